@@ -1,10 +1,10 @@
 """Exact random samples from integer linear programs."""
 
 from truedraw._errors import InfeasibleError, LimitError, ModelError, TruedrawError
-from truedraw.api.check import check
 from truedraw.api.sampler import Sampler, sample
 from truedraw.api.samples import Samples
 from truedraw.api.totals import count, log_partition
+from truedraw.check.verdict import check
 from truedraw.model import Model, read
 
 __all__ = [

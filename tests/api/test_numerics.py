@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import truedraw as td
-from truedraw.engine import geometric
+from truedraw.engine.envelopes import geometric
 
 arrays = td.Model.from_arrays
 GRID = np.array(list(itertools.product(range(4), repeat=5)))

@@ -1,11 +1,12 @@
 from math import factorial
 
-import families
 import numpy as np
 import pulp
 import pytest
-from quality import all_points, bias, feasible
-from unseen import UNSEEN
+
+from benchmarks.sampling import families
+from benchmarks.sampling.quality import all_points, bias, feasible
+from benchmarks.sampling.unseen import UNSEEN
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,9 @@ import pytest
 
 pytest.importorskip("psutil")
 
-import harness
 import harness_jobs
+
+from benchmarks import harness
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
-import families
 import numpy as np
 import pytest
-from peers import gibbs
-from peers.binary import binary
-from quality import all_points, bias
+
+from benchmarks.sampling import families
+from benchmarks.sampling.peers import gibbs
+from benchmarks.sampling.peers.binary import binary
+from benchmarks.sampling.quality import all_points, bias
 
 # Negative and ragged ranges, decimals, a ranged row and a negative coefficient.
 INTEGERS = replace(

@@ -1,12 +1,11 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 pytest.importorskip("psutil")
 
-import harness
+from benchmarks import harness
 
 
 @pytest.mark.parametrize(
@@ -24,9 +23,9 @@ import harness
 def test_the_quick_mode_measures_and_saves_nothing(script, expected):
     saved = harness.RESULTS / f"{script.removeprefix('lp_')}.csv"
     before = saved.exists() and saved.read_bytes()
-    path = Path(harness.__file__).with_name(f"{script}.py")
+    command = [sys.executable, "-m", f"benchmarks.sampling.{script.replace('sampling', 'speed')}"]
     limit = ["--limit", "60"] if script in ("gumbel", "lp_backends") else []
-    output = subprocess.check_output([sys.executable, path, "--quick", *limit], text=True)
+    output = subprocess.check_output([*command, "--quick", *limit], text=True)
     assert output
     assert all(expected in line for line in output.splitlines())
     assert before == (saved.exists() and saved.read_bytes())
@@ -35,7 +34,7 @@ def test_the_quick_mode_measures_and_saves_nothing(script, expected):
 def test_the_report_compares_only_runs_that_finished(tmp_path):
     pytest.importorskip("tabulate")
     pytest.importorskip("matplotlib")
-    import report
+    from benchmarks.sampling import report
 
     shared = {"group": "core", "variant": "base", "wanted": 1000, "limit": 10, "drawn": 5}
     shared |= {"first_seconds": 0.1, "peak_mb": 9, "base_mb": 8, "infeasible": 0}

@@ -9,7 +9,7 @@ from exact import FITS
 from scipy import stats
 
 import truedraw as td
-from truedraw.engine.diagram import states
+from truedraw.engine.envelopes.diagram import states
 
 
 def shuffled(A, low, high):

@@ -11,11 +11,11 @@ from whole import Whole
 
 import truedraw as td
 from truedraw._limits import Limits
-from truedraw.engine import geometric
-from truedraw.engine.diagram.build import Builder
-from truedraw.engine.envelope import Tally
+from truedraw.engine.envelopes import geometric
+from truedraw.engine.envelopes.diagram.build import Builder
+from truedraw.engine.envelopes.protocol import Tally
+from truedraw.engine.envelopes.split import Splitter
 from truedraw.engine.race import Race
-from truedraw.engine.split import Splitter
 
 LIMITS = Limits()
 

@@ -9,10 +9,11 @@ from whole import Whole
 import truedraw as td
 from truedraw._limits import Limits
 from truedraw.backends import backend_name
-from truedraw.engine import geometric, gumbel
-from truedraw.engine.envelope import Tally
-from truedraw.engine.gumbel import Arrival, Search, flat_envelope
-from truedraw.engine.split import Splitter
+from truedraw.engine.envelopes import geometric
+from truedraw.engine.envelopes.protocol import Tally
+from truedraw.engine.envelopes.split import Splitter
+from truedraw.engine.gumbel import search as gumbel
+from truedraw.engine.gumbel.search import Arrival, Search, flat_envelope
 
 LIMITS = Limits()
 N = 1500

@@ -13,8 +13,8 @@ from whole import Whole
 
 import truedraw as td
 from truedraw._limits import Limits
-from truedraw.engine import matching
-from truedraw.engine.envelope import Tally
+from truedraw.engine.envelopes import matching
+from truedraw.engine.envelopes.protocol import Tally
 from truedraw.engine.race import Race
 
 

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from truedraw.engine.diagram.switches import with_switch_rows
-from truedraw.presolve.program import Program
+from truedraw.engine.envelopes.diagram.switches import with_switch_rows
+from truedraw.program.program import Program
 
 
 def program(row, bound, upper):

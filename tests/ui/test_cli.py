@@ -10,8 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 import truedraw as td
-from truedraw.ui import demo
-from truedraw.ui.cli import main
+from truedraw.ui.cli import demo, main
 
 LP = """Maximize
  obj: a + 2 b + 3 c

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from truedraw._errors import InfeasibleError, TruedrawError
 from truedraw._limits import Limits
-from truedraw.engine.envelope import Tally
+from truedraw.engine.envelopes.protocol import Tally
+from truedraw.engine.gumbel.searches import Searches
 from truedraw.engine.race import Race
-from truedraw.engine.searches import Searches
 from truedraw.model import Floats, Model
-from truedraw.presolve.inequalities import Matrix, row_sums, times
 from truedraw.presolve.pipeline import Presolved
+from truedraw.program.inequalities import Matrix, row_sums, times
 
 _BLOCK_WORK, _TASK_WORK = 2e8, 2e9
 _CELLS = 2**23

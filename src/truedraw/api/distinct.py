@@ -16,7 +16,7 @@ from truedraw.api.blocks import Block, Drawer
 from truedraw.api.distribution import Distribution
 from truedraw.api.options import Options
 from truedraw.engine import totals
-from truedraw.engine.envelope import Tally
+from truedraw.engine.envelopes.protocol import Tally
 
 _DRAWS_A_POINT = 100  # collecting all of n equally likely points takes about n·ln n draws
 _QUICK_EDGES = 2**17

@@ -18,8 +18,8 @@ from truedraw.backends.mip import Mip, infeasible_error
 from truedraw.engine.planner import Planner
 from truedraw.model import Floats, Ints, Model
 from truedraw.presolve.pipeline import Presolved
-from truedraw.presolve.scaling import exact
-from truedraw.presolve.target import Target
+from truedraw.program.scaling import exact
+from truedraw.program.target import Target
 
 _MOST_NATS = 1e12  # beyond this, float64 no longer tells the weights of neighbouring points apart
 

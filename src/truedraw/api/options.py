@@ -11,8 +11,8 @@ import numpy as np
 from truedraw._errors import ModelError
 from truedraw._limits import DEFAULT_MEMORY, Limits
 from truedraw.backends import backend_name
+from truedraw.engine.gumbel.searches import Searches
 from truedraw.engine.planner import Planner
-from truedraw.engine.searches import Searches
 
 METHODS = ("auto", "compile", "gumbel", "gumbel-plain")
 Seed = int | np.random.Generator | None

@@ -17,9 +17,9 @@ from truedraw.api.options import Options, Seed, seed_sequence, whole_number
 from truedraw.api.progress import progress_bar
 from truedraw.api.samples import Samples, Stats
 from truedraw.backends import backend_name
-from truedraw.engine.envelope import Tally
+from truedraw.engine.envelopes.protocol import Tally
+from truedraw.engine.gumbel.searches import Searches
 from truedraw.engine.race import Race
-from truedraw.engine.searches import Searches
 from truedraw.model import as_model
 
 

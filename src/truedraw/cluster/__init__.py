@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from truedraw.audit.report import Audit, audit
 from truedraw.cluster.answers import Accept, Different, Merge, Question, Same, Split, Unsure
-from truedraw.cluster.auditing.report import Audit, audit
 from truedraw.cluster.concepts.boxes import Boxes
 from truedraw.cluster.concepts.halfspaces import Halfspaces
 from truedraw.cluster.concepts.neighbors import Neighbors

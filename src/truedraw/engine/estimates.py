@@ -6,9 +6,9 @@ import numpy as np
 
 from truedraw._errors import InfeasibleError
 from truedraw._limits import Limits
-from truedraw.engine.envelope import Tally
+from truedraw.engine.envelopes.protocol import Tally
+from truedraw.engine.gumbel.searches import Searches
 from truedraw.engine.race import Race
-from truedraw.engine.searches import Searches
 
 
 def from_maxima(

@@ -11,16 +11,16 @@ import numpy as np
 from truedraw._errors import InfeasibleError, LimitError
 from truedraw._limits import Limits
 from truedraw.backends.mip import Mip
-from truedraw.engine.boxes import BoxEnvelope
-from truedraw.engine.computed import Computed
-from truedraw.engine.diagram.compiler import Compiler
-from truedraw.engine.envelope import Envelope
-from truedraw.engine.matching import Assignment, MatchingEnvelope, find_assignment
+from truedraw.engine.envelopes.boxes import BoxEnvelope
+from truedraw.engine.envelopes.computed import Computed
+from truedraw.engine.envelopes.diagram.compiler import Compiler
+from truedraw.engine.envelopes.matching import Assignment, MatchingEnvelope, find_assignment
+from truedraw.engine.envelopes.protocol import Envelope
+from truedraw.engine.envelopes.split import Splitter
 from truedraw.engine.race import Race
-from truedraw.engine.split import Splitter
 from truedraw.model import Floats, Model
 from truedraw.presolve.determined import definitions
-from truedraw.presolve.target import Target
+from truedraw.program.target import Target
 
 _ENOUGH_HITS = 20
 _FEWEST_HITS = 3

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truedraw._limits import Limits
-from truedraw.engine.envelope import Envelope, Tally
-from truedraw.presolve.target import Target
+from truedraw.engine.envelopes.protocol import Envelope, Tally
+from truedraw.program.target import Target
 
 EXTENSION_WORK = 5e5
 

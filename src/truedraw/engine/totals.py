@@ -9,12 +9,12 @@ import numpy as np
 
 from truedraw._errors import InfeasibleError, LimitError
 from truedraw._limits import Limits
-from truedraw.engine import geometric
-from truedraw.engine.diagram import sums
-from truedraw.engine.diagram.build import Join, Leaf
+from truedraw.engine.envelopes import geometric
+from truedraw.engine.envelopes.diagram import sums
+from truedraw.engine.envelopes.diagram.build import Join, Leaf
 from truedraw.engine.planner import Planner
 from truedraw.model import Floats
-from truedraw.presolve.target import Target
+from truedraw.program.target import Target
 
 T = TypeVar("T")
 

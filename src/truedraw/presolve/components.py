@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from truedraw.model import Ints
-from truedraw.presolve.inequalities import Matrix
+from truedraw.program.inequalities import Matrix
 
 
 def components(A: Matrix) -> list[tuple[Ints, Ints]]:

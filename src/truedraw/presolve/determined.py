@@ -10,9 +10,9 @@ from graphlib import TopologicalSorter
 
 import numpy as np
 
-from truedraw.presolve.inequalities import entry_rows, row_sums
-from truedraw.presolve.program import Program
 from truedraw.presolve.proof import MOST_TERMS, Row, single_valued
+from truedraw.program.inequalities import entry_rows, row_sums
+from truedraw.program.program import Program
 
 _MOST_ROWS = 64
 _MOST_ANCESTORS = 2000

@@ -17,9 +17,9 @@ from scipy.sparse import csr_array, vstack
 
 from truedraw._limits import Limits
 from truedraw.model import Bools, Floats, Model
-from truedraw.presolve.inequalities import Matrix, row_sums
 from truedraw.presolve.proof import Row, single_valued
-from truedraw.presolve.scaling import LARGEST, TOLERANCE, exact, simple_fraction
+from truedraw.program.inequalities import Matrix, row_sums
+from truedraw.program.scaling import LARGEST, TOLERANCE, exact, simple_fraction
 
 _MOST_NEW_ROWS = 8
 

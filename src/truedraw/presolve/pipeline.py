@@ -10,14 +10,14 @@ from truedraw._limits import Limits
 from truedraw.backends.mip import implied_bounds
 from truedraw.model import Bools, Floats, Ints, Model
 from truedraw.presolve.components import components
-from truedraw.presolve.extension import Extension
 from truedraw.presolve.hidden import Projection, project
-from truedraw.presolve.inequalities import row_sums
-from truedraw.presolve.program import Program, Substitution
 from truedraw.presolve.rows import tidy_rows
-from truedraw.presolve.scaling import LARGEST, floor, integer_rows
-from truedraw.presolve.target import Target
 from truedraw.presolve.variables import merge_copies, shift, tighten_bounds
+from truedraw.program.extension import Extension
+from truedraw.program.inequalities import row_sums
+from truedraw.program.program import Program, Substitution
+from truedraw.program.scaling import LARGEST, floor, integer_rows
+from truedraw.program.target import Target
 
 _LOOSE = 2.0**31  # a bound beyond this may only stand for "none", so the rows are asked too
 _ROUNDS = 20

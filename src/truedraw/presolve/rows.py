@@ -3,8 +3,8 @@
 import numpy as np
 
 from truedraw._errors import InfeasibleError
-from truedraw.presolve.inequalities import entry_rows, row_sums, with_data
-from truedraw.presolve.program import Program
+from truedraw.program.inequalities import entry_rows, row_sums, with_data
+from truedraw.program.program import Program
 
 
 def tidy_rows(program: Program) -> Program:

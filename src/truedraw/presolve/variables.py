@@ -5,8 +5,8 @@ from scipy.sparse import csr_array
 
 from truedraw._errors import InfeasibleError
 from truedraw.model import Floats
-from truedraw.presolve.inequalities import Matrix, row_sums
-from truedraw.presolve.program import Program, Substitution
+from truedraw.program.inequalities import Matrix, row_sums
+from truedraw.program.program import Program, Substitution
 
 
 def shift(lower: Floats, upper: Floats) -> Substitution:

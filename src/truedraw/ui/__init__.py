@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from truedraw.ui.items import load_items
+    from truedraw.data.items import load_items
     from truedraw.ui.plots import plot_clustering, plot_comembership, plot_progress
     from truedraw.ui.widget import ClusterWidget
 
@@ -15,5 +15,5 @@ def __getattr__(name: str) -> Any:
     """Imported on first use: they need extras, and the command line must start fast."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = {"ClusterWidget": "widget", "load_items": "items"}.get(name, "plots")
-    return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    module = {"ClusterWidget": "ui.widget", "load_items": "data.items"}.get(name, "ui.plots")
+    return getattr(importlib.import_module(f"truedraw.{module}"), name)

@@ -8,11 +8,11 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import pdist
 
 from truedraw._errors import ModelError
+from truedraw._extras import need
+from truedraw._text import counted, excerpt
 from truedraw.cluster import InteractiveClustering
 from truedraw.cluster.evidence import merges
-from truedraw.ui.extras import need
 from truedraw.ui.review.chart import as_items, colour, plane
-from truedraw.ui.text import counted, excerpt
 
 _IN_LEGEND = 12
 _MOST_ROWS = 400

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from truedraw._errors import ModelError
+from truedraw.data.items import Items, load_items
 from truedraw.model.core import Floats
-from truedraw.ui.items import Items, load_items
 
 # The Tableau 10 palette.
 _COLOURS = "4e79a7 f28e2b 59a14f e15759 b07aa1 76b7b2 edc948 ff9da7 9c755f bab0ac".split()  # noqa: SIM905

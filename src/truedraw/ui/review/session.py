@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from truedraw._errors import ModelError
+from truedraw._text import counted, listed
 from truedraw.cluster import (
     Accept,
     ConflictError,
@@ -16,10 +17,9 @@ from truedraw.cluster import (
     Split,
     Unsure,
 )
-from truedraw.ui.items import Items
+from truedraw.data.items import Items
 from truedraw.ui.review.summary import Summary, summarise
 from truedraw.ui.review.traits import Traits
-from truedraw.ui.text import counted, listed
 
 Answer = Split | Merge | Accept | Same | Different | Unsure
 

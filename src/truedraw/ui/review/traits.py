@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from truedraw._text import excerpt
+from truedraw.data.items import Items
 from truedraw.model.core import Floats, Ints
-from truedraw.ui.items import Items
-from truedraw.ui.text import excerpt
 
 _MOST_LEVELS = 50
 _NOTABLE = 0.5  # standard deviations between the cluster's mean and that of the rest

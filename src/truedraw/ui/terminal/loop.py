@@ -6,11 +6,11 @@ import sys
 import click
 
 from truedraw._errors import LimitError, ModelError, TruedrawError
+from truedraw._text import counted, excerpt
 from truedraw.cluster import InteractiveClustering, Neighbors, NoFitError
-from truedraw.ui.items import Items
+from truedraw.data.items import Items
 from truedraw.ui.review.session import Contradiction, Session
 from truedraw.ui.terminal.screen import Screen, say
-from truedraw.ui.text import counted, excerpt
 
 # Each command by its full name: its short form, its arguments, and what it does.
 _COMMANDS = {

@@ -11,10 +11,10 @@ from collections.abc import Sequence
 import click
 import numpy as np
 
-from truedraw.ui.items.pictures import open_image
+from truedraw._text import counted, excerpt, printable
+from truedraw.data.items.pictures import open_image
 from truedraw.ui.review.session import Session
 from truedraw.ui.review.summary import Summary
-from truedraw.ui.text import counted, excerpt, printable
 
 _IN_FULL = 12  # clusters shown with their rows; the others get a line each
 _MOST_LINES = 40

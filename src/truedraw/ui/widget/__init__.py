@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from truedraw._errors import LimitError, ModelError, TruedrawError
+from truedraw._extras import need
+from truedraw._text import excerpt
 from truedraw.cluster import InteractiveClustering, NoFitError
+from truedraw.data.items import Items
 from truedraw.model.core import Ints
-from truedraw.ui.extras import need
-from truedraw.ui.items import Items
 from truedraw.ui.review.chart import as_items, colour, plane
 from truedraw.ui.review.session import Contradiction, Session
 from truedraw.ui.review.summary import Summary
-from truedraw.ui.text import excerpt
 
 _Base: Any = need("anywidget", "widget").AnyWidget
 _traits = need("traitlets", "widget")

@@ -1,0 +1,1 @@
+"""Run each from the project's root, as `python -m benchmarks.sampling.speed`."""

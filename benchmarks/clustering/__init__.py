@@ -1,0 +1,1 @@
+"""Answers needed to cluster, beside peers."""

@@ -1,0 +1,1 @@
+"""Speed and bias of the sampler, beside its peers."""

@@ -1,0 +1,1 @@
+"""The hot loops, in C++. `kernels.pyi` lists what they offer."""

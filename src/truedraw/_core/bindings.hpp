@@ -1,0 +1,46 @@
+// What the bindings share: conversions between numpy's arrays and vectors.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+
+#include <initializer_list>
+#include <utility>
+#include <vector>
+
+namespace truedraw {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+// An argument. Arrays of another type or layout are converted.
+template <typename T>
+using Input = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
+
+template <typename T>
+using Output = nb::ndarray<nb::numpy, T>;
+
+template <typename T>
+std::vector<T> to_vector(const Input<T>& array) {
+    return {array.data(), array.data() + array.size()};
+}
+
+// Hands the vector's memory to numpy. It needs the GIL.
+template <typename T>
+Output<T> to_array(std::vector<T> values, std::initializer_list<size_t> shape) {
+    auto* kept = new std::vector<T>(std::move(values));
+    kept->reserve(1);  // numpy wants an address even for no elements
+    const nb::capsule owner(kept, [](void* p) noexcept { delete static_cast<std::vector<T>*>(p); });
+    return Output<T>(kept->data(), shape, owner);
+}
+
+template <typename T>
+Output<T> to_array(std::vector<T> values) {
+    const size_t size = values.size();
+    return to_array(std::move(values), {size});
+}
+
+}  // namespace truedraw

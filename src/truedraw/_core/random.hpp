@@ -1,0 +1,53 @@
+// Random numbers from raw bits, since the standard library's distributions differ by compiler.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+
+namespace truedraw {
+
+using Seed = std::array<uint64_t, 4>;
+
+// xoshiro256++ (Blackman and Vigna, 2021). The caller fills the whole state from numpy.
+class Random {
+  public:
+    explicit Random(const Seed& seed) : state_(seed) {
+        if (state_ == Seed{}) state_[0] = 1;  // the one state that never moves
+    }
+
+    const Seed& state() const { return state_; }
+
+    uint64_t bits() {
+        const uint64_t result = rotate(state_[0] + state_[3], 23) + state_[0];
+        const uint64_t shifted = state_[1] << 17;
+        state_[2] ^= state_[0];
+        state_[3] ^= state_[1];
+        state_[1] ^= state_[2];
+        state_[0] ^= state_[3];
+        state_[2] ^= shifted;
+        state_[3] = rotate(state_[3], 45);
+        return result;
+    }
+
+    // Uniform on [0, 1), in steps of 2^-53.
+    double uniform() { return static_cast<double>(bits() >> 11) * 0x1p-53; }
+
+    double exponential() { return -std::log1p(-uniform()); }
+
+    // Exactly uniform on 0 .. count - 1: enough bits are drawn, and again if they are too large.
+    uint64_t below(uint64_t count) {
+        uint64_t mask = count - 1;
+        for (int shift = 1; shift < 64; shift *= 2) mask |= mask >> shift;
+        uint64_t value = bits() & mask;
+        while (value >= count) value = bits() & mask;
+        return value;
+    }
+
+  private:
+    static uint64_t rotate(uint64_t word, int by) { return (word << by) | (word >> (64 - by)); }
+
+    Seed state_;
+};
+
+}  // namespace truedraw

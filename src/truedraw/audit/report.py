@@ -1,0 +1,157 @@
+"""The audit, and what it finds."""
+
+import os
+from collections.abc import Callable, Sequence
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from truedraw._errors import ModelError
+from truedraw.audit import modes, page
+from truedraw.audit.birthday import Support, closest_pairs, support
+from truedraw.audit.copies import find_copies
+from truedraw.audit.findings import Finding, Measured, findings
+from truedraw.audit.near import Distinct
+from truedraw.audit.sets import Shown, as_sets
+from truedraw.cluster.answers import Answer, Question
+from truedraw.cluster.run import InteractiveClustering
+from truedraw.cluster.table import as_count, as_init
+from truedraw.model.core import Floats, Ints
+
+_CHECKS = 3  # shares, copies and support each get this part of alpha
+_DUPLICATE = 1 / 3  # of the median distance from a real item to the next
+_NARROWER = 2  # times fewer distinct things than the real data earn an alarm
+
+
+class Audit:
+    """What `audit` found. Printing it gives a line for each check."""
+
+    def __init__(self, measured: Measured) -> None:
+        self._measured = measured
+        self._findings: list[Finding] = findings(measured)
+
+    @property
+    def alarms(self) -> tuple[str, ...]:
+        """Those of "dropped", "invented", "shares", "copies" and "support" that were found."""
+        return tuple(found.key for found in self._findings if found.state == "alarm")
+
+    @property
+    def clusters(self) -> Any:
+        """A DataFrame of the coarse and fine clusters: counts, shares, intervals and verdict."""
+        return self._measured.clusters.copy()
+
+    @property
+    def labels(self) -> dict[str, Ints]:
+        """Each item's "coarse" and "fine" cluster: the real items, then the generated ones."""
+        return {level: labels.copy() for level, labels in self._measured.labels.items()}
+
+    @property
+    def copies(self) -> Any:
+        """A DataFrame of the `generated` rows that lie very near a `real` row, closest first."""
+        return self._measured.copies.pairs.copy()
+
+    @property
+    def support(self) -> Support:
+        """The birthday estimate of how many distinct things the generator makes."""
+        return self._measured.support
+
+    @property
+    def closest_pairs(self) -> Any:
+        """A DataFrame of the generated rows that are most alike."""
+        return self._measured.closest.copy()
+
+    def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
+        """One self-contained page, which is also written to `path` if one is given."""
+        html = page.render(self._measured, self._findings)
+        if path is not None:
+            Path(path).write_text(html, encoding="utf-8")
+        return html
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{f.state:<5}  {f.title}: {f.text}" for f in self._findings)
+
+
+def audit(
+    real: Any,
+    generated: Any,
+    *,
+    user: Callable[[Question], Answer | Sequence[Answer]] | None = None,
+    labels: Any = None,
+    duplicate_distance: float | None = None,
+    alpha: float = 0.01,
+    seed: int = 0,
+) -> Audit:
+    """Look for modes that a generator drops or invents, for copies, and for a small support.
+
+    `real` is what it was trained on. Both are arrays or DataFrames, used as given; an array of
+    shape (n, height, width) holds images, and may have channels second or last. The coarse clusters
+    are found by k-means, by asking `user` as `InteractiveClustering.fit` does, or are the given
+    `labels`; either way the real items come first. Items within `duplicate_distance` count as one
+    thing. Two sets from one distribution raise an alarm with a chance of at most about `alpha`.
+    """
+    if not (isinstance(alpha, Real) and 0 < alpha < 1):
+        raise ModelError(f"alpha must lie strictly between 0 and 1, not {alpha!r}")
+    if duplicate_distance is not None and not (
+        isinstance(duplicate_distance, Real) and 0 <= duplicate_distance < np.inf
+    ):
+        raise ModelError(f"the duplicate distance must be 0 or more, not {duplicate_distance!r}")
+    if user is not None and labels is not None:
+        raise ModelError("give user or labels, not both")
+    seed, level = as_count(seed, "seed", 0) % 2**32, alpha / _CHECKS
+    sets = as_sets(real, generated)
+    X, n, smaller = pooled(*sets), len(sets[0].X), min(len(items.X) for items in sets)
+    theirs, ours = Distinct(X[:n]), Distinct(X[n:])
+    if len(theirs.points) < 3:
+        raise ModelError("an audit needs at least 3 real items that differ")
+
+    if labels is not None:
+        coarse = _given(labels, len(X))
+    else:
+        coarse = modes.coarse_labels(X, smaller, seed)
+        if user is not None:
+            run = InteractiveClustering(X, init=coarse, seed=seed).fit(user)
+            coarse = modes.by_size(run.labels_)
+    fine = modes.fine_labels(X, coarse, smaller, seed)
+
+    own = theirs.nearest(2)
+    gap, neighbor = (np.full((1, 1), np.inf), own[1]) if len(ours.points) < 2 else ours.nearest(1)
+    if duplicate_distance is None:
+        duplicate_distance = _DUPLICATE * float(np.median(own[0][:, 0]))
+    real_twins = theirs.within(duplicate_distance, own[0][:, 0])
+    twins = ours.within(duplicate_distance, gap[:, 0])
+    return Audit(
+        Measured(
+            real=sets[0],
+            generated=sets[1],
+            X=X,
+            guided=user is not None or labels is not None,
+            alpha=alpha,
+            labels={"coarse": coarse, "fine": fine},
+            clusters=modes.shares(coarse, fine, n, level),
+            copies=(copies := find_copies(theirs, own, X[n:], level, seed)),
+            copying=copies.p_value <= level,
+            duplicate_distance=duplicate_distance,
+            support=support(twins),
+            real_support=support(real_twins),
+            narrow=_NARROWER * support(twins, level).high < support(real_twins, level).low,
+            closest=closest_pairs(ours, gap[:, 0], neighbor[:, 0]),
+        )
+    )
+
+
+def pooled(real: Shown, generated: Shown) -> Floats:
+    """Both sets' features, centred so that distances keep their precision."""
+    X = np.vstack([real.X, generated.X], dtype=float)
+    X -= np.median(X[:: 1 + len(X) // 1000], axis=0)
+    if (spread := max(X.max(), -X.min())) and not 1e-100 <= spread <= 1e100:
+        raise ModelError(f"values that differ by {spread:.0e} cannot be squared: rescale both sets")
+    X += 0.0  # −0.0 becomes 0.0, so that equal items have equal bytes
+    return X
+
+
+def _given(labels: Any, m: int) -> Ints:
+    if np.shape(labels) != (m,):
+        raise ModelError(f"labels must be {m} in a row: the real items', then the generated ones'")
+    return np.unique(as_init(labels, m), return_inverse=True)[1]

@@ -1,0 +1,1 @@
+"""The test of anyone's samples."""

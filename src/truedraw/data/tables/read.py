@@ -1,0 +1,195 @@
+"""The one reader of table files. Cells are kept as they were written."""
+
+import csv
+import itertools
+import sys
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from truedraw._errors import ModelError
+from truedraw._extras import need
+from truedraw._text import counted, excerpt, listed
+from truedraw.data.tables.layout import (
+    TOP,
+    Known,
+    Row,
+    filled,
+    find_header,
+    find_separator,
+    records,
+)
+
+MAX_BYTES = 200_000_000
+MAX_CELLS = 100_000_000
+_MAX_UNZIPPED = 1_000_000_000
+
+
+@dataclass(frozen=True)
+class Table:
+    """`cells` has one column a name, which may repeat. `separator` is empty unless it was text."""
+
+    cells: Any
+    separator: str = ""
+    notes: tuple[str, ...] = ()
+
+
+def read_table(
+    path: Path,
+    *,
+    sheet: str | None = None,
+    header: int | None = None,
+    encoding: str | None = None,
+    known: Known | None = None,
+) -> Table:
+    """`header` is the line of the column names, or 0 for none; by default it is looked for."""
+    suffix = path.suffix.lower()
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ModelError(f"it is over the limit of {MAX_BYTES:,} bytes: use a part of it")
+        if suffix in (".xls", ".ods", ".numbers", ".json", ".jsonl", ".npz", ".gz", ".zip"):
+            raise ModelError(f"{suffix} files are not read: save it as CSV, xlsx, Parquet or .npy")
+        if suffix in (".xlsx", ".xlsm"):
+            return _workbook(path, sheet, header, known)
+        if sheet is not None:
+            raise ModelError("only an xlsx workbook has sheets")
+        if suffix in (".parquet", ".pq"):
+            return as_table(_parquet(path))
+        if suffix == ".npy":
+            return as_table(np.array(np.lib.format.open_memmap(path, mode="r")))
+        return _delimited(path, encoding or "utf-8-sig", header, known)
+    except UnicodeError:
+        raise ModelError(
+            f"{path} is not {encoding or 'UTF-8'} text: save it as CSV in UTF-8, or name its "
+            "encoding, as in --encoding cp1252 or --encoding utf-16"
+        ) from None
+    except OSError as error:
+        raise ModelError(f"{path}: {error.strerror or error}") from None
+    except (csv.Error, LookupError, SyntaxError, ValueError, zipfile.BadZipFile) as error:
+        raise ModelError(f"{path}: {error}") from None
+
+
+def as_table(data: Any) -> Table:
+    """A DataFrame, or an array with one item along its first axis."""
+    if not isinstance(data, pd.DataFrame | pd.Series):
+        data = np.asarray(data)
+        if data.ndim == 0 or data.size == 0:
+            raise ModelError("the array has no rows")
+        data = data if data.dtype.names else data.reshape(len(data), -1)
+    frame = pd.DataFrame(data)
+    named = any(name is not None for name in frame.index.names)
+    frame = frame.reset_index(drop=not named, allow_duplicates=True)
+    return Table(frame.set_axis([str(name) for name in frame.columns], axis=1))
+
+
+def _delimited(path: Path, encoding: str, header: int | None, known: Known | None) -> Table:
+    csv.field_size_limit(MAX_BYTES)
+    with path.open(encoding=encoding) as stream:
+        top = list(itertools.islice(stream, TOP))
+        separator = find_separator(top)
+
+        def read(quoted: bool) -> Table:
+            stream.seek(0)
+            rows = (
+                (line, [*map(sys.intern, row)]) for line, row in records(stream, separator, quoted)
+            )
+            return replace(_from_rows(rows, header, known), separator=separator)
+
+        try:
+            return read(quoted=True)
+        except csv.Error:
+            if separator != "\t":
+                raise
+            return read(quoted=False)  # TSV proper has no quoting, though spreadsheets add it
+
+
+def _from_rows(every: Iterable[Row], header: int | None, known: Known | None) -> Table:
+    rows = (row for row in every if filled(row[1][:1]) or filled(row[1]))
+    if header:
+        rows = itertools.dropwhile(lambda row: row[0] < header, rows)  # type: ignore[assignment]
+    top = list(itertools.islice(rows, TOP))
+    if not top:
+        raise ModelError(f"it has nothing from line {header} on" if header else "it is empty")
+    start, named = find_header(top, known) if header is None else (0, header > 0)
+    line, first = top[start]
+    names = [str(cell).strip() for cell in first] if named else [""] * len(first)
+    body = itertools.chain(top[start + named :], rows)
+    grid = np.fromiter(itertools.chain.from_iterable(_even(body, len(names))), dtype=object)
+    grid = grid.reshape(-1, len(names))
+    if not len(grid):
+        raise ModelError("it has a header and no rows")
+    kept = [at for at, name in enumerate(names) if name or filled(grid[:, at])]
+    names = [names[at] if named else str(place) for place, at in enumerate(kept)]
+    cells = pd.DataFrame(grid[:, kept] if len(kept) < grid.shape[1] else grid, dtype=object)
+    notes = []
+    if start:
+        title = excerpt(" ".join(map(str, top[0][1])), 40)
+        notes.append(f"Skipped {counted(start, 'line')} above the table: {title}")
+    if not named and header is None:
+        notes.append(f"Line {line} is read as data: if it names the columns, pass --header {line}")
+    return Table(cells.set_axis(names, axis=1), notes=tuple(notes))
+
+
+def _even(rows: Iterable[Row], width: int) -> Iterator[list[Any]]:
+    for count, (line, cells) in enumerate(rows):
+        if filled(cells[width:]):
+            raise ModelError(
+                f"line {line} has {len(cells)} cells, but the header has {width}: put quotes "
+                "around cells that hold the separator, or give the header's line with --header"
+            )
+        if count * width > MAX_CELLS:
+            raise ModelError(f"it is over the limit of {MAX_CELLS:,} cells: use a part of it")
+        yield [*cells[:width], *[""] * (width - len(cells))]
+
+
+def _workbook(path: Path, sheet: str | None, header: int | None, known: Known | None) -> Table:
+    import openpyxl
+
+    with zipfile.ZipFile(path) as archive:
+        if sum(part.file_size for part in archive.infolist()) > _MAX_UNZIPPED:
+            raise ModelError(f"it unzips to over {_MAX_UNZIPPED:,} bytes: save it as CSV")
+    with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
+        results, formulas = (
+            openpyxl.load_workbook(stream, read_only=True, data_only=only) for only in (True, False)
+        )
+
+        def rows(name: str) -> Iterator[Row]:
+            """A formula gives its stored result, or its own text if it was never calculated."""
+            for book in (results, formulas):
+                book[name].reset_dimensions()  # some programs declare a wrong size
+            written = enumerate(formulas[name].values, start=1)
+            for line, cells in enumerate(results[name].values, start=1):
+                if None in cells:
+                    texts = next(texts for at, texts in written if at == line)
+                    cells = [b if a is None else a for a, b in zip(cells, texts, strict=True)]
+                yield line, ["" if cell is None else cell for cell in cells]
+
+        names = [page.title for page in results.worksheets]
+        if sheet is None:
+            sheet = max(names, key=lambda name: _size(itertools.islice(rows(name), TOP)))
+        elif sheet not in names:
+            raise ModelError(f"it has no sheet {sheet!r}, only {listed(names)}")
+        top = list(itertools.islice(rows(sheet), TOP))
+        width = max((len(cells) for _, cells in top), default=0)
+        padded = ((line, [*cells, *[""] * (width - len(cells))]) for line, cells in rows(sheet))
+        table = _from_rows(padded, header, known)
+    others = listed(name for name in names if name != sheet)
+    note = (f"Reading the sheet {sheet}; --sheet chooses another: {others}",) if others else ()
+    return replace(table, notes=note + table.notes)
+
+
+def _size(rows: Iterable[Row]) -> int:
+    return sum(filled(cells) for _, cells in rows)
+
+
+def _parquet(path: Path) -> Any:
+    with need("pyarrow.parquet", "parquet").ParquetFile(path) as file:
+        if file.metadata.num_rows * file.metadata.num_columns > MAX_CELLS:
+            raise ModelError(f"it is over the limit of {MAX_CELLS:,} cells: use a part of it")
+        return file.read().to_pandas(integer_object_nulls=True)

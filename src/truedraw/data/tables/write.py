@@ -1,0 +1,122 @@
+"""A table as the bytes of a file, with every text still text when a spreadsheet opens it."""
+
+import contextlib
+import csv
+import io
+import re
+from typing import Any
+
+import pandas as pd
+
+from truedraw._errors import ModelError
+from truedraw._extras import need
+from truedraw.data.tables.numbers import Column, is_number
+
+# Control characters but for tabs and line breaks, and what UTF-8 or XML cannot hold.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+# Nothing, or a number that loses nothing as a float: no unit, leading zero or long id.
+_PLAIN = re.compile(r"(-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]?\d\d?)?)?")
+_XLSX_ROWS, _XLSX_COLUMNS, _XLSX_TEXT = 1_048_575, 16_384, 32_767
+
+
+def check_writable(frame: Any, suffix: str) -> None:
+    """Refuse now what could not be written once the person has given their answers."""
+    if suffix in (".npy", ".xls", ".xlsm", ".ods", ".json", ".jsonl", ".gz"):
+        raise ModelError(f"cannot write {suffix} files: use .csv, .tsv, .xlsx or .parquet")
+    if suffix in (".parquet", ".pq"):
+        need("pyarrow", "parquet")
+        if frame.columns.has_duplicates:
+            raise ModelError("Parquet cannot hold two columns of one name: write .csv")
+    if suffix == ".xlsx":
+        texts = (c for _, cells in frame.items() for c in cells if isinstance(c, str))
+        too_big = len(frame) > _XLSX_ROWS or frame.shape[1] >= _XLSX_COLUMNS
+        if too_big or any(len(_spelt_out(text)) > _XLSX_TEXT for text in texts):
+            raise ModelError("the table, or a cell of it, is too large for a workbook: write .csv")
+
+
+def table_bytes(frame: Any, suffix: str, separator: str) -> bytes:
+    """`separator` is the input's, which a CSV keeps: its decimal commas go with it."""
+    if suffix in (".parquet", ".pq", ".xlsx"):
+        typed = _with_numbers(frame) if separator else frame
+        return _workbook(typed) if suffix == ".xlsx" else _parquet(typed)
+    separator = "\t" if suffix in (".tsv", ".tab") else ";" if separator == ";" else ","
+    text = io.StringIO()
+    plain, quoted = (
+        csv.writer(text, delimiter=separator, lineterminator="\n", quoting=quoting)
+        for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL)
+    )
+    for row in _rows(frame):
+        cells = [_csv_cell(cell) for cell in row]
+        # A spreadsheet set to another separator would start a new cell there.
+        hidden = any(re.search(r"[,;\t]\s*[-=+@]", cell) for cell in cells)
+        (quoted if hidden else plain).writerow(cells)
+    return text.getvalue().encode()
+
+
+def _with_numbers(frame: Any) -> Any:
+    """A text file's columns of plain numbers as numbers, unless their decimal mark is in doubt."""
+    columns = {
+        at: Column.of(name, cells)
+        for at, (name, cells) in enumerate(frame.items())
+        if all(isinstance(cell, str) and _PLAIN.fullmatch(cell) for cell in cells)
+    }
+    marks = {mark for column in columns.values() for mark in column.marks}
+    frame = frame.copy()
+    for at, column in columns.items():
+        with contextlib.suppress(ModelError):
+            values = pd.Series(column.values(None, marks, ";"))
+            whole = all(cell.lstrip("-").isdigit() for cell in column.cells if cell)
+            frame.isetitem(at, values.astype("Int64") if whole else values)
+    return frame
+
+
+def _rows(frame: Any) -> Any:
+    yield list(frame.columns)
+    columns = (
+        column.to_numpy() if column.dtype == "float32" else column.astype(object)
+        for _, column in frame.items()
+    )
+    for row in zip(*columns, strict=True):
+        yield ["" if pd.isna(cell) is True else cell for cell in row]
+
+
+def _spelt_out(text: str) -> str:
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def _csv_cell(cell: object) -> str:
+    text = _spelt_out(str(cell))
+    formula = text.lstrip().startswith(("=", "+", "-", "@")) and text.strip("- ")
+    return f"'{text}" if formula and not is_number(text) else text
+
+
+def _workbook(frame: Any) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    book, buffer = Workbook(write_only=True), io.BytesIO()
+    sheet = book.create_sheet("clusters")
+
+    def typed(value: Any) -> Any:
+        if not isinstance(value, str) and not getattr(value, "tzinfo", None):
+            try:
+                return WriteOnlyCell(sheet, value)
+            except ValueError:  # a type that a workbook lacks
+                pass
+        cell = WriteOnlyCell(sheet, _spelt_out(str(value)))
+        cell.data_type = "s"  # or a text that starts with = is stored as a formula
+        return cell if cell.value else None
+
+    for row in _rows(frame):
+        sheet.append([typed(value) for value in row])
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+def _parquet(frame: Any) -> bytes:
+    frame = frame.copy()
+    for name, column in frame.select_dtypes(object, exclude="string").items():
+        if column.map(lambda cell: isinstance(cell, str)).any():  # from text, or a mixed column
+            texts = column.map(str, na_action="ignore")
+            frame[name] = texts.map(_spelt_out, na_action="ignore")
+    return bytes(frame.to_parquet(index=False))

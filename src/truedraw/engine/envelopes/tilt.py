@@ -1,0 +1,72 @@
+"""Tilting: for multipliers λ ≥ 0, exp(c·x + λ·(h − Gx)) is at least exp(c·x) wherever Gx ≤ h.
+
+Every λ ≥ 0 gives a valid envelope, so the optimiser's accuracy affects speed alone.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from truedraw._limits import Limits
+from truedraw.engine.envelopes import geometric
+from truedraw.model import Floats
+from truedraw.program.inequalities import Inequalities, row_sums
+
+
+def tilt_product(rows: Inequalities, c: Floats, upper: Floats, limits: Limits) -> Floats:
+    """The multipliers that minimise the mass of the product-form envelope on 0 ≤ x ≤ upper."""
+    lower = np.zeros(len(upper))
+
+    def log_mass(multipliers: Floats) -> tuple[float, Floats]:
+        limits.check_time()
+        rates = c - rows.combine(multipliers)
+        value = multipliers @ rows.h + geometric.log_mass(rates, lower, upper).sum()
+        return value, rows.h - rows.G @ geometric.mean(rates, lower, upper)
+
+    return minimise(log_mass, np.zeros(len(rows)), row_units(rows, upper), iterations=150)
+
+
+def row_units(rows: Inequalities, upper: Floats) -> Floats:
+    """About how far each row's slack scatters."""
+    return np.sqrt(row_sums(rows.G, (rows.G.data * upper[rows.G.indices]) ** 2)) / 2
+
+
+def tilt_draws(slack: Floats, multipliers: Floats) -> tuple[Floats, float]:
+    """Better multipliers for any envelope, from the slacks of its draws; and the gain foreseen.
+
+    Moving λ by δ multiplies the mass by E exp(δ·slack). A ridge keeps δ where draws can tell.
+    """
+    spread = slack.std(axis=1) + 0.5
+
+    def log_ratio(trial: Floats) -> tuple[float, Floats]:
+        step = trial - multipliers
+        exponent = step @ slack
+        weights, ridge = np.exp(exponent - exponent.max()), 0.1 * spread**2 * step
+        value = exponent.max() + np.log(weights.mean()) + ridge @ step / 2
+        return value, slack @ weights / weights.sum() + ridge
+
+    better = minimise(log_ratio, multipliers, spread, iterations=20)
+    return better, -log_ratio(better)[0]
+
+
+def minimise(
+    function: Callable[[Floats], tuple[float, Floats]], start: Floats, unit: Floats, iterations: int
+) -> Floats:
+    """Minimise over λ ≥ 0, with each row's slack measured in its own `unit`."""
+    flat = 0.02
+
+    def scaled(z: Floats) -> tuple[float, Floats]:
+        value, gradient = function(z / unit)
+        return value, gradient / unit
+
+    slope = scaled(start * unit)[1]
+    if (np.abs(np.minimum(slope, start * unit)) < flat).all():
+        return start
+    from scipy.optimize import Bounds, minimize
+
+    options: Any = {"maxiter": iterations, "gtol": flat}
+    best = minimize(
+        scaled, start * unit, jac=True, method="L-BFGS-B", bounds=Bounds(0, np.inf), options=options
+    )
+    return np.maximum(best.x, 0) / unit if np.isfinite(best.x).all() else start

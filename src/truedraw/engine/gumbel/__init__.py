@@ -1,0 +1,1 @@
+"""The Gumbel-perturbed MAP search."""

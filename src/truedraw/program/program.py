@@ -1,0 +1,76 @@
+"""The form in which the engine sees a model."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from truedraw._core import kernels
+from truedraw.model import Floats, Ints
+from truedraw.program.inequalities import Inequalities, Matrix, entry_rows, row_sums
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """Integers 0 ≤ x ≤ upper with row_lower ≤ Ax ≤ row_upper. All data are integers, or ±inf."""
+
+    A: Matrix
+    row_lower: Floats
+    row_upper: Floats
+    upper: Floats
+
+    @property
+    def size(self) -> int:
+        return len(self.upper)
+
+    @cached_property
+    def activity(self) -> tuple[Floats, Floats]:
+        """The least and the most that each row can add up to."""
+        terms = self.A.data * self.upper[self.A.indices]
+        return row_sums(self.A, np.minimum(terms, 0)), row_sums(self.A, np.maximum(terms, 0))
+
+    @cached_property
+    def sides(self) -> Ints:
+        """The row that each of `inequalities` comes from: upper sides first, then lower."""
+        return np.nonzero(np.isfinite([self.row_upper, self.row_lower]))[1]
+
+    @cached_property
+    def inequalities(self) -> Inequalities:
+        bounds = np.concatenate([self.row_upper, -self.row_lower])
+        G = self.A[self.sides]
+        G.data[entry_rows(G) >= np.isfinite(self.row_upper).sum()] *= -1
+        return Inequalities(G, bounds[np.isfinite(bounds)])
+
+    def compiled(self) -> kernels.Rows:
+        """A copy for the kernels. It does not pickle, so it is not kept."""
+        return kernels.Rows(
+            self.A.indptr.astype(np.int64),
+            self.A.indices.astype(np.int32),
+            self.A.data.astype(np.int64),
+            self.row_lower,
+            self.row_upper,
+            self.upper.astype(np.int64),
+        )
+
+    def rows(self, kept: Ints) -> "Program":
+        return Program(self.A[kept], self.row_lower[kept], self.row_upper[kept], self.upper)
+
+    def substitute(self, change: "Substitution") -> "Program":
+        """The same rows in the new variables."""
+        A, shift = self.A @ change.matrix, self.A @ change.offset
+        A.eliminate_zeros()
+        A.sort_indices()
+        return Program(A, self.row_lower - shift, self.row_upper - shift, change.upper)
+
+
+@dataclass(frozen=True, eq=False)
+class Substitution:
+    """x = matrix·y + offset, one to one between the feasible x and the feasible 0 ≤ y ≤ upper."""
+
+    matrix: Matrix
+    offset: Floats
+    upper: Floats
+
+    def then(self, other: "Substitution") -> "Substitution":
+        offset = self.offset + self.matrix @ other.offset
+        return replace(other, matrix=self.matrix @ other.matrix, offset=offset)

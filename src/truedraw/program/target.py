@@ -1,0 +1,16 @@
+"""The distribution that the engine draws from."""
+
+from dataclasses import dataclass
+
+from truedraw.model import Floats
+from truedraw.program.extension import Extension
+from truedraw.program.program import Program
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """p(x) ∝ exp(c·x) on the program's points; with an extension, times that of x's extension."""
+
+    program: Program
+    c: Floats
+    extension: Extension | None = None

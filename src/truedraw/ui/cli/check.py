@@ -1,0 +1,80 @@
+"""`truedraw check`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from truedraw._text import printable, spreadsheet_safe
+from truedraw.check.verdict import check as check_samples
+from truedraw.ui.cli import options
+
+_ROWS_SHOWN = 10
+
+
+@click.command()
+@options.model
+@click.argument("samples", type=click.Path(path_type=Path))
+@options.beta
+@options.within
+@options.over
+@click.option("--seed", type=click.IntRange(min=0), help="For the exact draws compared with [0].")
+@click.option("--alpha", type=float, help="Fail below this p-value [0.001].")
+@options.time_limit
+@options.memory_limit
+@options.decimal
+@options.encoding
+def check(
+    model: Path, samples: Path, decimal: str | None, encoding: str | None, **keywords: Any
+) -> None:
+    """Test SAMPLES against the exact distribution of MODEL.
+
+    SAMPLES is a table file with the variables' names as its header, and one sample a row. The exit
+    status is 0 if they pass, 1 if they are biased or infeasible, and 2 on an error.
+    """
+    problem, keywords = options.load(model, keywords)
+    values = read_samples(samples, problem.names, decimal, encoding)
+    result = check_samples(problem, values, **keywords)
+    if result.infeasible:
+        rows = ", ".join(str(i + 1) for i in result.infeasible_rows[:_ROWS_SHOWN])
+        more = ", ..." if result.infeasible > _ROWS_SHOWN else ""
+        click.echo(f"FAILED: {result.infeasible} infeasible, at sample {rows}{more}")
+    else:
+        click.echo("PASSED: no sign of bias" if result.passed else "FAILED: the samples are biased")
+    click.echo(f"samples: {result.n}\ninfeasible: {result.infeasible}")
+    click.echo(f"p-value: {result.p_value:.3g}\nmost skewed variables:")
+    for skew in result.skewed:
+        click.echo(
+            f"  {printable(skew.name)}: mean {skew.observed:.4g}, "
+            f"against {skew.expected:.4g} in exact draws"
+        )
+    if not result.passed:
+        raise SystemExit(1)
+
+
+def read_samples(
+    path: Path, names: tuple[str, ...], decimal: str | None, encoding: str | None
+) -> Any:
+    """The variables' columns as a DataFrame. The header is the line that names the most of them."""
+    import pandas as pd
+
+    from truedraw.data.tables.numbers import Column
+    from truedraw.data.tables.read import read_table
+
+    spellings = {
+        spell(name): name for spell in (str.casefold, spreadsheet_safe, str) for name in names
+    }
+
+    def variable(cell: str) -> str | None:
+        return spellings.get(cell.strip(), spellings.get(cell.strip().casefold()))
+
+    table = read_table(path, encoding=encoding, known=variable)
+    found, columns = [], []
+    for header, cells in table.cells.items():
+        if name := variable(header):
+            values = Column.of(name, cells).values(decimal, set(), table.separator)
+            unread = np.isnan(values)  # left as written, for the message about them
+            found.append(name)
+            columns.append(np.where(unread, cells, values) if unread.any() else values)
+    return pd.DataFrame(dict(enumerate(columns)), copy=False).set_axis(found, axis=1)

@@ -1,0 +1,59 @@
+"""The `truedraw` command: finds each subcommand when it is asked for, and reports errors."""
+
+import importlib
+from typing import Any
+
+import click
+
+from truedraw._errors import TruedrawError
+from truedraw._text import printable
+
+# Each module holds a click command of the same name as its key.
+_COMMANDS = {
+    "sample": "truedraw.ui.cli.sample",
+    "count": "truedraw.ui.cli.count",
+    "check": "truedraw.ui.cli.check",
+    "cluster": "truedraw.ui.cli.cluster",
+    "audit": "truedraw.ui.cli.audit",
+    "demo": "truedraw.ui.cli.demo",
+}
+
+
+class _Failure(click.ClickException):
+    def __init__(self, message: str, exit_code: int = 2) -> None:
+        super().__init__(printable(message))
+        self.exit_code = exit_code  # type: ignore[misc]
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(importlib.import_module(_COMMANDS[cmd_name]), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            raise _Failure(f"{error.format_message()} (see --help)") from None
+        except TruedrawError as error:
+            raise _Failure(str(error)) from None
+        except BrokenPipeError:
+            raise  # click ends quietly on this
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise _Failure(f"{place}{error.strerror or error}") from None
+        except MemoryError:
+            raise _Failure("the machine ran out of memory: set a lower --memory-limit") from None
+        except KeyboardInterrupt:
+            raise _Failure("interrupted", exit_code=130) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="truedraw")
+def main() -> None:
+    """Exact random samples from integer linear programs, and clustering from feedback."""

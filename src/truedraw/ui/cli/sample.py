@@ -1,0 +1,46 @@
+"""`truedraw sample`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import truedraw
+from truedraw.ui.cli import options
+from truedraw.ui.cli.output import csv_header, csv_rows, whole_file
+
+
+@click.command()
+@options.model
+@click.option("-n", default=1000, type=click.IntRange(min=0), help="How many samples [1000].")
+@click.option("--seed", type=click.IntRange(min=0), help="The same seed gives the same samples.")
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path), help="Write here, not to standard output."
+)
+@options.beta
+@options.within
+@options.over
+@click.option("--replace/--no-replace", default=True, help="--no-replace gives distinct samples.")
+@click.option("--method", help="auto (the default), compile, gumbel or gumbel-plain.")
+@click.option("--backend", help="The LP solver: highs (the default), cbc, glpk, scip or cplex.")
+@options.time_limit
+@options.memory_limit
+@click.option("--anytime", is_flag=True, help="At a limit, accept Gumbel samples that are inexact.")
+@click.option("-j", "--n-jobs", type=int, help="Worker processes [1]; -1 uses every core.")
+@click.option("--progress/--no-progress", default=None, help="By default, shown on a terminal.")
+def sample(model: Path, n: int, output: Path | None, **keywords: Any) -> None:
+    """Write exact samples of MODEL as CSV.
+
+    MODEL is an MPS, LP, OPB, DIMACS CNF or UAI file, which may be gzipped.
+    """
+    problem, keywords = options.load(model, keywords)
+    exact = True
+    with whole_file(output, inputs=[model]) as stream:
+        sampler = truedraw.Sampler(problem, **keywords)
+        for index, batch in enumerate(sampler.batches(n)):
+            if index == 0:
+                stream.write(csv_header(batch.names))
+            stream.writelines(csv_rows(batch.values))
+            exact &= batch.exact
+    if not exact:
+        click.echo("Warning: a search reached its limit, so these samples are not exact.", err=True)
