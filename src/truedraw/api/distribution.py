@@ -4,21 +4,19 @@ import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
 
 from truedraw._errors import InfeasibleError, ModelError
 from truedraw._limits import Limits
 from truedraw.api.options import Options
-from truedraw.backends.mip import Mip, infeasible_error
+from truedraw.api.within import near_optimal
+from truedraw.backends.mip import infeasible_error
 from truedraw.engine.planner import Planner
 from truedraw.model import Floats, Ints, Model
 from truedraw.presolve.pipeline import Presolved
-from truedraw.program.scaling import exact
 from truedraw.program.target import Target
 
 _MOST_NATS = 1e12  # beyond this, float64 no longer tells the weights of neighbouring points apart
@@ -35,7 +33,7 @@ class Distribution:
     def __init__(self, model: Model, options: Options, limits: Limits) -> None:
         self._options, self._over = options, _columns(model, options.over)
         with naming_conflicts(model, limits):
-            self.model = _near_optimal(model, options.within, limits)
+            self.model = near_optimal(model, options.within, limits)
             self._presolve(self._weight(model.log_weight), limits)
         self.names = tuple(model.names[j] for j in self.presolved.columns)
 
@@ -141,23 +139,3 @@ def _by_name(model: Model, weights: Any) -> Any:
     named = {getattr(key, "name", key): value for key, value in weights.items()}
     vector[_positions(model, list(named), "log_weight")] = list(named.values())
     return vector
-
-
-def _near_optimal(model: Model, within: float | None, limits: Limits) -> Model:
-    """The model with one more row, which holds the objective within `within` of its optimum."""
-    if within is None or within == math.inf or not model.objective.any():
-        return model
-    if (best := Mip(model, limits).minimise(model.objective)) is None:
-        raise InfeasibleError
-    used = np.flatnonzero(model.objective * best)
-    optimum = sum(exact(model.objective[j]) * Fraction(best[j]) for j in used)
-    # The solver gives continuous values only to its tolerance.
-    slack = 1e-9 * np.abs(model.objective * best)[~model.integer].sum()
-    most = float(optimum + exact(within)) + slack
-    return replace(
-        model,
-        A=vstack([model.A, csr_array(model.objective[None])]),
-        row_lower=np.r_[model.row_lower, -np.inf],
-        row_upper=np.r_[model.row_upper, most],
-        row_names=(*model.row_names, "objective"),
-    )

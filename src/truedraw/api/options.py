@@ -10,6 +10,7 @@ import numpy as np
 
 from truedraw._errors import ModelError
 from truedraw._limits import DEFAULT_MEMORY, Limits
+from truedraw.api.within import Within, check_within
 from truedraw.backends import backend_name
 from truedraw.engine.gumbel.searches import Searches
 from truedraw.engine.planner import Planner
@@ -25,7 +26,7 @@ class Options:
     backend: Any = "highs"
     time_limit: float | None = None
     memory_limit: float | None = None
-    within: float | None = None
+    within: Within = None
     over: Any = None
     anytime: bool = False
 
@@ -34,10 +35,11 @@ class Options:
             raise ModelError(f"beta must be a finite number, not {self.beta!r}")
         if self.method not in METHODS:
             raise ModelError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
-        for name in ("time_limit", "memory_limit", "within"):
+        for name in ("time_limit", "memory_limit"):
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Real) and float(value) >= 0):
                 raise ModelError(f"{name} must be None or a number from 0 up, not {value!r}")
+        check_within(self.within)
         if self.anytime and not self.searches:
             raise ModelError('anytime=True stops a Gumbel search early: use method="gumbel"')
         backend_name(self.backend)

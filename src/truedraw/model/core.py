@@ -22,7 +22,9 @@ class Model:
 
     A missing bound is ±inf. `objective` is always minimised; `maximise` records that the user
     wrote its negative. `over` holds the names that are sampled unless the caller chooses others,
-    and None means all. The arrays are read-only copies of those given.
+    and None means all. `helpers` names integer variables that have exactly one value at each
+    feasible point of the others: they change no count, and samples leave them out. The arrays are
+    read-only copies of those given.
     """
 
     A: "csr_array[np.float64]"
@@ -39,6 +41,7 @@ class Model:
     objective_constant: float = 0.0
     maximise: bool = False
     over: tuple[str, ...] | None = None
+    helpers: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         A = _matrix(self.A)
@@ -74,6 +77,9 @@ class Model:
             clean["over"] = tuple(self.over)
             if unknown := set(clean["over"]).difference(names):
                 raise ModelError(f"over names {min(unknown)!r}, which is not a variable")
+        clean["helpers"] = tuple(self.helpers)
+        if unknown := set(clean["helpers"]).difference(names):
+            raise ModelError(f"helpers names {min(unknown)!r}, which is not a variable")
         for field, value in clean.items():
             object.__setattr__(self, field, value)
 
@@ -94,10 +100,13 @@ class Model:
         log_weight: ArrayLike | None = None,
         objective: ArrayLike | None = None,
         names: Iterable[str] | None = None,
+        integrality: ArrayLike | None = None,
     ) -> "Model":
-        """An all-integer model from a dense or sparse matrix; `objective` is minimised.
+        """A model from a dense or sparse matrix; `objective` is minimised.
 
         A scalar stands for every row or variable, and a missing bound is None or ±inf.
+        `integrality` is 1 for an integer variable and 0 for a continuous one, as in
+        `scipy.optimize.milp`. Without it, all are integers.
         """
         matrix = _matrix(A)
         rows, columns = matrix.shape
@@ -109,10 +118,16 @@ class Model:
             "log_weight": log_weight,
             "objective": objective,
         }
+        labels = _names(
+            map("x{}".format, range(columns)) if names is None else names, columns, "names"
+        )
+        kinds = _vector(1 if integrality is None else integrality, "integrality", labels, 0.0)
+        if not np.isin(kinds, (0, 1)).all():
+            raise ModelError("integrality must hold 0 for continuous and 1 for integer")
         return cls(
             A=matrix,
-            integer=np.ones(columns, dtype=bool),
-            names=tuple((f"x{j}" for j in range(columns)) if names is None else names),
+            integer=kinds == 1,
+            names=labels,
             row_names=tuple(f"r{i}" for i in range(rows)),
             **vectors,
         )

@@ -1,0 +1,64 @@
+"""`within`: only the points whose objective is near the optimum."""
+
+import math
+import re
+from dataclasses import replace
+from fractions import Fraction
+from numbers import Real
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from truedraw._errors import InfeasibleError, ModelError
+from truedraw._limits import Limits
+from truedraw.backends.mip import Mip
+from truedraw.model import Model
+from truedraw.program.scaling import exact
+
+# An absolute gap, or a share of the optimum's size such as "2%".
+Within = float | str | None
+
+_PERCENTAGE = re.compile(r"\s*((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d\d?)?)\s*%\s*")
+
+
+def check_within(within: object) -> None:
+    if isinstance(within, str):
+        relative_gap(within)
+    elif within is not None and not (isinstance(within, Real) and float(within) >= 0):
+        raise _not_a_gap(within)
+
+
+def relative_gap(text: str) -> Fraction:
+    if not (match := _PERCENTAGE.fullmatch(text)):
+        raise _not_a_gap(text)
+    return Fraction(match[1]) / 100
+
+
+def _not_a_gap(within: object) -> ModelError:
+    return ModelError(
+        f'within must be None, a number from 0 up or a percentage such as "2%", not {within!r}'
+    )
+
+
+def near_optimal(model: Model, within: Within, limits: Limits) -> Model:
+    """The model with one more row, which holds the objective within `within` of its optimum."""
+    if within is None or within == math.inf or not model.objective.any():
+        return model
+    if (best := Mip(model, limits).minimise(model.objective)) is None:
+        raise InfeasibleError
+    used = np.flatnonzero(model.objective * best)
+    optimum = sum(exact(model.objective[j]) * Fraction(best[j]) for j in used)
+    # The solver gives continuous values only to its tolerance.
+    slack = 1e-9 * np.abs(model.objective * best)[~model.integer].sum()
+    if isinstance(within, str):
+        gap = relative_gap(within) * abs(optimum + exact(model.objective_constant))
+    else:
+        gap = exact(within)
+    most = float(optimum + gap) + slack
+    return replace(
+        model,
+        A=vstack([model.A, csr_array(model.objective[None])]),
+        row_lower=np.r_[model.row_lower, -np.inf],
+        row_upper=np.r_[model.row_upper, most],
+        row_names=(*model.row_names, "objective"),
+    )
