@@ -4,7 +4,7 @@ import math
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from model_points import table
+from model_points import fields, table
 
 from truedraw import ModelError
 from truedraw.model.formats.cnf import read_cnf
@@ -48,6 +48,25 @@ def test_weight_dialects(lines, masses):
 def test_projection():
     assert read_cnf("c ind 3 0\np cnf 4 0\nc p show 1 3 0").over == ("x1", "x3")
     assert read_cnf("p cnf 4 0").over is None
+    assert read_cnf("p cnf 4 0\nc p show 0").over == ()
+    assert read_cnf("p cnf 4 0 1\nc p show 2 0").over == ("x2",)
+    assert read_cnf("p pcnf 4 0 2\nvp 2 4 0").over == ("x2", "x4")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "p cnf 3 2\nc circuit\np cnf 3 2\n1 -2 0\n3 0",
+        "P  CNF 3 2\n\t+1 -2\nc between\n0 3\u00a00\n",
+        "p cnf 3 2\n1 1 -2 -2 0 0000000003 0\n%\n0\n",
+    ],
+)
+def test_other_spellings_give_the_same_model(text):
+    assert fields(read_cnf(text)) == fields(read_cnf("p cnf 3 2\n1 -2 0\n3 0"))
+
+
+def test_a_row_is_named_after_the_line_that_ends_it():
+    assert read_cnf("c\np cnf 2 3\n1 0 2\n\nc\n0\n0").row_names == ("line 3", "line 6", "line 7")
 
 
 @pytest.mark.parametrize(
@@ -56,13 +75,16 @@ def test_projection():
         ("p cnf 2 2\n1 2 0", "line 2: the header promises 2 clauses"),
         ("p cnf 2 1\n1 2", "line 2: .*truncated"),
         ("p cnf 2 1\n1 3 0", "line 2: expected a literal from -2 to 2"),
+        ("p cnf 2 1\n1-2 0", "line 2: expected a literal, found '1-2'"),
+        ("p cnf 2 1\n1 0\np cnf 3 1", "line 3: this header differs from the one on line 1"),
+        ("1 0\np cnf 2 1", "line 1: expected the header"),
         ("1 2 0", "line 1: expected the header"),
         ("p wcnf 2 1 9", "'wcnf' is not supported"),
         ("p cnf 2 1\nx1 2 0", "XOR"),
         ("p cnf 2 0\na 1 0", "quantifiers"),
         ("p cnf 2 0\nc ind 3 0", "line 2: expected a variable"),
         ("p cnf 2 0\nc ind 1", "does not end in 0"),
-        ("p cnf 2 0\nc p weight 1 2 0", "weight of literal -1"),
+        ("p cnf 2 0\nc p weight 1 2 0", "line 2: .*opposite literal"),
         ("p cnf 2 0\nc p weight 1 -0.5 0", "negative"),
         ("p cnf 2 0\nw 1 1e-400", "1e-308"),
         ("p cnf 2 0\nw 1 0.2\nw 1 0.3", "line 3: .*two different weights"),

@@ -1,4 +1,5 @@
 import itertools
+import math
 import operator
 
 import pytest
@@ -43,6 +44,25 @@ def test_spacing_is_free_and_a_product_is_made_once():
 
 
 @pytest.mark.parametrize(
+    ("lines", "masses"),
+    [
+        ("* w 7 0.75", [0.25, 0.75]),
+        ("* w ~x7 0.75", [0.75, 0.25]),
+        ("* p weight 7 2 0\n* p weight -7 5 ;", [5, 2]),
+        ("* w is for weight\n* ind is short for independent", [1, 1]),
+    ],
+)
+def test_weights(lines, masses):
+    logs = table(read_opb(f"{lines}\n+1 x2 +1 x7 >= 1 ;"), 2)
+    assert [math.exp(logs[1, x]) for x in (0, 1)] == pytest.approx(masses)
+
+
+@pytest.mark.parametrize("lines", ["* p show 7 2 0", "* ind 7 0\n* ind x2 0"])
+def test_projection(lines):
+    assert read_opb(f"{lines}\n+1 x2 x5 +1 x7 >= 1 ;").over == ("x2", "x7")
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("soft: 8 ;", "WBO"),
@@ -57,7 +77,9 @@ def test_spacing_is_free_and_a_product_is_made_once():
         ("* #variable= 1 #constraint= 2\n+1 x1 >= 1 ;", "promises 2 constraints"),
         ("* #variable= 1 #constraint= 1\n+1 x2 >= 1 ;", "line 2: x2 is beyond"),
         ("* #variable= 2 #constraint= 1\n+1 a >= 1 ;", "promises 2 variables"),
-        ("* p show 1 0\n+1 x1 >= 1 ;", "projection"),
+        ("* p show 2 0\n+1 x1 >= 1 ;", "line 1: expected a variable of this file"),
+        ("+1 x1 >= 0 ;\n* w 1 1", "line 2: .*opposite literal"),
+        ("* p gweight 2 0\n+1 x1 >= 1 ;", "gweight"),
     ],
 )
 def test_refusals(text, message):

@@ -1,13 +1,14 @@
 """Logic written as rows. Every helper variable is a function of the file's own variables."""
 
 import math
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from truedraw.model.core import Model
+from truedraw.model.core import Ints, Model
 
 # j + 1 says that binary column j is 1, and -(j + 1) that it is 0, as in DIMACS.
 Literal = int
@@ -16,14 +17,15 @@ Terms = Iterable[tuple[Literal, float]]
 
 class Builder:
     def __init__(self, names: list[str], upper: list[int] | None = None) -> None:
-        self._own = tuple(names)
+        self._own = range(len(names))
         self._names = list(names)
         self._upper = [1] * len(names) if upper is None else list(upper)
         self._helpers: dict[object, Literal] = {}
-        self._starts = [0]
-        self._columns: list[int] = []
-        self._coefficients: list[float] = []
-        self._sides: list[tuple[float, float]] = []
+        self._starts = array("q", [0])
+        self._columns = array("q")
+        self._coefficients = array("d")
+        self._row_lower = array("d")
+        self._row_upper = array("d")
         self._row_names: list[str] = []
         self.log_weight: defaultdict[Literal, float] = defaultdict(float)
         self.log_weight_constant = 0.0
@@ -37,11 +39,33 @@ class Builder:
             if literal < 0:
                 constant += coefficient
         self._starts.append(len(self._columns))
-        self._sides.append((low - constant, high - constant))
+        self._row_lower.append(low - constant)
+        self._row_upper.append(high - constant)
         self._row_names.append(name)
 
     def clause(self, name: str, literals: Iterable[Literal]) -> None:
         self.row(name, ((literal, 1) for literal in dict.fromkeys(literals)), low=1)
+
+    def clauses(self, names: list[str], literals: Ints) -> None:
+        """Many clauses at once, each followed by a 0 as in DIMACS."""
+        n = len(self._names)
+        is_end = literals == 0
+        starts = np.append(0, np.flatnonzero(is_end) - np.arange(len(names)))
+        # With a column for each literal, summing duplicates leaves one of a repeated literal.
+        present = csr_array(
+            (np.ones(starts[-1], dtype=bool), literals[~is_end] + n, starts),
+            shape=(len(names), 2 * n + 1),
+        )
+        present.sum_duplicates()
+        distinct = present.indices.astype(np.int64) - n
+        negated_so_far = np.append(0, np.cumsum(distinct < 0))
+        negated = np.diff(negated_so_far[present.indptr])
+        self._starts.frombytes((present.indptr[1:].astype(np.int64) + self._starts[-1]).tobytes())
+        self._columns.frombytes((np.abs(distinct) - 1).tobytes())
+        self._coefficients.frombytes(np.sign(distinct).astype(float).tobytes())
+        self._row_lower.frombytes((1.0 - negated).tobytes())
+        self._row_upper.extend([math.inf] * len(names))
+        self._row_names.extend(names)
 
     def conjunction(self, literals: Iterable[Literal]) -> Literal:
         """A literal that holds when all of these do."""
@@ -68,20 +92,20 @@ class Builder:
             self.row(name, [(x, 1), (indicator, k - 1 - upper)], high=k - 1)
         return self._helpers[name]
 
-    def model(self, over: Iterable[str] | None = None, maximise: bool = False) -> Model:
+    def model(self, over: Iterable[int] | None = None, maximise: bool = False) -> Model:
+        """`over` lists the sampled columns. By default they are all but the helpers."""
         n = len(self._names)
         log_weight, log_constant = self._linear(self.log_weight)
         objective, objective_constant = self._linear(self.objective)
-        sides = np.array(self._sides).reshape(-1, 2)
         if over is None and self._helpers:
             over = self._own
         return Model(
             A=csr_array(
-                (np.array(self._coefficients, dtype=float), self._columns, self._starts),
-                shape=(len(sides), n),
+                (np.array(self._coefficients), np.array(self._columns), np.array(self._starts)),
+                shape=(len(self._row_names), n),
             ),
-            row_lower=sides[:, 0],
-            row_upper=sides[:, 1],
+            row_lower=np.array(self._row_lower),
+            row_upper=np.array(self._row_upper),
             lower=np.zeros(n),
             upper=np.array(self._upper, dtype=float),
             integer=np.ones(n, dtype=bool),
@@ -92,7 +116,7 @@ class Builder:
             maximise=maximise,
             names=tuple(self._names),
             row_names=tuple(self._row_names),
-            over=None if over is None else tuple(over),
+            over=None if over is None else tuple(self._names[j] for j in over),
         )
 
     def _binary(self, name: str) -> Literal:

@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from truedraw.model.core import Model
-from truedraw.model.formats.builder import Builder
+from truedraw.model.formats.builder import Builder, Literal
+from truedraw.model.formats.counting import CountingLines
 from truedraw.model.formats.tokens import MAX_ROWS, MAX_VARIABLES, error, expected, integer
 
 _EXACT = 2**53  # floats hold every integer up to here
 _HEADER = re.compile(r"\*\s*#variable\s*=\s*(\S+)\s+#constraint\s*=\s*(\S+)", re.IGNORECASE)
-_COUNTING = re.compile(r"\*\s*(p show|p weight|ind|w)\s+[-x]?[0-9]", re.IGNORECASE)
+# After `ind` or `w`, only a number or a numbered variable tells these lines from prose.
+_SHOWN = re.compile(r"\*\s*(?:p\s+show\b|ind(?=\s+[-~]?x?[0-9]))(.*)", re.IGNORECASE)
+_WEIGHT = re.compile(r"\*\s*(?:p\s+weight\b|w(?=\s+[-~]?x?[0-9]))(.*)", re.IGNORECASE)
+_GLOBAL_WEIGHT = re.compile(r"\*\s*p\s+gweight\b", re.IGNORECASE)
 _TOKEN = re.compile(r"[<>=!]+|[;\[]|(?i:min|max|soft)\s*:|[+-]?[^\s;<>=!*+-]+|[^\s*]")
 _LITERAL = re.compile(r"~?[A-Za-z_][\w\[\](),.]*")
 _NUMBERED = re.compile(r"[xX]([1-9][0-9]{0,17})")
@@ -28,14 +32,19 @@ class _Statement:
 def read_opb(text: str) -> Model:
     lines = text.rstrip().split("\n")
     header: tuple[int, int] | None = None
-    for line, content in enumerate(lines, 1):
-        if header is None and (match := _HEADER.match(content.lstrip())):
+    counting = CountingLines()
+    for line, content in enumerate(map(str.strip, lines), 1):
+        if header is None and (match := _HEADER.match(content)):
             header = (
                 integer(match[1], line, "a number of variables", 0, MAX_VARIABLES),
                 integer(match[2], line, "a number of constraints", 0, MAX_ROWS),
             )
-        elif _COUNTING.match(content.lstrip()):
-            raise error(line, "projection and weight lines are not supported in OPB files")
+        elif match := _SHOWN.match(content):
+            counting.shown.append((line, match[1].removesuffix(";").split()))
+        elif match := _WEIGHT.match(content):
+            counting.weights.append((line, match[1].removesuffix(";").split()))
+        elif _GLOBAL_WEIGHT.match(content):
+            raise error(line, "'* p gweight' is not supported: multiply the result by it instead")
     statements = list(_statements(lines))
     rows = sum(not statement.kind.endswith(":") for statement in statements)
     if header is not None and rows != header[1]:
@@ -61,7 +70,18 @@ def read_opb(text: str) -> Model:
             low = -math.inf if statement.kind == "<=" else statement.side
             high = math.inf if statement.kind == ">=" else statement.side
             builder.row(f"line {statement.line}", terms, low, high)
-    return builder.model(maximise=any(statement.kind == "max:" for statement in statements))
+
+    def literal_of(word: str, line: int) -> Literal:
+        """3 stands for x3, and -3 for ~x3."""
+        name = word[1:] if word[0] in "-~" else word
+        for spelling in (name, f"x{name}", f"X{name}"):
+            if spelling in number:
+                return number[spelling] if name == word else -number[spelling]
+        raise expected(line, "a variable of this file", word)
+
+    counting.weigh(builder, literal_of)
+    maximise = any(statement.kind == "max:" for statement in statements)
+    return builder.model(over=counting.projection(literal_of), maximise=maximise)
 
 
 def _statements(lines: list[str]) -> Iterator[_Statement]:
