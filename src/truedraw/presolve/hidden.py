@@ -22,6 +22,7 @@ from truedraw.program.inequalities import Matrix, row_sums
 from truedraw.program.scaling import LARGEST, TOLERANCE, exact, simple_fraction
 
 _MOST_NEW_ROWS = 8
+_MOST_REWRITTEN = 100  # more hidden integers than this are left to the search
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,8 @@ def project(
 ) -> Projection:
     """`sampled` marks integer variables. Those with `weight` are never projected out."""
     touched = row_sums(model.A, ~sampled[model.A.indices]) > 0
-    if sampled.all():
+    plain = model.integer.all() and not weight[~sampled].any()
+    if sampled.all() or (plain and np.sum(~sampled) > _MOST_REWRITTEN):
         return Projection(
             model.A, model.row_lower, model.row_upper, model.row_names, sampled, ~sampled
         )

@@ -1,6 +1,7 @@
 """Ask HiGHS whether values of the sampled variables extend to the hidden ones."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import block_array, csr_array
@@ -8,6 +9,8 @@ from scipy.sparse import block_array, csr_array
 from truedraw._limits import Limits
 from truedraw.backends.mip import Mip, Unbounded
 from truedraw.model import Floats, Model
+from truedraw.program.program import Program
+from truedraw.program.scaling import LARGEST, floor, integer_rows
 
 _REMEMBERED = 100_000
 
@@ -19,6 +22,18 @@ class Extension:
         self.model, self.weight = model, weight
         self._sampled = len(model.names) - len(weight)
         self._known: dict[bytes, float] = {}
+
+    @cached_property
+    def program(self) -> Program | None:
+        """The rows in integers, if the hidden variables are bounded integers with no weight."""
+        model = self.model
+        lower, upper = -floor(-model.lower), floor(model.upper)
+        reach = np.maximum(-lower, upper)
+        if self.weight.any() or not model.integer.all() or (reach > LARGEST).any():
+            return None
+        rows = model.A, model.row_lower, model.row_upper
+        A, low, high = integer_rows(*rows, reach, model.row_names.__getitem__)
+        return Program(A, low - A @ lower, high - A @ lower, upper - lower)
 
     def heaviest(self, lower: Floats, upper: Floats, limits: Limits) -> Floats:
         """For each box (a column), the most log weight of an extension; -inf if there is none."""
