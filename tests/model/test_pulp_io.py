@@ -3,16 +3,16 @@ import pulp
 import pytest
 from model_points import fields, points
 
-from truedraw import Model, ModelError
+from truedraw import Model, ModelError, count
 from truedraw.model import as_model, read
+from truedraw.model.pulp_io import add_variable
 
 
 def example(objective=True):
     problem = pulp.LpProblem("example", pulp.LpMaximize)
-    x10 = problem.add_variable("x10", -2, 3, "Integer")
-    x2 = problem.add_variable("x2", cat="Binary")
-    y = problem.add_variable("y", 0)
-    problem.add_variable("unused", cat="Binary")
+    x10 = add_variable(problem, "x10", -2, 3, "Integer")
+    x2 = add_variable(problem, "x2", None, None, "Binary")
+    y = add_variable(problem, "y", 0, None)
     problem += 2 * x10 + 1 <= 4 - x2, "cap"
     problem += x2 + 0.5 * y == 1
     problem += x10 >= y
@@ -21,7 +21,7 @@ def example(objective=True):
     return problem
 
 
-def test_reads_every_part_alike_in_both_versions():
+def test_reads_every_part_alike_in_every_version():
     model = as_model(example())
     assert model.names == ("x2", "x10", "y")
     assert model.row_names[0] == "cap"
@@ -43,6 +43,28 @@ def test_problem_is_unchanged_and_the_dummy_is_ignored():
     assert fields(Model.from_pulp(problem)) == before
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_listed_variable_is_sampled_though_no_row_mentions_it():
+    problem = pulp.LpProblem("p")
+    x = [add_variable(problem, name, 0, 1, "Integer") for name in "cba"]
+    if hasattr(problem, "addVariables"):  # PuLP 4 has listed them already
+        problem.addVariables(x)
+    problem += x[0] + x[1] <= 1
+    assert count(problem) == 6
+    assert count(problem, over=[x[2]]) == 2
+
+
+def test_reading_does_not_list_a_variable_for_good():
+    problem = example()
+    problem.setObjective(2 * add_variable(problem, "passing", 0, 1))
+    assert "passing" in Model.from_pulp(problem).names
+    problem.setObjective(pulp.lpSum([]))
+    unread = example()
+    unread.setObjective(2 * add_variable(unread, "passing", 0, 1))
+    unread.setObjective(pulp.lpSum([]))
+    assert [v.name for v in problem.variables()] == [v.name for v in unread.variables()]
+
+
 def test_round_trip():
     model = Model.from_pulp(example())
     assert fields(Model.from_pulp(model.to_pulp())) == fields(model)
@@ -60,14 +82,13 @@ def test_files_written_by_pulp(tmp_path, writer, objective):
     getattr(example(objective), writer)(str(path))
     model = read(path)
     weights = dict(zip(model.names, model.objective, strict=True))
-    weights.pop("unused", None)
     assert weights == {"x2": 0, "x10": -3 * objective, "y": 1 * objective}
 
 
 def test_duplicate_names():
     problem = pulp.LpProblem("twins")
     try:
-        problem += problem.add_variable("x", 0, 1) + problem.add_variable("x", 0, 2) <= 1
+        problem += add_variable(problem, "x", 0, 1) + add_variable(problem, "x", 0, 2) <= 1
     except (pulp.PulpError, ValueError):
         pytest.skip("this PuLP refuses duplicates itself")
     with pytest.raises(ModelError, match="duplicate variable name 'x'"):

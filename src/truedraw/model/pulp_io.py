@@ -1,5 +1,6 @@
-"""To and from PuLP, by the calls that versions 3.3 and 4 share."""
+"""To and from PuLP 2, 3 and 4."""
 
+import copy
 import re
 from operator import attrgetter
 from typing import Any
@@ -12,19 +13,21 @@ from truedraw._errors import ModelError
 from truedraw.model.core import Model
 
 _DIGITS = re.compile(r"([0-9]{1,18})")
+_DUMMY = "__dummy"  # left behind when a problem with no objective is solved or written
+_VERSION_4 = hasattr(pulp.LpProblem, "has_sos")
 
 
 def pulp_fields(problem: Any) -> dict[str, Any]:
-    """The fields of a Model. Avoids `variables()` and `toDict()`, which change the problem."""
+    """The fields of a Model. The problem is left as it is."""
     if not isinstance(problem, pulp.LpProblem):
         raise ModelError(f"expected a pulp.LpProblem, not {type(problem).__name__}")
-    version_4 = hasattr(problem, "has_sos")
-    if problem.has_sos() if version_4 else problem.sos1 or problem.sos2:
+    if problem.has_sos() if _VERSION_4 else problem.sos1 or problem.sos2:
         raise ModelError("SOS constraints are not supported: write them with binary variables")
-    rows, objective = problem.constraints(), problem.objective
+    rows = constraints(problem)
+    objective = problem.objective
     # PuLP 4 makes a new wrapper each time it hands out a variable.
-    identity: Any = attrgetter("id") if version_4 else id
-    found: dict[int, Any] = {}
+    identity: Any = attrgetter("id") if _VERSION_4 else id
+    found = {identity(variable): variable for variable in _listed(problem)}
     keys: list[int] = []
     coefficients: list[float] = []
     starts = [0]
@@ -35,9 +38,9 @@ def pulp_fields(problem: Any) -> dict[str, Any]:
             found[key] = variable
             coefficients.append(coefficient)
         starts.append(len(keys))
-    # Solving without an objective leaves `__dummy` behind. It sorts last, and is cut off.
+    # The dummy sorts last, and is cut off.
     order = sorted(found, key=lambda key: _natural(found[key].name))
-    variables = [found[key] for key in order if found[key].name != "__dummy"]
+    variables = [found[key] for key in order if found[key].name != _DUMMY]
     column = {key: j for j, key in enumerate(order)}
     terms = csr_array(
         (np.array(coefficients, dtype=np.float64), [column[key] for key in keys], starts),
@@ -60,17 +63,31 @@ def pulp_fields(problem: Any) -> dict[str, Any]:
     }
 
 
+def _listed(problem: Any) -> list[Any]:
+    """`problem.variables()`. Before PuLP 4 that call sorts and extends the problem's own lists."""
+    if not _VERSION_4:
+        fields = vars(problem)
+        problem = object.__new__(pulp.LpProblem)
+        for name, value in fields.items():
+            vars(problem)[name] = copy.copy(value) if type(value) in (list, dict) else value
+    return list(problem.variables())
+
+
 def _natural(name: str) -> tuple[bool, list[Any], str]:
     parts: list[Any] = _DIGITS.split(name)
     parts[1::2] = map(int, parts[1::2])
-    return name == "__dummy", parts, name
+    return name == _DUMMY, parts, name
 
 
 def pulp_problem(model: Model) -> Any:
     problem = pulp.LpProblem("model", pulp.LpMaximize if model.maximise else pulp.LpMinimize)
     variables = [
-        problem.add_variable(
-            name, finite(low), finite(high), pulp.LpInteger if integer else pulp.LpContinuous
+        add_variable(
+            problem,
+            name,
+            finite(low),
+            finite(high),
+            pulp.LpInteger if integer else pulp.LpContinuous,
         )
         for name, low, high, integer in zip(
             model.names, model.lower, model.upper, model.integer, strict=True
@@ -96,6 +113,19 @@ def pulp_problem(model: Model) -> Any:
             taken.add(name)
             problem.addConstraint(side, name)
     return problem
+
+
+def add_variable(
+    problem: Any, name: str, low: float | None, high: float | None, category: str = "Continuous"
+) -> Any:
+    """PuLP 4 makes a variable only through its problem, which PuLP 2 cannot do."""
+    return getattr(problem, "add_variable", pulp.LpVariable)(name, low, high, category)
+
+
+def constraints(problem: Any) -> list[Any]:
+    """`problem.constraints` was a dictionary before it became a method."""
+    rows = problem.constraints
+    return list(rows() if callable(rows) else rows.values())
 
 
 def finite(bound: float) -> float | None:
