@@ -5,11 +5,15 @@ The clock only ever stops a run. It never steers one, so a seed stays repeatable
 
 import math
 import time
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
 from truedraw._errors import LimitError
 
 DEFAULT_MEMORY = 1_500_000_000
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -29,3 +33,10 @@ class Limits:
     def check_time(self) -> None:
         if self.seconds_left() <= 0:
             raise LimitError("time_limit was reached")
+
+    def checked(self, items: Iterable[T]) -> Iterator[T]:
+        """The items, with a look at the clock before each: for loops over a model's rows."""
+        for item in items:
+            if time.time() >= self.deadline:
+                self.check_time()
+            yield item
