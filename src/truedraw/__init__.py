@@ -1,7 +1,7 @@
 """Exact random samples from integer linear programs."""
 
 from truedraw._errors import InfeasibleError, LimitError, ModelError, TruedrawError
-from truedraw.api.sampler import Sampler, sample
+from truedraw.api.sampler import Sampler, marginals, sample
 from truedraw.api.samples import Samples
 from truedraw.api.totals import count, log_partition
 from truedraw.check.verdict import check
@@ -18,6 +18,7 @@ __all__ = [
     "check",
     "count",
     "log_partition",
+    "marginals",
     "read",
     "sample",
 ]

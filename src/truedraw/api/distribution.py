@@ -1,21 +1,26 @@
 """A problem and its keywords, turned into the distribution that they describe."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from copy import copy
+from dataclasses import fields, is_dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from truedraw._errors import InfeasibleError, ModelError
 from truedraw._limits import Limits
 from truedraw.api.options import Options
+from truedraw.api.variables import Columns, references, with_declared
 from truedraw.api.within import near_optimal
 from truedraw.backends.mip import infeasible_error
+from truedraw.engine import totals
 from truedraw.engine.planner import Planner
 from truedraw.model import Floats, Ints, Model
+from truedraw.model.modellers import Reference
 from truedraw.presolve.pipeline import Presolved
 from truedraw.program.target import Target
 
@@ -23,7 +28,10 @@ _MOST_NATS = 1e12  # beyond this, float64 no longer tells the weights of neighbo
 
 
 class Distribution:
-    """The presolved model, with a planner for each independent part."""
+    """The presolved model, with a planner for each independent part.
+
+    `asked` counts the samples that have been planned for under the present weights.
+    """
 
     presolved: Presolved
     parts: list[Planner]
@@ -31,16 +39,57 @@ class Distribution:
     _shared: float
 
     def __init__(self, model: Model, options: Options, limits: Limits) -> None:
-        self._options, self._over = options, _columns(model, options.over)
+        over = None if options.over is None else list(references(options.over))
+        model = with_declared(model, over or [])
+        self._beta, self._over = options.beta, _columns(model, over)
+        self.asked = 0
         with naming_conflicts(model, limits):
             self.model = near_optimal(model, options.within, limits)
             self._presolve(self._weight(model.log_weight), limits)
         self.names = tuple(model.names[j] for j in self.presolved.columns)
 
+    def places(self, columns: Sequence[int], keyword: str) -> Ints:
+        """Where these columns of the model stand in a sample."""
+        place = {j: k for k, j in enumerate(self.presolved.columns.tolist())}
+        if missing := [j for j in columns if j not in place]:
+            raise ModelError(
+                f"{keyword} names {self.model.names[missing[0]]!r}, which is not sampled: use "
+                "integer variables, and add them to `over` if it is set"
+            )
+        return np.array([place[j] for j in columns], dtype=np.int64)
+
+    def given(self, columns: Sequence[int], values: Sequence[int], limits: Limits) -> Self:
+        """The distribution of the points with these values. Parts that stay keep their planners."""
+        lower, upper = self.model.lower.copy(), self.model.upper.copy()
+        chosen = list(columns)
+        lower[chosen] = np.maximum(lower[chosen], values)
+        upper[chosen] = np.minimum(upper[chosen], values)
+        other = copy(self)
+        vars(other).pop("whole", None)
+        other.model = replace(self.model, lower=lower, upper=upper)
+        other.asked = 0
+        with naming_conflicts(other.model, limits):
+            other._presolve(self.log_weight, limits, self.parts)
+        if not np.array_equal(other.presolved.columns, self.presolved.columns):
+            # Fixing values can pin a continuous variable to an integer, which gives it a column.
+            other._over = self.presolved.columns
+            other._presolve(self.log_weight, limits, self.parts)
+        return other
+
+    def means(self, limits: Limits) -> Floats:
+        """The exact mean of each sampled variable; NaN where its part does not compile."""
+        return np.full(len(self.names), np.nan)
+
+    def log_partition(self, limits: Limits) -> float:
+        """Exact, or LimitError."""
+        return self.log_constant + math.fsum(totals.log_partition(p, limits) for p in self.parts)
+
     def reweight(self, log_weight: Any, limits: Limits) -> None:
         """Nothing changes if the weights are refused."""
         if hasattr(log_weight, "items"):
             log_weight = _by_name(self.model, log_weight)
+        elif self.model.helpers:
+            log_weight = _with_helpers(self.model, log_weight)
         model = replace(self.model, log_weight=log_weight)
         weight = self._weight(model.log_weight)
         if self.presolved.can_weigh(weight):
@@ -50,7 +99,7 @@ class Distribution:
                 planner.reweight(target)
         else:
             self._presolve(weight, limits)
-        self.model = model
+        self.model, self.asked = model, 0
         vars(self).pop("whole", None)
 
     @cached_property
@@ -61,20 +110,20 @@ class Distribution:
     def log_constant(self) -> float:
         """The log weight that every point has besides those of its parts."""
         model = self.model
-        return (
-            self._shared + model.log_weight_constant - self._options.beta * model.objective_constant
-        )
+        return self._shared + model.log_weight_constant - self._beta * model.objective_constant
 
-    def _presolve(self, weight: Floats, limits: Limits) -> None:
+    def _presolve(self, weight: Floats, limits: Limits, planned: Sequence[Planner] = ()) -> None:
         presolved = Presolved(self.model, self._over, weight, limits)
         targets, self._shared = _targets(presolved, weight, limits)
         self.presolved, self.log_weight, self.parts = presolved, weight, []
+        spare = {_contents(planner.target): planner for planner in planned}
         for target in targets:
             limits.check_time()
-            self.parts.append(Planner(target))
+            same = spare.pop(_contents(target), None) if spare else None
+            self.parts.append(same or Planner(target))
 
     def _weight(self, log_weight: Floats) -> Floats:
-        weight = log_weight - self._options.beta * self.model.objective
+        weight = log_weight - self._beta * self.model.objective
         _refuse_steep(np.abs(weight).max(initial=0))
         return weight
 
@@ -105,37 +154,40 @@ def naming_conflicts(model: Model, limits: Limits) -> Iterator[None]:
         raise infeasible_error(model, limits) from None
 
 
-def _columns(model: Model, over: Any) -> Ints | None:
-    if (over := model.over if over is None else over) is None:
-        return None
-    names = list(dict.fromkeys(_names(over)))
-    if not names:
+def _columns(model: Model, over: list[Reference] | None) -> Ints | None:
+    if over is None:
+        if model.over is None:
+            return None
+        position = {name: j for j, name in enumerate(model.names)}
+        return np.array([position[name] for name in dict.fromkeys(model.over)], dtype=np.int64)
+    if not len(columns := Columns(model, "over").of(over)):
         raise ModelError("over is empty: name at least one variable, or leave it out")
-    return _positions(model, names, "over")
+    return columns
 
 
-def _names(variables: Any) -> Iterator[str]:
-    """Names, PuLP variables, or lists and dictionaries of them, nested in any way."""
-    if isinstance(variables, str):
-        yield variables
-    elif hasattr(variables, "varValue"):
-        yield variables.name
-    elif hasattr(variables, "__iter__"):
-        for each in variables.values() if isinstance(variables, Mapping) else variables:
-            yield from _names(each)
-    else:
-        raise ModelError(f"over takes variables or their names, not {variables!r}")
-
-
-def _positions(model: Model, names: list[str], keyword: str) -> Ints:
-    position = {name: j for j, name in enumerate(model.names)}
-    if unknown := [name for name in names if name not in position]:
-        raise ModelError(f"{keyword} names {unknown[0]!r}, which is not a variable of the model")
-    return np.array([position[name] for name in names], dtype=int)
-
-
-def _by_name(model: Model, weights: Any) -> Any:
-    vector = np.zeros(len(model.names), dtype=object)
-    named = {getattr(key, "name", key): value for key, value in weights.items()}
-    vector[_positions(model, list(named), "log_weight")] = list(named.values())
+def _by_name(model: Model, weights: Any) -> Floats:
+    vector = np.zeros(len(model.names))
+    for setting in Columns(model, "log_weight").settings(weights):
+        vector[setting.column] += setting.sign * setting.number
     return vector
+
+
+def _with_helpers(model: Model, weights: Any) -> Any:
+    """The user gives a weight for each variable of theirs, and knows of no helpers."""
+    own = ~np.isin(model.names, model.helpers)
+    if np.shape(weights) != (own.sum(),):
+        return weights
+    vector = np.zeros(len(own), dtype=object)
+    vector[own] = weights
+    return vector
+
+
+def _contents(thing: Any) -> Hashable:
+    """Equal only for targets that hold the same data. An object of unknown kind equals itself."""
+    if isinstance(thing, np.ndarray):
+        return thing.dtype.str, thing.shape, thing.tobytes()
+    if isinstance(thing, csr_array):
+        return thing.shape, *map(_contents, (thing.data, thing.indices, thing.indptr))
+    if is_dataclass(thing):
+        return tuple(_contents(getattr(thing, field.name)) for field in fields(thing))
+    return thing if isinstance(thing, Hashable) else id(thing)

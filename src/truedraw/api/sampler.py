@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace as changed
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -12,19 +14,27 @@ from truedraw._errors import LimitError, ModelError
 from truedraw._limits import Limits
 from truedraw.api.blocks import Block, Drawer
 from truedraw.api.distinct import distinct_blocks
-from truedraw.api.distribution import Distribution, naming_conflicts
-from truedraw.api.options import Options, Seed, seed_sequence, whole_number
+from truedraw.api.distribution import Distribution
+from truedraw.api.given import Condition, Conditioned
+from truedraw.api.marginals import exact_or_sampled
+from truedraw.api.match import Match, match
+from truedraw.api.options import Options, Seed, whole_number
 from truedraw.api.progress import progress_bar
 from truedraw.api.samples import Samples, Stats
+from truedraw.api.sharing import Seeds, Turns
+from truedraw.api.within import Within
 from truedraw.backends import backend_name
 from truedraw.engine.envelopes.protocol import Tally
 from truedraw.engine.gumbel.searches import Searches
 from truedraw.engine.race import Race
-from truedraw.model import as_model
+from truedraw.model import Ints, as_model
 
 
 class Sampler:
-    """Draws exact, independent samples from a PuLP problem, a Model or a file, and keeps its work.
+    """Draws exact, independent samples from a problem, and keeps its work.
+
+    The problem is a model of PuLP, Pyomo, CP-SAT, CPMpy or gurobipy, a Model or a file. Threads may
+    share a sampler, and take turns. A pickled one keeps its work, for the same release only.
 
     Args:
         seed: An int or a numpy Generator. The same calls with the same seed give the same samples.
@@ -35,11 +45,13 @@ class Sampler:
             PuLP solver object.
         time_limit: Seconds for each call; past them, LimitError.
         memory_limit: Bytes for the envelopes, and for the samples of one call. 1.5 GB by default.
-        within: Only points whose objective is within this absolute gap of the optimum.
-        over: Variables or their names. Sample their assignments that extend to a feasible point.
+        within: Only points whose objective is within this gap of the optimum: 3.5, or "2%".
+        over: Variables, names or patterns such as "x_*". Sample their assignments that extend to a
+            feasible point.
         replace: False makes the samples of each call distinct.
         anytime: True lets a Gumbel search stop at its limit with a result that is not exact.
-        n_jobs: Worker processes, as in joblib. The samples do not depend on it.
+        n_jobs: Worker processes, as in joblib; None follows its configuration. The samples do not
+            depend on it.
         progress: Whether to show a bar; by default, on a terminal once a run is slow.
     """
 
@@ -53,7 +65,7 @@ class Sampler:
         backend: Any = "highs",
         time_limit: float | None = None,
         memory_limit: float | None = None,
-        within: float | None = None,
+        within: Within = None,
         over: Any = None,
         replace: bool = True,
         anytime: bool = False,
@@ -64,32 +76,33 @@ class Sampler:
         if n_jobs is not None and (not isinstance(n_jobs, Integral) or not n_jobs):
             raise ModelError(f"n_jobs must be a number of workers, or -1 for all, not {n_jobs!r}")
         method = "gumbel" if anytime and method == "auto" else method
-        self._options = Options(
-            beta, method, backend, time_limit, memory_limit, within, over, anytime
-        )
-        self._seeds, self._replace = seed_sequence(seed), replace
-        self._n_jobs, self._progress, self._asked = n_jobs or 1, progress, 0
-        limits = self._options.limits()
+        options = Options(beta, method, backend, time_limit, memory_limit, within, over, anytime)
+        self._options = changed(options, over=None)  # the user's variables may not pickle
+        self._seeds, self._turns = Seeds(seed), Turns()
+        self._replace, self._n_jobs, self._progress = replace, n_jobs, progress
         with self._advising(lambda: "while preparing the model"):
-            self._distribution = Distribution(as_model(problem), self._options, limits)
+            self._distribution = Distribution(as_model(problem), options, options.limits())
+        self._conditioned = Conditioned(self._distribution)
+        self._unmatched = self._distribution.model.log_weight
         self._setup_seconds = time.time() - start  # counted as part of the next call
 
-    def sample(self, n: int = 1) -> Samples:
-        """Draw n samples."""
+    def sample(self, n: int = 1, *, given: Any = None) -> Samples:
+        """Draw n samples. `given` maps variables to values that they must have, this once."""
         n, width = whole_number(n, "n", 0), len(self._distribution.names)
-        start, tally, done = time.time() - self._setup_seconds, Tally(), 0
         self._check_room(n)
-        values, gaps = np.empty((n, width), dtype=np.int64), np.zeros(n)
-        for block in self._blocks(n):
-            rows = slice(done, done := done + len(block.gaps))
-            values[rows], gaps[rows] = block.values, block.gaps
-            tally.add(block.tally)
-        return self._samples(Block(values, gaps, tally), time.time() - start)
+        with self._turns:
+            start, tally, done = time.time() - self._setup_seconds, Tally(), 0
+            values, gaps = np.empty((n, width), dtype=np.int64), np.zeros(n)
+            for block in self._blocks(n, given):
+                rows = slice(done, done := done + len(block.gaps))
+                values[rows], gaps[rows] = block.values, block.gaps
+                tally.add(block.tally)
+            return self._samples(Block(values, gaps, tally), time.time() - start)
 
-    def batches(self, n: int) -> Iterator[Samples]:
+    def batches(self, n: int, *, given: Any = None) -> Iterator[Samples]:
         """The same samples as `sample(n)`, a batch at a time, in constant memory."""
         start = time.time() - self._setup_seconds
-        for block in self._blocks(whole_number(n, "n", 0)):
+        for block in self._turns.each(self._blocks(whole_number(n, "n", 0), given)):
             if len(block.gaps):
                 yield self._samples(block, time.time() - start)
                 start = time.time()
@@ -98,49 +111,93 @@ class Sampler:
 
     def reweight(self, log_weight: Any) -> None:
         """Replace the model's `log_weight`: one number a variable, or a mapping from variables."""
-        self._distribution.reweight(log_weight, self._options.limits())
-        self._asked = 0
+        with self._turns:
+            self._distribution.reweight(log_weight, self._options.limits())
+            self._unmatched = self._distribution.model.log_weight
 
-    def _blocks(self, n: int) -> Iterator[Block]:
+    def match(self, targets: Any, *, n: int = 2000) -> Match:
+        """Reweight, with the most entropy, until the variables in `targets` have those means.
+
+        Where the model does not compile, each round of the search draws n samples. Targets that
+        cannot be met give the nearest that can, with a warning.
+        """
+        n = whole_number(n, "n", 100)
+        self._check_room(n)
+        with self._turns, self._advising(lambda: "while matching the means"):
+            limits = self._call_limits()
+            draw = partial(self._values, n, limits)
+            return match(self._distribution, self._unmatched, targets, draw, limits)
+
+    def marginals(self, n: int = 2000, confidence: float = 0.95) -> Any:
+        """As `Samples.marginals`: exact where the model compiles, and elsewhere from n samples."""
+        n = whole_number(n, "n", 2)
+        with self._turns, self._advising(lambda: "while finding the means"):
+            limits = self._call_limits()
+
+            def draw() -> Samples:
+                self._check_room(n)
+                return self._samples(Block(self._values(n, limits), np.zeros(n), Tally()), 0.0)
+
+            return exact_or_sampled(self._distribution, draw, confidence, limits)
+
+    def _call_limits(self) -> Limits:
         limits, self._setup_seconds = self._options.limits(self._setup_seconds), 0.0
-        seeds, done = self._seeds.spawn(1)[0], 0
+        return limits
+
+    def _blocks(self, n: int, given: Any) -> Iterator[Block]:
+        limits, seeds, done = self._call_limits(), self._seeds.next(), 0
+        condition = Condition.of(given, self._distribution)
         if not n:
             return
-
-        def independent(size: int) -> Iterator[Block]:
-            return self._drawer(size, limits).blocks(size, seeds, self._n_jobs, limits)
-
         with (
             self._advising(lambda: f"with {done} of {n} samples drawn"),
-            naming_conflicts(self._distribution.model, limits),
             progress_bar(n, self._progress) as advance,
         ):
-            if self._replace:
-                blocks = independent(n)
-            else:
-                rng = np.random.default_rng(seeds.spawn(1)[0])
-                blocks = distinct_blocks(
-                    n, self._distribution, independent, self._options, rng, limits
-                )
-            for block in blocks:
-                advance(done := done + len(block.gaps))
-                yield block
+            # Sifting is right only for independent, exact draws, and pays only for cheap ones.
+            if self._replace and not self._options.searches and self._conditioned.is_new(condition):
+                draw = partial(self._independent, self._distribution, seeds, limits)
+                for block in condition.sift(n, draw):
+                    advance(done := done + len(block.gaps))
+                    yield block
+            if done == n:
+                return
+            with self._conditioned.using(condition, limits) as distribution:
+                for block in self._draw(distribution, n - done, seeds, limits):
+                    advance(done := done + len(block.gaps))
+                    yield block
 
-    def _drawer(self, n: int, limits: Limits) -> Drawer:
+    def _draw(
+        self, distribution: Distribution, n: int, seeds: np.random.SeedSequence, limits: Limits
+    ) -> Iterator[Block]:
+        independent = partial(self._independent, distribution, seeds, limits)
+        if self._replace:
+            return independent(n)
+        rng = np.random.default_rng(seeds.spawn(1)[0])
+        return distinct_blocks(n, distribution, independent, self._options, rng, limits)
+
+    def _values(self, n: int, limits: Limits) -> Ints:
+        """n draws with replacement, to estimate means from."""
+        blocks = self._independent(self._distribution, self._seeds.next(), limits, n)
+        return np.concatenate([block.values for block in blocks], dtype=np.int64)
+
+    def _independent(
+        self, distribution: Distribution, seeds: np.random.SeedSequence, limits: Limits, n: int
+    ) -> Iterator[Block]:
         """Plan for all the samples asked so far, as a sampler in use tends to stay in use."""
-        distribution, options = self._distribution, self._options
-        self._asked += n
+        options, room = self._options, limits
+        distribution.asked += n
         sources: list[Race | Searches] = []
         for part in distribution.parts:
             # Each part may use what the envelopes before it have left.
             if options.searches:
-                sources.append(options.plan_searches(part, self._asked, limits))
+                sources.append(options.plan_searches(part, distribution.asked, room))
             elif options.method == "compile":
-                sources.append(part.compiled(limits))
+                sources.append(part.compiled(room))
             else:
-                sources.append(part.race(self._asked, limits))
-            limits = limits.less(part.nbytes)
-        return Drawer(distribution.model, distribution.presolved, sources)
+                sources.append(part.race(distribution.asked, room))
+            room = room.less(part.nbytes)
+        drawer = Drawer(distribution.model, distribution.presolved, sources)
+        return drawer.blocks(n, seeds, self._n_jobs, limits)
 
     def _check_room(self, n: int) -> None:
         size = 8 * n * (len(self._distribution.names) + 1)
@@ -170,6 +227,14 @@ class Sampler:
             ) from None
 
 
-def sample(problem: Any, n: int = 1, **keywords: Any) -> Samples:
-    """Draw n exact, independent samples. The keywords are those of `Sampler`."""
-    return Sampler(problem, **keywords).sample(n)
+def sample(problem: Any, n: int = 1, *, given: Any = None, **keywords: Any) -> Samples:
+    """Draw n exact, independent samples. The keywords are those of `Sampler` and its `sample`."""
+    return Sampler(problem, **keywords).sample(n, given=given)
+
+
+def marginals(problem: Any, n: int = 2000, confidence: float = 0.95, **keywords: Any) -> Any:
+    """A DataFrame of each variable's `mean`, `low` and `high`. The keywords are `Sampler`'s.
+
+    The three are equal where the mean is exact. Elsewhere they come from n samples.
+    """
+    return Sampler(problem, **keywords).marginals(n, confidence)

@@ -2,14 +2,15 @@
 
 import operator
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import NormalDist
-from typing import Any
+from typing import Any, SupportsIndex, overload
 
 import numpy as np
 
 from truedraw._errors import ModelError
 from truedraw._limits import Limits
+from truedraw.api.variables import ByVariable, assign, values_of
 from truedraw.backends.mip import Mip, Unbounded
 from truedraw.model import Floats, Ints, Model
 
@@ -47,15 +48,32 @@ class Samples:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, index: int) -> dict[str, int]:
-        return dict(zip(self.names, self.values[operator.index(index)].tolist(), strict=True))
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> ByVariable: ...
 
-    def __iter__(self) -> Iterator[dict[str, int]]:
-        return map(self.__getitem__, range(len(self)))
+    @overload
+    def __getitem__(self, index: slice | list[int]) -> "Samples": ...
+
+    def __getitem__(self, index: Any) -> "ByVariable | Samples":
+        """One sample; or, for a slice, a list of positions or a mask, those samples."""
+        if isinstance(index, slice) or np.ndim(index) == 1:
+            return replace(self, values=self.values[index], gaps=self.gaps[index])
+        if not isinstance(index, SupportsIndex):
+            raise TypeError(
+                "samples are indexed by position: use samples[0][x] or samples.of(x) for a variable"
+            )
+        return ByVariable(zip(self.names, self.values[operator.index(index)].tolist(), strict=True))
+
+    def __iter__(self) -> Iterator[ByVariable]:
+        return (self[index] for index in range(len(self)))
 
     def __repr__(self) -> str:
         kind = "exact samples" if self.exact else "samples, NOT exact,"
         return f"<{len(self)} {kind} of {len(self.names)} variables>"
+
+    def of(self, variables: Any) -> Any:
+        """`variables` in the shape given, with an array of its n values in the place of each."""
+        return values_of(variables, self.names, self.values)
 
     def to_pandas(self) -> Any:
         import pandas as pd
@@ -86,18 +104,15 @@ class Samples:
         return pd.DataFrame({"mean": mean, "low": low, "high": high}, index=self.names)
 
     def assign(self, index: int, problem: Any) -> None:
-        """Set the values of a PuLP problem's variables to one sample.
+        """Set a problem's variables to one sample: as hints in CP-SAT, and as `Start` in gurobipy.
 
         Variables that were not sampled get a feasible completion with the best objective.
         """
         values: dict[str, float] = dict(self[index])
-        variables = {variable.name: variable for variable in problem.variables()}
-        if missing := [name for name in self.names if name not in variables]:
-            raise ModelError(f"the problem has no variable {missing[0]!r}: pass the one sampled")
-        if len(values) < len(self._model.names):
-            values = dict(zip(self._model.names, self._complete(index).tolist(), strict=True))
-        for name in values.keys() & variables.keys():
-            variables[name].varValue = values[name]
+        if len(values) + len(self._model.helpers) < len(self._model.names):
+            completion = zip(self._model.names, self._complete(index).tolist(), strict=True)
+            values = dict(completion) | values
+        assign(problem, values, self._model, self.names)
 
     def _columns(self) -> list[int]:
         position = {name: j for j, name in enumerate(self._model.names)}

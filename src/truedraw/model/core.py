@@ -136,8 +136,7 @@ class Model:
     def from_pulp(cls, problem: Any) -> "Model":
         """The model of a `pulp.LpProblem`, which is left as it is.
 
-        Its variables are those that a row or the objective mentions, sorted by name with x2
-        before x10, so PuLP 3 and PuLP 4 give the same model.
+        Its variables are those that `problem.variables()` lists, sorted by name with x2 before x10.
         """
         from truedraw.model.pulp_io import pulp_fields
 

@@ -1,0 +1,48 @@
+"""What lets threads and processes share a Sampler."""
+
+import threading
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+
+from truedraw.api.options import Seed, seed_sequence
+
+T = TypeVar("T")
+
+
+class Seeds:
+    """The randomness of each call."""
+
+    def __init__(self, seed: Seed) -> None:
+        self._root = None if seed is None else seed_sequence(seed)
+
+    def next(self) -> np.random.SeedSequence:
+        """With no seed nothing is stored, so forked and pickled copies cannot repeat each other."""
+        return np.random.SeedSequence() if self._root is None else self._root.spawn(1)[0]
+
+
+class Turns:
+    """A re-entrant lock. A pickled copy is a new lock, which nobody holds."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+
+    def __exit__(self, *error: object) -> None:
+        self._lock.release()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Turns, ()
+
+    def each(self, items: Iterator[T]) -> Iterator[T]:
+        """Make each item under the lock, and leave it free while the caller uses the item."""
+        while True:
+            with self:
+                try:
+                    item = next(items)
+                except StopIteration:
+                    return
+            yield item

@@ -1,0 +1,145 @@
+"""Two searches for the weights that give stated means: from exact sums, and from samples."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from truedraw._limits import Limits
+from truedraw.api.distribution import Distribution
+from truedraw.model import Floats, Ints
+
+# A mean on the edge of what is attainable needs an infinite weight, and e^-60 is near enough.
+_HEAVIEST = 60.0
+_GRADIENT = 1e-8  # about the least that L-BFGS can resolve in float64
+_REACHED = 1e-5  # as a share of each variable's scale
+_MOST_EVALUATIONS = 1000
+
+_MOST_ROUNDS = 20
+_SETTLING_ROUNDS = 3  # ever shorter steps at the end, which average the noise away
+_DAMPING = 0.02  # of a variable's variance; it bounds steps in directions that the samples miss
+_LONGEST_STEP = 2.0  # in nats, for a change of one variable by its scale
+# At the answer, the misses hold the noise of this round and of the last step, so their mean square
+# is about 2 standard errors squared.
+_NOISE = 2.5
+_OUTLIER = 6.0  # standard errors: beyond chance for one variable among thousands
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The means under the weights that a search has left in place."""
+
+    means: Floats
+    stderr: float
+    exact: bool
+    reached: bool
+
+
+class Tilted:
+    """A distribution whose chosen columns get weights on top of `base`."""
+
+    def __init__(
+        self,
+        distribution: Distribution,
+        base: Floats,
+        columns: list[int],
+        draw: Callable[[], Ints],
+        limits: Limits,
+    ) -> None:
+        self.model, self.columns = distribution.model, np.array(columns)
+        self._places = distribution.places(columns, "match")
+        self._distribution, self._base, self._draw, self._limits = distribution, base, draw, limits
+
+    def weigh(self, weights: Floats) -> None:
+        self._limits.check_time()
+        log_weight = self._base.copy()
+        log_weight[self.columns] += weights
+        self._distribution.reweight(log_weight, self._limits)
+
+    def compiles(self) -> bool:
+        return not np.isnan(self._distribution.means(self._limits)).any()
+
+    def means(self) -> Floats:
+        return self._distribution.means(self._limits)[self._places]
+
+    def log_partition(self) -> float:
+        return self._distribution.log_partition(self._limits)
+
+    def draw(self) -> Floats:
+        return self._draw()[:, self._places].astype(np.float64)
+
+    def scale(self, means: Floats) -> Floats:
+        """About the most that each variable can spread around its mean, and at least 1."""
+        lower, upper = self.model.lower[self.columns], self.model.upper[self.columns]
+        room = np.minimum(means - lower, upper - means)
+        scale: Floats = np.maximum(1, np.where(np.isfinite(room), room, np.abs(means)))
+        return scale
+
+
+def fit_exactly(tilted: Tilted, aim: Floats) -> Fit:
+    """L-BFGS on the exact ln Z and means."""
+    from scipy.optimize import Bounds, minimize
+
+    scale = tilted.scale(aim)
+
+    def dual(scaled: Floats) -> tuple[float, Floats]:
+        weights = scaled / scale
+        tilted.weigh(weights)
+        return tilted.log_partition() - float(weights @ aim), (tilted.means() - aim) / scale
+
+    best = minimize(
+        dual,
+        np.zeros(len(aim)),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=Bounds(-_HEAVIEST * scale, _HEAVIEST * scale),
+        options={"gtol": _GRADIENT, "ftol": 0.0, "maxfun": _MOST_EVALUATIONS, "maxcor": 30},
+    )
+    tilted.weigh(best.x / scale)
+    means = tilted.means()
+    reached = bool((np.abs(means - aim) <= _REACHED * scale).all())
+    return Fit(means, stderr=0.0, exact=True, reached=reached)
+
+
+def fit_from_samples(tilted: Tilted, aim: Floats) -> Fit:
+    """Damped Newton steps from each round's mean and covariance. The last round only measures."""
+    weights, scale = np.zeros(len(aim)), tilted.scale(aim)
+    rate, last_miss, settled = 1.0, np.inf, 0
+    for rounds_left in reversed(range(_MOST_ROUNDS)):
+        tilted.weigh(weights)
+        values = tilted.draw()
+        means = values.mean(axis=0)
+        # A value that was seldom seen has too small a variance, and would get too long a step.
+        variance = np.maximum(values.var(axis=0), np.abs(aim - means) * scale / 2)
+        variance = np.maximum(variance, 1 / len(values))
+        errors = (aim - means) / np.sqrt(variance / len(values))
+        miss = float(np.mean(errors**2))
+        near = miss <= _NOISE * (1 + 2 / np.sqrt(len(aim))) and np.abs(errors).max() <= _OUTLIER
+        if not rounds_left or (near and settled >= _SETTLING_ROUNDS):
+            break
+        if near:
+            settled += 1
+        elif miss > last_miss:
+            rate /= 2
+        last_miss = miss
+        step = _newton_step(values - means, variance, aim - means)
+        step /= max(1.0, np.abs(step * scale).max() / _LONGEST_STEP)
+        weights = weights + step * (min(rate, 1 / (1 + settled)) if near else rate)
+    stderr = float(np.sqrt(values.var(axis=0, ddof=1).max() / len(values)))
+    return Fit(means, stderr, exact=False, reached=bool(near))
+
+
+def _newton_step(centred: Floats, variance: Floats, miss: Floats) -> Floats:
+    """Solve (covariance + damping)·step = miss, with no matrix of all pairs of variables."""
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    spread = np.sqrt(variance)
+    standard = centred / (spread * np.sqrt(len(centred)))
+    diagonal = 1 + _DAMPING - (standard**2).sum(axis=0)
+    hessian = LinearOperator(
+        (len(miss), len(miss)),
+        matvec=lambda v: standard.T @ (standard @ v) + diagonal * v,
+        dtype=np.float64,
+    )
+    step: Floats = cg(hessian, miss / spread, rtol=1e-4)[0] / spread
+    return step

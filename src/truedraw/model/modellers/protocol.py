@@ -1,0 +1,71 @@
+"""What the adapter of a modelling library provides."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from truedraw._errors import ModelError
+from truedraw.model.core import Model
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """The bounds and type of a variable. A missing bound is None."""
+
+    lower: float | None
+    upper: float | None
+    integer: bool
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A user's object, whose value is offset + sign·(the variable called `name`).
+
+    A negated Boolean has offset 1 and sign −1, and a constant has sign 0. `index` is the
+    variable's position, in libraries that let names repeat. `declared` is set in libraries whose
+    models may not know of a variable until a constraint mentions it.
+    """
+
+    name: str
+    index: int | None = None
+    offset: int = 0
+    sign: int = 1
+    declared: Declaration | None = None
+
+
+class Modeller(Protocol):
+    def read(self, problem: Any) -> Model:
+        """The same feasible points and objective. `problem` is left as it is."""
+
+    def reference(self, thing: Any) -> Reference | None:
+        """None unless `thing` is a single variable, or the negation of one."""
+
+    def members(self, thing: Any) -> Any:
+        """The library's own collection of variables as a dict or an array; otherwise None."""
+
+    def setters(self, problem: Any) -> dict[str, Callable[[float], object]]:
+        """By name, the function that gives each variable a value."""
+
+
+def indexed_name(name: str, index: int) -> str:
+    return f"{name}#{index}"
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """The names, with its position after each that is empty or repeated."""
+    uses = Counter(names)
+    return [
+        name if name and uses[name] == 1 else indexed_name(name, index)
+        for index, name in enumerate(names)
+    ]
+
+
+def not_a_model(thing: Any, expected: str) -> ModelError:
+    return ModelError(f"the problem must be {expected}, not {type(thing).__name__}")
+
+
+def unsupported(kind: str, where: str) -> ModelError:
+    return ModelError(
+        f"{kind} is not supported ({where}): write it with linear constraints on bounded variables"
+    )

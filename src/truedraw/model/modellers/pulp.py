@@ -1,0 +1,27 @@
+"""PuLP."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import pulp
+
+from truedraw.model.core import Model
+from truedraw.model.modellers.protocol import Declaration, Reference
+
+
+class Adapter:
+    def read(self, problem: Any) -> Model:
+        return Model.from_pulp(problem)
+
+    def reference(self, thing: Any) -> Reference | None:
+        if not isinstance(thing, pulp.LpVariable):
+            return None
+        declared = Declaration(thing.lowBound, thing.upBound, thing.cat != pulp.LpContinuous)
+        return Reference(thing.name, declared=declared)
+
+    def members(self, thing: Any) -> None:
+        return None
+
+    def setters(self, problem: Any) -> dict[str, Callable[[float], object]]:
+        return {each.name: partial(setattr, each, "varValue") for each in problem.variables()}
