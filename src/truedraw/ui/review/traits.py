@@ -9,6 +9,7 @@ import pandas as pd
 from truedraw._text import excerpt
 from truedraw.data.items import Items
 from truedraw.model.core import Floats, Ints
+from truedraw.ui.review.keywords import Keywords
 
 _MOST_LEVELS = 50
 _NOTABLE = 0.5  # standard deviations between the cluster's mean and that of the rest
@@ -21,7 +22,7 @@ class Traits:
     def __call__(self, rows: Ints) -> list[str]:
         if len(rows) == len(self._items):
             return self._shares(rows)
-        return self._shares(rows) + self._features(rows) + self._words(rows)
+        return self._words(rows) + self._shares(rows) + self._features(rows)
 
     def _features(self, rows: Ints) -> list[str]:
         if not self._items.features:
@@ -69,25 +70,13 @@ class Traits:
         return found
 
     def _words(self, rows: Ints) -> list[str]:
-        if self._items.kind != "text" or self._vocabulary is None:
+        if self._items.kind != "text" or not (words := self._keywords(rows)):
             return []
-        present, words, totals = self._vocabulary
-        inside = np.asarray(present[rows].sum(axis=0)).ravel()
-        lift = inside / len(rows) - (totals - inside) / (len(self._items) - len(rows))
-        top = [at for at in np.argsort(-lift, kind="stable")[:5] if lift[at] > 0 and inside[at] > 1]
-        return [f"words: {', '.join(excerpt(words[at], 20) for at in top)}"] if top else []
+        return [f"words: {', '.join(excerpt(word, 30) for word in words)}"]
 
     @cached_property
-    def _vocabulary(self) -> Any:
-        from sklearn.feature_extraction.text import CountVectorizer
-
-        counter = CountVectorizer(binary=True, stop_words="english", max_features=20_000)
-        texts = self._items.table.iloc[self._items.rows, self._items.used[0]]
-        try:
-            present = counter.fit_transform(str(text)[:2000] for text in texts)
-        except ValueError:  # not one word in any text
-            return None
-        return present, counter.get_feature_names_out(), np.asarray(present.sum(axis=0)).ravel()
+    def _keywords(self) -> Keywords:
+        return Keywords(self._items.table.iloc[self._items.rows, self._items.used[0]].tolist())
 
 
 def _figure(value: float) -> str:
