@@ -11,10 +11,10 @@ from click.testing import CliRunner
 from PIL import Image
 from sklearn.datasets import load_digits
 
-from truedraw.data.items.encoders import IMAGE_MODEL, TEXT_MODEL
+from truedraw.data.embeddings.files import IMAGE_MODEL, TEXT_MODEL
 from truedraw.ui.cli import main
 
-TOPICS = Path(__file__).parents[2] / "tests/data/items/topics.csv"
+TOPICS = Path(__file__).parents[2] / "tests/data/embeddings/topics.csv"
 IMAGES = 300
 
 

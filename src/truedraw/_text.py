@@ -29,3 +29,15 @@ def listed(things: Iterable[object], most: int = 8) -> str:
     names = [str(thing) for thing in things]
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def figure(value: float) -> str:
+    """About three digits, written out where that is short."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
+
+
+def percent(share: float) -> str:
+    """Never 0% or 100% by rounding, since one stray row can matter."""
+    if 0 < share < 0.095 or 0.995 <= share < 1:
+        return f"{min(max(share, 0.001), 0.999):.1%}"
+    return f"{share:.0%}"

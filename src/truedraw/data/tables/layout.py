@@ -60,13 +60,14 @@ def filled(cells: Iterable[Any]) -> int:
     return sum(cell != "" and not str(cell).isspace() for cell in cells)
 
 
-def find_header(top: list[Row], known: Known | None) -> tuple[int, bool]:
+def find_names(top: list[Row], known: Known) -> int | None:
+    """The position in `top` of the row with the most known names, if any row has one."""
+    hits = [sum(bool(known(str(cell))) for cell in cells) for _, cells in top]
+    return hits.index(max(hits)) if any(hits) else None
+
+
+def find_header(top: list[Row]) -> tuple[int, bool]:
     """The position in `top` where the table starts, and whether that row holds names."""
-    if known:
-        hits = [sum(bool(known(str(cell))) for cell in cells) for _, cells in top]
-        if not any(hits):
-            raise ModelError("no header line names the model's variables")
-        return hits.index(max(hits)), True
     fills = [filled(cells[:_WIDEST]) for _, cells in top]
     numbers = [sum(map(_is_value, cells[:_WIDEST])) for _, cells in top]
     usual_fill = statistics.median_high(fills)

@@ -63,6 +63,7 @@ class Column:
     point: Floats
     comma: Floats
     empty: Bools
+    unit: str = ""  # the one that most cells carry
 
     @classmethod
     def of(cls, name: str, column: Any) -> "Column":
@@ -76,11 +77,11 @@ class Column:
             codes, distinct = pd.factorize(column.map(str))
         cells = np.asarray(distinct, dtype=object)
         codes = codes.astype(np.min_scalar_type(len(cells)))
-        point, comma = _read_all(cells)
+        point, comma, unit = _read_all(cells)
         empty = np.zeros(len(cells), dtype=bool)
         for at in np.flatnonzero(np.isnan(point) & np.isnan(comma)):
             empty[at] = str(cells[at]).strip().lower() in _BLANKS
-        return cls(name, cells, codes, point, comma, empty)
+        return cls(name, cells, codes, point, comma, empty, unit)
 
     @property
     def blank(self) -> Bools:
@@ -118,7 +119,7 @@ class Column:
         return values
 
 
-def _read_all(cells: Any) -> tuple[Floats, Floats]:
+def _read_all(cells: Any) -> tuple[Floats, Floats, str]:
     texts = [cell for cell in cells if isinstance(cell, str)]
     if len(texts) == len(cells) and re.fullmatch(r"[-+.e0-9]*", "".join(texts)):
         try:  # the common case, twenty times faster
@@ -129,14 +130,15 @@ def _read_all(cells: Any) -> tuple[Floats, Floats]:
             comma = np.where(["." in text for text in texts], np.nan, point)
             for at in np.flatnonzero([text[-4:-3] == "." for text in texts]):
                 comma[at] = read_number(texts[at])[1]
-            return _finite(point), _finite(comma)
+            return _finite(point), _finite(comma), ""
     read = [read_number(cell) for cell in cells]
     both = np.array([(point, comma) for point, comma, _ in read]).reshape(-1, 2)
     units = np.array([unit for _, _, unit in read], dtype=object)
     # 5 kg beside 700 g is not converted: only the column's usual unit counts as a number.
-    for usual, _ in Counter(units[~np.isnan(both).all(axis=1)]).most_common(1):
-        both[(units != usual) & (units != "")] = np.nan
-    return _finite(both[:, 0]), _finite(both[:, 1])
+    counts = Counter(units[~np.isnan(both).all(axis=1)])
+    usual = max(counts, key=counts.__getitem__, default="")
+    both[(units != usual) & (units != "")] = np.nan
+    return _finite(both[:, 0]), _finite(both[:, 1]), usual
 
 
 def _finite(values: Floats) -> Floats:

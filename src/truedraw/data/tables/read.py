@@ -1,11 +1,12 @@
 """The one reader of table files. Cells are kept as they were written."""
 
+import codecs
 import csv
 import itertools
 import sys
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -22,9 +23,11 @@ from truedraw.data.tables.layout import (
     Row,
     filled,
     find_header,
+    find_names,
     find_separator,
     records,
 )
+from truedraw.data.tables.names import bare
 
 MAX_BYTES = 200_000_000
 MAX_CELLS = 100_000_000
@@ -40,6 +43,25 @@ class Table:
     notes: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class _Header:
+    """What the caller knows of the header."""
+
+    line: int | None
+    known: Known | None
+    expected: Collection[str]
+
+    def find(self, top: list[Row]) -> tuple[int, bool]:
+        """The position in `top` where the table starts, and whether that row holds names."""
+        if self.line is not None:
+            return 0, self.line > 0
+        expected = set(map(bare, self.expected)) - {""}
+        start = find_names(top, self.known or (lambda cell: bare(cell) in expected))
+        if start is None and self.known:
+            raise ModelError("no header line names the model's variables")
+        return find_header(top) if start is None else (start, True)
+
+
 def read_table(
     path: Path,
     *,
@@ -47,8 +69,13 @@ def read_table(
     header: int | None = None,
     encoding: str | None = None,
     known: Known | None = None,
+    expected: Collection[str] = (),
 ) -> Table:
-    """`header` is the line of the column names, or 0 for none; by default it is looked for."""
+    """`header` is the line of the column names, or 0 for none; by default it is looked for.
+
+    The header must hold a `known` name. It is likely to hold the `expected` ones.
+    """
+    heading = _Header(header, known, expected)
     suffix = path.suffix.lower()
     try:
         if path.stat().st_size > MAX_BYTES:
@@ -56,18 +83,18 @@ def read_table(
         if suffix in (".xls", ".ods", ".numbers", ".json", ".jsonl", ".npz", ".gz", ".zip"):
             raise ModelError(f"{suffix} files are not read: save it as CSV, xlsx, Parquet or .npy")
         if suffix in (".xlsx", ".xlsm"):
-            return _workbook(path, sheet, header, known)
+            return _workbook(path, sheet, heading)
         if sheet is not None:
             raise ModelError("only an xlsx workbook has sheets")
         if suffix in (".parquet", ".pq"):
             return as_table(_parquet(path))
         if suffix == ".npy":
             return as_table(np.array(np.lib.format.open_memmap(path, mode="r")))
-        return _delimited(path, encoding or "utf-8-sig", header, known)
+        return _delimited(path, encoding or "utf-8", heading)
     except UnicodeError:
         raise ModelError(
             f"{path} is not {encoding or 'UTF-8'} text: save it as CSV in UTF-8, or name its "
-            "encoding, as in --encoding cp1252 or --encoding utf-16"
+            "encoding, as in --encoding cp1252 or --encoding utf-16 (encoding= in Python)"
         ) from None
     except OSError as error:
         raise ModelError(f"{path}: {error.strerror or error}") from None
@@ -88,10 +115,14 @@ def as_table(data: Any) -> Table:
     return Table(frame.set_axis([str(name) for name in frame.columns], axis=1))
 
 
-def _delimited(path: Path, encoding: str, header: int | None, known: Known | None) -> Table:
+def _delimited(path: Path, encoding: str, header: _Header) -> Table:
     csv.field_size_limit(MAX_BYTES)
+    if codecs.lookup(encoding).name == "utf-8":
+        encoding = "utf-8-sig"  # which drops a byte-order mark
     with path.open(encoding=encoding) as stream:
         top = list(itertools.islice(stream, TOP))
+        if top and "\0" in top[0]:  # valid UTF-8, but never text
+            raise UnicodeError
         separator = find_separator(top)
 
         def read(quoted: bool) -> Table:
@@ -99,7 +130,7 @@ def _delimited(path: Path, encoding: str, header: int | None, known: Known | Non
             rows = (
                 (line, [*map(sys.intern, row)]) for line, row in records(stream, separator, quoted)
             )
-            return replace(_from_rows(rows, header, known), separator=separator)
+            return replace(_from_rows(rows, header), separator=separator)
 
         try:
             return read(quoted=True)
@@ -109,14 +140,14 @@ def _delimited(path: Path, encoding: str, header: int | None, known: Known | Non
             return read(quoted=False)  # TSV proper has no quoting, though spreadsheets add it
 
 
-def _from_rows(every: Iterable[Row], header: int | None, known: Known | None) -> Table:
-    rows = (row for row in every if filled(row[1][:1]) or filled(row[1]))
-    if header:
-        rows = itertools.dropwhile(lambda row: row[0] < header, rows)  # type: ignore[assignment]
+def _from_rows(every: Iterable[Row], header: _Header) -> Table:
+    rows = (row for row in every if row[0] >= (header.line or 0) and _holds_anything(row[1]))
     top = list(itertools.islice(rows, TOP))
     if not top:
-        raise ModelError(f"it has nothing from line {header} on" if header else "it is empty")
-    start, named = find_header(top, known) if header is None else (0, header > 0)
+        raise ModelError(
+            f"it has nothing from line {header.line} on" if header.line else "it is empty"
+        )
+    start, named = header.find(top)
     line, first = top[start]
     names = [str(cell).strip() for cell in first] if named else [""] * len(first)
     body = itertools.chain(top[start + named :], rows)
@@ -131,9 +162,13 @@ def _from_rows(every: Iterable[Row], header: int | None, known: Known | None) ->
     if start:
         title = excerpt(" ".join(map(str, top[0][1])), 40)
         notes.append(f"Skipped {counted(start, 'line')} above the table: {title}")
-    if not named and header is None:
+    if not named and header.line is None:
         notes.append(f"Line {line} is read as data: if it names the columns, pass --header {line}")
     return Table(cells.set_axis(names, axis=1), notes=tuple(notes))
+
+
+def _holds_anything(cells: Sequence[Any]) -> bool:
+    return bool(filled(cells[:1]) or filled(cells))  # the first cell usually settles it
 
 
 def _even(rows: Iterable[Row], width: int) -> Iterator[list[Any]]:
@@ -148,7 +183,7 @@ def _even(rows: Iterable[Row], width: int) -> Iterator[list[Any]]:
         yield [*cells[:width], *[""] * (width - len(cells))]
 
 
-def _workbook(path: Path, sheet: str | None, header: int | None, known: Known | None) -> Table:
+def _workbook(path: Path, sheet: str | None, header: _Header) -> Table:
     import openpyxl
 
     with zipfile.ZipFile(path) as archive:
@@ -178,7 +213,7 @@ def _workbook(path: Path, sheet: str | None, header: int | None, known: Known | 
         top = list(itertools.islice(rows(sheet), TOP))
         width = max((len(cells) for _, cells in top), default=0)
         padded = ((line, [*cells, *[""] * (width - len(cells))]) for line, cells in rows(sheet))
-        table = _from_rows(padded, header, known)
+        table = _from_rows(padded, header)
     others = listed(name for name in names if name != sheet)
     note = (f"Reading the sheet {sheet}; --sheet chooses another: {others}",) if others else ()
     return replace(table, notes=note + table.notes)

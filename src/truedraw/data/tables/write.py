@@ -3,7 +3,9 @@
 import contextlib
 import csv
 import io
+import itertools
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -11,12 +13,28 @@ import pandas as pd
 from truedraw._errors import ModelError
 from truedraw._extras import need
 from truedraw.data.tables.numbers import Column, is_number
+from truedraw.model.core import Ints
 
 # Control characters but for tabs and line breaks, and what UTF-8 or XML cannot hold.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 # Nothing, or a number that loses nothing as a float: no unit, leading zero or long id.
 _PLAIN = re.compile(r"(-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]?\d\d?)?)?")
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_TEXT = 1_048_575, 16_384, 32_767
+
+
+def with_clusters(
+    frame: Any, rows: Ints, labels: Ints, names: Mapping[int, str | None]
+) -> tuple[Any, str]:
+    """The table with the clusters of `rows` and any names for them, and the new column's name."""
+    taken = {name.casefold() for name in frame.columns}
+    choices = itertools.chain(["cluster"], (f"cluster_{n}" for n in itertools.count(2)))
+    column = next(name for name in choices if taken.isdisjoint((name, f"{name}_name")))
+    added = {column: pd.array([None] * len(frame), dtype="Int64")}
+    added[column][rows] = labels
+    if any(names.values()):
+        named = [None if pd.isna(label) else names.get(int(label)) for label in added[column]]
+        added[f"{column}_name"] = pd.Series(named, index=frame.index, dtype=object)
+    return frame.assign(**added), column
 
 
 def check_writable(frame: Any, suffix: str) -> None:

@@ -14,9 +14,11 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import NearestNeighbors
 
 from truedraw import ModelError
-from truedraw.data.items import encoders
-from truedraw.data.items.embed import Encoder, embed
-from truedraw.data.items.pictures import open_image
+from truedraw.data.embeddings.cache import Embedder, embed
+from truedraw.data.embeddings.files import IMAGE_MODEL, TEXT_MODEL, ModelFiles
+from truedraw.data.embeddings.images import image_embedder
+from truedraw.data.embeddings.texts import text_embedder
+from truedraw.data.pictures import open_image
 from truedraw.ui import load_items
 from truedraw.ui.cli import main
 
@@ -60,9 +62,9 @@ def neighbours_agree(X, labels):
     return np.mean(np.asarray(labels)[nearest] == labels)
 
 
-@pytest.mark.parametrize("model", ["pixels", encoders.IMAGE_MODEL])
+@pytest.mark.parametrize("model", ["pixels", IMAGE_MODEL])
 def test_digits_from_files_to_labels(digits, model):
-    available(encoders.image_encoder, model)
+    available(image_embedder, model)
     (digits / "0/broken.png").write_bytes(b"not a picture")
     (digits / "1/cut.png").write_bytes((digits / "1/1.png").read_bytes()[:60])
     (digits / "notes.txt").write_text("x")
@@ -79,8 +81,8 @@ def test_digits_from_files_to_labels(digits, model):
 
 
 def test_the_resnet_graph_feeds_its_own_classifier():
-    encoder = available(encoders.image_encoder, encoders.IMAGE_MODEL)
-    path = encoders._Files(encoders.IMAGE_MODEL).get("model.safetensors")
+    encoder = available(image_embedder, IMAGE_MODEL)
+    path = ModelFiles(IMAGE_MODEL).get("model.safetensors")
     weights = pytest.importorskip("safetensors.numpy").load_file(path)["fc.weight"]
     # Neither a dahlia nor a pagoda is among ImageNet's 1,000 classes, so these are their kin:
     # daisy and sea anemone; bell cote, monastery and stupa.
@@ -90,7 +92,7 @@ def test_the_resnet_graph_feeds_its_own_classifier():
 
 
 def test_texts_from_a_file_to_labels():
-    available(encoders.text_encoder, encoders.TEXT_MODEL)
+    available(text_embedder, TEXT_MODEL)
     Path("t.csv").write_text(TOPICS.read_text() + ",money\n")
     out, said = cluster("t.csv", "--text", "text", "--simulate", "topic")
     assert "1 row with no text will get no cluster: row 49" in said
@@ -100,7 +102,7 @@ def test_texts_from_a_file_to_labels():
 
 
 def test_a_long_text_is_cut_to_its_first_tokens():
-    encoder = available(encoders.text_encoder, encoders.TEXT_MODEL)
+    encoder = available(text_embedder, TEXT_MODEL)
     start = "soup " * 254
     same, longer, shorter = map(encoder.run, (start, start + "planet " * 600, "soup"))
     assert np.array_equal(same, longer)
@@ -114,10 +116,10 @@ def test_only_what_is_new_is_embedded():
         seen.append(text)
         return [len(text), 1]
 
-    embed(["a", "bb"], Encoder("one", str, run), "texts")
-    vectors, _ = embed(["bb", "ccc", "a"], Encoder("one", str, run), "texts")
+    embed(["a", "bb"], Embedder("one", str, run), "texts")
+    vectors, _ = embed(["bb", "ccc", "a"], Embedder("one", str, run), "texts")
     assert vectors.tolist() == [[2, 1], [3, 1], [1, 1]]
-    embed(["a"], Encoder("two", str, run), "texts")
+    embed(["a"], Embedder("two", str, run), "texts")
     assert seen == ["a", "bb", "ccc", "a"]
 
 

@@ -18,7 +18,7 @@ from truedraw.model.core import Floats
 
 
 @dataclass(frozen=True)
-class Encoder:
+class Embedder:
     """`identity` changes whenever the vectors would. `prepare` may fail for one item alone."""
 
     identity: str
@@ -27,7 +27,7 @@ class Encoder:
 
 
 def embed(
-    things: Sequence[Path] | Sequence[str], encoder: Encoder, noun: str
+    things: Sequence[Path] | Sequence[str], embedder: Embedder, noun: str
 ) -> tuple[Floats, dict[int, str]]:
     """The vectors of the things that can be read, and why each of the others cannot.
 
@@ -43,17 +43,17 @@ def embed(
             cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
             for at, thing in enumerate(_progress(things, noun)):
                 try:
-                    key = _key(encoder.identity, thing)
+                    key = _key(embedder.identity, thing)
                     found = cache.execute("SELECT vector FROM vectors WHERE key = ?", [key])
                     stored = found.fetchone()
-                    prepared = None if stored else encoder.prepare(thing)
+                    prepared = None if stored else embedder.prepare(thing)
                 except (ModelError, sqlite3.Error):
                     raise
                 except Exception as error:  # image decoders raise errors of every type
                     failures[at] = _reason(error)
                     continue
                 if not stored:
-                    stored = [np.asarray(encoder.run(prepared), dtype="<f4").tobytes()]
+                    stored = [np.asarray(embedder.run(prepared), dtype="<f4").tobytes()]
                     cache.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?)", [key, *stored])
                 vectors.append(np.frombuffer(stored[0], dtype="<f4"))
     except (sqlite3.Error, OSError) as error:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,13 @@ import pandas as pd
 from truedraw._errors import ModelError
 from truedraw._extras import need
 from truedraw._text import counted, listed
-from truedraw.data.items.core import Items, find_column
-from truedraw.data.items.embed import embed
-from truedraw.data.items.encoders import IMAGE_MODEL, TEXT_MODEL, image_encoder, text_encoder
-from truedraw.data.items.pictures import open_image
-from truedraw.data.tables.read import Table
+from truedraw.data.embeddings.cache import embed
+from truedraw.data.embeddings.images import image_embedder
+from truedraw.data.embeddings.texts import text_embedder
+from truedraw.data.encoded import Encoded, Recipe
+from truedraw.data.pictures import open_image
+from truedraw.data.source import Source
+from truedraw.data.tables.names import find_column
 
 MAX_ITEMS = 200_000
 _TINY = 32  # pixels a side, below which a network trained on photographs has little to see
@@ -22,7 +25,39 @@ _UNSUPPORTED = {".heic", ".heif", ".svg", ".cr2", ".nef", ".dng", ".arw"}
 _NOT_PICTURES = {".pdf", ".ps", ".eps", ".h5", ".hdf", ".mpg", ".mpeg", ".bufr", ".grib"}
 
 
-def from_folder(folder: Path, model: str | None) -> Items:
+@dataclass(frozen=True)
+class FolderEncoder:
+    """`configured` is false for a journal of the first release, which has no recipe."""
+
+    model: str
+    configured: bool = True
+
+    @property
+    def recipe(self) -> Recipe | None:
+        return {"kind": "images", "model": self.model} if self.configured else None
+
+    def encode(self, source: Source) -> Encoded:
+        return _from_folder(source.folder, self.model, self.configured)
+
+
+@dataclass(frozen=True)
+class TextEncoder:
+    """`configured` is as in `FolderEncoder`."""
+
+    column: str
+    model: str
+    configured: bool = True
+
+    @property
+    def recipe(self) -> Recipe | None:
+        recipe = {"kind": "text", "column": self.column, "model": self.model}
+        return recipe if self.configured else None
+
+    def encode(self, source: Source) -> Encoded:
+        return _from_texts(source, self.column, self.model, self.configured)
+
+
+def _from_folder(folder: Path, model: str, configured: bool) -> Encoded:
     suffixes = set(need("PIL.Image", "embed").registered_extensions()) - _NOT_PICTURES
     files: list[Path] = []
     others: list[Path] = []
@@ -30,8 +65,9 @@ def from_folder(folder: Path, model: str | None) -> Items:
         (files if file.suffix.lower() in suffixes | _UNSUPPORTED else others).append(file)
     if not files:
         raise ModelError(f"{folder} holds no images: give a folder of images, or a table file")
-    model = model or IMAGE_MODEL
-    X, failures = embed([folder / file for file in files], image_encoder(model), "images")
+    X, failures = embed(
+        [folder / file for file in files], image_embedder(model, configured), "images"
+    )
     failed = listed(f"{files[at]} ({why})" for at, why in failures.items())
     if len(failures) == len(files):
         raise ModelError(f"no image in {folder} can be read: {failed}")
@@ -47,7 +83,7 @@ def from_folder(folder: Path, model: str | None) -> Items:
     name, images = folder.resolve().name, [folder.absolute() / files[at] for at in rows]
     if model != "pixels" and max(open_image(images[0], _TINY).size) < _TINY:
         notes.append("For images this small, --model pixels may need fewer answers")
-    return Items(X, table, rows, "images", name, tuple(notes), used=(0,), images=images)
+    return Encoded(X, table, rows, "images", name, tuple(notes), used=(0,), images=images)
 
 
 def _walk(folder: Path) -> list[Path]:
@@ -72,21 +108,21 @@ def _walk(folder: Path) -> list[Path]:
     return sorted(files, key=lambda f: (re.sub(r"\d+", lambda n: n[0].zfill(20), f.as_posix()), f))
 
 
-def from_texts(name: str, table: Table, column: str, model: str | None) -> Items:
+def _from_texts(source: Source, column: str, model: str, configured: bool) -> Encoded:
+    name, table = source.name, source.table
     names = list(table.cells.columns)
     at = find_column(names, column, name)
     texts = table.cells.iloc[:, at].astype(object).fillna("").map(lambda cell: str(cell).strip())
     rows, empty = np.flatnonzero(texts != ""), np.flatnonzero(texts == "")
     if not 0 < len(rows) <= MAX_ITEMS:
         raise ModelError(f"column {column!r} has {len(rows):,} texts: give 1 to {MAX_ITEMS:,}")
-    model = model or TEXT_MODEL
-    X, _ = embed(list(texts.iloc[rows]), text_encoder(model), "texts")
+    X, _ = embed(list(texts.iloc[rows]), text_embedder(model, configured), "texts")
     notes = [*table.notes, f"Using the column {names[at]}, embedded by {model}"]
     if len(names) > 1:
         notes.append(f"Only shown: {listed(names[:at] + names[at + 1 :])}")
     if len(empty):
         without = counted(len(empty), "row")
         notes.append(f"{without} with no text will get no cluster: row {listed(empty + 1)}")
-    return Items(
+    return Encoded(
         X, table.cells, rows, "text", name, tuple(notes), used=(at,), separator=table.separator
     )

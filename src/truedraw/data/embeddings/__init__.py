@@ -1,0 +1,1 @@
+"""Images and texts as vectors, from pretrained models."""

@@ -1,0 +1,104 @@
+"""An image as a vector of unit length, prepared and pooled as the model's files say.
+
+The whole picture is squeezed into the model's frame: a crop could cut off what sets it apart.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from truedraw._errors import ModelError
+from truedraw.data.embeddings.cache import Embedder
+from truedraw.data.embeddings.files import ONNX, ModelFiles, identity
+from truedraw.data.embeddings.network import Network, unit_length
+from truedraw.data.embeddings.resnet import check_architecture, to_onnx
+from truedraw.data.pictures import open_image
+
+_SIDE = 16  # of the "pixels" model
+_BICUBIC = 3  # Pillow's number for it, which preprocessor files use too
+_POOLED = ("image_embeds", "pooler_output")  # outputs that a graph has pooled itself
+_NOT_FOLLOWED = ("rescale_offset", "include_top")  # EfficientNet's further steps
+
+
+@dataclass(frozen=True)
+class _Frame:
+    """The network takes (pixel / white − mean) / std."""
+
+    width: int
+    height: int
+    mean: Any
+    std: Any
+    white: float = 255
+    resample: int = _BICUBIC
+    blue_first: bool = False
+
+
+def image_embedder(model: str, configured: bool = True) -> Embedder:
+    """The first release took only a side, a mean and a spread, as `configured=False` does."""
+    if model == "pixels":
+        return Embedder(
+            f"pixels {_SIDE}",
+            lambda path: open_image(path, _SIDE).resize((_SIDE, _SIDE)),
+            lambda image: np.asarray(image).ravel() / (255 * _SIDE),
+        )
+    files = ModelFiles(model)
+    config = files.settings("config.json")
+    if "pretrained_cfg" in config:
+        check_architecture(model, config.get("architecture"))
+        weights, settings = files.get("model.safetensors"), config["pretrained_cfg"]
+        side = settings["input_size"][-1]
+        frame = _Frame(side, side, settings["mean"], settings["std"])
+        network = Network(model, lambda: to_onnx(weights))
+        configured = False  # these files say nothing more
+    else:
+        settings, weights = files.settings("preprocessor_config.json"), files.get(*ONNX)
+        frame = _configured(model, settings) if configured else _square(settings)
+        network = Network(model, lambda: str(weights))
+
+    def prepare(path: Any) -> Any:
+        image = open_image(path, max(frame.width, frame.height))
+        return image.resize((frame.width, frame.height), frame.resample)
+
+    def run(image: Any) -> Any:
+        pixels = (np.asarray(image) / frame.white - frame.mean) / frame.std
+        channels = pixels.transpose(2, 0, 1)[:: -1 if frame.blue_first else 1]
+        outputs = network({"pixel_values": channels[None].astype(np.float32)})
+        if configured and (pooled := [name for name in _POOLED if name in outputs]):
+            return unit_length(outputs[pooled[0]].ravel())
+        vector = next(iter(outputs.values()))
+        if vector.ndim > 1:  # (patches, width), or (channels, height, width)
+            vector = vector.mean(axis=0 if vector.ndim == 2 else (1, 2))
+        return unit_length(vector)
+
+    described = frame if configured else f"{frame.width} {frame.mean} {frame.std}"
+    return Embedder(f"{identity(weights)} {described}", prepare, run)
+
+
+def _square(settings: dict[str, Any]) -> _Frame:
+    size = settings.get("crop_size") or settings.get("size", 224)
+    side = min(size.values()) if isinstance(size, dict) else size
+    return _Frame(side, side, settings.get("image_mean", 0), settings.get("image_std", 1))
+
+
+def _configured(model: str, settings: dict[str, Any]) -> _Frame:
+    if steps := [step for step in _NOT_FOLLOWED if settings.get(step)]:
+        raise ModelError(
+            f"cannot follow the configuration of the model {model!r} ({steps[0]}): name another"
+        )
+    if not settings.get("do_center_crop", True):
+        settings = settings | {"crop_size": None}
+    square = _square(settings)
+    size = settings.get("crop_size") or settings.get("size")
+    sides = size if isinstance(size, dict) else {}
+    normalise = settings.get("do_normalize", True)
+    factor = settings.get("rescale_factor", 1 / 255) if settings.get("do_rescale", True) else 1
+    return _Frame(
+        width=sides.get("width", square.width),
+        height=sides.get("height", square.height),
+        mean=square.mean if normalise else 0,
+        std=square.std if normalise else 1,
+        white=1 / factor,
+        resample=settings.get("resample", _BICUBIC),
+        blue_first=bool(settings.get("do_flip_channel_order")),
+    )

@@ -1,0 +1,1 @@
+"""The columns of a table as a matrix of features."""

@@ -1,0 +1,207 @@
+"""One encoder for numbers, amounts, categories, flags and dates, fitted once and then kept.
+
+Every column gets about the same say. Two rows differ in a standardised number by a squared
+distance of 2 on average. They differ by 2 as well if their flag or their category differs,
+however many categories the column has.
+"""
+
+import functools
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from truedraw._errors import ModelError
+from truedraw._text import listed
+from truedraw.data.encoded import Encoded, Recipe
+from truedraw.data.features import notes
+from truedraw.data.features.gaps import fill
+from truedraw.data.features.kinds import Choice, choose
+from truedraw.data.features.reading import Reading, spans, straightened
+from truedraw.data.source import Source
+from truedraw.data.tables.parsed import Parsed
+from truedraw.model.core import Bools, Floats
+
+_LARGEST = 1e150  # its square must fit in a float
+_MOST_CELLS = 200_000_000  # rows × features: 1.6 GB for each copy
+_FLAG_SPREAD = 0.5**0.5
+
+
+@dataclass(frozen=True, eq=False)
+class TableEncoder:
+    """Fitted to the first `rows` items of `source`, or to all of them.
+
+    `centre` and `spread` give each feature's standard units. `reasons` says why each column of
+    the source that has no reading is only shown.
+    """
+
+    source: Source
+    readings: tuple[Reading, ...]
+    reasons: dict[int, str]
+    scale: bool
+    rows: int | None = None
+    centre: Floats = field(default_factory=lambda: np.empty(0))
+    spread: Floats = field(default_factory=lambda: np.empty(0))
+
+    @classmethod
+    def fit(cls, source: Source, choice: Choice) -> Self:
+        table = source.parsed
+        readings, reasons = choose(table, choice)
+        if not readings:
+            causes = [notes.grouped(table, reasons), *notes.doubts(table, reasons)]
+            raise ModelError(
+                f"{table.name} has no column to cluster by: {'. '.join(causes)}. "
+                "Name columns with --columns, or a column of texts with --text"
+            )
+        encoder = cls(source, readings, reasons, choice.scale).standardised()
+        kinds = _kinds(readings)
+        centre = np.where(np.isin(kinds, ("category", "flag")), 0.0, encoder.centre)
+        spread = np.select(
+            [kinds == "category", kinds == "flag"], [1, _FLAG_SPREAD], encoder.spread
+        )
+        return replace(encoder, centre=centre, spread=spread)
+
+    @classmethod
+    def from_recipe(cls, source: Source, recipe: Recipe) -> Self:
+        """The encoder as it was fitted. The source may have gained rows and columns since."""
+        table = source.parsed
+        readings = tuple(
+            Reading(**column | {part: tuple(column[part]) for part in ("levels", "spelt")})
+            for column in recipe["columns"]
+        )
+        places = _places(table, readings)
+        moved = tuple(replace(one, at=at) for one, at in zip(readings, places, strict=True))
+        others = [at for at in range(len(table.names)) if at not in places]
+        reasons = {at: recipe["shown"].get(table.names[at], "added later") for at in others}
+        centre, spread = (np.array(recipe[part], dtype=float) for part in ("centre", "spread"))
+        return cls(source, moved, reasons, recipe["scale"], recipe["rows"], centre, spread)
+
+    @property
+    def recipe(self) -> Recipe | None:
+        return {
+            "kind": "table",
+            "columns": [asdict(reading) for reading in self.readings],
+            "shown": {self.source.parsed.names[at]: why for at, why in self.reasons.items()},
+            "scale": self.scale,
+            "rows": len(self._fitted),
+            "centre": self.centre.tolist(),
+            "spread": self.spread.tolist(),
+        }
+
+    def standardised(self) -> Self:
+        """With each feature's mean and standard deviation as its centre and spread."""
+        straight = straightened(self.readings, self._fitted)
+        spread = np.nanstd(straight, axis=0)
+        spread[np.nanmin(straight, axis=0) == np.nanmax(straight, axis=0)] = 1
+        return replace(self, centre=np.nanmean(straight, axis=0), spread=spread)
+
+    def encode(self, source: Source) -> Encoded:
+        table = source.parsed
+        places = _places(table, self.readings)
+        values, kept = self._values(table, places)
+        X = self.filled(self.standard(values), own=source is self.source)
+        if not self.scale:  # a date has no unit of its own to keep
+            as_given = np.where(np.isnan(values), X * self.spread + self.centre, values)
+            X = np.where(_kinds(self.readings) == "date", X, as_given)
+        return Encoded(
+            X=X,
+            table=table.table.cells,
+            rows=np.flatnonzero(kept),
+            kind="table",
+            name=source.name,
+            notes=tuple(self._notes(source, places, values, kept)),
+            readings=self.readings,
+            values=values,
+            used=tuple(places),
+            separator=table.table.separator,
+        )
+
+    def read(self, reading: Reading, table: Parsed, at: int) -> Floats:
+        return reading.values(table, at)
+
+    def standard(self, values: Floats) -> Floats:
+        return (straightened(self.readings, values) - self.centre) / self.spread
+
+    def filled(self, standard: Floats, own: bool) -> Floats:
+        """`own` says that these are the rows of the encoder's source."""
+        if not np.isnan(standard).any():
+            return standard
+        return fill(standard, standard[: self.rows] if own else self.standard(self._fitted))
+
+    @functools.cached_property
+    def _fitted(self) -> Floats:
+        places = [reading.at for reading in self.readings]
+        return self._values(self.source.parsed, places)[0][: self.rows]
+
+    def _values(self, table: Parsed, places: list[int]) -> tuple[Floats, Bools]:
+        """The features in their own units, for the rows that have any, and which rows those are."""
+        width = sum(len(reading.features) for reading in self.readings)
+        if width * len(table.body) > _MOST_CELLS:
+            raise ModelError(
+                f"{table.name} gives {width:,} features for {len(table.body):,} rows, and the limit "
+                f"is {_MOST_CELLS:,} values: use fewer rows, or choose some with --columns"
+            )
+        parts, kept = [], np.zeros(len(table.body), dtype=bool)
+        for reading, at in zip(self.readings, places, strict=True):
+            self._check_unit(reading, table, at)
+            parts.append(self.read(reading, table, at))
+            if reading.kind == "category":
+                kept |= ~table.columns[at].blank
+            else:
+                kept |= ~np.isnan(parts[-1][:, 0])
+        kept &= table.body
+        if not kept.any():
+            raise ModelError(f"{table.name} has no row with a value in the columns used")
+        values = np.hstack(parts)[kept]
+        if np.nanmax(np.abs(values)) > _LARGEST:
+            raise ModelError("a value is above 1e150, too large for distances: rescale its column")
+        return values, kept
+
+    def _check_unit(self, reading: Reading, table: Parsed, at: int) -> None:
+        before, now = self.source.parsed.columns[reading.at].unit, table.columns[at].unit
+        if reading.kind in ("number", "amount") and before and now and before != now:
+            raise ModelError(
+                f"column {reading.name!r} is in {now} in {table.name}, but in {before} in "
+                f"{self.source.name}: convert it"
+            )
+
+    def _notes(self, source: Source, places: list[int], values: Floats, kept: Bools) -> list[str]:
+        table, first = source.parsed, self.source.parsed
+        own = source is self.source
+        start = (self.rows or len(values)) if own else 0  # the first item that is new
+        new = kept & (np.cumsum(kept) > start)
+        gaps, changes = [], []
+        for reading, at, span in zip(self.readings, places, spans(self.readings), strict=True):
+            missing = np.zeros_like(kept)
+            missing[kept] = np.isnan(values[:, span.start])
+            if missing.any():
+                gaps.append(notes.gaps(table, at, missing))
+            if new.any() and reading.kind == "category":
+                words = first.words(reading.at)
+                known = set(words.plain[words.counts(~new if own else first.body) > 0])
+                changes += notes.unseen(table, at, new, known)
+            elif new.any():
+                changes += notes.beyond(reading.name, values[start:, span], self._fitted[:, span])
+        return [
+            *table.table.notes,
+            *(notes.summary(table, self.readings, self.reasons) if own else []),
+            *notes.at_most(gaps),
+            *notes.at_most(changes),
+            *notes.left_out(table, kept),
+        ]
+
+
+def _places(table: Parsed, readings: tuple[Reading, ...]) -> list[int]:
+    """Where a table has the columns that are read."""
+    places = [table.place(reading.name, reading.at) for reading in readings]
+    if missing := [repr(one.name) for one, at in zip(readings, places, strict=True) if at is None]:
+        raise ModelError(
+            f"{table.name} has no column {listed(missing)}: add what is missing, even with empty "
+            f"cells. It has {listed(table.names, 20)}"
+        )
+    return [at for at in places if at is not None]
+
+
+def _kinds(readings: tuple[Reading, ...]) -> Any:
+    """The kind of each feature."""
+    return np.array([reading.kind for reading in readings for _ in reading.features])

@@ -1,0 +1,165 @@
+"""What each column of a table holds, and whether it is a feature."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from truedraw._errors import ModelError
+from truedraw.data.features.ids import ID_NAME, LABEL_NAME, why_no_measure
+from truedraw.data.features.reading import Reading
+from truedraw.data.tables.names import find_columns
+from truedraw.data.tables.parsed import Parsed
+from truedraw.model.core import Floats
+
+Content = Literal["empty", "date", "flag", "number", "category", "id", "free text"]
+
+_MOST_LEVELS = 50  # features for one column
+_RAREST = 0.005  # of the rows: a rarer word cannot shape a cluster, and gets no feature
+_COVERED = 0.25  # of the rows must hold a word that has a feature, or the column is only shown
+_MOST_CODES = 30  # a column of numbers with more values is no category, whatever its name
+_ROWS_A_CODE = 10  # on average, for codes such as store_id to be categories
+_WORDY = 0.05  # of the cells: beyond it, "4+" and "2 years" among numbers are no typing errors
+_SKEW = 1.5  # from here, a few large values hold most of the variance
+_SPAN = 10  # the largest value over the knee: a log scale changes little within less
+_SIGNED = 0.05  # of the values are negative in a column that lies around zero
+
+_CONTACT = re.compile(
+    r"(?i)(.*[\W_])?(zip[\W_]?code|post(al)?[\W_]?code|plz|(tele)?phone|fax|ssn|iban|sku|ean|isbn)"
+    r"|(account|card|customer|invoice|order|policy|ticket)[\W_]?(number|num|#)"
+)
+_CLUSTER_NAME = re.compile(r"(?i)cluster(_\d+)?_name")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The user's say: the only `columns` to use, those to `ignore`, and whether to `scale`."""
+
+    columns: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    scale: bool = True
+
+    def chosen(self, table: Parsed) -> list[int]:
+        return find_columns(table.names, self.columns, table.name)
+
+    def excluded(self, table: Parsed) -> set[int]:
+        chosen = self.chosen(table)
+        others = set(range(len(table.names))) - set(chosen) if chosen else set()
+        return others | set(find_columns(table.names, self.ignore, table.name))
+
+
+def choose(table: Parsed, choice: Choice) -> tuple[tuple[Reading, ...], dict[int, str]]:
+    """How each feature is read, and why each other column is only shown."""
+    excluded, named = choice.excluded(table), bool(choice.chosen(table))
+    readings, reasons = [], {}
+    for at in range(len(table.names)):
+        content = "empty" if at in excluded else content_of(table, at, named)
+        if at in excluded:
+            reasons[at] = "as asked"
+        elif content == "empty":
+            reasons[at] = content
+        elif not named and (reason := _why_not(table, at, content)):
+            reasons[at] = reason
+        else:
+            readings.append(_reading(table, at, content, choice.scale))
+    return tuple(readings), reasons
+
+
+def content_of(table: Parsed, at: int, named: bool = False) -> Content:
+    """What a column holds. One that the user `named` as a feature is never an id."""
+    column = table.columns[at]
+    filled = table.body & ~column.blank
+    if not filled.any():
+        return "empty"
+    like_id = bool(ID_NAME.fullmatch(column.name) or _CONTACT.fullmatch(column.name)) and not named
+    if at in table.dated and not (like_id and column.numeric):
+        return "date"
+    if column.numeric:
+        return _numeric_content(table, at, like_id, named)
+    flags = table.flags(at)[filled]
+    if {0, 1} <= set(flags.tolist()) and np.isnan(flags).mean() <= _WORDY:
+        return "flag"
+    if 2 * len(np.unique(table.words(at).codes[filled])) <= max(filled.sum(), 2):
+        return "category"
+    return "id" if like_id else "free text"
+
+
+def _numeric_content(table: Parsed, at: int, like_id: bool, named: bool) -> Content:
+    column = table.columns[at]
+    filled = table.body & ~column.blank
+    values = np.fmax(column.point, column.comma)[column.codes][filled]
+    distinct = np.unique(values)
+    few = len(distinct) <= min(_MOST_CODES, len(values) / _ROWS_A_CODE)
+    if few and np.isnan(values).mean() > _WORDY:
+        return "category" if _is_few_words(table, at) else "number"
+    if like_id:
+        return "category" if few else "id"
+    if distinct.tolist() == [0, 1] and not np.isnan(table.flags(at)[filled]).any():
+        return "flag"
+    return "id" if not named and why_no_measure(table, at) == "id" else "number"
+
+
+def _is_few_words(table: Parsed, at: int) -> bool:
+    return len(table.words(at).plain) <= _MOST_CODES
+
+
+def _why_not(table: Parsed, at: int, content: Content) -> str | None:
+    if LABEL_NAME.fullmatch(table.names[at]) or _CLUSTER_NAME.fullmatch(table.names[at]):
+        return "labels"
+    if content in ("id", "free text"):
+        return content
+    if content == "number":
+        return why_no_measure(table, at)
+    if content == "date":
+        if table.date_doubt(at):
+            return "ambiguous dates"
+        days = table.days(at)[table.body]
+        return "constant" if np.nanmin(days) == np.nanmax(days) else None
+    if content == "category":
+        counts = table.words(at).counts(table.body)
+        if np.count_nonzero(counts) < 2:
+            return "constant"
+        if counts[_common(table, at)].sum() < _COVERED * counts.sum():
+            return "too many categories"
+    return None
+
+
+def _reading(table: Parsed, at: int, content: Content, scale: bool) -> Reading:
+    name = table.names[at]
+    if content in ("date", "flag"):
+        return Reading(name, at, content)
+    if content == "number":
+        knee = _knee(table.numbers(at)[table.body]) if scale else 0.0
+        return Reading(name, at, "amount" if knee else "number", knee=knee)
+    words, common = table.words(at), _common(table, at)
+    if not common or (content == "free text" and len(words.plain) > _MOST_LEVELS):
+        raise ModelError(
+            f"column {name!r} has {len(words.plain):,} different texts, and few of them repeat: "
+            "leave it out, or embed it with --text"
+        )
+    return Reading(name, at, "category", tuple(words.plain[common]), tuple(words.spelt[common]))
+
+
+def _common(table: Parsed, at: int) -> list[int]:
+    """The words that get a feature, in alphabetical order. A blank is one of the words."""
+    words = table.words(at)
+    counts = words.counts(table.body)
+    frequent = np.flatnonzero(counts >= _RAREST * counts.sum()).tolist()
+    ranked = sorted(frequent, key=lambda word: (-counts[word], words.plain[word]))
+    return sorted(ranked[:_MOST_LEVELS], key=lambda word: words.plain[word])
+
+
+def _knee(values: Floats) -> float:
+    """Where a log scale should start, or 0 if the column has no long tail."""
+    values = values[~np.isnan(values)]
+    sizes = np.abs(values[values != 0])
+    if not len(sizes) or not np.ptp(values / sizes.max()):
+        return 0.0
+    # Around zero the bulk must stay on the straight part, or it would be torn in two.
+    signed = _SIGNED < np.mean(values < 0) < 1 - _SIGNED
+    knee = float(np.quantile(sizes, 0.75 if signed else 0.25))
+    deviations = np.abs(values) / sizes.max()
+    deviations -= deviations.mean()
+    long_tail = np.mean(deviations**3) > _SKEW * np.mean(deviations**2) ** 1.5
+    return knee if long_tail and sizes.max() > _SPAN * knee else 0.0

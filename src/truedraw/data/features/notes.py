@@ -1,0 +1,108 @@
+"""What a person is told about how a table was read."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from truedraw._text import counted, excerpt, listed
+from truedraw.data.features.reading import Reading
+from truedraw.data.tables.dates import written
+from truedraw.data.tables.parsed import Parsed
+from truedraw.model.core import Bools, Floats
+
+_NAMED = 40  # columns in one line
+_MOST_NOTES = 10  # of one sort
+_BEYOND = 0.1  # of the new rows: chance puts a few beyond any range
+_HEADINGS = {
+    "number": "Numbers",
+    "amount": "Amounts, on a log scale",
+    "category": "Categories",
+    "flag": "Flags",
+    "date": "Dates",
+}
+
+
+def summary(table: Parsed, readings: tuple[Reading, ...], reasons: dict[int, str]) -> list[str]:
+    """How each column was read, or why it was not."""
+    using = f"Using {counted(len(readings), 'column')}"
+    if all(reading.kind == "number" for reading in readings):
+        notes = [f"{using}: {listed((reading.name for reading in readings), _NAMED)}"]
+    else:
+        notes = [f"{using}:"]
+        for kind, heading in _HEADINGS.items():
+            if names := [_described(table, one) for one in readings if one.kind == kind]:
+                notes.append(f"{heading}: {listed(names, _NAMED)}")
+    if reasons:
+        notes.append(f"Only shown: {grouped(table, reasons)}")
+    return notes + doubts(table, reasons)
+
+
+def grouped(table: Parsed, reasons: dict[int, str]) -> str:
+    groups = defaultdict(list)
+    for at, reason in reasons.items():
+        groups[reason].append(excerpt(table.names[at], 40) or f"column {at + 1}")
+    return "; ".join(f"{listed(names)} ({reason})" for reason, names in groups.items())
+
+
+def doubts(table: Parsed, reasons: dict[int, str]) -> list[str]:
+    return [str(table.date_doubt(at)) for at, why in reasons.items() if why == "ambiguous dates"]
+
+
+def _described(table: Parsed, reading: Reading) -> str:
+    name = excerpt(reading.name, 40)
+    if reading.kind == "date":
+        days = table.days(reading.at)
+        return f"{name} ({written(np.nanmin(days))} to {written(np.nanmax(days))})"
+    if reading.kind == "category":
+        words = np.count_nonzero(table.words(reading.at).counts(table.body))
+        rare = words - len(reading.levels)
+        return f"{name} ({len(reading.levels)}{f' and {rare:,} rare' if rare > 0 else ''})"
+    return name
+
+
+def gaps(table: Parsed, at: int, missing: Bools) -> str:
+    odd = table.table.cells.iloc[missing & ~table.columns[at].blank, at]
+    example = f", such as {excerpt(str(odd.iloc[0]), 20)!r}," if len(odd) else ""
+    return (
+        f"{table.names[at]}: {counted(missing.sum(), 'missing or unreadable cell')}{example} "
+        f"filled in from similar rows: row {listed(np.flatnonzero(missing) + 1)}"
+    )
+
+
+def left_out(table: Parsed, kept: Bools) -> list[str]:
+    notes = []
+    if (empty := table.body & ~kept).any():
+        notes.append(
+            f"{counted(empty.sum(), 'row')} with no value in these columns will get no cluster: "
+            f"row {listed(np.flatnonzero(empty) + 1)}"
+        )
+    if not table.body[-1]:
+        notes.append(f"Row {len(kept)} looks like totals, and will get no cluster")
+    return notes
+
+
+def unseen(table: Parsed, at: int, rows: Bools, known: set[str]) -> list[str]:
+    """The words in `rows` of a column that are not `known`."""
+    words = table.words(at)
+    new = np.array([word not in known for word in words.plain])
+    found = rows & new[words.codes]
+    if not found.any():
+        return []
+    spelt = (excerpt(words.spelt[word], 30) or "(blank)" for word in np.unique(words.codes[found]))
+    return [
+        f"{table.names[at]}: unseen categories, which count as unlike every known one: "
+        f"{listed(spelt)}, in row {listed(np.flatnonzero(found) + 1)}"
+    ]
+
+
+def beyond(name: str, new: Floats, fitted: Floats) -> list[str]:
+    """Many values outside the old range mean another unit, or that time has moved on."""
+    outside = np.count_nonzero((new < np.nanmin(fitted)) | (new > np.nanmax(fitted)))
+    if outside <= max(_BEYOND * len(new), 1):
+        return []
+    return [f"{name}: {outside:,} of {len(new):,} new values are outside the range seen before"]
+
+
+def at_most(notes: list[str]) -> list[str]:
+    more = len(notes) - _MOST_NOTES
+    return notes if more <= 0 else [*notes[:_MOST_NOTES], f"The same in {more:,} more columns"]

@@ -1,0 +1,76 @@
+"""How one column becomes features."""
+
+import itertools
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from truedraw.model.core import Floats
+
+if TYPE_CHECKING:
+    from truedraw.data.tables.parsed import Parsed
+
+Kind = Literal["number", "amount", "flag", "category", "date"]
+
+# A logarithm's last bits vary between processors, and a journal needs equal features on each.
+_LOG_STEPS = 2**20
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The column `name`, at position `at` of the table that it was fitted to.
+
+    A category has a feature for each of its `levels`, which a person would write as `spelt`. An
+    amount is a number with a long tail: it is measured on a log scale from about `knee` up.
+    """
+
+    name: str
+    at: int
+    kind: Kind
+    levels: tuple[str, ...] = ()
+    spelt: tuple[str, ...] = ()
+    knee: float = 0.0
+
+    @property
+    def features(self) -> list[str]:
+        if self.kind == "category":
+            return [f"{self.name}={level}" for level in self.levels]
+        return [self.name]
+
+    def values(self, table: "Parsed", at: int) -> Floats:
+        """An array (rows, features) in the column's own units, with NaN for a gap."""
+        if self.kind != "category":
+            read = {"flag": table.flags, "date": table.days}.get(self.kind, table.numbers)
+            return read(at)[:, None]
+        from sklearn.preprocessing import OneHotEncoder
+
+        words = table.words(at)
+        # A rare or new word is all zeros, and so equally far from every level.
+        encoder = OneHotEncoder(
+            categories=[list(self.levels)], handle_unknown="ignore", sparse_output=False
+        )
+        ones: Floats = encoder.fit_transform(words.plain[:, None])[words.codes]
+        return ones
+
+    def straighten(self, values: Floats) -> Floats:
+        """The scale on which distances are measured. Unlike a log, asinh takes 0 and debts."""
+        if self.kind != "amount":
+            return values
+        straight: Floats = np.round(np.arcsinh(values / self.knee) * _LOG_STEPS) / _LOG_STEPS
+        return straight
+
+    def restore(self, straight: float) -> float:
+        """The inverse of `straighten`."""
+        return float(self.knee * np.sinh(straight)) if self.kind == "amount" else straight
+
+
+def spans(readings: tuple[Reading, ...]) -> list[slice]:
+    """Where each column's features lie in the matrix."""
+    ends = np.cumsum([0] + [len(reading.features) for reading in readings]).tolist()
+    return [slice(start, end) for start, end in itertools.pairwise(ends)]
+
+
+def straightened(readings: tuple[Reading, ...], values: Floats) -> Floats:
+    parts = zip(readings, spans(readings), strict=True)
+    return np.hstack([reading.straighten(values[:, span]) for reading, span in parts])

@@ -1,0 +1,53 @@
+"""What sets some rows apart from the others, in a few words."""
+
+import numpy as np
+
+from truedraw._text import excerpt, figure, percent
+from truedraw.data.features.reading import Reading, spans, straightened
+from truedraw.data.tables.dates import written
+from truedraw.model.core import Floats, Ints
+
+_NOTABLE = 0.5  # standard deviations between the rows' mean and that of the rest
+_SHARE_SPREAD = 0.5  # the largest that a 0/1 feature has: a rare one must not seem to differ more
+
+
+class Traits:
+    """`values` has the features of `readings` in their own units."""
+
+    def __init__(self, readings: tuple[Reading, ...], values: Floats) -> None:
+        self._readings = readings
+        self._straight = straightened(readings, values)
+        self._counts = (~np.isnan(self._straight)).sum(axis=0)
+        self._sums = np.nansum(self._straight, axis=0)
+        self._spread = np.ma.masked_invalid(self._straight).std(axis=0).filled(0)
+
+    def __call__(self, rows: Ints, most: int) -> list[str]:
+        inside = self._straight[rows]
+        counts, sums = (~np.isnan(inside)).sum(axis=0), np.nansum(inside, axis=0)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            here, rest = sums / counts, (self._sums - sums) / (self._counts - counts)
+            difference = np.nan_to_num(here - rest, posinf=0, neginf=0)
+            standard = np.nan_to_num(np.abs(difference) / self._spread, posinf=0)
+        found = []
+        for reading, span in zip(self._readings, spans(self._readings), strict=True):
+            level = int(difference[span].argmax())
+            at = span.start + level
+            is_share = reading.kind in ("category", "flag")
+            gap = abs(difference[at]) / _SHARE_SPREAD if is_share else standard[at]
+            if gap >= _NOTABLE:
+                found.append((gap, _phrase(reading, level, here[at], rest[at])))
+        return [phrase for _, phrase in sorted(found, key=lambda one: -one[0])[:most]]
+
+
+def _phrase(reading: Reading, level: int, here: float, rest: float) -> str:
+    name, higher = excerpt(reading.name, 30), here > rest
+    if reading.kind == "category":
+        word = excerpt(reading.spelt[level], 30) or "blank"
+        return f"{name}: {word} ({percent(here)} vs {percent(rest)})"
+    if reading.kind == "flag":
+        here, rest = (here, rest) if higher else (1 - here, 1 - rest)
+        return f"{name}: {'yes' if higher else 'no'} ({percent(here)} vs {percent(rest)})"
+    if reading.kind == "date":
+        return f"{'late' if higher else 'early'} {name} ({written(here)} vs {written(rest)})"
+    typical = f"{figure(reading.restore(here))} vs {figure(reading.restore(rest))}"
+    return f"{'high' if higher else 'low'} {name} ({typical})"

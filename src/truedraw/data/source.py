@@ -1,0 +1,88 @@
+"""Where items come from: a table file, a DataFrame, an array or a folder of images."""
+
+import functools
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from truedraw._errors import ModelError
+from truedraw.data.tables.parsed import Parsed
+from truedraw.data.tables.read import Table, as_table, read_table
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """What a file may leave open. None means that it is found out, or asked for."""
+
+    sheet: str | None = None
+    header: int | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    day_first: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise ModelError(f"decimal must be '.' or ',', not {self.decimal!r}")
+        if self.day_first not in (None, True, False):
+            raise ModelError(f"day_first must be True or False, not {self.day_first!r}")
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """`content` is a table or a folder. `earlier` is the source that this one continues."""
+
+    name: str
+    content: Table | Path
+    spelling: Spelling
+    earlier: "Source | None" = None
+
+    @classmethod
+    def open(
+        cls,
+        given: Any,
+        spelling: Spelling,
+        earlier: "Source | None" = None,
+        name: str = "the table",
+    ) -> "Source":
+        """`name` is for data that has no file."""
+        if not isinstance(given, str | os.PathLike):
+            return cls(name, as_table(given), spelling, earlier)
+        path = Path(given)
+        if path.is_dir():
+            return cls(path.resolve().name, path, spelling, earlier)
+        names = list(earlier.table.cells.columns) if earlier and earlier.is_table else []
+        table = read_table(
+            path,
+            sheet=spelling.sheet,
+            header=spelling.header,
+            encoding=spelling.encoding,
+            # The columns of a table without a header are named by numbers, as its cells may be.
+            expected=[name for name in names if not name.isdigit()],
+        )
+        return cls(path.name, table, spelling, earlier)
+
+    @property
+    def is_table(self) -> bool:
+        return isinstance(self.content, Table)
+
+    @property
+    def table(self) -> Table:
+        if isinstance(self.content, Path):
+            raise ModelError(
+                f"{self.content} is a folder of images: it cannot be set beside a table"
+            )
+        return self.content
+
+    @property
+    def folder(self) -> Path:
+        if isinstance(self.content, Table):
+            raise ModelError(f"{self.name} is a table: it cannot be set beside a folder of images")
+        return self.content
+
+    @functools.cached_property
+    def parsed(self) -> Parsed:
+        earlier = self.earlier.parsed if self.earlier else None
+        return Parsed(
+            self.name, self.table, self.spelling.decimal, self.spelling.day_first, earlier
+        )

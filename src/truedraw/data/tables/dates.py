@@ -1,0 +1,134 @@
+"""Dates as people type them: 2026-11-20, 20/11/26, 20.11.2026, Nov 20, 2026 and 20-Nov-26 2:30 PM.
+
+A date is a number of days since 1970. A time with a zone is moved to UTC.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from truedraw.data.tables.numbers import Column
+from truedraw.model.core import Floats
+
+_DATED = 0.8  # of a column's filled cells must be dates: a few codes look like one by chance
+_PROBE = 200  # cells that are tried before a whole column is
+_LONGEST = 64  # characters
+_YEARS = (1800, 2200)  # beyond these, a date such as 9999-12-31 stands for "none"
+_LAST_SHORT_YEAR = 2049  # as in Windows, "49" is 2049 and "50" is 1950
+_SECONDS = 86_400
+
+_STAMP = re.compile(
+    r"^'?(?P<date>.*?\d)"
+    r"(?:(?:t|,? (?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
+    r" ?(?P<half>[ap])?\.?m?\.? ?(?:z|utc|gmt)?"
+    r"(?:(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?$"
+)
+# Each is replaced in turn, which leaves numbers and three-letter months between single spaces.
+_TIDY = (
+    (r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*", ""),
+    (r"(?<=\d)(st|nd|rd|th)\b( of)?", ""),
+    (r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}", r" \1 "),
+    (r"^((?:19|20)\d\d)(\d\d)(\d\d)$", r"\1 \2 \3"),
+    (r"[-/., 年月]+", " "),
+)
+_CLEAR = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
+_MONTHS = ("%b %Y", "%Y %b", "%Y %m", "%m %Y")
+_DAY_FIRST = ("%d %m %Y", "%d %m %y")
+_MONTH_FIRST = ("%m %d %Y", "%m %d %y")
+
+
+@dataclass(frozen=True)
+class Dates:
+    """A column's distinct cells, read in both orders. Row i holds `cells[codes[i]]`."""
+
+    cells: Any
+    codes: Any
+    day_first: Floats
+    month_first: Floats
+
+    @classmethod
+    def of(cls, column: Column) -> "Dates":
+        return cls(column.cells, column.codes, *_read(column.cells))
+
+    @property
+    def orders(self) -> set[bool]:
+        """True if some cell needs the day to come first, and False if some needs the month to."""
+        day, month = ~np.isnan(self.day_first), ~np.isnan(self.month_first)
+        return {
+            order for order, only in ((True, day & ~month), (False, month & ~day)) if only.any()
+        }
+
+    def doubt(self, orders: set[bool]) -> str | None:
+        """A cell that can be read both ways, if `orders` does not settle which."""
+        if len(orders) == 1:
+            return None
+        unclear = map(str, self.cells[np.abs(self.day_first - self.month_first) > 0])
+        # Countries that put dots in a date put the day first.
+        return next((cell for cell in unclear if orders or "." not in cell[:3]), None)
+
+    def days(self, day_first: bool) -> Floats:
+        """One date a row, or NaN."""
+        first, second = self.day_first, self.month_first
+        if not day_first:
+            first, second = second, first
+        days: Floats = np.where(np.isnan(first), second, first)[self.codes]
+        return days
+
+
+def holds_dates(column: Column) -> bool:
+    """Judged from cells spread over the column. Of numbers, only those like 20261120 qualify."""
+    cells = column.cells[column.codes][~column.blank]
+    cells = cells[:: 1 + len(cells) // _PROBE]
+    if column.numeric and not all(re.fullmatch(r"\d{8}", _text(cell)) for cell in cells):
+        return False
+    if not any(re.search(r"\d", _text(cell)) for cell in cells):
+        return False
+    return bool(np.mean(~np.isnan(np.fmax(*_read(cells)))) >= _DATED)
+
+
+def written(days: float) -> str:
+    date = pd.Timestamp(0) + pd.Timedelta(days=int(np.floor(days)))
+    return f"{date.day} {date:%b %Y}"
+
+
+def _text(cell: object) -> str:
+    return " ".join(str(cell)[:_LONGEST].lower().split()).removesuffix(".0")
+
+
+def _read(cells: Any) -> tuple[Floats, Floats]:
+    """The days if the day comes first, and if the month does."""
+    parts = pd.Series([_text(cell) for cell in cells], dtype=object).str.extract(_STAMP)
+    codes, distinct = pd.factorize(parts["date"].fillna(""))
+    dates = pd.Series(distinct, dtype=object)
+    for pattern, replacement in _TIDY:
+        dates = dates.str.replace(pattern, replacement, regex=True).str.strip()
+    clear = _by_formats(dates, _CLEAR + _MONTHS)
+    time = _time_of_day(parts)
+    day_first = np.where(np.isnan(clear), _by_formats(dates, _DAY_FIRST), clear)
+    month_first = np.where(np.isnan(clear), _by_formats(dates, _MONTH_FIRST), clear)
+    return day_first[codes] + time, month_first[codes] + time
+
+
+def _by_formats(texts: Any, formats: tuple[str, ...]) -> Floats:
+    days = np.full(len(texts), np.nan)
+    for form in formats:
+        rest = np.flatnonzero(np.isnan(days))
+        dates = pd.to_datetime(texts.iloc[rest], format=form, errors="coerce")
+        dates = dates.where(dates.dt.year.between(*_YEARS))
+        if "%y" in form:
+            dates = dates.mask(dates.dt.year > _LAST_SHORT_YEAR, dates - pd.DateOffset(years=100))
+        days[rest] = (dates - pd.Timestamp(0)).dt.days
+    return days
+
+
+def _time_of_day(parts: Any) -> Floats:
+    """As a part of a day."""
+    clock = parts[["hour", "minute", "second", "zone_hour", "zone_minute"]].astype(float).fillna(0)
+    hour = clock["hour"].where(parts["half"].isna(), clock["hour"] % 12)
+    hour += 12 * (parts["half"] == "p")
+    zone = np.where(parts["sign"] == "-", -1, 1) * (60 * clock["zone_hour"] + clock["zone_minute"])
+    seconds = 60 * (60 * hour + clock["minute"] - zone) + clock["second"]
+    return np.asarray(seconds / _SECONDS, dtype=float)

@@ -1,0 +1,158 @@
+"""A table's cells as numbers, dates, flags or words."""
+
+import functools
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from truedraw._errors import ModelError
+from truedraw.data.tables.dates import Dates, holds_dates
+from truedraw.data.tables.names import matching, plain
+from truedraw.data.tables.numbers import Column
+from truedraw.data.tables.read import Table
+from truedraw.model.core import Bools, Floats, Ints
+
+_TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum|average|mean)\s*:?\s*")
+_YES = ("true", "t", "yes", "y", "1", "on", "ja", "wahr", "oui", "vrai", "sí", "si", "verdadero")
+_NO = ("false", "f", "no", "n", "0", "off", "nein", "falsch", "non", "faux", "falso")
+_FLAGS = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0)
+
+
+@dataclass(frozen=True)
+class Words:
+    """Row i holds the word `plain[codes[i]]`, first written `spelt[codes[i]]`. A blank is ""."""
+
+    codes: Ints
+    plain: Any
+    spelt: Any
+
+    def counts(self, rows: Bools) -> Ints:
+        return np.bincount(self.codes[rows], minlength=len(self.plain))
+
+
+class Parsed:
+    """What a file leaves open is settled by the keywords, its other columns, or `earlier`.
+
+    `earlier` is the table that this one continues: last month's, or the real data.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        table: Table,
+        decimal: str | None = None,
+        day_first: bool | None = None,
+        earlier: "Parsed | None" = None,
+    ) -> None:
+        if not len(table.cells):
+            raise ModelError(f"{name} has no rows")
+        self.name = name
+        self.table = table
+        self.names: list[str] = list(table.cells.columns)
+        self.columns = [Column.of(name, column) for name, column in table.cells.items()]
+        self.marks = {mark for column in self.columns if column.numeric for mark in column.marks}
+        self._decimal = decimal
+        self._day_first = day_first
+        self._earlier = earlier
+        self._dates: dict[int, Dates] = {}
+        self._words: dict[int, Words] = {}
+
+    @functools.cached_property
+    def body(self) -> Bools:
+        """All rows but a last one of totals."""
+        cells = self.table.cells
+        body = np.ones(len(cells), dtype=bool)
+        body[-1] = not any(
+            _TOTAL.fullmatch(str(cell)) and self._times(at, cell) == 1
+            for at, cell in enumerate(cells.iloc[-1])
+        )
+        return body
+
+    def place(self, name: str, usual: int) -> int | None:
+        """The position of a column that another table has at `usual`."""
+        found = matching(self.names, name)
+        if len(found) > 1 and usual not in found:
+            raise ModelError(f"{self.name} has {len(found)} columns named {name!r}: rename one")
+        return usual if usual in found else found[0] if found else None
+
+    def numbers(self, at: int) -> Floats:
+        marks = self.marks or (self._earlier.marks if self._earlier else set())
+        try:
+            return self.columns[at].values(self._decimal, marks, self.table.separator)
+        except ModelError as error:
+            raise ModelError(f"{self.name}: {error}") from None
+
+    @functools.cached_property
+    def dated(self) -> list[int]:
+        """The columns that hold dates."""
+        return [at for at, column in enumerate(self.columns) if holds_dates(column)]
+
+    @functools.cached_property
+    def orders(self) -> set[bool]:
+        """Whether the day comes first, as far as any column shows."""
+        shown = {order for at in self.dated for order in self._read_dates(at).orders}
+        return shown or (self._earlier.orders if self._earlier else set())
+
+    def date_doubt(self, at: int) -> str | None:
+        """Why the column's dates cannot be read, if they cannot."""
+        if cell := self._read_dates(at).doubt(self._order(at)):
+            return (
+                f"{cell!r} in column {self.names[at]!r} is ambiguous, as the day or the month "
+                "could come first: pass --day-first or --month-first (day_first= in Python)"
+            )
+        return None
+
+    def days(self, at: int) -> Floats:
+        if doubt := self.date_doubt(at):
+            raise ModelError(f"{self.name}: {doubt}")
+        return self._read_dates(at).days(day_first=self._order(at) != {False})
+
+    def flags(self, at: int) -> Floats:
+        """1 for yes, 0 for no, and NaN for anything else."""
+        words = self.words(at)
+        return np.array([_FLAGS.get(word, np.nan) for word in words.plain])[words.codes]
+
+    def words(self, at: int) -> Words:
+        if at not in self._words:
+            self._words[at] = _as_words(self.columns[at])
+        return self._words[at]
+
+    def _read_dates(self, at: int) -> Dates:
+        if at not in self._dates:
+            self._dates[at] = Dates.of(self.columns[at])
+        return self._dates[at]
+
+    def _order(self, at: int) -> set[bool]:
+        if self._day_first is not None:
+            return {self._day_first}
+        return self._read_dates(at).orders or self.orders
+
+    def _times(self, at: int, cell: object) -> int:
+        """How often a column holds a cell. "Average" may be a rating, alone in a short table."""
+        times = int((self.table.cells.iloc[:, at] == cell).sum())
+        if self._earlier and (before := self._earlier.place(self.names[at], at)) is not None:
+            times += int((self._earlier.table.cells.iloc[self._earlier.body, before] == cell).sum())
+        return times
+
+
+def _as_words(column: Column) -> Words:
+    cells, codes, empty = column.cells, column.codes, column.empty
+    if isinstance(codes, slice):  # a column of floats, which has one cell a row
+        cells, codes = np.unique(cells, return_inverse=True)
+        empty = np.isnan(cells)
+    spelt = np.array([_spelling(cell) for cell in cells], dtype=object)
+    # Where a number is missing, "none" says so. Among words it is an answer like any other.
+    says_none = np.array([isinstance(cell, str) and plain(cell) == "none" for cell in cells])
+    spelt[empty & ~says_none] = ""
+    word_of, words = pd.factorize(np.array([plain(text) for text in spelt], dtype=object))
+    first = np.unique(word_of, return_index=True)[1]
+    return Words(word_of[codes], np.asarray(words, dtype=object), spelt[first])
+
+
+def _spelling(cell: object) -> str:
+    """The same for 12, 12.0 and "12.0", since a blank turns a column of codes into floats."""
+    text = str(cell).strip()
+    return text.removesuffix(".0") if re.fullmatch(r"-?\d+\.0", text) else text
