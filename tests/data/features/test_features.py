@@ -23,7 +23,11 @@ BASE = pd.DataFrame({"x": RNG.normal(size=40), "age": RNG.integers(18, 90, 40)})
         ("cluster", RNG.integers(0, 3, 40), "labels"),
         ("year", [2020] * 40, "constant"),
         ("remark", [""] * 40, "empty"),
-        ("seen", pd.date_range("2020-01-01", periods=40), "not numbers"),
+        ("remark", [f"call {n} went well" for n in range(40)], "free text"),
+        ("order_id", [f"A-{n}" for n in range(40)], "id"),
+        ("postcode", RNG.integers(10_000, 99_999, 40), "id"),
+        ("country", ["Peru", " PERU"] * 20, "constant"),
+        ("class", ["a", "b"] * 20, "labels"),
     ],
 )
 def test_columns_that_are_only_shown(name, cells, reason):

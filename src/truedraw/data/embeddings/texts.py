@@ -110,15 +110,15 @@ def _steps(files: ModelFiles) -> _Steps:
 
 
 def _pools(pooling: dict[str, Any]) -> tuple[str, ...]:
-    """Newer files name the modes. Older ones have a flag for each, and the mean's is on if absent."""
+    """Newer files name the modes. Older ones have a flag for each."""
     modes = pooling.get("pooling_mode")
     if not modes:
-        flags = dict.fromkeys(_POOL_FLAGS, False) | {"pooling_mode_mean_tokens": True} | pooling
+        flags = dict.fromkeys(_POOL_FLAGS, False) | pooling
         on = [flag for flag, value in flags.items() if value and flag.startswith("pooling_mode_")]
-        modes = [_POOL_FLAGS.get(flag, flag) for flag in on]
+        modes = [_POOL_FLAGS.get(flag, flag) for flag in on] or ["mean"]
     pools = (modes,) if isinstance(modes, str) else tuple(modes)
-    if not pools or not set(pools) <= set(_POOLS):
-        raise ValueError(f"its pooling is {', '.join(pools) or 'none'}")
+    if not set(pools) <= set(_POOLS):
+        raise ValueError(f"its pooling is {', '.join(pools)}")
     return pools
 
 

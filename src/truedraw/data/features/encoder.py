@@ -138,8 +138,8 @@ class TableEncoder:
         width = sum(len(reading.features) for reading in self.readings)
         if width * len(table.body) > _MOST_CELLS:
             raise ModelError(
-                f"{table.name} gives {width:,} features for {len(table.body):,} rows, and the limit "
-                f"is {_MOST_CELLS:,} values: use fewer rows, or choose some with --columns"
+                f"{table.name} gives {width:,} features for {len(table.body):,} rows, and the "
+                f"limit is {_MOST_CELLS:,} values: use fewer rows, or choose some with --columns"
             )
         parts, kept = [], np.zeros(len(table.body), dtype=bool)
         for reading, at in zip(self.readings, places, strict=True):

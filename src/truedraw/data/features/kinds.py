@@ -29,7 +29,6 @@ _CONTACT = re.compile(
     r"(?i)(.*[\W_])?(zip[\W_]?code|post(al)?[\W_]?code|plz|(tele)?phone|fax|ssn|iban|sku|ean|isbn)"
     r"|(account|card|customer|invoice|order|policy|ticket)[\W_]?(number|num|#)"
 )
-_CLUSTER_NAME = re.compile(r"(?i)cluster(_\d+)?_name")
 
 
 @dataclass(frozen=True)
@@ -105,7 +104,7 @@ def _is_few_words(table: Parsed, at: int) -> bool:
 
 
 def _why_not(table: Parsed, at: int, content: Content) -> str | None:
-    if LABEL_NAME.fullmatch(table.names[at]) or _CLUSTER_NAME.fullmatch(table.names[at]):
+    if LABEL_NAME.fullmatch(table.names[at]):
         return "labels"
     if content in ("id", "free text"):
         return content

@@ -25,16 +25,21 @@ _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_TEXT = 1_048_575, 16_384, 32_767
 def with_clusters(
     frame: Any, rows: Ints, labels: Ints, names: Mapping[int, str | None]
 ) -> tuple[Any, str]:
-    """The table with the clusters of `rows` and any names for them, and the new column's name."""
+    """The table with a column for the clusters of `rows`, and that column's name.
+
+    A cluster is written by its name, or by its number if it has none.
+    """
     taken = {name.casefold() for name in frame.columns}
     choices = itertools.chain(["cluster"], (f"cluster_{n}" for n in itertools.count(2)))
-    column = next(name for name in choices if taken.isdisjoint((name, f"{name}_name")))
-    added = {column: pd.array([None] * len(frame), dtype="Int64")}
-    added[column][rows] = labels
-    if any(names.values()):
-        named = [None if pd.isna(label) else names.get(int(label)) for label in added[column]]
-        added[f"{column}_name"] = pd.Series(named, index=frame.index, dtype=object)
-    return frame.assign(**added), column
+    column = next(name for name in choices if name not in taken)
+    given = [name for name in names.values() if name]
+    cells = pd.array([None] * len(frame), dtype=object if given else "Int64")
+    if given:
+        prefix = "unnamed " if any(map(is_number, given)) else ""  # a name may be "3" too
+        cells[rows] = [names.get(label) or f"{prefix}{label}" for label in labels.tolist()]
+    else:
+        cells[rows] = labels
+    return frame.assign(**{column: pd.Series(cells, frame.index, cells.dtype)}), column
 
 
 def check_writable(frame: Any, suffix: str) -> None:
