@@ -50,8 +50,8 @@ class TableEncoder:
         if not readings:
             causes = [notes.grouped(table, reasons), *notes.doubts(table, reasons)]
             raise ModelError(
-                f"{table.name} has no column to cluster by: {'. '.join(causes)}. "
-                "Name columns with --columns, or a column of texts with --text"
+                f"{table.name} has no column of numbers, categories, flags or dates to cluster by: "
+                f"{'. '.join(causes)}. Name some with --columns, or a column of texts with --text"
             )
         encoder = cls(source, readings, reasons, choice.scale).standardised()
         kinds = _kinds(readings)
