@@ -101,7 +101,8 @@ def test_a_shape_that_does_not_fit_is_explained_without_python():
     Path("line.csv").write_text("x,kind\n0,a\n1,a\n4,b\n5,b\n8,a\n9,a\n")
     said = cluster("line.csv --concepts halfspaces --simulate kind", status=2).stderr
     assert "--concepts neighbors allows any" in said
-    said = cluster("line.csv --concepts halfspaces", "y 3 4", "n 2 3", "n 4 5", "y", "q").stderr
+    typed = "y 3 4", "n 2 3", "n 4 5", "y", "q"
+    said = cluster("line.csv --concepts halfspaces --ignore kind", *typed).stderr
     assert "continue_with" not in said
     assert "clusters after 3 answers" in said.partition("any shape?")[2]
 

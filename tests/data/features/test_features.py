@@ -44,7 +44,7 @@ def test_a_measurement_is_not_taken_for_an_id(name):
 def test_columns_by_name():
     frame = BASE.assign(id=range(40), kind=["a", " B", "b", "A"] * 10)
     assert load_items(frame, columns=["X, id"]).features == ("x", "id")
-    assert load_items(frame, ignore=["age"]).features == ("x",)
+    assert load_items(frame, ignore=["age", "kind"]).features == ("x",)
     kinds = load_items(frame, columns=["kind"], scale=False)
     assert kinds.features == ("kind=a", "kind=b")
     assert kinds.X[:4].tolist() == [[1, 0], [0, 1], [0, 1], [1, 0]]

@@ -88,10 +88,10 @@ def test_killed_resumed_and_finished(tmp_path):
     table.to_csv(tmp_path / "iris.csv", index=False)
     original = (tmp_path / "iris.csv").read_bytes()
 
-    with started(tmp_path, "iris.csv") as terminal:
+    with started(tmp_path, "iris.csv", "--ignore", "kind") as terminal:
         screen = terminal.read()
         assert "Using 4 columns" in screen
-        assert "Only shown: kind, note" in screen
+        assert "Only shown: kind (as asked); note (constant)" in screen
         assert "typical" in screen
         assert "doubtful" in screen
         assert r"\x1b]0;title\x07" in terminal.type("r 1")
@@ -101,7 +101,7 @@ def test_killed_resumed_and_finished(tmp_path):
         assert terminal.process.wait() == -signal.SIGKILL
     count = re.search(r"after (\d+ answers?)", last)[1]
 
-    with started(tmp_path, "iris.csv") as terminal:
+    with started(tmp_path, "iris.csv", "--ignore", "kind") as terminal:
         screen = terminal.read()
         assert f"Resuming after {count}" in screen
         assert sizes(screen) == sizes(last)

@@ -40,6 +40,9 @@ memory_limit = click.option(
 decimal = click.option(
     "--decimal", type=click.Choice(".,"), help="The decimal mark, where a file leaves it open."
 )
+day_first = click.option(
+    "--day-first/--month-first", default=None, help="The order in a date such as 03/04/2026."
+)
 encoding = click.option("--encoding", metavar="NAME", help="Of a text file [UTF-8].")
 
 
@@ -77,7 +80,7 @@ def item_options(command: Callable[..., Any]) -> Any:
                 "--columns",
                 multiple=True,
                 metavar="NAMES",
-                help=f"The features [the numeric columns that are no ids]. {several}",
+                help=f"The columns to use [all but ids, labels and free text]. {several}",
             ),
             click.option("--ignore", multiple=True, metavar="NAMES", help="Columns to only show."),
             click.option("--scale/--no-scale", default=True, help="Standardise the columns [yes]."),
@@ -96,6 +99,7 @@ def item_options(command: Callable[..., Any]) -> Any:
                 help="The line that names the columns, or 0 for none [looked for].",
             ),
             decimal,
+            day_first,
             encoding,
         ]
     ):
