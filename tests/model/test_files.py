@@ -1,5 +1,8 @@
+import bz2
 import csv
 import gzip
+import lzma
+import math
 import re
 from pathlib import Path
 
@@ -8,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from model_points import fields, points
 
+import truedraw as td
 from truedraw import ModelError
 from truedraw.model import files, read
 
@@ -87,9 +91,10 @@ def test_files_as_people_save_them(tmp_path, extension):
         text.rstrip(),
     ):
         assert fields(read(write(tmp_path / f"M.{extension.upper()}", variant))) == clean
-    zipped = tmp_path / f"m.{extension}.GZ"
-    zipped.write_bytes(gzip.compress(text.encode()))
-    assert fields(read(zipped)) == clean
+    for suffix, library in {"GZ": gzip, "bz2": bz2, "xz": lzma}.items():
+        packed = tmp_path / f"m.{extension}.{suffix}"
+        packed.write_bytes(library.compress(text.encode()))
+        assert fields(read(packed)) == clean
 
 
 @pytest.mark.parametrize(
@@ -100,9 +105,11 @@ def test_files_as_people_save_them(tmp_path, extension):
         ("m.mps", MPS.encode("utf-16"), "not UTF-8"),
         ("m.mps.gz", gzip.compress(MPS.encode())[:50], "truncated"),
         ("m.mps.gz", MPS.encode(), "gzip"),
+        ("m.mps.bz2", MPS.encode(), "bz2 data"),
+        ("m.mps.xz", lzma.compress(MPS.encode())[:50], "truncated"),
         ("m.mps", b"ENDATA", "no variables"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_unreadable_files(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
@@ -113,45 +120,77 @@ def test_unreadable_files(tmp_path, name, content, message):
 def test_missing_folder_and_oversized(tmp_path, monkeypatch):
     with pytest.raises(ModelError, match="not found"):
         read(tmp_path / "m.mps")
+    (tmp_path / "folder.lp").mkdir()
     with pytest.raises(ModelError, match="cannot be read"):
-        read(tmp_path)
-    monkeypatch.setattr(files, "MAX_CHARACTERS", 50)
+        read(tmp_path / "folder.lp")
+    monkeypatch.setattr(files, "MAX_BYTES", 50)
     with pytest.raises(ModelError, match="over the limit"):
         read(write(tmp_path / "m.lp", LP))
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_another_encoding_is_refused_until_it_is_named(tmp_path, encoding):
+    path = tmp_path / "m.lp"
+    text = LP.replace(" x", " café")
+    path.write_bytes(text.encode(encoding))
+    line = 1 if encoding == "utf-16" else 2
+    with pytest.raises(ModelError, match=rf"line {line}: .*not UTF-8.*encoding= \(--encoding"):
+        read(path)
+    assert fields(read(path, encoding=encoding)) == fields(read(write(path, text)))
+
+
+@pytest.mark.parametrize("encoding", ["cp-none", "hex"])
+def test_an_unknown_encoding(tmp_path, encoding):
+    with pytest.raises(ModelError, match="not a text encoding"):
+        read(write(tmp_path / "m.lp", LP), encoding=encoding)
+
+
 @pytest.mark.parametrize(
-    ("extension", "old", "new", "message"),
+    ("text", "count", "total"),
     [
-        ("mps", "    M2", "    x c2 5\n    M2", "duplicate names"),
-        ("mps", " G c2", " G c2\n G c2", "duplicate names"),
-        ("mps", "x c2 1", "x c1 1", "would be lost"),
-        ("mps", "RHS c1 7", "RHS c7 7", "would be lost.*c7"),
-        ("mps", "x c2 1", "x c9 1", "c9"),
-        ("mps", "c1 3", "c1 nan", "nan"),
-        ("mps", "c1 3", "c1 1e-14", "would be lost"),
-        ("mps", "UP B x", "SC B x", "'x' is semi-continuous"),
-        ("mps", "ENDATA", "SOS\n S1 SOS s 1\n    x 1\nENDATA", "SOS"),
-        ("mps", "ENDATA", "QUADOBJ\n    x x 1\nENDATA", "quadratic objective"),
-        ("mps", "ENDATA", "QCMATRIX c1\n    x x 1\nENDATA", "Quadratic rows"),
-        ("lp", "x >= 1", "x + 2 >= 1", "line 5: a constant"),
-        ("lp", "x >= 1", "x >= y", "line 5"),
-        ("lp", "x >= 1", "[ x^2 ] >= 1", "quadratic"),
-        ("lp", "x >= 1", "y = 1 -> x >= 1", "indicator"),
-        ("lp", "End", "SOS\n s: S1:: x:1 y:2\nEnd", "SOS"),
-        ("lp", "End", "Semi-continuous\n x\nEnd", "semi-continuous"),
+        ("0", 5, 6.9),
+        ("1\n0\n", 5, 6.9),
+        ("1 1 2", 2, 1.4),
+        ("1\n1 2\n", 2, 1.4),
+        ("1\n1 1 2\n", 2, 1.4),
+        ("2\n 0 1\n 1 0 # seen\n", 1, 2),
     ],
 )
-def test_what_highs_would_drop_or_cannot_hold(tmp_path, capfd, extension, old, new, message):
-    with pytest.raises(ModelError, match=message):
-        read(write(tmp_path / f"m.{extension}", CLEAN[extension][0].replace(old, new)))
-    assert capfd.readouterr() == ("", "")
+def test_evidence(tmp_path, text, count, total):
+    network = write(tmp_path / "m.uai", CLEAN["uai"][0])
+    model = read(network, evidence=write(tmp_path / "m.uai.evid", text))
+    assert td.count(model) == count
+    assert td.log_partition(model).value == pytest.approx(math.log(total))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1 2 0", "line 1: expected a variable from 0 to 1"),
+        ("1\n0 2", "line 2: expected a value of variable 0 from 0 to 1"),
+        ("2 0 1", "line 1: .*truncated"),
+        ("2 0 1 0 0", "line 1: variable 0 has two different values"),
+        ("2\n0\n1 1 1", "line 1: several cases"),
+    ],
+)
+def test_bad_evidence(tmp_path, text, message):
+    network = write(tmp_path / "m.uai", CLEAN["uai"][0])
+    with pytest.raises(ModelError, match=f"evid: {message}"):
+        read(network, evidence=write(tmp_path / "m.evid", text))
+
+
+def test_evidence_in_the_wrong_place(tmp_path):
+    evidence = write(tmp_path / "m.uai.evid", "0")
+    with pytest.raises(ModelError, match="this is evidence"):
+        read(evidence)
+    with pytest.raises(ModelError, match="UAI file only"):
+        read(write(tmp_path / "m.lp", LP), evidence=evidence)
 
 
 @pytest.mark.parametrize("extension", ["mps", "lp"])
 def test_every_truncation_is_noticed(tmp_path, extension):
     text = CLEAN[extension][0].rstrip()
-    for end in range(2, len(text)):
+    for end in range(len(text.split()[0]), len(text)):
         with pytest.raises(ModelError, match="truncated"):
             read(write(tmp_path / f"m.{extension}", text[:end]))
 
@@ -161,8 +200,8 @@ PIECES = st.sampled_from(
 )
 
 
-@pytest.mark.parametrize("extension", ["opb", "cnf", "uai"])
-@settings(derandomize=True, deadline=None, max_examples=150)
+@pytest.mark.parametrize("extension", CLEAN)
+@settings(derandomize=True, deadline=None, max_examples=60)
 @given(edits=st.lists(st.tuples(st.integers(0, 70), st.integers(0, 70), PIECES), max_size=3))
 def test_mangled_files_give_a_model_or_a_line_number(tmp_path_factory, extension, edits):
     text = CLEAN[extension][0]

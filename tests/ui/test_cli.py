@@ -191,3 +191,21 @@ def test_demo():
     assert "species: 1.00" in result.stdout
     roster = td.Model.from_pulp(demo.roster())
     assert (len(roster.names), np.sum(roster.row_lower == 1)) == (126, 21)
+
+
+def test_a_models_encoding_is_asked_for_and_used():
+    text = "Minimize\n café\nSubject To\n café + thé <= 1\nBinaries\n café thé\nEnd\n"
+    with open("windows.lp", "w", encoding="cp1252") as stream:
+        stream.write(text)
+    assert "--encoding" in run("count windows.lp").stderr
+    assert run("count windows.lp --encoding cp1252").stdout == "3\n"
+    assert run("sample windows.lp --encoding cp1252 --seed 0 -o s.csv").exit_code == 0
+    assert "--model-encoding" in run("check windows.lp s.csv").stderr
+    assert run("check windows.lp s.csv --model-encoding cp1252").stdout.startswith("PASSED")
+
+
+def test_evidence_is_used_and_never_overwritten():
+    write("m.uai", "MARKOV 2 2 3 0")
+    write("m.evid", "1 1 2")
+    assert run("count m.uai --evidence m.evid").stdout == "2\n"
+    assert run("sample m.uai --evidence m.evid -o m.evid").exit_code == 2

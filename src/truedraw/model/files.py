@@ -1,64 +1,60 @@
-"""A Model from whatever the user has: a file, a PuLP problem or a Model."""
+"""A Model from whatever the user has: a file, a modeller's problem or a Model."""
 
-import gzip
+import importlib
+import io
 import os
-import zlib
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from truedraw._errors import ModelError
 from truedraw.model.core import Model
-from truedraw.model.formats.cnf import read_cnf
-from truedraw.model.formats.mps_lp import read_lp, read_mps
-from truedraw.model.formats.opb import read_opb
-from truedraw.model.formats.uai import read_uai
+from truedraw.model.modellers import modeller_of
 
-MAX_CHARACTERS = 200_000_000
+MAX_BYTES = 200_000_000
 
-_READERS: dict[str, Callable[[str], Model]] = {
-    ".mps": read_mps,
-    ".lp": read_lp,
-    ".opb": read_opb,
-    ".cnf": read_cnf,
-    ".dimacs": read_cnf,
-    ".uai": read_uai,
+# Each format's module has a `read_<format>`. Their patterns take time to compile, so none is
+# imported before it is needed.
+_FORMATS = {
+    ".mps": "mps",
+    ".lp": "lp",
+    ".opb": "opb",
+    ".cnf": "cnf",
+    ".dimacs": "cnf",
+    ".uai": "uai",
 }
+_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+_ENCODING_ADVICE = (
+    "save it as UTF-8, or name its encoding with encoding= (--encoding; --model-encoding for check)"
+)
 
 
-def read(path: str | os.PathLike[str]) -> Model:
-    """The model in an MPS, LP, OPB, DIMACS CNF or UAI file, which may be gzipped."""
+def read(
+    path: str | os.PathLike[str],
+    *,
+    encoding: str | None = None,
+    evidence: str | os.PathLike[str] | None = None,
+) -> Model:
+    """The model in an MPS, LP, OPB, DIMACS CNF or UAI file, which may be .gz, .bz2 or .xz.
+
+    Text is UTF-8 unless `encoding` names another, such as "cp1252". `evidence` is the path of a
+    UAI evidence file, whose variables are fixed at their observed values.
+    """
     file = Path(path)
-    name = file.name.lower()
-    extension = Path(name.removesuffix(".gz")).suffix
-    opener: Any = gzip.open if name.endswith(".gz") else open
-    try:
-        with opener(file, "rt", encoding="utf-8-sig", errors="backslashreplace") as stream:
-            if extension not in _READERS:
-                raise ModelError(
-                    f"the extension {extension!r} is not a supported format: use one of "
-                    f"{', '.join(_READERS)}, with .gz after it if the file is gzipped"
-                )
-            text = stream.read(MAX_CHARACTERS + 1)
-        if len(text) > MAX_CHARACTERS:
-            raise ModelError(f"the file is over the limit of {MAX_CHARACTERS:,} characters")
-        if not text or text.isspace():
-            raise ModelError("line 1: the file is empty")
-        if (at := text.find("\0")) >= 0:
-            line = text.count("\n", 0, at) + 1
-            raise ModelError(
-                f"line {line}: the file is not UTF-8 text: save it as UTF-8, or end its name "
-                "in .gz if it is gzipped"
-            )
-        return _READERS[extension](text)
-    except FileNotFoundError:
-        raise ModelError(f"{file}: file not found; check the path") from None
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise ModelError(f"{file}: the gzip data is truncated or damaged ({error})") from None
-    except OSError as error:
-        raise ModelError(f"{file}: cannot be read ({error.strerror})") from None
-    except ModelError as error:
-        raise ModelError(f"{file}: {error}") from None
+    with _naming(file):
+        file.stat()
+        kind = _format(file)
+        if evidence is not None and kind != "uai":
+            raise ModelError("evidence goes with a UAI file only")
+        reader = importlib.import_module(f"truedraw.model.formats.{kind}")
+        model: Model = getattr(reader, f"read_{kind}")(_text(file, encoding))
+    if evidence is None:
+        return model
+    from truedraw.model.formats.evidence import with_evidence
+
+    with _naming(Path(evidence)):
+        return with_evidence(model, _text(Path(evidence), encoding))
 
 
 def as_model(problem: Any) -> Model:
@@ -66,11 +62,82 @@ def as_model(problem: Any) -> Model:
         return problem
     if isinstance(problem, str | os.PathLike):
         return read(problem)
-    import pulp
-
-    if isinstance(problem, pulp.LpProblem):
-        return Model.from_pulp(problem)
+    if modeller := modeller_of(problem):
+        return modeller.read(problem)
     raise ModelError(
-        "the problem must be a pulp.LpProblem, a truedraw.Model or the path of a model file, "
-        f"not {type(problem).__name__}; for a matrix, use Model.from_arrays"
+        "the problem must be a pulp.LpProblem, a model of Pyomo, CP-SAT, CPMpy or gurobipy, a "
+        f"truedraw.Model or the path of a model file, not {type(problem).__name__}; for a matrix, "
+        "use Model.from_arrays"
     )
+
+
+@contextmanager
+def _naming(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise ModelError(f"{file}: file not found; check the path") from None
+    except OSError as error:
+        raise ModelError(f"{file}: cannot be read ({error.strerror})") from None
+    except ModelError as error:
+        raise ModelError(f"{file}: {error}") from None
+
+
+def _format(file: Path) -> str:
+    plain = file.with_suffix("") if file.suffix.lower() in _COMPRESSIONS else file
+    extension = plain.suffix.lower()
+    if extension == ".evid":
+        raise ModelError("this is evidence: give the .uai file, and this as evidence= (--evidence)")
+    if extension not in _FORMATS:
+        raise ModelError(
+            f"the extension {extension!r} is not a supported format: use one of "
+            f"{', '.join(_FORMATS)}, with {' or '.join(_COMPRESSIONS)} after it if it is compressed"
+        )
+    return _FORMATS[extension]
+
+
+def _text(file: Path, encoding: str | None) -> str:
+    """The file's text, with plain line ends and no byte-order mark."""
+    name = encoding or "UTF-8"
+    data = _bytes(file)
+    try:
+        text = data.decode(name)
+    except LookupError:
+        raise ModelError(f"{name!r} is not a text encoding; try 'cp1252' or 'utf-16'") from None
+    except UnicodeError as error:
+        line = len(data[: getattr(error, "start", 0) + 1].splitlines())
+        raise ModelError(
+            f"line {line}: the file is not {name} text: {_ENCODING_ADVICE}, such as cp1252 for a "
+            "file from Windows"
+        ) from None
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if (at := text.find("\0")) >= 0:
+        line = text.count("\n", 0, at) + 1
+        raise ModelError(
+            f"line {line}: the file is not {name} text: {_ENCODING_ADVICE}, such as utf-16-le"
+        )
+    if not text or text.isspace():
+        raise ModelError("line 1: the file is empty")
+    return text
+
+
+def _bytes(file: Path) -> bytes:
+    with file.open("rb") as stream:
+        if (library := _COMPRESSIONS.get(file.suffix.lower())) is None:
+            data = stream.read(MAX_BYTES + 1)
+        else:
+            data = _unpacked(stream, library)
+    if len(data) > MAX_BYTES:
+        raise ModelError(f"the file is over the limit of {MAX_BYTES:,} bytes")
+    return data
+
+
+def _unpacked(stream: io.BufferedReader, library: str) -> bytes:
+    import lzma
+    import zlib
+
+    try:
+        with importlib.import_module(library).open(stream) as unpacked:
+            return bytes(unpacked.read(MAX_BYTES + 1))
+    except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+        raise ModelError(f"the {library} data is truncated or damaged ({error})") from None

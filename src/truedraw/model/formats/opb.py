@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from truedraw.model.core import Model
 from truedraw.model.formats.builder import Builder, Literal
 from truedraw.model.formats.counting import CountingLines
-from truedraw.model.formats.tokens import MAX_ROWS, MAX_VARIABLES, error, expected, integer
+from truedraw.model.formats.tokens import EXACT, MAX_ROWS, MAX_VARIABLES, error, expected, integer
 
-_EXACT = 2**53  # floats hold every integer up to here
 _HEADER = re.compile(r"\*\s*#variable\s*=\s*(\S+)\s+#constraint\s*=\s*(\S+)", re.IGNORECASE)
 # After `ind` or `w`, only a number or a numbered variable tells these lines from prose.
 _SHOWN = re.compile(r"\*\s*(?:p\s+show\b|ind(?=\s+[-~]?x?[0-9]))(.*)", re.IGNORECASE)
@@ -116,7 +115,7 @@ def _statement(tokens: list[tuple[int, str]]) -> _Statement:
             found = " ".join(token for _, token in tokens[-2:])
             raise expected(tokens[-1][0], "'>=', '<=' or '=' and an integer before ';'", found)
         body, kind = tokens[:-2], tokens[-2][1]
-        side = integer(tokens[-1][1], tokens[-1][0], "an integer", -_EXACT, _EXACT)
+        side = integer(tokens[-1][1], tokens[-1][0], "an integer", -EXACT, EXACT)
     terms: list[tuple[int, list[str]]] = []
     for line, token in body:
         if terms and _LITERAL.fullmatch(token):
@@ -124,10 +123,10 @@ def _statement(tokens: list[tuple[int, str]]) -> _Statement:
         elif terms and not terms[-1][1]:
             raise expected(line, "a variable", token)
         else:
-            terms.append((integer(token, line, "an integer coefficient", -_EXACT, _EXACT), []))
+            terms.append((integer(token, line, "an integer coefficient", -EXACT, EXACT), []))
     if terms and not terms[-1][1]:
         raise error(body[-1][0], "the last coefficient has no variable")
-    if abs(side) + sum(abs(a) for a, _ in terms) > _EXACT:
+    if abs(side) + sum(abs(a) for a, _ in terms) > EXACT:
         raise error(start, "coefficients that sum past 2^53 are not supported")
     return _Statement(start, kind, terms, side)
 

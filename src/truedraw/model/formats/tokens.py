@@ -2,13 +2,19 @@
 
 import math
 import re
+from decimal import Decimal
+from fractions import Fraction
 
 from truedraw._errors import ModelError
 
 MAX_VARIABLES = 2_000_000
 MAX_ROWS = 20_000_000
+EXACT = 2**53  # floats hold every integer up to here
+_SMALLEST = 1e-308  # below this a float loses digits
+_INFINITE = 1e20  # CPLEX, SCIP and HiGHS take a bound from here on for none
 
 _DECIMAL = re.compile(r"[+-]?([0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_INFINITY = re.compile(r"[+-]?inf(?:inity)?", re.IGNORECASE | re.ASCII)
 INTEGER = re.compile(r"[+-]?[0-9]+")
 
 
@@ -35,6 +41,36 @@ def weight(token: str, line: int) -> float:
     value = float(token)
     if value < 0:
         raise error(line, f"negative weights are not supported, found {token[:40]!r}")
-    if not 1e-308 <= value < math.inf and match[1].strip("0."):
+    if not _SMALLEST <= value < math.inf and match[1].strip("0."):
         raise expected(line, "a weight of 0, or from 1e-308 to 1e308", token)
     return value
+
+
+def number(token: str, line: int) -> float:
+    """A finite decimal. One that a float would turn into 0, or into another integer, is refused."""
+    if not (match := _DECIMAL.fullmatch(token)):
+        raise expected(line, "a number", token)
+    value = float(token)
+    if not _SMALLEST <= abs(value) < EXACT:
+        if math.isinf(value) or (abs(value) < _SMALLEST and match[1].strip("0.")):
+            raise expected(line, "0, or a number of a size from 1e-308 to 1e308", token)
+        if INTEGER.fullmatch(token) and Decimal(token) != Decimal(value):
+            raise error(line, f"{token[:40]} has more digits than a float holds: scale it down")
+    return value
+
+
+def bound(token: str, line: int) -> float:
+    """A number that may be infinite."""
+    if _INFINITY.fullmatch(token) or (_DECIMAL.fullmatch(token) and abs(float(token)) >= _INFINITE):
+        return -math.inf if token[0] == "-" else math.inf
+    return number(token, line)
+
+
+def decimal_sum(a: float, b: float, line: int) -> float:
+    """a + b as the file's author would add them: 0.3 − 0.1 is 0.2, not the float below it."""
+    total = a + b
+    if a and b and abs(total) < _INFINITE:
+        return float(Fraction(repr(a)) + Fraction(repr(b)))
+    if math.isnan(total) or (math.isinf(total) and math.isfinite(a) and math.isfinite(b)):
+        raise error(line, f"{a:g} and {b:g} cannot be added")
+    return total

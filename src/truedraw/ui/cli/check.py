@@ -24,7 +24,7 @@ _ROWS_SHOWN = 10
 @options.time_limit
 @options.memory_limit
 @options.decimal
-@options.encoding
+@click.option("--model-encoding", metavar="NAME", help="Of MODEL; --encoding is that of SAMPLES.")
 def check(
     model: Path, samples: Path, decimal: str | None, encoding: str | None, **keywords: Any
 ) -> None:
@@ -33,6 +33,7 @@ def check(
     SAMPLES is a table file with the variables' names as its header, and one sample a row. The exit
     status is 0 if they pass, 1 if they are biased or infeasible, and 2 on an error.
     """
+    keywords["encoding"] = keywords.pop("model_encoding")
     problem, keywords = options.load(model, keywords)
     values = read_samples(samples, problem.names, decimal, encoding)
     result = check_samples(problem, values, **keywords)

@@ -19,7 +19,6 @@ def _bytes(text: str) -> int:
     return int(float(match[1]) * (1024 if match[3] else 1000) ** power)
 
 
-model = click.argument("model", type=click.Path(path_type=Path))
 beta = click.option(
     "--beta", default=0.0, help="Favour good objective values by exp(beta × gain); 0 is uniform."
 )
@@ -46,10 +45,17 @@ day_first = click.option(
 encoding = click.option("--encoding", metavar="NAME", help="Of a text file [UTF-8].")
 
 
+def model(command: Callable[..., Any]) -> Any:
+    """A model file, and the keywords of `read`."""
+    file = click.Path(path_type=Path)
+    evidence = click.option("--evidence", type=file, help="A UAI file's observed values.")
+    return click.argument("model", type=file)(encoding(evidence(command)))
+
+
 def load(path: Path, keywords: dict[str, Any]) -> tuple[Model, dict[str, Any]]:
     """The model, and the flags that were given as keywords for it."""
-    problem = read(path)
     given = {name: value for name, value in keywords.items() if value is not None}
+    problem = read(path, encoding=given.pop("encoding", None), evidence=given.pop("evidence", None))
     if patterns := given.pop("over"):
         given["over"] = _matching(patterns, problem.names)
     return problem, given

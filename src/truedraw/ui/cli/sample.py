@@ -31,11 +31,12 @@ from truedraw.ui.cli.output import csv_header, csv_rows, whole_file
 def sample(model: Path, n: int, output: Path | None, **keywords: Any) -> None:
     """Write exact samples of MODEL as CSV.
 
-    MODEL is an MPS, LP, OPB, DIMACS CNF or UAI file, which may be gzipped.
+    MODEL is an MPS, LP, OPB, DIMACS CNF or UAI file, which may be compressed.
     """
+    inputs = [path for path in (model, keywords["evidence"]) if path]
     problem, keywords = options.load(model, keywords)
     exact = True
-    with whole_file(output, inputs=[model]) as stream:
+    with whole_file(output, inputs=inputs) as stream:
         sampler = truedraw.Sampler(problem, **keywords)
         for index, batch in enumerate(sampler.batches(n)):
             if index == 0:

@@ -1,0 +1,135 @@
+"""The columns and rows of an LP or MPS file, as far as it has been read."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from truedraw.model.core import Model
+from truedraw.model.formats.tokens import error
+from truedraw.model.indicators import Indicator, matrix_of, with_indicators
+
+Terms = dict[int, float]  # each column's coefficient
+
+_PULP_DUMMY = "__dummy"  # fixed at 0, in a model that has no objective
+
+
+@dataclass(slots=True)
+class Column:
+    name: str
+    lower: float = 0.0
+    upper: float = math.inf
+    integer: bool = False
+    binary: bool = False  # within 0..1, whatever its bounds say
+
+    def bounds(self) -> tuple[float, float]:
+        if self.binary:
+            return max(self.lower, 0.0), min(self.upper, 1.0)
+        return self.lower, self.upper
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """Ties a row to the event that a binary column has this value."""
+
+    column: int
+    value: int
+    enforces: bool  # the event implies the row
+    detects: bool  # the row implies the event
+
+
+@dataclass(slots=True)
+class Row:
+    name: str
+    line: int
+    terms: Terms = field(default_factory=dict)
+    lower: float = -math.inf
+    upper: float = math.inf
+    condition: Condition | None = None
+
+
+@dataclass
+class Draft:
+    columns: list[Column] = field(default_factory=list)
+    position: dict[str, int] = field(default_factory=dict)
+    rows: list[Row] = field(default_factory=list)
+    objective: Terms = field(default_factory=dict)
+    objective_constant: float = 0.0
+    maximise: bool = False
+
+    def column(self, name: str) -> int:
+        """The position of a column, which is added if it is new."""
+        if (j := self.position.get(name)) is None:
+            j = self.position[name] = len(self.columns)
+            self.columns.append(Column(name))
+        return j
+
+    def model(self, last_line: int) -> Model:
+        dropped = self._dummy()
+        if len(self.columns) == len(dropped):
+            raise error(last_line, "the file declares no variables")
+        for row in self.rows:
+            require_satisfiable(row.lower, row.upper, row.line)
+        plain = [row for row in self.rows if row.condition is None]
+        indicators = [each for row in self.rows for each in self._indicators(row)]
+        # Indicators refer to columns by position, and PuLP writes none.
+        kept = np.delete(np.arange(len(self.columns)), [] if indicators else dropped)
+        columns = [self.columns[j] for j in kept]
+        lower, upper = np.array([column.bounds() for column in columns]).T
+        sign = -1.0 if self.maximise else 1.0
+        model = Model(
+            A=matrix_of([row.terms for row in plain], len(self.columns))[:, kept],
+            row_lower=np.array([row.lower for row in plain]),
+            row_upper=np.array([row.upper for row in plain]),
+            lower=lower,
+            upper=upper,
+            integer=np.array([column.integer for column in columns]),
+            log_weight=np.zeros(len(columns)),
+            objective=sign * matrix_of([self.objective], len(self.columns)).toarray()[0, kept]
+            + 0.0,
+            objective_constant=sign * self.objective_constant + 0.0,
+            maximise=self.maximise,
+            names=tuple(column.name for column in columns),
+            row_names=tuple(row.name for row in plain),
+        )
+        return with_indicators(model, indicators) if indicators else model
+
+    def _dummy(self) -> list[int]:
+        j = self.position.get(_PULP_DUMMY)
+        return [j] if j is not None and self.columns[j].bounds() == (0, 0) else []
+
+    def _indicators(self, row: Row) -> list[Indicator]:
+        if (condition := row.condition) is None:
+            return []
+        switch = self.columns[condition.column]
+        low, high = switch.bounds()
+        if not switch.integer or low < 0 or high > 1:
+            raise error(row.line, f"the indicator variable {switch.name!r} is not binary")
+        cases = []
+        if condition.enforces:
+            cases.append((condition.value, row.lower, row.upper))
+        if condition.detects:
+            cases.append((1 - condition.value, *self._opposite(row)))
+        name = f"line {row.line}"
+        return [
+            Indicator(name, switch=condition.column, value=value, terms=row.terms, low=a, high=b)
+            for value, a, b in cases
+        ]
+
+    def _opposite(self, row: Row) -> tuple[float, float]:
+        """The sides within which the row's sum lies exactly when it breaks the row."""
+        is_whole = all(self.columns[j].integer and a.is_integer() for j, a in row.terms.items())
+        if not is_whole or math.isfinite(row.lower) == math.isfinite(row.upper):
+            raise error(
+                row.line,
+                "an indicator that follows from its row ('<-' or '<->') is supported only for an "
+                "inequality with integer variables and coefficients: write each case with '->'",
+            )
+        if math.isfinite(row.upper):
+            return math.floor(row.upper) + 1, math.inf
+        return -math.inf, math.ceil(row.lower) - 1
+
+
+def require_satisfiable(lower: float, upper: float, line: int) -> None:
+    if lower == math.inf or upper == -math.inf:
+        raise error(line, "nothing can reach an infinite bound (10^20 or more counts as infinite)")
