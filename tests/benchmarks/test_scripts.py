@@ -1,3 +1,4 @@
+import math
 import subprocess
 import sys
 
@@ -6,29 +7,89 @@ import pytest
 pytest.importorskip("psutil")
 
 from benchmarks import harness
+from benchmarks.sampling import families, quality
+
+LONG_LIMIT = ["--limit", "60"]  # the default would stop a run on a busy machine
 
 
-@pytest.mark.parametrize(
-    ("script", "expected"),
-    [
-        ("sampling", "status=ok"),
-        ("gumbel", "status=ok"),
-        ("lp_backends", "p_value="),
-        ("counts", "agrees=True"),
-        ("intervals", "coverage="),
-        ("workers", "same_samples=True"),
-        ("startup", "ratio="),
-    ],
-)
-def test_the_quick_mode_measures_and_saves_nothing(script, expected):
-    saved = harness.RESULTS / f"{script.removeprefix('lp_')}.csv"
-    before = saved.exists() and saved.read_bytes()
-    command = [sys.executable, "-m", f"benchmarks.sampling.{script.replace('sampling', 'speed')}"]
-    limit = ["--limit", "60"] if script in ("gumbel", "lp_backends") else []
-    output = subprocess.check_output([*command, "--quick", *limit], text=True)
-    assert output
-    assert all(expected in line for line in output.splitlines())
-    assert before == (saved.exists() and saved.read_bytes())
+def parsed(text):
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def quick(script, *flags):
+    """The rows that a script prints in its quick mode, which must save nothing."""
+    results = sorted(harness.RESULTS.iterdir())
+    before = [path.read_bytes() for path in results]
+    command = [sys.executable, "-m", f"benchmarks.sampling.{script}", "--quick", *flags]
+    lines = subprocess.check_output(command, text=True, cwd=harness.RESULTS.parents[1]).splitlines()
+    assert [path.read_bytes() for path in sorted(harness.RESULTS.iterdir())] == before
+    rows = [dict(cell.split("=", 1) for cell in line.split()) for line in lines]
+    assert all(row.get("status", "ok") == "ok" for row in rows)
+    return [{name: parsed(text) for name, text in row.items()} for row in rows]
+
+
+def test_speed_draws_feasible_unbiased_samples():
+    rows = {row["family"]: row for row in quick("speed")}
+    for row in rows.values():
+        assert (row["drawn"], row["infeasible"]) == (row["wanted"], 0)
+        assert 0 < row["first_seconds"] <= row["seconds"] < row["limit"]
+    assert rows["queens-8"]["distinct"] == 92
+    small = rows["knapsack-10"]
+    assert small["distinct"] == len(quality.all_points(families.SMALL["knapsack-10"]()))
+    assert small["total_variation"] == pytest.approx(small["noise_floor"], rel=0.15)
+    assert small["p_value"] > 0.001
+
+
+def test_gumbel_runs_each_method_with_and_without_weights():
+    rows = quick("gumbel", *LONG_LIMIT)
+    assert sorted((row["variant"], row["method"]) for row in rows) == [
+        (variant, method)
+        for variant in ("base", "weighted")
+        for method in ("gumbel", "gumbel-plain")
+    ]
+    for row in rows:
+        assert row["infeasible"] == 0
+        assert row["distinct"] == row["drawn"] > 1  # of some 500 million points
+        assert row["nodes_per_sample"] >= 1
+
+
+def test_lp_backends_solves_programs_for_unbiased_samples():
+    rows = quick("lp_backends", *LONG_LIMIT)
+    assert {row["method"] for row in rows} == {"gumbel", "gumbel-plain"}
+    for row in rows:
+        assert row["infeasible"] == 0
+        assert row["distinct"] >= 0.8 * row["drawn"] > 0
+        assert row["lp_solves_per_sample"] > 0
+        assert row["p_value"] > 0.001
+
+
+def test_counts_finds_the_92_ways_to_place_eight_queens():
+    (row,) = quick("counts")
+    assert (row["family"], row["value"], row["known"]) == ("queens-8", 92, 92)
+    assert row["agrees"] == "True"
+
+
+def test_intervals_estimates_within_the_stated_error():
+    (row,) = quick("intervals")
+    assert (row["estimates"], row["exact_results"]) == (2, 0)
+    # The mean of 100 Gumbel maxima, each with a standard deviation of at most π/√6.
+    assert 0 < row["mean_stderr"] < 1.5 * math.pi / math.sqrt(6 * 100)
+    assert 0 < row["rms_error"] < 4 * row["mean_stderr"]
+
+
+def test_workers_draw_the_same_samples_as_one_process():
+    (row,) = quick("workers")
+    assert row["same_samples"] == "True"
+    assert row["speedup"] == pytest.approx(row["two_per_second"] / row["one_per_second"], rel=0.01)
+
+
+def test_startup_gives_our_time_over_the_solvers():
+    (row,) = quick("startup")
+    ratio = row["truedraw_seconds"] / row["pulp_highs_seconds"]
+    assert row["ratio"] == pytest.approx(ratio, rel=0.01)
 
 
 def test_the_report_compares_only_runs_that_finished(tmp_path):
