@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from truedraw.cluster import Accept, Different, Merge, Same, Split
 from truedraw.cluster.evidence import Evidence, conflicts
+from truedraw.cluster.guess.repair import honour
 from truedraw.cluster.partition import clusters_of
-from truedraw.cluster.repair import honour
 
 M = 5
 LABELLINGS = np.array(list(itertools.product(*(range(i + 1) for i in range(M)))))

@@ -61,7 +61,6 @@ def test_a_journal_from_python_resumes_and_goes_on():
     assert again.answers[-1] == Different(0, 177)
 
 
-@pytest.mark.xfail(strict=True, reason="the default features have changed since the release")
 def test_typed_answers_resume_with_no_flags_as_they_were_given():
     """The table has ids, categories, dates, currency and gaps, which a release may treat anew."""
     shutil.copyfile("shop-typed.jsonl", "shop.csv.answers.jsonl")

@@ -74,11 +74,11 @@ def test_each_command_records_its_answer():
     run = InteractiveClustering.resume("a.jsonl", load_items("t.csv", ignore=["kind"]).X)
     assert run.answers == [Split(0)]  # one undo took back both merges
     cluster("t.csv --init kind --journal b.jsonl", "m 1 2")
-    assert InteractiveClustering.resume("b.jsonl", run._X).answers == [Merge(1, 2)]
+    assert InteractiveClustering.resume("b.jsonl", run.items).answers == [Merge(1, 2)]
 
     for name, line, kind, among in [("c", "mv 1 2", Same, 2), ("d", "mv 1", Different, 0)]:
         cluster(f"t.csv --init kind --journal {name}.jsonl", line)
-        [answer] = InteractiveClustering.resume(f"{name}.jsonl", run._X).answers
+        [answer] = InteractiveClustering.resume(f"{name}.jsonl", run.items).answers
         assert (type(answer), answer.i, KINDS[answer.j]) == (kind, 0, among)
 
 

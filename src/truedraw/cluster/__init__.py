@@ -3,7 +3,18 @@
 from typing import TYPE_CHECKING
 
 from truedraw.audit.report import Audit, audit
-from truedraw.cluster.answers import Accept, Different, Merge, Question, Same, Split, Unsure
+from truedraw.cluster.answers import (
+    Accept,
+    Different,
+    Label,
+    Merge,
+    Move,
+    Name,
+    Question,
+    Same,
+    Split,
+    Unsure,
+)
 from truedraw.cluster.concepts.boxes import Boxes
 from truedraw.cluster.concepts.halfspaces import Halfspaces
 from truedraw.cluster.concepts.neighbors import Neighbors
@@ -11,7 +22,7 @@ from truedraw.cluster.concepts.protocol import Encoding
 from truedraw.cluster.concepts.subsets import Subsets
 from truedraw.cluster.errors import ConflictError, NoFitError
 from truedraw.cluster.run import InteractiveClustering
-from truedraw.cluster.users import SimulatedUser
+from truedraw.cluster.users import SimulatedPerson, SimulatedUser
 
 if TYPE_CHECKING:
     from truedraw.cluster.pairs.estimator import ActiveClustering
@@ -26,11 +37,15 @@ __all__ = [
     "Encoding",
     "Halfspaces",
     "InteractiveClustering",
+    "Label",
     "Merge",
+    "Move",
+    "Name",
     "Neighbors",
     "NoFitError",
     "Question",
     "Same",
+    "SimulatedPerson",
     "SimulatedUser",
     "Split",
     "Subsets",

@@ -1,4 +1,4 @@
-"""The errors that answers can cause."""
+"""The errors that answers and journals can cause."""
 
 from truedraw._errors import InfeasibleError, ModelError
 from truedraw.cluster.answers import Answer
@@ -20,3 +20,11 @@ class ConflictError(ModelError):
 
 class NoFitError(InfeasibleError):
     """The answers agree with each other, but no clustering by the concept class fits them."""
+
+
+class OtherDataError(ModelError):
+    """A journal was written for another table."""
+
+
+class JournalChangedError(ModelError):
+    """Something else, such as a second run, has written to the journal. Nothing was recorded."""

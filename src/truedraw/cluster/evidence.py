@@ -1,25 +1,43 @@
 """What the answers say, whatever the concept class, and which of them contradict each other."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
-from truedraw.cluster.answers import Accept, Answer, Different, Merge, Same, Split
+from truedraw.cluster.answers import (
+    Accept,
+    Answer,
+    Different,
+    Label,
+    Merge,
+    Move,
+    Name,
+    Same,
+    Split,
+    name_key,
+)
 from truedraw.cluster.partition import clusters_of, components, labels_of
 from truedraw.model.core import Ints
+
+Joining = Merge | Name | Label | Move | Same  # the answers that put all their rows in one cluster
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Rows with one `group` label share a cluster, no `mixed` set lies within a cluster, and
-    the rows of each `distinct` set all lie in different clusters."""
+    """Rows with one `group` label share a cluster, and no `mixed` set lies within a cluster.
+
+    Each `accepted` set has a row of every cluster that was accepted, and `named` a row for every
+    name's key. The rows of either all lie in different clusters.
+    """
 
     group: Ints
     mixed: tuple[Ints, ...] = ()
-    distinct: tuple[Ints, ...] = ()
+    accepted: tuple[Ints, ...] = ()
+    named: dict[str, int] = field(default_factory=dict)
 
     @classmethod
     def of(cls, m: int, answers: Sequence[Answer]) -> "Evidence":
@@ -27,20 +45,29 @@ class Evidence:
 
     def given(self, answers: Sequence[Answer]) -> "Evidence":
         """This evidence and the answers'. Each group is labelled by its first row."""
-        group, mixed, distinct = self.group.copy(), list(self.mixed), list(self.distinct)
+        group = self.group.copy()
+        mixed, accepted, named = list(self.mixed), list(self.accepted), dict(self.named)
         for answer in answers:
-            if isinstance(answer, Merge | Same):
+            rows = np.concatenate(answer.rows)
+            if isinstance(answer, Name | Label):
+                rows = np.append(rows, named.setdefault(name_key(answer.name), int(rows[0])))
+            if isinstance(answer, Joining):
                 joined = np.zeros(len(group), dtype=bool)
-                joined[group[np.concatenate(answer.rows)]] = True
+                joined[group[rows]] = True
                 group[joined[group]] = joined.argmax()
             elif isinstance(answer, Split | Different):
-                mixed.append(np.concatenate(answer.rows))
+                mixed.append(rows)
             elif isinstance(answer, Accept):
                 links = np.column_stack([np.arange(len(group)), group])
                 labels = components(len(group), answer.rows, links)
                 group = np.unique(labels, return_index=True)[1][labels]
-                distinct.append(np.array([rows[0] for rows in answer.rows]))
-        return Evidence(group, tuple(mixed), tuple(distinct))
+                accepted.append(np.array([cluster[0] for cluster in answer.rows]))
+        return Evidence(group, tuple(mixed), tuple(accepted), named)
+
+    @cached_property
+    def distinct(self) -> list[Ints]:
+        """Sets of rows that all lie in different clusters."""
+        return [*self.accepted, np.array(list(self.named.values()), dtype=np.int64)]
 
     @cached_property
     def together(self) -> list[Ints]:
@@ -53,6 +80,25 @@ class Evidence:
         """Sets of rows, each known not to lie wholly in one cluster."""
         pairs = [np.array(pair) for rows in self.distinct for pair in combinations(rows, 2)]
         return [*self.mixed, *pairs]
+
+    @cached_property
+    def rivals(self) -> dict[int, set[int]]:
+        """For each group that has any, the groups known to differ from it."""
+        rivals: dict[int, set[int]] = defaultdict(set)
+        for rows in self.apart:
+            groups = set(self.group[rows].tolist())
+            if len(groups) == 2:  # a set over more groups does not say which of them differ
+                for group in groups:
+                    rivals[group] |= groups - {group}
+        return dict(rivals)
+
+    def tied_to(self, row: int) -> Ints:
+        """The rows known to share a cluster with this one, itself among them."""
+        return np.flatnonzero(self.group == self.group[row])
+
+    def rival_rows(self, row: int) -> Ints:
+        """The rows known to lie in another cluster than this one."""
+        return np.flatnonzero(np.isin(self.group, list(self.rivals.get(self.group[row], ()))))
 
     def is_consistent(self) -> bool:
         """Whether some clustering fits. If any does, the groups themselves do."""
@@ -68,9 +114,21 @@ class Evidence:
 
 
 def merges(answers: Sequence[Answer]) -> list[Ints]:
-    """Each set that one answer puts in a cluster. The closure of two joined may be larger."""
-    joined = [np.concatenate(a.rows) for a in answers if isinstance(a, Merge | Same)]
+    """Each set that one answer or name puts in a cluster. The closure of two may be larger."""
+    joined = [np.concatenate(a.rows) for a in answers if isinstance(a, Merge | Move | Same)]
+    named: dict[str, list[Ints]] = defaultdict(list)
+    for answer in answers:
+        if isinstance(answer, Name | Label):
+            named[name_key(answer.name)] += answer.rows
+    joined += [np.unique(np.concatenate(parts)) for parts in named.values()]
     return joined + [rows for a in answers if isinstance(a, Accept) for rows in a.rows]
+
+
+def placed_rows(answers: Sequence[Answer]) -> Ints:
+    """The rows that an answer has put in a cluster one by one."""
+    rows = [answer.rows[0] for answer in answers if isinstance(answer, Label | Move | Same)]
+    rows += [answer.rows[1] for answer in answers if isinstance(answer, Same)]
+    return np.unique(np.concatenate([np.arange(0), *rows]))
 
 
 def conflicts(m: int, earlier: Sequence[Answer], new: Sequence[Answer]) -> list[int]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.sparse import coo_array
 
-from truedraw.model.core import Ints
+from truedraw.model.core import Floats, Ints
 
 
 def clusters_of(labels: Ints) -> list[Ints]:
@@ -57,3 +57,12 @@ def carry_ids(labels: Ints, previous: Ints | None) -> Ints:
     fresh = np.setdiff1d(np.arange(len(ids) + len(old)), old)
     ids[ids < 0] = fresh[: np.count_nonzero(ids < 0)]
     return ids[labels]
+
+
+def nearest_rows(new: Floats, X: Floats) -> Ints:
+    """For each new row, the nearest row of X."""
+    from sklearn.metrics import pairwise_distances_argmin
+
+    centre = X.mean(axis=0)  # distances come from dot products, which a far origin would spoil
+    nearest: Ints = pairwise_distances_argmin(new - centre, X - centre)
+    return nearest

@@ -1,14 +1,20 @@
-"""A stand-in for a person who knows the clustering that they want."""
+"""Stand-ins for a person who knows the clustering that they want."""
 
+from itertools import combinations
 from typing import Any, Literal
 
 import numpy as np
 
 from truedraw._errors import ModelError
-from truedraw.cluster.answers import Accept, Merge, Question, Split
+from truedraw.cluster.answers import Accept, Label, Merge, Question, Split
 from truedraw.cluster.partition import clusters_of
+from truedraw.cluster.run import InteractiveClustering
 from truedraw.cluster.table import as_labels
 from truedraw.model.core import Ints
+
+_SEEN = 8  # rows of a cluster that a person looks at
+_CONVINCING = 0.75  # the share of them that must be alike
+_MIXED = -1
 
 
 class SimulatedUser:
@@ -55,3 +61,62 @@ class SimulatedUser:
         """The label that the rows share, or −1."""
         labels = self._y[rows]
         return int(labels[0]) if (labels == labels[0]).all() else -1
+
+
+class SimulatedPerson:
+    """Answers from the labels `y`, but sees only 8 random rows of each cluster.
+
+    A cluster is taken for the class of at least three quarters of them, or else for mixed. The
+    person gives the largest answer that looks true, where a split counts half its cluster and a
+    merge the smaller of its two. If none does, they name the row that the run asks for. A share
+    `error_rate` of the answers is replaced by a random one of the same kind.
+    """
+
+    def __init__(
+        self, y: Any, seed: int | np.random.Generator | None = 0, error_rate: float = 0.0
+    ) -> None:
+        if not 0 <= error_rate <= 1:
+            raise ModelError(f"error_rate must lie between 0 and 1, not {error_rate!r}")
+        self._y = as_labels(y, "y")
+        self._titles = dict(zip(self._y.tolist(), map(str, y), strict=True))
+        self._rng = np.random.default_rng(seed)
+        self._error_rate = error_rate
+        self._seen: dict[int, int] = {}  # what each cluster was taken for, by a hash of its rows
+
+    def answer(self, run: InteractiveClustering) -> Split | Merge | Label | Accept:
+        clusters = run.ask().clusters
+        if (m := sum(map(len, clusters))) != len(self._y):
+            raise ModelError(f"y has {len(self._y)} labels, but X has {m} rows")
+        errs = self._rng.random() < self._error_rate
+        if (answer := self._largest(clusters)) is not None:
+            return self._at_random(answer, clusters) if errs else answer
+        if (row := run.ask_row()) is None:
+            return Accept()
+        own = int(self._y[row])
+        others = [label for label in self._titles if label != own]
+        return Label(row, self._titles[self._rng.choice(others) if errs and others else own])
+
+    def _largest(self, clusters: tuple[Ints, ...]) -> Split | Merge | None:
+        taken = np.array([self._taken_for(rows) for rows in clusters])
+        sizes = np.array([len(rows) for rows in clusters])
+        worth: dict[Split | Merge, float] = {}
+        for alike in clusters_of(taken):
+            if taken[alike[0]] == _MIXED:
+                worth |= {Split(at): sizes[at] / 2 for at in alike.tolist()}
+            else:
+                largest = alike[np.argsort(-sizes[alike], kind="stable")[:2]].tolist()
+                worth |= {Merge(a, b): sizes[b] for a, b in combinations(largest, 2)}
+        return max(worth, key=worth.__getitem__, default=None)
+
+    def _taken_for(self, rows: Ints) -> int:
+        if (key := hash(rows.tobytes())) not in self._seen:
+            counts = np.bincount(self._y[self._rng.permutation(rows)[:_SEEN]])
+            is_convincing = counts.max() >= _CONVINCING * counts.sum()
+            self._seen[key] = int(counts.argmax()) if is_convincing else _MIXED
+        return self._seen[key]
+
+    def _at_random(self, meant: Split | Merge, clusters: tuple[Ints, ...]) -> Split | Merge:
+        if isinstance(meant, Merge):
+            return Merge(*self._rng.choice(len(clusters), 2, replace=False).tolist())
+        divisible = [at for at, rows in enumerate(clusters) if len(rows) > 1]
+        return Split(int(self._rng.choice(divisible)))

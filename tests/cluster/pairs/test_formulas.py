@@ -7,12 +7,13 @@ import pytest
 from scipy.optimize import minimize
 from scipy.stats import entropy
 
-from truedraw.cluster.pairs import graph, metric
-from truedraw.cluster.pairs.forest import forest_chances
-from truedraw.cluster.pairs.fuzzy import fuzzy_memberships, onto_simplex
-from truedraw.cluster.pairs.pckmeans import pckmeans
-from truedraw.cluster.pairs.stacking import stack
-from truedraw.cluster.pairs.strategies import mee, npu
+from truedraw.cluster.guess import graph
+from truedraw.cluster.guess.stacking import stack
+from truedraw.cluster.guess.strategies import mee, npu
+from truedraw.cluster.pairs.aqm import metric
+from truedraw.cluster.pairs.aqm.forest import forest_chances
+from truedraw.cluster.pairs.aqm.fuzzy import fuzzy_memberships, onto_simplex
+from truedraw.cluster.pairs.aqm.pckmeans import pckmeans
 
 N, D, K = 12, 3, 3
 SEEDS = pytest.mark.parametrize("seed", range(3))

@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
 
-from truedraw.cluster import ActiveClustering
-from truedraw.cluster.pairs.knowledge import closure
+from truedraw.cluster import ActiveClustering, Different, Same
+from truedraw.cluster.evidence import Evidence
+from truedraw.cluster.guess.neighbourhoods import neighbourhoods
 
 N = 6
 CLUSTERINGS = np.array(list(product(*(range(i + 1) for i in range(N)))))
@@ -19,6 +20,15 @@ SHARED = CLUSTERINGS[:, :, None] == CLUSTERINGS[:, None, :]
 classes = st.lists(st.integers(0, 2), min_size=N, max_size=N).map(np.array)
 pairs = st.lists(st.integers(0, N - 1), min_size=2, max_size=2, unique=True).map(np.array)
 tables = st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=N, max_size=N)
+
+
+def closure(m, together, apart, k):
+    answers = [
+        kind(*pair, rows=tuple(pair[:, None]))
+        for kind, pairs in [(Same, together), (Different, apart)]
+        for pair in pairs
+    ]
+    return neighbourhoods(Evidence.of(m, answers), k)
 
 
 def fitting(y, asked, k):

@@ -46,6 +46,9 @@ class _Boxes:
     def closure(self, rows: Ints) -> Ints:
         return box_closure(self.depth, rows)
 
+    def directions(self, rows: Ints, labels: Ints, weights: Floats) -> Floats:
+        return self.depth[rows, : self.depth.shape[1] // 2].astype(float)
+
     def encode(
         self, together: Sequence[Ints], apart: Sequence[Ints], marked: Ints, coarse: bool
     ) -> Encoding:

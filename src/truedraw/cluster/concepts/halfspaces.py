@@ -16,6 +16,7 @@ from truedraw.model.core import Bools, Floats, Ints
 
 _MOST = {"dimensions": 6, "resolution": 1024}
 _FINER = 8  # steps of the rows' grid to one of the bias: rounding rows then costs little margin
+_HARD_MARGIN = 1e4  # the cost of a row on the wrong side of a plane, against a wider margin
 _FLAT = 1e-9  # a component this much smaller than the first is rounding error
 
 
@@ -67,6 +68,16 @@ class _Halfspaces:
 
     def closure(self, rows: Ints) -> Ints:
         return self._hull(rows)[1]
+
+    def directions(self, rows: Ints, labels: Ints, weights: Floats) -> Floats:
+        """The normal of the plane that best parts each label from the others, and the axes."""
+        from sklearn.svm import LinearSVC
+
+        points = self.grid[rows] / (_FINER * self.resolution)
+        if np.ptp(labels) == 0:
+            return points
+        planes = LinearSVC(C=_HARD_MARGIN, dual=False).fit(points, labels, weights)
+        return np.column_stack([points @ planes.coef_.T, points])
 
     def encode(
         self, together: Sequence[Ints], apart: Sequence[Ints], marked: Ints, coarse: bool

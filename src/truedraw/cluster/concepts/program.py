@@ -1,6 +1,7 @@
 """A small builder of integer programs, with the rows that concept classes share."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +17,17 @@ class Program:
         self._names: list[str] = []
         self._columns: list[Floats] = []  # lower, upper and log weight
         self._blocks: list[tuple[Ints, Floats, float, float]] = []
+
+    @classmethod
+    def extending(cls, model: Model) -> "Program":
+        """A program that starts with the variables and rows of an all-integer model."""
+        program = cls()
+        program._names = list(model.names)
+        program._columns = [np.array([model.lower, model.upper, model.log_weight])]
+        for row, (start, stop) in enumerate(pairwise(model.A.indptr)):
+            bounds = model.row_lower[row], model.row_upper[row]
+            program.rows(model.A.indices[start:stop], model.A.data[start:stop], *bounds)
+        return program
 
     def variables(
         self,

@@ -45,3 +45,11 @@ class Concepts(Protocol):
 
     def over(self, X: Floats, init: Ints | None) -> Family:
         """Do the work that depends on the table alone. `init` is a hint that may be ignored."""
+
+
+@runtime_checkable
+class Shaped(Protocol):
+    """A family whose clusters can be told apart by straight cuts. The best guess is cut so."""
+
+    def directions(self, rows: Ints, labels: Ints, weights: Floats) -> Floats:
+        """The rows' positions, a column for each direction across which a cut is worth trying."""

@@ -1,1 +1,1 @@
-"""Pair questions: are these two rows the same?"""
+"""Pair questions as a scikit-learn estimator, with checks of wrong answers."""

@@ -9,10 +9,10 @@ import numpy as np
 
 from truedraw.cluster.answers import Different, Same
 from truedraw.cluster.errors import ConflictError
+from truedraw.cluster.guess.guesser import View
+from truedraw.cluster.guess.mixture import softmax
+from truedraw.cluster.guess.questions import Pair, Questions
 from truedraw.cluster.pairs import twins
-from truedraw.cluster.pairs.guess import View
-from truedraw.cluster.pairs.mixture import softmax
-from truedraw.cluster.pairs.questions import Pair, Questions
 from truedraw.cluster.run import InteractiveClustering
 from truedraw.model.core import Floats
 

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from truedraw._errors import ModelError
 from truedraw.cluster.answers import Different, Same, Unsure
-from truedraw.cluster.pairs.aqm import project, weights
+from truedraw.cluster.pairs.aqm.method import project, weights
 from truedraw.cluster.pairs.interview import Interview, Settings
 from truedraw.cluster.partition import renumber
 from truedraw.cluster.run import InteractiveClustering
@@ -88,6 +88,7 @@ class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, Bas
             warnings.warn("fit got no oracle=, so it asks no questions", stacklevel=2)
         validate_data(self, X if np.ndim(X) == 2 else table, skip_check_array=True)
         self._interview: Interview = interview
+        self._columns = list(X.columns) if hasattr(X, "columns") else None
         self.run_ = interview.run
         del table
         try:
@@ -143,8 +144,19 @@ class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, Bas
         return Settings(aqm, self.strategy, self.error_rate, full, self.augment, n_penalized)
 
     def _start(self, X: Any, journal: str | os.PathLike[str] | None) -> InteractiveClustering:
-        if self.warm_start and journal is not None and os.path.exists(journal):
-            return InteractiveClustering.resume(journal, X)
+        if journal is not None and os.path.exists(journal):
+            if not self.warm_start:
+                raise ModelError(
+                    f"the journal {journal} already exists, and is never overwritten: go on from "
+                    "it with warm_start=True, or give another path"
+                )
+            run = InteractiveClustering.resume(journal, X)
+            if run.tolerance:
+                raise ModelError(
+                    f"the journal {journal} was begun with a tolerance: go on from it with "
+                    "InteractiveClustering.resume(journal, X) and ask_pair()"
+                )
+            return run
         seed = self.random_state
         if seed is None or isinstance(seed, np.random.RandomState):
             seed = int(check_random_state(seed).randint(2**31))
@@ -160,7 +172,7 @@ class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, Bas
         self.n_queries_ = self._interview.asked
         self.dropped_ = list(self._interview.checker.dropped)
         weight = weights(self._factor)
-        names = self.run_._columns
+        names = self._columns
         self.feature_weights_ = pd.Series(weight / weight.sum(), names, name="weight")
 
 

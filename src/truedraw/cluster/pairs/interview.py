@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from truedraw.cluster.answers import Different, Same, Unsure
-from truedraw.cluster.pairs.aqm import AQM
+from truedraw.cluster.guess.choose import next_pair
+from truedraw.cluster.guess.guesser import View
+from truedraw.cluster.guess.questions import Pair
+from truedraw.cluster.guess.repair import honour
+from truedraw.cluster.pairs.aqm.method import AQM
 from truedraw.cluster.pairs.checks import Checker
-from truedraw.cluster.pairs.choose import next_pair
-from truedraw.cluster.pairs.guess import View, memberships, view
-from truedraw.cluster.pairs.knowledge import closure
-from truedraw.cluster.pairs.questions import Pair
-from truedraw.cluster.repair import honour
-from truedraw.cluster.run import InteractiveClustering
+from truedraw.cluster.run import InteractiveClustering, workings
 from truedraw.model.core import Floats, Ints
 
 
@@ -30,8 +29,10 @@ class Interview:
     """Every answer that stands is in `run`, and may be changed there between questions."""
 
     def __init__(self, run: InteractiveClustering) -> None:
-        # The run's own table, so that both share the memoised fits to it.
-        self.run, self.X, self.k, self._seed = run, run._X, run._k, run._seed
+        self.run = run
+        self._history, self._guesser = workings(run)
+        self.X = self._guesser.X
+        self.k = self._guesser.k
         self.asked = sum(isinstance(answer, Same | Different | Unsure) for answer in run.answers)
         self.checker = Checker(run, self.k, self._view)
         self._mean = self.X.mean(axis=0)
@@ -46,8 +47,8 @@ class Interview:
     def ask(self, settings: Settings) -> Pair | None:
         if self.run.done or len(self.X) == 1:
             return None
-        known = self.run._history.evidence
-        skipped = self._skipped()
+        known = self._history.evidence
+        skipped = self._history.skipped
         check = None
         if settings.error_rate:
             check = self.checker.next_check(skipped, settings.error_rate)
@@ -56,12 +57,8 @@ class Interview:
             return check
         if settings.aqm:
             return self._aqm(settings).next_pair(known, skipped)
-        strategy, wary = settings.strategy, settings.error_rate > 0
-        if strategy == "mee" and not wary:
-            return self.run.ask_pair()
-        return next_pair(
-            self.X, known.together, known.apart, skipped, self.k, self._seed, strategy, wary
-        )
+        wary = settings.error_rate > 0
+        return next_pair(self._guesser, known, skipped, settings.strategy, wary)
 
     def tell(self, answer: Same | Different | Unsure, settings: Settings) -> None:
         """Record the answer to the latest `ask`."""
@@ -75,31 +72,26 @@ class Interview:
 
     def result(self, settings: Settings) -> tuple[Ints, Floats]:
         """Labels that honour every answer, and the root of the metric on standardised columns."""
-        known = self.run._history.evidence
+        known = self._history.evidence
         if len(self.X) == 1:
             return known.group, np.ones(self.X.shape[1])
         if settings.aqm:
             chances, factor = self._aqm(settings).result(self.run.answers)
         else:
-            chances = memberships(self.X, known.together, known.apart, self.k, self._seed)
+            chances = self._guesser.memberships(known, self.k)
             factor = self._view().belief.factor
         if self.run.done:
             return known.group, factor
         return honour(chances, known.together, known.apart), factor
 
     def _view(self) -> View:
-        known = self.run._history.evidence
-        closed = closure(len(self.X), known.together, known.apart, self.k)
-        return view(self.X, closed, self.k, self._seed, self._skipped())
-
-    def _skipped(self) -> list[Pair]:
-        return [(a.i, a.j) for a in self.run.answers if isinstance(a, Unsure)]
+        return self._guesser.view(self._history.evidence, self.k, self._history.skipped)
 
     def _aqm(self, settings: Settings) -> AQM:
         if self._method is None or self._method[0] != settings:
             options = settings.strategy, settings.full, settings.augment, settings.n_penalized
             self._method = (
                 settings,
-                AQM(self.standardise(self.X), self.k or 1, self._seed, *options),
+                AQM(self.standardise(self.X), self.k or 1, self._guesser.seed, *options),
             )
         return self._method[1]

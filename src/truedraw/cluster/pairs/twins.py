@@ -12,9 +12,9 @@ from itertools import combinations, product
 import numpy as np
 
 from truedraw.cluster.answers import Different, Same
-from truedraw.cluster.pairs.guess import View
-from truedraw.cluster.pairs.presume import by_overlap
-from truedraw.cluster.pairs.questions import Pair, Questions
+from truedraw.cluster.guess.guesser import View
+from truedraw.cluster.guess.presume import by_overlap
+from truedraw.cluster.guess.questions import Pair, Questions
 from truedraw.model.core import Ints
 
 DECISIVE = 200.0  # a test ends at these odds, either way

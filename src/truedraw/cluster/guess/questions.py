@@ -5,7 +5,7 @@ from itertools import chain, product
 
 import numpy as np
 
-from truedraw.cluster.pairs.knowledge import Knowledge
+from truedraw.cluster.guess.neighbourhoods import Neighbourhoods
 from truedraw.model.core import Floats, Ints
 
 Pair = tuple[int, int]
@@ -19,7 +19,7 @@ class Questions:
     """
 
     def __init__(
-        self, known: Knowledge, skipped: Sequence[Pair], rows: Ints, chances: Floats
+        self, known: Neighbourhoods, skipped: Sequence[Pair], rows: Ints, chances: Floats
     ) -> None:
         self._known, self._rows, self._chances = known, rows, chances
         self._refused = {frozenset(pair) for pair in skipped}

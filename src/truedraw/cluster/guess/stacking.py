@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from truedraw.cluster.pairs.mixture import softmax
+from truedraw.cluster.guess.mixture import softmax
 from truedraw.model.core import Floats, Ints
 
 PRIOR_PRECISION = 3.0

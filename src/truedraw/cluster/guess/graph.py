@@ -38,7 +38,7 @@ class Field:
         """Those rows of the covariance matrix."""
         for row in set(rows.tolist()) - self._kept.keys():
             self._kept[row] = self.spread(np.eye(1, len(self._degree), row)[0])
-        return np.array([self._kept[row] for row in rows.tolist()])
+        return np.array([self._kept[row] for row in rows.tolist()]).reshape(-1, len(self._degree))
 
     def smooth(self, values: Floats, steps: int) -> Floats:
         """For each row, the mean of `values` over where a random walk from it ends."""
@@ -46,13 +46,21 @@ class Field:
             values = self._W @ values / self._degree[:, None]
         return values
 
-    def propagate(self, sources: Ints, targets: Floats) -> "Propagation":
-        """Condition on one-hot `targets` at the rows `sources`."""
+    def propagate(
+        self, sources: Ints, targets: Floats, resting: Floats | None = None
+    ) -> "Propagation":
+        """Condition on one-hot `targets` at the rows `sources`.
+
+        A walk that stops before it meets a source takes the line of `resting` at its last row.
+        """
         covariance = self.covariance(sources)
         inverse = np.linalg.inv(covariance[:, sources] + NOISE * np.eye(len(sources)))
-        dual = inverse @ targets
-        mean = covariance.T @ dual
-        reach = mean.sum(axis=1)
+        prior = (
+            np.zeros((len(self._degree), 1)) if resting is None else DECAY * self.spread(resting)
+        )
+        dual = inverse @ (targets - prior[sources])
+        mean = prior + covariance.T @ dual
+        reach = covariance.T @ inverse.sum(axis=1)
         mean[sources] = targets - dual / inverse.diagonal()[:, None]
         mean = np.maximum(mean, 0) + 1e-4
         mean /= np.sqrt(mean.mean(axis=0))  # else much-asked clusters swallow the others

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from truedraw.cluster.pairs.graph import Propagation
-from truedraw.cluster.pairs.mixture import Mixture, fit_mixture, relevance, softmax, tempered
-from truedraw.cluster.pairs.stacking import stack
-from truedraw.cluster.pairs.survey import Survey
+from truedraw.cluster.guess.graph import Propagation
+from truedraw.cluster.guess.mixture import Mixture, fit_mixture, relevance, softmax, tempered
+from truedraw.cluster.guess.stacking import stack
+from truedraw.cluster.guess.survey import Survey
 from truedraw.model.core import Floats, Ints
 
 PRIOR_TRUST = (0.3, 0.3, 1.0)  # in the diagonal mixture, the full mixture and the graph
@@ -59,7 +59,7 @@ def believe(survey: Survey, labels: Ints) -> Belief:
     start = softmax(2 * survey.field.propagate(sources, targets).scores + barred)
     diagonal = fit_mixture(X, start, barred, full=False)
     scales = _scales(relevance(X, softmax(4 * diagonal.scores(X) + barred)))
-    graph = survey.field_in(tuple(scales)).propagate(sources, targets)
+    graph = survey.field_in(scales).propagate(sources, targets)
     start = (softmax(2 * graph.scores + barred) + diagonal.memberships) / 2
     components = X @ survey.basis
     full = fit_mixture(components, start, barred, full=True)

@@ -10,14 +10,14 @@ from itertools import chain, combinations
 
 import numpy as np
 
-from truedraw.cluster.pairs.knowledge import Knowledge
-from truedraw.cluster.pairs.questions import Pair
+from truedraw.cluster.guess.neighbourhoods import Neighbourhoods
+from truedraw.cluster.guess.questions import Pair
 from truedraw.model.core import Floats, Ints
 
 
 def presume(
-    known: Knowledge, clusters: list[Ints], k: int | None, skipped: Sequence[Pair]
-) -> Knowledge:
+    known: Neighbourhoods, clusters: list[Ints], k: int | None, skipped: Sequence[Pair]
+) -> Neighbourhoods:
     """The knowledge with more anchors, from first-guess `clusters` that list their medoid first."""
     if k is not None and len(known.anchors) >= k:
         return known
@@ -41,14 +41,14 @@ def presume(
     return replace(known, anchors=sorted(anchors))
 
 
-def _extended(known: Knowledge, anchors: list[int]) -> list[int]:
+def _extended(known: Neighbourhoods, anchors: list[int]) -> list[int]:
     for group, rivals in known.rivals.items():
         if rivals.issuperset(anchors):
             anchors = [*anchors, group]
     return anchors
 
 
-def proof_is_due(known: Knowledge, open_pairs: int, k: int | None) -> bool:
+def proof_is_due(known: Neighbourhoods, open_pairs: int, k: int | None) -> bool:
     """Whether to compare two neighbourhoods next, and not place a row.
 
     The closest pairs are proved at once, and the rest at a steady share of the questions. So are
@@ -59,7 +59,7 @@ def proof_is_due(known: Knowledge, open_pairs: int, k: int | None) -> bool:
     return bool(found > (k or found) or open_pairs <= 2 or proved < 0.7 * found + 0.3 * placed)
 
 
-def unproved(known: Knowledge, chances: Floats) -> list[tuple[int, int]]:
+def unproved(known: Neighbourhoods, chances: Floats) -> list[tuple[int, int]]:
     """The pairs of labels not known to differ, those that overlap most in `chances` first."""
     pairs = [
         (a, b)

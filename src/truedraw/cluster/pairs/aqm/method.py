@@ -9,16 +9,16 @@ from scipy.spatial.distance import cdist
 
 from truedraw.cluster.answers import Answer
 from truedraw.cluster.evidence import Evidence
-from truedraw.cluster.pairs import metric
-from truedraw.cluster.pairs.belief import thinned
-from truedraw.cluster.pairs.forest import forest_chances
-from truedraw.cluster.pairs.fuzzy import fuzzy_memberships
-from truedraw.cluster.pairs.guess import sample_rows
-from truedraw.cluster.pairs.knowledge import Knowledge, closure
-from truedraw.cluster.pairs.mixture import softmax
-from truedraw.cluster.pairs.pckmeans import pckmeans
-from truedraw.cluster.pairs.questions import Pair, Questions
-from truedraw.cluster.pairs.strategies import mee, npu
+from truedraw.cluster.guess.belief import thinned
+from truedraw.cluster.guess.guesser import sample_rows
+from truedraw.cluster.guess.mixture import softmax
+from truedraw.cluster.guess.neighbourhoods import Neighbourhoods, neighbourhoods
+from truedraw.cluster.guess.questions import Pair, Questions
+from truedraw.cluster.guess.strategies import mee, npu
+from truedraw.cluster.pairs.aqm import metric
+from truedraw.cluster.pairs.aqm.forest import forest_chances
+from truedraw.cluster.pairs.aqm.fuzzy import fuzzy_memberships
+from truedraw.cluster.pairs.aqm.pckmeans import pckmeans
 from truedraw.model.core import Bools, Floats, Ints
 
 _ASKED = 1000  # pairs are formed among about this many rows at most
@@ -29,14 +29,14 @@ _RANKINGS = 300  # features are ranked after no more than this many of the answe
 class Constraints:
     """S and D, closed under transitivity, as matrices over the `asked` of the sampled `rows`."""
 
-    known: Knowledge
+    known: Neighbourhoods
     rows: Ints
     asked: Ints
     same: Bools
     different: Bools
 
 
-def constraints(known: Knowledge, seed: int) -> Constraints:
+def constraints(known: Neighbourhoods, seed: int) -> Constraints:
     answered = (known.sizes > 1) | np.isin(known.group, list(known.rivals))
     asked = thinned(np.where(answered, known.group, -1), _ASKED)
     rows = np.union1d(sample_rows(known, seed), asked)
@@ -65,10 +65,10 @@ class AQM:
     n_penalized: int = 10
 
     def next_pair(self, evidence: Evidence, skipped: Sequence[Pair]) -> Pair | None:
-        known = self._closure(evidence)
+        known = neighbourhoods(evidence, None)
         if not known.anchors:  # any row will do as the first neighbourhood
             first = np.random.default_rng([self.seed, len(skipped)]).integers(len(self.X))
-            known = Knowledge(known.group, {}, [int(first)])
+            known = Neighbourhoods(known.group, {}, [int(first)])
         # The model is refitted once a row is placed, and not between its comparisons.
         if (key := known.labels.tobytes()) not in self._round:
             self._round.clear()
@@ -78,7 +78,8 @@ class AQM:
 
     def result(self, answers: Sequence[Answer]) -> tuple[Floats, Floats]:
         """Each row's memberships, and the metric's factor, after the selective penalty."""
-        given = constraints(self._closure(Evidence.of(len(self.X), answers)), self.seed)
+        known = neighbourhoods(Evidence.of(len(self.X), answers), None)
+        given = constraints(known, self.seed)
         factor = self.learn(given, self._least_useful(answers))
         centres, labels = self._cluster(given, factor)
         chances = softmax(-cdist(project(self.X, factor), centres, "sqeuclidean") / 2)
@@ -109,9 +110,6 @@ class AQM:
     @cached_property
     def _round(self) -> dict[bytes, tuple[Ints, Floats, Floats]]:
         return {}
-
-    def _closure(self, evidence: Evidence) -> Knowledge:
-        return closure(len(self.X), evidence.together, evidence.apart, None)
 
     def _memberships(self, given: Constraints) -> Floats:
         """H. Rows that no answer mentions stay uniform, and so infer no pair."""
@@ -157,7 +155,7 @@ class AQM:
         evidence, step = Evidence.of(len(self.X), []), 1 + len(answers) // _RANKINGS
         for start in range(0, len(answers) if count else 0, step):
             evidence = evidence.given(answers[start : start + step])
-            known = self._closure(evidence)
+            known = neighbourhoods(evidence, None)
             if np.count_nonzero(known.labels >= 0) > placed:
                 placed = int(np.count_nonzero(known.labels >= 0))
                 ranks += rankdata(weights(self.learn(constraints(known, self.seed), np.arange(0))))

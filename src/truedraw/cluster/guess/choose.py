@@ -1,16 +1,17 @@
-"""The default method's next question."""
+"""The pair most worth asking about, when every answer is exact."""
 
 from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
 
-from truedraw.cluster.pairs.belief import Belief
-from truedraw.cluster.pairs.guess import view
-from truedraw.cluster.pairs.knowledge import closure
-from truedraw.cluster.pairs.presume import proof_is_due, unproved
-from truedraw.cluster.pairs.questions import Pair, Questions
-from truedraw.cluster.pairs.strategies import expected_questions, npu
+from truedraw.cluster.evidence import Evidence
+from truedraw.cluster.guess.belief import Belief
+from truedraw.cluster.guess.guesser import Guesser
+from truedraw.cluster.guess.neighbourhoods import neighbourhoods
+from truedraw.cluster.guess.presume import proof_is_due, unproved
+from truedraw.cluster.guess.questions import Pair, Questions
+from truedraw.cluster.guess.strategies import expected_questions, npu
 from truedraw.model.core import Floats, Ints
 
 _SHORTLIST = slice(0, 100, 4)  # every fourth, since the top of the list is mostly near neighbours
@@ -18,12 +19,9 @@ _DISCOVERY = 3.0  # the weight of the chance that a row starts a new cluster
 
 
 def next_pair(
-    X: Floats,
-    together: Sequence[Ints],
-    apart: Sequence[Ints],
+    guesser: Guesser,
+    evidence: Evidence,
     skipped: Sequence[Pair],
-    n_clusters: int | None,
-    seed: int,
     strategy: str = "mee",
     wary: bool = False,
 ) -> Pair | None:
@@ -31,23 +29,23 @@ def next_pair(
 
     If `wary`, two neighbourhoods are not compared until a second pair could check the answer.
     """
-    known = closure(len(X), together, apart, n_clusters)
-    if len(X) == 1 or (known.labels >= 0).all():
+    k = guesser.k
+    if len(guesser.X) == 1 or (neighbourhoods(evidence, k).labels >= 0).all():
         return None
-    seen = view(X, known, n_clusters, seed, skipped)
+    seen = guesser.view(evidence, k, skipped)
     known, chances = seen.known, seen.belief.chances
     labels = known.labels[seen.rows]
     if strategy == "mee":
-        worth = graph_mee(seen.belief, labels, n_clusters)
+        worth = graph_mee(seen.belief, labels, k)
     elif strategy == "npu":
         worth = npu(chances)
     else:
-        worth = np.random.default_rng(seed).random(len(labels))
+        worth = np.random.default_rng(guesser.seed).random(len(labels))
     questions = Questions(known, skipped, seen.rows, chances)
     doubts = unproved(known, chances)
     sizes = np.bincount(labels[labels >= 0])
     ready = [(a, b) for a, b in doubts if not wary or sizes[a] + sizes[b] > 2]
-    due = proof_is_due(known, len(doubts), n_clusters) and not questions.is_midway
+    due = proof_is_due(known, len(doubts), k) and not questions.is_midway
     first = questions.proofs(ready if due else [])
     return next(chain(first, questions.placings(worth), questions.proofs(doubts)), None)
 

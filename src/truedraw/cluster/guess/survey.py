@@ -1,11 +1,12 @@
 """What the default method works out about a table before any answer."""
 
 import warnings
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
-from truedraw.cluster.pairs.graph import Field
+from truedraw.cluster.guess.graph import Field
+from truedraw.cluster.guess.recent import Recent
 from truedraw.cluster.partition import clusters_of
 from truedraw.model.core import Floats, Ints
 
@@ -30,15 +31,23 @@ class Survey:
         self._unit = np.sqrt(squashed.std(axis=0) * np.ptp(squashed, axis=0))
         self._unit[~varies] = 1.0
         self.X = self.features(sample)
-        given = (squashed - self._shift) * spread
-        self._given = given / (given.std() or 1.0)
-        self.field = Field(self._given)
-        X = self.X
-        self.field_in = lru_cache(2)(lambda scales: Field(X * scales))
+        self._weight = spread / (((squashed - self._shift) * spread).std() or 1.0)
+        self.given = self.as_given(sample)
+        self.field = Field(self.given)
+        self._fields: Recent[Field] = Recent(2)
+
+    def field_in(self, scales: Floats) -> Field:
+        """The graph in the metric that has this factor on each column."""
+        return self._fields.get(scales.tobytes(), lambda: Field(self.X * scales))
 
     def _squash(self, X: Floats) -> Floats:
         squashed: Floats = np.arcsinh((X - self._origin) / self._spread / _OUTLIER)
         return squashed
+
+    def as_given(self, X: Floats) -> Floats:
+        """Centred columns in the user's proportions, with outliers drawn in."""
+        given: Floats = (self._squash(X) - self._shift) * self._weight
+        return given
 
     def features(self, X: Floats) -> Floats:
         """Centred columns in comparable units, with outliers drawn in."""
@@ -64,7 +73,7 @@ class Survey:
         from sklearn.metrics import silhouette_score
 
         n = len(self.X)
-        smooth = self.field.smooth(self._given, min(_SMOOTHING, n // 16))
+        smooth = self.field.smooth(self.given, min(_SMOOTHING, n // 16))
 
         def kmeans(k: int, starts: int) -> Ints:
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -81,7 +90,7 @@ class Survey:
         k = self._k or max(range(2, min(_MOST_GUESSED, n // 2) + 1), key=silhouette, default=1)
         labels = kmeans(min(k, n), 5)
         clusters = sorted(clusters_of(labels), key=len, reverse=True)
-        return [rows[np.argsort(_offsets(self._given[rows]), kind="stable")] for rows in clusters]
+        return [rows[np.argsort(_offsets(self.given[rows]), kind="stable")] for rows in clusters]
 
 
 def _offsets(X: Floats) -> Floats:

@@ -1,18 +1,16 @@
-"""The closure of the answers: everything about pairs that follows without asking."""
+"""Neighbourhoods: groups of rows that are known to be pure, and to differ from each other."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from truedraw.cluster.partition import components
+from truedraw.cluster.evidence import Evidence
 from truedraw.model.core import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Knowledge:
+class Neighbourhoods:
     """Rows with one `group` label share a cluster, and `rivals[g]` are the groups known to differ
     from g. The `anchors` are groups that all differ from each other: the neighbourhoods."""
 
@@ -53,45 +51,36 @@ class Knowledge:
         return conditioned
 
 
-def closure(m: int, together: Sequence[Ints], apart: Sequence[Ints], k: int | None) -> Knowledge:
-    """Close the answers under transitivity and, given k, under elimination.
+def neighbourhoods(evidence: Evidence, k: int | None) -> Neighbourhoods:
+    """The evidence's neighbourhoods, with the rows that k places by elimination.
 
     Once k neighbourhoods are known, a group that differs from k − 1 of them lies in the last.
     Answers that need more than k clusters overrule k.
     """
-    group = components(m, together)
-    known = transitive = _organise(group, _mixed(group, apart))
-    if k == 1 and not len(apart):
-        return _organise(np.zeros(m, dtype=np.int64), [])
+    m = len(evidence.group)
+    if k == 1 and not evidence.apart:
+        return _organise(Evidence(np.zeros(m, dtype=np.int64)))
+    known = without_k = _organise(evidence)
     while len(known.anchors) == k:
         anchors, target = set(known.anchors), np.arange(m)
-        for g in known.rivals.keys() - anchors:
-            if len(left := anchors - known.rivals[g]) == 1:
-                target[g] = left.pop()
-        if np.array_equal(group := target[known.group], known.group):
+        for group in known.rivals.keys() - anchors:
+            if len(left := anchors - known.rivals[group]) == 1:
+                target[group] = left.pop()
+        if np.array_equal(target[known.group], known.group):
             return known
-        mixed = _mixed(group, apart)
-        if any(len(groups) == 1 for groups in mixed):
+        eliminated = replace(evidence, group=target[known.group])
+        if not eliminated.is_consistent():
             break
-        known = _organise(group, mixed)
-    return known if len(known.anchors) < (k or 0) else transitive
+        known = _organise(eliminated)
+    return known if len(known.anchors) < (k or 0) else without_k
 
 
-def _mixed(group: Ints, apart: Sequence[Ints]) -> list[set[int]]:
-    return [set(group[rows].tolist()) for rows in apart]
-
-
-def _organise(group: Ints, mixed: list[set[int]]) -> Knowledge:
-    """Find the rivals, and grow a clique of them greedily from the best connected."""
-    rivals: dict[int, set[int]] = defaultdict(set)
-    for groups in mixed:
-        if len(groups) == 2:  # a set over more groups does not say which of them differ
-            for g in groups:
-                rivals[g] |= groups - {g}
-    size = np.bincount(group)
+def _organise(evidence: Evidence) -> Neighbourhoods:
+    """Grow a clique of rivals greedily, from the best connected."""
+    rivals, size = evidence.rivals, np.bincount(evidence.group)
     candidates = list(rivals) or ([int(size.argmax())] if size.max() > 1 else [])
     anchors: list[int] = []
-    for g in sorted(candidates, key=lambda g: (-len(rivals[g]), -size[g])):
-        if rivals[g].issuperset(anchors):
-            anchors.append(g)
-    return Knowledge(group, dict(rivals), sorted(anchors))
+    for group in sorted(candidates, key=lambda g: (-len(rivals.get(g, ())), -size[g])):
+        if rivals.get(group, set()).issuperset(anchors):
+            anchors.append(group)
+    return Neighbourhoods(evidence.group, rivals, sorted(anchors))

@@ -1,0 +1,64 @@
+"""A clustering as a person sees it: an id for each row, and a name for some ids."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from truedraw.cluster.answers import Question, Title, frozen, name_key
+from truedraw.cluster.partition import clusters_of, nearest_rows
+from truedraw.model.core import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    """No two ids have the same name, and every id in `names` has a row."""
+
+    labels: Ints
+    names: dict[int, Title] = field(default_factory=dict)
+
+    def question(self) -> Question:
+        clusters = tuple(frozen(rows) for rows in clusters_of(self.labels))
+        return Question(clusters, tuple(int(self.labels[rows[0]]) for rows in clusters))
+
+    def members(self, id: int) -> Ints:
+        return np.flatnonzero(self.labels == id)
+
+    def home(self, rows: Ints) -> int:
+        """The cluster that has most of these rows."""
+        ids, counts = np.unique(self.labels[rows], return_counts=True)
+        return int(ids[counts.argmax()])
+
+    def called(self, name: Title) -> int | None:
+        """The cluster of this name, if there is one."""
+        key = name_key(name)
+        return next((id for id, own in self.names.items() if name_key(own) == key), None)
+
+    def new_id(self) -> int:
+        return int(self.labels.max()) + 1
+
+    def moved(self, rows: Ints, ids: Ints | int) -> "Board":
+        labels = self.labels.copy()
+        labels[rows] = ids
+        emptied = set(np.setdiff1d(self.labels[rows], labels).tolist())
+        return Board(labels, {id: name for id, name in self.names.items() if id not in emptied})
+
+    def named(self, id: int, name: Title) -> "Board":
+        return Board(self.labels, self.names | {id: name})
+
+    def renumbered(self, old: int, new: int) -> "Board":
+        """The same clusters, with two ids swapped."""
+        swap = {old: new, new: old}
+        labels = np.where(self.labels == old, new, np.where(self.labels == new, old, self.labels))
+        return Board(labels, {swap.get(id, id): name for id, name in self.names.items()})
+
+    def unnamed(self, id: int) -> "Board":
+        return Board(
+            self.labels, {other: name for other, name in self.names.items() if other != id}
+        )
+
+    def extended(self, X: Floats) -> "Board":
+        """With the rows that were appended to X since, each beside the nearest of the old ones."""
+        labels, m = self.labels.astype(np.int64), len(self.labels)
+        if m < len(X):
+            labels = np.concatenate([labels, labels[nearest_rows(X[m:], X[:m])]])
+        return Board(labels, self.names)

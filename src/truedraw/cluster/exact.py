@@ -1,0 +1,110 @@
+"""The loop that takes every answer for exact. Its questions are drawn from the posterior."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+import truedraw as td
+from truedraw.cluster.answers import Answer, Label, Name, Question, Title, name_key
+from truedraw.cluster.board import Board
+from truedraw.cluster.concepts.protocol import Encoding
+from truedraw.cluster.driver import Cover, propose
+from truedraw.cluster.evidence import merges
+from truedraw.cluster.guess.best import best_guess
+from truedraw.cluster.guess.choose import next_pair
+from truedraw.cluster.guess.questions import Pair
+from truedraw.cluster.guess.shape import shaped
+from truedraw.cluster.loop import QUESTIONS, Loop
+from truedraw.cluster.partition import carry_ids, labels_of
+from truedraw.model.core import Floats, Ints
+
+_FIRST_K = 3  # without max_clusters, the driver starts here and raises it as answers demand
+
+
+@dataclass(frozen=True, eq=False)
+class _Guess:
+    board: Board
+    confidence: Floats
+
+
+class ExactLoop(Loop):
+    """A question is split on purpose, so the best guess is another partition.
+
+    Each answer is stored with the driver's state and the guess that was last looked at. Undoing
+    and resuming then lead to the same question, and to the same ids.
+    """
+
+    _cover: Cover | None = None
+    _looked_at: Board | None = None
+    _asked: Ints | None = None
+
+    def tell(self, new: Sequence[Answer], drop_conflicts: bool) -> None:
+        drop = self.history.contradicted(new)
+        if drop and not drop_conflicts:
+            raise self.history.refusal(new, drop)
+        cover = self._cover
+        self.history.tell(new, drop, cover, self._looked_at)
+        self.forget()
+        self._cover = cover
+
+    def forget(self) -> None:
+        super().forget()
+        self._cover = None
+        self._looked_at = None
+
+    def question(self) -> Question:
+        def draw() -> Question:
+            labels = self._propose()
+            self._asked = carry_ids(labels, self.init if self._asked is None else self._asked)
+            return Board(self._asked).question()
+
+        return self.kept("question", draw)
+
+    def board(self) -> Board:
+        return self.kept("guess", self._guess).board
+
+    def confidence(self) -> Floats:
+        return self.kept("guess", self._guess).confidence
+
+    def pair(self) -> Pair | None:
+        return next_pair(self.guesser, self.history.evidence, self.history.skipped)
+
+    def encoding(self) -> Encoding:
+        together, apart = merges(self.history.answers), self.history.evidence.apart
+        return self.family.encode(together, apart, np.arange(0), False)
+
+    def _propose(self) -> Ints:
+        if accepted := self.history.accepted:
+            return labels_of(accepted.rows)
+        if not self.history.answers and (init := self.init) is not None:
+            return init
+        k = self.settings.k
+        cover = self.history.cover or Cover(min(k or _FIRST_K, len(self.X)))
+        options = self.sampling(QUESTIONS)
+        try:
+            labels, self._cover = propose(self.family, self.history.evidence, cover, k, options)
+        except td.LimitError:  # the guess honours every answer, so any answer to it is news
+            return self.board().labels
+        return labels
+
+    def _guess(self) -> _Guess:
+        known, init = self.history.evidence, self.init
+        if self.history.accepted:
+            labels, confidence = known.group, np.ones(len(self.X))
+        else:
+            guess = best_guess(self.guesser, known, init)
+            labels = guess.labels
+            if self.shape is not None:
+                labels = shaped(self.shape, labels, known)
+            confidence = guess.confidence(labels)
+        before, _ = self.history.latest_board()
+        labels = carry_ids(labels, init if before is None else before.extended(self.X).labels)
+        self._looked_at = Board(labels)
+        names = {int(labels[known.named[key]]): name for key, name in self._titles().items()}
+        return _Guess(Board(labels, names), confidence)
+
+    def _titles(self) -> dict[str, Title]:
+        """Each name as it was first spelt, by its key."""
+        latest_first = reversed(self.history.answers)
+        return {name_key(a.name): a.name for a in latest_first if isinstance(a, Name | Label)}

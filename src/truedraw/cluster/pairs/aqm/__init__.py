@@ -1,0 +1,1 @@
+"""Query-augmented metric learning, as published."""

@@ -1,0 +1,74 @@
+"""What a run was begun with. A journal's first line keeps it."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+
+import truedraw as td
+from truedraw.cluster.journal import Record
+from truedraw.cluster.table import as_count, as_init
+from truedraw.model.core import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Settings:
+    k: int | None
+    init: Ints | None
+    seed: int
+    method: str
+    backend: Any
+    tolerance: float
+
+    @classmethod
+    def checked(
+        cls,
+        m: int,
+        max_clusters: Any,
+        init: Any,
+        seed: Any,
+        method: str,
+        backend: Any,
+        tolerance: Any,
+    ) -> Self:
+        """From the user's arguments, for a table of m rows."""
+        if not isinstance(tolerance, Real) or not 0 <= float(tolerance) < 0.5:
+            raise td.ModelError(
+                "tolerance is the share of a cluster's rows that may be strays: give a number of "
+                f"at least 0 and below 0.5, such as 0.25, not {tolerance!r}"
+            )
+        if seed is None or isinstance(seed, np.random.Generator):
+            seed = int(np.random.default_rng(seed).integers(2**32))
+        if (method, backend) != ("auto", "highs"):  # a misspelt one must not reach the journal
+            td.sample(td.Model.from_arrays([[1]], [0], [1]), 1, method=method, backend=backend)
+        return cls(
+            k=None if max_clusters is None else as_count(max_clusters, "max_clusters", 1),
+            init=None if init is None else as_init(init, m),
+            seed=as_count(seed, "seed", 0),
+            method=method,
+            backend=backend,
+            tolerance=float(tolerance),
+        )
+
+    @classmethod
+    def read(cls, header: Record) -> Self:
+        given = (header[name] for name in ("max_clusters", "init", "seed", "method", "backend"))
+        max_clusters, init, seed, method, backend = given
+        m, tolerance = header["data"]["rows"], header.get("tolerance", 0)
+        return cls.checked(m, max_clusters, init, seed, method, backend, tolerance)
+
+    def record(self) -> Record:
+        return {
+            "max_clusters": self.k,
+            "seed": self.seed,
+            "method": self.method,
+            "backend": self.backend if isinstance(self.backend, str) else "highs",
+            "init": None if self.init is None else self.init.tolist(),
+            "tolerance": self.tolerance,
+        }
+
+    def sampling(self, stream: int, answers: int) -> dict[str, Any]:
+        """The sampler's keywords. Its seed does not depend on what else was drawn before."""
+        rng = np.random.default_rng([self.seed, stream, answers])
+        return {"method": self.method, "backend": self.backend, "seed": rng}

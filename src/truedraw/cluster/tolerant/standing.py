@@ -1,0 +1,58 @@
+"""Which answers about clusters still count, when a person has since said otherwise."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from truedraw.cluster.answers import Answer, Different, Label, Merge, Move, Name, Same, Split
+from truedraw.cluster.board import Board
+from truedraw.cluster.validity import strays
+from truedraw.model.core import Ints
+
+
+def not_overruled(answers: Sequence[Answer], board: Board, tolerance: float) -> list[Answer]:
+    """All the answers but those about clusters that a later answer contradicts."""
+    return [
+        answer
+        for at, answer in enumerate(answers)
+        if not _is_overruled(answer, answers[at + 1 :], board, tolerance)
+    ]
+
+
+def _is_overruled(answer: Answer, later: Sequence[Answer], board: Board, tolerance: float) -> bool:
+    if isinstance(answer, Split):
+        joins = (other for other in later if isinstance(other, Merge | Name))
+        return any(_exclude(join, answer, tolerance) for join in joins)
+    if isinstance(answer, Move):
+        has_left = board.labels[answer.row] != board.home(answer.rows[1])
+        return bool(has_left and answer.row in _mentioned(later))
+    if not isinstance(answer, Merge | Name):
+        return False
+    if any(_exclude(answer, other, tolerance) for other in later if isinstance(other, Split)):
+        return True
+    home = board.home(np.concatenate(answer.rows))
+    if isinstance(answer, Name) and board.called(answer.name) != home:
+        renames = (other for other in later if isinstance(other, Name | Merge))
+        if any(
+            np.isin(answer.rows[0], np.concatenate(other.rows)).mean() > 0.5 for other in renames
+        ):
+            return True
+    mentioned = _mentioned(later)
+    taken_out = mentioned[board.labels[mentioned] != home]
+    return any(np.isin(taken_out, rows).sum() > strays(rows, tolerance) for rows in answer.rows)
+
+
+def _exclude(join: Merge | Name, split: Split, tolerance: float) -> bool:
+    """Whether a cluster that holds the joined rows must hold those that were split, too."""
+    [mixed] = split.rows
+    held = sum(
+        max(0, int(np.isin(rows, mixed).sum()) - strays(rows, tolerance)) for rows in join.rows
+    )
+    return held >= len(mixed) - strays(mixed, tolerance)
+
+
+def _mentioned(answers: Sequence[Answer]) -> Ints:
+    """The rows that these answers speak of one by one."""
+    rows = [answer.row for answer in answers if isinstance(answer, Label | Move)]
+    rows += [row for a in answers if isinstance(a, Same | Different) for row in (a.i, a.j)]
+    return np.unique(np.array(rows, dtype=np.int64))

@@ -1,0 +1,93 @@
+"""The validity indicator with a tolerance η, as linear rows.
+
+μ(Q) is the share of the rows Q that a cluster holds. It holds Q "mostly" when μ(Q) ≥ 1 − η, and
+"hardly" when μ(Q) ≤ η. A valid cluster holds every set of a merge, or of a name, mostly, or every
+one hardly. It holds no set that was split mostly, and the sets of one name at most. A single row
+is a set like any other, so answers about rows come out exact. At η = 0 all answers do.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from truedraw.cluster.answers import (
+    Accept,
+    Answer,
+    Different,
+    Label,
+    Merge,
+    Move,
+    Name,
+    Same,
+    Split,
+    name_key,
+)
+from truedraw.cluster.concepts.program import Program
+from truedraw.cluster.concepts.protocol import Encoding, Family
+from truedraw.model.core import Bools, Ints
+
+
+def strays(rows: Ints, tolerance: float) -> int:
+    """How many of these rows an answer may overlook: ⌊η·|Q|⌋, for the η that was meant."""
+    return math.floor(Fraction(tolerance).limit_denominator(10**6) * len(rows))
+
+
+def encode_over(
+    family: Family, cell: Ints, answers: Sequence[Answer], tolerance: float
+) -> Encoding:
+    """Prior × validity over the unions of cells. The family lies over one point for each cell."""
+    count = int(cell.max()) + 1
+    prior = family.encode([], [], np.arange(count), False)
+    rows = _Rows(Program.extending(prior.model), prior.indicator[cell], tolerance)
+    named: dict[str, list[Ints]] = defaultdict(list)
+    for answer in answers:
+        if isinstance(answer, Merge | Move | Same):
+            rows.together(answer.rows)
+        elif isinstance(answer, Split):
+            rows.mixed(answer.rows[0])
+        elif isinstance(answer, Different):
+            rows.distinct([[row] for row in answer.rows])
+        elif isinstance(answer, Accept):
+            rows.distinct([[cluster] for cluster in answer.rows])
+        elif isinstance(answer, Name | Label):
+            named[name_key(answer.name)] += answer.rows
+    rows.distinct(list(named.values()))
+    width = len(prior.model.names)
+
+    def members(values: Ints) -> Bools:
+        return prior.members(values[:, :width])
+
+    group = cell if prior.group is None else prior.group[cell]
+    return Encoding(rows.program.model(), prior.indicator[cell], members, group)
+
+
+class _Rows:
+    """Adds answers to a program, in which `indicator[i]` says whether the cluster holds row i."""
+
+    def __init__(self, program: Program, indicator: Ints, tolerance: float) -> None:
+        self.program = program
+        self._indicator = indicator
+        self._tolerance = tolerance
+
+    def together(self, sets: Sequence[Ints]) -> int:
+        """Returns the switch z: the cluster holds each set mostly if it is 1, and else hardly."""
+        switch = int(self.program.variables("holds", 1)[0])
+        for rows in sets:
+            columns, counts = np.unique(self._indicator[rows], return_counts=True)
+            # 0 ≤ Σx ≤ s when z = 0, and |Q| − s ≤ Σx ≤ |Q| when z = 1, are one ranged row.
+            overlooked = strays(rows, self._tolerance)
+            self.program.rows([*columns, switch], [*counts, overlooked - len(rows)], 0, overlooked)
+        return switch
+
+    def mixed(self, rows: Ints) -> None:
+        columns, counts = np.unique(self._indicator[rows], return_counts=True)
+        self.program.rows(columns, counts, upper=len(rows) - strays(rows, self._tolerance) - 1)
+
+    def distinct(self, clusters: Sequence[Sequence[Ints]]) -> None:
+        """The sets of each entry lie together, and apart from those of the others."""
+        switches = [self.together(sets) for sets in clusters]
+        if len(switches) > 1:
+            self.program.rows(switches, 1, upper=1)
