@@ -395,7 +395,7 @@ def config(scale=1):
 
 
 def stimulus(scale=1):
-    """Non-overlapping AXI bursts: 32-bit aligned addresses, no 4 KB crossing, writes outside ROM."""
+    """Disjoint AXI bursts: 32-bit aligned addresses, no 4 KB crossing, writes outside ROM."""
     problem = pulp.LpProblem("axi")
     M = 2**32
     bursts = []

@@ -16,6 +16,12 @@ using namespace nb::literals;
 
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
+template <typename Work>
+auto without_gil(Work work) {
+    const nb::gil_scoped_release released;
+    return work();
+}
+
 // An argument. Arrays of another type or layout are converted.
 template <typename T>
 using Input = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;

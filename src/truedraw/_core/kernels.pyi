@@ -1,7 +1,13 @@
 """The hot loops. Each releases the GIL, and returns at a budget of work."""
 
+from collections.abc import Sequence
+from typing import overload
+
 import numpy
 from numpy.typing import NDArray
+
+class TooLarge(MemoryError):
+    pass
 
 class Rows:
     """Integers 0 <= x <= upper with row_lower <= Ax <= row_upper."""
@@ -15,3 +21,300 @@ class Rows:
         row_upper: NDArray[numpy.float64],
         upper: NDArray[numpy.int64],
     ) -> None: ...
+    def arrays(
+        self,
+    ) -> tuple[
+        NDArray[numpy.int64],
+        NDArray[numpy.int32],
+        NDArray[numpy.float64],
+        NDArray[numpy.float64],
+        NDArray[numpy.float64],
+        NDArray[numpy.int64],
+    ]:
+        """The arguments that make these rows."""
+
+    def propagate(
+        self, lower: NDArray[numpy.float64], upper: NDArray[numpy.float64]
+    ) -> NDArray[numpy.uint8]:
+        """Tighten boxes, a column each, in place. 0 marks those found empty."""
+
+def tidy(rows: Rows) -> Rows:
+    """
+    Equivalent rows: none redundant, no two parallel, with small coefficients.
+    """
+
+class Renaming:
+    """x = offsets + signs * y[sources]; a source of -1 is 0."""
+
+    def then(self, next: Renaming) -> Renaming: ...
+    def applied_to(self, rows: Rows) -> Rows: ...
+    def sources(self) -> NDArray[numpy.int32]: ...
+    def signs(self) -> NDArray[numpy.int64]: ...
+    def offsets(self) -> NDArray[numpy.int64]: ...
+
+def tighten_bounds(rows: Rows) -> Renaming | None: ...
+def merge_copies(rows: Rows) -> Renaming | None: ...
+def component_labels(
+    starts: NDArray[numpy.int64], columns: NDArray[numpy.int32], variables: int
+) -> NDArray[numpy.int32]:
+    """For each variable, the first one that a chain of rows links it to."""
+
+def determined(rows: Rows, known: NDArray[numpy.uint8]) -> NDArray[numpy.uint8]:
+    """The known variables, and each that they are proved to determine."""
+
+def find_switches(rows: Rows) -> list[tuple[int, int]]:
+    """
+    Each side (2 * row, or 2 * row + 1 for the lower) that has a switch, with that switch.
+    """
+
+class Definition:
+    @property
+    def variable(self) -> int: ...
+    @property
+    def sides(self) -> list[int]: ...
+    @property
+    def parents(self) -> list[int]: ...
+    @property
+    def is_gate(self) -> bool: ...
+
+class Definitions:
+    """The variables that others determine."""
+
+    def __init__(self, rows: Rows) -> None: ...
+    def __len__(self) -> int: ...
+    def parents_first(self) -> list[Definition]: ...
+    def gate_inputs(
+        self, rows: Rows, most: int
+    ) -> tuple[NDArray[numpy.int64], NDArray[numpy.int32]]:
+        """
+        The starts and items of each variable's inputs: none unless it is a gate.
+        """
+
+class Graph:
+    """
+    A set of points. A part is a node if it is 0 or more, and otherwise a leaf.
+    """
+
+    @property
+    def variables(self) -> int: ...
+    @property
+    def roots(self) -> list[int]:
+        """None if there is no point."""
+
+    @property
+    def edges(self) -> int: ...
+    @property
+    def leaves(self) -> int: ...
+    @property
+    def nbytes(self) -> int: ...
+    def edges_of(self, node: int) -> NDArray[numpy.int32]:
+        """The node is the union of these products of two parts."""
+
+    def ranges_of(self, leaf: int) -> list[tuple[int, int, int]]:
+        """Variables with their bounds. Those that no leaf mentions are 0."""
+
+    def choices(self) -> list[list[int]]:
+        """
+        In a graph of tables, lists of parts. Each point takes one from every list.
+        """
+
+    def log_sums(
+        self, rates: NDArray[numpy.float64], inputs: NDArray[numpy.float64]
+    ) -> NDArray[numpy.float64]:
+        """ln of the sum of exp(rates . x) under each root."""
+
+    def counts_modulo(self, modulus: int, inputs: NDArray[numpy.uint32]) -> NDArray[numpy.uint32]:
+        """The number of points under each root."""
+
+    def __getstate__(self) -> tuple[int, int, list[bytes]]: ...
+    def __setstate__(self, arg: tuple[int, int, Sequence[bytes]], /) -> None: ...
+
+class Compilation:
+    """Builds a graph, a little at a time."""
+
+    def run(self, until: int, room: int) -> bool:
+        """
+        Go on until `work` reaches `until`, or `nbytes` passes `room`. True once finished.
+        """
+
+    @property
+    def work(self) -> int: ...
+    @property
+    def work_left(self) -> float:
+        """A guess, or 0 if there is no telling."""
+
+    @property
+    def nbytes(self) -> int: ...
+    def take(self) -> Graph:
+        """Hand the finished graph over."""
+
+    def cut(self) -> Graph | None:
+        """
+        Hand over the graph so far, whose roots are the next one's inputs, if it can now.
+        """
+
+class Shape:
+    """Choices, and the order in which tables join them."""
+
+    def log_edges(self) -> NDArray[numpy.float64]:
+        """log2 of a bound on the edges of each join."""
+
+    def open_rows(self) -> NDArray[numpy.int32]:
+        """The rows that some combination of options breaks."""
+
+    def product(self) -> Graph:
+        """Every combination of options."""
+
+class Shapes:
+    """
+    Makes shapes of one program. None stands for one that it has made, or cannot.
+    """
+
+    def __init__(
+        self,
+        rows: Rows,
+        input_starts: NDArray[numpy.int64],
+        inputs: NDArray[numpy.int32],
+        switches: Sequence[int],
+    ) -> None: ...
+    def written(self) -> Shape: ...
+    def row_closing(self, equalities_first: bool) -> Shape | None: ...
+    def barycentres(self) -> Shape | None: ...
+    def largest_first(self) -> Shape | None: ...
+    def tree(self) -> Shape | None: ...
+
+class Decomposition:
+    """An order in which to eliminate the variables."""
+
+    def __init__(
+        self,
+        rows: Rows,
+        late: NDArray[numpy.uint8],
+        longest: int,
+        by_fill: bool,
+        seed: int,
+        most_work: int,
+    ) -> None: ...
+    @property
+    def work(self) -> int: ...
+    def order(self) -> NDArray[numpy.int32]: ...
+    def bag_starts(self) -> NDArray[numpy.int64]: ...
+
+class Search(Compilation):
+    """Top down. With no priorities, it fails first."""
+
+    def __init__(
+        self,
+        rows: Rows,
+        sampled: int,
+        visible: NDArray[numpy.uint8],
+        priority: NDArray[numpy.float64],
+    ) -> None: ...
+
+class Tables(Compilation):
+    """Bottom up. Given losses, it forgets rows to keep joins small."""
+
+    @overload
+    def __init__(self, shape: Shape) -> None: ...
+    @overload
+    def __init__(
+        self, shape: Shape, losses: NDArray[numpy.float64], most_edges: float, edges_in_all: float
+    ) -> None: ...
+    def forgotten(self) -> NDArray[numpy.int32]: ...
+    @property
+    def short_of_memory(self) -> bool: ...
+
+class Elimination(Compilation):
+    """By buckets. TooLarge if no order is found that fits."""
+
+    def __init__(self, rows: Rows, definitions: Definitions, planning_work: int) -> None: ...
+
+class Relaxed:
+    """Rows that are not enforced, with the multipliers of their sides."""
+
+    def __init__(
+        self,
+        rows: NDArray[numpy.int32],
+        of_high: NDArray[numpy.float64],
+        of_low: NDArray[numpy.float64],
+    ) -> None: ...
+    def offset(self, rows: Rows) -> float:
+        """The constant part of the sum of multiplier times slack."""
+
+class Diagram:
+    """A graph's points, weighted by exp(rates . x)."""
+
+    def __init__(
+        self, graph: Graph, rates: NDArray[numpy.float64], rows: Rows, relaxed: Relaxed
+    ) -> None: ...
+    @property
+    def log_sum(self) -> float: ...
+    @property
+    def screen_breadth(self) -> float:
+        """The words that a step tests, on average."""
+
+    def log_sums(self) -> NDArray[numpy.float64]:
+        """Of every part; that of part p is at p + graph.leaves."""
+
+    def means(self) -> NDArray[numpy.float64]: ...
+    def accept(
+        self, most: int, wanted: int, seed: Sequence[int]
+    ) -> tuple[NDArray[numpy.float64], NDArray[numpy.int64], int, int]:
+        """
+        Propose until `wanted` points are accepted or `most` are proposed. Returns those points,
+        a row each; their boxes, if any; the number proposed; and the steps taken.
+        """
+
+    def expand(
+        self, parts: Sequence[int], count: int, seed: Sequence[int]
+    ) -> NDArray[numpy.float64]:
+        """
+        Draws from the product of these parts, a row each, whatever rows they break.
+        """
+
+class Boxes:
+    """Disjoint boxes, a row each, with ln q = rates . x + offset."""
+
+    def __init__(
+        self,
+        rows: Rows,
+        definitions: Definitions,
+        c: NDArray[numpy.float64],
+        lower: NDArray[numpy.float64],
+        upper: NDArray[numpy.float64],
+        rates: NDArray[numpy.float64],
+        means: NDArray[numpy.float64],
+        offsets: NDArray[numpy.float64],
+        shares: NDArray[numpy.float64],
+    ) -> None: ...
+    def accept(
+        self, most: int, wanted: int, seed: Sequence[int]
+    ) -> tuple[NDArray[numpy.float64], NDArray[numpy.int64], int, int]:
+        """
+        Propose until `wanted` points are accepted or `most` are proposed. Returns those points,
+        a row each; their boxes, if any; the number proposed; and the steps taken.
+        """
+
+class Matching:
+    """Assignments. The tables have a row for each person."""
+
+    def __init__(
+        self,
+        variables: NDArray[numpy.int32],
+        shares: NDArray[numpy.float64],
+        shrinks: NDArray[numpy.float64],
+        rows: Rows,
+        relaxed: Relaxed,
+    ) -> None: ...
+    def accept(
+        self, most: int, wanted: int, seed: Sequence[int]
+    ) -> tuple[NDArray[numpy.float64], NDArray[numpy.int64], int, int]:
+        """
+        Propose until `wanted` points are accepted or `most` are proposed. Returns those points,
+        a row each; their boxes, if any; the number proposed; and the steps taken.
+        """
+
+    def complete(self, taken: Sequence[int], seed: Sequence[int]) -> list[int]:
+        """
+        The places of all persons, given those of the first; none after a rejection.
+        """

@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "hashing.hpp"
+
 namespace truedraw {
 namespace {
 
@@ -24,33 +26,59 @@ Lists<Entry> transposed(const Lists<Entry>& rows, size_t variables) {
     return columns;
 }
 
-int64_t clamped(double bound, int64_t least, int64_t most) {
-    const auto far = static_cast<double>(2 * kLargestActivity);
-    return std::clamp(static_cast<int64_t>(std::clamp(bound, -far, far)), least, most);
+Lists<Entry> in_order(Lists<Entry> rows) {
+    for (int32_t row = 0; row < rows.size(); ++row) {
+        const auto first = rows.items.begin() + rows.starts[row];
+        const auto last = rows.items.begin() + rows.starts[row + 1];
+        if (!std::is_sorted(first, last, by_index)) std::sort(first, last, by_index);
+    }
+    return rows;
 }
 
 }  // namespace
 
-Rows::Rows(Lists<Entry> terms, const std::vector<double>& row_lower,
-           const std::vector<double>& row_upper, std::vector<int64_t> variable_upper)
-    : by_row(std::move(terms)),
+Rows::Rows(Lists<Entry> terms, std::vector<int64_t> row_lower, std::vector<int64_t> row_upper,
+           std::vector<int64_t> variable_upper)
+    : by_row(in_order(std::move(terms))),
       by_column(transposed(by_row, variable_upper.size())),
       upper(std::move(variable_upper)),
       least(by_row.size()),
-      most(by_row.size()) {
+      most(by_row.size()),
+      low(std::move(row_lower)),
+      high(std::move(row_upper)) {
     for (int32_t row = 0; row < rows(); ++row) {
         for (const Entry& term : by_row[row]) {
             // Dividing tests the product before it is formed, on every compiler.
             const int64_t room = kLargestActivity - (most[row] - least[row]);
             const int64_t range = upper[term.index];
-            if (std::abs(term.coefficient) > room / std::max(range, int64_t{1})) {
+            if (std::abs(term.coefficient) > (range > 1 ? room / range : room)) {
                 throw std::overflow_error("a row's terms can add up to more than 2^60");
             }
             (term.coefficient > 0 ? most : least)[row] += term.coefficient * range;
         }
-        low.push_back(clamped(row_lower.at(row), least[row], most[row] + 1));
-        high.push_back(clamped(row_upper.at(row), least[row] - 1, most[row]));
+        low.at(row) = std::clamp(low.at(row), least[row], most[row] + 1);
+        high.at(row) = std::clamp(high.at(row), least[row] - 1, most[row]);
     }
+}
+
+std::vector<int32_t> first_equal(const Lists<Entry>& lists) {
+    size_t size = 1;
+    while (size < 2 * static_cast<size_t>(lists.size())) size *= 2;
+    std::vector<int32_t> slots(size, -1);
+    std::vector<int32_t> first(lists.size());
+    for (int32_t list = 0; list < lists.size(); ++list) {
+        const Span<Entry> own = lists[list];
+        uint64_t hash = 0;
+        for (const Entry& entry : own) hash = mix(hash + entry.index + 1) + entry.coefficient;
+        const auto differs = [&](int32_t other) {
+            return !std::equal(own.begin(), own.end(), lists[other].begin(), lists[other].end());
+        };
+        size_t at = mix(hash) % size;
+        while (slots[at] >= 0 && differs(slots[at])) at = (at + 1) % size;
+        if (slots[at] < 0) slots[at] = list;
+        first[list] = slots[at];
+    }
+    return first;
 }
 
 }  // namespace truedraw

@@ -2,12 +2,19 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <vector>
 
 namespace truedraw {
 
 // No row's terms add up to more than this in size, so sums of a few activities cannot overflow.
 constexpr int64_t kLargestActivity = int64_t{1} << 60;
+
+// Stands for a missing bound on a row.
+constexpr int64_t kNoBound = 4 * kLargestActivity;
+
+// Thrown on a proof that the rows have no point.
+struct Infeasible : std::exception {};
 
 struct Entry {
     int32_t index;  // the variable in a row, or the row in a column
@@ -39,12 +46,17 @@ struct Lists {
     }
     // Ends the list that the latest items belong to.
     void close() { starts.push_back(static_cast<int64_t>(items.size())); }
+    template <typename Range>
+    void append(const Range& list) {
+        items.insert(items.end(), list.begin(), list.end());
+        close();
+    }
 };
 
 struct Rows {
-    // Throws std::overflow_error past kLargestActivity. Row bounds may be infinite.
-    Rows(Lists<Entry> terms, const std::vector<double>& row_lower,
-         const std::vector<double>& row_upper, std::vector<int64_t> variable_upper);
+    // Throws std::overflow_error past kLargestActivity. Each row's terms are put in order.
+    Rows(Lists<Entry> terms, std::vector<int64_t> row_lower, std::vector<int64_t> row_upper,
+         std::vector<int64_t> variable_upper);
 
     int32_t variables() const { return by_column.size(); }
     int32_t rows() const { return by_row.size(); }
@@ -57,5 +69,27 @@ struct Rows {
     std::vector<int64_t> low;  // a missing bound is `least` or `most`
     std::vector<int64_t> high;
 };
+
+// One inequality of a row: 2 * row is Ax <= high, and 2 * row + 1 is -Ax <= -low.
+using Side = int32_t;
+
+inline int32_t row_of(Side side) { return side / 2; }
+inline int64_t sign_of(Side side) { return side % 2 == 0 ? 1 : -1; }
+inline int64_t bound_of(const Rows& rows, Side side) {
+    return side % 2 == 0 ? rows.high[row_of(side)] : -rows.low[row_of(side)];
+}
+// By how much the side can be broken at most; 0 if it always holds.
+inline int64_t worst_breach(const Rows& rows, Side side) {
+    const int32_t row = row_of(side);
+    return side % 2 == 0 ? rows.most[row] - rows.high[row] : rows.low[row] - rows.least[row];
+}
+
+inline bool operator==(const Entry& a, const Entry& b) {
+    return a.index == b.index && a.coefficient == b.coefficient;
+}
+inline bool by_index(const Entry& a, const Entry& b) { return a.index < b.index; }
+
+// For each list, the first one that equals it.
+std::vector<int32_t> first_equal(const Lists<Entry>& lists);
 
 }  // namespace truedraw

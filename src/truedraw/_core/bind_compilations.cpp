@@ -1,0 +1,160 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "bindings.hpp"
+#include "decomposition.hpp"
+#include "elimination.hpp"
+#include "orders.hpp"
+#include "search.hpp"
+#include "steps.hpp"
+#include "tables.hpp"
+
+namespace truedraw {
+namespace {
+
+// What the shapes of one program have in common.
+class Shapes {
+  public:
+    Shapes(const Rows& rows, const Input<int64_t>& starts, const Input<int32_t>& inputs,
+           std::vector<int32_t> switches)
+        : rows_(rows),
+          inputs_{to_vector(starts), to_vector(inputs)},
+          switches_(std::move(switches)) {
+        if (inputs_.size() != rows.variables())
+            throw std::invalid_argument("a list of inputs for each variable");
+    }
+
+    Shape written() {
+        Order order(rows_.variables());
+        std::iota(order.begin(), order.end(), 0);
+        made_.push_back(path_steps(rows_, order, inputs_, switches_));
+        return {rows_, made_.back()};
+    }
+    std::optional<Shape> along(const Order& order) {
+        return if_new(order.empty() ? Steps{} : path_steps(rows_, order, inputs_, switches_));
+    }
+    std::optional<Shape> tree() { return if_new(tree_steps(rows_, inputs_)); }
+    const Rows& rows() const { return rows_; }
+
+  private:
+    std::optional<Shape> if_new(Steps steps) {
+        if (steps.empty() || std::find(made_.begin(), made_.end(), steps) != made_.end())
+            return std::nullopt;
+        made_.push_back(std::move(steps));
+        return Shape(rows_, made_.back());
+    }
+
+    const Rows& rows_;
+    Lists<int32_t> inputs_;
+    std::vector<int32_t> switches_;
+    std::vector<Steps> made_;
+};
+
+void bind_shapes(nb::module_& module) {
+    nb::class_<Shape>(module, "Shape", "Choices, and the order in which tables join them.")
+        .def(
+            "log_edges", [](const Shape& self) { return to_array(self.log_edges()); },
+            "log2 of a bound on the edges of each join.")
+        .def(
+            "open_rows", [](const Shape& self) { return to_array(self.open_rows()); },
+            "The rows that some combination of options breaks.")
+        .def("product", &Shape::product, WithoutGil(), "Every combination of options.");
+    nb::class_<Shapes>(
+        module, "Shapes",
+        "Makes shapes of one program. None stands for one that it has made, or cannot.")
+        .def(nb::init<const Rows&, const Input<int64_t>&, const Input<int32_t>&,
+                      std::vector<int32_t>>(),
+             "rows"_a, "input_starts"_a, "inputs"_a, "switches"_a, nb::keep_alive<1, 2>())
+        .def("written", &Shapes::written, WithoutGil())
+        .def(
+            "row_closing",
+            [](Shapes& self, bool first) {
+                return self.along(row_closing_order(self.rows(), first));
+            },
+            "equalities_first"_a, WithoutGil())
+        .def(
+            "barycentres", [](Shapes& self) { return self.along(barycentre_order(self.rows())); },
+            WithoutGil())
+        .def(
+            "largest_first",
+            [](Shapes& self) { return self.along(largest_first_order(self.rows())); }, WithoutGil())
+        .def("tree", &Shapes::tree, WithoutGil());
+}
+
+void bind_search(nb::module_& module) {
+    nb::class_<Decomposition>(module, "Decomposition",
+                              "An order in which to eliminate the variables.")
+        .def(
+            "__init__",
+            [](Decomposition* self, const Rows& rows, const Input<uint8_t>& late, int32_t longest,
+               bool by_fill, uint64_t seed, int64_t most_work) {
+                std::vector<uint8_t> flags = to_vector(late);
+                flags.resize(rows.variables());
+                new (self) Decomposition(without_gil([&] {
+                    return decompose(scopes_of(rows, longest), flags, by_fill, seed, most_work);
+                }));
+            },
+            "rows"_a, "late"_a, "longest"_a, "by_fill"_a, "seed"_a, "most_work"_a)
+        .def_ro("work", &Decomposition::work)
+        .def("order", [](const Decomposition& self) { return to_array(self.order); })
+        .def("bag_starts", [](const Decomposition& self) { return to_array(self.bags.starts); });
+    nb::class_<Search, Compilation>(module, "Search",
+                                    "Top down. With no priorities, it fails first.")
+        .def(
+            "__init__",
+            [](Search* self, const Rows& rows, int32_t sampled, const Input<uint8_t>& visible,
+               const Input<double>& priority) {
+                Branching branching{to_vector(visible), to_vector(priority)};
+                const size_t size = rows.upper.size();
+                if (visible.size() != size || (priority.size() != size && priority.size() != 0)) {
+                    throw std::invalid_argument("a flag and a priority for each variable");
+                }
+                without_gil([&] { new (self) Search(rows, sampled, std::move(branching)); });
+            },
+            "rows"_a, "sampled"_a, "visible"_a, "priority"_a, nb::keep_alive<1, 2>());
+}
+
+}  // namespace
+
+void bind_compilations(nb::module_& module) {
+    nb::class_<Compilation>(module, "Compilation", "Builds a graph, a little at a time.")
+        .def("run", &Compilation::run, "until"_a, "room"_a, WithoutGil(),
+             "Go on until `work` reaches `until`, or `nbytes` passes `room`. True once finished.")
+        .def_prop_ro("work", &Compilation::work)
+        .def_prop_ro("work_left", &Compilation::work_left, "A guess, or 0 if there is no telling.")
+        .def_prop_ro("nbytes", &Compilation::bytes)
+        .def("take", &Compilation::take, WithoutGil(), "Hand the finished graph over.")
+        .def("cut", &Compilation::cut, WithoutGil(),
+             "Hand over the graph so far, whose roots are the next one's inputs, if it can now.");
+    bind_shapes(module);
+    bind_search(module);
+    nb::class_<Tables, Compilation>(module, "Tables",
+                                    "Bottom up. Given losses, it forgets rows to keep joins small.")
+        .def(
+            "__init__",
+            [](Tables* self, const Shape& shape) { new (self) Tables(shape, std::nullopt); },
+            "shape"_a, nb::keep_alive<1, 2>())
+        .def(
+            "__init__",
+            [](Tables* self, const Shape& shape, const Input<double>& losses, double most_edges,
+               double edges_in_all) {
+                new (self) Tables(shape, Forgetting{to_vector(losses), most_edges, edges_in_all});
+            },
+            "shape"_a, "losses"_a, "most_edges"_a, "edges_in_all"_a, nb::keep_alive<1, 2>())
+        .def("forgotten", [](const Tables& self) { return to_array(self.forgotten()); })
+        .def_prop_ro("short_of_memory", &Tables::short_of_memory);
+    nb::class_<Elimination, Compilation>(module, "Elimination",
+                                         "By buckets. TooLarge if no order is found that fits.")
+        .def(
+            "__init__",
+            [](Elimination* self, const Rows& rows, const Definitions& definitions,
+               int64_t planning_work) {
+                without_gil([&] { new (self) Elimination(rows, definitions.all, planning_work); });
+            },
+            "rows"_a, "definitions"_a, "planning_work"_a, nb::keep_alive<1, 2>());
+}
+
+}  // namespace truedraw

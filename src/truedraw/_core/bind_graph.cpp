@@ -1,0 +1,111 @@
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <cstring>
+#include <tuple>
+
+#include "bindings.hpp"
+#include "graph.hpp"
+#include "sums.hpp"
+
+namespace truedraw {
+namespace {
+
+// A graph pickles as bytes, for the same release on the same kind of machine.
+using State = std::tuple<int32_t, Part, std::vector<nb::bytes>>;
+
+template <typename G, typename Visit>
+void visit_arrays(G& graph, Visit visit) {
+    visit(graph.ranges);
+    visit(graph.leaves.starts);
+    visit(graph.leaves.items);
+    visit(graph.starts);
+    visit(graph.edges);
+    visit(graph.roots);
+    visit(graph.choices.starts);
+    visit(graph.choices.items);
+}
+
+State state_of(const Graph& graph) {
+    std::vector<nb::bytes> arrays;
+    visit_arrays(graph, [&](const auto& array) {
+        arrays.emplace_back(array.data(), array.size() * sizeof(array[0]));
+    });
+    return {graph.variables, graph.first_join, arrays};
+}
+
+void restore(Graph& graph, const State& state) {
+    new (&graph) Graph(std::get<0>(state));
+    graph.first_join = std::get<1>(state);
+    size_t next = 0;
+    visit_arrays(graph, [&](auto& array) {
+        const nb::bytes& bytes = std::get<2>(state).at(next++);
+        array.resize(bytes.size() / sizeof(array[0]));
+        if (!array.empty())
+            std::memcpy(array.data(), bytes.data(), array.size() * sizeof(array[0]));
+    });
+}
+
+Output<Part> edges_of(const Graph& graph, Part node) {
+    if (node < 0 || node >= graph.nodes()) throw std::out_of_range("no such node");
+    std::vector<Part> parts;
+    for (const Edge& edge : graph.edges_of(node))
+        parts.insert(parts.end(), {edge.left, edge.right});
+    const size_t count = parts.size() / 2;
+    return to_array(std::move(parts), {count, 2});
+}
+
+std::vector<std::tuple<int64_t, int64_t, int64_t>> ranges_of(const Graph& graph, Part leaf) {
+    if (leaf >= 0 || ~leaf >= graph.leaves.size()) throw std::out_of_range("no such leaf");
+    std::vector<std::tuple<int64_t, int64_t, int64_t>> ranges;
+    graph.first_derivation(leaf, [&](const Range& range) {
+        ranges.emplace_back(range.variable, range.lower, range.upper);
+    });
+    return ranges;
+}
+
+}  // namespace
+
+void bind_graph(nb::module_& module) {
+    nb::class_<Graph>(module, "Graph",
+                      "A set of points. A part is a node if it is 0 or more, and otherwise a leaf.")
+        .def_ro("variables", &Graph::variables)
+        .def_ro("roots", &Graph::roots, "None if there is no point.")
+        .def_prop_ro("edges", [](const Graph& self) { return self.edges.size(); })
+        .def_prop_ro("leaves", [](const Graph& self) { return self.leaves.size(); })
+        .def_prop_ro("nbytes", &Graph::bytes)
+        .def("edges_of", edges_of, "node"_a,
+             "The node is the union of these products of two parts.")
+        .def("ranges_of", ranges_of, "leaf"_a,
+             "Variables with their bounds. Those that no leaf mentions are 0.")
+        .def(
+            "choices",
+            [](const Graph& self) {
+                std::vector<std::vector<Part>> lists;
+                lists.reserve(self.choices.size());
+                for (int32_t k = 0; k < self.choices.size(); ++k)
+                    lists.emplace_back(self.choices[k].begin(), self.choices[k].end());
+                return lists;
+            },
+            "In a graph of tables, lists of parts. Each point takes one from every list.")
+        .def(
+            "log_sums",
+            [](const Graph& self, const Input<double>& rates, const Input<double>& inputs) {
+                return to_array(without_gil([&] {
+                    return log_sums(self, to_vector(rates), to_vector(inputs), self.roots);
+                }));
+            },
+            "rates"_a, "inputs"_a, "ln of the sum of exp(rates . x) under each root.")
+        .def(
+            "counts_modulo",
+            [](const Graph& self, uint32_t modulus, const Input<uint32_t>& inputs) {
+                return to_array(
+                    without_gil([&] { return counts_modulo(self, modulus, to_vector(inputs)); }));
+            },
+            "modulus"_a, "inputs"_a, "The number of points under each root.")
+        .def("__getstate__", state_of)
+        .def("__setstate__", restore);
+}
+
+}  // namespace truedraw

@@ -1,0 +1,76 @@
+// Computes the variables that have definitions from their parents.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "definitions.hpp"
+#include "rows.hpp"
+
+namespace truedraw {
+
+class Computer {
+  public:
+    Computer(const Rows& rows, const std::vector<Definition>& definitions) : upper_(rows.upper) {
+        auto definition_of = std::vector<const Definition*>(rows.variables());
+        for (const Definition& own : definitions) definition_of[own.variable] = &own;
+        for (int32_t variable = 0; variable < rows.variables(); ++variable) {
+            if (const Definition* own = definition_of[variable]) {
+                for (const Side side : own->sides) add_limit(rows, variable, side);
+            }
+            limits_.close();
+        }
+    }
+
+    // The most that the variable's sides allow. If that breaks one of them, any value would.
+    int64_t value(int32_t variable, const int64_t* point) const {
+        int64_t most = upper_[variable];
+        for (const Limit& limit : limits_[variable]) {
+            int64_t room = limit.bound;
+            for (const Entry& term : others_[limit.others]) {
+                room -= term.coefficient * point[term.index];
+            }
+            if (most <= 1) {
+                most *= static_cast<int64_t>(room >= limit.coefficient);
+            } else {
+                most = std::clamp(room / limit.coefficient, int64_t{0}, most);
+            }
+        }
+        return most;
+    }
+
+  private:
+    // coefficient * variable + others <= bound, with a positive coefficient.
+    struct Limit {
+        int64_t coefficient;
+        int64_t bound;
+        int32_t others;
+    };
+
+    void add_limit(const Rows& rows, int32_t variable, Side side) {
+        const Span<Entry> terms = rows.by_row[row_of(side)];
+        const Entry* own =
+            std::lower_bound(terms.begin(), terms.end(), Entry{variable, 0}, by_index);
+        if (sign_of(side) * own->coefficient < 0) return;
+        limits_.items.push_back(
+            {sign_of(side) * own->coefficient, bound_of(rows, side), others_.size()});
+        for (const auto& [other, coefficient] : terms) {
+            if (other != variable) others_.items.push_back({other, sign_of(side) * coefficient});
+        }
+        others_.close();
+    }
+
+    std::vector<int64_t> upper_;
+    Lists<Limit> limits_;
+    Lists<Entry> others_;
+};
+
+// Whether the point satisfies the row.
+inline bool holds(const Rows& rows, int32_t row, const int64_t* point) {
+    int64_t activity = 0;
+    for (const Entry& term : rows.by_row[row]) activity += term.coefficient * point[term.index];
+    return rows.low[row] <= activity && activity <= rows.high[row];
+}
+
+}  // namespace truedraw

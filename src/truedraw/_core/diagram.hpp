@@ -1,0 +1,45 @@
+// A graph with weights: the one routine that draws from tables and searches alike.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "graph.hpp"
+#include "proposals.hpp"
+#include "random.hpp"
+#include "screen.hpp"
+#include "sums.hpp"
+
+namespace truedraw {
+
+class Diagram {
+  public:
+    // The graph's points, weighted by exp(rates . x). `rates` includes the tilt of `relaxed`.
+    Diagram(const Graph& graph, std::vector<double> rates, const Rows& rows,
+            const Relaxed& relaxed);
+
+    double log_sum() const { return chances_.log_sum; }
+    int32_t variables() const { return graph_.variables; }
+    double screen_breadth() const { return screen_.breadth(); }
+    // ln of the weight of every part, by slot.
+    std::vector<double> log_sums() const;
+    std::vector<double> means() const { return truedraw::means(graph_, rates_, chances_); }
+
+    // Proposes until `wanted` points are accepted or `most` are proposed.
+    Accepted accept(int64_t most, int64_t wanted, Random& random) const;
+    // Adds a draw from each of `parts` to `point`, whatever rows that breaks. It empties `parts`.
+    void expand(std::vector<Part>& parts, double* point, Random& random) const;
+
+  private:
+    const Edge& choose(Part node, Random& random) const;
+    bool walk(std::vector<Part>& waiting, std::vector<Part>& chosen, Screen::Draw& draw,
+              Random& random, int64_t& steps) const;
+
+    const Graph& graph_;
+    std::vector<double> rates_;
+    Chances chances_;
+    Screen screen_;
+    bool exact_;
+};
+
+}  // namespace truedraw

@@ -1,0 +1,281 @@
+#include "elimination.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <set>
+#include <stdexcept>
+#include <utility>
+
+#include "steps.hpp"
+
+namespace truedraw {
+namespace {
+
+constexpr size_t kMostInputs = 16;
+constexpr int64_t kLongestRow = 24;
+constexpr double kMostCells = 1 << 26;        // of one join, which cannot be interrupted
+constexpr double kMostFactorCells = 1 << 18;  // likewise
+constexpr int64_t kCellWork = 5;
+constexpr int64_t kTableWork = 500;
+constexpr int64_t kPlanningPrice = 6;  // of a unit of `decompose`
+constexpr double kJoinsABucket = 1.5;
+
+}  // namespace
+
+Elimination::Elimination(const Rows& rows, const std::vector<Definition>& definitions,
+                         int64_t planning_work)
+    : rows_(rows),
+      inputs_(gate_inputs(rows, definitions, kMostInputs)),
+      computer_(rows, definitions),
+      gate_parents_(rows.variables()),
+      depth_(rows.variables()),
+      position_(rows.variables()),
+      factors_(rows.variables() + 1),
+      buckets_(rows.variables() + 1),
+      point_(rows.variables()),
+      graph_(rows.variables()) {
+    const Lists<int32_t> scopes = input_scopes(rows, inputs_, kLongestRow);
+    if (scopes.size() < rows.variables() + rows.rows()) throw std::length_error("a long row");
+    choose_order(scopes, planning_work);
+    for (const Definition& gate : definitions) {
+        if (inputs_[gate.variable].empty()) continue;
+        gate_parents_[gate.variable] = gate.parents;
+        for (const int32_t parent : gate.parents) {
+            depth_[gate.variable] = std::max(depth_[gate.variable], depth_[parent] + 1);
+        }
+    }
+    std::map<Scope, Factor> factors;
+    for (int32_t variable = 0; variable < rows.variables(); ++variable) {
+        const Scope scope =
+            inputs_[variable].empty() ? Scope{variable} : scope_of(inputs_[variable]);
+        factors[scope].variables.push_back(variable);
+    }
+    for (int32_t row = 0; row < rows.rows(); ++row) {
+        factors[scope_of(scopes[rows.variables() + row])].rows.push_back(row);
+    }
+    for (auto& [scope, factor] : factors) {
+        if (cells_in(scope) > kMostFactorCells) throw std::length_error("a wide row");
+        factors_[scope.empty() ? order_.size() : position_[scope.back()]].emplace_back(
+            scope, std::move(factor));
+    }
+    planning_ = work_ += kTableWork * static_cast<int64_t>(factors.size());
+}
+
+// Tries other ways to break ties while that costs far less than the best order would.
+void Elimination::choose_order(const Lists<int32_t>& scopes, int64_t planning_work) {
+    constexpr double kPlanningShare = 0.05;
+    constexpr double kHopeless = 64 * kMostCells;
+    const std::vector<uint8_t> none_late(rows_.variables());
+    cells_ = widest_ = std::numeric_limits<double>::infinity();
+    for (uint64_t seed = 0; seed < 2 || widest_ <= kHopeless; ++seed) {
+        const double worthwhile =
+            std::min(static_cast<double>(planning_work), kPlanningShare * kCellWork * cells_);
+        if (static_cast<double>(work_) > worthwhile) break;
+        Decomposition tried =
+            decompose(scopes, none_late, seed > 0, seed, planning_work / kPlanningPrice);
+        work_ += kPlanningPrice * tried.work + kTableWork;
+        if (tried.bags.size() < rows_.variables()) break;
+        double cells = 0;
+        double widest = 0;
+        for (int32_t k = 0; k < rows_.variables(); ++k) {
+            Scope bag(tried.bags[k].begin(), tried.bags[k].end());
+            bag.push_back(tried.order[k]);
+            cells += cells_in(bag);
+            widest = std::max(widest, cells_in(bag));
+        }
+        if (cells >= cells_) continue;
+        cells_ = cells;
+        widest_ = widest;
+        order_ = std::move(tried.order);
+    }
+    if (widest_ > kMostCells) throw std::length_error("cells");
+    for (int32_t k = 0; k < rows_.variables(); ++k) position_[order_[k]] = k;
+}
+
+template <typename Range>
+Elimination::Scope Elimination::scope_of(const Range& variables) const {
+    Scope scope(variables.begin(), variables.end());
+    std::sort(scope.begin(), scope.end(),
+              [&](int32_t a, int32_t b) { return position_[a] > position_[b]; });
+    scope.erase(std::unique(scope.begin(), scope.end()), scope.end());
+    return scope;
+}
+
+double Elimination::cells_in(const Scope& scope) const {
+    double cells = 1;
+    for (const int32_t variable : scope) cells *= static_cast<double>(rows_.upper[variable] + 1);
+    return cells;
+}
+
+double Elimination::work_left() const {
+    return std::max(0.0,
+                    kJoinsABucket * kCellWork * cells_ - static_cast<double>(work_ - planning_));
+}
+
+int64_t Elimination::bytes() const {
+    // With room for the largest join.
+    constexpr size_t kCellBytes = sizeof(Edge) + sizeof(uint32_t) + sizeof(Part);
+    const auto next = static_cast<int64_t>(widest_ * kCellBytes);
+    return graph_.bytes() + waiting_cells_ * int64_t{sizeof(Part)} + next;
+}
+
+void Elimination::file(Cells cells) {
+    waiting_cells_ += static_cast<int64_t>(cells.parts.size());
+    const size_t bucket = cells.scope.empty() ? order_.size() : position_[cells.scope.back()];
+    buckets_[bucket].push_back(std::move(cells));
+}
+
+Elimination::Cells Elimination::tabulate(const Scope& scope, const Factor& factor) {
+    std::vector<int32_t> waiting = factor.variables;
+    for (const int32_t row : factor.rows) {
+        for (const Entry& term : rows_.by_row[row]) waiting.push_back(term.index);
+    }
+    auto cell_work = static_cast<int64_t>(kCellWork + 2 * waiting.size());
+    std::set<std::pair<int32_t, int32_t>> gates;  // by depth, so parents first
+    while (!waiting.empty()) {
+        const int32_t variable = waiting.back();
+        waiting.pop_back();
+        if (inputs_[variable].empty() || !gates.emplace(depth_[variable], variable).second)
+            continue;
+        waiting.insert(waiting.end(), gate_parents_[variable].begin(),
+                       gate_parents_[variable].end());
+        cell_work += 2 * kCellWork;
+    }
+
+    Cells cells{scope, std::vector<Part>(static_cast<size_t>(cells_in(scope)), kNoPoint)};
+    for (const int32_t variable : scope) point_[variable] = 0;
+    const auto satisfied = [&](int32_t row) { return holds(rows_, row, point_.data()); };
+    for (Part& part : cells.parts) {
+        for (const auto& gate : gates)
+            point_[gate.second] = computer_.value(gate.second, point_.data());
+        if (std::all_of(factor.rows.begin(), factor.rows.end(), satisfied)) {
+            for (const int32_t variable : factor.variables)
+                graph_.add_range(variable, point_[variable], point_[variable]);
+            part = graph_.close_leaf();
+        }
+        for (auto digit = scope.rbegin();
+             digit != scope.rend() && ++point_[*digit] > rows_.upper[*digit]; ++digit) {
+            point_[*digit] = 0;
+        }
+    }
+    work_ += kTableWork + cell_work * static_cast<int64_t>(cells.parts.size());
+    return cells;
+}
+
+// Both scopes end in the bucket's variable, unless both are empty. With `closing`, the cells that
+// differ only in that variable are united.
+Elimination::Cells Elimination::join(const Cells& left, const Cells& right, bool closing) {
+    Scope both = left.scope;
+    both.insert(both.end(), right.scope.begin(), right.scope.end());
+    Cells result{scope_of(both), {}};
+    const size_t values = result.scope.empty() ? 1 : rows_.upper[result.scope.back()] + 1;
+    const auto total = static_cast<size_t>(cells_in(result.scope));
+
+    // The other variables turn like an odometer, and each moves both tables by its strides.
+    struct Wheel {
+        size_t size;
+        size_t left_stride;
+        size_t right_stride;
+        size_t value;
+    };
+    const auto stride = [&](const Scope& scope, int32_t variable) {
+        const auto at = std::find(scope.begin(), scope.end(), variable);
+        return at == scope.end() ? 0 : static_cast<size_t>(cells_in(Scope(at + 1, scope.end())));
+    };
+    std::vector<Wheel> wheels;
+    for (size_t k = result.scope.size(); k > 1; --k) {
+        const int32_t variable = result.scope[k - 2];
+        const auto size = static_cast<size_t>(rows_.upper[variable] + 1);
+        wheels.push_back({size, stride(left.scope, variable), stride(right.scope, variable), 0});
+    }
+
+    result.parts.reserve(closing ? total / values : total);
+    const Part* lefts = left.parts.data();
+    const Part* rights = right.parts.data();
+    for (size_t done = 0; done < total; done += values) {
+        const size_t first_edge = graph_.edges.size();
+        for (size_t value = 0; value < values; ++value) {
+            const bool alive = lefts[value] != kNoPoint && rights[value] != kNoPoint;
+            if (!closing) {
+                result.parts.push_back(alive ? graph_.product(lefts[value], rights[value])
+                                             : kNoPoint);
+            } else if (alive) {
+                graph_.edges.push_back({lefts[value], rights[value]});
+            }
+        }
+        if (closing)
+            result.parts.push_back(graph_.edges.size() > first_edge ? graph_.close_node()
+                                                                    : kNoPoint);
+        for (Wheel& wheel : wheels) {
+            if (++wheel.value < wheel.size) {
+                lefts += wheel.left_stride;
+                rights += wheel.right_stride;
+                break;
+            }
+            wheel.value = 0;
+            lefts -= wheel.left_stride * (wheel.size - 1);
+            rights -= wheel.right_stride * (wheel.size - 1);
+        }
+    }
+    if (closing) result.scope.pop_back();
+    work_ += kTableWork + kCellWork * static_cast<int64_t>(total);
+    return result;
+}
+
+// Joins the two smallest tables of the bucket in hand. Its last join eliminates its variable.
+void Elimination::next_join() {
+    std::vector<Cells>& bucket = buckets_[next_];
+    const bool has_variable = next_ < order_.size();
+    if (bucket.size() == 1) {
+        const Scope scope{order_[next_]};
+        file({scope, std::vector<Part>(static_cast<size_t>(cells_in(scope)), kZeros)});
+    }
+    const auto smallest = [&] {
+        const auto fewer = [](const Cells& a, const Cells& b) {
+            return a.parts.size() < b.parts.size();
+        };
+        // Tables of no scope all have one cell, and may be very many.
+        if (has_variable)
+            std::swap(*std::min_element(bucket.begin(), bucket.end(), fewer), bucket.back());
+        Cells cells = std::move(bucket.back());
+        bucket.pop_back();
+        waiting_cells_ -= static_cast<int64_t>(cells.parts.size());
+        return cells;
+    };
+    const Cells right = smallest();
+    const Cells left = smallest();
+    file(join(left, right, has_variable && bucket.empty()));
+}
+
+bool Elimination::run(int64_t until, int64_t room) {
+    while (next_ <= order_.size() && work_ < until && bytes() <= room) {
+        const size_t left_in_the_end = next_ == order_.size() ? 1 : 0;
+        if (!factors_[next_].empty()) {
+            file(tabulate(factors_[next_].back().first, factors_[next_].back().second));
+            factors_[next_].pop_back();
+        } else if (buckets_[next_].size() > left_in_the_end) {
+            next_join();
+        } else {
+            ++next_;
+        }
+    }
+    return next_ > order_.size();
+}
+
+Graph Elimination::take() {
+    const Part root = buckets_.back().empty() ? kZeros : buckets_.back()[0].parts[0];
+    if (root != kNoPoint) graph_.roots = {root};
+    graph_.trim();
+    return std::move(graph_);
+}
+
+std::optional<Graph> Elimination::cut() {
+    std::vector<std::vector<Part>*> live;
+    for (std::vector<Cells>& bucket : buckets_) {
+        for (Cells& cells : bucket) live.push_back(&cells.parts);
+    }
+    return graph_.cut(Graph(rows_.variables()), live);
+}
+
+}  // namespace truedraw

@@ -1,0 +1,67 @@
+// Bounds that follow from the rows, kept up to date as ranges narrow, with a trail to undo them.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "rows.hpp"
+
+namespace truedraw {
+
+class Propagator {
+  public:
+    // A row under the current ranges. Its activity is somewhere in an interval of length `span`.
+    struct Slack {
+        int64_t rise;  // how far it may rise from the least activity
+        int64_t fall;  // how far it may fall from the most
+        int64_t span;
+        int64_t widest;  // no term's span was ever more
+
+        // Whether some point in the ranges breaks the row.
+        bool open() const { return rise < span || fall < span; }
+    };
+
+    explicit Propagator(const Rows& rows);
+
+    int64_t lower(int32_t variable) const { return ranges_[variable].lower; }
+    int64_t upper(int32_t variable) const { return ranges_[variable].upper; }
+    bool fixed(int32_t variable) const { return lower(variable) == upper(variable); }
+    const Slack& slack(int32_t row) const { return slacks_[row]; }
+    int64_t work() const { return work_; }
+    // The row that failed last.
+    int32_t conflict() const { return conflict_; }
+
+    // Narrows a range to a nonempty part of it. Call `propagate` next.
+    void narrow(int32_t variable, int64_t lower, int64_t upper);
+    // Tightens ranges, losing no feasible point. False if there is none; then undo.
+    bool propagate();
+
+    size_t mark() const { return trail_.size(); }
+    void undo(size_t mark);
+
+  private:
+    struct Bounds {
+        int64_t lower;
+        int64_t upper;
+    };
+    struct Change {
+        int32_t variable;
+        Bounds before;
+    };
+
+    void enqueue(int32_t row);
+    void tighten(int32_t row, int64_t& creep_left);
+
+    const Rows& rows_;
+    Lists<Entry> terms_;  // each row's, widest first
+    std::vector<Bounds> ranges_;
+    std::vector<Slack> slacks_;
+    std::vector<Change> trail_;
+    std::vector<int32_t> queue_;
+    std::vector<uint8_t> queued_;
+    int64_t work_ = 0;
+    int32_t conflict_ = -1;
+    bool failed_ = false;
+};
+
+}  // namespace truedraw

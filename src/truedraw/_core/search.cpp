@@ -1,0 +1,113 @@
+#include "search.hpp"
+
+#include <utility>
+
+namespace truedraw {
+
+Search::Search(const Rows& rows, int32_t sampled, Branching branching)
+    : branching_(std::move(branching)),
+      state_(rows),
+      components_(rows, state_, branching_),
+      graph_(sampled) {
+    // The root decides nothing: it is one "half" that holds everything.
+    Frame& root = frames_.emplace_back(Frame{{0, rows.variables(), {}, -1}, state_.mark()});
+    root.halves_begun = 2;
+    expand(root);
+}
+
+int64_t Search::bytes() const {
+    const size_t stacks = frames_.size() * sizeof(Frame) + children_.size() * sizeof(Component);
+    return graph_.bytes() + cache_.bytes() + static_cast<int64_t>(stacks);
+}
+
+Graph Search::take() {
+    cache_ = {};
+    graph_.trim();
+    return std::move(graph_);
+}
+
+void Search::begin_half(Frame& frame) {
+    const int32_t variable = frame.whole.decision;
+    const int64_t lower = state_.lower(variable);
+    const int64_t upper = state_.upper(variable);
+    const int64_t middle = lower + (upper - lower) / 2;
+    if (frame.halves_begun++ == 0) {
+        state_.narrow(variable, middle + 1, upper);
+    } else {
+        state_.narrow(variable, lower, middle);
+    }
+    ++decisions_;
+    expand(frame);
+}
+
+void Search::expand(Frame& frame) {
+    frame.first_child = frame.next_child = children_.size();
+    frame.product = state_.propagate() ? kZeros : kNoPoint;
+    if (frame.product == kNoPoint) {
+        components_.note_conflict(state_.conflict());
+        return;
+    }
+    frame.settled_end = components_.split(frame.whole.begin, frame.whole.end, children_);
+}
+
+void Search::multiply(Frame& frame, Part child) {
+    frame.product = child == kNoPoint ? kNoPoint : graph_.product(frame.product, child);
+    ++frame.next_child;
+}
+
+void Search::end_half(Frame& frame) {
+    if (frame.product != kNoPoint) {
+        for (int32_t place = frame.whole.begin; place < frame.settled_end; ++place) {
+            const int32_t variable = components_.variable(place);
+            if (variable >= graph_.variables) continue;
+            graph_.add_range(variable, state_.lower(variable), state_.upper(variable));
+        }
+        frame.edges[frame.edge_count++] = {frame.product, graph_.close_leaf()};
+    }
+    children_.resize(frame.first_child);
+    state_.undo(frame.mark);
+}
+
+bool Search::needs_another_half(const Frame& frame) const {
+    if (frame.halves_begun == 2) return false;
+    return branching_.visible[frame.whole.decision] != 0 || frame.edge_count == 0;
+}
+
+Part Search::union_of_halves(const Frame& frame) {
+    if (frame.edge_count == 0) return kNoPoint;
+    if (frame.edge_count == 1) return graph_.product(frame.edges[0].left, frame.edges[0].right);
+    graph_.edges.insert(graph_.edges.end(), frame.edges.begin(), frame.edges.end());
+    return graph_.close_node();
+}
+
+bool Search::run(int64_t until, int64_t room) {
+    while (!frames_.empty() && work() < until && bytes() <= room) {
+        Frame& frame = frames_.back();
+        if (frame.product != kNoPoint && frame.next_child < children_.size()) {
+            const Component child = children_[frame.next_child];
+            if (const auto known = cache_.find(child.key)) {
+                multiply(frame, *known);
+            } else {
+                begin_half(frames_.emplace_back(Frame{child, state_.mark()}));
+            }
+            continue;
+        }
+        end_half(frame);
+        if (needs_another_half(frame)) {
+            begin_half(frame);
+            continue;
+        }
+        const Part part = union_of_halves(frame);
+        const Fingerprint key = frame.whole.key;
+        frames_.pop_back();
+        if (!frames_.empty()) {
+            cache_.insert(key, part);
+            multiply(frames_.back(), part);
+        } else if (part != kNoPoint) {
+            graph_.roots = {part};
+        }
+    }
+    return frames_.empty();
+}
+
+}  // namespace truedraw

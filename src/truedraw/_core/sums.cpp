@@ -1,0 +1,166 @@
+#include "sums.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "geometric.hpp"
+
+namespace truedraw {
+namespace {
+
+constexpr double kLogTwo = 0.693147180559945309417;
+constexpr int kFractionBits = 52;
+constexpr int64_t kExponentBias = 1023;
+
+// 2^exponent for exponent <= 0, or 0 below the normal doubles.
+double power_of_two(int64_t exponent) {
+    const auto biased = static_cast<uint64_t>(std::max(exponent + kExponentBias, int64_t{0}));
+    const uint64_t bits = biased << kFractionBits;
+    double value = 0;
+    std::memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+// fraction * 2^exponent, with the fraction in [1, 2). It has the range of a logarithm, which
+// weights need, and adds without calling exp.
+struct Weight {
+    double fraction;
+    int64_t exponent;
+
+    // `value` is at least 1.
+    static Weight normalised(double value, int64_t exponent) {
+        uint64_t bits = 0;
+        std::memcpy(&bits, &value, sizeof bits);
+        const int64_t excess = static_cast<int64_t>(bits >> kFractionBits) - kExponentBias;
+        return {value * power_of_two(-excess), exponent + excess};
+    }
+
+    static Weight from_log(double log) {
+        const double doublings = log / kLogTwo;
+        const double whole = std::floor(doublings);
+        return normalised(std::exp2(doublings - whole), static_cast<int64_t>(whole));
+    }
+
+    double log() const { return std::log(fraction) + static_cast<double>(exponent) * kLogTwo; }
+};
+
+// The weight of every part. If `cumulative` is given, it gets the edges' chances.
+std::vector<Weight> weights(const Graph& graph, const std::vector<double>& rates,
+                            const std::vector<double>& inputs, double* cumulative) {
+    std::vector<double> of_range;
+    of_range.reserve(graph.ranges.size());
+    for (const Range& range : graph.ranges) {
+        of_range.push_back(geometric::log_mass(rates.at(range.variable), range.lower, range.upper));
+    }
+    std::vector<Weight> all(graph.slots());
+    Weight* const weight = all.data() + graph.slot(0);
+    for (int32_t leaf = 0; leaf < graph.leaves.size(); ++leaf) {
+        double log = 0;
+        for (const int32_t range : graph.leaves[leaf]) log += of_range[range];
+        weight[~leaf] = Weight::from_log(log);
+    }
+
+    size_t next_input = 0;
+    for (Part node = 0; node < graph.nodes(); ++node) {
+        const Span<Edge> edges = graph.edges_of(node);
+        if (edges.empty()) {
+            weight[node] = Weight::from_log(inputs.at(next_input++));
+            continue;
+        }
+        int64_t top = std::numeric_limits<int64_t>::min();
+        for (const Edge& edge : edges) {
+            top = std::max(top, weight[edge.left].exponent + weight[edge.right].exponent);
+        }
+        double total = 0;
+        double* const running = cumulative ? cumulative + graph.starts[node] : nullptr;
+        for (int64_t k = 0; k < edges.size(); ++k) {
+            const Weight& left = weight[edges[k].left];
+            const Weight& right = weight[edges[k].right];
+            const double scale = power_of_two(left.exponent + right.exponent - top);
+            total += left.fraction * right.fraction * scale;
+            if (running) running[k] = total;
+        }
+        // The last becomes exactly 1, so that every uniform number finds an edge.
+        for (int64_t k = 0; running && k < edges.size(); ++k) running[k] /= total;
+        weight[node] = Weight::normalised(total, top);
+    }
+    return all;
+}
+
+}  // namespace
+
+std::vector<double> log_sums(const Graph& graph, const std::vector<double>& rates,
+                             const std::vector<double>& inputs, const std::vector<Part>& parts) {
+    const std::vector<Weight> all = weights(graph, rates, inputs, nullptr);
+    std::vector<double> logs;
+    logs.reserve(parts.size());
+    for (const Part part : parts) logs.push_back(all.at(graph.slot(part)).log());
+    return logs;
+}
+
+std::vector<uint32_t> counts_modulo(const Graph& graph, uint32_t modulus,
+                                    const std::vector<uint32_t>& inputs) {
+    // Two residues multiply to less than 2^64, and 2^31 residues add up to less than that.
+    const auto reduced = [modulus](uint64_t n) { return n < modulus ? n : n % modulus; };
+    std::vector<uint32_t> all(graph.slots());
+    uint32_t* const count = all.data() + graph.slot(0);
+    for (int32_t leaf = 0; leaf < graph.leaves.size(); ++leaf) {
+        uint64_t product = 1;
+        for (const int32_t position : graph.leaves[leaf]) {
+            const Range& range = graph.ranges[position];
+            product = reduced(product * reduced(range.upper - range.lower + 1));
+        }
+        count[~leaf] = static_cast<uint32_t>(product);
+    }
+    size_t next_input = 0;
+    for (Part node = 0; node < graph.nodes(); ++node) {
+        const Span<Edge> edges = graph.edges_of(node);
+        uint64_t total = edges.empty() ? inputs.at(next_input++) : 0;
+        for (const Edge& edge : edges)
+            total += reduced(uint64_t{count[edge.left]} * count[edge.right]);
+        count[node] = static_cast<uint32_t>(total % modulus);
+    }
+    std::vector<uint32_t> at_roots;
+    at_roots.reserve(graph.roots.size());
+    for (const Part root : graph.roots) at_roots.push_back(count[root]);
+    return at_roots;
+}
+
+Chances chances(const Graph& graph, const std::vector<double>& rates) {
+    Chances result{0, std::vector<double>(graph.edges.size())};
+    const std::vector<Weight> all = weights(graph, rates, {}, result.cumulative.data());
+    result.log_sum = all[graph.slot(graph.roots.at(0))].log();
+    return result;
+}
+
+std::vector<double> means(const Graph& graph, const std::vector<double>& rates,
+                          const Chances& chances) {
+    // The chance that a draw passes through each part flows down from the root.
+    std::vector<double> all(graph.slots());
+    double* const visits = all.data() + graph.slot(0);
+    visits[graph.roots.at(0)] = 1;
+    for (Part node = graph.nodes() - 1; node >= 0; --node) {
+        double before = 0;
+        for (uint32_t edge = graph.starts[node]; edge < graph.starts[node + 1]; ++edge) {
+            const double flow = visits[node] * (chances.cumulative[edge] - before);
+            before = chances.cumulative[edge];
+            visits[graph.edges[edge].left] += flow;
+            visits[graph.edges[edge].right] += flow;
+        }
+    }
+    std::vector<double> of_range(graph.ranges.size());
+    for (int32_t leaf = 0; leaf < graph.leaves.size(); ++leaf) {
+        for (const int32_t range : graph.leaves[leaf]) of_range[range] += visits[~leaf];
+    }
+    std::vector<double> result(graph.variables);
+    for (size_t k = 0; k < of_range.size(); ++k) {
+        const Range& range = graph.ranges[k];
+        const double mean = geometric::mean(rates[range.variable], range.lower, range.upper);
+        result[range.variable] += of_range[k] * mean;
+    }
+    return result;
+}
+
+}  // namespace truedraw

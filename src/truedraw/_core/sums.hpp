@@ -1,0 +1,31 @@
+// Sums over a graph's points: their weight, their number, and each variable's mean.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "graph.hpp"
+
+namespace truedraw {
+
+// The weight of a point x is exp(rates . x). `inputs` has one value for each input of the graph.
+
+// ln of the total weight of each of `parts`.
+std::vector<double> log_sums(const Graph& graph, const std::vector<double>& rates,
+                             const std::vector<double>& inputs, const std::vector<Part>& parts);
+
+// The number of points under each root, modulo `modulus`.
+std::vector<uint32_t> counts_modulo(const Graph& graph, uint32_t modulus,
+                                    const std::vector<uint32_t>& inputs);
+
+struct Chances {
+    double log_sum;                  // of the root
+    std::vector<double> cumulative;  // for each edge, of it and the earlier ones of its node
+};
+
+Chances chances(const Graph& graph, const std::vector<double>& rates);
+
+std::vector<double> means(const Graph& graph, const std::vector<double>& rates,
+                          const Chances& chances);
+
+}  // namespace truedraw
