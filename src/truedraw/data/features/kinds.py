@@ -23,6 +23,7 @@ _ROWS_A_CODE = 10  # on average, for codes such as store_id to be categories
 _WORDY = 0.05  # of the cells: beyond it, "4+" and "2 years" among numbers are no typing errors
 _SKEW = 1.5  # from here, a few large values hold most of the variance
 _SPAN = 10  # the largest value over the knee: a log scale changes little within less
+_LATEST = 0.99  # the quantile that stands for the latest date: a mistyped year must not
 _SIGNED = 0.05  # of the values are negative in a column that lies around zero
 
 _CONTACT = re.compile(
@@ -126,8 +127,13 @@ def _why_not(table: Parsed, at: int, content: Content) -> str | None:
 
 def _reading(table: Parsed, at: int, content: Content, scale: bool) -> Reading:
     name = table.names[at]
-    if content in ("date", "flag"):
+    if content == "flag":
         return Reading(name, at, content)
+    if content == "date":
+        # Where most dates are recent, last week and last month differ as much as two old years do.
+        days = table.days(at)[table.body]
+        latest = float(np.nanquantile(days, _LATEST, method="higher"))
+        return Reading(name, at, content, knee=_knee(np.maximum(latest - days, 0)), latest=latest)
     if content == "number":
         knee = _knee(table.numbers(at)[table.body]) if scale else 0.0
         return Reading(name, at, "amount" if knee else "number", knee=knee)

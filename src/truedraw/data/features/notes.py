@@ -52,7 +52,8 @@ def _described(table: Parsed, reading: Reading) -> str:
     name = excerpt(reading.name, 40)
     if reading.kind == "date":
         days = table.days(reading.at)
-        return f"{name} ({written(np.nanmin(days))} to {written(np.nanmax(days))})"
+        scale = ", by the log of how long ago" if reading.knee else ""
+        return f"{name} ({written(np.nanmin(days))} to {written(np.nanmax(days))}{scale})"
     if reading.kind == "category":
         words = np.count_nonzero(table.words(reading.at).counts(table.body))
         rare = words - len(reading.levels)

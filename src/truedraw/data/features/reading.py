@@ -22,7 +22,8 @@ class Reading:
     """The column `name`, at position `at` of the table that it was fitted to.
 
     A category has a feature for each of its `levels`, which a person would write as `spelt`. An
-    amount is a number with a long tail: it is measured on a log scale from about `knee` up.
+    amount is a number with a long tail: it is measured on a log scale from about `knee` up. A
+    date with a `knee` is measured likewise, by how long it lies before the day `latest`.
     """
 
     name: str
@@ -31,6 +32,7 @@ class Reading:
     levels: tuple[str, ...] = ()
     spelt: tuple[str, ...] = ()
     knee: float = 0.0
+    latest: float = 0.0
 
     @property
     def features(self) -> list[str]:
@@ -55,14 +57,16 @@ class Reading:
 
     def straighten(self, values: Floats) -> Floats:
         """The scale on which distances are measured. Unlike a log, asinh takes 0 and debts."""
-        if self.kind != "amount":
+        if not self.knee:
             return values
+        if self.kind == "date":  # a later day counts as the latest, so that new rows stay near
+            values = np.minimum(values - self.latest, 0)
         straight: Floats = np.round(np.arcsinh(values / self.knee) * _LOG_STEPS) / _LOG_STEPS
         return straight
 
     def restore(self, straight: float) -> float:
         """The inverse of `straighten`."""
-        return float(self.knee * np.sinh(straight)) if self.kind == "amount" else straight
+        return float(self.latest + self.knee * np.sinh(straight)) if self.knee else straight
 
 
 def spans(readings: tuple[Reading, ...]) -> list[slice]:

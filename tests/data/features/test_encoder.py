@@ -1,0 +1,96 @@
+"""Every kind of column as features, for the fitted table and for later rows."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.distance import pdist
+from shop import customers
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
+
+from truedraw import ModelError
+from truedraw.cluster import InteractiveClustering
+from truedraw.data.items import load_as_begun
+from truedraw.ui import load_items
+
+TABLE = customers()
+ITEMS = load_items(TABLE, ignore=["segment"])
+DATES = pd.to_datetime(TABLE.last_seen)
+
+
+def test_the_notes_say_how_each_column_was_read():
+    said = "\n".join(ITEMS.notes)
+    for line in (
+        "Numbers: age, score",
+        "Amounts, on a log scale: revenue",
+        "Categories: plan (3), region (3)",
+        "Flags: renews",
+        "to 30 Jun 2026, by the log of how long ago)",
+        "Only shown: customer_id (id); segment (as asked)",
+    ):
+        assert line in said
+
+
+def test_the_planted_segments_stand_out():
+    found = KMeans(3, n_init=5, random_state=0).fit_predict(ITEMS.X)
+    assert adjusted_rand_score(TABLE.segment, found) > 0.85
+
+
+def test_a_column_with_many_categories_has_no_more_say_than_a_number():
+    rng = np.random.default_rng(0)
+    shops = pd.DataFrame({"shop": rng.choice([f"shop {n}" for n in range(40)], 1000)})
+    number = pd.DataFrame({"x": rng.normal(size=1000)})
+    for frame in (shops, number):
+        assert pdist(load_items(frame).X, "sqeuclidean").mean() == pytest.approx(2, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%b %d, %Y", "%d-%b-%y", "%Y%m%d", "%Y-%m-%d 00:00"],
+)
+def test_dates_in_the_usual_spellings_agree(form):
+    respelt = TABLE.assign(last_seen=DATES.dt.strftime(form))
+    assert np.array_equal(load_items(respelt, ignore=["segment"]).X, ITEMS.X)
+
+
+def test_an_ambiguous_day_and_month_is_never_guessed():
+    early = TABLE[DATES.dt.day <= 12]
+    unclear = early.assign(last_seen=DATES.dt.strftime("%d/%m/%Y"))
+    items = load_items(unclear)
+    assert "last_seen" not in items.features
+    assert "--day-first or --month-first" in "\n".join(items.notes)
+    assert np.array_equal(load_items(unclear, day_first=True).X, load_items(early).X)
+    with pytest.raises(ModelError, match="ambiguous"):
+        ITEMS.transform(unclear)
+
+
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(st.lists(st.integers(0, len(TABLE) - 1), min_size=1, max_size=20))
+def test_a_row_has_the_same_features_in_any_company(rows):
+    assert np.array_equal(ITEMS.transform(TABLE.iloc[rows]).X, ITEMS.X[rows])
+
+
+def test_a_subset_loaded_on_its_own_is_put_on_the_scales_of_the_run():
+    run = InteractiveClustering(ITEMS.X)
+    subset = TABLE[TABLE.segment == "key"]
+    for new in (ITEMS.transform(subset), load_items(subset).X):
+        assert np.array_equal(run.predict(new), run.labels_[subset.index])
+
+
+def test_the_recipe_gives_the_same_features_after_rows_are_appended():
+    recipe = json.loads(json.dumps(ITEMS.recipe))
+    later = customers(50, seed=1).assign(region="West")
+    longer = load_as_begun(pd.concat([TABLE, later]), recipe)
+    assert np.array_equal(longer.X, np.vstack([ITEMS.X, ITEMS.transform(later).X]))
+    assert "region: unseen categories" in "\n".join(longer.notes)
+    with pytest.raises(ModelError, match="damaged"):
+        load_as_begun(TABLE, recipe | {"columns": [3]})
+
+
+def test_a_table_of_categories_alone():
+    items = load_items(TABLE[["plan", "region"]])
+    assert items.X.sum(axis=1).tolist() == [2] * len(TABLE)
