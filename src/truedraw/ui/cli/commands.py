@@ -14,6 +14,7 @@ _COMMANDS = {
     "count": "truedraw.ui.cli.count",
     "check": "truedraw.ui.cli.check",
     "cluster": "truedraw.ui.cli.cluster",
+    "apply": "truedraw.ui.cli.apply",
     "audit": "truedraw.ui.cli.audit",
     "demo": "truedraw.ui.cli.demo",
 }
