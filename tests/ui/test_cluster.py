@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,7 +17,17 @@ import pytest
 from click.testing import CliRunner
 from sklearn.metrics import adjusted_rand_score
 
-from truedraw.cluster import Different, InteractiveClustering, Merge, Same, Split, Unsure
+from truedraw.cluster import (
+    Different,
+    InteractiveClustering,
+    Label,
+    Merge,
+    Move,
+    Name,
+    Same,
+    Split,
+    Unsure,
+)
 from truedraw.ui import load_items
 from truedraw.ui.cli import main
 
@@ -40,8 +51,8 @@ def cluster(command, *lines, status=0):
     return result
 
 
-def saved():
-    return InteractiveClustering.resume("t.csv.answers.jsonl", load_items("t.csv").X)
+def saved(**keywords):
+    return InteractiveClustering.resume("t.csv.answers.jsonl", load_items("t.csv", **keywords))
 
 
 def test_a_simulation_writes_the_input_and_a_cluster():
@@ -69,17 +80,93 @@ def test_other_ways_to_the_same_clusters(flags):
     assert adjusted_rand_score(KINDS, out.cluster) == 1
 
 
-def test_each_command_records_its_answer():
-    cluster("t.csv --init kind --journal a.jsonl", "merge 0 and 1, 2", "u", "S0")
-    run = InteractiveClustering.resume("a.jsonl", load_items("t.csv", ignore=["kind"]).X)
-    assert run.answers == [Split(0)]  # one undo took back both merges
-    cluster("t.csv --init kind --journal b.jsonl", "m 1 2")
-    assert InteractiveClustering.resume("b.jsonl", run.items).answers == [Merge(1, 2)]
+def written(result):
+    return pd.read_csv(io.StringIO(result.stdout), dtype=str).cluster.tolist()
 
-    for name, line, kind, among in [("c", "mv 1 2", Same, 2), ("d", "mv 1", Different, 0)]:
-        cluster(f"t.csv --init kind --journal {name}.jsonl", line)
-        [answer] = InteractiveClustering.resume(f"{name}.jsonl", run.items).answers
-        assert (type(answer), answer.i, KINDS[answer.j]) == (kind, 0, among)
+
+@pytest.mark.parametrize("tolerance", ["", "--tolerance 0"])
+@pytest.mark.parametrize(
+    ("lines", "answer"),
+    [
+        (["merge 0 and 1, 2", "u", "S0"], Split(0)),  # one undo takes back both merges
+        (["m 1 2"], Merge(1, 2)),
+        (["mv 1 2"], Move(0, 2)),
+        (["name 1 Top  up "], Name(1, "Top up")),
+        (["label 9 bees"], Label(8, "bees")),
+    ],
+)
+def test_each_command_records_its_answer(lines, answer, tolerance):
+    cluster(f"t.csv --init kind {tolerance}", *lines)
+    assert saved(ignore=["kind"]).answers == [answer]
+    assert saved(ignore=["kind"]).tolerance == (0 if tolerance else 0.25)
+
+
+def test_a_row_taken_out_leaves_alone():
+    labels = written(cluster("t.csv --init kind", "mv 1"))
+    assert labels[0] != "0"
+    assert labels[1:] == [str(kind) for kind in KINDS[1:]]
+
+
+def test_ids_and_names_last_through_undo_resume_and_accept():
+    command = "t.csv --init kind"
+    first = written(cluster(command, "mv 1 2", "name 1 bees"))
+    assert first == ["2"] + ["0"] * 7 + ["bees"] * 8 + ["2"] * 8
+    assert len(set(written(cluster(command, "m 0 1 2")))) == 1
+    result = cluster(command, "u", "v 2", "a")
+    assert written(result) == first
+    assert 'Cluster 1 "bees": 8 rows' in result.stderr
+    assert re.search(r"\n +\*1 ", result.stderr)
+    assert written(cluster(command)) == first
+
+
+def test_equal_names_merge_and_a_number_is_not_taken_for_an_id():
+    labels = written(cluster("t.csv --init kind", "name 0 2", "name 1 2"))
+    assert labels == ["2"] * 16 + ["unnamed 2"] * 8
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_a_name_is_never_a_formula_or_an_escape(suffix):
+    said = cluster(f"t.csv --init kind -o o.{suffix}", "name 0 =1+1", "name 1 \x1b[2J", "l").stderr
+    assert "\x1b" not in said
+    if suffix == "xlsx":
+        cells = openpyxl.load_workbook("o.xlsx").active["E"][8:10]
+        assert [(c.value, c.data_type) for c in cells] == [("=1+1", "s"), (r"\x1b[2J", "s")]
+    else:
+        assert pd.read_csv("o.csv").cluster[7:9].tolist() == ["'=1+1", r"\x1b[2J"]
+
+
+def test_rows_are_named_in_turn():
+    lines = ["name 0 ants", "label", "bees", "k", "#0", "#77", '"q"', "u", "q"]
+    said = cluster("t.csv --init kind", *lines).stderr
+    first, skipped, second, *_ = [int(n) - 1 for n in re.findall(r"\n +row (\d+)\n", said)]
+    assert saved(ignore=["kind"]).answers[1:] == [Label(first, "bees"), Label(second, "ants")]
+    assert second != skipped
+    assert "No name has the number 77" in said
+
+
+def test_pages_hold_every_cluster_once_with_five_rows(monkeypatch):
+    monkeypatch.setenv("LINES", "24")
+    monkeypatch.setenv("COLUMNS", "80")
+    kinds = np.repeat(np.arange(9), 12)
+    x = np.random.default_rng(0).normal(size=len(kinds)) + 3 * kinds
+    pd.DataFrame({"x": x, "kind": kinds}).to_csv("t.csv", index=False)
+    pages = cluster("t.csv --init kind", *[""] * 5).stderr.split("clusters> \n")[:6]
+    assert "That was the last page" in pages.pop()
+    shown = []
+    for page in pages:
+        assert page.count("\n") < 24
+        assert "split: it mixes kinds" in page
+        for id, block in re.findall(r"Cluster (\d+):(.*?)(?=Cluster|s N split)", page, re.DOTALL):
+            rows = [int(number) - 1 for number in re.findall(r"\n +(\d+) ", block)]
+            assert len(set(rows)) >= 5
+            assert set(kinds[rows]) == {int(id)}
+            shown.append(int(id))
+    assert shown == list(saved(ignore=["kind"]).review().order)
+
+    said = cluster("t.csv --init kind", "", "", f"name {shown[3]} a", f"s {shown[8]}").stderr
+    *_, before, named, split, _ = said.split("clusters> ")
+    assert re.findall(r"Cluster (\d+)", named) == re.findall(r"Cluster (\d+)", before)
+    assert re.findall(r"Cluster (\d+)", split) == [str(shown[8]), "9"]
 
 
 def test_pairs_stand_side_by_side():
@@ -95,14 +182,16 @@ def test_a_contradiction_is_put_to_the_person():
     assert saved().answers == [Same(0, 1)]
     cluster("t.csv", "n 1 2", "y")
     assert saved().answers == [Different(0, 1)]
+    assert "Brought back 1 answer" in cluster("t.csv", "u").stderr
+    assert saved().answers == [Same(0, 1)]
 
 
 def test_a_shape_that_does_not_fit_is_explained_without_python():
     Path("line.csv").write_text("x,kind\n0,a\n1,a\n4,b\n5,b\n8,a\n9,a\n")
     said = cluster("line.csv --concepts halfspaces --simulate kind", status=2).stderr
     assert "--concepts neighbors allows any" in said
-    typed = "y 3 4", "n 2 3", "n 4 5", "y", "q"
-    said = cluster("line.csv --concepts halfspaces --ignore kind", *typed).stderr
+    lines = ["y 3 4", "n 2 3", "n 4 5", "y", "q"]
+    said = cluster("line.csv --concepts halfspaces --tolerance 0 --ignore kind", *lines).stderr
     assert "continue_with" not in said
     assert "clusters after 3 answers" in said.partition("any shape?")[2]
 
@@ -113,6 +202,11 @@ def test_looking_and_mistyping_record_nothing():
         "m 0 0": "two different clusters",
         "mv 99 0": "There is no row 99",
         "s x": 'Write it as in "s 2"',
+        "name 0": 'Write it as in "nm 2 refunds"',
+        'name 0 " "': "The name is empty",
+        "n 0 bees": "To name a cluster",
+        "label 99 bees": "There is no row 99",
+        "c 0 99": "There is no cluster 99",
         "u": "nothing to undo",
         "frob": "'frob' is not a command",
         "v 0 2": "most doubtful",
@@ -125,6 +219,20 @@ def test_looking_and_mistyping_record_nothing():
         assert reply in screen
     assert len(screens) == len(replies) + 1
     assert not saved().answers
+
+
+@pytest.mark.parametrize("source", ["field/customers.csv", "data/tables/penguins.csv"])
+def test_released_journals_resume_by_the_same_command(source):
+    shared, name = Path(__file__).parents[3] / "shared", Path(source).name
+    if not shared.exists():
+        pytest.skip("no ../shared")
+    shutil.copy(shared / source, name)
+    journal = (shared / f"released/565cee7/{name}.answers.jsonl").read_bytes()
+    Path(f"{name}.answers.jsonl").write_bytes(journal)
+    result = cluster(name, "label 1 first", "q")
+    assert "Resuming after 2 answers" in result.stderr
+    assert written(result)[:2] == ["first", "first"]  # the journal ties these two rows
+    assert Path(f"{name}.answers.jsonl").read_bytes().startswith(journal)
 
 
 def test_reopen_restart_and_changed_data():

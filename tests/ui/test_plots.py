@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from truedraw import ModelError
-from truedraw.cluster import Different, InteractiveClustering, Same, SimulatedUser
+from truedraw.cluster import Different, InteractiveClustering, Name, Same, SimulatedUser, Subsets
 from truedraw.ui import plot_clustering, plot_comembership, plot_progress
 
 figure = pytest.importorskip("matplotlib.figure")
@@ -39,8 +39,34 @@ def test_comembership_honours_the_answers(run, ax):
     shares = plot_comembership(run, 300, ax=ax).images[0].get_array()
     assert shares[:6, :6].mean() > 2 * shares[:6, 6:].mean()
     run.fit(SimulatedUser(np.repeat([0, 1], 6)))
-    shares = plot_comembership(run, 1, ax=ax).images[1].get_array()  # one draw cannot show both
-    assert np.array_equal(shares.filled(0), np.kron(np.eye(2), np.ones((6, 6))))
+    shares = plot_comembership(run, 1, ax=ax).images[1].get_array()
+    assert np.array_equal(shares.filled(-1), np.kron(np.eye(2), np.ones((6, 6))))
+
+
+def test_comembership_is_certain_for_the_answered_pairs_alone(ax):
+    run = InteractiveClustering(X, Subsets(), max_clusters=2)
+    run.tell([Same(0, 1), Different(0, 11)])
+    shares = plot_comembership(run, 300, ax=ax).images[0].get_array()
+    # The plot orders rows by how they go together, so the pairs are found by their shares.
+    [tied] = np.argwhere(np.triu(shares == 1, 1)).tolist()
+    never = np.argwhere(np.triu(shares == 0))
+    assert never[:, 0].tolist() == tied
+    assert max(tied) < 6 <= never[0, 1] == never[1, 1]
+
+
+def test_accepted_clusters_that_no_draw_holds_are_still_apart(ax):
+    kinds = np.repeat([0, 1, 2], 4)
+    run = InteractiveClustering(X, init=kinds).fit(SimulatedUser(kinds))
+    shares = plot_comembership(run, 1, ax=ax).images[0].get_array()
+    assert np.array_equal(shares.filled(-1), np.kron(np.eye(3), np.ones((4, 4))))
+
+
+def test_names_stand_in_the_legend_as_text(ax):
+    run = InteractiveClustering(X, init=np.repeat([0, 1], 6), tolerance=0.25)
+    run.ask()
+    run.tell(Name(1, r"$\frac$"))
+    legend = plot_clustering(run, X, ax=ax).get_legend()
+    assert [text.get_text() for text in legend.get_texts()] == ["0 (6)", r"1 $\frac$ (6)"]
 
 
 def test_progress(ax):

@@ -12,9 +12,12 @@ from truedraw._extras import need
 from truedraw._text import counted, excerpt
 from truedraw.cluster import InteractiveClustering
 from truedraw.cluster.evidence import merges
+from truedraw.model.core import Floats, Ints
 from truedraw.ui.review.chart import as_items, colour, plane
+from truedraw.ui.review.wording import names_of
 
 _IN_LEGEND = 12
+_LONGEST_LABEL = 50
 _MOST_ROWS = 400
 
 
@@ -25,22 +28,27 @@ def plot_clustering(
 
     The map is `xy`, or the data itself in two dimensions, or its first principal components.
     """
-    items, labels = as_items(data), run.labels_
-    if len(items) != len(labels):
-        raise ModelError(f"the run has {len(labels):,} rows, but the data has {len(items):,}")
-    points, names = plane(items, xy)
-    ax, sure = _axes(ax), run.confidence_ >= 0.5
+    points, axes = plane(as_items(data, run), xy)
+    ax = _axes(ax)
+    labels, names = run.labels_, names_of(run)
+    sure = run.confidence_ >= 0.5
     size = float(np.clip(8000 / len(points), 2, 30))
     ids, counts = np.unique(labels, return_counts=True)
-    named = set(ids[np.argsort(-counts, kind="stable")[:_IN_LEGEND]].tolist())
+    listed = set(ids[np.argsort(-counts, kind="stable")[:_IN_LEGEND]].tolist())
     for id, count in zip(ids.tolist(), counts, strict=True):
-        rows, label = labels == id, f"{id} ({count:,})" if id in named else None
+        rows = labels == id
+        title = excerpt(f"{id} {names.get(id, '')}", _LONGEST_LABEL)
+        label = f"{title} ({count:,})" if id in listed else None
         fills = np.where(sure[rows], colour(id), "#ffffff00")
         ax.scatter(*points[rows].T, s=size, c=fills, edgecolors=colour(id), linewidths=0.8)
         ax.plot([], [], "o", color=colour(id), label=label)
-    ax.legend(title="cluster (rows)", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    ax.set_xlabel(excerpt(names[0], 60), parse_math=False)
-    ax.set_ylabel(excerpt(names[1], 60), parse_math=False)
+    legend = ax.legend(
+        title="cluster (rows)", loc="upper left", bbox_to_anchor=(1, 1), frameon=False
+    )
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    ax.set_xlabel(excerpt(axes[0], _LONGEST_LABEL), parse_math=False)
+    ax.set_ylabel(excerpt(axes[1], _LONGEST_LABEL), parse_math=False)
     ax.set_title(f"{counted(len(ids), 'cluster')} after {counted(len(run.answers), 'answer')}")
     return ax
 
@@ -49,7 +57,7 @@ def plot_comembership(run: InteractiveClustering, n: int = 1000, *, ax: Any = No
     """For each two rows, the share of `n` exact posterior draws holding either that hold both.
 
     Rows are ordered by the best guess, and thinned evenly to 400. A pair in no draw is grey,
-    unless the answers tie it.
+    unless the answers settle it.
     """
     labels = run.labels_
     order = np.argsort(labels, kind="stable")
@@ -58,9 +66,7 @@ def plot_comembership(run: InteractiveClustering, n: int = 1000, *, ax: Any = No
     both = members.T @ members
     either = np.add.outer(both.diagonal(), both.diagonal()) - both
     shares = np.divide(both, either, out=np.full_like(both, np.nan), where=either > 0)
-    for rows in merges(run.answers):  # every possible draw holds all of these or none
-        tied = np.isin(order, rows)
-        shares[np.ix_(tied, tied)] = 1
+    _settle(shares, order, run)
     if len(order) > 1:  # within a cluster, rows that go together stand together
         alike = leaves_list(linkage(pdist(np.nan_to_num(shares)), "average"))
         alike = alike[np.argsort(labels[order][alike], kind="stable")]
@@ -78,6 +84,19 @@ def plot_comembership(run: InteractiveClustering, n: int = 1000, *, ax: Any = No
         ax.set_xlabel("rows, by cluster (grey: neither row was drawn)")
     ax.set_title(f"Co-membership after {counted(len(run.answers), 'answer')}")
     return ax
+
+
+def _settle(shares: Floats, order: Ints, run: InteractiveClustering) -> None:
+    """Fill in the pairs on which every possible draw agrees, whether or not one was drawn."""
+    np.fill_diagonal(shares, 1)
+    if run.tolerance:  # any row may be one of the strays that an answer overlooks
+        return
+    for rows in merges(run.answers):
+        tied = np.isin(order, rows)
+        shares[np.ix_(tied, tied)] = 1
+    if run.done:
+        labels = run.labels_[order]
+        shares[labels[:, None] != labels] = 0
 
 
 def plot_progress(

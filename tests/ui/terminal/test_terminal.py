@@ -47,7 +47,7 @@ class Terminal:
 @contextmanager
 def started(folder, *arguments):
     ours, theirs = os.openpty()
-    termios.tcsetwinsize(theirs, (50, 80))
+    termios.tcsetwinsize(theirs, (150, 80))
     mode = termios.tcgetattr(theirs)
     mode[3] &= ~termios.ECHO
     termios.tcsetattr(theirs, termios.TCSANOW, mode)
@@ -92,10 +92,10 @@ def test_killed_resumed_and_finished(tmp_path):
         screen = terminal.read()
         assert "Using 4 columns" in screen
         assert "Only shown: kind (as asked); note (constant)" in screen
-        assert "typical" in screen
-        assert "doubtful" in screen
+        assert "m N N merge: most rows of each" in screen
+        assert "most doubtful" in terminal.type("v 0 2")
         assert r"\x1b]0;title\x07" in terminal.type("r 1")
-        assert "is not a command" in terminal.type("\udcc3")  # half of a character
+        assert "is not a command" in terminal.type("z\udcc3")  # ends in half of a character
         last = terminal.type(answer(screen))
         terminal.process.kill()
         assert terminal.process.wait() == -signal.SIGKILL
@@ -128,6 +128,7 @@ def test_thumbnails_and_an_interrupt(tmp_path, monkeypatch):
         assert "▀" * 24 in terminal.type("p")
         terminal.type("y")
         terminal.process.send_signal(signal.SIGINT)
-        assert "Traceback" not in terminal.read()
+        # Python may leave a signal that comes just after a prompt until the next key.
+        assert "Traceback" not in terminal.type("")
         assert terminal.process.wait(60) == 130
     assert '"same"' in (tmp_path / "shades.answers.jsonl").read_text()

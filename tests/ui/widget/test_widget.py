@@ -1,179 +1,314 @@
-"""The real script and style sheet in Chromium, wired to the real widget as a notebook would."""
-
-import json
+"""The widget in Chromium, at 1100 × 650."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from browser import chromium, page  # noqa: F401
+from browser import Hands, chromium, page  # noqa: F401
 from sklearn.datasets import load_digits, load_iris
 from sklearn.metrics import adjusted_rand_score
 
 from truedraw import ModelError
-from truedraw.cluster import Different, InteractiveClustering, Merge, Same, SimulatedUser, Split
+from truedraw.cluster import (
+    Different,
+    InteractiveClustering,
+    Label,
+    Merge,
+    Name,
+    Same,
+    SimulatedUser,
+    Split,
+)
 
 pytest.importorskip("anywidget")
 
 from truedraw.ui import ClusterWidget, load_items
 
-HOST = """async ([source, state]) => {
-  const listeners = [];
-  const model = {
-    get: (name) => state[name],
-    on: (_, listener) => listeners.push(listener),
-    off() {},
-    async send(message) {
-      state = JSON.parse(await window.kernel(message));
-      listeners.forEach((listener) => listener());
-    },
-  };
-  const url = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
-  (await import(url)).default.render({ model, el: document.body });
-}"""
-
-
-def state(widget):
-    return json.dumps(widget.get_state(["_map", "_screen"]), allow_nan=False)
-
-
-def mount(page, widget):  # noqa: F811
-    def kernel(message):
-        widget._handle_custom_msg(message, [])
-        return state(widget)
-
-    page.expose_function("kernel", kernel)
-    page.add_style_tag(content=widget._css)
-    page.evaluate(HOST, [widget._esm, json.loads(state(widget))])
-    return Hands(page)
-
-
-class Hands:
-    def __init__(self, page):  # noqa: F811
-        self.page = page
-
-    def click(self, selector, **options):
-        self.page.locator(selector).first.click(**options)
-        self.page.wait_for_selector(".truedraw[aria-busy=false]")
-
-    def button(self, name):
-        self.click(f'button[aria-label="{name}"]')
-
-    def choose(self, id):
-        self.click(f'[data-cluster="{id}"] .td-name')
-
-    def press(self, *keys):
-        for key in keys:
-            self.page.locator(".truedraw").press(str(key))
-            self.page.wait_for_selector(".truedraw[aria-busy=false]")
-
-    def read(self, selector=".truedraw"):
-        return self.page.locator(selector).first.inner_text()
-
 
 @pytest.fixture
-def iris():
-    X, y = load_iris(return_X_y=True, as_frame=True)
-    X, y = X[::3], y[::3].to_numpy()
-    return InteractiveClustering(X), X, y
+def show(page):  # noqa: F811
+    return lambda run, data, **keywords: Hands(page, ClusterWidget(run, data, **keywords))
 
 
-def test_clicking_through_to_an_accepted_clustering(page, iris):  # noqa: F811
-    run, X, y = iris
+def blobs(count, size=8, **keywords):
+    """A run that starts from `count` clear clusters, cluster c having rows from c × size."""
+    kinds = np.repeat(np.arange(count), size)
+    X = np.random.default_rng(0).normal(size=(len(kinds), 2)) + 9 * kinds[:, None]
+    return InteractiveClustering(X, init=kinds, **{"tolerance": 0.25} | keywords), X
+
+
+def colours(hands):
+    script = "(cards) => Object.fromEntries(cards.map((c) => [c.dataset.cluster, c.style.cssText]))"
+    return hands.page.locator(".td-card").evaluate_all(script)
+
+
+def test_a_moved_image_is_there_and_marked_and_accepted(show):
+    pytest.importorskip("PIL")
+    digits = load_digits()
+    X, y = digits.data[:300], digits.target[:300]
+    run = InteractiveClustering(X, tolerance=0.25)
+    hands = show(run, X, images=digits.images[:300])
+    hands.page.wait_for_function("[...document.images].every((image) => image.complete)")
+    assert set(hands.page.evaluate("[...document.images].map((i) => i.naturalWidth)")) == {8}
+    order, before, expected = hands.cards(), colours(hands), run.labels_
+    digit_of = {id: np.bincount(y[expected == id]).argmax() for id in order}
+    home = {digit: id for id, digit in digit_of.items()}
+    shown = [number - 1 for number in hands.numbers(".td-row", "row")]
+    strays = [row for row in shown if y[row] != digit_of[expected[row]] and y[row] in home][:6]
+    assert len(strays) >= 3
+    for row in strays:
+        hands.click(f'[data-row="{row + 1}"]')
+        hands.choose(home[y[row]])
+        expected[row] = home[y[row]]
+        assert row + 1 in hands.numbers(f'[data-cluster="{expected[row]}"] .td-placed', "row")
+    hands.button("Accept")
+    assert run.done
+    assert np.array_equal(run.labels_, expected)
+    assert (hands.cards(), colours(hands)) == (order, before)
+
+
+@pytest.mark.parametrize("count", [1, 2], ids=["a second click", "a double click"])
+def test_clicking_again_on_a_refused_merge_loses_nothing(show, count):
+    run, X = blobs(3)
+    run.ask()
+    run.tell([Name(0, "ants"), Name(1, "bees")])
+    answers, labels = run.answers, run.labels_
+    hands = show(run, X)
+    hands.press(0, 1)
+    place = hands.middle('[aria-label="Merge"]')
+    hands.click_at(*place)
+    assert "contradicts" in hands.read(".td-status")
+    hands.click_at(*place, count)
+    hands.button("Undo")
+    assert run.answers == answers
+    assert sorted(hands.cards()) == [0, 1, 2]
+
+    hands.press(0, 1, "m")
+    hands.button("Drop the earlier")
+    assert len(hands.cards()) == 2
+    hands.button("Undo")
+    assert run.answers == answers
+    assert np.array_equal(run.labels_, labels)
+    assert run.names_ == {0: "ants", 1: "bees", 2: None}
+
+
+@pytest.mark.parametrize("kind", ["table", "texts", "images"])
+@pytest.mark.parametrize("width", [1100, 600])
+def test_the_middle_of_two_cards_chooses_both(show, page, kind, width):  # noqa: F811
+    pytest.importorskip("PIL")
+    page.set_viewport_size({"width": width, "height": 650})
+    run, X = blobs(3, size=20)
+    shown = {"texts": ["a long text " * 20] * 60, "images": np.ones((60, 4, 4))}
+    hands = show(run, X, **{name: rows for name, rows in shown.items() if name == kind})
+    hands.choose(0)
+    hands.choose(2)
+    assert hands.chosen() == [0, 2]
+    assert not run.answers
+    hands.button("Merge")
+    assert run.answers == [Merge(0, 2)]
+
+
+def test_typing_a_number_of_two_digits(show):
+    run, X = blobs(18, size=3)
+    hands = show(run, X)
+    hands.press(1, 6)
+    assert hands.chosen() == [16]
+    assert 0 < hands.middle('[data-cluster="16"]')[1] < 650
+    hands.press("Space", 1, ",", 6)
+    assert hands.chosen() == [1, 6, 16]
+    hands.press("Escape", 2, 5)
+    assert hands.chosen() == []
+    assert "There is no cluster 25" in hands.read(".td-status")
+    hands.click('[data-row="1"] .td-handle')
+    hands.press(1, 6, "Enter")
+    assert run.labels_[0] == 16
+    assert len(run.answers) == 1
+
+
+def test_a_double_click_is_one_answer(show):
+    run, X = blobs(3)
+    hands = show(run, X)
+    hands.button("Pairs")
+    pair, place = run.ask_pair(), hands.middle('[aria-label="Same"]')
+    assert hands.numbers(".td-full [data-row]", "row") == [row + 1 for row in pair]
+    hands.click_at(*place, count=1)  # the next pair is there before the second click
+    hands.click_at(*place, count=2)
+    assert run.answers == [Same(*pair)]
+    pair = run.ask_pair()
+    hands.press("n")
+    assert run.answers[1:] == [Different(*pair)]
+
+
+def test_every_answer_in_a_conflict_can_be_looked_at(show):
+    run, X = blobs(2, size=15, tolerance=0)
+    labels = run.ask().clusters
+    run.tell([Different(int(i), int(j)) for i, j in zip(*labels, strict=True)])
+    hands = show(run, X)
+    for id in hands.cards():
+        hands.choose(id)
+    hands.button("Merge")
+    for _ in range(2):
+        assert hands.page.locator(".td-earlier").count() == 15
+        assert "Answer 15: rows 15 and 30 belong apart" in hands.read(".td-earlier:last-child")
+        assert hands.numbers(".td-earlier:last-child .td-row", "row") == [15, 30]
+        for elsewhere in (".td-earlier:last-child .td-row", "canvas", ".td-status"):
+            hands.click(elsewhere)
+        hands.press("p", "a", 0)
+    hands.button("Keep the earlier")
+    assert not hands.page.locator(".td-earlier").count()
+    assert len(run.answers) == 15
+
+
+def test_the_same_cell_resumes_after_a_restart(chromium, show, tmp_path):  # noqa: F811
+    def cell():
+        return blobs(4, journal=tmp_path / "answers.jsonl")
+
+    run, X = cell()
+    old = show(run, X)
+    old.press(1, 2, "m", 3, "n", *"bees", "Enter", 0, "s")
+    assert len(run.answers) == 3
+    assert "Run the cell again" not in old.read()
+    # What ipywidgets does when the kernel goes.
+    old.page.evaluate("document.body.lastChild.className = 'jupyter-widgets-disconnected'")
+    assert "Run the cell again" in old.read()
+    old.press("u")
+
+    again, X = cell()
+    with chromium.new_page() as other:
+        new = Hands(other, ClusterWidget(again, X))
+        assert "Going on after 3 answers" in new.read(".td-status")
+        assert colours(new) == colours(old)
+        assert "bees" in new.read('[data-cluster="3"]')
+    assert np.array_equal(again.labels_, run.labels_)
+
+
+def test_the_notebook_keeps_its_keys(show):
+    hands = show(*blobs(3))
+    # JupyterLab's rule, at its earliest moment.
+    hands.page.evaluate(
+        """window.heard = [];
+        document.addEventListener("keydown", (event) => {
+          const modifier = ["Shift", "Control"].includes(event.key);
+          if (!modifier && !event.target.closest("[data-lm-suppress-shortcuts]")) {
+            heard.push(event.key);
+            event.preventDefault();
+          }
+        }, true); 0"""
+    )
+    hands.press("x", "d", "Shift+Enter", 0, "Control+s", "n", "b", "Control+a", "Shift+Enter")
+    assert hands.page.evaluate("heard") == ["Enter", "s", "Enter"]
+    assert "0 answers" in hands.read(".td-title")
+
+
+def test_pages_of_cards_scroll_under_the_buttons(show):
+    run, X = blobs(35, size=6)
+    hands = show(run, X)
+    order = [run.ask().ids[position] for position in run.review().order]
+    assert hands.cards() == order[:30]
+    assert "Split: it mixes" in hands.read()
+    assert hands.page.locator(".td-card:first-child .td-row").count() >= 5
+    hands.choose(order[29])
+    hands.button("Next")
+    assert hands.cards() == order[30:]
+    hands.choose(order[34])
+    assert hands.page.evaluate("scrollY") == 0
+    assert hands.page.locator(".truedraw").bounding_box()["height"] < 500  # JupyterLab leaves 530
+    hands.button("Merge")
+    assert len(run.ask().ids) == 34
+
+
+def test_naming_rows_in_turn(show):
+    run, X = blobs(3)
+    hands = show(run, X)
+    hands.button("Rows")
+    first = run.ask_row()
+    hands.press(*"sum a", "Enter")  # each of these letters is also a shortcut
+    skipped = run.ask_row()
+    hands.button("Can't tell")
+    second = run.ask_row(skip=[skipped])
+    hands.button("sum a")
+    assert run.answers == [Label(first, "sum a"), Label(second, "sum a")]
+
+
+def test_the_map_arrows_and_more(page):  # noqa: F811
+    run, X = blobs(3, size=30)
     widget = ClusterWidget(run, X)
-    hands, user = mount(page, widget), SimulatedUser(y, strategy="largest")
+    hands = Hands(page, widget)
+    side = page.locator("canvas").bounding_box()["width"]
+    hands.click("canvas", position={"x": side / 2, "y": side / 2})
+    assert hands.chosen() == [1]
+    rows = hands.numbers('[data-cluster="1"] .td-row', "row")
+    hands.click('[data-cluster="1"] .td-more')
+    assert set(rows) < set(hands.numbers('[data-cluster="1"] .td-row', "row"))
+    assert hands.chosen() == [1]
+    first = hands.cards()[0]
+    hands.press("Escape", "ArrowDown", "Space", "s")
+    assert run.answers == [Split(first)]
+    assert hands.cards()[:2] == [first, 3]
+    hands.press("u")
+    hands.click(f'[data-row="{rows[0]}"] .td-handle')
+    hands.button("Take out")
+    assert run.labels_[rows[0] - 1] != 1
+    assert sorted(widget.history) == [0, 1]
+
+
+def test_clicking_through_the_exact_loop(show):
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    X, y = X[::6], y[::6].to_numpy()
+    run = InteractiveClustering(X)
+    hands, user = show(run, X), SimulatedUser(y, strategy="largest")
     while not run.done:
         question, before = run.ask(), len(run.answers)
-        assert page.locator(".td-card").count() == len(question.clusters)
+        assert sorted(hands.cards()) == list(question.ids)
         match user(question):
             case Split(cluster):
-                hands.choose(question.ids[cluster])
-                hands.button("Split")
+                hands.press(*str(question.ids[cluster]), "s")
             case Merge(first, second):
-                hands.choose(question.ids[first])
-                hands.choose(question.ids[second])
-                hands.button("Merge")
+                hands.press(*str(question.ids[first]), ",", *str(question.ids[second]), "m")
             case _:
                 hands.button("Accept")
         assert len(run.answers) == before + 1
     assert adjusted_rand_score(y, run.labels_) == 1
     assert hands.read(".td-title").startswith("Accepted: 3 clusters")
-    assert f"{np.sum(run.labels_ == run.labels_[0])} rows" in hands.read(
-        f'[data-cluster="{run.labels_[0]}"]'
-    )
-    assert sorted(widget.history) == list(range(len(run.answers) + 1))
+    assert sorted(hands.cards()) == np.unique(run.labels_).tolist()
     hands.button("Undo")
     assert not run.done
-    assert max(widget.history) == len(run.answers)
 
 
-def test_keys_map_moves_pairs_and_conflicts(page, iris):  # noqa: F811
-    run, X, _ = iris
-    widget = ClusterWidget(run, X)
-    hands, question = mount(page, widget), run.ask()
-    hands.press("m")  # nothing is chosen yet
-    hands.press(question.ids[0], question.ids[1], "m")
-    assert run.answers == [Merge(0, 1)]
-    hands.press("u", "ArrowDown", "Space", "s")
-    assert run.answers == [Split(int(np.argmax([len(rows) for rows in question.clusters])))]
-    hands.press("u")
-
-    x, y = widget._map["xy"][0]
-    hands.click("canvas", position={"x": 16 + 328 * x, "y": 344 - 328 * y})
-    assert page.locator(".td-chosen").get_attribute("data-cluster") == str(
-        widget._screen["labels"][0]
-    )
-    hands.press("Escape")
-    assert page.locator(".td-chosen").count() == 0
-
-    source, target = widget._screen["clusters"][:2]
-    hands.click(f'[data-cluster="{source["id"]}"] .td-more')
-    assert page.locator(f'[data-cluster="{source["id"]}"] .td-row').count() == min(
-        source["size"], 30
-    )
-    hands.click(f'[data-row="{source["doubtful"][0]["number"]}"]')
-    hands.choose(target["id"])
-    assert run.answers == [Same(source["doubtful"][0]["row"], target["typical"][0]["row"])]
-
-    hands.press("u", "p")
-    pair = run.ask_pair()
-    assert all(f"row {i + 1}" in hands.read(".td-full") for i in pair)
-    hands.press("n")
-    assert run.answers == [Different(*pair)]
-    hands.press("c", *run.ask().ids, "m")
-    assert "contradicts answer 1" in hands.read(".td-status")
-    assert len(run.answers) == 1
-    hands.press("d")
-    assert {type(answer) for answer in run.answers} == {Merge}
-
-
-def test_markup_stays_text(page):  # noqa: F811
-    attack = '<img src="http://localhost/x" onerror="alert(1)"><script>alert(2)</script>\x1b[2J'
-    frame = pd.DataFrame({"<b>x</b>": [0, 0.1, 0.2, 5, 5.1, 5.2], "<i>n</i>": [attack, "<u>a"] * 3})
-    items = load_items(frame)
-    hands = mount(page, ClusterWidget(InteractiveClustering(items.X), items))
-    hands.click('[data-row="1"]')
-    assert attack.replace("\x1b", "\\x1b") in hands.read(".td-detail")
+def test_markup_stays_text(show):
+    markup = '<img src="http://localhost/x" onerror="alert(1)"><script>alert(2)</script>\x1b[2J'
+    frame = pd.DataFrame({"<b>x</b>": [0, 0.1, 0.2, 5, 5.1, 5.2], "<i>n</i>": [markup, "<u>a"] * 3})
+    items = load_items(frame, columns=["<b>x</b>"])
+    run = InteractiveClustering(items.X, tolerance=0.25)
+    run.tell(Label(3, "<u>name</u>"))
+    hands = show(run, items)
+    hands.click('[data-row="1"] .td-handle')
+    assert markup.replace("\x1b", "\\x1b") in hands.read(".td-detail table")
     assert "<b>x</b>" in hands.read(".td-card")
-    hands.press("Escape", "p")
-    assert page.locator(".truedraw :is(img, script, b, i, u)").count() == 0
+    assert "<u>name</u>" in hands.read(".td-given")
+    for key in ("Escape", "p", "r"):
+        hands.press(key)
+        assert hands.page.locator(".td-body :is(img, script, b, i, u)").count() == 0
 
 
-def test_thumbnails(page):  # noqa: F811
-    pytest.importorskip("PIL")
-    digits = load_digits(n_class=3)
-    X, images = digits.data[:40], digits.images[:40]
-    mount(page, ClusterWidget(InteractiveClustering(X), X, images=images))
-    page.wait_for_function("[...document.images].every((image) => image.complete)")
-    assert set(page.evaluate("[...document.images].map((image) => image.naturalWidth)")) == {8}
+def test_a_missing_image_is_named_and_a_broken_one_stops_nothing(show, tmp_path):
+    Image = pytest.importorskip("PIL.Image")
+    run, X = blobs(2, size=3)
+    paths = [tmp_path / f"{row}.png" for row in range(6)]
+    for path in paths[:5]:
+        Image.new("L", (4, 4)).save(path)
+    with pytest.raises(ModelError, match=r"1 of the 6 images cannot be found.*row 6: .*5\.png"):
+        ClusterWidget(run, X, images=paths)
+    paths[5].write_text("no image")
+    hands = show(run, X, images=paths)
+    assert f"Cannot show the image of row 6, {paths[5]}" in hands.read(".td-status")
+    assert hands.page.locator(".td-card img").count() == 5
 
 
-def test_a_click_on_an_old_screen_records_nothing(iris):
-    run, X, _ = iris
-    widget = ClusterWidget(run, X, texts=[f"flower {i}" for i in range(len(X))])
-    assert widget._screen["clusters"][0]["typical"][0]["caption"].startswith("flower ")
-    click = {"do": "split", "of": [widget._screen["clusters"][0]["id"]], "turn": 1}
+def test_a_click_on_an_old_screen_records_nothing():
+    run, X = blobs(3)
+    widget = ClusterWidget(run, X)
     for _ in range(2):
-        widget._handle_custom_msg(click, [])
+        widget._handle_custom_msg({"do": "split", "of": [0], "turn": 1}, [])
     assert len(run.answers) == 1
     run.undo()  # from a cell of the notebook
     widget._handle_custom_msg({"do": "accept", "turn": widget._screen["turn"]}, [])
@@ -181,12 +316,12 @@ def test_a_click_on_an_old_screen_records_nothing(iris):
     assert "nothing was recorded" in widget._screen["message"]
 
 
-def test_data_that_does_not_fit_the_run(iris):
-    run, X, _ = iris
+def test_data_that_does_not_fit_the_run():
+    run, X = blobs(3)
     for data, keywords, message in [
         (X[:10], {}, "the data has 10"),
         (X, {"texts": ["a"]}, "1 texts"),
-        (X, {"xy": X}, "two finite numbers"),
+        (X, {"xy": X[:, :1]}, "two finite numbers"),
     ]:
         with pytest.raises(ModelError, match=message):
             ClusterWidget(run, data, **keywords)

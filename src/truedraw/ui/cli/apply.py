@@ -36,7 +36,7 @@ def apply(table: Path, new: Path, output: Path | None, journal: Path | None, **f
     flags are for old answers that do not record their columns: repeat what you gave `cluster`.
     """
     from truedraw.data.source import Spelling
-    from truedraw.ui.terminal.screen import say
+    from truedraw.ui.terminal import say
 
     journal = journal or journal_of(table)
     run, known = _resume(table, journal, flags)

@@ -53,7 +53,7 @@ def audit(real: Path, generated: Path, output: Path | None, **flags: Any) -> Non
     Each set is a CSV, TSV, xlsx, Parquet or .npy file, or a folder of images.
     """
     import truedraw.cluster as library
-    from truedraw.ui.terminal.screen import say
+    from truedraw.ui.terminal import say
 
     interactive, journal, strict = map(flags.pop, ("interactive", "journal", "strict"))
     keywords = {name: flags.pop(name) for name in ("duplicate_distance", "alpha", "seed")}
@@ -107,8 +107,7 @@ def _joined(real: Items, generated: Items) -> Items:
 def _ask(items: Items, start: Ints, journal: Path, seed: int) -> Ints | None:
     """The clusters that the answers lead to, or None if there is no answer."""
     from truedraw.cluster import InteractiveClustering
-    from truedraw.ui.terminal import converse
-    from truedraw.ui.terminal.screen import say
+    from truedraw.ui.terminal import TOLERANCE, converse, say
 
     if journal.exists():
         try:
@@ -117,7 +116,9 @@ def _ask(items: Items, start: Ints, journal: Path, seed: int) -> Ints | None:
             raise ModelError(f"{error}. To start again, name another --journal") from None
         say(f"Resuming after {counted(len(run.answers), 'answer')} from {journal}.")
     else:
-        run = InteractiveClustering(items.X, init=start, seed=seed, journal=journal)
+        run = InteractiveClustering(
+            items.X, init=start, seed=seed, journal=journal, tolerance=TOLERANCE
+        )
         say(f"Answers are saved in {journal}.")
     converse(run, items)
     return run.labels_ if run.answers else None

@@ -4,6 +4,7 @@ import itertools
 import os
 import sys
 import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,16 +12,14 @@ import click
 import numpy as np
 
 from truedraw._errors import ModelError
-from truedraw._text import counted, listed, printable
+from truedraw._text import counted, listed
 from truedraw.data.items import Items, load_items
-from truedraw.data.items.core import find_column
+from truedraw.data.tables.names import find_column
 from truedraw.ui.cli import options
 from truedraw.ui.cli.output import whole_file
 
 if TYPE_CHECKING:
     from truedraw.cluster import InteractiveClustering
-
-_SIMULATED_PAIRS = 100
 
 
 @click.command()
@@ -33,7 +32,9 @@ _SIMULATED_PAIRS = 100
     "is redirected].",
 )
 @click.option("--pairs", is_flag=True, help="Start with questions about two rows at a time.")
-@click.option("--simulate", metavar="COLUMN", help="Answer from this column of labels.")
+@click.option(
+    "--simulate", "answering", metavar="COLUMN", help="Answer from this column of labels."
+)
 @click.option(
     "--max-questions", type=click.IntRange(min=0), metavar="N", help="End a simulation after N."
 )
@@ -45,6 +46,13 @@ _SIMULATED_PAIRS = 100
     type=click.Choice(["neighbors", "boxes", "halfspaces", "subsets"], case_sensitive=False),
     help="The shape that a cluster may take [neighbors: any].",
 )
+@click.option(
+    "--tolerance",
+    type=click.FloatRange(0, 0.5, max_open=True),
+    metavar="SHARE",
+    help="The share of strays that an answer about a cluster may overlook [0.25; 0 in a "
+    "simulation].",
+)
 @click.option("--init", metavar="COLUMN", help="Start from the clustering in this column.")
 @click.option("--seed", type=click.IntRange(min=0), help="For every draw [0].")
 @click.option(
@@ -55,38 +63,57 @@ _SIMULATED_PAIRS = 100
 @click.option("--restart", is_flag=True, help="Set the saved answers aside, and start again.")
 @click.option("--reopen", is_flag=True, help="Go on with a clustering that was accepted.")
 @options.item_options
-def cluster(table: Path, output: Path | None, **flags: Any) -> None:
+def cluster(
+    table: Path,
+    output: Path | None,
+    pairs: bool,
+    answering: str | None,
+    max_questions: int | None,
+    init: str | None,
+    journal: Path | None,
+    restart: bool,
+    reopen: bool,
+    **flags: Any,
+) -> None:
     """Cluster TABLE from your answers, and write it with a `cluster` column.
 
     TABLE is a CSV, TSV, xlsx, Parquet or .npy file, or a folder of images. Every answer is saved,
     and the same command goes on where you stopped.
     """
     from truedraw.data.tables.write import check_writable
-    from truedraw.ui.terminal import converse
-    from truedraw.ui.terminal.screen import say
+    from truedraw.ui.cli.simulation import simulate
+    from truedraw.ui.terminal import TOLERANCE, converse, say
 
-    pairs, simulate, limit, init, journal, restart, reopen = map(
-        flags.pop, ("pairs", "simulate", "max_questions", "init", "journal", "restart", "reopen")
-    )
-    settings = {name: flags.pop(name) for name in ("max_clusters", "concepts", "seed")}
-    if limit is not None and simulate is None:
+    settings = {name: flags.pop(name) for name in ("max_clusters", "concepts", "seed", "tolerance")}
+    settings = {name: value for name, value in settings.items() if value is not None}
+    if max_questions is not None and answering is None:
         raise ModelError("--max-questions ends a simulation: it needs --simulate")
-    if journal is None and simulate is None:
+    if journal is None and answering is None:
         journal = _beside(table, f"{table.absolute().resolve().name}.answers.jsonl")
-    flags["ignore"] += tuple(name for name in (simulate, init) if name is not None)
+    if journal and journal.suffix != ".jsonl":
+        raise ModelError(f"{journal} is no .jsonl file, so it cannot hold answers: name another")
+    flags["ignore"] += tuple(name for name in (answering, init) if name is not None)
 
     items = load_items(table, **flags)
+    run = _resume(items, journal) if journal and journal.exists() and not restart else None
+    if run is not None and run.items is not None:
+        items = run.items  # read as they were when the answers were given
     say(f"{items.name}: {counted(len(items.table), 'row')}", bold=True)
     for note in items.notes:
         say(note)
-    truth = None if simulate is None else _labels(items, simulate)
-    settings["init"] = None if init is None else _labels(items, init)
+    truth = None if answering is None else _labels(items, answering)
+    if init is not None:
+        settings["init"] = _labels(items, init)
     inputs = [table, *items.images]
     if output is not None:
         _check_output(output, inputs, journal)
         check_writable(items.table, output.suffix.lower())
 
-    run = _open(items, journal, restart, settings)
+    if run is None:
+        run = _start(items, journal, {"tolerance": 0.0 if answering else TOLERANCE} | settings)
+    else:
+        kept = ", with the settings that it was started with" if settings else ""
+        say(f"Resuming after {counted(len(run.answers), 'answer')} from {journal}{kept}.")
     if run.done and reopen:
         run.undo()
     elif run.done:
@@ -94,8 +121,10 @@ def cluster(table: Path, output: Path | None, **flags: Any) -> None:
     if truth is None:
         converse(run, items, pairs)
     else:
-        _simulate(run, truth, pairs, limit, settings["seed"] or 0)
+        simulate(run, truth, pairs, max_questions, settings.get("seed", 0))
     _finish(run, items, table, output, inputs)
+    if journal and run.answers and not run.done:
+        say("The same command goes on from here.")
 
 
 def _beside(table: Path, name: str) -> Path:
@@ -128,94 +157,55 @@ def _check_output(output: Path, inputs: list[Path], journal: Path | None) -> Non
         raise ModelError(f"cannot write {output}: name a file in a folder that you may write to")
 
 
-def _open(
-    items: Items, journal: Path | None, restart: bool, settings: dict[str, Any]
-) -> "InteractiveClustering":
-    import truedraw.cluster as library
-    from truedraw.ui.terminal.screen import say
+def _resume(items: Items, journal: Path) -> "InteractiveClustering":
+    from truedraw.cluster import InteractiveClustering
+    from truedraw.cluster.errors import OtherDataError
 
-    given = {name: value for name, value in settings.items() if value is not None}
-    if journal and journal.suffix != ".jsonl":
-        raise ModelError(f"{journal} is no .jsonl file, so it cannot hold answers: name another")
-    if journal and journal.exists():
-        if not restart:
-            try:
-                run = library.InteractiveClustering.resume(journal, items.X)
-            except ModelError as error:
-                changed = "was written for other data" in str(error)
-                cause = f"the answers in {journal} are about other rows, columns or values"
-                raise ModelError(
-                    f"{cause if changed else error}. Go back to the data and flags that you "
-                    "started with, or pass --restart"
-                ) from None
-            kept = ", with the settings that it was started with" if given else ""
-            say(f"Resuming after {counted(len(run.answers), 'answer')} from {journal}{kept}.")
-            return run
-        aside = next(path for path in _numbered(journal) if not path.exists())
-        say(f"The earlier answers are now in {journal.rename(aside)}.")
-    if "concepts" in given:
-        given["concepts"] = getattr(library, given["concepts"].title())()
+    try:
+        return InteractiveClustering.resume(journal, items)
+    except OtherDataError:
+        raise ModelError(
+            f"the answers in {journal} are about other rows, columns or values. Go back to the "
+            "data and flags that you started with, or pass --restart"
+        ) from None
+    except ModelError as error:
+        raise ModelError(f"{error}. To set the answers aside, pass --restart") from None
+
+
+def _start(items: Items, journal: Path | None, settings: dict[str, Any]) -> "InteractiveClustering":
+    import truedraw.cluster as library
+    from truedraw.ui.terminal import say
+
     if journal and not os.access(journal.parent, os.W_OK):
         raise ModelError(f"cannot save answers in {journal}: name another place with --journal")
-    run = library.InteractiveClustering(items.X, journal=journal, **given)
+    if journal and journal.exists():
+        aside = next(path for path in _numbered(journal) if not path.exists())
+        say(f"The earlier answers are now in {journal.rename(aside)}.")
+    if "concepts" in settings:
+        settings = settings | {"concepts": getattr(library, settings["concepts"].title())()}
+    run = library.InteractiveClustering(items, journal=journal, **settings)
     if journal:
         say(f"Answers are saved in {journal}.")
     return run
 
 
-def _numbered(path: Path) -> Any:
+def _numbered(path: Path) -> Iterator[Path]:
     yield path
     yield from (path.with_stem(f"{path.stem}-{n}") for n in itertools.count(2))
-
-
-def _simulate(
-    run: "InteractiveClustering", truth: list[str], pairs: bool, limit: int | None, seed: int
-) -> None:
-    from sklearn.metrics import adjusted_rand_score
-    from tqdm import tqdm
-
-    from truedraw.cluster import Different, NoFitError, Same, SimulatedUser
-    from truedraw.ui.terminal.loop import NO_FIT
-    from truedraw.ui.terminal.screen import say
-
-    user = SimulatedUser(truth, seed=seed)
-    limit = _SIMULATED_PAIRS if pairs and limit is None else limit
-    questions = itertools.count() if limit is None else range(limit)
-    for _ in tqdm(questions, "Simulating", unit=" answers", delay=1, leave=False, disable=None):
-        if pairs and (pair := run.ask_pair()):
-            run.tell((Same if truth[pair[0]] == truth[pair[1]] else Different)(*pair))
-        elif pairs or run.done:
-            break
-        else:
-            try:
-                run.tell(user(run.ask()))
-            except NoFitError:
-                raise ModelError(f"{NO_FIT}: --concepts neighbors allows any") from None
-    say(f"Adjusted Rand index against the labels: {adjusted_rand_score(truth, run.labels_):.3f}")
 
 
 def _finish(
     run: "InteractiveClustering", items: Items, table: Path, output: Path | None, inputs: list[Path]
 ) -> None:
-    import pandas as pd
-
-    from truedraw.data.tables.write import table_bytes
-    from truedraw.ui.review.session import Session
-    from truedraw.ui.terminal.screen import Screen, say
+    from truedraw.data.tables.write import table_bytes, with_clusters
+    from truedraw.ui.review.wording import names_of
+    from truedraw.ui.terminal import report, say
 
     beside = output is None and sys.stdout.isatty()
     if beside and not run.answers:
         return say("No answers yet, so nothing was written.")
-    session = Session(run, items)
-    clusters = session.guess()
-    labels = pd.array([None] * len(items.table), dtype="Int64")
-    for summary in clusters:
-        labels[items.rows[summary.rows]] = summary.id
-    taken = {name.casefold() for name in items.table.columns}
-    names = itertools.chain(["cluster"], (f"cluster_{n}" for n in itertools.count(2)))
-    column = next(name for name in names if name not in taken)
-    suffix = output.suffix.lower() if output else ".csv"
-    content = table_bytes(items.table.assign(**{column: labels}), suffix, items.separator)
+    labelled, column = with_clusters(items.table, items.rows, run.labels_, names_of(run))
+    content = table_bytes(labelled, output.suffix.lower() if output else ".csv", items.separator)
     if beside:  # a name that the user did not choose never replaces a file
         stem = table.resolve().name if table.is_dir() else table.stem
         free = _numbered(_beside(table, f"{stem}-clustered.csv"))
@@ -223,11 +213,8 @@ def _finish(
     with whole_file(output, inputs) as stream:
         stream.write(content)
 
-    verdict = "Accepted" if run.done else "Not accepted yet. The best guess is"
-    answers = counted(len(run.answers), "answer")
-    title = f"{verdict} {counted(len(clusters), 'cluster')}, after {answers}"
-    Screen(session).clusters(sorted(clusters, key=lambda c: c.id), title, brief=True)
+    report(run, items)
     if left := len(items.table) - len(items):
         say(f"{counted(left, 'row')} could not be used: {column} is empty there.")
-    place = "standard output" if output is None or str(output) == "-" else printable(str(output))
+    place = "standard output" if output is None or str(output) == "-" else output
     return say(f"Wrote {counted(len(items.table), 'row')} with the column {column} to {place}.")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from truedraw._errors import ModelError
+from truedraw.cluster import InteractiveClustering
 from truedraw.data.items import Items, load_items
 from truedraw.model.core import Floats
 
@@ -20,7 +21,15 @@ def colour(id: int) -> str:
     return "#" + bytes(round(255 * part) for part in parts).hex()
 
 
-def as_items(data: Any) -> Items:
+def as_items(data: Any, run: InteractiveClustering) -> Items:
+    """What is shown for each of the run's rows."""
+    items = _loaded(data)
+    if (count := len(run.labels_)) != len(items):
+        raise ModelError(f"the run has {count:,} rows, but the data has {len(items):,}")
+    return items
+
+
+def _loaded(data: Any) -> Items:
     """A bare array is taken as given: nothing in it is an id, and its scale is meant."""
     if isinstance(data, Items):
         return data

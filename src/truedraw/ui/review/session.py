@@ -5,66 +5,48 @@ from collections.abc import Sequence
 import numpy as np
 
 from truedraw._errors import ModelError
-from truedraw._text import counted, listed
+from truedraw._text import counted, excerpt, listed
 from truedraw.cluster import (
     Accept,
     ConflictError,
     Different,
     InteractiveClustering,
+    Label,
     Merge,
-    Question,
+    Move,
+    Name,
     Same,
     Split,
     Unsure,
 )
+from truedraw.cluster.answers import Answer, name_key
 from truedraw.data.items import Items
-from truedraw.ui.review.summary import Summary, summarise
-from truedraw.ui.review.traits import Traits
+from truedraw.ui.review.lineup import Lineup
+from truedraw.ui.review.wording import describe, names_of
 
-Answer = Split | Merge | Accept | Same | Different | Unsure
+_LONGEST_NAME = 200  # characters: more is a text pasted by mistake
 
 
 class Contradiction(ModelError):
-    """`Session.insist` records the answer all the same."""
+    """`earlier` holds the contradicted answers by their numbers, counted from 1.
+
+    `Session.insist` drops them, and records the new answer all the same.
+    """
+
+    def __init__(self, earlier: dict[int, Answer]) -> None:
+        super().__init__(f"That contradicts {counted(len(earlier), 'earlier answer')}")
+        self.earlier = earlier
 
 
 class Session:
     """Each answering method returns a sentence that says what was recorded."""
 
-    def __init__(self, run: InteractiveClustering, items: Items, typical: int = 3) -> None:
-        self.run, self.items, self.traits = run, items, Traits(items)
-        self._typical = typical
-        self._shown: tuple[Question, list[Summary]] | None = None
+    def __init__(self, run: InteractiveClustering, items: Items) -> None:
+        self.run = run
+        self.items = items
+        self.lineup = Lineup(run, items)
         self._refused: Sequence[Answer] = ()
-        self._steps: dict[int, int] = {}  # for a command that left n answers, how many it gave
-
-    def check(self) -> None:
-        if (count := len(self.run.labels_)) != len(self.items):
-            raise ModelError(f"the run has {count:,} rows, but the data has {len(self.items):,}")
-
-    def clusters(self) -> list[Summary]:
-        """The current question."""
-        question = self.run.ask()
-        if self._shown is None or self._shown[0] is not question:
-            self._shown = (
-                question,
-                summarise(self.items.X, question.clusters, question.ids, self._typical),
-            )
-        return self._shown[1]
-
-    def guess(self, renumber: bool = True) -> list[Summary]:
-        """The best guess, numbered in order of each cluster's first row or as in `labels_`."""
-        labels = self.run.labels_
-        firsts = np.sort(np.unique(labels, return_index=True)[1])
-        clusters = [np.flatnonzero(labels == labels[first]) for first in firsts]
-        ids = range(len(clusters)) if renumber else labels[firsts].tolist()
-        return summarise(self.items.X, clusters, ids, self._typical)
-
-    def cluster(self, id: int) -> Summary:
-        for summary in self.clusters():
-            if summary.id == id:
-                return summary
-        raise ModelError(f"there is no cluster {id}: they are {listed(self.run.ask().ids, 20)}")
+        self._skipped: list[int] = []
 
     def row(self, number: int) -> int:
         """The row of X that a person calls by this number."""
@@ -74,64 +56,108 @@ class Session:
             raise ModelError(f"row {number} could not be read, so it is in no cluster")
         return int(np.searchsorted(self.items.rows, number - 1))
 
+    def ask_row(self) -> int | None:
+        return self.run.ask_row(skip=self._skipped)
+
+    def names(self) -> list[str]:
+        """The names in use, in alphabetical order."""
+        return sorted(names_of(self.run).values(), key=str.casefold)
+
     def split(self, *ids: int) -> str:
+        positions = self._positions(ids)
         for id in ids:
-            if len(self.cluster(id).rows) == 1:
+            if len(self.lineup.cluster(id).rows) == 1:
                 raise ModelError(f"cluster {id} has one row, so it cannot be split")
-        self._tell([Split(position) for position in self._positions(ids)])
-        return f"Split {listed(dict.fromkeys(ids))}."
+        before = set(self.run.ask().ids)
+        self._tell([Split(position) for position in positions])
+        said = f"Split {listed(dict.fromkeys(ids))}"
+        if self.run.tolerance and (new := sorted(set(self.run.ask().ids) - before)):
+            return f"{said}: the rows that left are now in {listed(new)}."
+        return f"{said}."
 
     def merge(self, *ids: int) -> str:
         first, *others = self._positions(ids)
         if not others:
             raise ModelError("a merge needs two different clusters")
+        row = self.lineup.cluster(ids[0]).central(1)[0]
         self._tell([Merge(first, other) for other in others])
-        return f"Merged {listed(dict.fromkeys(ids))}."
+        return f"Merged {listed(dict.fromkeys(ids))}{self._into(row)}."
+
+    def name(self, name: str, *ids: int) -> str:
+        name = _tidy(name)
+        positions = self._positions(ids)
+        row = self.lineup.cluster(ids[0]).central(1)[0]
+        joined = len(positions) > 1 or any(
+            name_key(other) == name_key(name) and id not in ids
+            for id, other in names_of(self.run).items()
+        )
+        self._tell([Name(position, name) for position in positions])
+        said = f'Named {listed(dict.fromkeys(ids))} "{name}"'
+        return f"{said}. Equal names merge{self._into(row)}." if joined else f"{said}."
+
+    def label(self, row: int, name: str) -> str:
+        answer = Label(row, _tidy(name))
+        self._tell([answer])
+        return f"Noted: {describe(answer, self.items)}."
+
+    def skip(self, row: int) -> str:
+        self._skipped.append(row)
+        return f"Skipped row {self.items.number(row)}."
 
     def move(self, row: int, id: int | None) -> str:
-        """Tie the row to the cluster's most typical one, or with None part it from its own."""
-        own = next(summary for summary in self.clusters() if row in summary.rows)
-        if id is None:
-            if len(own.rows) == 1:
-                raise ModelError(f"row {self.items.number(row)} is alone in its cluster already")
-            return self.pair(row, next(at for at in own.typical if at != row), False)
+        """Put the row in that cluster, or with None take it out of its own."""
+        number, own = self.items.number(row), self.lineup.holding(row)
         if id == own.id:
-            raise ModelError(f"row {self.items.number(row)} is in cluster {id} already")
-        return self.pair(row, self.cluster(id).typical[0], True)
+            raise ModelError(f"row {number} is in cluster {id} already")
+        if id is not None:
+            self._tell([Move(row, *self._positions([id]))])
+        elif len(own.rows) == 1:
+            raise ModelError(f"row {number} is alone in its cluster already")
+        else:
+            self._tell([Different(row, next(other for other in own.central(2) if other != row))])
+        return f"Moved row {number}{self._into(row)}."
 
     def pair(self, i: int, j: int, same: bool | None) -> str:
         if i == j:
             raise ModelError("give two different rows")
-        self._tell([Unsure(i, j) if same is None else Same(i, j) if same else Different(i, j)])
-        return f"Noted: {self._describe(self.run.answers[-1])}."
+        answer = Unsure(i, j) if same is None else Same(i, j) if same else Different(i, j)
+        self._tell([answer])
+        return f"Noted: {describe(answer, self.items)}."
 
     def accept(self) -> str:
-        count = len(self.clusters())
+        count = len(self.run.ask().ids)
         self._tell([Accept()])
         return f"Accepted {counted(count, 'cluster')}."
 
     def undo(self) -> str:
-        """Take back the last command, which may have been several answers."""
+        """Take back the last command, which may have been several answers, or have dropped some."""
         if not self.run.answers:
             raise ModelError("there is nothing to undo")
         self._refused = ()
-        undone = [self.run.undo() for _ in range(self._steps.pop(len(self.run.answers), 1))]
-        return f"Took back: {listed(map(self._describe, undone), 3)}."
+        before = len(self.run.answers)
+        undone = [self.run.undo() for _ in range(self.run.last_told)]
+        said = f"Took back: {listed((describe(answer, self.items) for answer in undone), 3)}."
+        if restored := len(self.run.answers) - before + len(undone):
+            return f"{said} Brought back {counted(restored, 'answer')}."
+        return said
 
     def insist(self) -> str:
         """Record the answer that was just refused, and drop those that it contradicts."""
         if not self._refused:
             raise ModelError("no answer is waiting")
         answers, before = self._refused, len(self.run.answers)
-        self._steps.clear()
         self._tell(answers, drop_conflicts=True)
         dropped = before + len(answers) - len(self.run.answers)
-        return f"Recorded it, and dropped {counted(dropped, 'earlier answer')}."
+        return f"Recorded it, and dropped {counted(dropped, 'earlier answer')}. Undo reverses both."
+
+    def _into(self, row: int) -> str:
+        """Where the row went. With no tolerance, the next question is drawn afresh."""
+        return f" into {self.lineup.holding(row).title}" if self.run.tolerance else ""
 
     def _positions(self, ids: Sequence[int]) -> list[int]:
         if not ids:
-            raise ModelError("name a cluster")
-        return [self.run.ask().ids.index(self.cluster(id).id) for id in dict.fromkeys(ids)]
+            raise ModelError("choose a cluster")
+        return [self.run.ask().ids.index(self.lineup.cluster(id).id) for id in dict.fromkeys(ids)]
 
     def _tell(self, answers: Sequence[Answer], drop_conflicts: bool = False) -> None:
         self._refused = ()
@@ -141,21 +167,16 @@ class Session:
             self.run.tell(answers, drop_conflicts=drop_conflicts)
         except ConflictError as error:
             if not error.conflicts:
-                raise
+                raise ModelError("those answers contradict each other, so none counts") from None
             self._refused = answers
-            earlier = zip(error.positions, error.conflicts, strict=True)
-            named = listed((f"answer {at + 1} ({self._describe(a)})" for at, a in earlier), 4)
-            raise Contradiction(f"That contradicts {named}.") from None
-        self._steps[len(self.run.answers)] = len(answers)
+            numbers = [position + 1 for position in error.positions]
+            raise Contradiction(dict(zip(numbers, error.conflicts, strict=True))) from None
 
-    def _describe(self, answer: Answer) -> str:
-        """In terms of rows, since the clusters that it named may be gone."""
-        if isinstance(answer, Accept):
-            return f"accepting {counted(len(answer.rows), 'cluster')}"
-        if isinstance(answer, Split):
-            return f"a split of {counted(len(answer.rows[0]), 'row')}"
-        if isinstance(answer, Merge):
-            return f"a merge of {len(answer.rows[0]):,} and {len(answer.rows[1]):,} rows"
-        verdict = {Same: "belong together", Different: "belong apart", Unsure: "are left open"}
-        i, j = self.items.number(answer.i), self.items.number(answer.j)
-        return f"rows {i} and {j} {verdict[type(answer)]}"
+
+def _tidy(name: str) -> str:
+    name = " ".join(name.split())
+    if not name:
+        raise ModelError("the name is empty")
+    if len(name) > _LONGEST_NAME:
+        raise ModelError(f"a name has at most {_LONGEST_NAME} characters: {excerpt(name, 30)}")
+    return name

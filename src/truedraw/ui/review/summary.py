@@ -1,64 +1,132 @@
-"""The rows that best show what a cluster is, and whether it should be split."""
+"""The rows that show what a cluster is: a fair sample of it, and its likeliest strays."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from truedraw.cluster.partition import clusters_of
 from truedraw.model.core import Floats, Ints
+
+_AXIS_ROWS = 500  # enough to find a cluster's longest axis
+_AXIS_STEPS = 10  # of power iteration; any axis keeps the sample fair, so a rough one will do
 
 
 @dataclass(frozen=True, eq=False)
+class _Partition:
+    """What the summaries of one clustering share. `lots` is a fixed random number for each row."""
+
+    X: Floats
+    lots: Floats
+    ids: Sequence[int]
+    centres: Floats
+
+
 class Summary:
-    """`ranked` is every row, the most doubtful first. `nearest` is the closest cluster's id."""
+    """One cluster. `placed` are the rows that the person put there, the latest first.
 
-    id: int
-    rows: Ints
-    typical: list[int]
-    ranked: Ints
-    nearest: int | None
+    Whatever is costly waits until a screen asks for it.
+    """
 
-    def doubtful(self, count: int) -> list[int]:
-        others = self.ranked[: count + len(self.typical)].tolist()
-        return [row for row in others if row not in self.typical][:count]
+    def __init__(
+        self, partition: _Partition, at: int, rows: Ints, name: str | None, placed: list[int]
+    ) -> None:
+        self.id = partition.ids[at]
+        self.rows = rows
+        self.name = name
+        self.placed = placed
+        self._partition = partition
+        self._at = at
+
+    @property
+    def title(self) -> str:
+        return str(self.id) if self.name is None else f'{self.id} "{self.name}"'
+
+    @property
+    def centre(self) -> Floats:
+        centre: Floats = self._partition.centres[self._at]
+        return centre
+
+    @cached_property
+    def nearest(self) -> int | None:
+        """The id of the cluster with the closest centre."""
+        gaps = np.linalg.norm(self._partition.centres - self.centre, axis=1)
+        gaps[self._at] = np.inf
+        return self._partition.ids[int(gaps.argmin())] if len(gaps) > 1 else None
+
+    def sample(self, count: int, slices: int) -> list[int]:
+        """Rows drawn in turn from equal slices of the cluster along its longest axis.
+
+        Every row has about the same chance, and a mixture shows its parts more surely than in
+        independent draws. The lots decide, so a longer sample begins with the shorter one, and
+        the sample hardly changes when a row comes or goes.
+        """
+        lots = self._partition.lots
+        parts = [part[np.argsort(lots[part])] for part in np.array_split(self._along_axis, slices)]
+        turns = np.concatenate([np.arange(len(part)) for part in parts])
+        drawn: list[int] = np.concatenate(parts)[np.argsort(turns, kind="stable")[:count]].tolist()
+        return drawn
+
+    def doubtful(self, count: int, shown: Sequence[int] = ()) -> list[int]:
+        """The likeliest strays, but for rows already shown or placed by the person."""
+        ranked = self._by_doubt
+        strays: list[int] = ranked[~np.isin(ranked, [*shown, *self.placed])][:count].tolist()
+        return strays
+
+    def central(self, count: int) -> list[int]:
+        """The rows nearest to the centre."""
+        rows: list[int] = self.rows[np.argsort(self._radii, kind="stable")[:count]].tolist()
+        return rows
+
+    def _points(self) -> Floats:
+        return self._partition.X[self.rows] - self.centre
+
+    @cached_property
+    def _radii(self) -> Floats:
+        radii: Floats = np.linalg.norm(self._points(), axis=1)
+        return radii
+
+    @cached_property
+    def _along_axis(self) -> Ints:
+        points = self._points()
+        some = points[np.argsort(self._partition.lots[self.rows])[:_AXIS_ROWS]]
+        axis: Floats = np.random.default_rng(0).standard_normal(points.shape[1:])
+        for _ in range(_AXIS_STEPS):
+            axis = some.T @ (some @ axis)
+            axis /= np.linalg.norm(axis) or 1
+        return self.rows[np.argsort(points @ axis, kind="stable")]
+
+    @cached_property
+    def _by_doubt(self) -> Ints:
+        """Two kinds of doubt take turns: being close to another cluster, and far from this one."""
+        from sklearn.metrics import pairwise_distances_argmin_min
+
+        far = _ranks(-self._radii)
+        others = np.delete(self._partition.centres, self._at, axis=0) - self.centre
+        if not len(others):
+            return self.rows[np.argsort(far)]
+        to_other = pairwise_distances_argmin_min(self._points(), others)[1]
+        close = _ranks(np.arctan2(to_other, self._radii))  # their ratio, even where one is 0
+        return self.rows[np.argsort(np.minimum(2 * close, 2 * far + 1))]
 
 
 def summarise(
-    X: Floats, clusters: Sequence[Ints], ids: Sequence[int], typical: int
-) -> list[Summary]:
-    """The largest cluster first."""
-    from sklearn.neighbors import NearestNeighbors
-
+    X: Floats, labels: Ints, names: Mapping[int, str], placed: Sequence[int]
+) -> dict[int, Summary]:
+    """Each cluster by its id, which is its value in `labels`."""
+    ids = np.unique(labels).tolist()
+    clusters = clusters_of(labels)
     centres = np.array([X[rows].mean(axis=0) for rows in clusters])
-    origin = centres.mean(axis=0)
-    search = NearestNeighbors(n_neighbors=min(2, len(centres))).fit(centres - origin)
-    distances, closest = search.kneighbors(X - origin)
-    neighbours = search.kneighbors(centres - origin)[1]
-    summaries = []
-    for at, rows in enumerate(clusters):
-        points = X[rows] - centres[at]
-        own = np.linalg.norm(points, axis=1)
-        other = np.where(closest[rows, 0] == at, distances[rows, -1], distances[rows, 0])
-        # Two kinds of doubt take turns: being close to another cluster, and being far from this.
-        doubts = (own / (other + 1e-300) if len(clusters) > 1 else own, own)
-        ranks = [np.argsort(np.argsort(-doubt.round(9), kind="stable")) for doubt in doubts]
-        ranked = rows[np.argsort(np.minimum(2 * ranks[0], 2 * ranks[1] + 1))]
-        nearest = next((ids[near] for near in neighbours[at] if near != at), None)
-        chosen = rows[_representatives(points, own, typical)].tolist()
-        summaries.append(Summary(ids[at], rows, chosen, ranked, nearest))
-    return sorted(summaries, key=lambda summary: (-len(summary.rows), summary.id))
+    partition = _Partition(X, np.random.default_rng(0).random(len(X)), ids, centres)
+    placed_in: dict[int, list[int]] = {id: [] for id in ids}
+    for row in placed:
+        placed_in[labels[row]].append(row)
+    return {
+        id: Summary(partition, at, clusters[at], names.get(id), placed_in[id])
+        for at, id in enumerate(ids)
+    }
 
 
-def _representatives(points: Floats, radii: Floats, count: int) -> list[int]:
-    """The central row, then that of each slice of the longest axis: a mixture shows its parts."""
-    axis = points[radii.argmax()]
-    for _ in range(10):
-        axis = points.T @ (points @ axis)
-        axis /= np.linalg.norm(axis) or 1
-    chosen = [int(radii.argmin())]
-    order = np.argsort(points @ axis, kind="stable")
-    for part in np.array_split(order, count - 1):
-        if len(part := part[part != chosen[0]]):
-            spread = np.linalg.norm(points[part] - points[part].mean(axis=0), axis=1)
-            chosen.append(int(part[spread.argmin()]))
-    return chosen
+def _ranks(values: Floats) -> Ints:
+    return np.argsort(np.argsort(values, kind="stable"))

@@ -1,18 +1,16 @@
 """What sets a cluster apart from the other rows, in a few words."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from truedraw._text import excerpt
+from truedraw._text import excerpt, percent
 from truedraw.data.items import Items
-from truedraw.model.core import Floats, Ints
+from truedraw.model.core import Ints
 from truedraw.ui.review.keywords import Keywords
 
 _MOST_LEVELS = 50
-_NOTABLE = 0.5  # standard deviations between the cluster's mean and that of the rest
 
 
 class Traits:
@@ -22,28 +20,7 @@ class Traits:
     def __call__(self, rows: Ints) -> list[str]:
         if len(rows) == len(self._items):
             return self._shares(rows)
-        return self._words(rows) + self._shares(rows) + self._features(rows)
-
-    def _features(self, rows: Ints) -> list[str]:
-        if not self._items.features:
-            return []
-        inside = self._items.values[rows]
-        counts, sums = (~np.isnan(inside)).sum(axis=0), np.nansum(inside, axis=0)
-        all_counts, all_sums, spread = self._totals
-        with np.errstate(divide="ignore", invalid="ignore"):
-            here, rest = sums / counts, (all_sums - sums) / (all_counts - counts)
-            gaps = np.nan_to_num((here - rest) / spread, posinf=0, neginf=0)
-        return [
-            f"{'high' if gaps[at] > 0 else 'low'} {excerpt(self._items.features[at], 30)} "
-            f"({_figure(here[at])} vs {_figure(rest[at])})"
-            for at in np.argsort(-np.abs(gaps), kind="stable")[:2]
-            if abs(gaps[at]) >= _NOTABLE
-        ]
-
-    @cached_property
-    def _totals(self) -> tuple[Any, Floats, Floats]:
-        values = self._items.values
-        return (~np.isnan(values)).sum(axis=0), np.nansum(values, axis=0), np.nanstd(values, axis=0)
+        return self._words(rows) + self._shares(rows) + self._items.traits(rows)
 
     def _shares(self, rows: Ints) -> list[str]:
         """The make-up of the cluster in the shown column where it differs most from the whole."""
@@ -54,7 +31,7 @@ class Traits:
             if gap > best:
                 top = [at for at in np.argsort(-shares, kind="stable")[:2] if shares[at]]
                 parts = (
-                    f"{excerpt(levels[at], 20) or 'empty'} ({_percent(shares[at])})" for at in top
+                    f"{excerpt(levels[at], 20) or 'empty'} ({percent(shares[at])})" for at in top
                 )
                 best, phrases = gap, [f"{excerpt(name, 20)}: {', '.join(parts)}"]
         return phrases
@@ -77,12 +54,3 @@ class Traits:
     @cached_property
     def _keywords(self) -> Keywords:
         return Keywords(self._items.table.iloc[self._items.rows, self._items.used[0]].tolist())
-
-
-def _figure(value: float) -> str:
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
-
-
-def _percent(share: float) -> str:
-    """Never 100% or 0% by rounding: one stray row is a reason to split."""
-    return f"{share if share == 1 else min(max(share, 0.01), 0.99):.0%}"

@@ -1,166 +1,248 @@
 """Reads a person's commands, one a line, and turns them into answers."""
 
-import re
-import sys
-
-import click
+from typing import Literal
 
 from truedraw._errors import LimitError, ModelError, TruedrawError
 from truedraw._text import counted, excerpt
 from truedraw.cluster import InteractiveClustering, Neighbors, NoFitError
 from truedraw.data.items import Items
+from truedraw.ui.review.lineup import Lineup
 from truedraw.ui.review.session import Contradiction, Session
-from truedraw.ui.terminal.screen import Screen, say
+from truedraw.ui.review.wording import meanings, names_of, sentence
+from truedraw.ui.terminal.commands import COMMANDS, Command, parse, parse_name, usage
+from truedraw.ui.terminal.pager import Pager
+from truedraw.ui.terminal.prompt import agrees, read
+from truedraw.ui.terminal.screen import Screen
+from truedraw.ui.terminal.text import say, wrapped
 
-# Each command by its full name: its short form, its arguments, and what it does.
-_COMMANDS = {
-    "split": ("s", "2", "cluster 2 mixes rows that belong apart; name several to split each"),
-    "merge": ("m", "0 3", "clusters 0 and 3, or more, each lie wholly within one of yours"),
-    "move": ("mv", "17 3", "row 17 belongs in cluster 3; with no cluster, not where it is"),
-    "same": ("y", "17 52", "these two rows belong together; alone, the pair that is shown"),
-    "different": ("n", "17 52", "these two rows belong apart; alone, the pair that is shown"),
-    "skip": ("k", "", "you can't tell about the pair that is shown"),
-    "undo": ("u", "", "take back the last answer"),
-    "accept": ("a", "", "the clusters are right: write them, and finish"),
-    "view": ("v", "2", "more rows of cluster 2; v 2 100 shows a hundred"),
-    "row": ("r", "17", "every column of row 17; r 17 52 shows two side by side"),
-    "pairs": ("p", "", "answer about two rows at a time"),
-    "clusters": ("c", "", "show the clusters"),
-    "guess": ("g", "", "show the best guess so far, which is what quitting writes"),
-    "quit": ("q", "", "write the best guess and stop; the same command goes on later"),
-    "help": ("h", "", "this list"),
-}
-_NAMES = {short: name for name, (short, _, _) in _COMMANDS.items()}
-_NAMES |= {"yes": "same", "no": "different", "?": "help", "exit": "quit", "pair": "pairs"}
 NO_FIT = "no clusters of the shape that --concepts allows fit the answers"
-_HINTS = {
-    "clusters": "s N split, m N N merge, mv ROW N move, undo, accept, pairs, quit, help",
-    "pair": "Same cluster? y yes, n no, k can't tell. Or undo, clusters, quit, help",
-}
+
+Mode = Literal["clusters", "pair", "name"]
+
+_VIEWED = 20  # rows, unless the person asks for another number
+_OPENING_LINES = 2  # beside the notes: the table's size, and where the answers are saved
 
 
 def converse(run: InteractiveClustering, items: Items, pairs: bool = False) -> None:
     """Return when the person accepts or quits, or their input ends."""
-    _Conversation(Session(run, items), pairs).hold()
+    _Conversation(Session(run, items), "pair" if pairs else "clusters").hold()
+
+
+def report(run: InteractiveClustering, items: Items) -> None:
+    """The clusters that are written, a line each."""
+    lineup = Lineup(run, items)
+    clusters = lineup.guess()
+    verdict = "Accepted" if run.done else "Not accepted yet. The best guess is"
+    answers = counted(len(run.answers), "answer")
+    title = f"{verdict} {counted(len(clusters), 'cluster')}, after {answers}"
+    Screen(lineup, items).overview(clusters, title)
 
 
 class _Conversation:
-    def __init__(self, session: Session, pairs: bool) -> None:
-        self.session, self.screen, self.run = session, Screen(session), session.run
-        self.pairs = pairs
-        self.pair: tuple[int, int] | None = None
+    """A method that obeys a command returns a message if the next question must be shown, and
+    None if the screen still stands."""
+
+    def __init__(self, session: Session, mode: Mode) -> None:
+        self.session = session
+        self.run = session.run
+        self.lineup = session.lineup
+        self.screen = Screen(session.lineup, session.items)
+        self.pager = Pager()
+        self.mode = mode
+        self.asked: tuple[int, ...] = ()  # the pair or the row on the screen
 
     def hold(self) -> None:
-        changed, message = True, ""
+        if not self.run.done:
+            notes = sum(len(wrapped(note)) for note in self.session.items.notes)
+            self.show("", lines_above=notes + _OPENING_LINES)
         while not self.run.done:
-            if changed:
-                self.show(message)
-            line = _read(f"{'pair' if self.pairs else 'clusters'}> ")
-            word, numbers = _parse("quit" if line is None else line)
-            if word == "quit":
+            line = read(f"{self.mode}> ", self.session.names())
+            if line is None:
+                return
+            command = parse_name(line) if self.mode == "name" else parse(line)
+            if command.word == "quit":
                 return
             try:
-                result = self.obey(word, numbers)
-            except Contradiction as error:
-                say(str(error), fg="yellow")
-                sure = (_read("Drop the earlier, and keep this one? [y/N] ") or "").strip()
-                result = self.session.insist() if sure.lower() in ("y", "yes") else None
-                if result is None:
-                    say("Nothing was changed.")
+                message = self.obey(command)
             except TruedrawError as error:
-                say(f"{str(error)[0].upper()}{str(error)[1:]}.", fg="yellow")
-                result = None
-            changed, message = result is not None, result or ""
+                say(sentence(error), fg="yellow")
+                continue
+            if message is not None and not self.run.done:
+                self.show(message)
 
-    def show(self, message: str) -> None:
+    def show(self, message: str, lines_above: int = 0) -> None:
         """The message comes last, since the top of a long screen scrolls away."""
-        self.pair = self.run.ask_pair() if self.pairs else None
-        if self.pair:
-            self.screen.side_by_side(self.pair)
+        self.asked = self.ask()
+        if self.mode != "clusters" and not self.asked:
+            noun = "pair" if self.mode == "pair" else "row"
+            message = f"{message} No {noun} is left to ask about.".strip()
+            self.mode = "clusters"
+        hints = self.hints()
+        if self.asked:
+            self.screen.side_by_side(self.asked)
         else:
-            if self.pairs:
-                self.pairs, message = False, f"{message} No pair is left to ask about.".strip()
-            self.show_clusters()
-        say()
-        if message:
-            say(message, fg="green")
-        say(_HINTS["pair" if self.pairs else "clusters"], dim=True)
+            lines_below = sum(len(wrapped(line)) for line in [message, *hints, "the prompt"])
+            self.show_clusters(lines_above + lines_below)
+        if self.mode == "name":
+            self.screen.names(names_of(self.run))
+        say(message, fg="green")
+        for hint in hints:
+            say(hint, dim=True)
 
-    def show_clusters(self) -> None:
+    def ask(self) -> tuple[int, ...]:
+        if self.mode == "pair":
+            return self.run.ask_pair() or ()
+        row = self.session.ask_row() if self.mode == "name" else None
+        return () if row is None else (row,)
+
+    def hints(self) -> list[str]:
+        if self.mode == "pair":
+            return ["Same cluster? y yes, n no, k can't tell. Or undo, clusters, quit, help"]
+        if self.mode == "name":
+            guess = self.guessed_name()
+            return [
+                f"What is this row? Type its name{f', or y for {guess!r}' if guess else ''}.",
+                "Or k can't tell, undo, clusters, quit, help",
+            ]
+        meaning = meanings(self.run.tolerance)
+        return [
+            f"s N split: {meaning['split']}. Enter: next page",
+            f"m N N merge: {meaning['merge']}. name N TEXT: name it",
+            "mv ROW N move, label rows, view N, list, pairs, undo, accept, quit, help",
+        ]
+
+    def guessed_name(self) -> str | None:
+        return names_of(self.run).get(self.run.labels_[self.asked[0]])
+
+    def show_clusters(self, lines_taken: int) -> None:
         try:
-            clusters = self.session.clusters()
+            clusters = self.lineup.clusters()
         except (NoFitError, LimitError) as error:
             cause = NO_FIT if isinstance(error, NoFitError) else error
             say(f"There is no next question: {cause}", fg="yellow")
-            if isinstance(error, NoFitError):
-                reply = _read("Go on with clusters of any shape? [y/N] ") or ""
-                if reply.strip().lower() in ("y", "yes"):
-                    self.run.continue_with(Neighbors())
-                    return self.show_clusters()
+            if isinstance(error, NoFitError) and agrees("Go on with clusters of any shape?"):
+                self.run.continue_with(Neighbors())
+                return self.show_clusters(lines_taken)
             return say("You can still undo, answer about pairs, or quit with the best guess.")
-        title = (
-            f"{counted(len(clusters), 'cluster')} after {counted(len(self.run.answers), 'answer')}"
-        )
-        return self.screen.clusters(clusters, title)
+        page = self.pager.page(clusters, self.screen.capacity(lines_taken))
+        answers = counted(len(self.run.answers), "answer")
+        title = f"{counted(len(clusters), 'cluster')} after {answers}"
+        if len(page) < len(clusters):
+            first, last = self.pager.start + 1, self.pager.start + len(page)
+            shown = str(first) if first == last else f"{first} to {last}"
+            title += f": {shown} of them, the most doubtful first"
+        return self.screen.clusters(page, title, lines_taken)
 
-    def obey(self, word: str, numbers: list[int] | None) -> str | None:
-        """A message if the next question must be shown, and None if the screen still stands."""
-        session = self.session
-        match word, numbers:
-            case "split" | "merge" | "move" | "accept" | "view", _ if self.pairs:
-                raise ModelError(f"to {word}, first look at the clusters with c")
-            case "split", [_, *_] as ids:
+    def obey(self, command: Command) -> str | None:
+        try:
+            message = self.answer(command)
+        except Contradiction as error:
+            self.screen.contradiction(error)
+            if not agrees("Drop the earlier, and keep this one?"):
+                say("Nothing was changed.")
+                return None
+            message = self.session.insist()
+        if message is None:
+            return self.turn(command)
+        if not self.run.tolerance:  # the next question is drawn afresh
+            self.pager.rewind()
+        return message
+
+    def answer(self, command: Command) -> str | None:
+        """None if the command is no answer."""
+        session, name = self.session, command.name
+        match self.mode, command.word, command.numbers:
+            case "pair", "split" | "merge" | "name" | "move" | "accept" | "view", _:
+                raise ModelError(f"to {command.word}, first look at the clusters with c")
+            case "pair", "same" | "different" | "skip", []:
+                same = {"same": True, "different": False}.get(command.word)
+                return session.pair(self.asked[0], self.asked[1], same)
+            case "name", "label", []:
+                return session.label(self.asked[0], name)
+            case "name", "like", [id]:
+                if (known := names_of(self.run).get(id)) is None:
+                    raise ModelError(f"no name has the number {id}: type the name itself")
+                return session.label(self.asked[0], known)
+            case "name", "same", []:
+                if (known := self.guessed_name()) is None:
+                    raise ModelError("there is no guess for this row: type its name")
+                return session.label(self.asked[0], known)
+            case "name", "skip", []:
+                return session.skip(self.asked[0])
+            case _, "split", [_, *_] as ids:
                 return session.split(*ids)
-            case "merge", [_, _, *_] as ids:
+            case _, "merge", [_, _, *_] as ids:
                 return session.merge(*ids)
-            case "move", [row, *to] if len(to) < 2:
+            case _, "name", [_, *_] as ids:
+                return session.name(name, *ids)
+            case _, "label", [row]:
+                return session.label(session.row(row), name)
+            case _, "move", [row, *to] if len(to) < 2:
                 return session.move(session.row(row), to[0] if to else None)
-            case "same" | "different", [i, j]:
-                return session.pair(session.row(i), session.row(j), word == "same")
-            case "same" | "different" | "skip", [] if self.pair:
-                return session.pair(*self.pair, {"same": True, "different": False}.get(word))
-            case "undo", []:
+            case _, "same" | "different", [i, j]:
+                return session.pair(session.row(i), session.row(j), command.word == "same")
+            case _, "undo", []:
                 return session.undo()
-            case "accept", []:
+            case _, "accept", []:
                 return session.accept()
-            case "pairs" | "clusters", []:
-                self.pairs = word == "pairs"
-                return ""
-            case "view", [id, *count] if len(count) < 2:
-                self.screen.members(session.cluster(id), count[0] if count else 20)
-            case "row", [_] | [_, _] as rows:
-                self.screen.side_by_side([session.row(row) for row in rows])
-            case "guess", []:
-                self.screen.clusters(session.guess(), "The best guess so far")
-                say("Commands refer to the question, not to this guess: c shows it again.")
-            case "help", _:
-                for name, (short, example, meaning) in _COMMANDS.items():
-                    click.echo(f"  {short + ' ' + example:9} {name:10} {meaning}", err=True)
-                say("Clusters are cut finer than the best guess, so that each answer tells more.")
-            case "", []:
-                pass
-            case _ if word in _COMMANDS:
-                short, example, meaning = _COMMANDS[word]
-                raise ModelError(f'write it as in "{f"{short} {example}".strip()}": {meaning}')
-            case _:
-                raise ModelError(f"{excerpt(word, 20)!r} is not a command: h lists them")
         return None
 
+    def turn(self, command: Command) -> str | None:
+        """Go to another page, or another kind of question."""
+        match command.word, command.numbers:
+            case "next" | "back", [] if self.mode != "clusters":
+                return None
+            case "next", []:
+                if not self.pager.forward():
+                    self.start_again()
+                    return "That was the last page. Here is the most doubtful again."
+            case "back", []:
+                self.pager.back()
+            case "clusters", []:
+                self.start_again()
+            case "pairs", []:
+                self.mode = "pair"
+            case "label", []:
+                self.mode = "name"
+            case _:
+                self.look(command)
+                return None
+        return ""
 
-def _parse(line: str) -> tuple[str, list[int] | None]:
-    """The command's full name and its numbers, or None for those if there is anything else."""
-    line = line.strip().lower()
-    word = re.match(r"\?|[^\W\d]*", line)[0]  # type: ignore[index]
-    parts = re.sub(r"[,+&#]|\b(and|to|with|into|rows?|clusters?)\b", " ", line[len(word) :]).split()
-    whole = all(re.fullmatch(r"\d{1,12}", part) for part in parts)
-    return _NAMES.get(word, word or line), [int(part) for part in parts] if whole else None
+    def start_again(self) -> None:
+        self.mode = "clusters"
+        self.lineup.sort()
+        self.pager.rewind()
 
+    def look(self, command: Command) -> None:
+        match command.word, command.numbers:
+            case "clusters", [_, *_] as ids:
+                chosen = [self.lineup.cluster(id) for id in dict.fromkeys(ids)]
+                self.screen.clusters(chosen, "As you asked", lines_taken=1)
+            case "view", [id, *count] if len(count) < 2:
+                self.screen.members(self.lineup.cluster(id), count[0] if count else _VIEWED)
+            case "row", [_] | [_, _] as rows:
+                self.screen.side_by_side([self.session.row(row) for row in rows])
+            case "guess", []:
+                self.screen.overview(self.lineup.guess(), "The best guess so far")
+                if not self.run.tolerance:
+                    say("Commands refer to the question, not to this guess: c shows it again.")
+            case "help", _:
+                self.help()
+            case "different", None:
+                raise ModelError(f'{usage("different")}. To name a cluster: "name 2 refunds"')
+            case word, _ if word in COMMANDS:
+                raise ModelError(usage(word))
+            case word, _:
+                raise ModelError(f"{excerpt(word, 20)!r} is not a command: h lists them")
 
-def _read(prompt: str) -> str | None:
-    """A line, or None at the end of the input. Standard output is kept for the result."""
-    click.echo(prompt, nl=False, err=True)
-    # A backspace over an accented letter can leave half of its bytes in the line.
-    line = sys.stdin.buffer.readline().decode(errors="replace")
-    if not line or not sys.stdin.isatty():
-        click.echo(excerpt(line, 200), err=True)
-    return line or None
+    def help(self) -> None:
+        if self.mode == "name":
+            say("Type what the row is, such as refunds. Rows of one name form one cluster, and")
+            say("similar rows follow them. #3 stands for the name listed with that number.")
+            say('y, k, u, c, q and h are commands: as a name, write one in quotes, as in "q".')
+            return
+        for name, (short, example, meaning) in COMMANDS.items():
+            say(f"{name:9} {f'{short} {example}':12} {meaning}", indent=23)
+        if not self.run.tolerance:
+            say("Clusters are cut finer than the best guess, so that each answer tells more.")

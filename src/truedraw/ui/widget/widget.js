@@ -1,274 +1,305 @@
-// Draws the state that Python sends, and sends back commands. Users' text only ever enters the
-// page as text nodes and attribute values.
+// Draws the screen that Python sends, and sends back commands. No button ever takes the place of
+// another within one kind of question, so a second click cannot land on a different command.
 
-const SIDE = 360; // of the map, in CSS pixels
-const PAD = 16;
-
-function el(tag, attributes = {}, ...children) {
-  const node = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") node.addEventListener(name, value);
-    else if (value !== false && value != null) node.setAttribute(name, value);
-  }
-  node.append(...children.flat().filter((child) => child != null && child !== false));
-  return node;
-}
-
-const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+const STEPS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
+const GONE =
+  "The kernel has stopped or restarted, so this widget takes no more answers. Run the cell again: " +
+  "a run with journal= goes on where it was.";
 
 function render({ model, el: host }) {
   const map = model.get("_map");
-  const spots = map.xy.map(([x, y]) => [PAD + x * (SIDE - 2 * PAD), SIDE - PAD - y * (SIDE - 2 * PAD)]);
-  let screen = model.get("_screen");
-  let chosen = new Set(); // ids of clusters
-  let held = null; // a row that waits to be moved
-  let cursor = -1; // the card that the arrow keys are on
+  let screen = {};
   let busy = false;
+  let notice = ""; // said in place of the screen's message, until the next key or click
+  const number = createNumber();
+  const hands = {
+    chosen: new Set(), // ids of clusters
+    held: null, // a row that waits to be moved or named
+    cursor: null, // the id of the card that the keys are on
+    pick,
+    hold,
+    more: (id) => send("more", id),
+  };
 
-  const canvas = el("canvas", { role: "img", "aria-label": "Map of the rows, coloured by cluster" });
-  const bar = el("div", { class: "td-bar" });
+  const chart = createMap(map, (at, event) => (event.shiftKey ? hold(map.rows[at], event) : pickAndShow(screen.labels[at])));
+  const listId = `td-names-${Math.random().toString(36).slice(2)}`;
+  const knownNames = el("datalist", { id: listId });
+  const nameBox = el("input", { type: "text", list: listId, placeholder: "a name", "aria-label": "A name", autocomplete: "off" });
+  const [top, before, after] = [0, 1, 2].map(() => el("div", { class: "td-bar" }));
   const status = el("div", { class: "td-status", role: "status" });
+  const meanings = el("div", { class: "td-meanings td-faint" });
   const detail = el("div", { class: "td-detail" });
   const cards = el("div", { class: "td-cards" });
   const notes = map.notes.map((note) => el("div", { class: "td-faint" }, note));
   const root = el(
     "div",
-    // The data attribute keeps JupyterLab's own shortcuts from acting on our keys.
-    { class: "truedraw", tabindex: 0, "data-lm-suppress-shortcuts": "true", keydown: onKey },
-    bar,
+    { class: "truedraw", tabindex: 0, keydown: onKey },
+    el("div", { class: "td-gone td-error", role: "alert" }, GONE),
+    top,
+    el("div", { class: "td-bar td-answers" }, before, nameBox, knownNames, after),
+    meanings,
     status,
-    el("div", { class: "td-body" }, el("div", { class: "td-side" }, canvas, detail, notes), cards),
+    el("div", { class: "td-body" }, el("div", { class: "td-side" }, detail, chart.canvas, notes), cards),
   );
+  root.addEventListener("click", onAnyClick, true);
+
+  // Commands
 
   function send(command, ...of) {
-    if (busy) return;
+    if (busy || root.closest(".jupyter-widgets-disconnected")) return;
     busy = true;
     root.setAttribute("aria-busy", "true");
     model.send({ do: command, of, turn: screen.turn });
   }
 
-  // The buttons, each as [key, label, whether it applies now, what it does].
-  function actions() {
-    const undo = ["u", "Undo", screen.answers > 0, () => send("undo")];
-    if (screen.done) return [undo];
-    if (screen.tone === "conflict") {
-      return [
-        ["d", "Drop the earlier answers", true, () => send("insist")],
-        ["Escape", "Keep them", true, () => send("cancel")],
-      ];
-    }
-    if (screen.pair) {
-      return [
-        ["y", "Same", true, () => send("pair", true)],
-        ["n", "Different", true, () => send("pair", false)],
-        ["k", "Can't tell", true, () => send("pair", null)],
-        undo,
-        ["c", "Clusters", true, () => send("mode", "clusters")],
-      ];
-    }
-    return [
-      ["s", "Split", chosen.size > 0, () => send("split", ...chosen)],
-      ["m", "Merge", chosen.size > 1, () => send("merge", ...chosen)],
-      ["a", "Accept", screen.clusters.length > 0, () => send("accept")],
-      undo,
-      ["p", "Pairs", true, () => send("mode", "pairs")],
-    ];
-  }
+  const free = () => !screen.done && !screen.conflict;
+  const choosing = () => free() && screen.mode === "clusters" && !busy;
+  const exists = (id) => screen.clusters.some((cluster) => cluster.id === id);
+  const rowToName = () => (screen.mode === "rows" ? screen.asked[0].row : hands.held);
+  const canName = () => free() && screen.mode !== "pairs" && (rowToName() !== null || hands.chosen.size > 0);
 
-  function onKey(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.shiftKey && event.key === "Enter") return;
-    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-    const action = actions().find(([shortcut]) => shortcut === key);
-    const step = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 }[key];
-    const count = screen.clusters.length;
-    if (action) {
-      if (action[2] && !event.repeat) action[3]();
-    } else if (/^\d$/.test(key)) {
-      pick(Number(key));
-    } else if (step && count && !screen.pair) {
-      cursor = (Math.max(cursor, step < 0 ? 0 : -1) + step + count) % count;
-      draw();
-      cards.children[cursor].scrollIntoView({ block: "nearest" });
-    } else if ((key === " " || key === "Enter") && event.target === root && cursor >= 0) {
-      pick(screen.clusters[cursor].id);
-    } else if (key === "Escape") {
-      [chosen, held] = [new Set(), null];
-      draw();
-    } else return;
-    event.preventDefault();
-    event.stopPropagation();
+  function giveName(name = nameBox.value) {
+    if (!name.trim()) nameBox.focus();
+    else if (rowToName() !== null) send("label", rowToName(), name);
+    else send("name", name, ...hands.chosen);
   }
-
-  const open = () => !screen.done && !screen.pair && screen.tone !== "conflict";
 
   function pick(id) {
-    if (!open() || !screen.clusters.some((cluster) => cluster.id === id)) return;
-    if (held !== null) return send("move", held, id);
-    if (!chosen.delete(id)) chosen.add(id);
+    if (!choosing() || !exists(id)) return;
+    if (hands.held !== null) return send("move", hands.held, id);
+    if (!hands.chosen.delete(id)) hands.chosen.add(id);
     draw();
   }
 
+  function pickAndShow(id) {
+    pick(id);
+    if (hands.chosen.has(id)) reveal(id);
+  }
+
+  // While clusters are being chosen, or a row of another cluster is held, the click is the card's.
   function hold(row, event) {
-    if (held !== null && held !== row) return; // the click goes on to the card, as the target
+    const cardOf = (node) => node?.closest(".td-card");
+    const target = cardOf(event.target);
+    const elsewhere = hands.held !== null && target !== cardOf(cards.querySelector(".td-held"));
+    if (target && (hands.chosen.size || elsewhere)) return;
     event.stopPropagation();
-    if (busy || screen.pair) return;
-    held = held === row || !open() ? null : row;
-    if (held !== null || !open()) send("look", row);
-    else draw();
+    if (busy || screen.conflict || screen.mode !== "clusters") return;
+    hands.chosen.clear();
+    hands.held = hands.held === row ? null : row;
+    if (hands.held !== null) model.send({ do: "look", of: [row] });
+    draw();
   }
 
-  function picture(item) {
-    return el("img", { src: item.image, alt: item.caption, title: `Row ${item.number}. ${item.caption}` });
+  function letGo() {
+    Object.assign(hands, { chosen: new Set(), held: null, cursor: null });
   }
 
-  function rowsOf(cluster) {
-    const groups = [["typical", cluster.typical], ["doubtful", cluster.doubtful]];
-    const common = (item) => ({
-      class: item.row === held ? "td-row td-held" : "td-row",
-      "data-row": item.number,
-      click: (event) => hold(item.row, event),
-    });
-    if (map.kind === "table") {
-      const head = el("tr", {}, el("th"), el("th", {}, "row"), map.columns.map((name) => el("th", { title: name }, name)));
-      const lines = groups.flatMap(([tag, items]) =>
-        items.map((item, k) =>
-          el("tr", common(item), el("th", {}, k ? "" : tag), [item.number, ...item.cells].map((cell) => el("td", {}, String(cell)))),
-        ),
-      );
-      return el("div", { class: "td-scroll" }, el("table", {}, head, lines));
-    }
-    const show = (item) => el("div", common(item), item.image ? picture(item) : item.caption);
-    return groups
-      .filter(([, items]) => items.length)
-      .map(([tag, items]) => el("div", { class: `td-group td-${map.kind}` }, el("span", { class: "td-faint" }, tag), el("div", {}, items.map(show))));
-  }
-
-  function card(cluster, at) {
-    const more = (event) => {
-      event.stopPropagation();
-      send("more", cluster.id);
-    };
-    const near = cluster.nearest === null ? "" : `, nearest to ${cluster.nearest}`;
-    return el(
-      "div",
-      {
-        class: `td-card${chosen.has(cluster.id) ? " td-chosen" : ""}${at === cursor ? " td-cursor" : ""}`,
-        "data-cluster": cluster.id,
-        style: `--colour: ${cluster.colour}`,
-        click: () => pick(cluster.id),
+  // The buttons, by where they stand.
+  function actions() {
+    const { chosen, held } = hands;
+    const action = (key, label, enabled, ...command) => ({ key, label, enabled, act: () => send(...command) });
+    const tab = (key, label, mode) => ({ ...action(key, label, free(), "mode", mode), pressed: screen.mode === mode });
+    const name = { key: "n", label: "Name", enabled: canName(), act: () => giveName() };
+    const rows = screen.asked.map((item) => item.row);
+    const own = {
+      clusters: {
+        before: [
+          action("s", "Split", free() && chosen.size > 0, "split", ...chosen),
+          action("m", "Merge", free() && chosen.size > 1, "merge", ...chosen),
+        ],
+        after: [name, action("o", "Take out", free() && held !== null, "move", held, null)],
       },
-      el(
-        "div",
-        { class: "td-head" },
-        el("button", { class: "td-name", "aria-pressed": String(chosen.has(cluster.id)) }, `Cluster ${cluster.id}`),
-        el("span", { class: "td-faint" }, counted(cluster.size, "row") + near),
-        cluster.typical.length + cluster.doubtful.length < cluster.size && el("button", { class: "td-more", click: more }, "more"),
-      ),
-      el("div", { class: "td-traits" }, cluster.traits.join("; ")),
-      rowsOf(cluster),
-    );
+      rows: { before: [], after: [name, action("k", "Can't tell", free(), "skip", ...rows)] },
+      pairs: {
+        before: [
+          action("y", "Same", free(), "pair", ...rows, true),
+          action("n", "Different", free(), "pair", ...rows, false),
+          action("k", "Can't tell", free(), "pair", ...rows, null),
+        ],
+        after: [],
+      },
+    }[screen.mode];
+    const settle = [action("Escape", "Keep the earlier", true, "cancel"), action("d", "Drop the earlier", true, "insist")];
+    return {
+      ...own,
+      tabs: [tab("c", "Clusters", "clusters"), tab("r", "Rows", "rows"), tab("p", "Pairs", "pairs")],
+      whole: [
+        // An answer that waits on a conflict is the latest, so it is the one to take back.
+        action("u", "Undo", screen.answers > 0 || !!screen.conflict, screen.conflict ? "cancel" : "undo"),
+        action("a", "Accept", free() && screen.mode === "clusters" && screen.clusters.length > 0, "accept"),
+      ],
+      settle: screen.conflict ? settle : [],
+    };
   }
 
-  // One or two items in full, a column each.
-  function sideBySide(items) {
-    const line = (name, cells) => el("tr", {}, el("th", {}, name), cells.map((cell) => el("td", {}, cell)));
-    const fields = (items[0].fields ?? []).map(([name], k) => line(name, items.map((item) => item.fields[k][1])));
-    return el(
-      "table",
-      { class: "td-full" },
-      el("tr", {}, el("th"), items.map((item) => el("th", { "data-row": item.number }, `row ${item.number}`))),
-      items[0].image ? [line("", items.map(picture)), line("", items.map((item) => item.caption))] : fields,
-    );
+  // Input
+
+  function onAnyClick(event) {
+    number.end();
+    notice = "";
+    const repeated = event.detail > 1; // the second click of a double click
+    if (repeated && event.target !== nameBox) event.stopPropagation();
   }
 
-  function drawMap() {
-    const scale = window.devicePixelRatio || 1;
-    canvas.width = canvas.height = SIDE * scale;
-    const pen = canvas.getContext("2d");
-    pen.scale(scale, scale);
-    const ink = getComputedStyle(root).color || "#222";
-    const colours = new Map(screen.clusters.map((cluster) => [cluster.id, cluster.colour]));
-    const radius = Math.max(1.5, Math.min(4, 60 / Math.sqrt(spots.length)));
-    const marked = screen.pair ? screen.pair.map((item) => item.row) : [held];
-    const circle = ([x, y], r) => (pen.beginPath(), pen.arc(x, y, r, 0, 2 * Math.PI));
-    spots.forEach((spot, k) => {
-      pen.globalAlpha = chosen.size && !chosen.has(screen.labels[k]) ? 0.12 : 0.85;
-      pen.fillStyle = colours.get(screen.labels[k]) ?? "#999";
-      circle(spot, radius);
-      pen.fill();
-    });
-    Object.assign(pen, { globalAlpha: 1, fillStyle: ink, strokeStyle: ink, lineWidth: 2, textAlign: "center" });
-    for (const spot of marked.map((row) => spots[map.rows.indexOf(row)])) {
-      if (spot) circle(spot, 8), pen.stroke();
+  function onKey(event) {
+    if (isForNotebook(event) || event.isComposing) return;
+    const handled = event.target === nameBox ? onBoxKey(event) : onShortcut(event);
+    if (handled) event.preventDefault();
+    if (event.key !== "Tab") event.stopPropagation();
+  }
+
+  function onBoxKey(event) {
+    if (event.key === "Escape") root.focus({ preventScroll: true });
+    else if (event.key === "Enter" && canName()) giveName();
+    else return false;
+    return true;
+  }
+
+  function onShortcut(event) {
+    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+    if (key === "Shift") return false; // some keyboards need it for digits
+    notice = "";
+    if (/^\d$/.test(key)) {
+      if (!event.repeat) typeDigit(event);
+      return true;
     }
-    Object.assign(pen, { font: "bold 14px sans-serif", fillStyle: "#111", strokeStyle: "#fff", lineWidth: 3 });
-    for (const cluster of screen.clusters.slice(0, 30)) {
-      const spot = spots[map.rows.indexOf(cluster.typical[0].row)] ?? spots[screen.labels.indexOf(cluster.id)];
-      if (spot) pen.strokeText(cluster.id, spot[0], spot[1] + 5), pen.fillText(cluster.id, spot[0], spot[1] + 5);
-    }
-    Object.assign(pen, { font: "10px sans-serif", fillStyle: ink, globalAlpha: 0.6 });
-    pen.fillText(map.axes[0], SIDE / 2, SIDE - 3);
-    pen.rotate(-Math.PI / 2);
-    pen.fillText(map.axes[1], -SIDE / 2, 9);
+    number.end();
+    const action = Object.values(actions()).flat().find((action) => action.key === key);
+    if (action) {
+      if (action.enabled && !event.repeat) action.act();
+    } else if (key in STEPS && choosing() && screen.cards.length) {
+      stepCursor(STEPS[key]);
+    } else if ((key === " " || key === "Enter") && event.target === root) {
+      if (hands.cursor !== null) pick(hands.cursor);
+    } else if (key === "Escape") {
+      letGo();
+      draw();
+    } else return key === ",";
+    return true;
   }
 
-  // The position in `spots` under the pointer, or -1.
-  function under(event) {
-    const [x, y] = [event.offsetX, event.offsetY].map((at) => (at * SIDE) / canvas.clientWidth);
-    const gaps = spots.map((spot) => Math.hypot(spot[0] - x, spot[1] - y));
-    const least = Math.min(...gaps);
-    return least < 12 ? gaps.indexOf(least) : -1;
+  // "1" chooses cluster 1 at once, and a "6" after it takes that back and chooses 16. With a row
+  // in hand, a number only points at its card, and Enter moves the row.
+  function typeDigit(event) {
+    if (!free() || screen.mode !== "clusters") return;
+    const [id, replaced] = number.type(event);
+    if (screen.clusters.every((cluster) => cluster.id < 10)) number.end();
+    if (!exists(id)) notice = `There is no cluster ${id}.`;
+    if (hands.held === null) {
+      hands.cursor = null;
+      for (const toggled of [replaced, id].filter(exists)) {
+        if (!hands.chosen.delete(toggled)) hands.chosen.add(toggled);
+      }
+    } else hands.cursor = exists(id) ? id : null;
+    draw();
+    if (exists(id)) reveal(id);
   }
 
-  canvas.addEventListener("mousemove", (event) => (canvas.title = map.captions[under(event)] ?? ""));
-  canvas.addEventListener("click", (event) => {
-    const k = under(event);
-    if (k >= 0) event.shiftKey ? hold(map.rows[k], event) : pick(screen.labels[k]);
-  });
+  function stepCursor(step) {
+    const ids = screen.cards.map((cluster) => cluster.id);
+    const at = ids.indexOf(hands.cursor);
+    hands.cursor = at < 0 ? ids[0] : ids[(at + step + ids.length) % ids.length];
+    draw();
+    reveal(hands.cursor);
+  }
+
+  // Drawing
+
+  // Scrolls the cards alone: scrollIntoView would move the notebook, and the buttons with it.
+  function reveal(id) {
+    const card = cards.querySelector(`[data-cluster="${id}"]`);
+    if (!card) return screen.mode === "clusters" && send("find", id);
+    const bottom = card.offsetTop + card.offsetHeight - cards.clientHeight;
+    cards.scrollTop = Math.min(card.offsetTop, Math.max(cards.scrollTop, bottom));
+  }
 
   function hint() {
-    if (screen.done) return "The labels are in run.labels_.";
-    if (screen.pair) return "Do these two belong in the same cluster?";
-    if (held !== null) return "Click the cluster that this row belongs in, or press Esc.";
-    return "Choose a mixed cluster to split, or several to merge. Click a row to move it.";
+    if (screen.conflict) return "Keep those shown below, or drop them for the new one.";
+    if (screen.done) return "The labels are in run.labels_, and their names in run.names_.";
+    if (screen.mode === "pairs") return "Do these two belong in the same cluster?";
+    if (screen.mode === "rows") return "What is this row? Click a name, or type one.";
+    if (hands.held !== null) return "Click the cluster that this row belongs in, name it, or press Esc.";
+    if (hands.chosen.size) return `Chosen: ${[...hands.chosen].join(", ")}.`;
+    return `Click clusters to choose them. To move a row, click its ${map.kind === "images" ? "image" : "number"}.`;
+  }
+
+  function explanation() {
+    if (screen.mode === "rows") return "Rows of one name form one cluster, and similar rows follow them.";
+    if (screen.mode === "pairs") return "Similar rows follow each answer.";
+    return [el("b", {}, "Split"), `: ${map.meanings.split}. `, el("b", {}, "Merge"), `: ${map.meanings.merge}.`];
+  }
+
+  function content() {
+    if (screen.conflict) return screen.conflict.map((earlier) => contradicted(map, earlier));
+    if (screen.mode === "pairs") return sideBySide(map, screen.asked);
+    if (screen.mode === "rows") {
+      const offer = (name) => button({ label: name, pressed: name === screen.guess, act: () => giveName(name) });
+      return [sideBySide(map, screen.asked), el("div", { class: "td-bar td-offers" }, screen.names.map(offer))];
+    }
+    return [screen.cards.map((cluster) => card(map, cluster, hands)), screen.pages > 1 && pager()];
+  }
+
+  function pager() {
+    const turn = (label, page) => button({ label, enabled: page >= 0 && page < screen.pages, act: () => send("page", page) });
+    const place = faint(`Page ${screen.page + 1} of ${screen.pages}`);
+    return el("div", { class: "td-bar td-pager" }, turn("Previous", screen.page - 1), place, turn("Next", screen.page + 1));
+  }
+
+  function drawDetail() {
+    const looked = model.get("_looked");
+    fill(detail, hands.held !== null && looked?.row === hands.held && sideBySide(map, [looked]));
   }
 
   function draw() {
-    const focused = root.contains(root.getRootNode().activeElement);
-    const title = `${screen.done ? "Accepted: " : screen.pair ? "Best guess: " : ""}${counted(screen.clusters.length, "cluster")}`;
-    bar.replaceChildren(
-      el("strong", { class: "td-title" }, `${title} after ${counted(screen.answers, "answer")}`),
-      ...actions().map(([key, label, enabled, act]) =>
-        el("button", { disabled: !enabled, click: act, "aria-label": label }, label, el("kbd", {}, key === "Escape" ? "Esc" : key.toUpperCase())),
-      ),
-    );
-    status.replaceChildren(
-      el("span", { class: `td-${screen.tone ?? "said"}` }, screen.message ?? ""),
-      el("span", { class: "td-faint" }, screen.tone === "conflict" ? "" : ` ${hint()}`),
-    );
+    const active = root.getRootNode().activeElement;
+    const focused = root.contains(active);
+    const buttons = Object.fromEntries(Object.entries(actions()).map(([place, list]) => [place, list.map(button)]));
+    const state = screen.done ? "Accepted: " : "";
+    const title = `${state}${counted(screen.clusters.length, "cluster")} after ${counted(screen.answers, "answer")}`;
+    fill(top, el("strong", { class: "td-title" }, title), el("div", { class: "td-bar td-tabs" }, buttons.tabs), buttons.whole);
+    fill(before, buttons.before);
+    fill(after, buttons.after, el("div", { class: "td-bar td-settle" }, buttons.settle));
+    nameBox.hidden = screen.mode === "pairs";
+    nameBox.disabled = !canName();
+    fill(knownNames, screen.names.map((name) => el("option", { value: name })));
+    fill(meanings, explanation());
+    const tone = notice || screen.tone === "error" ? "td-error" : "td-said";
+    fill(status, el("span", { class: tone }, notice || screen.message), " ", faint(hint()));
     const scrolled = cards.scrollTop;
-    cards.replaceChildren(...(screen.pair ? [sideBySide(screen.pair)] : screen.clusters.map(card)));
+    fill(cards, content());
     cards.scrollTop = scrolled;
-    detail.replaceChildren();
-    if (screen.looked && (held !== null || !open())) detail.append(sideBySide([screen.looked]));
-    if (held !== null) detail.prepend(el("button", { click: () => send("move", held, null) }, "Take it out of its cluster"));
-    drawMap();
-    if (focused) root.focus({ preventScroll: true }); // the element in focus may just have been replaced
+    drawDetail();
+    chart.draw(screen, hands.chosen, [hands.held, ...screen.asked.map((item) => item.row)]);
+    // The element in focus may just have been replaced.
+    const typing = !nameBox.disabled && (screen.mode === "rows" || active === nameBox);
+    if (focused) (typing ? nameBox : root).focus({ preventScroll: true });
   }
 
   function update() {
+    if (model.get("_screen").turn === screen.turn) return;
     screen = model.get("_screen");
-    if (!screen.keep) [chosen, held, cursor, cards.scrollTop] = [new Set(), null, -1, 0];
+    if (!screen.keep) {
+      letGo();
+      nameBox.value = "";
+    }
     busy = false;
     root.setAttribute("aria-busy", "false");
     root.dataset.turn = screen.turn;
     draw();
+    if (screen.reveal === "first" || screen.conflict || screen.asked.length) cards.scrollTop = 0;
+    else if (screen.reveal != null) reveal(screen.reveal);
   }
 
   host.append(root);
+  const stopSharing = shareKeys(root);
   model.on("change:_screen", update);
+  model.on("change:_looked", drawDetail);
   update();
-  return () => model.off("change:_screen", update);
+  return () => {
+    stopSharing();
+    model.off("change:_screen", update);
+    model.off("change:_looked", drawDetail);
+  };
 }
 
 export default { render };

@@ -1,0 +1,36 @@
+"""`truedraw cluster --simulate`: a column of labels answers in place of a person."""
+
+import itertools
+from collections.abc import Sequence
+
+from sklearn.metrics import adjusted_rand_score
+from tqdm import tqdm
+
+from truedraw._errors import ModelError
+from truedraw.cluster import Different, InteractiveClustering, NoFitError, Same, SimulatedUser
+from truedraw.cluster.users import SimulatedPerson
+from truedraw.ui.terminal import NO_FIT, say
+
+_MOST_ANSWERS = 100  # where a simulation would otherwise ask about every row or pair
+
+
+def simulate(
+    run: InteractiveClustering, truth: Sequence[str], pairs: bool, limit: int | None, seed: int
+) -> None:
+    """With a tolerance, the one who answers sees only a few rows of each cluster."""
+    user = SimulatedUser(truth, seed=seed)
+    person = SimulatedPerson(truth, seed=seed)
+    if limit is None and (pairs or run.tolerance):
+        limit = _MOST_ANSWERS
+    questions = itertools.count() if limit is None else range(limit)
+    for _ in tqdm(questions, "Simulating", unit=" answers", delay=1, leave=False, disable=None):
+        if pairs and (pair := run.ask_pair()):
+            run.tell((Same if truth[pair[0]] == truth[pair[1]] else Different)(*pair))
+        elif pairs or run.done:
+            break
+        else:
+            try:
+                run.tell(person.answer(run) if run.tolerance else user(run.ask()))
+            except NoFitError:
+                raise ModelError(f"{NO_FIT}: --concepts neighbors allows any") from None
+    say(f"Adjusted Rand index against the labels: {adjusted_rand_score(truth, run.labels_):.3f}")

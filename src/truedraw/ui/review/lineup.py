@@ -1,0 +1,104 @@
+"""The clusters before a person, in an order that does not shift under their hands."""
+
+from collections import Counter
+
+import numpy as np
+
+from truedraw._errors import ModelError
+from truedraw._text import excerpt, listed
+from truedraw.cluster import InteractiveClustering, Label, Move, Question
+from truedraw.cluster.partition import labels_of
+from truedraw.data.items import Items
+from truedraw.ui.review.summary import Summary, summarise
+from truedraw.ui.review.traits import Traits
+from truedraw.ui.review.wording import names_of
+
+_REMINDER = 32  # characters that recall a cluster beside its id
+
+
+class Lineup:
+    """The most doubtful cluster comes first.
+
+    With a tolerance, an answer changes few clusters, so the others keep their places until `sort`.
+    """
+
+    def __init__(self, run: InteractiveClustering, items: Items) -> None:
+        self.traits = Traits(items)
+        self._run = run
+        self._items = items
+        self._question: Question | None = None
+        self._summaries: dict[int, Summary] = {}
+        self._labels = np.empty(0, dtype=np.int64)
+        self._order: list[int] = []  # of ids; those merged away stay, for an undo to find them
+
+    def clusters(self) -> list[Summary]:
+        """The current question."""
+        self._follow()
+        if not self._order:
+            ids = self._run.ask().ids
+            self._order = [ids[position] for position in self._run.review().order]
+        return [self._summaries[id] for id in self._order if id in self._summaries]
+
+    def sort(self) -> None:
+        self._order = []
+
+    def guess(self) -> list[Summary]:
+        """The best guess, in order of id. With a tolerance, these are the question's clusters."""
+        run = self._run
+        return list(summarise(self._items.X, run.labels_, names_of(run), self._placed()).values())
+
+    def cluster(self, id: int) -> Summary:
+        self._follow()
+        if id not in self._summaries:
+            raise ModelError(f"there is no cluster {id}: they are {listed(self._summaries, 20)}")
+        return self._summaries[id]
+
+    def holding(self, row: int) -> Summary:
+        self._follow()
+        return self._summaries[self._labels[row]]
+
+    def relation(self, summary: Summary) -> str:
+        """The cluster that the posterior suggests merging it with, or else the nearest."""
+        ids = self._run.ask().ids
+        for first, second in self._run.review().merges:
+            if summary.id in (pair := {ids[first], ids[second]}):
+                [other] = pair - {summary.id}
+                return f"merge with {self._recalled(other)}?"
+        return "" if summary.nearest is None else f"nearest to {self._recalled(summary.nearest)}"
+
+    def _recalled(self, id: int) -> str:
+        summary = self.cluster(id)
+        if summary.name is None and (traits := self.traits(summary.rows)):
+            return f"{id} ({excerpt(traits[0].partition(' (')[0], _REMINDER)})"
+        return excerpt(summary.title, _REMINDER)
+
+    def _follow(self) -> None:
+        question = self._run.ask()
+        if question is self._question:
+            return
+        labels = np.array(question.ids)[labels_of(question.clusters)]
+        self._summaries = summarise(self._items.X, labels, self._names(question), self._placed())
+        if not self._run.tolerance:
+            self.sort()
+        elif self._order:
+            for id in sorted(set(question.ids) - set(self._order)):
+                [(parent, _)] = Counter(self._labels[labels == id].tolist()).most_common(1)
+                self._order.insert(self._order.index(parent) + 1, id)
+        self._question = question
+        self._labels = labels
+
+    def _names(self, question: Question) -> dict[int, str]:
+        """With no tolerance, a question's cluster has a name if the guess gives all its rows it."""
+        names = names_of(self._run)
+        if self._run.tolerance or not names:
+            return names
+        guess = self._run.labels_
+        return {
+            id: names[guess[rows[0]]]
+            for id, rows in zip(question.ids, question.clusters, strict=True)
+            if np.ptp(guess[rows]) == 0 and guess[rows[0]] in names
+        }
+
+    def _placed(self) -> list[int]:
+        answers = reversed(self._run.answers)
+        return list(dict.fromkeys(int(a.row) for a in answers if isinstance(a, Label | Move)))

@@ -1,0 +1,128 @@
+"""Rows as lines of a terminal: cells in columns, or thumbnails."""
+
+import itertools
+import textwrap
+from collections.abc import Sequence
+
+import click
+import numpy as np
+
+from truedraw._text import excerpt
+from truedraw.data.items import Items
+from truedraw.ui.review.columns import by_interest
+from truedraw.ui.review.pictures import picture
+from truedraw.ui.terminal.text import echo, fit, in_colour, length, say, width
+
+PIXELS = 12  # a side of a thumbnail; a character is one pixel wide and two high
+_THUMBNAIL_STEP = PIXELS + 3
+_LARGE_PIXELS = 24
+_MOST_FIELDS = 40  # of two rows side by side
+_MOST_WRAPS = 12  # lines for one cell
+_LONGEST_NAME = 24  # of a column
+_SHORT_NAME = 10
+_LONGEST_CELL = 18
+_SHORTEST_CELL = 8
+_GAP = 2
+
+Widths = dict[int, int]  # by position in the table
+
+
+class Rows:
+    """A row that the person has placed is marked with a star."""
+
+    def __init__(self, items: Items) -> None:
+        self._items = items
+        self._margin = _GAP + max(len("row"), len(str(len(items.table))))
+
+    @property
+    def are_drawn(self) -> bool:
+        return bool(len(self._items.images)) and in_colour()
+
+    @property
+    def across(self) -> int:
+        """How many thumbnails fit side by side."""
+        return (width() - _GAP) // _THUMBNAIL_STEP
+
+    def widths(self, rows: Sequence[int], places: Sequence[int]) -> Widths:
+        """For as many of these columns as fit, which have first call in this order."""
+        items, names = self._items, self._items.table.columns
+        room = width() - self._margin
+        longest = _LONGEST_CELL if items.kind == "table" else room
+        widths = {}
+        for at in places:
+            cells = (length(excerpt(items.cell(row, at), longest)) for row in rows)
+            need = max(1, min(len(names[at]), _SHORT_NAME), *cells)
+            if min(need, _SHORTEST_CELL) + _GAP > room:
+                break
+            widths[at] = min(need, room - _GAP)
+            room -= widths[at] + _GAP
+        for at in widths:  # a long name gets what is left: it must not push a column out
+            more = max(0, min(room, min(len(names[at]), _LONGEST_NAME) - widths[at]))
+            widths[at] += more
+            room -= more
+        return dict(sorted(widths.items()))
+
+    def header(self, widths: Widths) -> None:
+        if not self.are_drawn:
+            columns = self._items.table.columns
+            names = "".join(f"  {fit(columns[at], room)}" for at, room in widths.items())
+            echo(click.style(f"{'row':>{self._margin}}{names}".rstrip(), dim=True))
+
+    def show(self, rows: Sequence[int], widths: Widths, placed: Sequence[int] = ()) -> None:
+        numbers = {row: f"{'*' if row in placed else ''}{self._items.number(row)}" for row in rows}
+        if not self.are_drawn:
+            for row in rows:
+                cells = (fit(self._items.cell(row, at), room) for at, room in widths.items())
+                echo(f"{numbers[row]:>{self._margin}}  {'  '.join(cells)}".rstrip())
+            return
+        for start in range(0, len(rows), self.across):
+            part = rows[start : start + self.across]
+            for line in self._pictures(part, PIXELS, _THUMBNAIL_STEP):
+                echo(f"  {line}")
+            labels = "".join(fit(numbers[row], _THUMBNAIL_STEP) for row in part)
+            echo(click.style(f"  {labels}".rstrip(), dim=True))
+
+    def side_by_side(self, rows: Sequence[int]) -> None:
+        """Each row as a column, with long cells wrapped."""
+        items, names = self._items, self._items.table.columns
+        places = list(range(len(names)))
+        if len(places) > _MOST_FIELDS and len(rows) > 1 and items.kind == "table":
+            gaps = np.abs(items.X[rows[0]] - items.X[rows[1]])
+            places = sorted(by_interest(items, gaps)[:_MOST_FIELDS])
+        margin = max(len(excerpt(names[at], _LONGEST_NAME)) for at in places) + _GAP
+        room = (width() - margin) // len(rows) - _GAP
+        fields = [[excerpt(items.cell(i, at), _MOST_WRAPS * room) for i in rows] for at in places]
+        room = min(room, max(_LARGE_PIXELS, *(length(cell) for cells in fields for cell in cells)))
+        say()
+        numbers = "  ".join(fit(f"row {items.number(row)}", room) for row in rows)
+        echo(click.style(" " * margin + numbers.rstrip(), bold=True))
+        if self.are_drawn:
+            for line in self._pictures(rows, min(room, _LARGE_PIXELS), room + _GAP):
+                echo(" " * margin + line)
+        for at, cells in zip(places, fields, strict=True):
+            _field(fit(names[at], margin - _GAP), cells, room)
+        if len(places) < len(names):
+            say(f"{len(names) - len(places):,} closer columns are not shown: r ROW shows them all.")
+
+    def _pictures(self, rows: Sequence[int], side: int, step: int) -> list[str]:
+        """Thumbnails `step` columns apart, two pixels to a half block."""
+        side -= side % 2
+        lines = [""] * (side // 2)
+        for row in rows:
+            pixels = np.asarray(picture(self._items, row, side).resize((side, side)))
+            for y in range(side // 2):
+                for top, bottom in zip(*pixels[2 * y : 2 * y + 2].tolist(), strict=True):
+                    lines[y] += click.style("▀", fg=tuple(top), bg=tuple(bottom), reset=False)
+                lines[y] += click.style("") + " " * (step - side)
+        return [line.rstrip() for line in lines]
+
+
+def _field(name: str, cells: list[str], room: int) -> None:
+    # textwrap counts characters, and a wide one takes two columns.
+    columns = [
+        textwrap.wrap(cell, room if length(cell) == len(cell) else room // 2) or [""]
+        for cell in cells
+    ]
+    for at, parts in enumerate(itertools.zip_longest(*columns, fillvalue="")):
+        lead = " " * length(name) if at else click.style(name, dim=True)
+        echo(f"{lead}  {'  '.join(fit(part, room) for part in parts).rstrip()}")

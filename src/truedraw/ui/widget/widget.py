@@ -1,0 +1,201 @@
+"""The widget's Python half. It holds the state, and obeys the page's commands."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from truedraw._errors import LimitError, ModelError, TruedrawError
+from truedraw._extras import need
+from truedraw._text import counted
+from truedraw.cluster import InteractiveClustering, NoFitError
+from truedraw.data.items import Items
+from truedraw.model.core import Ints
+from truedraw.ui.review.chart import as_items, plane
+from truedraw.ui.review.pictures import check_present
+from truedraw.ui.review.session import Contradiction, Session
+from truedraw.ui.review.wording import meanings, names_of, sentence
+from truedraw.ui.widget.view import Json, View
+
+_Base: Any = need("anywidget", "widget").AnyWidget
+_traits = need("traitlets", "widget")
+
+_HERE = Path(__file__).parent
+_SCRIPTS = ("elements.js", "cards.js", "map.js", "keys.js", "widget.js")
+
+
+class ClusterWidget(_Base):  # type: ignore[misc]
+    """Answer `run`'s questions by mouse or keyboard.
+
+    `data` is what is shown: the result of `load_items`, a DataFrame or an array, with one row for
+    each of the run's. `texts` or `images` (paths, arrays or PIL images) are shown in place of its
+    cells, and `xy` replaces the map's coordinates. `history` maps each number of answers to the
+    best guess at that time.
+    """
+
+    # anywidget loads a single module, which cannot import its neighbours.
+    _esm = "\n".join((_HERE / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+    _css = _HERE / "widget.css"
+    _map = _traits.Dict().tag(sync=True)  # what never changes
+    _screen = _traits.Dict().tag(sync=True)
+    _looked = _traits.Dict().tag(sync=True)  # the row that was last picked up, in full
+
+    def __init__(
+        self,
+        run: InteractiveClustering,
+        data: Any,
+        *,
+        texts: Sequence[str] | None = None,
+        images: Sequence[Any] | None = None,
+        xy: Any = None,
+    ) -> None:
+        if not isinstance(run, InteractiveClustering):
+            raise ModelError("give the run first, then its data: ClusterWidget(run, X)")
+        items = as_items(data, run)
+        points, axes = plane(items, xy)
+        notes = items.notes if isinstance(data, Items) else ()
+        items = _shown_as(items, texts, images)
+        check_present(items)
+        super().__init__()
+        self.run = run
+        self.history: dict[int, Ints] = {}
+        self._session = Session(run, items)
+        self._view = View(self._session.lineup, items)
+        self._mode = "clusters"
+        self._asked: tuple[int, ...] = ()  # the pair or the row on the screen
+        self._map = self._view.map(points, axes, notes) | {"meanings": meanings(run.tolerance)}
+        resumed = f"Going on after {counted(len(run.answers), 'answer')}." if run.answers else ""
+        self._draw(message=resumed)
+        self.on_msg(self._receive)
+
+    def __repr__(self) -> str:
+        return f"ClusterWidget({len(self._session.items):,} rows, {len(self.run.answers)} answers)"
+
+    def _receive(self, _: object, message: Json, __: object) -> None:
+        """A command counts only for the screen that it was given on."""
+        command, of = message["do"], message.get("of", [])
+        if command == "look":
+            self._looked = self._view.item(of[0], large=True)
+            return
+        try:
+            if message.get("turn") != self._screen["turn"] or self._was_told_elsewhere():
+                raise ModelError("the question had changed, so nothing was recorded")
+            self._draw(**self._obey(command, of))
+        except Contradiction as error:
+            conflict = self._view.conflict(error)
+            self._amend(message=sentence(error), tone="error", conflict=conflict)
+        except (TruedrawError, OSError) as error:
+            self._draw(message=sentence(error), tone="error")
+        except BaseException as error:  # such as an interrupt: the page must not stay waiting
+            self._amend(message=f"Stopped by {type(error).__name__}.", tone="error")
+            raise
+
+    def _obey(self, command: str, of: list[Any]) -> Json:
+        """What the next screen needs: `keep` holds the person's choice, and `reveal` scrolls to a
+        cluster's card, or with "first" to the top."""
+        match command:
+            case "cancel":
+                return {"message": "Nothing was changed."}
+            case "mode":
+                self._mode = of[0]
+                self._session.lineup.sort()
+                self._view.turn_to(0)
+                return {"reveal": "first"}
+            case "page":
+                self._view.turn_to(of[0])
+                return {"keep": True, "reveal": "first"}
+            case "find":
+                return {"keep": True, "reveal": of[0]}
+            case "more":
+                self._view.show_more(of[0])
+                return {"keep": True}
+        return self._answer(command, of)
+
+    def _answer(self, command: str, of: list[Any]) -> Json:
+        session = self._session
+        followed = None  # a row whose cluster the person will want to see next
+        if command in ("split", "merge", "name"):
+            followed = session.lineup.cluster(of[-1]).central(1)[0]
+        elif command in ("move", "label"):
+            followed = of[0]
+        answer: dict[str, Callable[..., str]] = {
+            "split": session.split,
+            "merge": session.merge,
+            "name": session.name,
+            "move": session.move,
+            "label": session.label,
+            "skip": session.skip,
+            "pair": session.pair,
+            "accept": session.accept,
+            "undo": session.undo,
+            "insist": session.insist,
+        }
+        return {"message": answer[command](*of), "followed": followed}
+
+    def _was_told_elsewhere(self) -> bool:
+        """Whether a cell of the notebook gave or took back an answer since the screen was drawn."""
+        return any(then is not now for then, now in zip_longest(self._told, self.run.answers))
+
+    def _amend(self, **changes: Any) -> None:
+        """The same screen, with something to say."""
+        standing = {"turn": self._screen["turn"] + 1, "keep": True, "reveal": None}
+        self._screen = self._screen | standing | changes
+
+    def _draw(self, followed: int | None = None, **screen: Any) -> None:
+        run, lineup = self.run, self._session.lineup
+        self._told = run.answers
+        self.history = {n: labels for n, labels in self.history.items() if n < len(run.answers)}
+        self.history[len(run.answers)] = labels = run.labels_
+        self._asked = self._ask()
+        if self._mode != "clusters" and not self._asked:
+            if not run.done:
+                left = f"No {self._mode.removesuffix('s')} is left to ask about."
+                screen["message"] = f"{screen.get('message', '')} {left}".strip()
+            self._mode = "clusters"
+        try:
+            # With no tolerance, a question is cut finer than the guess, and only for cards.
+            shows_guess = self._asked or (run.done and not run.tolerance)
+            clusters = lineup.guess() if shows_guess else lineup.clusters()
+        except (NoFitError, LimitError) as error:
+            clusters = []
+            screen = {"message": f"No next question: {error}", "tone": "error"}
+        cards = [] if self._asked else clusters
+        if followed is not None:
+            screen["reveal"] = next((card.id for card in cards if followed in card.rows), None)
+        screen |= self._view.legend(clusters)
+        screen |= self._view.page(cards, screen.get("reveal"), relate=not run.done)
+        screen["asked"] = [self._view.item(row, large=True) for row in self._asked]
+        if self._mode == "rows":
+            screen["guess"] = names_of(run).get(labels[self._asked[0]])
+        if faults := self._view.take_faults():
+            screen |= {"message": f"{screen.get('message', '')} {faults[0]}", "tone": "error"}
+        self._screen = screen | {
+            "turn": self._screen.get("turn", 0) + 1,
+            "mode": self._mode,
+            "answers": len(run.answers),
+            "done": run.done,
+            "names": self._session.names(),
+        }
+
+    def _ask(self) -> tuple[int, ...]:
+        if self._mode == "pairs":
+            return self.run.ask_pair() or ()
+        row = self._session.ask_row() if self._mode == "rows" else None
+        return () if row is None else (row,)
+
+
+def _shown_as(items: Items, texts: Sequence[str] | None, images: Sequence[Any] | None) -> Items:
+    for name, given in (("texts", texts), ("images", images)):
+        if given is not None and len(given) != len(items):
+            raise ModelError(
+                f"there are {len(given):,} {name}, but the data has {len(items):,} rows"
+            )
+    if texts is not None or (images is not None and items.kind == "table"):
+        table = pd.DataFrame({"text": [""] * len(items) if texts is None else list(texts)})
+        rows = np.arange(len(items))
+        items = replace(items, kind="text", table=table, rows=rows, used=(0,), readings=())
+    return items if images is None else replace(items, images=list(images))

@@ -1,0 +1,53 @@
+import pytest
+
+from truedraw.ui.terminal.commands import Command, parse, parse_name
+from truedraw.ui.terminal.prompt import completions
+
+
+@pytest.mark.parametrize(
+    ("line", "command"),
+    [
+        ("", Command("next", [])),
+        ("S16", Command("split", [16])),
+        ("merge clusters 0 and 1, 2", Command("merge", [0, 1, 2])),
+        ("move row 17 to 3", Command("move", [17, 3])),
+        ("name 2 Top up and Pay\r\n", Command("name", [2], "Top up and Pay")),
+        ("Name cluster 2: 'a, b'", Command("name", [2], "a, b")),
+        ("nm 2, 5 7", Command("name", [2, 5], "7")),
+        ("name 2 24 hours", Command("name", [2], "24 hours")),
+        ("label row 17 = Zoë", Command("label", [17], "Zoë")),
+        ("name 27", Command("name", None)),
+        ("name refunds", Command("name", None)),
+        ("s -1", Command("split", None)),
+    ],
+)
+def test_a_line_is_read_as_people_type_it(line, command):
+    assert parse(line) == command
+
+
+@pytest.mark.parametrize(
+    "name", ["a", "7", "merge", "s 2", "clusters and rows", "label", "quit job"]
+)
+def test_a_row_may_have_a_name_that_looks_like_a_command(name):
+    assert parse_name(f"{name}\n") == Command("label", [], name)
+
+
+def test_the_commands_while_a_row_waits():
+    assert parse_name("Q") == Command("quit", [])
+    assert parse_name('"q"') == Command("label", [], "q")
+    assert parse_name("#12") == Command("like", [12])
+
+
+@pytest.mark.parametrize(
+    ("line", "finished"),
+    [
+        ("re", ["Refunds", "return it"]),
+        ("return ", ["return it"]),
+        ("name 2, 15 ref", ["name 2, 15 Refunds"]),
+        ("l 7 2", ["l 7 2 for 1"]),
+        ("l", ["lost"]),
+        ("m 3 ", []),
+    ],
+)
+def test_tab_finishes_a_name(line, finished):
+    assert completions(line, ["2 for 1", "lost", "Refunds", "return it"]) == finished
