@@ -1,0 +1,356 @@
+#include "chain.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <functional>
+#include <numeric>
+#include <stdexcept>
+#include <utility>
+
+namespace truedraw {
+namespace {
+
+// About the nanoseconds of a step, and of each entry of a column that it changes.
+constexpr int64_t kStepWork = 70;
+constexpr int64_t kEntryWork = 11;
+
+int64_t floor_divide(int64_t number, int64_t positive) {
+    return number / positive - (number % positive < 0 ? 1 : 0);
+}
+
+Lists<Listing> listings_of(const Lists<int32_t>& mending, const std::vector<int32_t>& gates,
+                           int32_t row_sides) {
+    std::vector<bool> is_gate(mending.size() / 2);
+    for (const int32_t variable : gates) is_gate.at(variable) = true;
+    std::vector<int32_t> marked_by(row_sides, Chain::kNone);
+    Lists<Listing> listings;
+    for (int32_t move = 0; move < mending.size(); ++move) {
+        if (!is_gate[move / 2]) {
+            for (const int32_t side : mending[move ^ 1]) marked_by.at(side) = move;
+            for (const int32_t side : mending[move]) {
+                listings.items.push_back({side, marked_by.at(side) == move});
+            }
+            listings.items.push_back({row_sides + move % 2, false});
+        }
+        listings.close();
+    }
+    return listings;
+}
+
+}  // namespace
+
+Landscape::Landscape(Rows program, std::vector<double> row_units, const Lists<int32_t>& mending,
+                     std::vector<int32_t> gate_variables, const Lists<int32_t>& gate_rows)
+    : rows(std::move(program)),
+      units(std::move(row_units)),
+      listings(listings_of(mending, gate_variables, 2 * rows.rows())),
+      side_starts(2 * static_cast<size_t>(rows.rows()) + 3),
+      gates(std::move(gate_variables)) {
+    for (int32_t move = 0; move < listings.size(); ++move) {
+        for (const Listing& listing : listings[move]) {
+            move_of_listing.push_back(move);
+            ++side_starts[listing.side + 1];
+        }
+    }
+    std::partial_sum(side_starts.begin(), side_starts.end(), side_starts.begin());
+
+    std::vector<std::vector<int32_t>> gates_of(rows.variables());
+    for (int32_t gate = 0; gate < gate_rows.size(); ++gate) {
+        for (const int32_t row : gate_rows[gate]) {
+            for (const Entry& term : rows.by_row[row]) {
+                std::vector<int32_t>& known = gates_of[term.index];
+                if (term.index == gates[gate]) {
+                    definitions.items.push_back({row, term.coefficient});
+                } else if (known.empty() || known.back() != gate) {
+                    known.push_back(gate);
+                }
+            }
+        }
+        definitions.close();
+    }
+    for (const std::vector<int32_t>& known : gates_of) {
+        children.items.insert(children.items.end(), known.begin(), known.end());
+        children.close();
+    }
+}
+
+double Weights::penalty(int64_t breach) const {
+    const auto last = static_cast<int64_t>(penalties.size()) - 1;
+    if (breach <= last) return penalties[breach];
+    return penalties[last] + tail_slope * static_cast<double>(breach - last);
+}
+
+int64_t Chain::RowState::violation() const {
+    return activity - std::min(std::max(activity, low), high);
+}
+
+Chain::Chain(const Landscape& landscape, Weights weights, std::vector<int64_t> point,
+             const Seed& seed, int32_t held)
+    : landscape_(landscape),
+      weights_(std::move(weights)),
+      point_(std::move(point)),
+      random_(seed),
+      held_(held),
+      place_in_broken_(landscape.rows.rows(), kNone),
+      open_listings_(landscape.move_of_listing.size()),
+      place_of_listing_(landscape.move_of_listing.size()),
+      open_count_(landscape.side_starts.size() - 1),
+      histogram_(weights_.penalties.size() + 1),
+      picks_(2 * static_cast<size_t>(landscape.rows.rows())) {
+    const Rows& rows = landscape.rows;
+    const size_t size = rows.upper.size();
+    if (point_.size() != size || weights_.c.size() != size || weights_.base.size() != size ||
+        weights_.prices.size() != picks_.size() || weights_.penalties.empty()) {
+        throw std::invalid_argument("the point and the weights do not fit the landscape");
+    }
+    for (int32_t variable = 0; variable < rows.variables(); ++variable) {
+        if (point_[variable] < 0 || point_[variable] > rows.upper[variable]) {
+            throw std::invalid_argument("the point is outside the box");
+        }
+    }
+    for (int32_t row = 0; row < rows.rows(); ++row) {
+        int64_t activity = 0;
+        for (const Entry& term : rows.by_row[row]) {
+            activity += term.coefficient * point_[term.index];
+        }
+        rows_.push_back({activity, rows.low[row], rows.high[row], 1 / landscape.units.at(row)});
+        count_violation(row, rows_[row].violation(), +1);
+    }
+    for (int32_t gate = 0; gate < landscape.definitions.size(); ++gate) update_gate(gate);
+    for (int32_t row = 0; row < rows.rows(); ++row) update_broken(row);
+    unpenalised_ = -totals_.price;
+    for (int32_t variable = 0; variable < rows.variables(); ++variable) {
+        const int64_t value = point_[variable];
+        if (value > 0) open(2 * variable);
+        if (value < rows.upper[variable]) open(2 * variable + 1);
+        unpenalised_ +=
+            (weights_.c[variable] - weights_.base[variable]) * static_cast<double>(value);
+    }
+    work_ += kEntryWork * static_cast<int64_t>(rows.by_row.items.size() + size);
+}
+
+int64_t Chain::watch(int64_t wait, int64_t spacing, int64_t count, int64_t budget,
+                     std::vector<int64_t>& points) {
+    const int64_t stop = work_ + budget;
+    const auto last_level = static_cast<int64_t>(histogram_.size()) - 1;
+    while (count > 0 && work_ < stop) {
+        step(1);
+        ++histogram_[std::min(totals_.breach, last_level)];
+        if (totals_.broken == 0 && --wait == 0) {
+            points.insert(points.end(), point_.begin(), point_.end());
+            work_ += static_cast<int64_t>(point_.size());
+            wait = spacing;
+            --count;
+        }
+    }
+    return wait;
+}
+
+std::vector<double> Chain::anneal(const std::vector<double>& blends, int64_t steps,
+                                  bool until_feasible) {
+    std::vector<double> potentials;
+    for (const double blend : blends) {
+        potentials.push_back(unpenalised_ - weights_.penalty(totals_.breach));
+        for (int64_t done = 0; done < steps; ++done) {
+            if (until_feasible && totals_.broken == 0) return potentials;
+            step(blend);
+        }
+    }
+    return potentials;
+}
+
+void Chain::step(double blend) {
+    ++steps_;
+    work_ += kStepWork;
+    const int32_t side = pick_side();
+    if (open_count_[side] == 0) return;
+    const auto choice = static_cast<int64_t>(random_.below(open_count_[side]));
+    const int32_t move =
+        landscape_.move_of_listing[open_listings_[landscape_.side_starts[side] + choice]];
+    const int32_t variable = move / 2;
+    const bool rises = move % 2 == 1;
+    const int64_t range = landscape_.rows.upper[variable];
+    const int64_t room = rises ? range - point_[variable] : point_[variable];
+    // The size does not depend on the point, so its chance cancels in the Hastings ratio.
+    const int64_t size = pick_size(range);
+    if (size > room || variable == held_) return;
+    const bool opens_opposite = room == range;
+    const bool closes_itself = size == room;
+
+    const double forward = proposal_chance(move, false, false);
+    const Totals before{totals_.broken, totals_.breach};
+    totals_ = before;
+    changes_.clear();
+    shift(variable, rises ? size : -size);
+    follow_gates(variable);
+    const double backward = proposal_chance(move ^ 1, opens_opposite, closes_itself);
+
+    const double gain = totals_.c - totals_.base - totals_.price;
+    const double dearer = weights_.penalty(totals_.breach) - weights_.penalty(before.breach);
+    const double log_ratio = totals_.base + blend * (gain - dearer);
+    if (random_.uniform() * forward >= backward * std::exp(log_ratio)) {
+        undo();
+        totals_ = before;
+        return;
+    }
+    ++accepted_;
+    unpenalised_ += gain;
+    if (opens_opposite) open(move ^ 1);
+    if (closes_itself) close(move);
+    if (before.broken == 0 && totals_.broken == 0) return;
+    for (const Entry& change : changes_) {
+        for (const Entry& term : landscape_.rows.by_column[change.index]) update_broken(term.index);
+    }
+}
+
+int32_t Chain::pick_side() {
+    if (broken_.empty() || random_.uniform() >= weights_.focus) {
+        return 2 * landscape_.rows.rows() + static_cast<int32_t>(random_.bits() >> 63);
+    }
+    const int32_t row = broken_[random_.below(broken_.size())];
+    const int32_t side = 2 * row + (rows_[row].violation() < 0 ? 1 : 0);
+    ++picks_[side];
+    return side;
+}
+
+// About log-uniform from 1 to `range`: a number of binary digits, and then a number with as many.
+int64_t Chain::pick_size(int64_t range) {
+    if (range == 1) return 1;
+    int digits = 1;
+    while ((range >> digits) > 0) ++digits;
+    const int64_t least = int64_t{1} << random_.below(digits);
+    return least + static_cast<int64_t>(random_.below(std::min(least, range - least + 1)));
+}
+
+// The chance that a step picks this move. The rows are taken as they stand, but the lists of open
+// moves change only on acceptance, so the caller says how they are about to.
+double Chain::proposal_chance(int32_t move, bool opened, bool opposite_closed) const {
+    const auto share = [&](const Listing& listing) {
+        const bool one_fewer = opposite_closed && listing.with_opposite;
+        return 1.0 / (open_count_[listing.side] + (opened ? 1 : 0) - (one_fewer ? 1 : 0));
+    };
+    const Span<Listing> listings = landscape_.listings[move];
+    const int64_t last = listings.size() - 1;
+    const double unfocused = share(listings[last]) / 2;
+    if (totals_.broken == 0) return unfocused;
+    double focused = 0;
+    for (int64_t at = 0; at < last; ++at) {
+        const int32_t side = listings[at].side;
+        const RowState& row = rows_[side / 2];
+        if (side % 2 == 0 ? row.activity > row.high : row.activity < row.low) {
+            focused += share(listings[at]);
+        }
+    }
+    return weights_.focus * focused / static_cast<double>(totals_.broken) +
+           (1 - weights_.focus) * unfocused;
+}
+
+void Chain::shift(int32_t variable, int64_t by) {
+    changes_.push_back({variable, by});
+    point_[variable] += by;
+    totals_.c += weights_.c[variable] * static_cast<double>(by);
+    totals_.base += weights_.base[variable] * static_cast<double>(by);
+    const Span<Entry> column = landscape_.rows.by_column[variable];
+    work_ += kEntryWork * column.size();
+    for (const Entry& term : column) {
+        RowState& row = rows_[term.index];
+        count_violation(term.index, row.violation(), -1);
+        row.activity += term.coefficient * by;
+        count_violation(term.index, row.violation(), +1);
+    }
+}
+
+inline void Chain::count_violation(int32_t row, int64_t violation, int sign) {
+    if (violation == 0) return;
+    const auto size = static_cast<double>(std::abs(violation));
+    totals_.broken += sign;
+    totals_.breach += sign * (1 + static_cast<int64_t>((size - 1) * rows_[row].per_unit));
+    totals_.price += sign * size * weights_.prices[2 * row + (violation < 0 ? 1 : 0)];
+}
+
+// Gates are numbered parents first, so taking the lowest each time computes each only once.
+void Chain::follow_gates(int32_t variable) {
+    const auto wake_children = [&](int32_t parent) {
+        for (const int32_t gate : landscape_.children[parent]) {
+            waiting_.push_back(gate);
+            std::push_heap(waiting_.begin(), waiting_.end(), std::greater<>());
+        }
+    };
+    wake_children(variable);
+    int32_t latest = kNone;
+    while (!waiting_.empty()) {
+        std::pop_heap(waiting_.begin(), waiting_.end(), std::greater<>());
+        const int32_t gate = waiting_.back();
+        waiting_.pop_back();
+        if (gate == latest) continue;
+        latest = gate;
+        const size_t changed = changes_.size();
+        update_gate(gate);
+        if (changes_.size() > changed) wake_children(landscape_.gates[gate]);
+    }
+}
+
+// A gate's rows allow it at most one value, so that is the largest that none of them caps. It
+// depends on the parents alone, even where the rows allow no value, and so a step can be reversed.
+void Chain::update_gate(int32_t gate) {
+    const int32_t variable = landscape_.gates[gate];
+    if (variable == held_) return;
+    int64_t by = landscape_.rows.upper[variable] - point_[variable];
+    for (const Entry& term : landscape_.definitions[gate]) {
+        const RowState& row = rows_[term.index];
+        const int64_t slack =
+            term.coefficient > 0 ? row.high - row.activity : row.activity - row.low;
+        const int64_t size = std::abs(term.coefficient);
+        by = std::min(by, size == 1 ? slack : floor_divide(slack, size));
+        work_ += kEntryWork;
+    }
+    by = std::max(by, -point_[variable]);
+    if (by != 0) shift(variable, by);
+}
+
+void Chain::undo() {
+    for (const Entry& change : changes_) {
+        point_[change.index] -= change.coefficient;
+        for (const Entry& term : landscape_.rows.by_column[change.index]) {
+            rows_[term.index].activity -= term.coefficient * change.coefficient;
+        }
+    }
+}
+
+void Chain::update_broken(int32_t row) {
+    const int32_t place = place_in_broken_[row];
+    const bool is_broken = rows_[row].violation() != 0;
+    if (is_broken == (place != kNone)) return;
+    if (is_broken) {
+        place_in_broken_[row] = static_cast<int32_t>(broken_.size());
+        broken_.push_back(row);
+        return;
+    }
+    broken_[place] = broken_.back();
+    place_in_broken_[broken_.back()] = place;
+    broken_.pop_back();
+    place_in_broken_[row] = kNone;
+}
+
+void Chain::open(int32_t move) {
+    const Lists<Listing>& listings = landscape_.listings;
+    for (int64_t at = listings.starts[move]; at < listings.starts[move + 1]; ++at) {
+        const int32_t side = listings.items[at].side;
+        const int64_t place = landscape_.side_starts[side] + open_count_[side]++;
+        open_listings_[place] = at;
+        place_of_listing_[at] = place;
+    }
+}
+
+void Chain::close(int32_t move) {
+    const Lists<Listing>& listings = landscape_.listings;
+    for (int64_t at = listings.starts[move]; at < listings.starts[move + 1]; ++at) {
+        const int32_t side = listings.items[at].side;
+        const int64_t last = open_listings_[landscape_.side_starts[side] + --open_count_[side]];
+        open_listings_[place_of_listing_[at]] = last;
+        place_of_listing_[last] = place_of_listing_[at];
+    }
+}
+
+}  // namespace truedraw

@@ -1,0 +1,146 @@
+// A Metropolis-Hastings chain on all points of the box, in which rows may break at a price.
+//
+// It is a worm algorithm (Prokof'ev and Svistunov, 2001) for general rows: most proposals change a
+// variable of a broken row in the direction that mends it, which may break another row in turn.
+//
+// A *move* is a variable and a direction: 2j lowers variable j, and 2j + 1 raises it.
+// A *side* is a way for a row to be broken: 2r when row r is too high, and 2r + 1 when too low.
+// A broken row's *breach* is its violation in its own units, rounded up.
+// A *gate* is a variable that others determine. It has no moves: it is computed.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "random.hpp"
+#include "rows.hpp"
+
+namespace truedraw {
+
+// A side from which a move is proposed.
+struct Listing {
+    int32_t side;
+    bool with_opposite;  // the variable's other move is listed there too
+};
+
+// What every chain on a program shares.
+struct Landscape {
+    // `mending` lists the sides of each move that is proposed from any. `gate_rows` lists the rows
+    // that define each of `gate_variables`, which come parents first.
+    Landscape(Rows program, std::vector<double> row_units, const Lists<int32_t>& mending,
+              std::vector<int32_t> gate_variables, const Lists<int32_t>& gate_rows);
+
+    Rows rows;
+    std::vector<double> units;
+    // By move. The last of each is one of two extra sides, which list all moves down, and all up.
+    Lists<Listing> listings;
+    std::vector<int32_t> move_of_listing;
+    std::vector<int64_t> side_starts;  // where each side's listings are kept in a chain
+    std::vector<int32_t> gates;
+    Lists<Entry> definitions;  // by gate: its rows, and its coefficients in them
+    Lists<int32_t> children;   // by variable: the gates that it is a parent of
+};
+
+// ln weight = base·x + blend·potential, where
+// potential = (c − base)·x − Σ prices[side]·violation − penalty(total breach).
+// With blend = 1 and no row broken, that is c·x.
+struct Weights {
+    std::vector<double> c;
+    std::vector<double> base;
+    std::vector<double> prices;
+    std::vector<double> penalties;  // by total breach, from 0
+    double tail_slope;              // of the penalty, past the end of `penalties`
+    double focus;                   // the chance of proposing from a broken row, if there is one
+
+    double penalty(int64_t breach) const;
+};
+
+class Chain {
+  public:
+    static constexpr int32_t kNone = -1;
+
+    // The gates of `point` are computed anew. The variable `held`, if any, never changes.
+    Chain(const Landscape& landscape, Weights weights, std::vector<int64_t> point, const Seed& seed,
+          int32_t held);
+
+    // Appends the point at every `spacing`-th step that ends with no row broken, the first after
+    // `wait` of them, until there are `count` or `budget` is spent. Returns what is left to wait.
+    // Rejected moves count as steps: that is what makes the points follow the target.
+    int64_t watch(int64_t wait, int64_t spacing, int64_t count, int64_t budget,
+                  std::vector<int64_t>& points);
+
+    // Makes `steps` steps at each blend, and returns the potential before each blend was taken up.
+    std::vector<double> anneal(const std::vector<double>& blends, int64_t steps,
+                               bool until_feasible);
+
+    const std::vector<int64_t>& point() const { return point_; }
+    int64_t breach() const { return totals_.breach; }
+    int64_t work() const { return work_; }
+    int64_t steps() const { return steps_; }
+    int64_t accepted() const { return accepted_; }
+    // Steps watched at each total breach. The last entry has all that are past the penalties.
+    const std::vector<int64_t>& histogram() const { return histogram_; }
+    // How often a move was proposed from each side, which tells how long it was broken.
+    const std::vector<int64_t>& picks() const { return picks_; }
+
+  private:
+    struct RowState {
+        int64_t activity;
+        int64_t low;
+        int64_t high;
+        double per_unit;
+
+        // Positive when the row is too high, and negative when too low.
+        int64_t violation() const;
+    };
+
+    struct Totals {
+        int64_t broken = 0;
+        int64_t breach = 0;
+        double price = 0;  // this and the next two count from the start of the current step
+        double c = 0;
+        double base = 0;
+    };
+
+    void step(double blend);
+    int32_t pick_side();
+    int64_t pick_size(int64_t range);
+    double proposal_chance(int32_t move, bool opened, bool opposite_closed) const;
+
+    void shift(int32_t variable, int64_t by);
+    void count_violation(int32_t row, int64_t violation, int sign);
+    void follow_gates(int32_t variable);
+    void update_gate(int32_t gate);
+    void undo();
+    void update_broken(int32_t row);
+    void open(int32_t move);
+    void close(int32_t move);
+
+    const Landscape& landscape_;
+    Weights weights_;
+    std::vector<int64_t> point_;
+    Random random_;
+    int32_t held_;
+
+    std::vector<RowState> rows_;
+    Totals totals_;
+    double unpenalised_ = 0;  // the potential, but for its penalty
+    std::vector<int32_t> broken_;
+    std::vector<int32_t> place_in_broken_;
+    // A move is open unless its variable is at the bound that it goes toward. Each side keeps the
+    // listings of its open moves together, so that one can be picked in constant time.
+    std::vector<int64_t> open_listings_;
+    std::vector<int64_t> place_of_listing_;
+    std::vector<int32_t> open_count_;
+
+    std::vector<Entry> changes_;    // of the current step: a variable, and by how much
+    std::vector<int32_t> waiting_;  // a heap of gates whose parents have changed
+
+    int64_t work_ = 0;
+    int64_t steps_ = 0;
+    int64_t accepted_ = 0;
+    std::vector<int64_t> histogram_;
+    std::vector<int64_t> picks_;
+};
+
+}  // namespace truedraw
