@@ -9,22 +9,17 @@ from pulp import lpSum
 from benchmarks.sampling.unseen import binaries
 
 
-def lot_sizing():
-    """5 products over 12 weeks on one machine, with set-up times and limited storage."""
-    rng, goods, weeks = random.Random(0), range(5), range(12)
-    problem = pulp.LpProblem("lot_sizing")
-    runs, made = binaries(problem, "runs", goods, weeks), {}
-    for good in goods:
-        stock = 60
-        for week in weeks:
-            amount = problem.add_variable(f"make_{good}_{week}", 0, 150, cat="Integer")
-            left = problem.add_variable(f"stock_{good}_{week}", 0, 200, cat="Integer")
-            problem += stock + amount - rng.randint(10, 60) == left
-            problem += amount <= 150 * runs[good, week]
-            problem += amount >= 20 * runs[good, week]
-            made[good, week], stock = amount, left
-    for week in weeks:
-        problem += lpSum(made[good, week] + 15 * runs[good, week] for good in goods) <= 280
+def call_centre():
+    """Agents on each 8-hour shift of a week: every hour is covered, with few to spare."""
+    rng, hours = random.Random(0), range(7 * 24)
+    problem = pulp.LpProblem("call_centre")
+    starts = [problem.add_variable(f"start_{hour}", 0, 30, cat="Integer") for hour in hours]
+    for hour in hours:
+        calls = 45 - 3 * abs(hour % 24 - 13) + rng.randint(0, 4)
+        on_duty = lpSum(starts[hour - ago] for ago in range(9) if ago != 4)
+        problem += on_duty >= calls
+        problem += on_duty <= calls + 10
+    problem += lpSum(starts) <= 700
     return problem
 
 
@@ -45,27 +40,24 @@ def car_sequencing():
     return problem
 
 
-def freight():
-    """Pallets from 6 plants through 5 hubs to 20 shops, in thousands, within the hubs' room."""
-    rng, plants, hubs, shops = random.Random(0), range(6), range(5), range(20)
-    demand = [rng.randint(500, 4000) for _ in shops]
-    problem = pulp.LpProblem("freight")
-    inbound = {
-        (plant, hub): problem.add_variable(f"in_{plant}_{hub}", 0, 5000, cat="Integer")
-        for plant, hub in product(plants, hubs)
+def feed_mixes():
+    """Kilograms of 15 ingredients in 6 feeds, each with its nutrients, from limited stocks."""
+    rng, ingredients, feeds = random.Random(0), range(15), range(6)
+    contents = [[rng.randint(1, 40) for _ in ingredients] for _ in range(4)]
+    problem = pulp.LpProblem("feed_mixes")
+    used = {
+        (feed, i): problem.add_variable(f"kg_{feed}_{i}", 0, 4000, cat="Integer")
+        for feed, i in product(feeds, ingredients)
     }
-    outbound = {
-        (hub, shop): problem.add_variable(f"out_{hub}_{shop}", 0, 2500, cat="Integer")
-        for hub, shop in product(hubs, shops)
-    }
-    for plant in plants:
-        problem += lpSum(inbound[plant, hub] for hub in hubs) <= sum(demand) // 5
-    for hub in hubs:
-        arriving = lpSum(inbound[plant, hub] for plant in plants)
-        problem += arriving == lpSum(outbound[hub, shop] for shop in shops)
-        problem += arriving <= sum(demand) // 4
-    for shop in shops:
-        problem += lpSum(outbound[hub, shop] for hub in hubs) == demand[shop]
+    for feed in feeds:
+        problem += lpSum(used[feed, i] for i in ingredients) == 10_000
+        for content in contents:
+            wanted = round(10_000 * rng.uniform(0.9, 1.1) * sum(content) / len(content))
+            amount = lpSum(content[i] * used[feed, i] for i in ingredients)
+            problem += amount >= round(0.98 * wanted)
+            problem += amount <= round(1.02 * wanted)
+    for i in ingredients:
+        problem += lpSum(used[feed, i] for feed in feeds) <= rng.randint(4000, 7000)
     return problem
 
 
@@ -127,5 +119,5 @@ def breakout_groups():
 
 MODELS = {
     build.__name__: build
-    for build in (lot_sizing, car_sequencing, freight, crop_rotation, rankings, breakout_groups)
+    for build in (call_centre, car_sequencing, feed_mixes, crop_rotation, rankings, breakout_groups)
 }

@@ -318,3 +318,57 @@ class Matching:
         """
         The places of all persons, given those of the first; none after a rejection.
         """
+
+class Landscape:
+    """What every chain on a program shares."""
+
+    def __init__(
+        self,
+        rows: Rows,
+        units: NDArray[numpy.float64],
+        move_starts: NDArray[numpy.int64],
+        move_sides: NDArray[numpy.int32],
+        gates: NDArray[numpy.int32],
+        gate_starts: NDArray[numpy.int64],
+        gate_rows: NDArray[numpy.int32],
+    ) -> None: ...
+
+class Chain:
+    """A Markov chain on the box, in which rows may break."""
+
+    def __init__(
+        self,
+        landscape: Landscape,
+        c: NDArray[numpy.float64],
+        base: NDArray[numpy.float64],
+        prices: NDArray[numpy.float64],
+        penalties: NDArray[numpy.float64],
+        tail_slope: float,
+        focus: float,
+        point: NDArray[numpy.int64],
+        seed: Sequence[int],
+        held: int = -1,
+    ) -> None: ...
+    def watch(
+        self, wait: int, spacing: int, count: int, budget: int
+    ) -> tuple[NDArray[numpy.int64], int]:
+        """
+        The point at every `spacing`-th feasible step, a row each, and the wait that is left.
+        """
+
+    def anneal(
+        self, blends: NDArray[numpy.float64], steps: int, until_feasible: bool = False
+    ) -> NDArray[numpy.float64]:
+        """Step at each blend in turn. Returns the potential before each."""
+
+    def point(self) -> NDArray[numpy.int64]: ...
+    def histogram(self) -> NDArray[numpy.int64]: ...
+    def picks(self) -> NDArray[numpy.int64]: ...
+    @property
+    def breach(self) -> int: ...
+    @property
+    def work(self) -> int: ...
+    @property
+    def steps(self) -> int: ...
+    @property
+    def accepted(self) -> int: ...

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from truedraw._errors import InfeasibleError, TruedrawError
 from truedraw._limits import Limits
+from truedraw.engine.chain.draws import ChainDraws, Mixing
 from truedraw.engine.envelopes.protocol import Tally
 from truedraw.engine.gumbel.searches import Searches
 from truedraw.engine.race import Race
@@ -22,12 +23,17 @@ from truedraw.program.inequalities import Matrix, row_sums, times
 _BLOCK_WORK, _TASK_WORK = 2e8, 2e9
 _CELLS = 2**23
 
+Source = Race | Searches | ChainDraws
+
 
 @dataclass(frozen=True, eq=False)
 class Block:
+    """`mixing` is None unless chains had a part in it."""
+
     values: NDArray[Any]
     gaps: Floats
     tally: Tally
+    mixing: Mixing | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,16 +42,17 @@ class Drawer:
 
     model: Model
     presolved: Presolved
-    sources: list[Race | Searches]
+    sources: list[Source]
 
     def blocks(
-        self, n: int, seeds: np.random.SeedSequence, n_jobs: int, limits: Limits
+        self, n: int, seeds: np.random.SeedSequence, n_jobs: int | None, limits: Limits
     ) -> Iterator[Block]:
         """The same blocks in the same order for any `n_jobs`, and only a few in memory at once."""
         work, width = 1 + sum(source.work for source in self.sources), len(self.presolved.known) + 1
         size = int(np.clip(min(_BLOCK_WORK / work, _CELLS / width), 1, 2**14))
         orders = ((min(size, n - done), n - done, seeds.spawn(1)[0]) for done in range(0, n, size))
-        if n_jobs == 1 or n <= size:
+        # Chains carry their state from block to block, and share the work among threads instead.
+        if n_jobs == 1 or n <= size or self._chains:
             yield from (self._block(*order, limits) for order in orders)
             return
         from joblib import Parallel, delayed, effective_n_jobs
@@ -72,6 +79,10 @@ class Drawer:
         narrow = known.astype(np.min_scalar_type(-int(reach) - 1))
         return narrow[self.presolved.known.searchsorted(self.presolved.columns)].T
 
+    @property
+    def _chains(self) -> list[ChainDraws]:
+        return [source for source in self.sources if isinstance(source, ChainDraws)]
+
     @cached_property
     def _rows(self) -> tuple[Matrix, Floats, Floats]:
         """The rows that have only known variables, with room for floating-point error."""
@@ -90,7 +101,7 @@ class Drawer:
         rng, tally, gaps, points = np.random.default_rng(seed), Tally(), np.zeros(n), []
         stop = time.time() + limits.seconds_left() * n / owed  # for anytime searches: a fair share
         for done, source in enumerate(self.sources):
-            if isinstance(source, Race):
+            if not isinstance(source, Searches):
                 points.append(source.draw(n, rng, limits, tally))
                 continue
             share = time.time() + (stop - time.time()) / (len(self.sources) - done)
@@ -99,4 +110,5 @@ class Drawer:
                 raise InfeasibleError
             points.append(np.stack([top.points[0] for top in tops], axis=1))
             gaps += [top.gap for top in tops]
-        return Block(self.values(self.presolved.join(points, n)), gaps, tally)
+        mixing = Mixing.worst(chains.mixing for chains in self._chains)
+        return Block(self.values(self.presolved.join(points, n)), gaps, tally, mixing)

@@ -7,6 +7,7 @@ not yet seen is independent of the past, so a fresh perturbation may decide it.
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def distinct_blocks(
             if len(seen) < n and (key := row.tobytes()) not in seen:
                 seen.add(key)
                 fresh.append(i)
-        return Block(block.values[fresh], block.gaps[fresh], block.tally)
+        return replace(block, values=block.values[fresh], gaps=block.gaps[fresh])
 
     drawn, counted = 0, False
     while len(seen) < n and not options.searches and drawn < _DRAWS_A_POINT * (len(seen) + 100):

@@ -18,6 +18,7 @@ from truedraw.api.variables import Columns, references, with_declared
 from truedraw.api.within import near_optimal
 from truedraw.backends.mip import infeasible_error
 from truedraw.engine import totals
+from truedraw.engine.chain.ensemble import Chains
 from truedraw.engine.planner import Planner
 from truedraw.model import Floats, Ints, Model
 from truedraw.model.modellers import Reference
@@ -30,11 +31,13 @@ _MOST_NATS = 1e12  # beyond this, float64 no longer tells the weights of neighbo
 class Distribution:
     """The presolved model, with a planner for each independent part.
 
-    `asked` counts the samples that have been planned for under the present weights.
+    `asked` counts the samples that have been planned for under the present weights, and `chains`
+    has those that have been started under them.
     """
 
     presolved: Presolved
     parts: list[Planner]
+    chains: dict[Planner, Chains]
     log_weight: Floats
     _shared: float
 
@@ -95,6 +98,7 @@ class Distribution:
         if self.presolved.can_weigh(weight):
             targets, self._shared = _targets(self.presolved, weight, limits)
             self.log_weight = weight
+            self.chains = {}
             for planner, target in zip(self.parts, targets, strict=True):
                 planner.reweight(target)
         else:
@@ -116,6 +120,7 @@ class Distribution:
         presolved = Presolved(self.model, self._over, weight, limits)
         targets, self._shared = _targets(presolved, weight, limits)
         self.presolved, self.log_weight, self.parts = presolved, weight, []
+        self.chains = {}
         spare = {_contents(planner.target): planner for planner in planned}
         for target in targets:
             limits.check_time()

@@ -15,7 +15,7 @@ from truedraw.backends import backend_name
 from truedraw.engine.gumbel.searches import Searches
 from truedraw.engine.planner import Planner
 
-METHODS = ("auto", "compile", "gumbel", "gumbel-plain")
+METHODS = ("auto", "compile", "gumbel", "gumbel-plain", "chain")
 Seed = int | np.random.Generator | None
 
 
@@ -29,6 +29,7 @@ class Options:
     within: Within = None
     over: Any = None
     anytime: bool = False
+    exact: bool = True
 
     def __post_init__(self) -> None:
         if not isinstance(self.beta, Real) or not math.isfinite(self.beta):
@@ -39,6 +40,8 @@ class Options:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Real) and float(value) >= 0):
                 raise ModelError(f"{name} must be None or a number from 0 up, not {value!r}")
+        if not isinstance(self.exact, bool | np.bool_):
+            raise ModelError(f"exact must be True or False, not {self.exact!r}")
         check_within(self.within)
         if self.anytime and not self.searches:
             raise ModelError('anytime=True stops a Gumbel search early: use method="gumbel"')
@@ -47,6 +50,10 @@ class Options:
     @property
     def searches(self) -> bool:
         return self.method.startswith("gumbel")
+
+    @property
+    def allows_chains(self) -> bool:
+        return self.method == "chain" or (self.method == "auto" and not self.exact)
 
     def plan_searches(self, planner: Planner, owed: int, limits: Limits) -> Searches:
         plain = self.method == "gumbel-plain"

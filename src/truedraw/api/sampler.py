@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace as changed
 from functools import partial
 from numbers import Integral
@@ -12,6 +12,7 @@ import numpy as np
 
 from truedraw._errors import LimitError, ModelError
 from truedraw._limits import Limits
+from truedraw.api.advice import advised
 from truedraw.api.blocks import Block, Drawer
 from truedraw.api.distinct import distinct_blocks
 from truedraw.api.distribution import Distribution
@@ -22,11 +23,12 @@ from truedraw.api.options import Options, Seed, whole_number
 from truedraw.api.progress import progress_bar
 from truedraw.api.samples import Samples, Stats
 from truedraw.api.sharing import Seeds, Turns
+from truedraw.api.sources import sources
 from truedraw.api.within import Within
 from truedraw.backends import backend_name
+from truedraw.engine.chain.draws import Mixing
+from truedraw.engine.chain.ensemble import DisagreementError
 from truedraw.engine.envelopes.protocol import Tally
-from truedraw.engine.gumbel.searches import Searches
-from truedraw.engine.race import Race
 from truedraw.model import Ints, as_model
 
 
@@ -40,7 +42,9 @@ class Sampler:
         seed: An int or a numpy Generator. The same calls with the same seed give the same samples.
         beta: 0 is uniform. Otherwise p(x) ∝ exp(β·objective) when maximising, and
             exp(−β·objective) when minimising. A model's `log_weight` always applies too.
-        method: "auto", "compile", "gumbel" or "gumbel-plain". All are exact.
+        method: "auto", "compile", "gumbel" and "gumbel-plain" are exact. "chain" is not: it runs
+            Markov chains on the same distribution until they agree.
+        exact: False lets "auto" use chains for each part of the model where exact draws are slow.
         backend: The LP solver of the Gumbel search: "highs", "cbc", "glpk", "scip", "cplex", or a
             PuLP solver object.
         time_limit: Seconds for each call; past them, LimitError.
@@ -62,6 +66,7 @@ class Sampler:
         seed: Seed = None,
         beta: float = 0.0,
         method: str = "auto",
+        exact: bool = True,
         backend: Any = "highs",
         time_limit: float | None = None,
         memory_limit: float | None = None,
@@ -76,7 +81,9 @@ class Sampler:
         if n_jobs is not None and (not isinstance(n_jobs, Integral) or not n_jobs):
             raise ModelError(f"n_jobs must be a number of workers, or -1 for all, not {n_jobs!r}")
         method = "gumbel" if anytime and method == "auto" else method
-        options = Options(beta, method, backend, time_limit, memory_limit, within, over, anytime)
+        options = Options(
+            beta, method, backend, time_limit, memory_limit, within, over, anytime, exact
+        )
         self._options = changed(options, over=None)  # the user's variables may not pickle
         self._seeds, self._turns = Seeds(seed), Turns()
         self._replace, self._n_jobs, self._progress = replace, n_jobs, progress
@@ -88,21 +95,18 @@ class Sampler:
 
     def sample(self, n: int = 1, *, given: Any = None) -> Samples:
         """Draw n samples. `given` maps variables to values that they must have, this once."""
-        n, width = whole_number(n, "n", 0), len(self._distribution.names)
+        n = whole_number(n, "n", 0)
         self._check_room(n)
         with self._turns:
-            start, tally, done = time.time() - self._setup_seconds, Tally(), 0
-            values, gaps = np.empty((n, width), dtype=np.int64), np.zeros(n)
-            for block in self._blocks(n, given):
-                rows = slice(done, done := done + len(block.gaps))
-                values[rows], gaps[rows] = block.values, block.gaps
-                tally.add(block.tally)
-            return self._samples(Block(values, gaps, tally), time.time() - start)
+            start, limits = time.time() - self._setup_seconds, self._call_limits()
+            block = self._gathered(n, lambda: self._blocks(n, given, limits))
+            return self._samples(block, time.time() - start)
 
     def batches(self, n: int, *, given: Any = None) -> Iterator[Samples]:
         """The same samples as `sample(n)`, a batch at a time, in constant memory."""
         start = time.time() - self._setup_seconds
-        for block in self._turns.each(self._blocks(whole_number(n, "n", 0), given)):
+        blocks = self._blocks(whole_number(n, "n", 0), given, self._call_limits())
+        for block in self._turns.each(blocks):
             if len(block.gaps):
                 yield self._samples(block, time.time() - start)
                 start = time.time()
@@ -144,8 +148,21 @@ class Sampler:
         limits, self._setup_seconds = self._options.limits(self._setup_seconds), 0.0
         return limits
 
-    def _blocks(self, n: int, given: Any) -> Iterator[Block]:
-        limits, seeds, done = self._call_limits(), self._seeds.next(), 0
+    def _gathered(self, n: int, draw: Callable[[], Iterator[Block]]) -> Block:
+        """If chains stop agreeing on the way, their samples are dropped, and they run longer."""
+        values, gaps = np.empty((n, len(self._distribution.names)), dtype=np.int64), np.zeros(n)
+        while True:
+            tally, mixing, done = Tally(), None, 0
+            with suppress(DisagreementError):
+                for block in draw():
+                    rows = slice(done, done := done + len(block.gaps))
+                    values[rows], gaps[rows] = block.values, block.gaps
+                    tally.add(block.tally)
+                    mixing = Mixing.worst([mixing, block.mixing])
+                return Block(values, gaps, tally, mixing)
+
+    def _blocks(self, n: int, given: Any, limits: Limits) -> Iterator[Block]:
+        seeds, done = self._seeds.next(), 0
         condition = Condition.of(given, self._distribution)
         if not n:
             return
@@ -154,7 +171,8 @@ class Sampler:
             progress_bar(n, self._progress) as advance,
         ):
             # Sifting is right only for independent, exact draws, and pays only for cheap ones.
-            if self._replace and not self._options.searches and self._conditioned.is_new(condition):
+            plain = not self._options.searches and not self._options.allows_chains
+            if self._replace and plain and self._conditioned.is_new(condition):
                 draw = partial(self._independent, self._distribution, seeds, limits)
                 for block in condition.sift(n, draw):
                     advance(done := done + len(block.gaps))
@@ -177,26 +195,16 @@ class Sampler:
 
     def _values(self, n: int, limits: Limits) -> Ints:
         """n draws with replacement, to estimate means from."""
-        blocks = self._independent(self._distribution, self._seeds.next(), limits, n)
-        return np.concatenate([block.values for block in blocks], dtype=np.int64)
+        draw = partial(self._independent, self._distribution, self._seeds.next(), limits, n)
+        return self._gathered(n, draw).values
 
     def _independent(
         self, distribution: Distribution, seeds: np.random.SeedSequence, limits: Limits, n: int
     ) -> Iterator[Block]:
         """Plan for all the samples asked so far, as a sampler in use tends to stay in use."""
-        options, room = self._options, limits
         distribution.asked += n
-        sources: list[Race | Searches] = []
-        for part in distribution.parts:
-            # Each part may use what the envelopes before it have left.
-            if options.searches:
-                sources.append(options.plan_searches(part, distribution.asked, room))
-            elif options.method == "compile":
-                sources.append(part.compiled(room))
-            else:
-                sources.append(part.race(distribution.asked, room))
-            room = room.less(part.nbytes)
-        drawer = Drawer(distribution.model, distribution.presolved, sources)
+        planned = sources(distribution, self._options, seeds, self._n_jobs, limits)
+        drawer = Drawer(distribution.model, distribution.presolved, planned)
         return drawer.blocks(n, seeds, self._n_jobs, limits)
 
     def _check_room(self, n: int) -> None:
@@ -212,6 +220,10 @@ class Sampler:
         rate = min(1.0, tally.accepted / tally.proposed) if tally.proposed else 1.0
         backend = backend_name(options.backend)
         stats = Stats(options.method, backend, seconds, tally.lp_solves, tally.nodes, rate)
+        # With method="chain", even a model that presolve leaves no rows in is not called exact.
+        if mixing := block.mixing or (Mixing() if options.method == "chain" else None):
+            ess = mixing.effective(len(block.gaps))
+            stats = changed(stats, method="chain", rhat=mixing.rhat, ess=ess)
         values = np.ascontiguousarray(block.values, dtype=np.int64)
         return Samples(values, names, stats, block.gaps, self._distribution.model)
 
@@ -220,11 +232,7 @@ class Sampler:
         try:
             yield
         except LimitError as error:
-            other = 'method="auto", ' if self._options.method != "auto" else ""
-            raise LimitError(
-                f"{error}, {progress()}. Try {other}a higher limit, fewer samples, or a smaller "
-                "or less tightly constrained model"
-            ) from None
+            raise advised(error, progress(), self._options) from None
 
 
 def sample(problem: Any, n: int = 1, *, given: Any = None, **keywords: Any) -> Samples:

@@ -17,7 +17,11 @@ from truedraw.model import Floats, Ints, Model
 
 @dataclass(frozen=True)
 class Stats:
-    """How the samples were drawn. `nodes` and `lp_solves` count the Gumbel search's work."""
+    """How the samples were drawn. `nodes` and `lp_solves` count the Gumbel search's work.
+
+    `rhat` and `ess` are the chains' R-hat and the samples' effective number, each the worst over
+    all variables. They are None unless the samples came from chains.
+    """
 
     method: str
     backend: str
@@ -25,6 +29,8 @@ class Stats:
     lp_solves: int
     nodes: int
     acceptance_rate: float
+    rhat: float | None = None
+    ess: float | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,7 +49,7 @@ class Samples:
 
     @property
     def exact(self) -> bool:
-        return not self.gaps.any()
+        return self.stats.rhat is None and not self.gaps.any()
 
     def __len__(self) -> int:
         return len(self.values)

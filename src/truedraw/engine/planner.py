@@ -46,9 +46,21 @@ class Planner:
         self._hits, self._log_exposure = 0, -np.inf  # hits are about Z·exposure
         self._feasible: bool | None = None
         self._matched = False
+        self._spent = 0.0
 
     def race(self, owed: int, limits: Limits) -> Race:
         """The cheapest way found to `owed` samples."""
+        self._tighten(owed, np.inf, limits)
+        return self._race()
+
+    def race_within(self, owed: int, work: float, limits: Limits) -> Race | None:
+        """As `race`, if planning and drawing each take at most `work`. A later call goes on."""
+        self._tighten(owed, work, limits)
+        race = self._race()
+        is_quick = self._hits >= _FEWEST_HITS and owed * race.work <= work
+        return race if race.envelope.exact or is_quick else None
+
+    def _tighten(self, owed: int, most: float, limits: Limits) -> None:
         if self._best is None:
             self._consider("compile", self.compiler.reweigh(self.target, limits), 0, limits)
         if self._best is None:
@@ -70,6 +82,9 @@ class Planner:
             to_split = splitter.work * lag.get("split", 1)
             to_split *= 4 if splitter.tilted and not self._hits else 1
             to_compile = self.compiler.work(limits, min(to_split, finish)) * lag.get("compile", 1)
+            step = splitter.work if to_split < to_compile else self.compiler.work(limits)
+            if self._spent + step > most:
+                break
             if min(to_split, to_compile) == np.inf:
                 self._last_pilot(limits)
             if finish <= 1.5 * min(to_split, to_compile):
@@ -82,7 +97,6 @@ class Planner:
             else:
                 work = self.compiler.work(limits)
                 self._consider("compile", self._compile(limits), work, limits)
-        return self._race()
 
     def compiled(self, limits: Limits) -> Race:
         """A diagram of all the rows."""
@@ -154,6 +168,7 @@ class Planner:
         self, name: str | None, envelope: Envelope | None, work: float, limits: Limits
     ) -> None:
         """Keep the better envelope, and try it. `name` is the way that can tighten it further."""
+        self._spent += 1.25 * work
         if envelope is None:
             return
         if envelope.log_mass == -np.inf:

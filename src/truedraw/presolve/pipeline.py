@@ -92,6 +92,12 @@ class Presolved:
         values: Floats = self._change.matrix @ points + self._change.offset[:, None]
         return values
 
+    def originals(self, part: int, variables: Ints) -> Ints:
+        """For each of these variables of a part, a column of the model that moves with it."""
+        moved = self._change.matrix[:, self._parts[part][0][variables]]
+        columns: Ints = self.known[abs(moved).argmax(axis=0)]
+        return columns
+
     def _weights(self, log_weight: Floats) -> tuple[Floats, float]:
         weight, constant = self._projection.fold(log_weight)
         known = weight[self.known]

@@ -21,7 +21,10 @@ from truedraw.ui.cli.output import csv_header, csv_rows, whole_file
 @options.within
 @options.over
 @click.option("--replace/--no-replace", default=True, help="--no-replace gives distinct samples.")
-@click.option("--method", help="auto (the default), compile, gumbel or gumbel-plain.")
+@click.option("--method", help="auto (the default), compile, gumbel, gumbel-plain or chain.")
+@click.option(
+    "--exact/--no-exact", default=True, help="--no-exact uses chains where exact draws are slow."
+)
 @click.option("--backend", help="The LP solver: highs (the default), cbc, glpk, scip or cplex.")
 @options.time_limit
 @options.memory_limit
@@ -29,19 +32,31 @@ from truedraw.ui.cli.output import csv_header, csv_rows, whole_file
 @click.option("-j", "--n-jobs", type=int, help="Worker processes [1]; -1 uses every core.")
 @click.option("--progress/--no-progress", default=None, help="By default, shown on a terminal.")
 def sample(model: Path, n: int, output: Path | None, **keywords: Any) -> None:
-    """Write exact samples of MODEL as CSV.
+    """Write random samples of MODEL as CSV.
 
-    MODEL is an MPS, LP, OPB, DIMACS CNF or UAI file, which may be compressed.
+    They are exact unless you ask otherwise. MODEL is an MPS, LP, OPB, DIMACS CNF or UAI file,
+    which may be compressed.
     """
     inputs = [path for path in (model, keywords["evidence"]) if path]
     problem, keywords = options.load(model, keywords)
-    exact = True
+    stopped, chained = False, []
     with whole_file(output, inputs=inputs) as stream:
         sampler = truedraw.Sampler(problem, **keywords)
         for index, batch in enumerate(sampler.batches(n)):
             if index == 0:
                 stream.write(csv_header(batch.names))
             stream.writelines(csv_rows(batch.values))
-            exact &= batch.exact
-    if not exact:
+            stopped |= bool(batch.gaps.any())
+            if batch.stats.rhat is not None and batch.stats.ess is not None:
+                chained.append((batch.stats.rhat, batch.stats.ess))
+    if chained:
+        rhats, sizes = zip(*chained, strict=True)
+        click.echo(
+            f"These samples are not exact: they come from Markov chains that agreed (worst R-hat "
+            f"{max(rhats):.3f}, effective sample size {sum(sizes):,.0f} of {n:,}).",
+            err=True,
+        )
+    elif stopped:
         click.echo("Warning: a search reached its limit, so these samples are not exact.", err=True)
+    elif not keywords["exact"]:
+        click.echo("These samples are exact: no chains were needed.", err=True)

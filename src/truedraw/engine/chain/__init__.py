@@ -1,0 +1,1 @@
+"""Markov chains whose stationary distribution is the target, for when exact draws are too slow."""

@@ -1,0 +1,135 @@
+"""Whether several chains agree, and how soon each forgets where it was."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truedraw.model import Floats, Ints
+from truedraw.program.inequalities import Matrix, times
+
+RECORDS = 128  # of each chain
+MOST_RHAT = 1.05
+_LAGS = (1, 2, 6)
+# With 8 chains, these allow an effective sample size down to about 300. The second is what chance
+# alone gives to the worst of thousands of variables, so a slow remainder does not pass.
+_MOST_NEAR, _MOST_FAR = 0.3, 0.17
+_LEAST_MEASURABLE = 0.05  # a correlation below this is noise
+_FORGETTING = 0.6
+_NAMED = 5  # of the slowest variables
+_FEW_EVENTS = 12  # a value that was met only about this often says little about mixing
+_CHUNK = 256  # statistics at a time, so that they stay in the cache
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    """The worst over all statistics: split R-hat, and the correlation 1, 2 and 6 records apart."""
+
+    rhat: float
+    adjacent: float
+    near: float
+    far: float
+    slowest: Ints  # the variables that remember longest, worst first
+
+    @property
+    def holds(self) -> bool:
+        return self.rhat <= MOST_RHAT and self.near <= _MOST_NEAR and self.far <= _MOST_FAR
+
+    @property
+    def is_in_sight(self) -> bool:
+        """Whether every statistic is seen to forget, so that a longer run would agree."""
+        return self.far <= _FORGETTING
+
+    @property
+    def memory(self) -> float:
+        """The records over which the worst correlation falls by a factor of e."""
+        return -_LAGS[1] / math.log(min(max(self.near, _LEAST_MEASURABLE), 0.999))
+
+
+@dataclass(frozen=True, eq=False)
+class Constants:
+    """The variables that have had a single value. An ordinary point differs in `leeway` of them."""
+
+    variables: Ints
+    values: Ints
+    leeway: int
+
+    def fit(self, point: Ints) -> bool:
+        return bool((point[self.variables] != self.values).sum() <= self.leeway)
+
+
+class Trace:
+    """Evenly spaced records of each chain, which span the whole run: when full, it is halved."""
+
+    def __init__(self, chains: int, upper: Floats) -> None:
+        narrow = np.min_scalar_type(int(upper.max(initial=0)))
+        self._records = np.zeros((chains, RECORDS, len(upper)), dtype=narrow)
+        self.counts = np.zeros(chains, dtype=int)
+
+    @property
+    def is_full(self) -> bool:
+        return bool((self.counts == RECORDS).all())
+
+    def add(self, chain: int, points: NDArray[Any]) -> None:
+        start = self.counts[chain]
+        self._records[chain, start : start + len(points)] = points
+        self.counts[chain] += len(points)
+
+    def halve(self) -> None:
+        self._records[:, : RECORDS // 2] = self._records[:, 1::2]
+        self.counts[:] = RECORDS // 2
+
+    def clear(self) -> None:
+        self.counts[:] = 0
+
+    def constants(self) -> "Constants":
+        """Of a full trace."""
+        least, most = self._records.min(axis=1), self._records.max(axis=1)
+        variables = np.flatnonzero(least.min(axis=0) == most.max(axis=0))
+        # How much the first chain departs from what is constant in the others is what to expect.
+        elsewhere = np.flatnonzero(least[1:].min(axis=0) == most[1:].max(axis=0))
+        departures = (self._records[0][:, elsewhere] != least[1, elsewhere]).sum(axis=1)
+        return Constants(
+            variables, least[0, variables].astype(np.int64), int(np.median(departures))
+        )
+
+    def agreement(self, forms: Matrix) -> Agreement:
+        """Of a full trace, over every variable and every row of `forms`."""
+        figures = np.concatenate([_diagnose(chunk) for chunk in self._statistics(forms)], axis=1)
+        rhat, adjacent, near, far = figures.max(axis=1).tolist()
+        slowness = figures[1:, : self._records.shape[2]].sum(axis=0)
+        return Agreement(rhat, adjacent, near, far, np.argsort(-slowness, kind="stable")[:_NAMED])
+
+    def _statistics(self, forms: Matrix) -> Iterator[Floats]:
+        for start in range(0, self._records.shape[2], _CHUNK):
+            yield self._records[:, :, start : start + _CHUNK].astype(float)
+        yield np.array([times(forms, records.T).T for records in self._records])
+
+
+def _diagnose(values: Floats) -> Floats:
+    """A column of figures for each statistic. `values` is indexed by chain, record and statistic.
+
+    Correlations are taken about the mean of all chains, so a variable that is constant in each
+    chain and differs between them has a correlation of 1.
+    """
+    figures = np.zeros((1 + len(_LAGS), values.shape[2]))
+    figures[0] = 1
+    varies = values.min(axis=(0, 1)) < values.max(axis=(0, 1))
+    values = values[:, :, varies]
+    values -= values.mean(axis=(0, 1))
+    squares = values * values
+    variance = squares.mean(axis=(0, 1))
+    # For a value that is met k times and far from the rest, this is about k.
+    events = squares.sum(axis=(0, 1)) ** 2 / np.einsum("crs,crs->s", squares, squares)
+    trust = events / (events + _FEW_EVENTS)
+
+    halves = values.reshape(2 * len(values), RECORDS // 2, values.shape[2])
+    between = halves.mean(axis=1).var(axis=0, ddof=1) / variance - 1 / halves.shape[1]
+    figures[0, varies] = 1 / np.sqrt(1 - np.clip(trust * between, 0, 0.999))
+    for row, lag in enumerate(_LAGS, 1):
+        products = np.einsum("crs,crs->s", values[:, lag:], values[:, :-lag])
+        figures[row, varies] = trust * products / (len(values) * (RECORDS - lag) * variance)
+    return figures

@@ -1,0 +1,52 @@
+"""Settled chains as a source of samples."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from truedraw._limits import Limits
+from truedraw.engine.chain.ensemble import CHAINS, Chains
+from truedraw.engine.envelopes.protocol import Tally
+from truedraw.model import Floats
+
+
+@dataclass(frozen=True)
+class Mixing:
+    """The worst R-hat, and the worst correlation between one chain's successive samples."""
+
+    rhat: float = 1.0
+    correlation: float = 0.0
+
+    @staticmethod
+    def worst(mixings: Iterable["Mixing | None"]) -> "Mixing | None":
+        known = [mixing for mixing in mixings if mixing]
+        if not known:
+            return None
+        return Mixing(max(one.rhat for one in known), max(one.correlation for one in known))
+
+    def effective(self, n: int) -> float:
+        """The number of independent samples that n are worth."""
+        return n * (1 - self.correlation) / (1 + self.correlation)
+
+
+class ChainDraws:
+    """For one call. All chains move together, so a few samples may wait for the next block."""
+
+    def __init__(self, chains: Chains) -> None:
+        self._chains = chains
+        self._waiting = np.empty((0, chains.space.landscape.program.size), dtype=np.int64)
+        self.work = chains.record_work
+
+    @property
+    def mixing(self) -> Mixing:
+        return Mixing(self._chains.rhat, self._chains.correlation)
+
+    def draw(self, n: int, rng: np.random.Generator, limits: Limits, tally: Tally) -> Floats:
+        if n > len(self._waiting):
+            stretch = self._chains.sample(math.ceil((n - len(self._waiting)) / CHAINS), rng, limits)
+            tally.add(Tally(proposed=int(stretch.histogram.sum()), accepted=stretch.accepted))
+            self._waiting = np.concatenate([self._waiting, stretch.points])
+        points, self._waiting = np.split(self._waiting, [n])
+        return self._chains.space.coordinates.originals(points.T.astype(float))

@@ -1,0 +1,250 @@
+"""Several chains from independent starts, run until they agree, and then thinned.
+
+Everything is steered by counted work and by the seed, so the clock and the number of threads
+never change a sample. Tuning ends before the first sample is taken.
+"""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from truedraw._errors import LimitError
+from truedraw._limits import Limits
+from truedraw.engine.chain.agreement import MOST_RHAT, RECORDS, Agreement, Trace
+from truedraw.engine.chain.landscape import Landscape
+from truedraw.engine.chain.penalties import Penalties, is_flat
+from truedraw.engine.chain.scouts import stray_scout
+from truedraw.engine.chain.space import AnyWalker, Space
+from truedraw.engine.chain.starts import Starts
+from truedraw.engine.chain.walker import Orders, Stretch
+from truedraw.model import Ints
+from truedraw.program.inequalities import Matrix
+from truedraw.program.target import Target
+
+CHAINS = 8
+HEIGHT = 8  # of the table of penalties
+_TUNING_ROUNDS = 12  # at most, before the first record
+_LEAST_TUNING_ROUNDS = 3
+_LEAST_ROUND = 3e5  # work of each chain in the first round of tuning
+_ROUND_GROWTH = 1.3
+_ROUNDS_A_DOUBLING = 3  # of the work so far; the penalties are tuned after each
+_SAMPLE_CORRELATION = 0.02  # of the slowest statistic, between one chain's successive samples
+_MOST_SAMPLE_CORRELATION = 0.2  # above what chance gives, so that samples are thinned further
+_ROWS_WATCHED = 256
+_LOST = 200  # times the expected work, after which a chain is not coming back
+_LEAST_PATIENCE = 1e10
+_PATIENT_SWEEPS = 5e4
+_HOPE = 8  # times the patience, for chains that are seen to be on their way
+_NEVER = 2**62
+
+
+class DisagreementError(LimitError):
+    """Chains that had agreed no longer do. They can be settled again."""
+
+
+class Chains:
+    """A source of samples, once `settle` has returned True.
+
+    `correlation` is that of the slowest statistic, between one chain's successive samples.
+    """
+
+    def __init__(self, target: Target, rng: np.random.Generator, limits: Limits) -> None:
+        self.space = Space(target, limits)
+        self.walkers: list[AnyWalker] = []
+        self.penalties = Penalties.linear(1, HEIGHT)
+        self.agreement: Agreement | None = None
+        self.settled = False
+        self.rhat = math.inf
+        self.correlation = 1.0
+        self.threads = 1
+
+        landscape = self.space.landscape
+        self._rng = rng
+        self._starts = Starts(self.space)
+        self._tuning_rounds = 0
+        self._forms = _forms(landscape)
+        self._trace = Trace(CHAINS, landscape.program.upper)
+        self._spacing = 8 + len(landscape.free) // 8  # feasible steps between records
+        self._step_work = math.inf  # of a feasible step, with the infeasible ones that lead to it
+        self._stride = 1  # samples of a chain between records, once settled
+        self._rounds = 0  # of samples, one from each chain
+
+    @property
+    def is_tuned(self) -> bool:
+        return self._tuning_rounds >= _TUNING_ROUNDS
+
+    @property
+    def phase(self) -> str:
+        if len(self.walkers) < CHAINS:
+            return f"starting chain {len(self.walkers) + 1} of {CHAINS}"
+        if self.agreement is None:
+            return "tuning the chains"
+        return f"waiting for the chains to agree, R-hat {self.agreement.rhat:.2f}"
+
+    @property
+    def record_work(self) -> float:
+        """The work from one of a chain's records to the next. Once settled, that of a sample."""
+        return self._spacing * self._step_work
+
+    @property
+    def patience(self) -> float:
+        """The work after which chains that do not agree are given up, if no time limit is set."""
+        patience = _LEAST_PATIENCE + _PATIENT_SWEEPS * self.space.landscape.sweep_work
+        return patience * (_HOPE if self.agreement and self.agreement.is_in_sight else 1)
+
+    @property
+    def slowest(self) -> Ints:
+        """The target's variables on which the chains differ most."""
+        if self.agreement is None:
+            return np.zeros(0, dtype=np.int64)
+        moved = self.space.coordinates.change.matrix[:, self.agreement.slowest]
+        return np.asarray(abs(moved).argmax(axis=0))
+
+    def settle(self, work: float, limits: Limits) -> bool:
+        """Go on until the chains agree, or have spent about `work` in all."""
+        while not self.settled and self.space.spent < work:
+            self.advance(limits)
+        return self.settled
+
+    def advance(self, limits: Limits) -> None:
+        """The next piece of settling."""
+        if len(self.walkers) < CHAINS:
+            self._add_walker(limits)
+        elif not self.is_tuned:
+            self._tune(limits)
+        elif not self._trace.is_full:
+            self._record(limits)
+        else:
+            self._judge(limits)
+
+    def sample(self, rounds: int, rng: np.random.Generator, limits: Limits) -> Stretch:
+        """`rounds` samples from each chain, in turn. They are watched for disagreement too."""
+        orders = Orders(self._spacing, rounds, (rounds + 1) * _LOST * self.record_work)
+        stretches = self.walk([orders] * CHAINS, rng, limits)
+        if any(len(stretch.points) < rounds for stretch in stretches):
+            self._trace.clear()
+            raise self._unsettled("a chain was caught among infeasible points")
+        by_round = np.stack([stretch.points for stretch in stretches], axis=1)
+        for points in by_round:
+            self._watch(points)
+        whole = Stretch.joined(stretches)
+        points = by_round.reshape(rounds * CHAINS, -1)
+        return Stretch(points, whole.histogram, whole.work, whole.accepted)
+
+    def walk(self, orders: list[Orders], rng: np.random.Generator, limits: Limits) -> list[Stretch]:
+        landscape = self.space.landscape
+        rngs = map(np.random.default_rng, rng.integers(2**63, size=(CHAINS, 2)))
+
+        def walk(walker: AnyWalker, own: Orders, rng: np.random.Generator) -> Stretch:
+            return walker.walk(landscape, self.penalties, own, rng, limits)
+
+        # What is learnt about hidden variables depends on the order of the questions.
+        if self.threads == 1 or self.space.hidden:
+            stretches = list(map(walk, self.walkers, orders, rngs))
+        else:
+            with ThreadPoolExecutor(min(self.threads, CHAINS)) as pool:
+                stretches = list(pool.map(walk, self.walkers, orders, rngs))
+        self.space.spent += sum(stretch.work for stretch in stretches)
+        return stretches
+
+    def _add_walker(self, limits: Limits) -> None:
+        if walker := self._starts.attempt(self._rng, limits):
+            self.walkers.append(walker)
+            self.penalties = Penalties.linear(self._starts.slope, HEIGHT)
+
+    def _tune(self, limits: Limits) -> None:
+        budget = _LEAST_ROUND + self.space.landscape.sweep_work
+        budget *= _ROUND_GROWTH**self._tuning_rounds
+        stretches = self.walk([Orders(_NEVER, 1, budget)] * CHAINS, self._rng, limits)
+        self._tuning_rounds += 1
+        self._retune(stretches)
+        if self._tuning_rounds >= _LEAST_TUNING_ROUNDS and is_flat(_histogram(stretches)):
+            self._tuning_rounds = _TUNING_ROUNDS
+
+    def _record(self, limits: Limits) -> None:
+        budget = self.space.spent / (CHAINS * _ROUNDS_A_DOUBLING)
+        orders = [Orders(self._spacing, RECORDS - int(had), budget) for had in self._trace.counts]
+        stretches = self.walk(orders, self._rng, limits)
+        for chain, stretch in enumerate(stretches):
+            self._trace.add(chain, stretch.points)
+        work = sum(stretch.work for stretch in stretches)
+        self._step_work = work / max(1, _histogram(stretches)[0])
+        if not self._trace.is_full:
+            self._retune(stretches)
+
+    def _retune(self, stretches: list[Stretch]) -> None:
+        self.penalties = self.penalties.flattened(_histogram(stretches))
+        if self.space.hidden:
+            self.space.hidden.tune(self._spacing)
+
+    def _judge(self, limits: Limits) -> None:
+        self.agreement = self._trace.agreement(self._forms)
+        if not self.agreement.holds:
+            self._trace.halve()
+            self._spacing *= 2
+            return
+        next_record = partial(self._scout_record, limits)
+        constants = self._trace.constants()
+        stray = stray_scout(
+            self.space, constants, self._starts.work, next_record, self._rng, limits
+        )
+        self._trace.clear()
+        if stray:
+            self.walkers[self._rng.integers(CHAINS)] = stray
+            return
+        records = self.agreement.memory * -math.log(_SAMPLE_CORRELATION)
+        self._spacing = math.ceil(self._spacing * records)
+        self.rhat = self.agreement.rhat
+        self.correlation = _SAMPLE_CORRELATION
+        self.settled = True
+
+    def _scout_record(self, limits: Limits, scout: AnyWalker) -> Ints:
+        orders = Orders(self._spacing, 1, 4 * self.record_work)
+        stretch = scout.walk(self.space.landscape, self.penalties, orders, self._rng, limits)
+        self.space.spent += stretch.work
+        return stretch.points
+
+    def _watch(self, points: Ints) -> None:
+        """Take one sample of each chain as further evidence."""
+        self._rounds += 1
+        if self._rounds % self._stride:
+            return
+        for chain, point in enumerate(points):
+            self._trace.add(chain, point[None])
+        if not self._trace.is_full:
+            return
+        self.agreement = self._trace.agreement(self._forms)
+        if self.agreement.rhat > MOST_RHAT:
+            raise self._unsettled("the chains stopped agreeing")
+        self.rhat = max(self.rhat, self.agreement.rhat)
+        if self._stride == 1:
+            self.correlation = max(self.correlation, self.agreement.adjacent)
+        if self.agreement.adjacent > _MOST_SAMPLE_CORRELATION:
+            self._spacing *= 2
+        self._trace.halve()
+        self._stride *= 2
+
+    def _unsettled(self, why: str) -> DisagreementError:
+        self.settled = False
+        self._spacing *= self._stride
+        self._stride = 1
+        return DisagreementError(why)
+
+
+def _histogram(stretches: list[Stretch]) -> Ints:
+    histogram: Ints = np.sum([stretch.histogram for stretch in stretches], axis=0)
+    return histogram
+
+
+def _forms(landscape: Landscape) -> Matrix:
+    """Sums that can drift while no single variable shows it: the weight, the total, long rows."""
+    program = landscape.program
+    lengths = np.diff(program.A.indptr) * (program.row_lower < program.row_upper)
+    longest = np.argsort(-lengths, kind="stable")[: min(_ROWS_WATCHED, np.count_nonzero(lengths))]
+    # Whole numbers, so that rounding errors cannot look like a difference between chains.
+    weight = np.rint(landscape.c * 2**10 / (np.abs(landscape.c).max() or 1))
+    totals = csr_array(np.array([weight, np.ones(program.size)]))
+    return vstack([totals, program.A[longest]], format="csr")

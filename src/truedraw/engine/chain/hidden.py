@@ -1,0 +1,107 @@
+"""Chains under `over`, where a point counts only if it extends to the hidden variables.
+
+The hidden variables never move: the number of a point's extensions would weigh it. Instead, a
+*leap* of the chain on the other rows is a proposal, which is taken back unless its end extends.
+That chain is reversible, and so is any fixed number of its feasible steps, so this is a Metropolis
+step for the target (the surrogate transitions of Liu, 2001).
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from truedraw._limits import Limits
+from truedraw.engine.chain.coordinates import Coordinates
+from truedraw.engine.chain.landscape import Landscape
+from truedraw.engine.chain.penalties import Penalties
+from truedraw.engine.chain.walker import Orders, Stretch, Walker
+from truedraw.model import Ints
+from truedraw.program.extension import Extension
+
+QUESTION_WORK = 5e5  # of asking whether a point extends
+_WANTED_ACCEPTANCE = 0.3  # of the leaps that go anywhere
+
+
+class Hidden:
+    """What all chains share: the extension, and the length of a leap in feasible steps."""
+
+    def __init__(self, extension: Extension, coordinates: Coordinates) -> None:
+        self._extension = extension
+        self._coordinates = coordinates
+        self.leap = 8
+        self._tried = 0
+        self._kept = 0
+
+    def log_weight(self, point: Ints, limits: Limits) -> float:
+        """That of the point's extension, or -inf if it has none."""
+        column = self._coordinates.originals(point[:, None].astype(float))
+        return float(self._extension.heaviest(column, column, limits)[0])
+
+    def tally(self, kept: bool) -> None:
+        self._tried += 1
+        self._kept += kept
+
+    def tune(self, spacing: int) -> None:
+        """Longer leaps if most were kept, and shorter ones if few were."""
+        share = (self._kept + _WANTED_ACCEPTANCE) / (self._tried + 1)
+        factor = math.log(_WANTED_ACCEPTANCE) / math.log(share)
+        self.leap = min(spacing, math.ceil(self.leap * np.clip(factor, 0.25, 4)))
+        self._tried = 0
+        self._kept = 0
+
+
+@dataclass(eq=False)
+class HiddenWalker:
+    """`point` is the last that was kept, and `log_weight` is that of its extension."""
+
+    hidden: Hidden
+    point: Ints
+    log_weight: float
+    _leaper: Walker = field(init=False)
+    _leap: int = field(default=0, init=False)  # the length of the leap under way
+    _waited: int = field(default=0, init=False)
+
+    def __post_init__(self) -> None:
+        self._leaper = Walker(self.point)
+
+    def walk(
+        self,
+        landscape: Landscape,
+        penalties: Penalties,
+        orders: Orders,
+        rng: np.random.Generator,
+        limits: Limits,
+    ) -> Stretch:
+        histogram = np.zeros(penalties.height + 2, dtype=np.int64)
+        records: list[Ints] = []
+        work, accepted = 0.0, 0
+        while len(records) < orders.count and work < orders.budget:
+            # Lengths vary, so that a corner that only short leaps can leave is no trap.
+            self._leap = self._leap or 1 + int(rng.integers(2 * self.hidden.leap))
+            leap = Orders(self._leap, 1, orders.budget - work)
+            stretch = self._leaper.walk(landscape, penalties, leap, rng, limits)
+            histogram += stretch.histogram
+            work += stretch.work + QUESTION_WORK / 10
+            if not len(stretch.points):
+                break
+            if (stretch.points[0] != self.point).any():
+                work += QUESTION_WORK
+                accepted += stretch.accepted * self._land(stretch.points[0], rng, limits)
+            self._waited += self._leap
+            self._leap = 0
+            if self._waited >= orders.spacing:
+                self._waited = 0
+                records.append(self.point)
+        points = np.array(records, dtype=np.int64).reshape(-1, len(self.point))
+        return Stretch(points, histogram, work, accepted)
+
+    def _land(self, end: Ints, rng: np.random.Generator, limits: Limits) -> bool:
+        log_weight = self.hidden.log_weight(end, limits)
+        kept = bool(self.log_weight - log_weight < rng.standard_exponential())
+        self.hidden.tally(kept)
+        if kept:
+            self.point = end
+            self.log_weight = log_weight
+        self._leaper.point = self.point
+        return kept

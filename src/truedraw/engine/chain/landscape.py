@@ -1,0 +1,146 @@
+"""What a chain walks on: the rows, the moves that mend each, and what breaking each costs.
+
+Nothing here changes the weight of a feasible point, so all of it affects speed alone. The words
+are those of `_core/chain.hpp`.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, kron
+
+from truedraw._core import kernels
+from truedraw._limits import Limits
+from truedraw.engine.envelopes import geometric
+from truedraw.engine.envelopes.tilt import tilt_product
+from truedraw.model import Floats, Ints
+from truedraw.presolve.determined import Definition, definitions
+from truedraw.program.inequalities import Inequalities, Matrix, row_sums, with_data
+from truedraw.program.program import Program
+
+_TILT_SLACK = 0.25  # given to inequalities, or one that is always tight would be priced at infinity
+_STEPS_A_SPREAD = 4  # a wide variable's typical step is its spread over this
+_MOST_UNITS = 2.0**30  # in a row's range, so that breaches add up without overflow
+_GRADIENT = 0.25  # the price of a unit of violation, which leads downhill inside one breach
+_MOST_ANCESTORS = 32  # of a gate, through which a broken row tries to change it
+
+
+@dataclass(frozen=True, eq=False)
+class Landscape:
+    """`base` has the rates of a product measure that meets the rows on average, and 0 for gates.
+
+    The multipliers that give it are also the `prices` of violations. They cancel the pull of the
+    weights and of sheer numbers, which would otherwise break each row mostly on one side.
+    """
+
+    program: Program
+    c: Floats
+    gates: dict[int, Definition]
+    base: Floats
+    prices: Floats
+    units: Floats
+
+    @staticmethod
+    def of(program: Program, c: Floats, limits: Limits) -> "Landscape":
+        gates = {j: rule for j, rule in definitions(program).items() if rule.is_gate}
+        multipliers = _row_multipliers(program, c, limits)
+        base = c - multipliers @ program.A
+        units = _units(program, base)
+        base[list(gates)] = 0
+        prices = np.column_stack([multipliers, -multipliers]) + _GRADIENT / units[:, None]
+        return Landscape(program, c, gates, base, prices.ravel(), units)
+
+    def unweighted(self) -> "Landscape":
+        """For finding any feasible point: the product measure, and little but the breaches."""
+        plain = replace(self, c=self.base, prices=np.repeat(_GRADIENT / self.units, 2))
+        vars(plain)["kernel"] = self.kernel
+        return plain
+
+    @cached_property
+    def free(self) -> Ints:
+        """The variables that are not gates."""
+        return np.setdiff1d(np.arange(self.program.size), list(self.gates))
+
+    @property
+    def sweep_work(self) -> float:
+        """About the work of a step for each variable."""
+        return float(100 * self.program.size + 10 * self.program.A.nnz)
+
+    @cached_property
+    def log_base_mass(self) -> float:
+        upper = self.program.upper[self.free]
+        return float(geometric.log_mass(self.base[self.free], 0 * upper, upper).sum())
+
+    def draw_base(self, rng: np.random.Generator) -> Ints:
+        """A draw from the product measure. A chain computes its gates."""
+        upper = self.program.upper
+        return geometric.draw(self.base, 0 * upper, upper, rng).astype(np.int64)
+
+    @cached_property
+    def kernel(self) -> kernels.Landscape:
+        mending, sides = self.mending(), self.program.sides
+        gate_rows = [np.unique(sides[list(rule.rows)]) for rule in self.gates.values()]
+        return kernels.Landscape(
+            self.program.compiled(),
+            self.units,
+            mending.indptr.astype(np.int64),
+            mending.indices.astype(np.int32),
+            np.array(list(self.gates), dtype=np.int32),
+            np.cumsum([0, *map(len, gate_rows)], dtype=np.int64),
+            np.concatenate([[], *gate_rows]).astype(np.int32),
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "kernel"}
+
+    def mending(self) -> Matrix:
+        """A row for each move, with an entry for each side that it may help to mend."""
+        program = self.program
+        columns = program.A.T.tocsr()
+        positive = with_data(columns, 1.0 * (columns.data > 0))
+        negative = with_data(columns, 1.0 * (columns.data < 0))
+        mends = kron(positive, np.eye(2), "csr") + kron(negative, 1 - np.eye(2), "csr")
+        if self.gates:
+            mends = mends + kron(self._ancestors() @ abs(columns), np.ones((2, 2)), "csr")
+        least, most = program.activity
+        can_break = np.column_stack([most > program.row_upper, least < program.row_lower]).ravel()
+        mending: Matrix = with_data(mends, mends.data * can_break[mends.indices])
+        mending.eliminate_zeros()
+        return mending
+
+    def _ancestors(self) -> Matrix:
+        """An entry (j, g) where the free variable j is among those that determine the gate g."""
+        found: dict[int, list[int]] = {}
+        for gate, rule in self.gates.items():
+            inherited = (j for parent in rule.parents for j in found.get(parent, []))
+            own = (parent for parent in rule.parents if parent not in self.gates)
+            found[gate] = [*own, *list(dict.fromkeys(inherited))[:_MOST_ANCESTORS]]
+        variables = np.array([j for ancestors in found.values() for j in ancestors], dtype=int)
+        gates = np.repeat(list(found), [len(ancestors) for ancestors in found.values()])
+        size = self.program.size
+        return csr_array((np.ones(len(gates)), (variables, gates)), shape=(size, size))
+
+
+def _row_multipliers(program: Program, c: Floats, limits: Limits) -> Floats:
+    """One for each row: positive where it presses on its upper bound, negative on its lower."""
+    if not program.A.nnz:
+        return np.zeros(len(program.row_lower))
+    rows, sides = program.inequalities, program.sides
+    slack = _TILT_SLACK * (program.row_lower < program.row_upper)[sides]
+    multipliers = tilt_product(Inequalities(rows.G, rows.h + slack), c, program.upper, limits)
+    multipliers[np.isfinite(program.row_upper).sum() :] *= -1
+    return np.bincount(sides, multipliers, len(program.row_lower)).astype(float)
+
+
+def _units(program: Program, rates: Floats) -> Floats:
+    """How far a typical step moves each row, but no more than the range between its bounds."""
+    A, (least, most) = program.A, program.activity
+    spread = 1 / np.maximum(np.abs(rates), np.sqrt(12) / program.upper)
+    step = np.maximum(1, spread / _STEPS_A_SPREAD)
+    lengths = np.maximum(np.diff(A.indptr), 1)
+    by_ones = row_sums(A, np.abs(A.data)) / lengths
+    by_steps = row_sums(A, np.abs(A.data) * step[A.indices]) / lengths
+    units = np.minimum(by_steps, np.maximum(by_ones, program.row_upper - program.row_lower))
+    return np.maximum(units, np.maximum(1, (most - least) / _MOST_UNITS))

@@ -1,0 +1,57 @@
+"""The penalty for each total breach, tuned so that a chain spends about as long at each.
+
+This is multicanonical sampling (Berg and Neuhaus, 1992). A chain then passes freely between the
+feasible points, where it is watched, and heights at which it can go round any obstacle.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from truedraw.model import Floats, Ints
+
+FEASIBLE_SHARE = 0.2  # of a chain's steps; the other levels share the rest
+_UNSEEN = 0.1  # a level that was never seen counts as having had this much of its share
+_WALL = 1.0  # more for each breach past the table, so that a chain always comes back
+
+
+@dataclass(frozen=True, eq=False)
+class Penalties:
+    """`table` runs from a breach of 0, which costs nothing. Past it, the cost is linear."""
+
+    table: Floats
+    tail_slope: float
+
+    @staticmethod
+    def walled(table: Floats) -> "Penalties":
+        """With a tail that is steeper than the table is on average."""
+        return Penalties(table, _WALL + float(table[-1]) / (len(table) - 1))
+
+    @staticmethod
+    def linear(slope: float, height: int) -> "Penalties":
+        return Penalties(slope * np.arange(height + 1.0), slope)
+
+    @property
+    def height(self) -> int:
+        return len(self.table) - 1
+
+    def flattened(self, histogram: Ints) -> "Penalties":
+        """Dearer where a chain stayed too long, and cheaper elsewhere."""
+        if 2 * histogram[-1] > histogram.sum():  # mostly past the table, where nothing is learnt
+            return self.walled(self.table + self.tail_slope / 4 * np.arange(self.height + 1))
+        wanted = np.r_[FEASIBLE_SHARE, np.full(self.height, (1 - FEASIBLE_SHARE) / self.height)]
+        table = self.table + np.log(histogram[:-1] / histogram.sum() / wanted + _UNSEEN)
+        # A level that few points have must not become a trap, so no breach earns a reward.
+        return self.walled(np.maximum.accumulate(table) - table[0])
+
+    def resized(self, height: int) -> "Penalties":
+        half = self.height // 2
+        slope = (self.table[-1] - self.table[half]) / (self.height - half)
+        further = self.table[-1] + slope * np.arange(1, height - self.height + 1)
+        return self.walled(np.r_[self.table, further][: height + 1])
+
+
+def is_flat(histogram: Ints) -> bool:
+    """Whether the feasible points, and the upper half of the table, each had a fair share."""
+    shares = histogram / histogram.sum()
+    return bool(shares[0] > FEASIBLE_SHARE / 2 and shares[len(shares) // 2 : -1].sum() > 0.15)
