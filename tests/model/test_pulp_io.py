@@ -3,7 +3,7 @@ import pulp
 import pytest
 from model_points import fields, points
 
-from truedraw import Model, ModelError, count
+from truedraw import Model, ModelError, count, sample
 from truedraw.model import as_model, read
 from truedraw.model.pulp_io import add_variable
 
@@ -63,6 +63,16 @@ def test_reading_does_not_list_a_variable_for_good():
     unread.setObjective(2 * add_variable(unread, "passing", 0, 1))
     unread.setObjective(pulp.lpSum([]))
     assert [v.name for v in problem.variables()] == [v.name for v in unread.variables()]
+
+
+def test_a_sample_is_read_by_variable_and_assigned():
+    problem = pulp.LpProblem("p")
+    x, y = (add_variable(problem, name, 0, 3, "Integer") for name in "xy")
+    problem += x + 2 * y == 7
+    samples = sample(problem, 40, seed=0)
+    assert {(point[x], point[y]) for point in samples} == {(1, 3), (3, 2)}
+    samples.assign(5, problem)
+    assert [x.varValue, y.varValue] == samples.values[5].tolist()
 
 
 def test_round_trip():

@@ -14,7 +14,7 @@ import pulp
 from truedraw._errors import ModelError
 from truedraw.backends.duality import Bound, Rows
 from truedraw.model import Floats
-from truedraw.model.pulp_io import linear
+from truedraw.model.pulp_io import add_variable, constraints, linear
 
 _SOLVERS = {
     "cbc": (("COIN_CMD", "PULP_CBC_CMD"), 'pip install "pulp[cbc]"'),
@@ -42,7 +42,9 @@ def pulp_solver(backend: Any) -> Any:
             "or a PuLP solver object"
         )
     classes, install = _SOLVERS[backend.lower()]
-    for name in classes:
+    # PuLP's own choice goes first: an older PuLP cannot drive every CBC that may be on the path.
+    default = type(pulp.LpSolverDefault).__name__
+    for name in sorted(classes, key=lambda name: name != default):
         # PuLP 3 bundles a CBC, which it has deprecated and PuLP 4 has dropped.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             if hasattr(pulp, name) and (solver := getattr(pulp, name)(msg=False)).available():
@@ -94,8 +96,8 @@ class PulpRelaxation:
         scale = float(np.abs(cost).max()) or 1.0
         dual = pulp.LpProblem("dual", pulp.LpMinimize)
         free = np.flatnonzero(lower < upper)
-        y = [dual.add_variable(f"y{i}", 0, cap) for i in range(len(self._row))]
-        s = [dual.add_variable(f"s{j}", 0) for j in free]
+        y = [add_variable(dual, f"y{i}", 0, cap) for i in range(len(self._row))]
+        s = [add_variable(dual, f"s{j}", 0, None) for j in free]
         prices = np.concatenate([self._sides - lower @ self._columns, (upper - lower)[free]])
         dual += linear(y + s, prices.tolist())
         starts, indices, data = self._columns.indptr, self._columns.indices, self._columns.data
@@ -113,7 +115,7 @@ class PulpRelaxation:
         multipliers = np.zeros(len(self._rows.lower))
         np.add.at(multipliers, self._row, values)
         # The duals of the dual, where the solver reports them, are x − lower.
-        shifts = [row.pi for row in dual.constraints()]
+        shifts = [row.pi for row in constraints(dual)]
         point = None
         if None not in shifts:
             point = lower.astype(np.float64)

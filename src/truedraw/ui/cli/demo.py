@@ -27,10 +27,12 @@ def demo(seed: int) -> None:
 def roster() -> Any:
     import pulp
 
+    from truedraw.model.pulp_io import add_variable
+
     problem = pulp.LpProblem("roster")
     days, shifts = range(len(_DAYS)), range(_SHIFTS)
     works = {
-        (d, s, n): problem.add_variable(f"works_{d}_{s}_{n}", cat="Binary")
+        (d, s, n): add_variable(problem, f"works_{d}_{s}_{n}", 0, 1, "Integer")
         for d, s, n in itertools.product(days, shifts, _NURSES)
     }
     for d, s in itertools.product(days, shifts):
