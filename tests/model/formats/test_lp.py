@@ -65,6 +65,11 @@ def test_or_tools_leaves_out_an_infinite_lower_bound():
     assert read_lp(text).lower.tolist() == [-math.inf]
 
 
+def test_no_break_spaces_are_spaces():
+    text = lp("x + y <= 1", " Binaries\n x y")
+    assert fields(read_lp(text.replace(" ", "\xa0"))) == fields(read_lp(text))
+
+
 def test_objective():
     model = read_lp("MAX\n gain: 2 + x - 3 y\n + 5\nst -x + y <= 1\nend")
     assert (model.objective.tolist(), model.objective_constant) == ([-1, 3], -7)
@@ -73,6 +78,7 @@ def test_objective():
 
 
 NAMES = ["x[0,1]", "y[New_York,a-b]", "x(1,_'a')", "x_(0,_-1)", "café", "e1", "E", "a.b#2", "~r"]
+NAMES += ["a/b"]
 HEADINGS = ["end", "bin", "st", "max", "bounds", "general", "binary", "free", "int", "sos", "semi"]
 LAYOUTS = {
     "indented": "Maximize\n {0}\nSubject To\n {0} + b <= 2\n {0}: {0} - a >= 0\nBounds\n {0} <= 3\n"
@@ -128,6 +134,10 @@ def test_in_gurobis_files_only_a_space_ends_a_name(name):
         (lp("x + Binary <= 1", "Generals\nx\nBinary\ny"), "line 7: .*both a variable and a"),
         (lp() + "x <= 1", "line 8: expected nothing after End"),
         (GUROBI + lp("2x + y <= 1"), "line 5: '2x' may be one name or several terms"),
+        (lp("x−y <= 0"), "line 4: 'x−y' may be one name"),
+        (lp("x + y/2 <= 1"), "line 4: 'y/2' may be one name"),
+        (lp("x + 1,5y <= 1"), "line 4: ',5y' may be one name"),
+        (lp("x + y\u200b <= 1"), "line 4: 'y.u200b' may be one name"),
         (GUROBI + lp("3 + y <= 1", "Binaries\n 3 y"), "line 7: '3' is a number"),
         ("Minimize multi-objectives\n a: Priority=1\n x\nEnd", "line 1: several objectives"),
         ("max: 3x + 2y;\nc1: x + y <= 4;", "line 1: .*only CPLEX's LP format"),

@@ -13,7 +13,6 @@ from truedraw.model.formats.lp_text import (
     HEADING,
     LINE_END,
     RELATION,
-    SPACED,
     VALUE,
     Scanner,
 )
@@ -36,7 +35,9 @@ _NAME_FOLLOWER = re.compile(r" *+(?:[<>=:]|free *$)", re.IGNORECASE | re.MULTILI
 _SIGN = re.compile(r" *+[+-]")
 _COLON = re.compile(r" *+:")
 _INDENTED_NEXT = re.compile(r" *+\n\s* \S")
-_OPERATORS = re.compile(r"[-+*<>=:]|^[0-9.]+")
+# What someone may type between terms or before one, and the format takes for part of a name.
+_TYPED = re.compile(r"[/−–—×·≤≥\u200b-\u200f\u2060\ufeff]|^,[0-9]+")
+_TYPED_OR_UNSPACED = re.compile(rf"{_TYPED.pattern}|[-+*<>=:]|^[0-9.]+")
 
 _Side = tuple[str, float]  # '<', '>' or '=', and the value to its right
 
@@ -82,8 +83,7 @@ class _Reader:
                 self._entry()
         if scanner.position < len(scanner.text):
             raise scanner.unexpected("nothing after End")
-        if scanner.spelling is SPACED:
-            self._refuse_unspaced()
+        self._refuse_joined_terms()
         return self.draft.model(scanner.line())
 
     def _objective(self) -> None:
@@ -312,18 +312,19 @@ class _Reader:
         self.first_use.pop(name, None)
         return self.draft.column(name)
 
-    def _refuse_unspaced(self) -> None:
-        """Someone may have typed `2x` or `x+y` into a file whose names end only at a space."""
+    def _refuse_joined_terms(self) -> None:
+        """`x/2` and `1,5x` are legal names, as `x+y` is where only a space ends one.
+
+        Such a name is taken for a mistake if it has no bound or type, and holds another variable's.
+        """
         for name, line in self.first_use.items():
-            if COMPACT.name.fullmatch(name):
-                continue
-            if any(
-                piece in self.draft.position for piece in _OPERATORS.split(name) if piece != name
-            ):
+            joints = _TYPED if COMPACT.name.fullmatch(name) else _TYPED_OR_UNSPACED
+            pieces = joints.split(name)
+            if len(pieces) > 1 and any(piece in self.draft.position for piece in pieces):
                 raise error(
                     line,
-                    f"{name[:40]!r} may be one name or several terms: put spaces between terms, "
-                    "or give the variable a bound",
+                    f"{name[:40]!r} may be one name or several terms: write terms as in "
+                    "'x - 0.5 y', or give the variable a bound",
                 )
 
 

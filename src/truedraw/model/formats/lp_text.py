@@ -33,6 +33,7 @@ ARROW = re.compile(r"\s*+(<->|->|<-(?= ))")
 FREE = re.compile(r" *+free(?!\S)", re.IGNORECASE)
 LINE_END = re.compile(r"[^\S\n]*+(?:\n|\Z)")
 _SPACE = re.compile(r"\s*+")
+_OTHER_SPACE = re.compile(r"[^\S \n]")  # tabs, and the no-break spaces of pasted text
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Scanner:
 
     def __init__(self, text: str) -> None:
         self.spelling = SPACED if _SPACED_WRITERS.search(text) else COMPACT
-        self.text = self.spelling.comment.sub("", text).replace("\t", " ").rstrip()
+        self.text = _OTHER_SPACE.sub(" ", self.spelling.comment.sub("", text)).rstrip()
         self.position = 0
         self._counted_to = 0
         self._line = 1
