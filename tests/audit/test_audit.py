@@ -65,7 +65,7 @@ def test_a_class_made_too_often_is_skewed_and_not_invented():
     zeros = GaussianMixture(reg_covar=0.1, random_state=0).fit(REAL[Y == 0]).sample(150)[0]
     report = audit(REAL, np.vstack([generate(750), zeros]))
     assert report.alarms == ("shares",)
-    assert "too common" in repr(report)
+    assert "too many of one kind" in repr(report)
 
 
 @pytest.mark.parametrize("size", [0, 0.5])

@@ -1,11 +1,14 @@
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
-from scipy.stats import binomtest, fisher_exact
+from scipy.stats import binomtest, fisher_exact, hypergeom
 
 from truedraw.audit.birthday import support
+from truedraw.audit.chance import Budget, all_in_one_set, largest_allowed
 from truedraw.audit.modes import shares
 from truedraw.audit.near import Distinct
 
@@ -44,3 +47,18 @@ def test_duplicates_are_counted_as_by_all_distances(seed, d, radius):
     gap = items.nearest(1)[0][:, 0]
     assert gap == pytest.approx(np.sort(cdist(items.points, items.points))[:, 1])
     assert np.array_equal(items.within(radius, gap), (cdist(X, X) <= radius).sum(axis=1) - 1)
+
+
+@pytest.mark.parametrize("has_columns", [False, True])
+def test_the_budget_adds_up_to_alpha(has_columns):
+    assert sum(astuple(Budget.of(0.03, has_columns))) == pytest.approx(0.03)
+
+
+def test_the_chance_of_a_group_in_one_set_is_hypergeometric():
+    sizes = np.arange(60)
+    assert all_in_one_set(sizes, 40, 25) == pytest.approx(hypergeom.pmf(sizes, 65, 40, sizes))
+
+
+def test_the_allowed_chances_stay_within_the_level_and_ties_go_together():
+    chances = np.array([0.5, 0.001, 0.004, 0.004, 0.002])
+    assert [largest_allowed(chances, level) for level in (0.0005, 0.01, 0.012)] == [0, 0.002, 0.004]

@@ -74,3 +74,12 @@ def test_an_accepted_clustering_is_written_again_as_it_was():
     said, rows = cluster("--columns revenue,orders --no-scale --journal shop-accepted.jsonl")
     assert "after 13 answers" in said
     assert adjusted_rand_score([r["kind"] for r in rows], [r["cluster"] for r in rows]) == 1
+
+
+def test_the_answers_of_an_audit_resume():
+    lines = Path("shop.csv").read_text("utf-8").splitlines(keepends=True)
+    Path("made.csv").write_text("".join(lines[:41]), "utf-8")
+    command = "audit shop.csv made.csv --journal shop-audit.jsonl"
+    result = CliRunner().invoke(main, command, input="q\n", catch_exceptions=False)
+    assert "Resuming after 2 answers" in result.stderr
+    assert "answers or labels" in Path("audit.html").read_text("utf-8")

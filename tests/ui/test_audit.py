@@ -1,5 +1,6 @@
 """`truedraw audit`, and its report in a browser."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 from browser import chromium, page  # noqa: F401
 from click.testing import CliRunner
+from shop import customers
 from sklearn.datasets import load_digits
 
 from truedraw.cluster import audit
@@ -35,22 +37,23 @@ def run(*arguments, code=0, typed=None):
 
 
 def alarms(result):
-    return [line.startswith("alarm") for line in result.stdout.splitlines()]
+    lines = result.stdout.splitlines()
+    return {line[5:].split(":")[0].strip() for line in lines if line.startswith("alarm")}
 
 
 def test_findings_go_to_standard_output_and_strict_sets_the_status():
-    assert alarms(run("real.csv", "narrow.csv")) == [True, False, False, False, False]
+    assert alarms(run("real.csv", "narrow.csv")) >= {"Dropped kinds of item", "Spread of values"}
     run("real.csv", "narrow.csv", "--strict", code=1)
-    assert not any(alarms(run("real.csv", "fair.csv", "--strict")))
+    assert not alarms(run("real.csv", "fair.csv", "--strict"))
     reports = ["audit.html", "audit-2.html", "audit-3.html"]
-    assert ["is dropped" in Path(name).read_text("utf-8") for name in reports] == [1, 1, 0]
+    assert ["has dropped" in Path(name).read_text("utf-8") for name in reports] == [1, 1, 0]
 
 
 def test_the_report_can_be_piped():
     result = run("real.csv", "narrow.csv", "-o", "-")
     assert result.stdout.strip().startswith("<!doctype html>")
     assert result.stdout.strip().endswith("</html>")
-    assert "Dropped modes" in result.stderr
+    assert "Dropped kinds" in result.stderr
 
 
 def test_files_saved_in_other_ways_give_the_same_findings():
@@ -62,7 +65,8 @@ def test_files_saved_in_other_ways_give_the_same_findings():
     assert run("real.csv", "saved.csv").stdout == run("real.csv", "saved.xlsx").stdout == clean
     np.save("real.npy", table(0, 3))
     np.save("made.npy", made)
-    assert run("real.npy", "made.npy").stdout == clean
+    numbered = re.sub("|".join(made), lambda name: str(made.columns.get_loc(name[0])), clean)
+    assert run("real.npy", "made.npy").stdout == numbered
 
 
 def test_answers_shape_the_coarse_clusters_and_are_resumed():
@@ -119,45 +123,103 @@ def test_folders_of_images_with_an_unreadable_one(tmp_path, monkeypatch):
     assert html.count('src="data:image/') > 40
 
 
-def test_the_report_on_digits_in_a_browser(page):  # noqa: F811
+def test_a_collapsed_column_fails_and_an_untested_one_is_named():
+    customers().to_csv("real.csv", index=False)
+    customers(seed=1).assign(region="North").to_csv("made.csv", index=False)
+    assert "region is always “North”" in run("real.csv", "made.csv", "--strict", code=1).stdout
+    verdict = run("real.csv", "made.csv", "--strict", "--ignore", "region").stdout.splitlines()[-1]
+    assert "Not tested: customer_id (id" in verdict
+    assert "region (as asked)" in verdict
+
+
+@pytest.fixture(scope="module")
+def digits_report():
     pytest.importorskip("PIL")
     digits = load_digits()
     real, rest = digits.images[::2], digits.images[1::2]
-    made = np.concatenate([real[1:31], rest[digits.target[1::2] != 0]])
-    report = audit(real, made)
+    return audit(real, np.concatenate([real[1:31], rest[digits.target[1::2] != 0]]))
+
+
+def open_page(page, report, width):  # noqa: F811
     report.to_html("report.html")
+    page.set_viewport_size({"width": width, "height": 660})
     page.goto(Path("report.html").resolve().as_uri())
 
-    alarms = page.locator("#findings tr:has(.alarm)").all()
-    assert tuple(row.get_attribute("data-check") for row in alarms) == report.alarms
-    assert {"dropped", "copies"} <= set(report.alarms)
-    line = report.clusters.query("verdict == 'dropped'").iloc[0]
-    shown = page.locator("#coarse .flagged").inner_text()
-    assert f"{line.real_share:.1%} {100 * line.real_low:.1f}–{100 * line.real_high:.1f}" in shown
 
-    hidden = page.locator("#fine details tbody tr").first
-    assert not hidden.is_visible()
-    page.locator("#fine summary").click()
-    assert hidden.is_visible()
-    assert page.locator("#coarse tbody tr, #fine tbody tr").count() == len(report.clusters)
+def in_view(element):
+    return element.evaluate(
+        """element => {
+            const box = element.getBoundingClientRect();
+            return box.height > 0 && box.left >= 0 && box.right <= innerWidth
+                && box.top >= -1 && box.bottom <= innerHeight + 1;
+        }"""
+    )
+
+
+def test_on_a_phone_the_flagged_pictures_are_in_view(page, digits_report):  # noqa: F811
+    open_page(page, digits_report, 390)
+    worst = page.locator(".finding").first
+    assert worst.get_attribute("data-check") == "dropped"
+    pictures = worst.locator(".pictures").first.locator("img").all()
+    assert len(pictures) == 4
+    assert all(map(in_view, pictures))
+    rows = [int(picture.get_attribute("title")) for picture in pictures]
+    assert load_digits().target[::2][rows].tolist() == [0] * 4
 
     page.get_by_role("link", name="Copies").click()
-    assert page.evaluate("scrollY") > 0
-    copy, source = page.locator("#copies figure").first.locator("img").all()
+    copy, source = page.locator("[data-check=copies] figure").first.locator("img").all()
+    assert in_view(copy)
     assert copy.get_attribute("src") == source.get_attribute("src")
-    assert page.locator("#support figure").count() == 12
+
+
+def test_the_page_holds_what_the_audit_found(page, digits_report):  # noqa: F811
+    open_page(page, digits_report, 1100)
+    alarms = page.locator("[data-state=alarm]").all()
+    assert {one.get_attribute("data-check") for one in alarms} == set(digits_report.alarms)
+    assert page.locator("#groups .cluster").count() == len(digits_report.clusters)
+    assert page.locator("[data-check=support] figure").count() == 12
     assert page.evaluate("[...document.images].every(image => image.naturalWidth == 8)")
-    page.set_viewport_size({"width": 400, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 400
+    page.locator(".finding").first.get_by_role("link", name="Group").click()
+    assert in_view(page.locator(".cluster.flagged:target"))
+
+
+def test_links_lead_to_the_flagged_rows_and_no_word_breaks_at_320_px(page):  # noqa: F811
+    made = customers(seed=1).assign(region="North")
+    made.loc[100:119, "age"] = "-5"
+    open_page(page, audit(customers(), made), 320)
+    page.locator("[data-check=range]").get_by_role("link", name="20 generated rows").click()
+    assert in_view(page.locator(":target"))
+    assert page.locator(":target").inner_text() == ", ".join(map(str, range(100, 120)))
+
+    page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    broken = page.evaluate(
+        """() => {
+            const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+            const range = new Range(), broken = [];
+            while (texts.nextNode()) {
+                for (const word of texts.currentNode.data.matchAll(/\\w+/g)) {
+                    range.setStart(texts.currentNode, word.index);
+                    range.setEnd(texts.currentNode, word.index + word[0].length);
+                    if (range.getClientRects().length > 1) broken.push(word[0]);
+                }
+            }
+            return broken;
+        }"""
+    )
+    assert broken == []
 
 
 def test_markup_and_escapes_stay_text(page):  # noqa: F811
     for name, modes in (("real.csv", 3), ("<b>&amp;.csv", 2)):
         frame = table(modes, modes).rename(columns={"mass": "<i>\x1b[31mmass"})
         frame.insert(0, "note", MARKUP)
+        frame["<u>kind"] = ["=1+1", f"<s>\x1b[{modes}m"] * 60
         frame.to_csv(name, index=False)
     assert "\x1b" not in run("real.csv", "<b>&amp;.csv").output
     page.goto(Path("audit.html").resolve().as_uri())
     assert page.title() == "Audit of <b>&amp;.csv"
-    assert MARKUP in page.locator("#coarse").inner_text()
-    assert page.locator("script, img, bdi *").count() == 0
+    shown = page.locator("[data-check=categories]").inner_text()
+    assert MARKUP in shown
+    assert "<u>kind is “<s>\\x1b[2m”" in shown
+    assert page.locator("script, img, u, s, bdi *").count() == 0

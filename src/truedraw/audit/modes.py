@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from truedraw.audit.chance import fisher
 from truedraw.cluster.partition import clusters_of, labels_of
 from truedraw.model.core import Floats, Ints
 
@@ -49,7 +50,7 @@ def _k_means(X: Floats, k: int, seed: int) -> Ints:
 def shares(coarse: Ints, fine: Ints, real: int, alpha: float) -> Any:
     """A DataFrame with a line for each cluster of both levels. The first `real` items are real."""
     import pandas as pd
-    from scipy.stats import beta, hypergeom
+    from scipy.stats import beta
 
     sizes = {"real": real, "generated": len(coarse) - real}
     levels = []
@@ -64,9 +65,8 @@ def shares(coarse: Ints, fine: Ints, real: int, alpha: float) -> Any:
         table[f"{name}_share"] = k / n
         table[f"{name}_low"] = np.where(k > 0, beta.ppf(0.025, k, n - k + 1), 0.0)
         table[f"{name}_high"] = np.where(k < n, beta.ppf(0.975, k + 1, n - k), 1.0)
-    null = hypergeom(len(coarse), table.real + table.generated, sizes["generated"])
-    tail = np.minimum(null.cdf(table.generated), null.sf(table.generated - 1))
-    table["p_value"] = np.minimum(2 * tail * len(table), 1)  # two-sided, with Bonferroni's factor
+    p_values = fisher(table.real, real, table.generated, sizes["generated"])
+    table["p_value"] = np.minimum(p_values * len(table), 1)  # with Bonferroni's factor
     ours, theirs = table.generated_share, table.real_share
     verdicts = {
         "": table.p_value > alpha,

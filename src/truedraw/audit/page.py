@@ -1,88 +1,95 @@
-"""The report as one HTML page, with no script and nothing to fetch."""
+"""The audit as one HTML page, with no script and nothing to fetch."""
 
+from dataclasses import dataclass
 from importlib.resources import files
-from typing import Any
 
 import numpy as np
 
-from truedraw.audit.findings import Finding, Measured, cluster_names, how_many
-from truedraw.audit.sets import Shown
+from truedraw._text import counted, excerpt, percent
+from truedraw.audit.finding import Finding
+from truedraw.audit.measured import Measured
+from truedraw.audit.sets import Side
+from truedraw.audit.wording import cluster_evidence, cluster_lines, verdict
 from truedraw.model.core import Ints
 
-_PICTURES, _LINES = 4, 2  # examples from each set for a cluster
-_COPIES = 24
-_TRAITS = 3
+_PICTURES, _LINES = 4, 2  # examples from each set
+_CELLS = 12  # of a row
+_COPIES = 12
+_SHOWN = 40  # findings with their evidence
+_CHARTS = 100  # columns
 
 
-def render(measured: Measured, found: list[Finding]) -> str:
-    from jinja2 import Environment, StrictUndefined
+@dataclass(frozen=True)
+class _Cell:
+    column: str
+    text: str
+    flagged: bool
 
-    real, generated = measured.real, measured.generated
-    pictures = real.thumbnail(0) is not None
-    table = measured.clusters.assign(name=cluster_names(measured.clusters))
-    clusters = [
-        line | _describe(measured, line, _PICTURES if pictures else _LINES)
-        for line in table.to_dict("records")
-    ]
-    copies = [
-        (_item(generated, pair.generated), _item(real, pair.real), pair.distance)
-        for pair in measured.copies.pairs.drop_duplicates("real")[:_COPIES].itertuples()
-    ]
-    closest = [
-        (_item(generated, first), _item(generated, second), distance)
-        for first, second, distance in measured.closest.itertuples(index=False)
-    ]
+
+@dataclass(frozen=True)
+class _Item:
+    """A picture, or some cells and the number of those left out."""
+
+    label: str
+    picture: str | None
+    cells: tuple[_Cell, ...] = ()
+    more: int = 0
+
+
+def render(measured: Measured, findings: list[Finding]) -> str:
+    from jinja2 import Environment, FunctionLoader, StrictUndefined
+
     environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=FunctionLoader(lambda name: files(__package__).joinpath(name).read_text("utf-8")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-    template = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-    html = environment.from_string(template).render(
-        m=measured,
-        findings=found,
-        clusters=clusters,
-        widest=table.groupby("level")[["real_high", "generated_high"]].max().max(axis=1),
-        pictures=pictures,
-        copies=copies,
-        closest=closest,
-        how_many=how_many,
-        batch=np.sqrt(2 * np.log(2) * measured.support.value),
+    environment.filters.update(percent=percent, counted=counted, excerpt=excerpt)
+    environment.globals.update(m=measured, item=_item, examples=_examples)
+    flagged = [found for found in findings if found.state != "ok"]
+    columns = measured.compared.columns if measured.compared else []
+    html = environment.get_template("page.html").render(
+        verdict=verdict(measured, findings),
+        flagged=flagged[:_SHOWN],
+        others=flagged[_SHOWN:],
+        passed=findings[len(flagged) :],
+        columns=columns[:_CHARTS],
+        clusters=[(line, cluster_evidence(measured, line)) for line in cluster_lines(measured)],
+        copies=list(measured.copied_rows().drop_duplicates("real")[:_COPIES].itertuples(False)),
+        closest=list(measured.closest_rows().itertuples(False)),
     )
     return html.encode(errors="replace").decode()  # a file's name may not be valid Unicode
 
 
-def _item(items: Shown, row: int) -> dict[str, Any]:
-    return {
-        "number": items.number(row),
-        "caption": items.caption(row, 160),
-        "picture": items.thumbnail(row, 96),
-    }
+def _examples(side: Side, rows: Ints, columns: tuple[str, ...]) -> list[_Item]:
+    """A few rows, spread over the first half: a cluster's last rows are its least typical."""
+    count = _PICTURES if side.picture else _LINES
+    step = max(1, len(rows) // (2 * count))
+    return [_item(side, row, columns) for row in rows[::step][:count].tolist()]
 
 
-def _describe(measured: Measured, line: dict[str, Any], count: int) -> dict[str, Any]:
-    """Examples from each set, spread from the cluster's centre outwards, and its traits."""
-    rows = np.flatnonzero(measured.labels[line["level"]] == line["cluster"])
-    points, n = measured.X[rows], len(measured.real.X)
-    rows = rows[np.linalg.norm(points - points.mean(axis=0), axis=1).argsort(kind="stable")]
-    sides = (measured.real, rows[rows < n]), (measured.generated, rows[rows >= n] - n)
-    examples = [
-        [_item(items, row) for row in own[:: max(1, len(own) // count)][:count].tolist()]
-        for items, own in sides
-    ]
-    return {"examples": examples, "traits": _traits(measured, sides[0][1], sides[1][1])}
+def _item(side: Side, row: int, columns: tuple[str, ...] = ()) -> _Item:
+    """The `columns` that a finding is about come first."""
+    from truedraw.data.tables.names import bare
+
+    if side.picture:
+        return _Item(side.label(row), side.picture(row))
+    names = list(side.cells.columns)
+    flagged = set(map(bare, columns))
+    is_flagged = [bool(flagged) and bare(name) in flagged for name in names]
+    order = sorted(
+        range(len(names)), key=lambda at: (not is_flagged[at], names[at] not in side.leading)
+    )
+    cells = tuple(
+        _Cell(excerpt(names[at], 30), _text(side.cells.iat[row, at]), is_flagged[at])
+        for at in order[:_CELLS]
+    )
+    return _Item(side.label(row), None, cells, len(names) - len(cells))
 
 
-def _traits(measured: Measured, real: Ints, generated: Ints) -> list[str]:
-    """The named features on which the cluster is furthest from the real data's average."""
-    import pandas as pd
-
-    if not measured.real.features or not measured.generated.features:
-        return []
-    whole = pd.DataFrame(measured.real.values[:: 1 + len(measured.real.X) // 5000])
-    inside = np.vstack([measured.real.values[real], measured.generated.values[generated]])
-    mean = pd.DataFrame(inside).mean()
-    shift = (mean - whole.mean()) / whole.std()
-    return [
-        f"{'high' if shift[at] > 0 else 'low'} {measured.real.features[at][:40]} ({mean[at]:.4g})"
-        for at in shift.abs().nlargest(_TRAITS).index
-        if abs(shift[at]) > 0.5
-    ]
+def _text(cell: object) -> str:
+    if isinstance(cell, float | np.floating):
+        return "(blank)" if np.isnan(cell) else f"{cell:.6g}"
+    return excerpt("" if cell is None else str(cell), 160) or "(blank)"

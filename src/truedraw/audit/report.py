@@ -4,38 +4,66 @@ import os
 from collections.abc import Callable, Sequence
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from truedraw._errors import ModelError
 from truedraw.audit import modes, page
 from truedraw.audit.birthday import Support, closest_pairs, support
+from truedraw.audit.chance import Budget
 from truedraw.audit.copies import find_copies
-from truedraw.audit.findings import Finding, Measured, findings
+from truedraw.audit.finding import CHECKS, worst_first
+from truedraw.audit.measured import Measured
 from truedraw.audit.near import Distinct
-from truedraw.audit.sets import Shown, as_sets
+from truedraw.audit.sets import Side, as_sets
+from truedraw.audit.wording import item_findings, verdict
 from truedraw.cluster.answers import Answer, Question
 from truedraw.cluster.run import InteractiveClustering
 from truedraw.cluster.table import as_count, as_init
 from truedraw.model.core import Floats, Ints
 
-_CHECKS = 3  # shares, copies and support each get this part of alpha
+if TYPE_CHECKING:
+    from truedraw.audit.columns.checks import Compared
+
 _DUPLICATE = 1 / 3  # of the median distance from a real item to the next
 _NARROWER = 2  # times fewer distinct things than the real data earn an alarm
+_PRINTED = 40  # findings
 
 
 class Audit:
-    """What `audit` found. Printing it gives a line for each check."""
+    """What `audit` found. Printing it gives the findings, worst first, and the verdict."""
 
     def __init__(self, measured: Measured) -> None:
         self._measured = measured
-        self._findings: list[Finding] = findings(measured)
+        on_columns = measured.compared.findings if measured.compared else []
+        self._findings = worst_first(item_findings(measured) + on_columns)
 
     @property
     def alarms(self) -> tuple[str, ...]:
-        """Those of "dropped", "invented", "shares", "copies" and "support" that were found."""
-        return tuple(found.key for found in self._findings if found.state == "alarm")
+        """The checks that raised an alarm.
+
+        They are "dropped", "invented", "shares", "copies" and "support", and for a table's columns
+        "distribution", "categories", "range", "blanks" and "relations".
+        """
+        raised = {found.check for found in self._findings if found.state == "alarm"}
+        return tuple(check for check in CHECKS if check in raised)
+
+    @property
+    def findings(self) -> Any:
+        """A DataFrame, worst first: `check`, `state`, `columns`, `text` and generated `rows`."""
+        import pandas as pd
+
+        lines = [
+            (found.check, found.state, found.columns, found.text, found.rows)
+            for found in self._findings
+        ]
+        return pd.DataFrame(lines, columns=["check", "state", "columns", "text", "rows"])
+
+    @property
+    def untested(self) -> dict[str, str]:
+        """For each column of a table that was not tested in full, the reason."""
+        return dict(self._measured.compared.untested) if self._measured.compared else {}
 
     @property
     def clusters(self) -> Any:
@@ -50,7 +78,7 @@ class Audit:
     @property
     def copies(self) -> Any:
         """A DataFrame of the `generated` rows that lie very near a `real` row, closest first."""
-        return self._measured.copies.pairs.copy()
+        return self._measured.copied_rows()
 
     @property
     def support(self) -> Support:
@@ -60,7 +88,7 @@ class Audit:
     @property
     def closest_pairs(self) -> Any:
         """A DataFrame of the generated rows that are most alike."""
-        return self._measured.closest.copy()
+        return self._measured.closest_rows()
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """One self-contained page, which is also written to `path` if one is given."""
@@ -70,7 +98,10 @@ class Audit:
         return html
 
     def __repr__(self) -> str:
-        return "\n".join(f"{f.state:<5}  {f.title}: {f.text}" for f in self._findings)
+        lines = [f"{f.state:<5}  {f.title}: {f.text}" for f in self._findings[:_PRINTED]]
+        if more := len(self._findings[_PRINTED:]):
+            lines.append(f"       … and {more:,} more, on the page")
+        return "\n".join([*lines, f"Verdict: {verdict(self._measured, self._findings)}"])
 
 
 def audit(
@@ -83,13 +114,16 @@ def audit(
     alpha: float = 0.01,
     seed: int = 0,
 ) -> Audit:
-    """Look for modes that a generator drops or invents, for copies, and for a small support.
+    """Look for what a generator drops, invents, copies or repeats, and test a table's columns.
 
-    `real` is what it was trained on. Both are arrays or DataFrames, used as given; an array of
-    shape (n, height, width) holds images, and may have channels second or last. The coarse clusters
-    are found by k-means, by asking `user` as `InteractiveClustering.fit` does, or are the given
-    `labels`; either way the real items come first. Items within `duplicate_distance` count as one
-    thing. Two sets from one distribution raise an alarm with a chance of at most about `alpha`.
+    `real` is what it was trained on. Both are DataFrames, arrays, or what `load_items` returns.
+    Numbers with no gap are used as given, and any other table is read as by `load_items`. An array
+    of shape (n, height, width) holds images, and may have channels second or last.
+
+    The coarse clusters are found by k-means, by asking `user` as `InteractiveClustering.fit` does,
+    or are the given `labels`; either way the real items come first. Items within
+    `duplicate_distance` count as one thing. Two sets from one distribution raise an alarm with a
+    chance of at most about `alpha`.
     """
     if not (isinstance(alpha, Real) and 0 < alpha < 1):
         raise ModelError(f"alpha must lie strictly between 0 and 1, not {alpha!r}")
@@ -99,9 +133,10 @@ def audit(
         raise ModelError(f"the duplicate distance must be 0 or more, not {duplicate_distance!r}")
     if user is not None and labels is not None:
         raise ModelError("give user or labels, not both")
-    seed, level = as_count(seed, "seed", 0) % 2**32, alpha / _CHECKS
+    seed = as_count(seed, "seed", 0) % 2**32
     sets = as_sets(real, generated)
-    X, n, smaller = pooled(*sets), len(sets[0].X), min(len(items.X) for items in sets)
+    budget = Budget.of(alpha, has_columns=all(side.table for side in sets))
+    X, n, smaller = _pooled(*sets), len(sets[0].X), min(len(items.X) for items in sets)
     theirs, ours = Distinct(X[:n]), Distinct(X[n:])
     if len(theirs.points) < 3:
         raise ModelError("an audit needs at least 3 real items that differ")
@@ -121,6 +156,8 @@ def audit(
         duplicate_distance = _DUPLICATE * float(np.median(own[0][:, 0]))
     real_twins = theirs.within(duplicate_distance, own[0][:, 0])
     twins = ours.within(duplicate_distance, gap[:, 0])
+    copies = find_copies(theirs, own, X[n:], budget.copies, seed)
+    most = support(twins, budget.support).high
     return Audit(
         Measured(
             real=sets[0],
@@ -129,19 +166,28 @@ def audit(
             guided=user is not None or labels is not None,
             alpha=alpha,
             labels={"coarse": coarse, "fine": fine},
-            clusters=modes.shares(coarse, fine, n, level),
-            copies=(copies := find_copies(theirs, own, X[n:], level, seed)),
-            copying=copies.p_value <= level,
+            clusters=modes.shares(coarse, fine, n, budget.clusters),
+            copies=copies,
+            copying=copies.p_value <= budget.copies,
             duplicate_distance=duplicate_distance,
             support=support(twins),
             real_support=support(real_twins),
-            narrow=_NARROWER * support(twins, level).high < support(real_twins, level).low,
+            narrow=_NARROWER * most < support(real_twins, budget.support).low,
             closest=closest_pairs(ours, gap[:, 0], neighbor[:, 0]),
+            compared=_compared(*sets, budget),
         )
     )
 
 
-def pooled(real: Shown, generated: Shown) -> Floats:
+def _compared(real: Side, generated: Side, budget: Budget) -> "Compared | None":
+    from truedraw.audit.columns.checks import compare  # which needs pandas
+
+    if real.table is None or generated.table is None:
+        return None
+    return compare(real.table, generated.table, real.excluded, budget)
+
+
+def _pooled(real: Side, generated: Side) -> Floats:
     """Both sets' features, centred so that distances keep their precision."""
     X = np.vstack([real.X, generated.X], dtype=float)
     X -= np.median(X[:: 1 + len(X) // 1000], axis=0)

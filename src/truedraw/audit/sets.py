@@ -1,114 +1,169 @@
-"""The two sets of items: their features, and how to show one to a person."""
+"""The two sets of items: their features, and what is needed to show one to a person."""
 
 import base64
 import io
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
-from typing import Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from truedraw._errors import ModelError
+from truedraw._text import excerpt, listed
 from truedraw.cluster.table import as_table
-from truedraw.model.core import Floats
+from truedraw.data.features.reading import Reading
+from truedraw.data.items import Items, load_sets
+from truedraw.model.core import Floats, Ints
+
+if TYPE_CHECKING:
+    from truedraw.data.source import Source
+    from truedraw.data.tables.parsed import Parsed
 
 _FEWEST, _MOST = 10, 200_000
 _CHANNELS = (1, 3, 4)
-
-
-@runtime_checkable
-class Shown(Protocol):
-    """Items with features `X`. `values` has the named `features` in their own units."""
-
-    @property
-    def X(self) -> Floats: ...
-    @property
-    def name(self) -> str: ...
-    @property
-    def notes(self) -> tuple[str, ...]: ...
-    @property
-    def features(self) -> tuple[str, ...]: ...
-    @property
-    def values(self) -> Floats: ...
-    def number(self, i: int) -> int: ...
-    def caption(self, i: int, width: int = ...) -> str: ...
-    def thumbnail(self, i: int, size: int = ...) -> str | None: ...
+_THUMBNAIL = 96  # pixels
+_NAMES = ("real", "generated")
 
 
 @dataclass(frozen=True, eq=False)
-class _Rows:
-    """An array or a DataFrame. `picture` is a row's shape if it is an image, black to `white`."""
+class Side:
+    """Item i has the features `X[i]`, and is row `rows[i]` of the input's `cells`.
+
+    A person counts rows from `first_number`. `picture` gives a row's image as a data URI. A
+    `table` has columns to test, but for the `excluded` ones. `values` has the features of the
+    `readings` in their own units.
+    """
 
     X: Floats
     name: str
-    features: tuple[str, ...] = ()
+    cells: Any
+    rows: Ints
+    noun: str = "row"
+    first_number: int = 0
     notes: tuple[str, ...] = ()
-    picture: tuple[int, ...] = ()
-    black: float = 0
-    white: float = 1
+    picture: Callable[[int], str | None] | None = None
+    table: "Parsed | None" = None
+    excluded: Collection[int] = ()
+    leading: tuple[str, ...] = ()  # the columns to show first
+    readings: tuple[Reading, ...] = ()
+    values: Floats = field(default_factory=lambda: np.empty((0, 0)))
 
-    @property
-    def values(self) -> Floats:
-        return self.X
+    def label(self, row: int) -> str:
+        """What a person calls a row: its number, or an image's file."""
+        is_file = self.noun == "image" and self.first_number
+        return excerpt(self.cells.iat[row, 0], 60) if is_file else str(row + self.first_number)
 
-    def number(self, i: int) -> int:
-        return i
-
-    def caption(self, i: int, width: int = 200) -> str:
-        cells = [f"{value:.4g}" for value in self.X[i, :width]]
-        if self.features:
-            cells = [f"{name}: {cell}" for name, cell in zip(self.features, cells, strict=False)]
-        line = ", ".join(cells)
-        return line if len(line) <= width else line[: width - 1] + "…"
-
-    def thumbnail(self, i: int, size: int = 64) -> str | None:
-        if not self.picture:
-            return None
-        from PIL import Image
-
-        pixels = np.interp(self.X[i], (self.black, self.white), (0, 255)).reshape(self.picture)
-        image, png = Image.fromarray(pixels.astype(np.uint8)), io.BytesIO()
-        image.thumbnail((size, size))
-        image.save(png, "PNG")
-        return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+    def named(self, rows: Ints) -> str:
+        return f"{self.noun}{'s' * (len(rows) > 1)} {listed(map(self.label, rows.tolist()))}"
 
 
-def as_sets(real: Any, generated: Any) -> tuple[Shown, Shown]:
+def as_sets(real: Any, generated: Any) -> tuple[Side, Side]:
     """Both sets, checked, on the same features in the same order."""
-    if hasattr(real, "columns") and hasattr(generated, "columns"):
-        if odd := set(real.columns) ^ set(generated.columns):
-            raise ModelError(f"only one of the two sets has the columns {sorted(odd, key=str)}")
-        if list(real.columns) != list(generated.columns):
-            if len(set(generated.columns)) < len(generated.columns):
-                raise ModelError("the sets' columns differ in order, and names repeat: rename them")
-            generated = generated[list(real.columns)]
-    first, second = _shown(real, "real"), _shown(generated, "generated")
+    for source, name in zip((real, generated), _NAMES, strict=True):
+        if isinstance(source, str) or hasattr(source, "__fspath__"):
+            raise ModelError(
+                f"{name} must be an array or a DataFrame: `truedraw audit` reads files"
+            )
+    if isinstance(real, Items) and (isinstance(generated, Items) or hasattr(generated, "columns")):
+        is_alike = isinstance(generated, Items) and generated.encoder is real.encoder
+        first, second = map(_loaded, (real, generated if is_alike else real.transform(generated)))
+    elif hasattr(real, "columns") and hasattr(generated, "columns"):
+        first, second = _frames(real, generated)
+    else:
+        first, second = _arrays(real, generated)
+    _check_sizes(first.X, second.X)
+    return first, second
+
+
+def _check_sizes(*sets: Any) -> None:
+    for items, name in zip(sets, _NAMES, strict=True):
+        if not _FEWEST <= len(items) <= _MOST:
+            advice = ": audit a random sample of them" if len(items) > _MOST else ""
+            raise ModelError(
+                f"an audit takes {_FEWEST} to {_MOST:,} {name} items, not {len(items):,}{advice}"
+            )
+
+
+def _loaded(items: Items) -> Side:
+    side = Side(items.X, items.name, items.table, items.rows, first_number=1, notes=items.notes)
+    if items.kind == "images":
+
+        def picture(row: int) -> str | None:
+            return items.thumbnail(int(np.searchsorted(items.rows, row)), _THUMBNAIL)
+
+        return replace(side, noun="image", picture=picture)
+    table = items.source.parsed
+    side = replace(side, table=table, readings=items.readings, values=items.values)
+    if items.kind == "text":
+        side = replace(side, leading=(table.names[items.used[0]],))
+    if items.source.earlier is None:  # the choice names the real table's columns
+        side = replace(side, excluded=items.choice.excluded(table))
+    return side
+
+
+def _frames(real: Any, generated: Any) -> tuple[Side, Side]:
+    from truedraw.data.source import Source, Spelling
+
+    if odd := set(real.columns) ^ set(generated.columns):
+        raise ModelError(f"only one of the two sets has the columns {sorted(odd, key=str)}")
+    if list(real.columns) != list(generated.columns):
+        if len(set(generated.columns)) < len(generated.columns):
+            raise ModelError("the sets' columns differ in order, and names repeat: rename them")
+        generated = generated[list(real.columns)]
+    _check_sizes(real, generated)
+    frames = real, generated
+    sources = [
+        Source.open(frame, Spelling(), name=f"the {name} table")
+        for frame, name in zip(frames, _NAMES, strict=True)
+    ]
+    with suppress(ModelError):  # raised by anything but numbers with no gap
+        first, second = map(_as_given, map(as_table, frames), frames, _NAMES, sources)
+        return first, second
+    first, second = (
+        replace(_loaded(items), name=name, first_number=0, notes=())
+        for items, name in zip(load_sets(sources), _NAMES, strict=True)
+    )
+    return first, second
+
+
+def _as_given(X: Floats, frame: Any, name: str, source: "Source") -> Side:
+    table = source.parsed
+    readings = tuple(Reading(str(column), at, "number") for at, column in enumerate(frame.columns))
+    rows = np.arange(len(X))
+    return Side(X, name, table.table.cells, rows, table=table, readings=readings, values=X)
+
+
+def _arrays(real: Any, generated: Any) -> tuple[Side, Side]:
+    (first, shape), (second, other_shape) = map(_array, (real, generated), _NAMES)
     if first.X.shape[1] != second.X.shape[1]:
         raise ModelError(
             f"a real item has {first.X.shape[1]} features and a generated one "
             f"{second.X.shape[1]}: describe both in the same way"
         )
-    for items, which in ((first, "real"), (second, "generated")):
-        if not _FEWEST <= len(items.X) <= _MOST:
-            advice = ": audit a random sample of them" if len(items.X) > _MOST else ""
-            raise ModelError(
-                f"an audit takes {_FEWEST} to {_MOST:,} {which} items, not {len(items.X):,}{advice}"
-            )
-    if isinstance(first, _Rows) and isinstance(second, _Rows) and first.picture:
-        if second.picture not in ((), first.picture):
-            raise ModelError(
-                f"a real image has the shape {first.picture} and a generated one {second.picture}"
-            )
-        # One scale of grey, so that a copy looks like its source.
-        second = replace(second, picture=first.picture, black=first.black, white=first.white)
-    return first, second
+    if not shape:
+        return first, second
+    if not find_spec("PIL"):
+        return replace(first, notes=("To see the items as pictures: pip install pillow",)), second
+    if other_shape not in ((), shape):
+        raise ModelError(f"a real image has the shape {shape} and a generated one {other_shape}")
+    # One scale of grey, so that a copy looks like its source.
+    black, white = np.quantile(first.X[:1000], (0.01, 0.99))
+    greys = black, white if white > black else first.X.max()
+
+    def pictured(side: Side) -> Side:
+        return replace(side, noun="image", picture=lambda row: _png(side.X[row], shape, greys))
+
+    return pictured(first), pictured(second)
 
 
-def _shown(source: Any, name: str) -> Shown:
-    if isinstance(source, Shown):
-        return source
-    if isinstance(source, str) or hasattr(source, "__fspath__"):
-        raise ModelError(f"{name} must be an array or a DataFrame: `truedraw audit` reads files")
+def _array(source: Any, name: str) -> tuple[Side, tuple[int, ...]]:
+    """With the shape of one item if it is an image."""
+    import pandas as pd
+
+    if isinstance(source, Items):
+        source = source.X
     if isinstance(source, list | tuple) and source and len(getattr(source[0], "shape", ())) > 1:
         if len({np.shape(image) for image in source}) > 1:
             raise ModelError(f"the {name} images differ in shape: resize them to one")
@@ -122,10 +177,17 @@ def _shown(source: Any, name: str) -> Shown:
         X = as_table(source)
     except ModelError as error:
         raise ModelError(f"in the {name} set, {error}") from None
+    cells = pd.DataFrame(X, columns=[""] * X.shape[1], copy=False)
+    side = Side(X, name, cells, np.arange(len(X)), noun="item")
     if len(shape) != 3 and not (len(shape) == 4 and shape[3] in _CHANNELS):
-        return _Rows(X, name, tuple(map(str, getattr(source, "columns", ()))))
-    if not find_spec("PIL"):
-        return _Rows(X, name, notes=("To see the items as pictures: pip install pillow",))
-    picture = shape[1:3] if shape[3:] == (1,) else shape[1:]
-    black, white = np.quantile(X[:1000], (0.01, 0.99))
-    return _Rows(X, name, picture=picture, black=black, white=white if white > black else X.max())
+        return side, ()
+    return side, shape[1:3] if shape[3:] == (1,) else shape[1:]
+
+
+def _png(pixels: Floats, shape: tuple[int, ...], greys: tuple[float, float]) -> str:
+    from PIL import Image
+
+    image = Image.fromarray(np.interp(pixels, greys, (0, 255)).reshape(shape).astype(np.uint8))
+    image.thumbnail((_THUMBNAIL, _THUMBNAIL))
+    image.save(png := io.BytesIO(), "PNG")
+    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"

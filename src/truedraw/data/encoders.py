@@ -48,10 +48,12 @@ def from_recipe(source: Source, recipe: Recipe) -> Encoder:
     raise ModelError(f"features of the kind {recipe['kind']!r} are unknown: upgrade truedraw")
 
 
-def as_released(encoder: Encoder, source: Source, choice: Choice, rows: int | None) -> Encoder:
+def as_released(
+    encoder: Encoder, source: Source, choice: Choice, rows: int | None, apart: bool = False
+) -> Encoder:
     """What the first release used in this encoder's place, when the source had `rows` items."""
     if isinstance(encoder, FolderEncoder):
         return FolderEncoder(encoder.model, configured=False)
     if isinstance(encoder, TextEncoder):
         return TextEncoder(encoder.column, encoder.model, configured=False)
-    return ReleasedEncoder.begun(source, choice, rows)
+    return ReleasedEncoder.begun(source, choice, rows, apart)

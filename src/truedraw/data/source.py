@@ -2,7 +2,7 @@
 
 import functools
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +46,8 @@ class Source:
         name: str = "the table",
     ) -> "Source":
         """`name` is for data that has no file."""
+        if isinstance(given, Source):
+            return replace(given, earlier=earlier)
         if not isinstance(given, str | os.PathLike):
             return cls(name, as_table(given), spelling, earlier)
         path = Path(given)

@@ -1,6 +1,7 @@
 """Every kind of column as features, for the fitted table and for later rows."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -89,6 +90,12 @@ def test_the_recipe_gives_the_same_features_after_rows_are_appended():
     assert "region: unseen categories" in "\n".join(longer.notes)
     with pytest.raises(ModelError, match="damaged"):
         load_as_begun(TABLE, recipe | {"columns": [3]})
+
+
+def test_a_trait_gives_dates_as_dates():
+    dates = load_items(TABLE, columns=["last_seen"])
+    (trait,) = dates.traits(np.flatnonzero(DATES >= "2026-06-25"))
+    assert re.fullmatch(r"late last_seen \(2\d Jun 2026 vs \d+ (Apr|May) 2026\)", trait)
 
 
 def test_a_table_of_categories_alone():

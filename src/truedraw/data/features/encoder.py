@@ -6,13 +6,14 @@ however many categories the column has.
 """
 
 import functools
+import shlex
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from truedraw._errors import ModelError
-from truedraw._text import listed
+from truedraw._text import excerpt, listed
 from truedraw.data.encoded import Encoded, Recipe
 from truedraw.data.features import notes
 from truedraw.data.features.gaps import fill
@@ -49,9 +50,11 @@ class TableEncoder:
         readings, reasons = choose(table, choice)
         if not readings:
             causes = [notes.grouped(table, reasons), *notes.doubts(table, reasons)]
+            texts = [table.names[at] for at, why in reasons.items() if why == "free text"]
+            flag = f"--text {shlex.quote(excerpt(texts[0], 80))}" if texts else "--text"
             raise ModelError(
                 f"{table.name} has no column of numbers, categories, flags or dates to cluster by: "
-                f"{'. '.join(causes)}. Name some with --columns, or a column of texts with --text"
+                f"{'. '.join(causes)}. Name some with --columns, or a column of texts with {flag}"
             )
         encoder = cls(source, readings, reasons, choice.scale).standardised()
         kinds = _kinds(readings)

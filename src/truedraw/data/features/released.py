@@ -25,8 +25,12 @@ _DONORS = 2000
 
 @dataclass(frozen=True, eq=False)
 class ReleasedEncoder(TableEncoder):
+    """With `apart`, another table's gaps are filled from its own rows, as in an audit."""
+
+    apart: bool = False
+
     @classmethod
-    def begun(cls, source: Source, choice: Choice, rows: int | None) -> Self:
+    def begun(cls, source: Source, choice: Choice, rows: int | None, apart: bool) -> Self:
         """As it was when the source had only its first `rows` items."""
         table = source.parsed
         excluded, named = choice.excluded(table), bool(choice.chosen(table))
@@ -49,7 +53,7 @@ class ReleasedEncoder(TableEncoder):
             raise ModelError(
                 f"the answers were begun on columns of numbers, and {table.name} has none"
             )
-        return cls(source, tuple(readings), reasons, choice.scale, rows).standardised()
+        return cls(source, tuple(readings), reasons, choice.scale, rows, apart=apart).standardised()
 
     @property
     def recipe(self) -> Recipe | None:
@@ -63,7 +67,7 @@ class ReleasedEncoder(TableEncoder):
 
     def filled(self, standard: Floats, own: bool) -> Floats:
         if not own:
-            return super().filled(standard, own)
+            return _filled_from_itself(standard) if self.apart else super().filled(standard, own)
         begun = standard[: self.rows]
         appended = super().filled(standard[len(begun) :], own=False)
         return np.vstack([_filled_from_itself(begun), appended])

@@ -12,9 +12,12 @@ _SHARE_SPREAD = 0.5  # the largest that a 0/1 feature has: a rare one must not s
 
 
 class Traits:
-    """`values` has the features of `readings` in their own units."""
+    """`values` has the features of `readings` in their own units. `form` writes one trait."""
 
-    def __init__(self, readings: tuple[Reading, ...], values: Floats) -> None:
+    def __init__(
+        self, readings: tuple[Reading, ...], values: Floats, form: str = "{} ({} vs {})"
+    ) -> None:
+        self._form = form
         self._readings = readings
         self._straight = straightened(readings, values)
         self._counts = (~np.isnan(self._straight)).sum(axis=0)
@@ -35,19 +38,20 @@ class Traits:
             is_share = reading.kind in ("category", "flag")
             gap = abs(difference[at]) / _SHARE_SPREAD if is_share else standard[at]
             if gap >= _NOTABLE:
-                found.append((gap, _phrase(reading, level, here[at], rest[at])))
+                found.append((gap, self._form.format(*_phrase(reading, level, here[at], rest[at]))))
         return [phrase for _, phrase in sorted(found, key=lambda one: -one[0])[:most]]
 
 
-def _phrase(reading: Reading, level: int, here: float, rest: float) -> str:
+def _phrase(reading: Reading, level: int, here: float, rest: float) -> tuple[str, str, str]:
+    """The trait, its figure in these rows, and its figure in the rest."""
     name, higher = excerpt(reading.name, 30), here > rest
     if reading.kind == "category":
         word = excerpt(reading.spelt[level], 30) or "blank"
-        return f"{name}: {word} ({percent(here)} vs {percent(rest)})"
+        return f"{name}: {word}", percent(here), percent(rest)
     if reading.kind == "flag":
         here, rest = (here, rest) if higher else (1 - here, 1 - rest)
-        return f"{name}: {'yes' if higher else 'no'} ({percent(here)} vs {percent(rest)})"
+        return f"{name}: {'yes' if higher else 'no'}", percent(here), percent(rest)
+    here, rest = reading.restore(here), reading.restore(rest)
     if reading.kind == "date":
-        return f"{'late' if higher else 'early'} {name} ({written(here)} vs {written(rest)})"
-    typical = f"{figure(reading.restore(here))} vs {figure(reading.restore(rest))}"
-    return f"{'high' if higher else 'low'} {name} ({typical})"
+        return f"{'late' if higher else 'early'} {name}", written(here), written(rest)
+    return f"{'high' if higher else 'low'} {name}", figure(here), figure(rest)

@@ -1,19 +1,22 @@
 """`truedraw audit`."""
 
-import itertools
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import numpy as np
 
 from truedraw._errors import ModelError
 from truedraw._text import counted
-from truedraw.data.items import Items, load_sets
-from truedraw.model.core import Ints
+from truedraw.data.items import Items, as_released, load_sets
 from truedraw.ui.cli import options
+from truedraw.ui.cli.labelled import numbered
 from truedraw.ui.cli.output import whole_file
+
+if TYPE_CHECKING:
+    from truedraw.cluster import Audit, InteractiveClustering
 
 
 @click.command()
@@ -49,8 +52,8 @@ from truedraw.ui.cli.output import whole_file
 def audit(real: Path, generated: Path, output: Path | None, **flags: Any) -> None:
     """Compare GENERATED with the REAL data behind it, in an HTML report.
 
-    It looks for dropped and invented modes, copies of real items, and too few distinct things.
-    Each set is a CSV, TSV, xlsx, Parquet or .npy file, or a folder of images.
+    It looks for dropped and invented kinds of item, copies and too little variety, and tests each
+    column of a table. Each set is a CSV, TSV, xlsx, Parquet or .npy file, or a folder of images.
     """
     import truedraw.cluster as library
     from truedraw.ui.terminal import say
@@ -60,8 +63,7 @@ def audit(real: Path, generated: Path, output: Path | None, **flags: Any) -> Non
     if interactive and journal is None:
         journal = Path(f"{generated.resolve()}.audit.jsonl")
     if output is None:  # a name that the user did not choose never replaces a file
-        names = itertools.chain(["audit.html"], (f"audit-{n}.html" for n in itertools.count(2)))
-        output = next(path for path in map(Path, names) if not path.exists())
+        output = next(path for path in numbered(Path("audit.html")) if not path.exists())
     if journal and output.resolve() == journal.resolve():
         raise ModelError(f"the output {output} is where the answers are saved: choose another name")
 
@@ -72,11 +74,7 @@ def audit(real: Path, generated: Path, output: Path | None, **flags: Any) -> Non
             say(note)
     pictures = [image for items in sets for image in items.images if isinstance(image, Path)]
     with whole_file(output, [real, generated, *pictures]) as stream:
-        report = library.audit(*sets, **keywords)
-        if journal:
-            labels = _ask(_joined(*sets), report.labels["coarse"], journal, keywords["seed"])
-            if labels is not None:
-                report = library.audit(*sets, labels=labels, **keywords)
+        report = _guided(sets, journal, keywords) if journal else library.audit(*sets, **keywords)
         stream.write(report.to_html().encode())
     piped = str(output) == "-"
     click.echo(repr(report), err=piped)
@@ -104,21 +102,36 @@ def _joined(real: Items, generated: Items) -> Items:
     )
 
 
-def _ask(items: Items, start: Ints, journal: Path, seed: int) -> Ints | None:
-    """The clusters that the answers lead to, or None if there is no answer."""
-    from truedraw.cluster import InteractiveClustering
+def _guided(sets: list[Items], journal: Path, keywords: dict[str, Any]) -> "Audit":
+    """The audit on the clusters that a person's answers lead to."""
+    import truedraw.cluster as library
     from truedraw.ui.terminal import TOLERANCE, converse, say
 
     if journal.exists():
-        try:
-            run = InteractiveClustering.resume(journal, items.X)
-        except ModelError as error:
-            raise ModelError(f"{error}. To start again, name another --journal") from None
+        run, sets = _resume(journal, sets)
         say(f"Resuming after {counted(len(run.answers), 'answer')} from {journal}.")
     else:
-        run = InteractiveClustering(
-            items.X, init=start, seed=seed, journal=journal, tolerance=TOLERANCE
+        start = library.audit(*sets, **keywords).labels["coarse"]
+        run = library.InteractiveClustering(
+            _joined(*sets).X,
+            init=start,
+            seed=keywords["seed"],
+            journal=journal,
+            tolerance=TOLERANCE,
         )
         say(f"Answers are saved in {journal}.")
-    converse(run, items)
-    return run.labels_ if run.answers else None
+    converse(run, _joined(*sets))
+    return library.audit(*sets, labels=run.labels_ if run.answers else None, **keywords)
+
+
+def _resume(journal: Path, sets: list[Items]) -> tuple["InteractiveClustering", list[Items]]:
+    """The run, and the sets with the features that it was begun with."""
+    from truedraw.cluster import InteractiveClustering
+
+    try:
+        return InteractiveClustering.resume(journal, _joined(*sets).X), sets
+    except ModelError as error:
+        with suppress(ModelError):
+            released = as_released(sets)
+            return InteractiveClustering.resume(journal, _joined(*released).X), released
+        raise ModelError(f"{error}. To start again, name another --journal") from None

@@ -1,10 +1,7 @@
 """`truedraw cluster`."""
 
-import itertools
 import os
-import sys
 import unicodedata
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +13,7 @@ from truedraw._text import counted, listed
 from truedraw.data.items import Items, load_items
 from truedraw.data.tables.names import find_column
 from truedraw.ui.cli import options
-from truedraw.ui.cli.output import whole_file
+from truedraw.ui.cli.labelled import LabelledCopy, journal_of, numbered, output_option
 
 if TYPE_CHECKING:
     from truedraw.cluster import InteractiveClustering
@@ -24,13 +21,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("table", type=click.Path(path_type=Path))
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(path_type=Path),
-    help="A .csv, .tsv, .xlsx or .parquet file [NAME-clustered.csv, or standard output if that "
-    "is redirected].",
-)
+@output_option
 @click.option("--pairs", is_flag=True, help="Start with questions about two rows at a time.")
 @click.option(
     "--simulate", "answering", metavar="COLUMN", help="Answer from this column of labels."
@@ -80,16 +71,15 @@ def cluster(
     TABLE is a CSV, TSV, xlsx, Parquet or .npy file, or a folder of images. Every answer is saved,
     and the same command goes on where you stopped.
     """
-    from truedraw.data.tables.write import check_writable
     from truedraw.ui.cli.simulation import simulate
-    from truedraw.ui.terminal import TOLERANCE, converse, say
+    from truedraw.ui.terminal import TOLERANCE, converse, report, say
 
     settings = {name: flags.pop(name) for name in ("max_clusters", "concepts", "seed", "tolerance")}
     settings = {name: value for name, value in settings.items() if value is not None}
     if max_questions is not None and answering is None:
         raise ModelError("--max-questions ends a simulation: it needs --simulate")
     if journal is None and answering is None:
-        journal = _beside(table, f"{table.absolute().resolve().name}.answers.jsonl")
+        journal = journal_of(table)
     if journal and journal.suffix != ".jsonl":
         raise ModelError(f"{journal} is no .jsonl file, so it cannot hold answers: name another")
     flags["ignore"] += tuple(name for name in (answering, init) if name is not None)
@@ -104,10 +94,8 @@ def cluster(
     truth = None if answering is None else _labels(items, answering)
     if init is not None:
         settings["init"] = _labels(items, init)
-    inputs = [table, *items.images]
-    if output is not None:
-        _check_output(output, inputs, journal)
-        check_writable(items.table, output.suffix.lower())
+    copy = LabelledCopy(items, table, output, [table, *items.images])
+    copy.check(journal)
 
     if run is None:
         run = _start(items, journal, {"tolerance": 0.0 if answering else TOLERANCE} | settings)
@@ -122,13 +110,14 @@ def cluster(
         converse(run, items, pairs)
     else:
         simulate(run, truth, pairs, max_questions, settings.get("seed", 0))
-    _finish(run, items, table, output, inputs)
+    if copy.goes_beside and not run.answers:
+        return say("No answers yet, so nothing was written.")
+    written = copy.write(run.labels_, run)
+    report(run, items)
+    for line in written:
+        say(line)
     if journal and run.answers and not run.done:
         say("The same command goes on from here.")
-
-
-def _beside(table: Path, name: str) -> Path:
-    return (table.resolve() if table.is_dir() else table).with_name(name)
 
 
 def _labels(items: Items, column: str) -> list[str]:
@@ -144,17 +133,6 @@ def _labels(items: Items, column: str) -> list[str]:
             "fill it in, or delete the row"
         )
     return labels
-
-
-def _check_output(output: Path, inputs: list[Path], journal: Path | None) -> None:
-    if str(output) == "-":
-        return
-    if output.exists() and any(output.samefile(source) for source in inputs):
-        raise ModelError(f"the output {output} is also an input: choose another name")
-    if journal and output.resolve() == journal.resolve():
-        raise ModelError(f"the output {output} is where the answers are saved: choose another name")
-    if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
-        raise ModelError(f"cannot write {output}: name a file in a folder that you may write to")
 
 
 def _resume(items: Items, journal: Path) -> "InteractiveClustering":
@@ -179,7 +157,7 @@ def _start(items: Items, journal: Path | None, settings: dict[str, Any]) -> "Int
     if journal and not os.access(journal.parent, os.W_OK):
         raise ModelError(f"cannot save answers in {journal}: name another place with --journal")
     if journal and journal.exists():
-        aside = next(path for path in _numbered(journal) if not path.exists())
+        aside = next(path for path in numbered(journal) if not path.exists())
         say(f"The earlier answers are now in {journal.rename(aside)}.")
     if "concepts" in settings:
         settings = settings | {"concepts": getattr(library, settings["concepts"].title())()}
@@ -187,34 +165,3 @@ def _start(items: Items, journal: Path | None, settings: dict[str, Any]) -> "Int
     if journal:
         say(f"Answers are saved in {journal}.")
     return run
-
-
-def _numbered(path: Path) -> Iterator[Path]:
-    yield path
-    yield from (path.with_stem(f"{path.stem}-{n}") for n in itertools.count(2))
-
-
-def _finish(
-    run: "InteractiveClustering", items: Items, table: Path, output: Path | None, inputs: list[Path]
-) -> None:
-    from truedraw.data.tables.write import table_bytes, with_clusters
-    from truedraw.ui.review.wording import names_of
-    from truedraw.ui.terminal import report, say
-
-    beside = output is None and sys.stdout.isatty()
-    if beside and not run.answers:
-        return say("No answers yet, so nothing was written.")
-    labelled, column = with_clusters(items.table, items.rows, run.labels_, names_of(run))
-    content = table_bytes(labelled, output.suffix.lower() if output else ".csv", items.separator)
-    if beside:  # a name that the user did not choose never replaces a file
-        stem = table.resolve().name if table.is_dir() else table.stem
-        free = _numbered(_beside(table, f"{stem}-clustered.csv"))
-        output = next(path for path in free if not path.exists() or path.read_bytes() == content)
-    with whole_file(output, inputs) as stream:
-        stream.write(content)
-
-    report(run, items)
-    if left := len(items.table) - len(items):
-        say(f"{counted(left, 'row')} could not be used: {column} is empty there.")
-    place = "standard output" if output is None or str(output) == "-" else output
-    return say(f"Wrote {counted(len(items.table), 'row')} with the column {column} to {place}.")

@@ -73,10 +73,10 @@ class LabelledCopy:
     def write(self, labels: Ints, run: "InteractiveClustering") -> list[str]:
         """Write each item's cluster, by the run's name for it. Returns what to tell the user."""
         from truedraw.data.tables.write import table_bytes, with_clusters
+        from truedraw.ui.review.wording import names_of
 
         items, output = self.items, self.output
-        names = {id: str(name) for id, name in run.names_.items() if name is not None}
-        labelled, column = with_clusters(items.table, items.rows, labels, names)
+        labelled, column = with_clusters(items.table, items.rows, labels, names_of(run))
         content = table_bytes(labelled, output.suffix.lower() if output else "", items.separator)
         if self.goes_beside:  # a name that the user did not choose never replaces a file
             stem = self.table.resolve().name if self.table.is_dir() else self.table.stem

@@ -125,6 +125,15 @@ def load_sets(
     return [_encoded(source, encoder, choice) for source in (first, *others)]
 
 
+def as_released(sets: Sequence[Items]) -> list[Items]:
+    """What `load_sets` made of the same sources in the first release."""
+    from truedraw.data import encoders
+
+    first = sets[0]
+    encoder = encoders.as_released(first.encoder, first.source, first.choice, None, apart=True)
+    return [_encoded(items.source, encoder, first.choice) for items in sets]
+
+
 def load_as_begun(source: Any, recipe: Recipe) -> Items:
     """A source with a journal's features, read as it was read then."""
     from truedraw.data.features.kinds import Choice

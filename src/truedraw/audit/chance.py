@@ -1,0 +1,75 @@
+"""Exact tests of which set some rows fell in, and the one budget for false alarms.
+
+Every test looks at a group of rows that was chosen from both sets together, blind to where a row is
+from. If the sets have one distribution, the group's count of generated rows is hypergeometric.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from truedraw.model.core import Floats
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Each family of tests may raise a false alarm with this chance."""
+
+    clusters: float
+    copies: float
+    support: float
+    distribution: float = 0
+    categories: float = 0
+    beyond: float = 0
+    outliers: float = 0
+    blanks: float = 0
+    relations: float = 0
+
+    @classmethod
+    def of(cls, alpha: float, has_columns: bool) -> "Budget":
+        if not has_columns:
+            return cls(alpha / 3, alpha / 3, alpha / 3)
+        # The most goes to the tests that must decide from a handful of rows.
+        return cls(
+            clusters=0.10 * alpha,
+            copies=0.15 * alpha,
+            support=0.05 * alpha,
+            distribution=0.10 * alpha,
+            categories=0.15 * alpha,
+            beyond=0.05 * alpha,
+            outliers=0.20 * alpha,
+            blanks=0.05 * alpha,
+            relations=0.15 * alpha,
+        )
+
+
+def fisher(real: Any, of_real: Any, generated: Any, of_generated: Any) -> Floats:
+    """The two-sided p-value of Fisher's test that two shares are equal, for arrays of counts."""
+    from scipy.stats import hypergeom
+
+    null = (of_real + of_generated, real + generated, of_generated)
+    tail = np.minimum(hypergeom.cdf(generated, *null), hypergeom.sf(generated - 1, *null))
+    p_values: Floats = np.minimum(2 * np.nan_to_num(tail, nan=1), 1)
+    return p_values
+
+
+def all_in_one_set(group: Any, own: int, other: int) -> Floats:
+    """The chance that `group` rows all fall in a set of `own` rows, and none in the `other`."""
+    from scipy.special import gammaln
+
+    possible = np.minimum(group, own)
+    ways = gammaln(own + 1) - gammaln(own - possible + 1)
+    all_ways = gammaln(own + other + 1) - gammaln(own + other - possible + 1)
+    return np.where(group <= own, np.exp(ways - all_ways), 0.0)
+
+
+def largest_allowed(chances: Floats, level: float) -> float:
+    """The largest c for which the `chances` up to c add up to at most `level`.
+
+    An alarm for each of those events keeps the level, by the union bound. Unlike Bonferroni's equal
+    parts, this spends next to nothing on a large group, and nothing on one too small to tell.
+    """
+    distinct, counts = np.unique(chances, return_counts=True)
+    allowed = distinct[np.cumsum(distinct * counts) <= level]
+    return float(allowed.max(initial=0))

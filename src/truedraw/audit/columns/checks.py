@@ -1,0 +1,56 @@
+"""Every check on the columns of two tables."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from truedraw.audit.chance import Budget
+from truedraw.audit.columns.categories import dropped_and_invented
+from truedraw.audit.columns.column import Categories, Column, Numbers
+from truedraw.audit.columns.matched import match
+from truedraw.audit.columns.ranges import out_of_range
+from truedraw.audit.columns.relations import MOST_COLUMNS, relations
+from truedraw.audit.columns.shares import blanks, distributions
+from truedraw.audit.finding import Finding
+from truedraw.data.tables.parsed import Parsed
+
+_CHECKS = ("distribution", "categories", "range", "blanks", "relations")
+
+
+@dataclass(frozen=True)
+class Compared:
+    """`untested` says of each column that was left out, wholly or in part, why."""
+
+    columns: list[Column]
+    untested: dict[str, str]
+    findings: list[Finding]
+
+
+def compare(real: Parsed, generated: Parsed, excluded: Collection[int], budget: Budget) -> Compared:
+    columns, untested = match(real, generated, excluded)
+    filled = [column for column in columns if column.totals.all()]
+    related = [column for column in filled if column.name not in untested]
+    for column in related[MOST_COLUMNS:]:
+        untested[column.name] = f"relations only: past the first {MOST_COLUMNS} columns"
+
+    specific = [
+        *dropped_and_invented([c for c in filled if isinstance(c, Categories)], budget.categories),
+        *out_of_range([column for column in filled if isinstance(column, Numbers)], budget),
+    ]
+    findings = [
+        *specific,
+        *_unexplained(distributions(filled, budget.distribution), specific),
+        *blanks(columns, budget.blanks),
+        *relations(related[:MOST_COLUMNS], budget.relations),
+    ]
+    silent = [check for check in _CHECKS if all(found.check != check for found in findings)]
+    findings += [Finding(check, "ok", "Nothing found.") for check in silent]
+    return Compared(columns, untested, findings)
+
+
+def _unexplained(shifts: list[Finding], specific: list[Finding]) -> list[Finding]:
+    """A new category or a value out of range shifts the shares too. That is not said twice."""
+    explained: dict[tuple[str, ...], float] = {}
+    for found in specific:
+        if found.state == "alarm":
+            explained[found.columns] = explained.get(found.columns, 0) + found.size
+    return [shift for shift in shifts if shift.size > 2 * explained.get(shift.columns, 0)]

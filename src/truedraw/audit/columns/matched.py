@@ -1,0 +1,83 @@
+"""The columns of two tables side by side. The real table decides what kind each one is."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from truedraw.audit.columns.column import Categories, Column, Numbers
+from truedraw.data.features.kinds import content_of
+from truedraw.data.tables.parsed import Parsed
+from truedraw.model.core import Bools, Floats
+
+# A table, and the position of a column in it.
+_Place = tuple[Parsed, int]
+
+
+def match(
+    real: Parsed, generated: Parsed, excluded: Collection[int]
+) -> tuple[list[Column], dict[str, str]]:
+    """The columns to test, and why each other one is left out, wholly or in part."""
+    columns: list[Column] = []
+    untested = {}
+    places = [generated.place(name, at) for at, name in enumerate(real.names)]
+    for at, (name, place) in enumerate(zip(real.names, places, strict=True)):
+        if at in excluded:
+            untested[name] = "as asked"
+        elif place is None:
+            untested[name] = "not in the generated table"
+        elif at in real.dated and (real.date_doubt(at) or generated.date_doubt(place)):
+            untested[name] = "ambiguous dates: give --day-first or --month-first"
+        else:
+            content = content_of(real, at)
+            columns.append(_column(content, (real, at), (generated, place)))
+            if content in ("id", "free text"):
+                untested[name] = f"{content}: checked only for blanks and repeats"
+    for at, name in enumerate(generated.names):
+        if name and at not in places:  # one with no name is a saved index
+            untested[name] = "not in the real table"
+    return columns, untested
+
+
+def _column(content: str, *places: _Place) -> Column:
+    table, at = places[0]
+    name, real = table.names[at], int(table.body.sum())
+    if content not in ("number", "date"):
+        return _categories(name, real, places, content == "flag")
+    read = Parsed.days if content == "date" else Parsed.numbers
+    values = _at_one_precision([read(table, at)[table.body] for table, at in places])
+    known = ~np.isnan(values)
+    codes = np.full(len(values), -1)
+    distinct, codes[known] = np.unique(values[known], return_inverse=True)
+    blank: Bools = np.concatenate([table.columns[at].blank[table.body] for table, at in places])
+    return Numbers(name, real, codes, blank, distinct, is_date=content == "date")
+
+
+def _at_one_precision(sides: list[Floats]) -> Floats:
+    """Generators often work in 32 bits, where 0.1 lies just above the real 0.1."""
+    values = np.concatenate(sides)
+    with np.errstate(over="ignore"):
+        single = values.astype(np.float32).astype(float)
+    unchanged = np.split((single == values) | np.isnan(values), [len(sides[0])])
+    is_single = any(side.all() for side in unchanged) and not np.isinf(single).any()
+    return single if is_single else values
+
+
+def _categories(name: str, real: int, places: tuple[_Place, ...], is_flag: bool) -> Categories:
+    plain, spelt = [], []
+    for table, at in places:
+        words = table.words(at)
+        cells = words.plain[words.codes]
+        if is_flag:  # "yes" in one table may be "True" in the other
+            flags = table.flags(at)
+            cells = np.select([flags == 1, flags == 0], ["yes", "no"], cells)
+        plain.append(cells[table.body])
+        spelt.append(words.spelt[words.codes][table.body])
+    cells = np.concatenate(plain)
+    blank = cells == ""
+    found, _ = pd.factorize(cells[~blank], sort=True)  # so that ties do not favour the real table
+    order = np.argsort(-np.bincount(found), kind="stable")
+    codes = np.full(len(cells), -1)
+    codes[~blank] = np.argsort(order)[found]
+    first = np.unique(found, return_index=True)[1]
+    return Categories(name, real, codes, blank, np.concatenate(spelt)[~blank][first][order])

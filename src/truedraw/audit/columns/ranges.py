@@ -1,0 +1,120 @@
+"""Generated numbers and dates that lie beyond all the real ones.
+
+Chance puts the k most extreme values of a column in the generated half once in 2^k times. Over many
+columns, that takes some 15 rows to be sure. Fewer do where they are *outliers*: a wide gap, or
+zero, parts them from the rest. Few columns have such a group, so each gets more of the budget.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from truedraw._text import counted, percent
+from truedraw.audit.chance import Budget, all_in_one_set, largest_allowed
+from truedraw.audit.columns.column import Numbers
+from truedraw.audit.finding import Finding, State
+from truedraw.model.core import Floats, Ints
+
+_WIDE = 2  # times the median step between distinct values
+_MANY_WHOLE = 30  # real values, all whole, suggest that a fraction is wrong
+
+
+@dataclass(frozen=True)
+class _Tail:
+    """One end of a column. `values` rise from that end inwards, with their signs turned if need be.
+
+    `outside[i]` rows come before `values[i]`, and the first real row has `values[first_real]`.
+    """
+
+    column: Numbers
+    is_low: bool
+    values: Floats
+    outside: Ints
+    first_real: int
+
+    @classmethod
+    def of(cls, column: Numbers, is_low: bool) -> "_Tail":
+        step = 1 if is_low else -1
+        counts = np.diff(column.below)[:, ::step]
+        outside = np.concatenate([[0], np.cumsum(counts.sum(axis=0))])
+        return cls(
+            column, is_low, step * column.values[::step], outside, int(np.argmax(counts[0] > 0))
+        )
+
+    @property
+    def beyond(self) -> int:
+        """The generated rows beyond every real one."""
+        return int(self.outside[self.first_real])
+
+    def chance(self, rows: Ints | int) -> Floats:
+        real, generated = self.column.totals.tolist()
+        return all_in_one_set(rows, generated, real)
+
+    def outliers(self) -> Ints:
+        """The size of each group at this end that is set apart from the rest."""
+        cuts = np.flatnonzero(4 * self.outside[1:-1] <= self.outside[-1]) + 1
+        if not len(cuts):
+            return cuts
+        sizes = self.outside[cuts]
+        gaps = self.values[cuts] - self.values[cuts - 1]
+        # A long tail has wide gaps too, but none wider than the span of twice as many rows.
+        spans = self.values[np.searchsorted(self.outside, 3 * sizes) - 1] - self.values[cuts]
+        wide = (gaps > spans) & (gaps > _WIDE * np.median(np.diff(self.values)))
+        at_zero = (self.values[cuts - 1] < 0) & (self.values[cuts] >= 0)
+        return sizes[wide | (at_zero & (not self.column.is_date))]
+
+    def is_suspect(self) -> bool:
+        """Whether a value has a sign that no real one has, or lies a whole range too far."""
+        real = self.column.values[np.diff(self.column.below[0]) > 0]
+        edge = self.values[self.first_real]
+        has_new_sign = self.values[0] < 0 <= edge and not self.column.is_date
+        return bool(has_new_sign or edge - self.values[0] > np.ptp(real))
+
+
+def out_of_range(columns: list[Numbers], budget: Budget) -> list[Finding]:
+    if not columns:
+        return []
+    tails = [_Tail.of(column, is_low) for column in columns for is_low in (True, False)]
+    groups = [tail.outliers() for tail in tails]
+    chances = [tail.chance(sizes) for tail, sizes in zip(tails, groups, strict=True)]
+    allowed = largest_allowed(np.concatenate(chances), budget.outliers)
+    findings = []
+    for tail, sizes, chance in zip(tails, groups, chances, strict=True):
+        has_outliers = ((sizes <= tail.beyond) & (chance <= allowed)).any()
+        if has_outliers or tail.chance(tail.beyond) * len(tails) <= budget.beyond:
+            findings.append(_beyond(tail, "alarm"))
+        elif tail.is_suspect():
+            findings.append(_beyond(tail, "look"))
+    return findings + [found for column in columns if (found := _fractions(column))]
+
+
+def _beyond(tail: _Tail, state: State) -> Finding:
+    column = tail.column
+    real = np.flatnonzero(np.diff(column.below[0])).tolist()
+    part = column.part(0, real[0]) if tail.is_low else column.part(real[-1] + 1, column.width)
+    rows = counted(tail.beyond, "generated row")
+    text = f"{column.title} is {part.label} in {rows}. {_real_range(column, real)}"
+    if state == "look":
+        text += " Chance is not ruled out."
+    evidence = column.evidence(column.within(part), column.chart(part))
+    size = float(column.shares(part)[1])
+    return Finding("range", state, text, size, (evidence,), (column.name,))
+
+
+def _real_range(column: Numbers, real: list[int]) -> str:
+    if len(real) == 1:
+        return f"In the real rows it is always {column.spelt(real[0])}."
+    return f"The real values run from {column.spelt(real[0])} to {column.spelt(real[-1])}."
+
+
+def _fractions(column: Numbers) -> Finding | None:
+    """Never an alarm, since rounding them is often left to the user."""
+    fractional = column.values != column.values.round()
+    real, generated = np.diff(column.below)[:, fractional].sum(axis=1).tolist()
+    if real or generated < 2 or column.is_date or column.totals[0] < _MANY_WHOLE:
+        return None
+    share = generated / int(column.totals[1])
+    text = f"{column.title} is a whole number in all real rows, and not in {percent(share)} "
+    text += "of the generated."
+    evidence = column.evidence(fractional[column.codes] & (column.codes >= 0), ())
+    return Finding("range", "look", text, share, (evidence,), (column.name,))

@@ -1,0 +1,82 @@
+"""What a check found, in plain words, with the evidence for it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from truedraw._text import percent
+from truedraw.model.core import Ints
+
+State = Literal["alarm", "look", "ok"]
+
+CHECKS = {
+    "dropped": "Dropped kinds of item",
+    "invented": "Invented kinds of item",
+    "shares": "Skewed shares",
+    "copies": "Copies",
+    "support": "Variety",
+    "distribution": "Spread of values",
+    "categories": "Categories",
+    "range": "Out of range",
+    "blanks": "Blanks",
+    "relations": "Relations",
+}
+
+
+def _no_rows() -> Ints:
+    return np.empty(0, dtype=np.int64)
+
+
+@dataclass(frozen=True)
+class Bar:
+    """The share of each set that `label` describes."""
+
+    label: str
+    real: float
+    generated: float
+    flagged: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """`real` and `generated` are the rows concerned, by position in the input, clearest first."""
+
+    caption: str = ""
+    bars: tuple[Bar, ...] = ()
+    real: Ints = field(default_factory=_no_rows)
+    generated: Ints = field(default_factory=_no_rows)
+    cluster: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """The state "look" is for what is slight, or could be chance, but a person should see.
+
+    `size` is about the share of rows that are wrong, and ranks the findings.
+    """
+
+    check: str
+    state: State
+    text: str
+    size: float = 0.0
+    evidence: tuple[Evidence, ...] = ()
+    columns: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return CHECKS[self.check]
+
+    @property
+    def rows(self) -> Ints:
+        """The generated rows concerned."""
+        return np.unique(np.concatenate([_no_rows(), *(one.generated for one in self.evidence)]))
+
+
+def worst_first(findings: list[Finding]) -> list[Finding]:
+    states = ("alarm", "look", "ok")
+    return sorted(findings, key=lambda found: (states.index(found.state), -found.size))
+
+
+def both_shares(real: float, generated: float, noun: str = "rows") -> str:
+    return f"{percent(real)} of the real {noun} and {percent(generated)} of the generated"

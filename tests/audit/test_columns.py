@@ -1,0 +1,142 @@
+"""Faults planted in the columns of a generated table of customers."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from shop import customers
+
+from truedraw.audit.chance import Budget
+from truedraw.audit.columns.checks import compare
+from truedraw.cluster import audit
+from truedraw.data.tables.parsed import Parsed
+from truedraw.data.tables.read import as_table
+from truedraw.ui import load_items
+
+REAL, FAIR = customers(500), customers(500, seed=1)
+ROWS = np.arange(500)
+
+
+def found(real, generated, alpha=0.01, state="alarm"):
+    """The findings on the columns alone, which are quick."""
+    tables = (Parsed("table", as_table(frame)) for frame in (real, generated))
+    findings = compare(*tables, (), Budget.of(alpha, has_columns=True)).findings
+    return [one for one in findings if one.state == state]
+
+
+def first(count, name, value):
+    return {name: FAIR[name].mask(count > ROWS, value)}
+
+
+@pytest.mark.parametrize(
+    ("change", "check", "words"),
+    [
+        ({"region": "North"}, "categories", "region is always “North”, and never"),
+        ({"renews": "True"}, "categories", "renews is always “yes”, and never “no”"),
+        ({"region": FAIR.region.replace("South", "Mars")}, "categories", "is “Mars” in"),
+        (first(30, "region", ROWS.astype(str)), "categories", "and 26 more in 30 rows"),
+        (first(200, "region", "North"), "distribution", "region is “North” in"),
+        ({"age": "40"}, "distribution", "age is 40 in every generated row"),
+        ({"age": FAIR.age.astype(int).clip(upper=65)}, "distribution", "age is 6"),
+        (first(140, "age", ""), "blanks", "blank in 0% of the real rows and 28% of the generated"),
+        ({"age": None}, "blanks", "100% of the generated"),
+        ({"score": FAIR.score.mask(FAIR.score == "", FAIR.score[::-1].values)}, "blanks", "score"),
+        (first(10, "age", "-5"), "range", "-5 in 10 generated rows. The real values run from 18"),
+        (first(10, "age", "200"), "range", "age is 200 in 10 generated rows"),
+        (first(10, "revenue", "-$1.00"), "range", "revenue is -1 in 10"),
+        (first(20, "age", "80"), "range", "age is 80 in 20"),
+        (first(20, "age", "old"), "range", "age is unreadable"),
+        (first(12, "last_seen", "1970-01-01"), "range", "last_seen is 1 Jan 1970 in 12"),
+        ({"plan": FAIR.plan.values[::-1]}, "relations", "plan does not go with"),
+        ({"revenue": FAIR.revenue.values[::-1]}, "relations", "revenue does not go with"),
+        ({"customer_id": "C1"}, "categories", "customer_id is “C1” in 500 rows"),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "",
+)
+def test_a_fault_gives_one_finding_that_names_it(change, check, words):
+    (finding,) = found(REAL, FAIR.assign(**change))
+    assert (finding.check, finding.columns[0]) == (check, *change)
+    assert words in finding.text
+
+
+def test_a_broken_rule_is_found_in_few_rows():
+    def household(seed):
+        role = np.random.default_rng(seed).choice(["husband", "wife", "child"], 3000)
+        return pd.DataFrame({"role": role, "sex": np.where(role == "husband", "male", "female")})
+
+    made = household(1)
+    wrong = np.flatnonzero(made.role == "husband")[:25]
+    made.loc[wrong, "sex"] = "female"
+    (finding,) = found(household(0), made)
+    assert finding.check == "relations"
+    assert finding.rows.tolist() == wrong.tolist()
+
+
+def test_false_alarms_stay_within_the_budget():
+    """At alpha = 0.5 the columns may spend 0.35, which 40 splits can tell from, say, 0.6."""
+    pooled = pd.concat([REAL, FAIR]).assign(
+        customer_id=0, last_seen=0, revenue=np.r_[ROWS, ROWS] ** 3
+    )
+    splits = (pooled.sample(300, random_state=seed) for seed in range(40))
+    assert sum(bool(found(one[:120], one[120:], alpha=0.5)) for one in splits) <= 14
+
+
+def test_what_is_slight_or_could_be_chance_is_only_worth_a_look():
+    shares = [pd.DataFrame({"kind": ["a"] * n + ["b"] * (50_000 - n)}) for n in (25_000, 26_000)]
+    fractions = FAIR.assign(**first(50, "age", "30.5"))
+    for real, made, words in [
+        (*shares, "beyond chance, but slight"),
+        (REAL, FAIR.assign(**first(2, "age", "-5")), "Chance is not ruled out"),
+        (REAL, FAIR.assign(**first(7, "plan", "gold")), "Chance is not ruled out"),
+        (REAL.assign(age=ROWS % 250), fractions.assign(age=ROWS % 249 + 0.5), "whole number"),
+    ]:
+        assert not found(real, made)
+        assert any(words in one.text for one in found(real, made, state="look"))
+
+
+def test_another_spelling_or_precision_is_no_difference():
+    respelt = FAIR.assign(
+        plan=FAIR.plan.str.upper(),
+        renews=FAIR.renews == "yes",
+        last_seen=pd.to_datetime(FAIR.last_seen),
+        revenue=FAIR.revenue.str.replace("[$,]", "", regex=True).astype(float),
+        score=pd.to_numeric(FAIR.score),
+    )
+    assert not found(REAL, respelt)
+    rates = pd.DataFrame({"rate": [0.05, 0.1] * 100})
+    assert not found(rates, rates.astype("float32"))
+
+
+def test_dataframes_of_any_kind_are_audited_worst_first():
+    assert audit(REAL, FAIR).alarms == ()
+    made = FAIR.assign(region="North", **first(10, "age", "-5"))
+    made.iloc[20] = ""
+    made.iloc[21] = REAL.iloc[3]
+    made.loc[21, "region"] = "North"
+    report = audit(REAL.assign(region=REAL.region.mask(ROWS == 3, "North")), made)
+    alarms = report.findings.query("state == 'alarm'")
+    assert (alarms.check.iloc[0], alarms.check.iloc[-1]) == ("categories", "range")
+    assert alarms.rows.iloc[-1].tolist() == list(range(10))
+    assert report.copies.iloc[0][["generated", "real"]].tolist() == [21, 3]
+
+
+def test_a_frame_of_numbers_is_used_as_given_and_its_columns_are_tested():
+    real, made = (frame[["age"]].astype(int) * 1000 for frame in (REAL, FAIR))
+    made[:10] = -5000
+    report = audit(real, made)
+    assert "range" in report.alarms
+    assert "at most 333 apart" in report.to_html()
+    assert "not tested" in repr(audit(real.to_numpy(), made.to_numpy()))
+
+
+def test_the_verdict_names_each_column_that_was_not_tested():
+    real = load_items(REAL.assign(born="03/04/2001", note=ROWS), ignore=["age"])
+    report = audit(real, FAIR.drop(columns="customer_id").assign(born="", note=ROWS, extra=1))
+    reasons = {name: reason.split(":")[0] for name, reason in report.untested.items()}
+    assert reasons == {
+        "customer_id": "not in the generated table",
+        "age": "as asked",
+        "born": "ambiguous dates",
+        "note": "id",
+        "extra": "not in the real table",
+    }
+    assert all(name in repr(report).splitlines()[-1] for name in reasons)
