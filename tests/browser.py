@@ -47,7 +47,7 @@ def page(chromium):
 # What anywidget gives a widget's script. Python's reply comes back as changes of its state.
 _HOST = """async ([source, state]) => {
   const listeners = {};
-  const model = {
+  window.model = {
     get: (name) => state[name],
     on: (event, listener) => (listeners[event] = listener),
     off() {},

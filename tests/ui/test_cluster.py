@@ -144,6 +144,20 @@ def test_rows_are_named_in_turn():
     assert "No name has the number 77" in said
 
 
+def test_what_an_answer_did_to_other_rows_is_said():
+    labels = written(result := cluster("t.csv --init kind", "label 10 bees"))
+    assert labels[8:16] == ["bees"] * 8
+    assert 'Noted: row 10 is "bees". 7 other rows followed.' in result.stderr
+    labels = written(result := cluster("t.csv --init kind", "name 1 wasps"))
+    assert labels[8:16] == ["wasps", "bees"] + ["wasps"] * 6
+    assert 'Named 1 "wasps". Your answers about rows keep 1 row apart, in 3.' in result.stderr
+
+
+def test_the_help_fits_a_small_terminal(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert cluster("t.csv", "h").stderr.split("clusters> ")[1].count("\n") < 24
+
+
 def test_pages_hold_every_cluster_once_with_five_rows(monkeypatch):
     monkeypatch.setenv("LINES", "24")
     monkeypatch.setenv("COLUMNS", "80")

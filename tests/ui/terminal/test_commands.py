@@ -16,6 +16,7 @@ from truedraw.ui.terminal.prompt import completions
         ("nm 2, 5 7", Command("name", [2, 5], "7")),
         ("name 2 24 hours", Command("name", [2], "24 hours")),
         ("label row 17 = Zoë", Command("label", [17], "Zoë")),
+        ("name 2 =1+1", Command("name", [2], "=1+1")),
         ("name 27", Command("name", None)),
         ("name refunds", Command("name", None)),
         ("s -1", Command("split", None)),
@@ -26,14 +27,16 @@ def test_a_line_is_read_as_people_type_it(line, command):
 
 
 @pytest.mark.parametrize(
-    "name", ["a", "7", "merge", "s 2", "clusters and rows", "label", "quit job"]
+    "name", ["a", "C", "yes", "Help", "7", "merge", "s 2", "clusters and rows", "label", "quit job"]
 )
 def test_a_row_may_have_a_name_that_looks_like_a_command(name):
     assert parse_name(f"{name}\n") == Command("label", [], name)
 
 
 def test_the_commands_while_a_row_waits():
-    assert parse_name("Q") == Command("quit", [])
+    assert parse_name("q\n") == Command("quit", [])
+    assert parse_name("accept") == Command("accept", [])
+    assert parse_name("help", names=["help"]) == Command("label", [], "help")
     assert parse_name('"q"') == Command("label", [], "q")
     assert parse_name("#12") == Command("like", [12])
 

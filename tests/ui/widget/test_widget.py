@@ -158,7 +158,15 @@ def test_every_answer_in_a_conflict_can_be_looked_at(show):
     assert len(run.answers) == 15
 
 
-def test_the_same_cell_resumes_after_a_restart(chromium, show, tmp_path):  # noqa: F811
+@pytest.mark.parametrize(
+    "restart",
+    [
+        "model.send = () => { throw new Error('Cannot send'); }; 0",
+        "document.body.lastChild.className = 'jupyter-widgets-disconnected'",
+    ],
+    ids=["as JupyterLab 4 does", "as ipywidgets marks it"],
+)
+def test_the_same_cell_resumes_after_a_restart(chromium, show, tmp_path, restart):  # noqa: F811
     def cell():
         return blobs(4, journal=tmp_path / "answers.jsonl")
 
@@ -167,10 +175,9 @@ def test_the_same_cell_resumes_after_a_restart(chromium, show, tmp_path):  # noq
     old.press(1, 2, "m", 3, "n", *"bees", "Enter", 0, "s")
     assert len(run.answers) == 3
     assert "Run the cell again" not in old.read()
-    # What ipywidgets does when the kernel goes.
-    old.page.evaluate("document.body.lastChild.className = 'jupyter-widgets-disconnected'")
+    old.page.evaluate(restart)
+    old.page.keyboard.press("u")
     assert "Run the cell again" in old.read()
-    old.press("u")
 
     again, X = cell()
     with chromium.new_page() as other:
@@ -178,7 +185,9 @@ def test_the_same_cell_resumes_after_a_restart(chromium, show, tmp_path):  # noq
         assert "Going on after 3 answers" in new.read(".td-status")
         assert colours(new) == colours(old)
         assert "bees" in new.read('[data-cluster="3"]')
-    assert np.array_equal(again.labels_, run.labels_)
+        assert np.array_equal(again.labels_, run.labels_)
+        new.press("u")
+    assert len(cell()[0].answers) == 2
 
 
 def test_the_notebook_keeps_its_keys(show):

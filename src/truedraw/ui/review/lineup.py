@@ -10,10 +10,11 @@ from truedraw.cluster import InteractiveClustering, Label, Move, Question
 from truedraw.cluster.partition import labels_of
 from truedraw.data.items import Items
 from truedraw.ui.review.summary import Summary, summarise
-from truedraw.ui.review.traits import Traits
+from truedraw.ui.review.traits import WORDS, Traits
 from truedraw.ui.review.wording import names_of
 
-_REMINDER = 32  # characters that recall a cluster beside its id
+_REMINDER = 40  # characters that recall a cluster beside its id
+_RECALLED_WORDS = 3
 
 
 class Lineup:
@@ -69,7 +70,8 @@ class Lineup:
     def _recalled(self, id: int) -> str:
         summary = self.cluster(id)
         if summary.name is None and (traits := self.traits(summary.rows)):
-            return f"{id} ({excerpt(traits[0].partition(' (')[0], _REMINDER)})"
+            gist = traits[0].removeprefix(WORDS).partition(" (")[0]
+            return f"{id} ({excerpt(', '.join(gist.split(', ')[:_RECALLED_WORDS]), _REMINDER)})"
         return excerpt(summary.title, _REMINDER)
 
     def _follow(self) -> None:

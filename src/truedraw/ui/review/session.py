@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import numpy.typing as npt
 
 from truedraw._errors import ModelError
 from truedraw._text import counted, excerpt, listed
@@ -21,6 +22,7 @@ from truedraw.cluster import (
 )
 from truedraw.cluster.answers import Answer, name_key
 from truedraw.data.items import Items
+from truedraw.model.core import Ints
 from truedraw.ui.review.lineup import Lineup
 from truedraw.ui.review.wording import describe, names_of
 
@@ -79,26 +81,24 @@ class Session:
         first, *others = self._positions(ids)
         if not others:
             raise ModelError("a merge needs two different clusters")
-        row = self.lineup.cluster(ids[0]).central(1)[0]
+        rows = self._rows_of(ids)
         self._tell([Merge(first, other) for other in others])
-        return f"Merged {listed(dict.fromkeys(ids))}{self._into(row)}."
+        return f"Merged {listed(dict.fromkeys(ids))}{self._into(rows)}.{self._kept_apart(rows)}"
 
     def name(self, name: str, *ids: int) -> str:
         name = _tidy(name)
         positions = self._positions(ids)
-        row = self.lineup.cluster(ids[0]).central(1)[0]
+        rows = self._rows_of(ids)
         joined = len(positions) > 1 or any(
             name_key(other) == name_key(name) and id not in ids
             for id, other in names_of(self.run).items()
         )
         self._tell([Name(position, name) for position in positions])
-        said = f'Named {listed(dict.fromkeys(ids))} "{name}"'
-        return f"{said}. Equal names merge{self._into(row)}." if joined else f"{said}."
+        merged = f" Equal names merge{self._into(rows)}." if joined else ""
+        return f'Named {listed(dict.fromkeys(ids))} "{name}".{merged}{self._kept_apart(rows)}'
 
     def label(self, row: int, name: str) -> str:
-        answer = Label(row, _tidy(name))
-        self._tell([answer])
-        return f"Noted: {describe(answer, self.items)}."
+        return self._note(Label(row, _tidy(name)), [row])
 
     def skip(self, row: int) -> str:
         self._skipped.append(row)
@@ -115,14 +115,13 @@ class Session:
             raise ModelError(f"row {number} is alone in its cluster already")
         else:
             self._tell([Different(row, next(other for other in own.central(2) if other != row))])
-        return f"Moved row {number}{self._into(row)}."
+        return f"Moved row {number}{self._into([row])}."
 
     def pair(self, i: int, j: int, same: bool | None) -> str:
         if i == j:
             raise ModelError("give two different rows")
         answer = Unsure(i, j) if same is None else Same(i, j) if same else Different(i, j)
-        self._tell([answer])
-        return f"Noted: {describe(answer, self.items)}."
+        return self._note(answer, [i, j])
 
     def accept(self) -> str:
         count = len(self.run.ask().ids)
@@ -150,9 +149,38 @@ class Session:
         dropped = before + len(answers) - len(self.run.answers)
         return f"Recorded it, and dropped {counted(dropped, 'earlier answer')}. Undo reverses both."
 
-    def _into(self, row: int) -> str:
-        """Where the row went. With no tolerance, the next question is drawn afresh."""
-        return f" into {self.lineup.holding(row).title}" if self.run.tolerance else ""
+    def _note(self, answer: Answer, rows: list[int]) -> str:
+        """An answer about rows may carry many others along, which the person should know."""
+        before = self._written() if self.run.tolerance else None
+        self._tell([answer])
+        said = f"Noted: {describe(answer, self.items)}."
+        if before is not None and (others := np.delete(self._written() != before, rows).sum()):
+            return f"{said} {counted(int(others), 'other row')} followed."
+        return said
+
+    def _written(self) -> npt.NDArray[np.object_]:
+        """What the output would hold for each row: its cluster's name, or else its id."""
+        labels, names = self.run.labels_, names_of(self.run)
+        return np.array([names.get(id, id) for id in range(labels.max() + 1)], object)[labels]
+
+    def _into(self, rows: Ints | list[int]) -> str:
+        """Where most of the rows went. With no tolerance, the next question is drawn afresh."""
+        if not self.run.tolerance:
+            return ""
+        return f" into {self.lineup.cluster(_commonest(self.run.labels_[rows])).title}"
+
+    def _kept_apart(self, rows: Ints) -> str:
+        """Answers about single rows win over one about their cluster."""
+        if not self.run.tolerance:
+            return ""
+        labels = self.run.labels_[rows]
+        if not len(apart := labels[labels != _commonest(labels)]):
+            return ""
+        places = listed(np.unique(apart).tolist())
+        return f" Your answers about rows keep {counted(len(apart), 'row')} apart, in {places}."
+
+    def _rows_of(self, ids: Sequence[int]) -> Ints:
+        return np.concatenate([self.lineup.cluster(id).rows for id in set(ids)])
 
     def _positions(self, ids: Sequence[int]) -> list[int]:
         if not ids:
@@ -171,6 +199,10 @@ class Session:
             self._refused = answers
             numbers = [position + 1 for position in error.positions]
             raise Contradiction(dict(zip(numbers, error.conflicts, strict=True))) from None
+
+
+def _commonest(labels: Ints) -> int:
+    return int(np.bincount(labels).argmax())
 
 
 def _tidy(name: str) -> str:

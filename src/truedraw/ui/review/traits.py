@@ -10,6 +10,8 @@ from truedraw.data.items import Items
 from truedraw.model.core import Ints
 from truedraw.ui.review.keywords import Keywords
 
+WORDS = "words: "  # what a list of keywords begins with
+
 _MOST_LEVELS = 50
 
 
@@ -49,7 +51,7 @@ class Traits:
     def _words(self, rows: Ints) -> list[str]:
         if self._items.kind != "text" or not (words := self._keywords(rows)):
             return []
-        return [f"words: {', '.join(excerpt(word, 30) for word in words)}"]
+        return [f"{WORDS}{', '.join(excerpt(word, 30) for word in words)}"]
 
     @cached_property
     def _keywords(self) -> Keywords:

@@ -1,28 +1,29 @@
 """The commands that a person may type, and how a line is read as one."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 # Each command by its full name: its short form, an example of its arguments, and what it does.
 COMMANDS = {
-    "split": ("s", "2", "cluster 2 mixes kinds of rows; name several to split each"),
+    "split": ("s", "2", "cluster 2 mixes kinds; give several to split each"),
     "merge": ("m", "0 3", "clusters 0 and 3, or more, are of the same kind"),
     "name": ("nm", "2 refunds", "call cluster 2 this; clusters of one name merge"),
-    "label": ("l", "17 refunds", "row 17 is of this kind; alone, be asked about rows in turn"),
-    "move": ("mv", "17 3", "row 17 belongs in cluster 3; with no cluster, not where it is"),
-    "same": ("y", "17 52", "these two rows belong together; alone, the pair that is shown"),
-    "different": ("n", "17 52", "these two rows belong apart; alone, the pair that is shown"),
+    "label": ("l", "17 refunds", "row 17 is of this kind; l alone asks about rows in turn"),
+    "move": ("mv", "17 3", "row 17 belongs in cluster 3; mv 17 only takes it out"),
+    "same": ("y", "17 52", "these two rows belong together"),
+    "different": ("n", "17 52", "these two rows belong apart"),
+    "pairs": ("p", "", "be asked about two rows at a time: answer y, n or k"),
     "skip": ("k", "", "you can't tell about the pair or the row that is shown"),
     "undo": ("u", "", "take back the last answer"),
     "accept": ("a", "", "the clusters are right: write them, and finish"),
     "next": ("", "", "the next page of clusters; so does Enter"),
     "back": ("b", "", "the page before"),
-    "clusters": ("c", "2 7", "these clusters together; alone, all, the most doubtful first"),
-    "view": ("v", "2", "more rows of cluster 2, and its strays; v 2 100 shows a hundred"),
+    "clusters": ("c", "2 7", "these clusters together; c alone starts from the top"),
+    "view": ("v", "2", "more of cluster 2, and its strays; v 2 100 shows 100"),
     "row": ("r", "17", "every column of row 17; r 17 52 shows two side by side"),
-    "guess": ("g", "", "list the best guess so far, which is what quitting writes"),
-    "pairs": ("p", "", "answer about two rows at a time"),
-    "quit": ("q", "", "write the best guess and stop; the same command goes on later"),
+    "list": ("g", "", "a line for each cluster that quitting would write"),
+    "quit": ("q", "", "write the best guess and stop; you can go on later"),
     "help": ("h", "", "this list"),
 }
 _FULL_NAMES = {short: name for name, (short, _, _) in COMMANDS.items()} | {
@@ -31,10 +32,14 @@ _FULL_NAMES = {short: name for name, (short, _, _) in COMMANDS.items()} | {
     "?": "help",
     "exit": "quit",
     "pair": "pairs",
-    "list": "guess",
+    "guess": "list",
 }
-# While a row waits for its name, only these are commands: any other word may be that name.
-_WHILE_NAMING = {"same", "skip", "undo", "clusters", "quit", "help", "next"}
+# While a row waits for its name, only these words are commands, and only in lower case: "C" and
+# "yes" are likely names.
+_WHILE_NAMING = {
+    *("y", "k", "u", "c", "q", "h", "?", ""),
+    *("skip", "undo", "clusters", "quit", "exit", "help", "accept"),
+}
 _FILLER = r"[,+&#]|\b(and|to|with|into|rows?|clusters?)\b"
 _NUMBER = r"[0-9]{1,12}"
 _BEFORE_NAME = r"[:=]|\s+[:=]\s|\s"  # in "2: a", "2 = a" and "2 a"; "2 =a" keeps its sign
@@ -65,13 +70,16 @@ def parse(line: str) -> Command:
     return Command(word, [int(part) for part in parts])
 
 
-def parse_name(line: str) -> Command:
-    """The reply to "what is this row?": its name, `#3` for that of cluster 3, or a command."""
-    if found := re.fullmatch(rf"#\s*({_NUMBER})", line.strip()):
+def parse_name(line: str, names: Collection[str] = ()) -> Command:
+    """The reply to "what is this row?": its name, `#3` for that of cluster 3, or a command.
+
+    One of the `names` in use needs no quotes.
+    """
+    line = line.strip()
+    if found := re.fullmatch(rf"#\s*({_NUMBER})", line):
         return Command("like", [int(found[1])])
-    command = parse(line)
-    if command.word in _WHILE_NAMING and command.numbers == [] and len(line.split()) <= 1:
-        return command
+    if line in _WHILE_NAMING and line not in names:
+        return parse(line)
     return Command("label", [], _unquoted(line))
 
 

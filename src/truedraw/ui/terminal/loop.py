@@ -56,10 +56,11 @@ class _Conversation:
             notes = sum(len(wrapped(note)) for note in self.session.items.notes)
             self.show("", lines_above=notes + _OPENING_LINES)
         while not self.run.done:
-            line = read(f"{self.mode}> ", self.session.names())
+            names = self.session.names()
+            line = read(f"{self.mode}> ", names)
             if line is None:
                 return
-            command = parse_name(line) if self.mode == "name" else parse(line)
+            command = parse_name(line, names) if self.mode == "name" else parse(line)
             if command.word == "quit":
                 return
             try:
@@ -128,9 +129,9 @@ class _Conversation:
         answers = counted(len(self.run.answers), "answer")
         title = f"{counted(len(clusters), 'cluster')} after {answers}"
         if len(page) < len(clusters):
-            first, last = self.pager.start + 1, self.pager.start + len(page)
-            shown = str(first) if first == last else f"{first} to {last}"
-            title += f": {shown} of them, the most doubtful first"
+            later = len(clusters) - self.pager.start - len(page)
+            place = f"{len(page)} here, {later} to come" if later else "the last page"
+            title += f", the most doubtful first: {place}"
         return self.screen.clusters(page, title, lines_taken)
 
     def obey(self, command: Command) -> str | None:
@@ -152,7 +153,7 @@ class _Conversation:
         """None if the command is no answer."""
         session, name = self.session, command.name
         match self.mode, command.word, command.numbers:
-            case "pair", "split" | "merge" | "name" | "move" | "accept" | "view", _:
+            case "pair" | "name", "split" | "merge" | "name" | "move" | "accept" | "view", _:
                 raise ModelError(f"to {command.word}, first look at the clusters with c")
             case "pair", "same" | "different" | "skip", []:
                 same = {"same": True, "different": False}.get(command.word)
@@ -223,7 +224,7 @@ class _Conversation:
                 self.screen.members(self.lineup.cluster(id), count[0] if count else _VIEWED)
             case "row", [_] | [_, _] as rows:
                 self.screen.side_by_side([self.session.row(row) for row in rows])
-            case "guess", []:
+            case "list", []:
                 self.screen.overview(self.lineup.guess(), "The best guess so far")
                 if not self.run.tolerance:
                     say("Commands refer to the question, not to this guess: c shows it again.")

@@ -31,7 +31,7 @@ _EXAMPLES = 3  # rows from each side of an answer
 _LINES, _STRAY_LINES = 6, 2
 _IMAGES, _STRAY_IMAGES = 8, 8
 # Pixels of a thumbnail, and characters of a text, on a card and in full.
-_SMALL_IMAGE, _LARGE_IMAGE = 64, 192
+_SMALL_IMAGE, _LARGE_IMAGE = 96, 192
 _CELL, _CAPTION, _FULL_TEXT = 24, 160, 1500
 
 

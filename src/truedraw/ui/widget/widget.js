@@ -46,10 +46,19 @@ function render({ model, el: host }) {
   // Commands
 
   function send(command, ...of) {
-    if (busy || root.closest(".jupyter-widgets-disconnected")) return;
+    if (busy || root.closest(".td-orphan, .jupyter-widgets-disconnected")) return;
     busy = true;
     root.setAttribute("aria-busy", "true");
-    model.send({ do: command, of, turn: screen.turn });
+    post({ do: command, of, turn: screen.turn });
+  }
+
+  // After a restart, JupyterLab's only sign that the kernel has gone is that sending throws.
+  function post(message) {
+    try {
+      model.send(message);
+    } catch {
+      root.classList.add("td-orphan");
+    }
   }
 
   const free = () => !screen.done && !screen.conflict;
@@ -86,7 +95,7 @@ function render({ model, el: host }) {
     if (busy || screen.conflict || screen.mode !== "clusters") return;
     hands.chosen.clear();
     hands.held = hands.held === row ? null : row;
-    if (hands.held !== null) model.send({ do: "look", of: [row] });
+    if (hands.held !== null) post({ do: "look", of: [row] });
     draw();
   }
 
