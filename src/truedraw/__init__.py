@@ -1,6 +1,7 @@
 """Exact random samples from integer linear programs."""
 
 from truedraw._errors import InfeasibleError, LimitError, ModelError, TruedrawError
+from truedraw.api.forecast import forecast
 from truedraw.api.sampler import Sampler, marginals, sample
 from truedraw.api.samples import Samples
 from truedraw.api.totals import count, log_partition
@@ -17,6 +18,7 @@ __all__ = [
     "TruedrawError",
     "check",
     "count",
+    "forecast",
     "log_partition",
     "marginals",
     "read",

@@ -1,40 +1,143 @@
-"""A progress bar that appears only once a run is slow."""
+"""How far a call has got, shown once it is slow: a bar for a person, or lines for a log."""
 
+import math
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Literal
+
+from truedraw.engine.chain.ensemble import Chains
+from truedraw.engine.envelopes.protocol import Tally
+from truedraw.engine.planner import Planner
+
+Show = bool | Literal["lines"] | None
 
 _PATIENCE = 1.0
+_REFRESH = 0.2
+_FIRST_LINE, _LONGEST_SILENCE = 10.0, 300.0
+_YEAR = 365.25 * 86400
+_UNITS = (("years", _YEAR), ("days", 86400), ("hours", 3600), ("minutes", 60))
+
+
+class Progress:
+    """Written by the call, and read by the thread that shows it."""
+
+    def __init__(self, total: int) -> None:
+        self.total = total
+        self.done = 0
+        self._worker: Planner | Chains | None = None
+        self._tally = Tally()
+        self._work: float | None = None  # of one sample, once drawing has begun
+        self._drawing_since = 0.0
+        self._latest = 0.0
+
+    def follow(self, worker: Planner | Chains) -> None:
+        self._worker = worker
+
+    def start_drawing(self, work: float) -> None:
+        self._drawing_since = self._drawing_since or time.time()
+        self._work = work
+        self._worker = None
+
+    def advance(self, count: int, tally: Tally) -> None:
+        self._latest = time.time()
+        self._tally.add(tally)
+        self.done += count
+
+    @property
+    def is_planning(self) -> bool:
+        return isinstance(self._worker, Planner)
+
+    def seconds_left(self) -> float | None:
+        """At the present rate; None if there is nothing to go by."""
+        owed, worker = self.total - self.done, self._worker
+        if self.done:
+            return owed * (self._latest - self._drawing_since) / self.done
+        if isinstance(worker, Planner):
+            status = worker.status
+            return owed * status.race.work * 1e-9 if status.race and status.is_measured else None
+        return None if worker or self._work is None else owed * self._work * 1e-9
+
+    def __str__(self) -> str:
+        worker, tally = self._worker, self._tally
+        if isinstance(worker, Chains):
+            return worker.phase
+        if worker:
+            status = worker.status
+            words = [status.phase]
+            if status.race:
+                bound = "" if status.is_measured else "under "
+                words.append(f"acceptance {bound}{status.race.rate:.2g}")
+        else:
+            words = ["preparing" if self._work is None else "drawing"]
+            if tally.proposed:
+                words.append(f"acceptance {min(1, tally.accepted / tally.proposed):.2g}")
+        if (left := self.seconds_left()) is not None and self.done < self.total:
+            words.append(f"{duration(left)} left")
+        return ", ".join(words)
+
+
+def duration(seconds: float) -> str:
+    if seconds > 1000 * _YEAR:
+        return "more than a thousand years" if seconds < math.inf else "no end in sight"
+    if seconds < 1.5:
+        return "under a second" if seconds < 1 else "about a second"
+    unit, size = next((unit for unit in _UNITS if seconds >= 2 * unit[1]), ("seconds", 1))
+    return f"about {float(f'{seconds / size:.2g}'):,.0f} {unit}"
 
 
 @contextmanager
-def progress_bar(total: int, show: bool | None) -> Iterator[Callable[[int], None]]:
-    """Yields a function to call with the number done. None shows it only where a person looks."""
-    done, over = [0], threading.Event()
-
-    def advance(count: int) -> None:
-        done[0] = count
-
-    def watch() -> None:
-        if not show and over.wait(_PATIENCE):
-            return
-        from tqdm import tqdm
-
-        # A thread keeps the clock moving while an envelope is being tightened.
-        with tqdm(total=total, unit=" samples", leave=bool(show), file=sys.stderr) as bar:
-            while not over.wait(0.2):
-                bar.n = done[0]
-                bar.refresh()
-            bar.n = done[0]
-
+def shown(progress: Progress, show: Show) -> Iterator[None]:
+    """None shows a bar only where a person looks. "lines" does too, and elsewhere prints lines."""
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    thread = threading.Thread(target=watch, daemon=True)
-    if started := watched if show is None else show:
-        thread.start()
+    if show == "lines" and not watched:
+        with lines(lambda: f"{progress.done:,} of {progress.total:,} samples, {progress}"):
+            yield
+    elif show or (show is None and watched):
+        with _beside(lambda over: _bar(progress, over, at_once=show is True)):
+            yield
+    else:
+        yield
+
+
+@contextmanager
+def lines(describe: Callable[[], str]) -> Iterator[None]:
+    """Print a line to standard error now and then, ever more seldom."""
+
+    def write(over: threading.Event) -> None:
+        start, pause = time.time(), _FIRST_LINE
+        while not over.wait(pause):
+            print(f"[{time.time() - start:.0f} s] {describe()}", file=sys.stderr, flush=True)
+            pause = min(1.5 * pause, _LONGEST_SILENCE)
+
+    with _beside(write):
+        yield
+
+
+def _bar(progress: Progress, over: threading.Event, at_once: bool) -> None:
+    if not at_once and over.wait(_PATIENCE):
+        return
+    from tqdm import tqdm
+
+    layout = "{l_bar}{bar}| {n_fmt}/{total_fmt} samples [{elapsed}{postfix}]"
+    with tqdm(total=progress.total, bar_format=layout, leave=at_once, file=sys.stderr) as bar:
+        finished = False
+        while not finished:
+            finished = over.wait(_REFRESH)
+            bar.n = progress.done
+            bar.set_postfix_str(str(progress))
+
+
+@contextmanager
+def _beside(task: Callable[[threading.Event], None]) -> Iterator[None]:
+    """Run the task in a thread, so that it goes on during a long step. The event ends it."""
+    over = threading.Event()
+    thread = threading.Thread(target=task, args=(over,), daemon=True)
+    thread.start()
     try:
-        yield advance
+        yield
     finally:
         over.set()
-        if started:
-            thread.join()
+        thread.join()

@@ -12,7 +12,7 @@ import numpy as np
 
 from truedraw._errors import LimitError, ModelError
 from truedraw._limits import Limits
-from truedraw.api.advice import advised
+from truedraw.api.advice import advice
 from truedraw.api.blocks import Block, Drawer
 from truedraw.api.distinct import distinct_blocks
 from truedraw.api.distribution import Distribution
@@ -20,10 +20,10 @@ from truedraw.api.given import Condition, Conditioned
 from truedraw.api.marginals import exact_or_sampled
 from truedraw.api.match import Match, match
 from truedraw.api.options import Options, Seed, whole_number
-from truedraw.api.progress import progress_bar
+from truedraw.api.progress import Progress, Show, shown
 from truedraw.api.samples import Samples, Stats
 from truedraw.api.sharing import Seeds, Turns
-from truedraw.api.sources import sources
+from truedraw.api.sources import Chooser
 from truedraw.api.within import Within
 from truedraw.backends import backend_name
 from truedraw.engine.chain.draws import Mixing
@@ -56,7 +56,8 @@ class Sampler:
         anytime: True lets a Gumbel search stop at its limit with a result that is not exact.
         n_jobs: Worker processes, as in joblib; None follows its configuration. The samples do not
             depend on it.
-        progress: Whether to show a bar; by default, on a terminal once a run is slow.
+        progress: Whether to show a bar; by default, on a terminal once a run is slow. "lines"
+            also prints a line now and then when there is no terminal.
     """
 
     def __init__(
@@ -75,7 +76,7 @@ class Sampler:
         replace: bool = True,
         anytime: bool = False,
         n_jobs: int | None = 1,
-        progress: bool | None = None,
+        progress: Show = None,
     ) -> None:
         start = time.time()
         if n_jobs is not None and (not isinstance(n_jobs, Integral) or not n_jobs):
@@ -87,8 +88,9 @@ class Sampler:
         self._options = changed(options, over=None)  # the user's variables may not pickle
         self._seeds, self._turns = Seeds(seed), Turns()
         self._replace, self._n_jobs, self._progress = replace, n_jobs, progress
-        with self._advising(lambda: "while preparing the model"):
-            self._distribution = Distribution(as_model(problem), options, options.limits())
+        model, limits = as_model(problem), options.limits()
+        with self._advising(lambda: "while preparing the model", limits):
+            self._distribution = Distribution(model, options, limits)
         self._conditioned = Conditioned(self._distribution)
         self._unmatched = self._distribution.model.log_weight
         self._setup_seconds = time.time() - start  # counted as part of the next call
@@ -127,16 +129,14 @@ class Sampler:
         """
         n = whole_number(n, "n", 100)
         self._check_room(n)
-        with self._turns, self._advising(lambda: "while matching the means"):
-            limits = self._call_limits()
+        with self._turns, self._estimating("while matching the means") as limits:
             draw = partial(self._values, n, limits)
             return match(self._distribution, self._unmatched, targets, draw, limits)
 
     def marginals(self, n: int = 2000, confidence: float = 0.95) -> Any:
         """As `Samples.marginals`: exact where the model compiles, and elsewhere from n samples."""
         n = whole_number(n, "n", 2)
-        with self._turns, self._advising(lambda: "while finding the means"):
-            limits = self._call_limits()
+        with self._turns, self._estimating("while finding the means") as limits:
 
             def draw() -> Samples:
                 self._check_room(n)
@@ -162,32 +162,37 @@ class Sampler:
                 return Block(values, gaps, tally, mixing)
 
     def _blocks(self, n: int, given: Any, limits: Limits) -> Iterator[Block]:
-        seeds, done = self._seeds.next(), 0
+        seeds, progress = self._seeds.next(), Progress(n)
         condition = Condition.of(given, self._distribution)
         if not n:
             return
         with (
-            self._advising(lambda: f"with {done} of {n} samples drawn"),
-            progress_bar(n, self._progress) as advance,
+            self._advising(lambda: f"with {progress.done} of {n} samples drawn", limits, progress),
+            shown(progress, self._progress),
         ):
             # Sifting is right only for independent, exact draws, and pays only for cheap ones.
             plain = not self._options.searches and not self._options.allows_chains
             if self._replace and plain and self._conditioned.is_new(condition):
-                draw = partial(self._independent, self._distribution, seeds, limits)
+                draw = partial(self._independent, self._distribution, seeds, progress, limits)
                 for block in condition.sift(n, draw):
-                    advance(done := done + len(block.gaps))
+                    progress.advance(len(block.gaps), block.tally)
                     yield block
-            if done == n:
+            if progress.done == n:
                 return
             with self._conditioned.using(condition, limits) as distribution:
-                for block in self._draw(distribution, n - done, seeds, limits):
-                    advance(done := done + len(block.gaps))
+                for block in self._draw(distribution, seeds, progress, limits):
+                    progress.advance(len(block.gaps), block.tally)
                     yield block
 
     def _draw(
-        self, distribution: Distribution, n: int, seeds: np.random.SeedSequence, limits: Limits
+        self,
+        distribution: Distribution,
+        seeds: np.random.SeedSequence,
+        progress: Progress,
+        limits: Limits,
     ) -> Iterator[Block]:
-        independent = partial(self._independent, distribution, seeds, limits)
+        n = progress.total - progress.done
+        independent = partial(self._independent, distribution, seeds, progress, limits)
         if self._replace:
             return independent(n)
         rng = np.random.default_rng(seeds.spawn(1)[0])
@@ -195,15 +200,23 @@ class Sampler:
 
     def _values(self, n: int, limits: Limits) -> Ints:
         """n draws with replacement, to estimate means from."""
-        draw = partial(self._independent, self._distribution, self._seeds.next(), limits, n)
+        seeds = self._seeds.next()
+        draw = partial(self._independent, self._distribution, seeds, Progress(n), limits, n)
         return self._gathered(n, draw).values
 
     def _independent(
-        self, distribution: Distribution, seeds: np.random.SeedSequence, limits: Limits, n: int
+        self,
+        distribution: Distribution,
+        seeds: np.random.SeedSequence,
+        progress: Progress,
+        limits: Limits,
+        n: int,
     ) -> Iterator[Block]:
         """Plan for all the samples asked so far, as a sampler in use tends to stay in use."""
         distribution.asked += n
-        planned = sources(distribution, self._options, seeds, self._n_jobs, limits)
+        planned = Chooser(distribution, seeds, self._n_jobs, progress).sources(
+            self._options, limits
+        )
         drawer = Drawer(distribution.model, distribution.presolved, planned)
         return drawer.blocks(n, seeds, self._n_jobs, limits)
 
@@ -228,11 +241,21 @@ class Sampler:
         return Samples(values, names, stats, block.gaps, self._distribution.model)
 
     @contextmanager
-    def _advising(self, progress: Callable[[], str]) -> Iterator[None]:
+    def _estimating(self, where: str) -> Iterator[Limits]:
+        limits = self._call_limits()
+        with self._advising(lambda: where, limits):
+            yield limits
+
+    @contextmanager
+    def _advising(
+        self, where: Callable[[], str], limits: Limits, progress: Progress | None = None
+    ) -> Iterator[None]:
         try:
             yield
         except LimitError as error:
-            raise advised(error, progress(), self._options) from None
+            advised = advice(error, self._options, progress or Progress(0), limits)
+            kind = DisagreementError if isinstance(error, DisagreementError) else LimitError
+            raise kind(f"{error}, {where()}. {advised}") from None
 
 
 def sample(problem: Any, n: int = 1, *, given: Any = None, **keywords: Any) -> Samples:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from truedraw._limits import Limits
 from truedraw.api.blocks import Source
 from truedraw.api.distribution import Distribution
 from truedraw.api.options import Options
+from truedraw.api.progress import Progress
 from truedraw.engine.chain.draws import ChainDraws
 from truedraw.engine.chain.ensemble import CHAINS, Chains
 from truedraw.engine.planner import Planner
@@ -26,28 +28,88 @@ class UnsettledError(LimitError):
     is_in_sight = False
 
 
-def sources(
-    distribution: Distribution,
-    options: Options,
-    seeds: np.random.SeedSequence,
-    n_jobs: int | None,
-    limits: Limits,
-) -> list[Source]:
-    owed, chosen = distribution.asked, list[Source]()
-    for part in distribution.parts:
-        if options.searches:
-            chosen.append(options.plan_searches(part, owed, limits))
-        elif options.method == "compile":
-            chosen.append(part.compiled(limits))
-        elif not options.allows_chains or not has_rows(part):
-            chosen.append(part.race(owed, limits))
-        elif options.method == "chain":
-            chosen.append(ChainDraws(settled_chains(distribution, part, seeds, n_jobs, limits)))
-        else:
-            chosen.append(_quicker(distribution, part, seeds, n_jobs, limits))
-        # Each part may use what the envelopes before it have left.
-        limits = limits.less(part.nbytes)
-    return chosen
+@dataclass(frozen=True)
+class Chooser:
+    """For one call."""
+
+    distribution: Distribution
+    seeds: np.random.SeedSequence
+    n_jobs: int | None = 1
+    progress: Progress = field(default_factory=lambda: Progress(0))
+
+    def sources(self, options: Options, limits: Limits) -> list[Source]:
+        owed, chosen = self.distribution.asked, list[Source]()
+        for part in self.distribution.parts:
+            self.progress.follow(part)
+            if options.searches:
+                chosen.append(options.plan_searches(part, owed, limits))
+            elif options.method == "compile":
+                chosen.append(part.compiled(limits))
+            elif not options.allows_chains or not has_rows(part):
+                chosen.append(part.race(owed, limits))
+            elif options.method == "chain":
+                chosen.append(ChainDraws(self.settled(part, self._chains(part, limits), limits)))
+            else:
+                chosen.append(self._quicker(part, limits))
+            # Each part may use what the envelopes before it have left.
+            limits = limits.less(part.nbytes)
+        self.progress.start_drawing(sum(source.work for source in chosen))
+        return chosen
+
+    def settled(self, part: Planner, chains: Chains, limits: Limits) -> Chains:
+        self.progress.follow(chains)
+        with self._naming_variables(part, chains):
+            while not chains.settled:
+                _check_patience(chains, limits)
+                chains.advance(limits)
+        return chains
+
+    def _quicker(self, part: Planner, limits: Limits) -> Source:
+        """Exact planning and chains take turns, each with more work than before."""
+        owed, work = self.distribution.asked, _QUICK_WORK
+        if race := part.race_within(owed, work, limits):
+            return race
+        chains = self._chains(part, limits)
+        self.progress.follow(chains)
+        with self._naming_variables(part, chains):
+            while not chains.settle(_CHAIN_SHARE * work, limits):
+                work *= _GROWTH
+                if race := part.race_within(owed, work, limits):
+                    return race
+                _check_patience(chains, limits)
+        # Many samples can pay for an exact plan that a few could not.
+        worth = max(owed, CHAINS) * chains.record_work / _CHAIN_SHARE
+        race = part.race_within(owed, worth, limits) if worth > work else None
+        return race or ChainDraws(chains)
+
+    def _chains(self, part: Planner, limits: Limits) -> Chains:
+        started = self.distribution.chains
+        if part not in started:
+            started[part] = Chains(
+                part.target, np.random.default_rng(self.seeds.spawn(1)[0]), limits
+            )
+        if self.n_jobs != 1:
+            from joblib import effective_n_jobs
+
+            started[part].threads = effective_n_jobs(self.n_jobs)
+        return started[part]
+
+    @contextmanager
+    def _naming_variables(self, part: Planner, chains: Chains) -> Iterator[None]:
+        try:
+            yield
+        except LimitError as error:
+            if chains.agreement is None:
+                raise LimitError(f"{error} while {chains.phase}") from None
+            whole = self.distribution
+            columns = whole.presolved.originals(whole.parts.index(part), chains.slowest)
+            names = ", ".join(dict.fromkeys(repr(whole.model.names[j]) for j in columns))
+            unsettled = UnsettledError(
+                f"the chains do not agree on variables such as {names} "
+                f"(R-hat {chains.agreement.rhat:.2f}), and {error}"
+            )
+            unsettled.is_in_sight = chains.agreement.is_in_sight
+            raise unsettled from None
 
 
 def has_rows(part: Planner) -> bool:
@@ -56,79 +118,6 @@ def has_rows(part: Planner) -> bool:
     return bool(program.size and (program.A.nnz or part.target.extension))
 
 
-def settled_chains(
-    distribution: Distribution,
-    part: Planner,
-    seeds: np.random.SeedSequence,
-    n_jobs: int | None,
-    limits: Limits,
-) -> Chains:
-    chains = _chains(distribution, part, seeds, n_jobs, limits)
-    with _naming_variables(distribution, part, chains):
-        while not chains.settled:
-            _check_patience(chains, limits)
-            chains.advance(limits)
-    return chains
-
-
-def _quicker(
-    distribution: Distribution,
-    part: Planner,
-    seeds: np.random.SeedSequence,
-    n_jobs: int | None,
-    limits: Limits,
-) -> Source:
-    """Exact planning and chains take turns, each with more work than before."""
-    owed, work = distribution.asked, _QUICK_WORK
-    if race := part.race_within(owed, work, limits):
-        return race
-    chains = _chains(distribution, part, seeds, n_jobs, limits)
-    with _naming_variables(distribution, part, chains):
-        while not chains.settle(_CHAIN_SHARE * work, limits):
-            work *= _GROWTH
-            if race := part.race_within(owed, work, limits):
-                return race
-            _check_patience(chains, limits)
-    # Many samples can pay for an exact plan that a few could not.
-    worth = max(owed, CHAINS) * chains.record_work / _CHAIN_SHARE
-    return (part.race_within(owed, worth, limits) if worth > work else None) or ChainDraws(chains)
-
-
-def _chains(
-    distribution: Distribution,
-    part: Planner,
-    seeds: np.random.SeedSequence,
-    n_jobs: int | None,
-    limits: Limits,
-) -> Chains:
-    if part not in distribution.chains:
-        rng = np.random.default_rng(seeds.spawn(1)[0])
-        distribution.chains[part] = Chains(part.target, rng, limits)
-    chains = distribution.chains[part]
-    if n_jobs != 1:
-        from joblib import effective_n_jobs
-
-        chains.threads = effective_n_jobs(n_jobs)
-    return chains
-
-
 def _check_patience(chains: Chains, limits: Limits) -> None:
     if limits.deadline == math.inf and chains.space.spent > chains.patience:
         raise LimitError("the work allowed without a time_limit was spent")
-
-
-@contextmanager
-def _naming_variables(distribution: Distribution, part: Planner, chains: Chains) -> Iterator[None]:
-    try:
-        yield
-    except LimitError as error:
-        if chains.agreement is None:
-            raise LimitError(f"{error} while {chains.phase}") from None
-        columns = distribution.presolved.originals(distribution.parts.index(part), chains.slowest)
-        names = ", ".join(dict.fromkeys(repr(distribution.model.names[j]) for j in columns))
-        unsettled = UnsettledError(
-            f"the chains do not agree on variables such as {names} "
-            f"(R-hat {chains.agreement.rhat:.2f}), and {error}"
-        )
-        unsettled.is_in_sight = chains.agreement.is_in_sight
-        raise unsettled from None

@@ -10,11 +10,16 @@ from truedraw._errors import InfeasibleError, LimitError
 from truedraw._limits import Limits
 from truedraw.api.distribution import Distribution, naming_conflicts
 from truedraw.api.options import Options, Seed, seed_sequence, whole_number
+from truedraw.api.sources import Chooser, has_rows
 from truedraw.engine import estimates, totals
+from truedraw.engine.chain.ensemble import Chains
+from truedraw.engine.chain.mass import log_mass, visible
 from truedraw.engine.planner import Planner
 from truedraw.model import as_model
 
 _AUTO_EDGES = 2**22  # the widest table that "auto" tries before it estimates
+_LEAST_ANNEALING = 5e5  # work for each of the n
+_OTHER_WAYS = {"compile": 'method="auto"', "chain": "`forecast` for a rough figure"}
 
 
 @dataclass(frozen=True)
@@ -65,21 +70,38 @@ def log_partition(
 
     "auto" is exact where the model compiles, and elsewhere estimates from the proposals needed for
     n samples. "compile" is exact or raises LimitError. The Gumbel methods use n perturbed maxima.
+    "chain" anneals Markov chains for about as long as n of their samples take.
     """
     options = Options(beta, method, backend, time_limit, memory_limit, within, over)
     limits, n = options.limits(), whole_number(n, "n", 10)
-    rng, model = np.random.default_rng(seed_sequence(seed)), as_model(problem)
+    seeds, model = seed_sequence(seed), as_model(problem)
+    rng = np.random.default_rng(seeds)
     try:
         distribution = Distribution(model, options, limits)
+        chooser = Chooser(distribution, seeds)
         with naming_conflicts(model, limits):
             # Parts multiply, so each is summed or estimated by itself.
-            results = [_part(part, options, n, rng, limits) for part in distribution.parts]
+            results = [
+                _by_chains(chooser, part, n, rng, limits)
+                if method == "chain" and has_rows(part)
+                else _part(part, options, n, rng, limits)
+                for part in distribution.parts
+            ]
     except LimitError as error:
-        advice = 'method="auto"' if method == "compile" else "a smaller n"
+        advice = _OTHER_WAYS.get(method, 'a smaller n, or method="chain"')
         raise LimitError(f"no ln Z: {error}. Try a higher limit, or {advice}") from None
     value = math.fsum([distribution.log_constant, *(value for value, _ in results)])
     variance = sum(variance for _, variance in results)
     return LogPartition(value, math.sqrt(variance), exact=variance == 0)
+
+
+def _by_chains(
+    chooser: Chooser, part: Planner, n: int, rng: np.random.Generator, limits: Limits
+) -> tuple[float, float]:
+    chains = chooser.settled(part, Chains(visible(part.target), rng, limits), limits)
+    work = n * max(chains.record_work, _LEAST_ANNEALING)
+    estimate = log_mass(part.target, chains, work, rng, limits)
+    return estimate.value, estimate.variance
 
 
 def _part(

@@ -4,6 +4,7 @@ Planning uses its own fixed random numbers and throws its draws away. The envelo
 so it is independent of the samples drawn from it.
 """
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -26,6 +27,15 @@ _ENOUGH_HITS = 20
 _FEWEST_HITS = 3
 _SUSPICIOUS_WORK = 2e8  # with nothing accepted after a step this large, ask HiGHS for a point
 _HOPELESS_WORK = 1e10  # a sample
+
+
+@dataclass(frozen=True)
+class Status:
+    """The best `race` so far. Unless `is_measured`, too little was accepted to know its rate."""
+
+    phase: str
+    race: Race | None
+    is_measured: bool
 
 
 class Planner:
@@ -129,6 +139,12 @@ class Planner:
         if (point := Mip(model, limits).minimise(model.objective)) is None:
             raise InfeasibleError
         return point[: self.target.program.size]
+
+    @property
+    def status(self) -> Status:
+        if self._best is None:
+            return Status("building an envelope", None, False)
+        return Status("tightening the envelope", self._race(), self._hits >= _FEWEST_HITS)
 
     @property
     def nbytes(self) -> int:

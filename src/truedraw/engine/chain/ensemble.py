@@ -38,7 +38,7 @@ _LOST = 200  # times the expected work, after which a chain is not coming back
 _LEAST_PATIENCE = 1e10
 _PATIENT_SWEEPS = 5e4
 _HOPE = 8  # times the patience, for chains that are seen to be on their way
-_NEVER = 2**62
+NEVER = 2**62
 
 
 class DisagreementError(LimitError):
@@ -158,7 +158,7 @@ class Chains:
     def _tune(self, limits: Limits) -> None:
         budget = _LEAST_ROUND + self.space.landscape.sweep_work
         budget *= _ROUND_GROWTH**self._tuning_rounds
-        stretches = self.walk([Orders(_NEVER, 1, budget)] * CHAINS, self._rng, limits)
+        stretches = self.walk([Orders(NEVER, 1, budget)] * CHAINS, self._rng, limits)
         self._tuning_rounds += 1
         self._retune(stretches)
         if self._tuning_rounds >= _LEAST_TUNING_ROUNDS and is_flat(_histogram(stretches)):

@@ -12,6 +12,7 @@ from truedraw._text import printable
 _COMMANDS = {
     "sample": "truedraw.ui.cli.sample",
     "count": "truedraw.ui.cli.count",
+    "forecast": "truedraw.ui.cli.forecast",
     "check": "truedraw.ui.cli.check",
     "cluster": "truedraw.ui.cli.cluster",
     "apply": "truedraw.ui.cli.apply",

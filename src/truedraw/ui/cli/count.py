@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import truedraw
+from truedraw.api.progress import lines
 from truedraw.ui.cli import options
 
 
@@ -18,6 +19,8 @@ from truedraw.ui.cli import options
 @options.memory_limit
 def count(model: Path, **keywords: Any) -> None:
     """Print the exact number of feasible points of MODEL."""
-    problem, keywords = options.load(model, keywords)
+    with lines(lambda: "still counting; `truedraw forecast` gives an estimate in seconds"):
+        problem, keywords = options.load(model, keywords)
+        total = truedraw.count(problem, **keywords)
     # str() refuses an int of more than 4,300 digits.
-    click.echo(Decimal(truedraw.count(problem, **keywords)))
+    click.echo(Decimal(total))

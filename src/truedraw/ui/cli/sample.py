@@ -30,7 +30,9 @@ from truedraw.ui.cli.output import csv_header, csv_rows, whole_file
 @options.memory_limit
 @click.option("--anytime", is_flag=True, help="At a limit, accept Gumbel samples that are inexact.")
 @click.option("-j", "--n-jobs", type=int, help="Worker processes [1]; -1 uses every core.")
-@click.option("--progress/--no-progress", default=None, help="By default, shown on a terminal.")
+@click.option(
+    "--progress/--no-progress", default=None, help="By default, shown once a run is slow."
+)
 def sample(model: Path, n: int, output: Path | None, **keywords: Any) -> None:
     """Write random samples of MODEL as CSV.
 
@@ -39,6 +41,7 @@ def sample(model: Path, n: int, output: Path | None, **keywords: Any) -> None:
     """
     inputs = [path for path in (model, keywords["evidence"]) if path]
     problem, keywords = options.load(model, keywords)
+    keywords.setdefault("progress", "lines")
     stopped, chained = False, []
     with whole_file(output, inputs=inputs) as stream:
         sampler = truedraw.Sampler(problem, **keywords)

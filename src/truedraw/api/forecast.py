@@ -1,0 +1,185 @@
+"""`forecast`: how many solutions there are, and how long exact samples would take."""
+
+import math
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from truedraw._errors import LimitError
+from truedraw._limits import Limits
+from truedraw.api.blame import costliest_rows
+from truedraw.api.distribution import Distribution, naming_conflicts
+from truedraw.api.options import Options, Seed, seed_sequence, whole_number
+from truedraw.api.progress import duration
+from truedraw.api.within import Within
+from truedraw.engine import estimates, totals
+from truedraw.engine.chain.ensemble import CHAINS, Chains
+from truedraw.engine.chain.mass import Estimate, log_mass, visible
+from truedraw.engine.planner import Planner
+from truedraw.engine.race import Race
+from truedraw.model import as_model
+from truedraw.program.target import Target
+
+# Work for the whole model. Parts share it by size, but none gets less than _LEAST_SHARE.
+_PLANNING = 1.5e9
+_TUNING = 6e9
+_ANNEALING = 1.5e9
+_LEAST_SHARE = 0.05
+_EARLIER = 16  # times less planning gives the other point of the trend
+_MOST_PLANNING = 2e11  # about where envelopes fill the default memory
+_QUICK_EDGES = 2**16
+_ACCEPTED, _MOST_ACCEPTED = 30, 10_000  # proposals, to estimate ln Z from
+_TIMED_WORK = 2e7
+_UNKNOWN = Estimate(math.nan, math.inf)
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """`seconds` is for n exact samples, and infinite if none is in sight.
+
+    `log_count` is ln of the number of solutions, within 1.96 `stderr` about 95% of the time; NaN if
+    too few were found. `rows` names those that cost exact sampling most, worst first.
+    """
+
+    n: int
+    seconds: float
+    log_count: float
+    stderr: float
+    rows: list[str]
+
+    def __str__(self) -> str:
+        if math.isnan(self.log_count):
+            solutions = "too few were found to estimate their number"
+        else:
+            solutions = f"about {_number(self.log_count)}"
+            if self.stderr:
+                ends = (_number(self.log_count + sign * 1.96 * self.stderr) for sign in (-1, 1))
+                solutions += f" (95% interval: {' to '.join(ends)})"
+        lines = [f"Solutions: {solutions}", f"{self.n:,} exact samples: {duration(self.seconds)}"]
+        if self.rows:
+            lines.append(f"Costliest rows: {', '.join(self.rows)}")
+        if self.seconds > 60:
+            lines.append("For samples from Markov chains instead, use exact=False (--no-exact).")
+        return "\n".join(lines)
+
+
+def forecast(
+    problem: Any,
+    n: int = 100,
+    *,
+    seed: Seed = None,
+    beta: float = 0.0,
+    within: Within = None,
+    over: Any = None,
+    time_limit: float | None = None,
+    memory_limit: float | None = None,
+) -> Forecast:
+    """Within seconds, estimate what `sample(problem, n)` would take. Keywords are as there."""
+    options = Options(beta, "auto", "highs", time_limit, memory_limit, within, over)
+    limits, n, model = options.limits(), whole_number(n, "n", 1), as_model(problem)
+    rng, start = np.random.default_rng(seed_sequence(seed)), time.time()
+    try:
+        distribution = Distribution(model, options, limits)
+        setup = time.time() - start
+        with naming_conflicts(model, limits):
+            looks = _looks(distribution, n, rng, limits)
+            seconds = [look.seconds for look in looks]
+            rows = costliest_rows(distribution, seconds, rng, limits)
+            if distribution.log_weight.any():
+                plain = replace(model, log_weight=0 * model.log_weight)
+                looks = _looks(
+                    Distribution(plain, replace(options, beta=0), limits), 1, rng, limits
+                )
+    except LimitError as error:
+        raise LimitError(f"no forecast: {error}. Try a higher limit") from None
+    count = sum((look.log_z for look in looks), Estimate(0, 0))
+    return Forecast(n, setup + sum(seconds), count.value, math.sqrt(count.variance), rows)
+
+
+@dataclass(frozen=True)
+class _Look:
+    """At one part."""
+
+    log_z: Estimate
+    seconds: float
+
+
+def _looks(
+    distribution: Distribution, n: int, rng: np.random.Generator, limits: Limits
+) -> list[_Look]:
+    sizes = np.array([1 + part.target.program.A.nnz for part in distribution.parts])
+    shares = np.maximum(sizes / max(1, sizes.sum()), _LEAST_SHARE).tolist()
+    pairs = zip(distribution.parts, shares, strict=True)
+    return [_look(part, share, n, rng, limits) for part, share in pairs]
+
+
+def _look(part: Planner, share: float, n: int, rng: np.random.Generator, limits: Limits) -> _Look:
+    work, start = share * _PLANNING, time.time()
+    part.race_within(n, work / _EARLIER, limits)
+    earlier = part.status.race
+    part.race_within(n, work, limits)
+    planning, status = time.time() - start, part.status
+    race = status.race
+    assert earlier is not None
+    assert race is not None
+    if race.envelope.exact or (status.is_measured and _ACCEPTED * race.work <= work):
+        log_z = _by_envelope(part, race, work, rng, limits)
+    else:
+        log_z = _by_chains(part.target, share, rng, limits)
+    if math.isnan(log_z.value):
+        if not status.is_measured:
+            return _Look(log_z, math.inf)
+        log_z = Estimate(race.envelope.log_mass + math.log(race.rate), 1)
+
+    # Each doubling of the planning is taken to close the gap to ln Z by the same factor.
+    gap, was = (max(one.envelope.log_mass - log_z.value, 1e-9) for one in (race, earlier))
+    closing = min(1, gap / was) ** (1 / math.log2(_EARLIER))
+    drawing = math.log(n * _proposal_seconds(race, rng, limits))
+    doublings = np.arange(1 + math.log2(_MOST_PLANNING / work))
+    planned = planning + work * 1e-9 * (2**doublings - 1)
+    with np.errstate(over="ignore"):
+        return _Look(log_z, float((planned + np.exp(drawing + gap * closing**doublings)).min()))
+
+
+def _by_envelope(
+    part: Planner, race: Race, work: float, rng: np.random.Generator, limits: Limits
+) -> Estimate:
+    if not race.envelope.exact:
+        with suppress(LimitError):
+            return Estimate(totals.log_partition(part, limits, _QUICK_EDGES), 0)
+    accepted = int(np.clip(work / 4 / (1 + race.work), _ACCEPTED, _MOST_ACCEPTED))
+    return Estimate(*estimates.from_acceptance(race, accepted, rng, limits))
+
+
+def _by_chains(target: Target, share: float, rng: np.random.Generator, limits: Limits) -> Estimate:
+    """The chains are tuned, but not waited for: their disagreement shows in the error."""
+    chains = Chains(visible(target), rng, limits)
+    while not chains.is_tuned and chains.space.spent < share * _TUNING:
+        chains.advance(limits)
+    if target.extension:
+        is_ready = chains.settle(share * _TUNING, limits)
+    else:
+        is_ready = len(chains.walkers) == CHAINS
+    if is_ready:
+        with suppress(LimitError):
+            return log_mass(target, chains, share * _ANNEALING, rng, limits)
+    limits.check_time()
+    return _UNKNOWN
+
+
+def _proposal_seconds(race: Race, rng: np.random.Generator, limits: Limits) -> float:
+    size = min(race.envelope.batch, 1 + int(_TIMED_WORK / (1 + race.proposal_work)), 1000)
+    start = time.perf_counter()
+    race.accepted(size, rng, limits)
+    return (time.perf_counter() - start) / size
+
+
+def _number(log: float) -> str:
+    if log < math.log(1e6):
+        return f"{math.exp(log):,.0f}"
+    exponent, fraction = divmod(log / math.log(10), 1)
+    digits, _, carry = f"{10**fraction:.1e}".partition("e")
+    return f"{digits}e{int(exponent) + int(carry)}"
