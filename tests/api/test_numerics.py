@@ -66,3 +66,34 @@ def test_ln_z_of_a_model_that_only_highs_shows_infeasible():
 def test_a_slight_weight_moves_a_binary(rate):
     mean = geometric.mean(np.array([rate]), np.zeros(1), np.ones(1))
     assert mean - 0.5 == pytest.approx(np.tanh(rate / 2) / 2, rel=1e-6)
+
+
+def test_within_is_exact_on_a_large_continuous_cost():
+    rows = [[-0.01, -0.01, -0.01, 1]], 2e7, 2e7
+    box = [0, 0, 0, None], [1, 1, 1, None]
+    model = arrays(*rows, *box, objective=[0, 0, 0, 1], integrality=[1, 1, 1, 0])
+    assert (td.count(model, within=0), td.count(model, within=0.01)) == (1, 4)
+    assert not td.sample(model, 100, within=0, seed=0).values.any()
+
+
+@pytest.mark.parametrize("cost", [[1, 1e-10, 2e-10], [1, 2e-10, 1e-10]])
+def test_within_is_exact_on_costs_of_mixed_scales(cost):
+    assert td.count(arrays([[1, 1, 1]], 1, None, objective=cost), within=0) == 1
+
+
+def test_over_keeps_points_among_large_values():
+    lower = np.array([801900926, -1000000001, 722715247, 14311108])
+    rows = [[8.44, -0.2, 0.5, 0.3]], 7333694780.68, 7333694780.68
+    model = arrays(*rows, lower, np.add(lower, [1, 4, 2, 1]), integrality=[1, 1, 1, 0])
+    assert td.count(model, over=["x0", "x1"]) == 3
+
+    lower = np.array([-99998, -100000, 73754, 100000, 100000])
+    A = [[0.1, -9, 4.59, -0.2, 1 / 7], [0, 0, 0, 9, 1.5]]
+    rows = A, [171188677 / 140, None], [171188719 / 140, 3150029 / 3]
+    model = arrays(*rows, lower, np.add(lower, [1, 6, 1, 1, 1]))
+    assert td.count(model, over=["x0", "x1", "x2", "x3"]) == 3
+
+
+def test_bounds_near_the_limit_are_not_rounded_up():
+    assert td.count(arrays(np.zeros((0, 1)), None, None, 1e14 - 2, 1e14 + 0.75)) == 3
+    assert td.count(arrays([[1, 1]], None, 1e14 + 0.75, [1e14 - 2, 0], [1e14 + 2, 1])) == 5

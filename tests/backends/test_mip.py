@@ -1,5 +1,4 @@
 import _thread
-import dataclasses
 import threading
 import time
 
@@ -7,12 +6,11 @@ import numpy as np
 import pytest
 from model_points import points
 
-from truedraw import InfeasibleError, LimitError, Model
+from truedraw import LimitError, Model
 from truedraw._limits import Limits
-from truedraw.backends import mip
-from truedraw.backends.mip import Mip, Unbounded, implied_bounds, infeasible_error
-
-INF = np.inf
+from truedraw.backends import running
+from truedraw.backends.conflict import infeasible_error
+from truedraw.backends.mip import Mip, Unbounded
 
 
 def market_split(rows=5):
@@ -29,11 +27,10 @@ def test_optima_match_enumeration(scale, capfd):
         model = Model.from_arrays(A, low, low + rng.integers(0, 3, 2), -1, 2)
         solver, found = Mip(model, Limits()), points(model)
         assert solver.feasible(10_000) == bool(len(found))
-        for floor in (1, None):
+        for fixed in ({0: 1}, None):
             cost = rng.normal(size=4)
-            lower = None if floor is None else np.array([floor, -1, -1, -1.0])
-            inside = found[found[:, 0] >= (floor or -1)]
-            best = solver.minimise(cost * scale, lower)
+            inside = found[found[:, 0] == 1] if fixed else found
+            best = solver.minimise(cost * scale, fixed)
             if len(inside):
                 assert best.tolist() == inside[np.argmin(inside @ cost)].tolist()
             else:
@@ -53,7 +50,7 @@ def test_answers_depend_on_neither_history_nor_the_clock(monkeypatch):
     first = solver.minimise(np.zeros(25)).tolist()
     solver.minimise(np.ones(25))
     assert solver.minimise(np.zeros(25)).tolist() == first
-    monkeypatch.setattr(mip, "_BLOCKING_SECONDS", 0.0)
+    monkeypatch.setattr(running, "BLOCKING_SECONDS", 0.0)
     assert solver.minimise(np.zeros(25)).tolist() == first
 
 
@@ -78,23 +75,6 @@ def test_ctrl_c_stops_the_solver():
     for thread in set(threading.enumerate()) - before:
         thread.join(10)
         assert not thread.is_alive()
-
-
-def test_implied_bounds():
-    A = [[0.1, 0.1, 0, 0], [1, -1, 0, 0], [-0.5, 0, 1, 0], [0, 1, 0, -1]]
-    model = Model.from_arrays(A, [0, 0, 0, None], [0.6, 0, 0, 0], None, [None, 50, None, None])
-    model = dataclasses.replace(model, integer=[True, True, False, True])
-    lower, upper = implied_bounds(model, Limits())
-    assert lower[[0, 1, 3]].tolist() == [0, 0, 0]
-    assert upper[[0, 1, 3]].tolist() == [3, 50, INF]
-    assert -1e-4 < lower[2] <= 0
-    assert 1.5 <= upper[2] < 1.5001
-
-
-@pytest.mark.parametrize("rows", [([[1, 1]], None, -1), ([[2, -2]], 1, 1)])
-def test_implied_bounds_of_an_infeasible_model(rows):
-    with pytest.raises(InfeasibleError, match="'r0'"):
-        implied_bounds(Model.from_arrays(*rows, upper=None), Limits())
 
 
 @pytest.mark.parametrize(

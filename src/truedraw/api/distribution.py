@@ -16,7 +16,7 @@ from truedraw._limits import Limits
 from truedraw.api.options import Options
 from truedraw.api.variables import Columns, references, with_declared
 from truedraw.api.within import near_optimal
-from truedraw.backends.mip import infeasible_error
+from truedraw.backends.conflict import infeasible_error
 from truedraw.engine import totals
 from truedraw.engine.chain.ensemble import Chains
 from truedraw.engine.planner import Planner

@@ -126,12 +126,12 @@ class Samples:
 
     def _complete(self, index: int) -> Floats:
         model, columns = self._model, self._columns()
-        lower, upper, mip = model.lower.copy(), model.upper.copy(), Mip(model, Limits())
-        lower[columns] = upper[columns] = self.values[index]
+        fixed = dict(zip(columns, self.values[index].tolist(), strict=True))
+        mip = Mip(model, Limits())
         try:
-            point = mip.minimise(model.objective, lower, upper)
+            point = mip.minimise(model.objective, fixed)
         except Unbounded:
-            point = mip.minimise(0 * model.objective, lower, upper)
+            point = mip.minimise(0 * model.objective, fixed)
         if point is None:
-            raise ModelError("HiGHS finds no completion of this sample: rescale the model's rows")
+            raise ModelError("this sample has no completion that satisfies the model's rows")
         return point

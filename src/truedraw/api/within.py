@@ -2,18 +2,15 @@
 
 import math
 import re
-from dataclasses import replace
 from fractions import Fraction
 from numbers import Real
-
-import numpy as np
-from scipy.sparse import csr_array, vstack
 
 from truedraw._errors import InfeasibleError, ModelError
 from truedraw._limits import Limits
 from truedraw.backends.mip import Mip
+from truedraw.backends.reading import read_form, with_capped_objective
 from truedraw.model import Model
-from truedraw.program.scaling import exact
+from truedraw.model.numbers import exact
 
 # An absolute gap, or a share of the optimum's size such as "2%".
 Within = float | str | None
@@ -44,21 +41,12 @@ def near_optimal(model: Model, within: Within, limits: Limits) -> Model:
     """The model with one more row, which holds the objective within `within` of its optimum."""
     if within is None or within == math.inf or not model.objective.any():
         return model
-    if (best := Mip(model, limits).minimise(model.objective)) is None:
+    cost, scale = read_form(model.objective)
+    if (best := Mip(model, limits).vertex(cost)) is None:
         raise InfeasibleError
-    used = np.flatnonzero(model.objective * best)
-    optimum = sum(exact(model.objective[j]) * Fraction(best[j]) for j in used)
-    # The solver gives continuous values only to its tolerance.
-    slack = 1e-9 * np.abs(model.objective * best)[~model.integer].sum()
+    optimum = Fraction(best.value(cost), scale)
     if isinstance(within, str):
         gap = relative_gap(within) * abs(optimum + exact(model.objective_constant))
     else:
         gap = exact(within)
-    most = float(optimum + gap) + slack
-    return replace(
-        model,
-        A=vstack([model.A, csr_array(model.objective[None])]),
-        row_lower=np.r_[model.row_lower, -np.inf],
-        row_upper=np.r_[model.row_upper, most],
-        row_names=(*model.row_names, "objective"),
-    )
+    return with_capped_objective(model, optimum + gap)

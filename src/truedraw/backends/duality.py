@@ -73,6 +73,12 @@ class Rows:
 
     def bound(self, cost: Floats | float, y: Floats, lower: Floats, upper: Floats) -> float:
         """An upper bound on cost·x by weak duality, rounding errors included."""
+        return self.bound_and_rates(cost, y, lower, upper)[0]
+
+    def bound_and_rates(
+        self, cost: Floats | float, y: Floats, lower: Floats, upper: Floats
+    ) -> tuple[float, Floats]:
+        """The bound, and how fast it falls as each variable leaves the end that it prefers."""
         y = np.minimum(np.maximum(y, self._least), self._most)
         sides = np.where(y > 0, self._high, self._low)
         reduced = cost - self._transpose @ y
@@ -80,7 +86,12 @@ class Rows:
         y = np.abs(y)
         size = y @ np.abs(sides) + (np.abs(cost) + self._magnitude @ y) @ np.maximum(upper, -lower)
         safe = float(value + self._roundoff * size)
-        return safe if np.isfinite(safe) else np.inf
+        return (safe if np.isfinite(safe) else np.inf), reduced
+
+    def combine(self, y: Floats) -> Floats:
+        """Aᵀy."""
+        combined: Floats = self._transpose @ y
+        return combined
 
     def refutes(self, y: Floats, lower: Floats, upper: Floats) -> bool:
         """Whether y is a Farkas ray: every feasible x would have 0·x < 0."""

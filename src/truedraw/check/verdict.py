@@ -11,9 +11,13 @@ from truedraw._errors import ModelError
 from truedraw._limits import Limits
 from truedraw.api.options import Seed, seed_sequence
 from truedraw.api.sampler import Sampler
+from truedraw.api.within import Within
 from truedraw.backends.mip import Mip
+from truedraw.backends.reading import Reading
 from truedraw.check.two_sample import compare, point_ids
 from truedraw.model import Bools, Floats, Ints, Model
+from truedraw.model.numbers import MOST_STEPS
+from truedraw.program.inequalities import times, with_data
 
 _ROUNDING = 1e-5  # how far from an integer a MIP solver may leave a value
 _MOST_TESTED = 100_000
@@ -63,7 +67,7 @@ def check(
     values: Any,
     *,
     beta: float = 0.0,
-    within: float | None = None,
+    within: Within = None,
     over: Any = None,
     seed: Seed = 0,
     alpha: float = 0.001,
@@ -165,27 +169,35 @@ def _points(values: Any, names: tuple[str, ...]) -> tuple[Ints, Bools]:
 
 def _feasible(model: Model, columns: Ints, points: Ints, exact: Ints, limits: Limits) -> Bools:
     """Judged on the model's own rows, so that nothing rests on presolve."""
-    lower, upper = model.lower[columns], model.upper[columns]
-    feasible = np.asarray(((points >= lower - 1e-9) & (points <= upper + 1e-9)).all(axis=1))
-    if len(columns) == len(model.names):
-        A = model.A[:, columns]
-        step = max(1, _MOST_VALUES // max(*A.shape, 1))
-        for start in range(0, len(points), step):
-            x = points[start : start + step].T
-            activity = (A @ x).T
-            slack = 1e-14 * (abs(A) @ np.abs(x)).T  # decimals such as 0.1 are not exact
-            slack = np.where(activity % 1 == 0, np.minimum(slack, 0.5), slack)
-            holds = (activity + slack >= model.row_lower) & (activity - slack <= model.row_upper)
-            feasible[start : start + step] &= holds.all(axis=1)
+    reading = Reading(model)
+    lower, upper = (ends[columns] for ends in reading.box)
+    feasible = np.asarray(((points >= lower) & (points <= upper)).all(axis=1))
+
+    sizes = np.full(len(model.names), np.inf)
+    sizes[columns] = np.maximum(np.abs(points[feasible]).max(axis=0, initial=0), 1)
+    activity = reading.row_sums(np.abs(reading.data) * sizes[model.A.indices])
+    quick = reading.plain & (activity <= MOST_STEPS)
+    A = with_data(model.A, reading.data)[np.flatnonzero(quick)][:, columns]
+    step = max(1, _MOST_VALUES // max(*A.shape, 1))
+    for start in range(0, len(points), step):
+        sums = times(A, points[start : start + step].T).T
+        holds = (sums >= reading.low[quick]) & (sums <= reading.high[quick])
+        feasible[start : start + step] &= holds.all(axis=1)
+    if quick.all():
         return feasible
+
+    system = reading.system(limits, np.flatnonzero(~quick))
+    mip = Mip(system, limits)
     ids = point_ids(np.concatenate([points, exact]))
-    extends, mip = dict.fromkeys(ids[len(points) :].tolist(), True), Mip(model, limits)
-    lower, upper = model.lower.copy(), model.upper.copy()
-    for i in np.flatnonzero(feasible):
-        if ids[i] not in extends:
-            lower[columns] = upper[columns] = points[i]
-            extends[ids[i]] = mip.minimise(np.zeros(len(lower)), lower, upper) is not None
-        feasible[i] = extends[ids[i]]
+    verdicts = dict.fromkeys(ids[len(points) :].tolist(), True)
+    for i in limits.checked(np.flatnonzero(feasible)):
+        if ids[i] not in verdicts:
+            fixed = dict(zip(columns.tolist(), points[i].tolist(), strict=True))
+            if len(fixed) == system.size:
+                verdicts[ids[i]] = all(row.holds(fixed) for row in system.rows)
+            else:
+                verdicts[ids[i]] = mip.vertex({}, fixed) is not None
+        feasible[i] = verdicts[ids[i]]
     return feasible
 
 

@@ -19,7 +19,7 @@ from truedraw.engine.envelopes.matching import Assignment, MatchingEnvelope, fin
 from truedraw.engine.envelopes.protocol import Envelope
 from truedraw.engine.envelopes.split import Splitter
 from truedraw.engine.race import Race
-from truedraw.model import Floats, Model
+from truedraw.model import Floats
 from truedraw.presolve.determined import definitions
 from truedraw.program.target import Target
 
@@ -135,8 +135,8 @@ class Planner:
         return splitter.envelope
 
     def feasible_point(self, limits: Limits) -> Floats:
-        model = self._as_model()
-        if (point := Mip(model, limits).minimise(model.objective)) is None:
+        system = self.target.system(limits)
+        if (point := Mip(system, limits).minimise(np.zeros(system.size))) is None:
             raise InfeasibleError
         return point[: self.target.program.size]
 
@@ -223,12 +223,6 @@ class Planner:
     def check_feasible(self, nodes: int, limits: Limits) -> None:
         """InfeasibleError if HiGHS shows within `nodes` that there is no point."""
         if self._feasible is None:
-            self._feasible = Mip(self._as_model(), limits).feasible(nodes)
+            self._feasible = Mip(self.target.system(limits), limits).feasible(nodes)
         if self._feasible is False:
             raise InfeasibleError
-
-    def _as_model(self) -> Model:
-        if self.target.extension:
-            return self.target.extension.model
-        program = self.target.program
-        return Model.from_arrays(program.A, program.row_lower, program.row_upper, 0, program.upper)

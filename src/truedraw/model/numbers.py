@@ -19,6 +19,9 @@ Bools = NDArray[np.bool_]
 NOISE = 2.0**-50
 # Up to here, a float tells a whole number from the halves on either side of it.
 MOST_STEPS = 2.0**52
+# A row with inexact numbers is rounded to about 2^49 steps. It may be widened by so many for each
+# term, which is 10^-13 of its range, without a check that this lets no point in.
+INEXACT_STEPS_A_TERM = 64
 
 _MOST_PLACES = 18  # 10^18 fits in 64 bits
 _SHORT = 1e12  # a decimal with fewer digits than this is recognised through noise
@@ -94,7 +97,10 @@ def steps(bounds: Floats, scale: Floats | float = 1.0) -> Steps:
     doubtful = ~snapped & (scales > 1) & (miss <= NOISE * size[off])
     near = snapped | doubtful
     if near.any():
-        near[near] = ~is_typed(bounds[off][near])  # x ≤ 5 − 10⁻⁹ is meant to leave 5 out
+        # x ≤ 5 − 10⁻⁹ is meant to leave 5 out, and is known by being a decimal of its own.
+        candidates = bounds[off][near]
+        apart = (miss > NOISE * size[off])[near]
+        near[near] = ~(is_typed(candidates) | (apart & (_powers_of_ten(candidates) > 0)))
     on_grid[off] = snapped & near
     blurred[off] = doubtful & near
     below = ~on_grid & (bounds < grid)

@@ -3,23 +3,23 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csr_array, hstack, vstack
 
 from truedraw._errors import InfeasibleError, ModelError
 from truedraw._limits import Limits
-from truedraw.backends.mip import implied_bounds
-from truedraw.model import Bools, Floats, Ints, Model
+from truedraw.backends.reading import Reading
+from truedraw.model import Floats, Ints, Model
+from truedraw.presolve.bounds import implied_bounds, too_wide
 from truedraw.presolve.components import components
 from truedraw.presolve.hidden import Projection, project
+from truedraw.presolve.integers import integer_form
+from truedraw.presolve.joints import links, reduced_joint, split_joint
 from truedraw.presolve.rows import tidy_rows
 from truedraw.presolve.variables import merge_copies, shift, tighten_bounds
 from truedraw.program.extension import Extension
-from truedraw.program.inequalities import row_sums
 from truedraw.program.program import Program, Substitution
-from truedraw.program.scaling import LARGEST, floor, integer_rows
+from truedraw.program.scaling import LARGEST
 from truedraw.program.target import Target
 
-_LOOSE = 2.0**31  # a bound beyond this may only stand for "none", so the rows are asked too
 _ROUNDS = 20
 
 
@@ -30,28 +30,32 @@ class Presolved:
         sampled = model.integer.copy()
         if over is not None:
             sampled &= np.isin(np.arange(len(sampled)), over)
-        lower, upper = _bounds(model, limits)
-        self._projection = rest = project(model, sampled, (lower, upper), weight, limits)
+        reading = Reading(model)
+        lower, upper = implied_bounds(reading, sampled, limits)
+        self._projection = rest = project(reading, sampled, (lower, upper), weight, limits)
+        _refuse_undetermined(model, rest, over)
         self.known = np.flatnonzero(rest.known)
         self.columns = self.known if over is None else over
-        self._hidden = hidden = np.flatnonzero(rest.hidden)
-        self._names = model.names
-        _refuse_undetermined(model, rest, over)
-        low, high = -floor(-lower[self.known]), floor(upper[self.known])
-        self.reach = reach = np.maximum(np.abs(low), np.abs(high))
-        if (reach > LARGEST).any():
-            raise ModelError(
-                f"variable {model.names[self.known[np.argmax(reach)]]!r} is unbounded, or reaches "
-                "past 10^15, so its values cannot be sampled: give it lower and upper bounds"
-            )
+        lower = np.where(rest.known, np.ceil(lower), lower)
+        upper = np.where(rest.known, np.floor(upper), upper)
+        if (lower > upper).any():
+            raise InfeasibleError
+        self.reach = np.maximum(np.abs(lower), np.abs(upper))[self.known]
+        if (self.reach > LARGEST).any():
+            j = self.known[np.argmax(self.reach)]
+            raise too_wide(reading, j, max(lower[j], upper[j], key=abs))
 
-        visible = rest.A if rest.known.all() else rest.A[:, self.known]
-        rows = visible, *_relaxed_bounds(rest, lower, upper)
-        scaled = Program(*integer_rows(*rows, reach, rest.row_names.__getitem__), high)
-        self._program, self._change = _reduce(scaled, shift(low, high), limits)
-        self._joint = self._with_hidden(model) if len(hidden) else None
-        self._parts = components((self._joint or self._program).A)
-        self._programs = [self._part(*part) for part in self._parts]
+        form = integer_form(reading, rest, lower, upper, limits)
+        origin, self._hidden_origin = np.split(form.origin, [len(self.known)])
+        self._hidden = form.columns[len(self.known) :]
+        self._names = model.names
+        tops = form.relaxed.upper
+        self._program, change = _reduce(form.relaxed, shift(np.zeros(len(tops)), tops), limits)
+        self._change = replace(change, offset=change.offset + origin)
+        self._joint = reduced_joint(form.joint, self._program, change, limits)
+        self._parts = components(links(self._joint, limits) if self._joint else self._program.A)
+        self._programs = [self._part(*part) for part in limits.checked(self._parts)]
+        self._joints = split_joint(self._joint, self._program, self._parts, limits)
 
     def can_weigh(self, log_weight: Floats) -> bool:
         """False if it puts weight on a variable that was projected out for having none."""
@@ -61,11 +65,13 @@ class Presolved:
         """Each part under these weights, and the log weight that all points share."""
         c, constant = self._weights(log_weight)
         targets = []
-        for (variables, _), (program, joint) in zip(self._parts, self._programs, strict=True):
+        parts = zip(limits.checked(self._parts), self._programs, self._joints, strict=True)
+        for (variables, _), program, joint in parts:
             visible, hidden = np.split(c[variables], [program.size])
             extension = Extension(joint, hidden) if joint else None
-            if extension and hidden.any() and not extension.determines(hidden, limits):
-                name = extension.model.names[program.size + np.flatnonzero(hidden)[0]]
+            if extension and hidden.any() and not extension.determines(limits):
+                weighed = variables[program.size + np.flatnonzero(hidden)[0]]
+                name = self._names[self._hidden[weighed - self._program.size]]
                 raise ModelError(
                     f"there is weight on variables such as {name!r} that are outside `over` and "
                     "that the variables in it do not determine: add them to `over`, or take "
@@ -100,60 +106,15 @@ class Presolved:
 
     def _weights(self, log_weight: Floats) -> tuple[Floats, float]:
         weight, constant = self._projection.fold(log_weight)
-        known = weight[self.known]
-        c = np.concatenate([known @ self._change.matrix, weight[self._hidden]])
-        return c, constant + float(known @ self._change.offset)
+        known, hidden = weight[self.known], weight[self._hidden]
+        c = np.concatenate([known @ self._change.matrix, hidden])
+        return c, constant + float(known @ self._change.offset + hidden @ self._hidden_origin)
 
-    def _with_hidden(self, model: Model) -> Model:
-        """The reduced program's rows, then the rows with hidden variables."""
-        rest, program, hidden = self._projection, self._program, self._hidden
-        rows = np.flatnonzero(row_sums(rest.A, rest.hidden[rest.A.indices]))
-        visible, own = rest.A[rows][:, self.known], rest.A[rows][:, hidden]
-        moved = visible @ self._change.offset
-        blank = csr_array((program.A.shape[0], len(hidden)))
-        A = vstack([hstack([program.A, blank]), hstack([visible @ self._change.matrix, own])])
-        joint = Model.from_arrays(
-            A,
-            np.r_[program.row_lower, rest.row_lower[rows] - moved],
-            np.r_[program.row_upper, rest.row_upper[rows] - moved],
-            np.r_[np.zeros(program.size), model.lower[hidden]],
-            np.r_[program.upper, model.upper[hidden]],
-            names=[*(f"\0{j}" for j in range(program.size)), *(model.names[j] for j in hidden)],
-        )
-        return replace(joint, integer=np.r_[np.ones(program.size, bool), model.integer[hidden]])
-
-    def _part(self, variables: Ints, rows: Ints) -> tuple[Program, Model | None]:
-        program, joint = self._program, self._joint
+    def _part(self, variables: Ints, rows: Ints) -> Program:
+        program = self._program
         if len(self._parts) == 1:
-            return program, joint
-        visible = variables[variables < program.size]
-        own = program.rows(rows[rows < program.A.shape[0]])
-        A = csr_array(
-            (own.A.data, np.searchsorted(visible, own.A.indices), own.A.indptr),
-            shape=(own.A.shape[0], len(visible)),
-        )
-        own = replace(own, A=A, upper=program.upper[visible])
-        if joint is None or (len(visible) == len(variables) and A.shape[0] == len(rows)):
-            return own, None
-        part = Model.from_arrays(
-            joint.A[rows][:, variables],
-            joint.row_lower[rows],
-            joint.row_upper[rows],
-            joint.lower[variables],
-            joint.upper[variables],
-            names=[joint.names[j] for j in variables],
-        )
-        return own, replace(part, integer=joint.integer[variables])
-
-
-def _bounds(model: Model, limits: Limits) -> tuple[Floats, Floats]:
-    wide = model.upper - model.lower > _LOOSE
-    loose: Bools = (np.array([-model.lower, model.upper]) > _LOOSE) & wide
-    if not loose.any():
-        return model.lower, model.upper
-    lower, upper = np.where(loose, [[-np.inf], [np.inf]], [model.lower, model.upper])
-    lower, upper = implied_bounds(replace(model, lower=lower, upper=upper), limits)
-    return np.maximum(lower, model.lower), np.minimum(upper, model.upper)
+            return program
+        return program.part(variables[variables < program.size], rows[rows < program.A.shape[0]])
 
 
 def _refuse_undetermined(model: Model, rest: Projection, over: Ints | None) -> None:
@@ -168,15 +129,6 @@ def _refuse_undetermined(model: Model, rest: Projection, over: Ints | None) -> N
             f"variable {model.names[min(loose)]!r} is continuous and the integer variables do not "
             f"determine it, so there is no finite set of points to draw from: {advice}"
         )
-
-
-def _relaxed_bounds(rest: Projection, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
-    """Bounds on each row's known terms, whatever its hidden ones add."""
-    A = rest.A
-    ends = np.where(rest.hidden, [lower, upper], 0)[:, A.indices] * A.data
-    least, most = row_sums(A, ends.min(axis=0)), row_sums(A, ends.max(axis=0))
-    pad = 1e-9  # rounding must not cut a point off; HiGHS has the last word on these rows
-    return rest.row_lower - most - pad * np.abs(most), rest.row_upper - least + pad * np.abs(least)
 
 
 def _reduce(program: Program, change: Substitution, limits: Limits) -> tuple[Program, Substitution]:

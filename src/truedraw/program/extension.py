@@ -1,78 +1,114 @@
-"""Ask HiGHS whether values of the sampled variables extend to the hidden ones."""
+"""Whether values of the sampled variables extend to the hidden ones, in exact arithmetic."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import block_array, csr_array
 
 from truedraw._limits import Limits
-from truedraw.backends.mip import Mip, Unbounded
-from truedraw.model import Floats, Model
+from truedraw.backends.linear import End, Linear, System, Terms
+from truedraw.backends.lp import Lp
+from truedraw.backends.mip import Unbounded, optimum
+from truedraw.backends.reading import read_form
+from truedraw.model import Bools, Floats
 from truedraw.program.program import Program
-from truedraw.program.scaling import LARGEST, floor, integer_rows
 
 _REMEMBERED = 100_000
+_SAME_WEIGHT = 1e-9  # of the largest: weights are floats, so sums that should agree differ a little
+
+
+@dataclass(frozen=True, eq=False)
+class Joint:
+    """All the rows of one part.
+
+    Its variables are the sampled ones, the hidden ones that are bounded integers, and the other
+    hidden ones. `program` is over the first two kinds, `rows` are those that it cannot hold, and
+    `lower`, `upper` and `integer` describe the third kind.
+    """
+
+    program: Program
+    rows: Sequence[Linear]
+    lower: Sequence[End]
+    upper: Sequence[End]
+    integer: Bools
+
+    def system(self, limits: Limits) -> System:
+        own = self.program.system(limits)
+        return System(
+            [*own.rows, *self.rows],
+            [*own.lower, *self.lower],
+            [*own.upper, *self.upper],
+            np.concatenate([own.integer, self.integer]),
+        )
 
 
 class Extension:
-    """Rows over a program's variables, which come first, and hidden ones that carry `weight`."""
+    """A part's rows, and the `weight` of each hidden variable. There may be rows but no such."""
 
-    def __init__(self, model: Model, weight: Floats) -> None:
-        self.model, self.weight = model, weight
-        self._sampled = len(model.names) - len(weight)
+    def __init__(self, joint: Joint, weight: Floats) -> None:
+        self.weight = weight
+        self._joint = joint
+        self._sampled = joint.program.size + len(joint.lower) - len(weight)
+        self._system: System | None = None
         self._known: dict[bytes, float] = {}
 
-    @cached_property
+    @property
     def program(self) -> Program | None:
         """The rows in integers, if the hidden variables are bounded integers with no weight."""
-        model = self.model
-        lower, upper = -floor(-model.lower), floor(model.upper)
-        reach = np.maximum(-lower, upper)
-        if self.weight.any() or not model.integer.all() or (reach > LARGEST).any():
-            return None
-        rows = model.A, model.row_lower, model.row_upper
-        A, low, high = integer_rows(*rows, reach, model.row_names.__getitem__)
-        return Program(A, low - A @ lower, high - A @ lower, upper - lower)
+        joint = self._joint
+        return None if joint.rows or joint.lower or self.weight.any() else joint.program
+
+    @cached_property
+    def entries(self) -> int:
+        """The number of coefficients in its rows."""
+        return self._joint.program.A.nnz + sum(len(row.terms) for row in self._joint.rows)
+
+    def system(self, limits: Limits) -> System:
+        if self._system is None:
+            self._system = self._joint.system(limits)
+        return self._system
 
     def heaviest(self, lower: Floats, upper: Floats, limits: Limits) -> Floats:
         """For each box (a column), the most log weight of an extension; -inf if there is none."""
-        model, n = self.model, self._sampled
-        cost, mip = np.r_[np.zeros(n), -self.weight], None
+        lp = None
         result = np.empty(lower.shape[1])
-        for k, (low, high) in enumerate(zip(lower.T, upper.T, strict=True)):
+        boxes = zip(lower.T.astype(np.int64), upper.T.astype(np.int64), strict=True)
+        for k, (low, high) in enumerate(boxes):
             key = low.tobytes() + high.tobytes()
             if (value := self._known.get(key)) is None:
-                mip = mip or Mip(model, limits)
-                point = mip.minimise(
-                    cost, np.r_[low, model.lower[n:]], np.r_[high, model.upper[n:]]
-                )
-                value = -np.inf if point is None else -float(cost @ point)
-                if len(self._known) * max(1, n // 32) < _REMEMBERED:
+                lp = lp or Lp(self.system(limits))
+                value = self._solve(lp, low.tolist(), high.tolist(), limits)
+                if len(self._known) * max(1, self._sampled // 32) < _REMEMBERED:
                     self._known[key] = value
             result[k] = value
         return result
 
-    def determines(self, weight: Floats, limits: Limits) -> bool:
-        """Whether weight·hidden is the same for any two extensions of the same point."""
-        model, n = self.model, self._sampled
-        shared, own = model.A[:, :n], model.A[:, n:]
-        twice = np.r_[np.arange(len(model.names)), np.arange(n, len(model.names))]
-        pair = replace(
-            model,
-            A=csr_array(block_array([[shared, own, None], [shared, None, own]])),
-            row_lower=np.tile(model.row_lower, 2),
-            row_upper=np.tile(model.row_upper, 2),
-            row_names=model.row_names * 2,
-            names=tuple(map(str, range(len(twice)))),
-            **{
-                field: getattr(model, field)[twice]
-                for field in ("lower", "upper", "integer", "log_weight", "objective")
-            },
+    def determines(self, limits: Limits) -> bool:
+        """Whether any two extensions of the same point have the same weight."""
+        system, n = self.system(limits), self._sampled
+        twin = [*range(n), *range(system.size, 2 * system.size - n)]
+        pair = System(
+            [*system.rows, *(row.renumbered(twin) for row in limits.checked(system.rows))],
+            [*system.lower, *system.lower[n:]],
+            [*system.upper, *system.upper[n:]],
+            np.concatenate([system.integer, system.integer[n:]]),
         )
-        cost = np.r_[np.zeros(n), weight, -weight] / np.abs(weight).max()
+        own, _ = self._cost
+        cost = own | {twin[j]: -a for j, a in own.items()}
         try:
-            point = Mip(pair, limits).minimise(cost)
+            point = optimum(Lp(pair), cost, pair.lower, pair.upper, limits)
         except Unbounded:
             return False
-        return point is None or bool(cost @ point > -1e-7)
+        return point is None or -point.value(cost) / max(map(abs, own.values())) <= _SAME_WEIGHT
+
+    @cached_property
+    def _cost(self) -> tuple[Terms, int]:
+        return read_form(np.concatenate([np.zeros(self._sampled), -self.weight]))
+
+    def _solve(self, lp: Lp, low: list[int], high: list[int], limits: Limits) -> float:
+        system, n = lp.system, self._sampled
+        cost, scale = self._cost
+        box = [*low, *system.lower[n:]], [*high, *system.upper[n:]]
+        point = optimum(lp, cost, *box, limits)
+        return -np.inf if point is None else -float(point.value(cost) / scale)

@@ -4,8 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from truedraw._core import kernels
+from truedraw._limits import Limits
+from truedraw.backends.linear import Linear, System
 from truedraw.model import Floats, Ints
 from truedraw.program.inequalities import Inequalities, Matrix, entry_rows, row_sums
 
@@ -52,8 +55,31 @@ class Program:
             self.upper.astype(np.int64),
         )
 
+    def system(self, limits: Limits) -> System:
+        """The same rows for the exact solvers."""
+        starts, columns = self.A.indptr.tolist(), self.A.indices.tolist()
+        data = self.A.data.astype(np.int64).tolist()
+        bounds = zip(self.row_lower.tolist(), self.row_upper.tolist(), strict=True)
+        rows = []
+        for i, (low, high) in enumerate(limits.checked(bounds)):
+            span = slice(starts[i], starts[i + 1])
+            terms = dict(zip(columns[span], data[span], strict=True))
+            if high < np.inf:
+                rows.append(Linear(terms, int(high), low == high))
+            if -np.inf < low != high:
+                rows.append(Linear({j: -a for j, a in terms.items()}, -int(low)))
+        upper = self.upper.astype(np.int64).tolist()
+        return System(rows, [0] * self.size, upper, np.ones(self.size, dtype=bool))
+
     def rows(self, kept: Ints) -> "Program":
         return Program(self.A[kept], self.row_lower[kept], self.row_upper[kept], self.upper)
+
+    def part(self, variables: Ints, rows: Ints) -> "Program":
+        """Some rows, over the ascending `variables`, which must be all that they mention."""
+        A = self.A[rows]
+        entries = A.data, np.searchsorted(variables, A.indices), A.indptr
+        A = csr_array(entries, shape=(len(rows), len(variables)))
+        return Program(A, self.row_lower[rows], self.row_upper[rows], self.upper[variables])
 
     def substitute(self, change: "Substitution") -> "Program":
         """The same rows in the new variables."""

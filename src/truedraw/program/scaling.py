@@ -1,71 +1,164 @@
-"""Turn rows of floats into rows of integers, so that 0.1x + 0.2y = 0.3 holds at x = y = 1."""
+"""Fit exact rows into integers that float64 holds, so that the engine's sums are exact too.
+
+A row that is too long is first shortened in ways that keep its points. If that is not enough it is
+rounded, outward, and is then only a relaxation unless it is shown to keep its points.
+"""
 
 import math
-from collections.abc import Callable
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from truedraw._errors import ModelError
+from truedraw._limits import Limits
+from truedraw.backends.linear import Linear, Terms, as_float
+from truedraw.backends.reading import too_many_digits
 from truedraw.model import Floats
-from truedraw.program.inequalities import Matrix, row_sums, with_data
+from truedraw.model.numbers import INEXACT_STEPS_A_TERM
+from truedraw.program.program import Program
 
 LARGEST = 2.0**50  # of a row's activity: sums of a few such integers are exact in float64
-TOLERANCE = 1e-9  # relative to its largest activity, of a row that has no exact integer form
-_ROUNDING = 1e-15
+
+_BITS = 50
+_MOST_WIDENING = 2**30  # a millionth of LARGEST; a looser relaxation would waste most proposals
+_MOST_SUMS = 2**14  # of each half of a row, when its points are counted
 
 
-@lru_cache(maxsize=4096)
-def simple_fraction(number: float) -> Fraction | None:
-    """The short decimal or small fraction that a float stands for, if there is one."""
-    if number.is_integer():
-        return Fraction(int(number))
-    for fraction in (Fraction(f"{number:.12g}"), Fraction(number).limit_denominator(10**6)):
-        if abs(fraction - number) <= _ROUNDING * abs(number):
-            return fraction
-    return None
+@dataclass(frozen=True, slots=True)
+class WholeRow:
+    """low ≤ Σ terms ≤ high over 0 ≤ x ≤ upper. Both bounds are within a step of the sum's range."""
+
+    terms: Terms
+    low: int
+    high: int
+    widening: int = 0  # the most steps by which rounding lets a point miss the row
 
 
-def exact(number: float) -> Fraction:
-    return simple_fraction(float(number)) or Fraction(number)
+def whole_row(row: Linear, upper: Sequence[int]) -> WholeRow:
+    """A row of at most LARGEST that every point of `row` satisfies."""
+    exact = _exact(row, upper)
+    if _span(exact.terms, upper) <= LARGEST:
+        return exact
+    return _rounded(_shortened(exact, upper), upper)
 
 
-def floor(bounds: Floats) -> Floats:
-    """Round down, except where only floating-point error keeps a bound below an integer."""
-    nearest = np.rint(bounds)
-    close = np.isclose(bounds, nearest, rtol=10 * _ROUNDING, atol=1e-9)
-    return np.where(close, nearest, np.floor(bounds))
+def has_same_points(whole: WholeRow, row: Linear, upper: Sequence[int]) -> bool:
+    """Whether `whole` can stand for `row`. False also when that is too much work to prove."""
+    if not whole.widening:
+        return True
+    if row.noise and whole.widening <= INEXACT_STEPS_A_TERM * len(row.terms):
+        return True
+    exact = _exact(row, upper)
+    points = _count(exact, list(exact.terms), upper)
+    if points is not None and points == _count(whole, list(exact.terms), upper):
+        return True
+    if whole.widening > _MOST_WIDENING:
+        raise too_many_digits(row.name)
+    return False
 
 
-def integer_rows(
-    A: Matrix, row_lower: Floats, row_upper: Floats, reach: Floats, name: Callable[[int], str]
-) -> tuple[Matrix, Floats, Floats]:
-    """Rows of integers that the same integer points with |x| ≤ reach satisfy."""
-    data = A.data.copy()
-    largest = row_sums(A, np.abs(data) * np.maximum(reach, 1)[A.indices])
-    fractional = row_sums(A, data != np.rint(data)) > 0
-    scale, slack = np.ones(len(largest)), np.zeros(len(largest))
-    for row in np.flatnonzero(fractional | (largest > LARGEST)).tolist():
-        entries = slice(A.indptr[row], A.indptr[row + 1])
-        factor = _common_denominator(data[entries], LARGEST / largest[row])
-        if factor is None:
-            # Round to the finest grid that fits, and widen the row by what rounding can add up to.
-            factor, slack[row] = LARGEST / largest[row], reach[A.indices[entries]].sum() / 2 + 8
-            if not fractional[row] or 2 * slack[row] > TOLERANCE * LARGEST:
-                raise ModelError(
-                    f"row {name(row)!r} needs more than 15 digits to be summed exactly: give its "
-                    "coefficients fewer digits, or its variables tighter bounds"
-                )
-        scale[row], data[entries] = factor, np.rint(data[entries] * factor)
-    return with_data(A, data), -floor(slack - row_lower * scale), floor(row_upper * scale + slack)
+def as_program(rows: Iterable[WholeRow], upper: Floats, limits: Limits) -> Program:
+    data: list[int] = []
+    columns: list[int] = []
+    starts, low, high = [0], [], []
+    for row in limits.checked(rows):
+        data += row.terms.values()
+        columns += row.terms
+        starts.append(len(columns))
+        low.append(as_float(row.low))
+        high.append(as_float(row.high))
+    entries = np.array(data, dtype=float), np.array(columns, dtype=int), np.array(starts)
+    A = csr_array(entries, shape=(len(low), len(upper)))
+    A.sort_indices()
+    return Program(A, np.array(low, dtype=float), np.array(high, dtype=float), upper)
 
 
-def _common_denominator(numbers: Floats, limit: float) -> float | None:
-    common = 1
-    for number in numbers.tolist():
-        if (fraction := simple_fraction(number)) is None:
+def _exact(row: Linear, upper: Sequence[int]) -> WholeRow:
+    terms = {j: a for j, a in row.terms.items() if upper[j]}
+    least, most = _activity(terms, upper)
+    low = math.ceil(row.low) if row.equal else least
+    high = math.floor(row.high)
+    return WholeRow(terms, min(max(low, least), most + 1), max(min(high, most), least - 1))
+
+
+def _activity(terms: Terms, upper: Sequence[int]) -> tuple[int, int]:
+    least = most = 0
+    for j, a in terms.items():
+        if a > 0:
+            most += a * upper[j]
+        else:
+            least += a * upper[j]
+    return least, most
+
+
+def _span(terms: Terms, upper: Sequence[int]) -> int:
+    least, most = _activity(terms, upper)
+    return most - least
+
+
+def _shortened(row: WholeRow, upper: Sequence[int]) -> WholeRow:
+    """The same points, with a big M cut down to what matters, and in lowest terms."""
+    terms, low, high = row.terms, row.low, row.high
+    if low > high:
+        return WholeRow({}, 1, 0)
+    least, most = _activity(terms, upper)
+    one_sided = low == least
+    if one_sided:
+        # One step down by `most − high` satisfies the row, and one step up past its room breaks it.
+        terms, high = _capped(terms, high, most - high, 1, upper)
+        terms, high = _capped(terms, high, high - _activity(terms, upper)[0] + 1, -1, upper)
+        low = _activity(terms, upper)[0]
+    divisor = math.gcd(*terms.values()) or 1
+    return WholeRow(
+        {j: a // divisor for j, a in terms.items()}, -(-low // divisor), high // divisor
+    )
+
+
+def _capped(
+    terms: Terms, high: int, cap: int, sign: int, upper: Sequence[int]
+) -> tuple[Terms, int]:
+    """No coefficient past `cap`, with the same slack at the greatest (1) or least (−1) sum."""
+    capped = {j: max(-cap, min(a, cap)) for j, a in terms.items()}
+    high += sum((capped[j] - a) * upper[j] for j, a in terms.items() if sign * a > 0)
+    return {j: a for j, a in capped.items() if a}, high
+
+
+def _rounded(row: WholeRow, upper: Sequence[int]) -> WholeRow:
+    span = _span(row.terms, upper)
+    if span <= LARGEST:
+        return row
+    # Rounding to the nearest at most doubles a coefficient, so one bit is kept spare.
+    unit = 1 << (span.bit_length() - _BITS + 1)
+    terms = {j: (a + unit // 2) // unit for j, a in row.terms.items()}
+    under, over = _activity({j: terms[j] * unit - a for j, a in row.terms.items()}, upper)
+    terms = {j: a for j, a in terms.items() if a}
+    low = math.ceil(Fraction(row.low + under, unit))
+    high = (row.high + over) // unit
+    return WholeRow(terms, low, high, -((under - over) // unit))
+
+
+def _count(row: WholeRow, variables: list[int], upper: Sequence[int]) -> int | None:
+    """The number of points, by meeting in the middle; None if either half has too many sums."""
+    halves = [Counter({0: 1}), Counter({0: 1})]
+    for j in sorted(variables, key=lambda j: -upper[j]):
+        halves.sort(key=len)
+        if len(halves[0]) * (upper[j] + 1) > _MOST_SUMS:
             return None
-        if (common := math.lcm(common, fraction.denominator)) > limit:
-            return None
-    return common
+        coefficient = row.terms.get(j, 0)
+        grown: Counter[int] = Counter()
+        for total, ways in halves[0].items():
+            for value in range(upper[j] + 1):
+                grown[total + coefficient * value] += ways
+        halves[0] = grown
+    sums = sorted(halves[1])
+    before = [0, *accumulate(halves[1][total] for total in sums)]
+    points = 0
+    for total, ways in halves[0].items():
+        first, last = bisect_left(sums, row.low - total), bisect_right(sums, row.high - total)
+        points += ways * max(before[last] - before[first], 0)
+    return points

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from truedraw._limits import Limits
+from truedraw.backends.linear import System
 from truedraw.model import Floats
 from truedraw.program.extension import Extension
 from truedraw.program.program import Program
@@ -14,3 +16,7 @@ class Target:
     program: Program
     c: Floats
     extension: Extension | None = None
+
+    def system(self, limits: Limits) -> System:
+        """All its rows, for the exact solvers. The program's variables come first."""
+        return (self.extension or self.program).system(limits)

@@ -1,0 +1,1 @@
+"""Checks that the numbers of a model are read and used exactly."""

@@ -1,0 +1,75 @@
+"""Solve a square, sparse system of equations exactly, by Gaussian elimination in integers."""
+
+import heapq
+import math
+from collections import defaultdict
+
+from truedraw._limits import Limits
+from truedraw.backends.linear import Number, Terms, ratio
+
+
+class Singular(ArithmeticError):
+    """The equations do not have just one solution."""
+
+
+def solve(equations: list[Terms], totals: list[Number], limits: Limits) -> dict[int, Number]:
+    """The values at which each equation's terms add up to its total. Uses up both arguments.
+
+    The shortest equation is always the next pivot, so a triangular system causes no fill.
+    """
+    mentions: dict[int, set[int]] = defaultdict(set)
+    for i, terms in enumerate(equations):
+        for j in terms:
+            mentions[j].add(i)
+    queue = [(len(terms), i) for i, terms in enumerate(equations)]
+    heapq.heapify(queue)
+    pivots: dict[int, int] = {}  # the variable that each equation gives, in the order taken
+    while queue:
+        length, i = heapq.heappop(queue)
+        pivot = equations[i]
+        if i in pivots or length != len(pivot):
+            continue
+        if not pivot:
+            raise Singular
+        for j in pivot:
+            mentions[j].discard(i)
+        pivots[i] = variable = min(pivot, key=lambda j: len(mentions[j]))
+        if length == 1:
+            totals[i] = ratio(totals[i], pivot[variable])
+            pivot[variable] = 1
+        else:
+            limits.check_time()
+        for k in mentions.pop(variable):
+            if length == 1:
+                totals[k] -= equations[k].pop(variable) * totals[i]
+            else:
+                equations[k], totals[k] = _cancel(
+                    variable, equations[k], totals[k], pivot, totals[i]
+                )
+                for j in pivot:
+                    if j in equations[k]:
+                        mentions[j].add(k)
+                    else:
+                        mentions[j].discard(k)
+            heapq.heappush(queue, (len(equations[k]), k))
+
+    values: dict[int, Number] = {}
+    for i, variable in reversed(pivots.items()):
+        coefficient = equations[i].pop(variable)
+        rest = sum(a * values[j] for j, a in equations[i].items())
+        values[variable] = ratio(totals[i] - rest, coefficient)
+    return values
+
+
+def _cancel(
+    variable: int, terms: Terms, total: Number, pivot: Terms, pivot_total: Number
+) -> tuple[Terms, Number]:
+    """An equation with `variable` taken out, in lowest terms."""
+    common = math.gcd(pivot[variable], terms[variable])
+    own_factor, pivot_factor = pivot[variable] // common, terms[variable] // common
+    combined = {j: own_factor * a for j, a in terms.items()}
+    for j, a in pivot.items():
+        combined[j] = combined.get(j, 0) - pivot_factor * a
+    divisor = math.gcd(*combined.values()) or 1
+    reduced = {j: a // divisor for j, a in combined.items() if a}
+    return reduced, ratio(own_factor * total - pivot_factor * pivot_total, divisor)

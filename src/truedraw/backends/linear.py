@@ -1,0 +1,175 @@
+"""Rows and programs in exact arithmetic."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from truedraw.model import Bools, Floats, Ints
+
+Number = int | Fraction  # an int where possible, which is many times faster
+End = Number | float  # a bound: the only floats are ±inf
+Terms = dict[int, int]  # coefficients by variable, none of them 0
+
+_FLOAT_BITS = 20  # the size to which long integers are scaled for a solver
+_LARGEST_FLOAT = 10**300
+
+
+def ratio(numerator: Number, denominator: Number) -> Number:
+    whole, rest = divmod(numerator, denominator)
+    return Fraction(numerator, denominator) if rest else whole
+
+
+def as_float(number: End, divisor: int = 1) -> float:
+    """The float nearest to number / divisor, or ±inf if there is none."""
+    if isinstance(number, float):
+        return number
+    if abs(number.numerator) > _LARGEST_FLOAT * divisor * number.denominator:
+        return math.inf if number > 0 else -math.inf
+    return float(number / divisor)
+
+
+def float_divisor(terms: Terms) -> int:
+    """A power of two that brings the coefficients to a size that solvers like."""
+    largest = max(map(abs, terms.values()), default=0)
+    return 1 << max(0, largest.bit_length() - _FLOAT_BITS)
+
+
+def whole_terms(coefficients: Mapping[int, Number]) -> tuple[Terms, int]:
+    """The coefficients times their common denominator, and that denominator."""
+    scale = math.lcm(*(a.denominator for a in coefficients.values()))
+    terms = {j: a.numerator * (scale // a.denominator) for j, a in coefficients.items() if a}
+    return terms, scale
+
+
+@dataclass(frozen=True, slots=True)
+class Linear:
+    """Σ terms ≤ bound, or = bound. With inexact numbers, it may miss the bound by `noise`."""
+
+    terms: Terms
+    bound: Number
+    equal: bool = False
+    noise: Number = 0
+    name: str = ""
+
+    @property
+    def high(self) -> Number:
+        return self.bound + self.noise
+
+    @property
+    def low(self) -> End:
+        return self.bound - self.noise if self.equal else -math.inf
+
+    def holds(self, point: Mapping[int, int] | Sequence[int]) -> bool:
+        return self.low <= sum(a * point[j] for j, a in self.terms.items()) <= self.high
+
+    def sides(self) -> list["Linear"]:
+        """The same points, by inequalities alone."""
+        if not self.equal:
+            return [self]
+        opposite = {j: -a for j, a in self.terms.items()}
+        return [
+            Linear(self.terms, self.bound, False, self.noise, self.name),
+            Linear(opposite, -self.bound, False, self.noise, self.name),
+        ]
+
+    def cancel(self, variable: int, other: "Linear") -> "Linear":
+        """A positive multiple of this row, plus the multiple of `other` that removes `variable`.
+
+        `other` must be an equality, or have the opposite sign there.
+        """
+        mine, theirs = self.terms[variable], other.terms[variable]
+        common = math.gcd(mine, theirs)
+        own_factor = abs(theirs) // common
+        other_factor = -mine // common if theirs > 0 else mine // common
+        terms = {j: own_factor * a for j, a in self.terms.items()}
+        for j, a in other.terms.items():
+            terms[j] = terms.get(j, 0) + other_factor * a
+        divisor = math.gcd(*terms.values()) or 1
+        return Linear(
+            {j: a // divisor for j, a in terms.items() if a},
+            ratio(own_factor * self.bound + other_factor * other.bound, divisor),
+            self.equal,
+            ratio(own_factor * self.noise + abs(other_factor) * other.noise, divisor),
+            self.name,
+        )
+
+    def renumbered(self, position: Mapping[int, int] | Sequence[int]) -> "Linear":
+        terms = {position[j]: a for j, a in self.terms.items()}
+        return Linear(terms, self.bound, self.equal, self.noise, self.name)
+
+    def shifted(self, origin: Sequence[int]) -> "Linear":
+        """The row in the variables x − origin."""
+        moved = sum(a * origin[j] for j, a in self.terms.items())
+        return Linear(self.terms, self.bound - moved, self.equal, self.noise, self.name)
+
+
+@dataclass(frozen=True, eq=False)
+class FloatRows:
+    """The nearest floats to some rows, each row divided by a power of two."""
+
+    A: "csr_array[np.float64]"
+    low: Floats
+    high: Floats
+
+
+def float_rows(rows: Iterable[Linear], size: int) -> FloatRows:
+    data: list[float] = []
+    columns: list[int] = []
+    starts, low, high = [0], [], []
+    for row in rows:
+        divisor = float_divisor(row.terms)
+        data += [a / divisor for a in row.terms.values()]
+        columns += row.terms
+        starts.append(len(columns))
+        low.append(as_float(row.low, divisor))
+        high.append(as_float(row.high, divisor))
+    entries = np.array(data, dtype=float), np.array(columns, dtype=int), np.array(starts)
+    A = csr_array(entries, shape=(len(low), size))
+    A.sort_indices()
+    return FloatRows(A, np.array(low, dtype=float), np.array(high, dtype=float))
+
+
+def float_ends(ends: Sequence[End]) -> Floats:
+    return np.array([as_float(end) for end in ends], dtype=float)
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """Rows over lower ≤ x ≤ upper. An integer variable has whole or infinite bounds."""
+
+    rows: Sequence[Linear]
+    lower: Sequence[End]
+    upper: Sequence[End]
+    integer: Bools
+
+    @property
+    def size(self) -> int:
+        return len(self.lower)
+
+    @cached_property
+    def floats(self) -> FloatRows:
+        return float_rows(self.rows, self.size)
+
+    def reordered(self, order: Ints) -> "System":
+        """The system in the variables x[order]."""
+        position = np.argsort(order).tolist()
+        return System(
+            [row.renumbered(position) for row in self.rows],
+            [self.lower[j] for j in order],
+            [self.upper[j] for j in order],
+            self.integer[order],
+        )
+
+    def shifted(self, origin: Sequence[int]) -> "System":
+        """The system in the variables x − origin."""
+        return replace(
+            self,
+            rows=[row.shifted(origin) for row in self.rows],
+            lower=[end - start for end, start in zip(self.lower, origin, strict=True)],
+            upper=[end - start for end, start in zip(self.upper, origin, strict=True)],
+        )

@@ -1,0 +1,114 @@
+"""A system's LP relaxation: HiGHS suggests a basis, and exact arithmetic decides."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import highspy
+import numpy as np
+
+from truedraw._limits import Limits
+from truedraw.backends.duality import Rows
+from truedraw.backends.highs import Status, load
+from truedraw.backends.linear import End, Number, System, Terms, float_divisor, float_ends
+from truedraw.backends.running import run_lp
+from truedraw.backends.simplex import Farkas, Simplex, Vertex, resting_value
+from truedraw.model import Floats
+
+TOLERANCE = 1e-9  # HiGHS's. It decides nothing: a tight one only saves exact pivots
+_FARTHEST = 1e19  # HiGHS takes a number past 10^20 for infinite, and then may refuse it
+_BASIC = highspy.HighsBasisStatus.kBasic.value
+_AT_UPPER = highspy.HighsBasisStatus.kUpper.value
+
+
+def float_cost(cost: Terms, size: int) -> Floats:
+    """The cost as a dense vector, divided by `float_divisor(cost)`."""
+    divisor, dense = float_divisor(cost), np.zeros(size)
+    dense[list(cost)] = [a / divisor for a in cost.values()]
+    return dense
+
+
+def scaled_rows(system: System) -> Rows:
+    floats = system.floats
+    return Rows(floats.A, np.minimum(floats.low, _FARTHEST), np.maximum(floats.high, -_FARTHEST))
+
+
+class Lp:
+    """One warm-started LP, for one thread. Exact values never depend on earlier calls."""
+
+    def __init__(self, system: System) -> None:
+        self.system = system
+        self.rows = scaled_rows(system)
+        self.solves = 0
+        self._row_lower = [row.low for row in system.rows]
+        self._row_upper = [row.high for row in system.rows]
+        self._cost: Terms = {}
+        self._lower, self._upper = np.zeros((2, system.size))
+        self._highs = load(
+            self.rows,
+            self._lower,
+            self._upper,
+            np.zeros(system.size, dtype=bool),
+            presolve="off",
+            solver="simplex",
+            primal_feasibility_tolerance=TOLERANCE,
+            dual_feasibility_tolerance=TOLERANCE,
+        )
+
+    def minimise(
+        self, cost: Terms, lower: Sequence[End], upper: Sequence[End], limits: Limits
+    ) -> Vertex | Farkas:
+        """An exactly optimal point in the box, or a proof that there is none; or Unbounded."""
+        if any(low > high for low, high in zip(lower, upper, strict=True)):
+            return Farkas({})
+        status = self.suggest(cost, float_ends(lower), float_ends(upper), limits)
+        lower, upper = [*lower, *self._row_lower], [*upper, *self._row_upper]
+        simplex = Simplex(self.system.rows, lower, upper, self._held(lower, upper), limits)
+        return simplex.minimise(cost, self._suspect() if status == Status.kInfeasible else None)
+
+    def suggest(self, cost: Terms, lower: Floats, upper: Floats, limits: Limits) -> Any:
+        """Solve in floats, and return HiGHS's status."""
+        self.solves += 1
+        if cost is not self._cost and cost != self._cost:
+            self._cost = cost
+            columns = np.arange(self.system.size)
+            self._highs.changeColsCost(len(columns), columns, float_cost(cost, len(columns)))
+        changed = np.flatnonzero((lower != self._lower) | (upper != self._upper))
+        if len(changed):
+            self._lower[:] = lower
+            self._upper[:] = upper
+            ends = np.minimum(lower[changed], _FARTHEST), np.maximum(upper[changed], -_FARTHEST)
+            self._highs.changeColsBounds(len(changed), changed, *ends)
+        return run_lp(self._highs, self.rows.A.nnz, limits)
+
+    def solution(self) -> tuple[Floats, Floats]:
+        """The last suggestion's point, and multipliers for `rows.bound` of the negated cost."""
+        solution = self._highs.getSolution()
+        return np.array(solution.col_value), -np.array(solution.row_dual)
+
+    def ray(self) -> Floats | None:
+        """Multipliers for `rows.refutes`, after a suggestion of infeasibility."""
+        _, found, ray = self._highs.getDualRay()
+        return -ray if found else None
+
+    def _held(self, lower: Sequence[End], upper: Sequence[End]) -> dict[int, Number]:
+        basis = self._highs.getBasis()
+        if not basis.valid:
+            return {}
+        held = {}
+        for quantity, status in enumerate(map(int, basis.col_status + basis.row_status)):
+            if status == _AT_UPPER:
+                held[quantity] = resting_value(upper[quantity], lower[quantity])
+            elif status != _BASIC:
+                held[quantity] = resting_value(lower[quantity], upper[quantity])
+        return held
+
+    def _suspect(self) -> int | None:
+        """The ray is a row of the inverse basis, so of the basic quantities it has just one."""
+        if (ray := self.ray()) is None:
+            return None
+        status, basic = self._highs.getBasicVariables()
+        if status != highspy.HighsStatus.kOk or not len(basic):
+            return None
+        quantities = np.where(basic >= 0, basic, self.system.size - 1 - basic)
+        weights = np.abs(np.concatenate([self.rows.combine(ray), ray]))
+        return int(quantities[np.argmax(weights[quantities])])

@@ -1,0 +1,288 @@
+"""A model's rows as exact ones, by the rule of `model.numbers`."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from truedraw._errors import ModelError
+from truedraw._limits import Limits
+from truedraw.backends.linear import End, Linear, Number, System, Terms, ratio, whole_terms
+from truedraw.model import Bools, Floats, Ints, Model
+from truedraw.model.numbers import MOST_STEPS, NOISE, fractions, integer_bounds, steps
+
+_MOST_SCALE = 2**256  # a row with a larger common denominator is read as inexact
+_SHORT_SCALE = 10**6  # up to here, a step of a row is a difference that its writer cares about
+_NO_BOUND = 1e18  # modellers write numbers past this for a missing bound
+_NARROW = 2.0**20  # a wider range says little about the values that a variable takes
+_FINER = 1000  # a bound on continuous variables may have three more places than their row
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class CappedModel(Model):
+    """A model in which the upper bound of one row is a fraction, which no float may hold."""
+
+    capped_row: int
+    cap: Fraction
+
+
+def with_capped_objective(model: Model, cap: Fraction) -> CappedModel:
+    """The model with one more row: objective·x ≤ cap."""
+    given = {field.name: getattr(model, field.name) for field in fields(Model)}
+    given["A"] = vstack([model.A, csr_array(model.objective[None])])
+    given["row_lower"] = np.append(model.row_lower, -np.inf)
+    given["row_upper"] = np.append(model.row_upper, float(cap))
+    given["row_names"] = (*model.row_names, "objective")
+    return CappedModel(**given, capped_row=len(model.row_names), cap=cap)
+
+
+def read_form(coefficients: Floats) -> tuple[Terms, int]:
+    """A dense linear form as integers, and the number that they are to be divided by."""
+    columns = np.flatnonzero(coefficients)
+    floats = coefficients[columns]
+    terms, scale, _ = _read_terms(columns, floats, *fractions(floats))
+    return terms, scale
+
+
+def _read_terms(
+    columns: Ints, floats: Floats, numerators: Floats, denominators: Ints
+) -> tuple[Terms, int, bool]:
+    """Integer terms, their scale, and whether every coefficient was exact."""
+    scale = 1
+    for denominator in set(denominators.tolist()):
+        scale = math.lcm(scale, denominator)
+        if not 0 < scale <= _MOST_SCALE:
+            literal = dict(zip(columns.tolist(), map(Fraction, floats.tolist()), strict=True))
+            return *whole_terms(literal), False
+    entries = zip(columns.tolist(), numerators.tolist(), denominators.tolist(), strict=True)
+    return {j: int(top) * (scale // bottom) for j, top, bottom in entries}, scale, True
+
+
+class Reading:
+    """The rows of one model.
+
+    Most rows are *plain*: times their common denominator they have the coefficients `data`, and
+    integer points satisfy them between `low` and `high`. That holds while a row's terms add up to
+    less than MOST_STEPS in size. `linears` gives any row, plain or not, at the speed of Python.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        A = model.A
+        self.entry_rows = np.repeat(np.arange(A.shape[0]), np.diff(A.indptr))
+        self._numerators, self._denominators = fractions(A.data)
+        self._scale, self._has_scale = self._common_denominators()
+        factors = self._scale[self.entry_rows] / np.maximum(self._denominators, 1)
+        with np.errstate(over="ignore"):
+            self.data: Floats = self._numerators * factors
+
+        self._sides = np.array([model.row_upper, -model.row_lower])  # both as upper bounds
+        self._steps = steps(self._sides, self._scale)
+        self.high: Floats = self._steps.floor[0]
+        self.low: Floats = -self._steps.floor[1]
+        self.plain: Bools = self._has_scale.copy()
+        if isinstance(model, CappedModel):
+            self.plain[model.capped_row] = False
+        if self._steps.blurred.any():
+            self._refuse_blurred()
+            in_reach = np.abs(self._steps.floor) <= MOST_STEPS
+            self.plain &= ~(self._steps.blurred & in_reach).any(axis=0)
+
+    def row_sums(self, entries: Floats | Bools) -> Floats:
+        """For each row, the sum of one number given for each coefficient."""
+        return np.bincount(self.entry_rows, entries, len(self.plain)).astype(float, copy=False)
+
+    @cached_property
+    def box(self) -> tuple[Floats, Floats]:
+        """The variables' bounds: exact for integers, and never too tight for the others."""
+        model = self.model
+        lower, upper = integer_bounds(model.lower, model.upper)
+        if model.integer.all():
+            return lower, upper
+        allowance = steps(np.array([-model.lower, model.upper]), _FINER)
+        ends = np.array([-model.lower, model.upper])
+        ends = np.where(allowance.on_grid, allowance.floor / _FINER, ends)
+        ends += 2 * NOISE * np.abs(ends)
+        return np.where(model.integer, lower, -ends[0]), np.where(model.integer, upper, ends[1])
+
+    def linears(self, rows: Ints, limits: Limits) -> list[Linear]:
+        """Each row as an equality, or as an inequality for each of its finite bounds."""
+        if not len(rows):
+            return []
+        model, A = self.model, self.model.A
+        continuous = self.row_sums(~model.integer[A.indices]) > 0
+        small = self.row_sums(np.abs(self.data) > MOST_STEPS) == 0
+        settled = (self._steps.on_grid | ~(continuous | self._steps.blurred)).all(axis=0)
+        quick = (self.plain & small & settled)[rows].tolist()
+        starts, columns = A.indptr.tolist(), A.indices.tolist()
+        data = np.clip(self.data, -MOST_STEPS, MOST_STEPS).astype(np.int64).tolist()
+        floors = self._steps.floor.T[rows].tolist()
+        result = []
+        for at, row in enumerate(limits.checked(rows.tolist())):
+            if quick[at]:
+                span = slice(starts[row], starts[row + 1])
+                terms = dict(zip(columns[span], data[span], strict=True))
+                sides = [_whole_side(floor) for floor in floors[at]]
+            else:
+                terms, sides = self._read_slowly(row, bool(continuous[row]))
+            result += _rows_between(terms, sides, model.row_names[row])
+        return result
+
+    def bound_rows(self, variables: Ints, limits: Limits) -> list[Linear]:
+        """The bounds of some variables, as rows."""
+        rows = []
+        for j, sides in zip(variables.tolist(), self._bound_sides(variables, limits), strict=True):
+            rows += _rows_between({j: 1}, sides, self.model.names[j])
+        return rows
+
+    def ends(self, variables: Ints, limits: Limits) -> tuple[list[End], list[End]]:
+        """The exact lower and upper bounds of some variables."""
+        lower: list[End] = []
+        upper: list[End] = []
+        for above, below in self._bound_sides(variables, limits):
+            lower.append(-(below.bound + below.noise) if below else -math.inf)
+            upper.append(above.bound + above.noise if above else math.inf)
+        return lower, upper
+
+    def system(self, limits: Limits, rows: Ints | None = None) -> System:
+        """All the variables, with all the rows or the given ones."""
+        all_rows, variables = map(np.arange, self.model.A.shape)
+        linears = self.linears(all_rows if rows is None else rows, limits)
+        return System(linears, *self.ends(variables, limits), self.model.integer)
+
+    def _bound_sides(self, variables: Ints, limits: Limits) -> Iterator[list["_Side | None"]]:
+        model = self.model
+        lower, upper = self.box
+        integer = model.integer[variables]
+        whole = zip(upper[variables].tolist(), (-lower[variables]).tolist(), strict=True)
+        given = np.array([model.upper, -model.lower]).T[variables[~integer]]
+        read = _continuous_sides(given.ravel(), 1)
+        for is_integer, ends in zip(limits.checked(integer.tolist()), whole, strict=True):
+            yield [_whole_side(end) for end in ends] if is_integer else [next(read), next(read)]
+
+    def _common_denominators(self) -> tuple[Floats, Bools]:
+        """Each row's, and whether it has one that floats hold. If not, 1 stands in for it."""
+        scale = np.ones(self.model.A.shape[0], dtype=np.int64)
+        found = np.ones(len(scale), dtype=bool)
+        found[self.entry_rows[self._denominators == 0]] = False
+        waiting = np.flatnonzero(self._denominators > 1)
+        while len(waiting := waiting[found[self.entry_rows[waiting]]]):
+            rows, denominators = self.entry_rows[waiting], self._denominators[waiting]
+            missing = denominators // np.gcd(denominators, scale[rows])
+            factor = np.ones_like(scale)
+            np.maximum.at(factor, rows, missing)
+            found &= scale.astype(float) * factor <= MOST_STEPS
+            scale = np.where(found, scale * factor, 1)
+            waiting = waiting[missing > 1]
+        return scale.astype(float), found
+
+    def _refuse_blurred(self) -> None:
+        """A bound so large that its float has lost the row's last digit cannot be read."""
+        model, A = self.model, self.model.A
+        reach = np.maximum(np.abs(model.lower), np.abs(model.upper))
+        largest = self.row_sums(np.abs(A.data) * reach[A.indices])
+        suspect = self._steps.blurred & self.plain & (self._scale <= _SHORT_SCALE)
+        for side, row in np.argwhere(suspect).tolist():
+            size = abs(self._sides[side, row])
+            if np.isfinite(largest[row]):
+                binds = size <= largest[row] * (1 + NOISE)
+            else:
+                stands_for_none = size >= _NO_BOUND or len(set(f"{size:.0f}"[1:])) == 1
+                binds = not stands_for_none  # such as 10^15, or 999,999,999,999,999
+            if binds:
+                raise too_many_digits(model.row_names[row])
+
+    def _read_slowly(self, row: int, continuous: bool) -> tuple[Terms, list["_Side | None"]]:
+        model, A = self.model, self.model.A
+        span = slice(A.indptr[row], A.indptr[row + 1])
+        columns, floats = A.indices[span].astype(np.int64), A.data[span]
+        parts = self._numerators[span], self._denominators[span]
+        terms, scale, is_exact = _read_terms(columns, floats, *parts)
+        # What the errors of the coefficients, or of a sum of the terms, can add up to.
+        sizes = np.abs(floats) * self._magnitudes[columns]
+        term_size = float(sizes[floats != np.rint(floats)].sum())
+
+        sides: list[_Side | None] = []
+        for side, bound in enumerate(self._sides[:, row].tolist()):
+            on_grid = self._steps.on_grid[side, row]
+            floored = not (continuous or self._steps.blurred[side, row])
+            if bound == math.inf:
+                sides.append(None)
+            elif isinstance(model, CappedModel) and row == model.capped_row and side == 0:
+                noise = 0 if is_exact else _noise(abs(bound) + term_size, scale)
+                sides.append(_Side(ratio(model.cap * scale, 1), noise))
+            elif not is_exact:
+                literal = ratio(Fraction(bound) * scale, 1)
+                sides.append(_Side(literal, _noise(abs(bound) + term_size, scale)))
+            elif self._has_scale[row] and (on_grid or floored):
+                sides.append(_whole_side(self._steps.floor[side, row]))
+            else:
+                sides += _continuous_sides(np.array([bound]), scale, term_size)
+        return terms, sides
+
+    @cached_property
+    def _magnitudes(self) -> Floats:
+        """The size of each integer variable's values, as far as its own bounds tell it."""
+        model = self.model
+        farthest = np.maximum(np.abs(model.lower), np.abs(model.upper))
+        nearest = np.maximum(np.abs(np.clip(0, model.lower, model.upper)), 1)
+        narrow = model.upper - model.lower <= _NARROW
+        return np.where(model.integer, np.where(narrow, farthest, nearest), 0.0)
+
+
+def too_many_digits(row_name: str) -> ModelError:
+    return ModelError(
+        f"row {row_name!r} needs more than 15 digits to be summed exactly: give its coefficients "
+        "fewer digits, or its variables tighter bounds and values nearer to 0"
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class _Side:
+    """An upper bound on a row or on its negative, in the units of its integer terms."""
+
+    bound: Number
+    noise: Number = 0
+
+
+def _whole_side(floor: float) -> _Side | None:
+    return None if floor == math.inf else _Side(int(floor))
+
+
+def _noise(size: float, scale: int) -> Number:
+    return ratio(Fraction(NOISE * size) * scale, 1)
+
+
+def _continuous_sides(bounds: Floats, scale: int, term_size: float = 0.0) -> Iterator[_Side | None]:
+    """Read upper bounds that the steps of their row do not settle."""
+    finite = np.where(np.isfinite(bounds), bounds, 0.0)
+    numerators, denominators = fractions(finite)
+    is_short = scale <= _SHORT_SCALE
+    finer = steps(finite, float(_FINER * scale if is_short else 1))
+    for at, bound in enumerate(bounds.tolist()):
+        if bound == math.inf:
+            yield None
+        elif is_short and finer.on_grid[at]:
+            yield _Side(ratio(int(finer.floor[at]), _FINER))
+        elif denominators[at]:
+            yield _Side(ratio(int(numerators[at]) * scale, int(denominators[at])))
+        else:
+            literal = ratio(Fraction(bound) * scale, 1)
+            yield _Side(literal, _noise(abs(bound) + term_size, scale))
+
+
+def _rows_between(terms: Terms, sides: list[_Side | None], name: str) -> list[Linear]:
+    above, below = sides
+    if above and below and above.bound == -below.bound:
+        return [Linear(terms, above.bound, True, above.noise, name)]
+    rows = []
+    if above:
+        rows.append(Linear(terms, above.bound, False, above.noise, name))
+    if below:
+        opposite = {j: -a for j, a in terms.items()}
+        rows.append(Linear(opposite, below.bound, False, below.noise, name))
+    return rows

@@ -1,0 +1,197 @@
+"""The simplex method in exact arithmetic, to check and to finish what a solver found.
+
+It starts from the solver's last basis. That is nearly always right, so that no pivot is needed and
+the work is one or two sparse eliminations. Pivots follow Bland's rule, which cannot cycle.
+
+The *quantities* are the variables, and after them the rows' activities. A basis *holds* as many
+quantities as there are variables, each at a bound (or at 0, if it has none). They give the rest.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from truedraw._errors import LimitError, ModelError
+from truedraw._limits import Limits
+from truedraw.backends.elimination import Singular, solve
+from truedraw.backends.linear import End, Linear, Number, Terms, ratio
+
+_PIVOTS_A_QUANTITY = 50  # far more than the method needs, even from no basis at all
+
+
+class Unbounded(ModelError):
+    """The cost has no minimum."""
+
+    def __init__(
+        self, message: str = "the objective is unbounded: give its variables finite bounds"
+    ) -> None:
+        super().__init__(message)
+
+
+@dataclass(frozen=True)
+class Vertex:
+    """A feasible point, as numerators over one denominator."""
+
+    numerators: list[int]
+    denominator: int
+
+    def __getitem__(self, variable: int) -> Number:
+        return ratio(self.numerators[variable], self.denominator)
+
+    def value(self, terms: Terms) -> Number:
+        return ratio(sum(a * self.numerators[j] for j, a in terms.items()), self.denominator)
+
+
+@dataclass(frozen=True)
+class Farkas:
+    """A multiplier for some rows. Their weighted sum cannot hold within the variables' bounds.
+
+    A positive multiplier takes its row's upper bound, and a negative one its lower.
+    """
+
+    multipliers: dict[int, Number]
+
+
+class Simplex:
+    """`lower` and `upper` bound every quantity. `held` gives the value of each that is held."""
+
+    def __init__(
+        self,
+        rows: Sequence[Linear],
+        lower: Sequence[End],
+        upper: Sequence[End],
+        held: dict[int, Number],
+        limits: Limits,
+    ) -> None:
+        self._rows = rows
+        self._lower = lower
+        self._upper = upper
+        self._limits = limits
+        self._size = len(lower) - len(rows)
+        self._pivots_left = _PIVOTS_A_QUANTITY * len(lower)
+        self._held = held
+        try:
+            if len(held) != self._size:
+                raise Singular
+            self._values = self._evaluate(held)
+        except Singular:
+            self._held = {j: resting_value(lower[j], upper[j]) for j in range(self._size)}
+            self._values = self._evaluate(self._held)
+
+    def minimise(self, cost: Terms, suspect: int | None = None) -> Vertex | Farkas:
+        """`suspect` is the quantity that the solver could not bring within its bounds."""
+        while broken := self._broken():
+            quantity = suspect if suspect is not None and suspect in broken else min(broken)
+            suspect = None
+            if (proof := self._repair(quantity, broken[quantity])) is not None:
+                return proof
+        while cost and (move := self._descent(self._rates(cost))) is not None:
+            self._advance(*move)
+        return Vertex(self._values.numerators[: self._size], self._values.denominator)
+
+    def _broken(self) -> dict[int, int]:
+        """The quantities out of bounds: 1 for one that is too high, −1 for too low."""
+        scale, broken = self._values.denominator, {}
+        ends = zip(self._values.numerators, self._lower, self._upper, strict=True)
+        for quantity, (value, low, high) in enumerate(ends):
+            if not isinstance(high, float) and value * high.denominator > high.numerator * scale:
+                broken[quantity] = 1
+            elif not isinstance(low, float) and value * low.denominator < low.numerator * scale:
+                broken[quantity] = -1
+        return broken
+
+    def _repair(self, quantity: int, sign: int) -> Farkas | None:
+        """Hold a broken quantity at its bound. If no held one can give way, that is a proof."""
+        is_row = quantity >= self._size
+        terms = self._rows[quantity - self._size].terms if is_row else {quantity: 1}
+        rates = self._rates({j: sign * a for j, a in terms.items()})
+        if (move := self._descent(rates)) is not None:
+            self._pivot(move[0], quantity, sign)
+            return None
+        multipliers = {k - self._size: -rate for k, rate in rates.items() if k >= self._size}
+        if is_row:
+            multipliers[quantity - self._size] = sign
+        return Farkas(multipliers)
+
+    def _descent(self, rates: dict[int, Number]) -> tuple[int, int] | None:
+        """The first held quantity that can move so as to lower a form, and its direction."""
+        for quantity in sorted(rates):
+            if rates[quantity] < 0 and self._held[quantity] < self._upper[quantity]:
+                return quantity, 1
+            if rates[quantity] > 0 and self._held[quantity] > self._lower[quantity]:
+                return quantity, -1
+        return None
+
+    def _advance(self, released: int, direction: int) -> None:
+        """Move a held quantity until it, or one that follows it, meets a bound."""
+        change = self._evaluate({k: direction * (k == released) for k in self._held})
+        stops = []
+        for quantity, speed in enumerate(change.numerators):
+            end = self._upper[quantity] if speed > 0 else self._lower[quantity]
+            if speed and not isinstance(end, float):
+                distance = Fraction(end - self._values[quantity]) / speed
+                stops.append((distance, quantity, 1 if speed > 0 else -1))
+        if not stops:
+            raise Unbounded
+        _, quantity, side = min(stops)
+        self._pivot(released, quantity, side)
+
+    def _pivot(self, released: int, quantity: int, side: int) -> None:
+        self._limits.check_time()
+        self._pivots_left -= 1
+        if self._pivots_left < 0:
+            raise LimitError(
+                "an LP could not be solved exactly: rescale very large or very small coefficients"
+            )
+        end = self._upper[quantity] if side > 0 else self._lower[quantity]
+        assert not isinstance(end, float)
+        del self._held[released]
+        self._held[quantity] = end
+        self._values = self._evaluate(self._held)
+
+    def _evaluate(self, held: dict[int, Number]) -> Vertex:
+        """Every quantity, from those that are held."""
+        equations: list[Terms] = []
+        totals: list[Number] = []
+        for quantity, total in held.items():
+            if quantity >= self._size:
+                unknown = {}
+                for j, a in self._rows[quantity - self._size].terms.items():
+                    if j not in held:
+                        unknown[j] = a
+                    elif held[j]:
+                        total -= a * held[j]
+                equations.append(unknown)
+                totals.append(total)
+        known = held | solve(equations, totals, self._limits)
+        point = [known[j] for j in range(self._size)]
+        scale = math.lcm(*{value.denominator for value in point})
+        numerators = [value.numerator * (scale // value.denominator) for value in point]
+        activities = [sum([a * numerators[j] for j, a in row.terms.items()]) for row in self._rows]
+        return Vertex(numerators + activities, scale)
+
+    def _rates(self, form: Terms) -> dict[int, Number]:
+        """How a linear form changes with each held quantity. Rates of 0 are left out."""
+        held_rows = {k: self._rows[k - self._size].terms for k in self._held if k >= self._size}
+        columns: dict[int, Terms] = {j: {} for j in range(self._size) if j not in self._held}
+        for quantity, terms in held_rows.items():
+            for j, a in terms.items():
+                if j in columns:
+                    columns[j][quantity] = a
+        by_row = solve(list(columns.values()), [form.get(j, 0) for j in columns], self._limits)
+        rates: dict[int, Number] = {j: a for j, a in form.items() if j in self._held}
+        for quantity, rate in by_row.items():
+            if rate:
+                rates[quantity] = rate
+                for j, a in held_rows[quantity].items():
+                    if j in self._held:
+                        rates[j] = rates.get(j, 0) - rate * a
+        return {quantity: rate for quantity, rate in rates.items() if rate}
+
+
+def resting_value(first: End, second: End) -> Number:
+    """The first of two bounds that is finite, or else 0."""
+    if not isinstance(first, float):
+        return first
+    return 0 if isinstance(second, float) else second

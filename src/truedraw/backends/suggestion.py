@@ -1,0 +1,75 @@
+"""What HiGHS's MIP solver makes of a system. It works to a tolerance, so this is only a hint."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from truedraw._limits import Limits
+from truedraw.backends.highs import Status, load
+from truedraw.backends.linear import End, System, Terms, float_ends
+from truedraw.backends.lp import TOLERANCE, Lp, float_cost, scaled_rows
+from truedraw.backends.running import run_mip
+
+ANY_NODES = 2**31 - 1
+_LARGE = 1000  # values past this are measured from the LP's point, or HiGHS loses points
+_WIDEST = 1e8  # branching on wider integers, HiGHS loses points or never returns
+# The most that numbers may differ by, for a unit of the least to stay far above TOLERANCE.
+_MILD_SPREAD = 1e6
+_MILD_COST_GAP = 1e-8
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """`finished` says that HiGHS claims an optimum, or with no `point`, that there is none."""
+
+    point: list[int] | None = None
+    finished: bool = False
+    well_scaled: bool = False  # whether no number comes near HiGHS's tolerances
+    too_wide: bool = False  # whether an integer has too many values for branching to end
+
+
+def suggest(
+    lp: Lp, cost: Terms, lower: Sequence[End], upper: Sequence[End], nodes: int, limits: Limits
+) -> Suggestion:
+    low, high = float_ends(lower), float_ends(upper)
+    if lp.suggest(cost, low, high, limits) != Status.kOptimal:
+        return Suggestion()
+    centre = lp.solution()[0]
+    if (np.minimum(np.abs(centre), high - low)[lp.system.integer] > _WIDEST).any():
+        return Suggestion(too_wide=True)
+    origin = [round(value) if abs(value) > _LARGE else 0 for value in centre.tolist()]
+    system = replace(lp.system, lower=lower, upper=upper).shifted(origin)
+
+    highs = load(
+        scaled_rows(system),
+        float_ends(system.lower),
+        float_ends(system.upper),
+        system.integer,
+        mip_rel_gap=0.0,
+        mip_abs_gap=0.0,
+        mip_max_nodes=min(nodes, ANY_NODES),
+        mip_heuristic_run_feasibility_jump=False,  # 10 ms a call, most of a small solve
+        mip_feasibility_tolerance=TOLERANCE,
+        primal_feasibility_tolerance=TOLERANCE,
+        dual_feasibility_tolerance=TOLERANCE,
+    )
+    highs.changeColsCost(system.size, np.arange(system.size), float_cost(cost, system.size))
+    status = run_mip(highs, limits)
+    point = None
+    if status == Status.kOptimal:
+        values = highs.getSolution().col_value
+        point = [round(value) + start for value, start in zip(values, origin, strict=True)]
+    finished = status in (Status.kOptimal, Status.kInfeasible)
+    return Suggestion(point, finished, _is_well_scaled(system, cost))
+
+
+def _is_well_scaled(system: System, cost: Terms) -> bool:
+    rows = system.floats
+    starts = rows.A.indptr[:-1][np.diff(rows.A.indptr) > 0]
+    sizes = np.abs(rows.A.data)
+    spread = np.maximum.reduceat(sizes, starts) / np.minimum.reduceat(sizes, starts)
+    costs = np.unique(np.abs(np.append(float_cost(cost, system.size), 0.0)))
+    return bool(
+        (spread <= _MILD_SPREAD).all() and (np.diff(costs) >= _MILD_COST_GAP * costs[-1]).all()
+    )

@@ -1,0 +1,103 @@
+"""Carry the rows with hidden variables through presolve's change of variables, and into parts."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import block_diag, csr_array, eye_array, vstack
+
+from truedraw._errors import InfeasibleError
+from truedraw._limits import Limits
+from truedraw.backends.linear import Linear
+from truedraw.model import Ints
+from truedraw.program.extension import Joint
+from truedraw.program.inequalities import Matrix, row_sums
+from truedraw.program.program import Program, Substitution
+
+
+def reduced_joint(
+    joint: Joint, program: Program, change: Substitution, limits: Limits
+) -> Joint | None:
+    """The reduced program's rows, then those that it lacks. None if it says all there is."""
+    known = len(change.offset)
+    hidden = joint.program.upper[known:]
+    if not (len(hidden) or joint.rows or joint.lower):
+        return None
+    matrix = csr_array(block_diag([change.matrix, eye_array(len(hidden))]))
+    offset = np.concatenate([change.offset, np.zeros(len(hidden))])
+    extended = Substitution(matrix, offset, np.concatenate([program.upper, hidden]))
+    A = joint.program.A
+    own = joint.program.rows(np.flatnonzero(row_sums(A, A.indices >= known))).substitute(extended)
+    both = Program(
+        csr_array(vstack([_widened(program.A, own.size), own.A])),
+        np.concatenate([program.row_lower, own.row_lower]),
+        np.concatenate([program.row_upper, own.row_upper]),
+        own.upper,
+    )
+    return replace(joint, program=both, rows=_substituted(joint, extended, limits))
+
+
+def links(joint: Joint, limits: Limits) -> Matrix:
+    """A matrix with an entry wherever a row has a term: the program's rows, then the others."""
+    size = joint.program.size + len(joint.lower)
+    columns = np.array([j for row in limits.checked(joint.rows) for j in row.terms], dtype=int)
+    starts = np.cumsum([0, *(len(row.terms) for row in joint.rows)])
+    others = csr_array((np.ones(len(columns)), columns, starts), shape=(len(joint.rows), size))
+    return csr_array(vstack([_widened(joint.program.A, size), others]))
+
+
+def split_joint(
+    joint: Joint | None, program: Program, parts: list[tuple[Ints, Ints]], limits: Limits
+) -> list[Joint | None]:
+    """Each part of `links`, or None where the reduced program says all there is."""
+    if joint is None or len(parts) == 1:
+        return [joint] * len(parts)
+    height, width = joint.program.A.shape
+    joints: list[Joint | None] = []
+    for variables, rows in limits.checked(parts):
+        if (variables < program.size).all() and (rows < program.A.shape[0]).all():
+            joints.append(None)
+            continue
+        position = {j: at for at, j in enumerate(variables.tolist())}
+        others = variables[variables >= width] - width
+        part = Joint(
+            joint.program.part(variables[variables < width], rows[rows < height]),
+            [joint.rows[i].renumbered(position) for i in rows[rows >= height] - height],
+            [joint.lower[j] for j in others],
+            [joint.upper[j] for j in others],
+            joint.integer[others],
+        )
+        joints.append(part)
+    return joints
+
+
+def _widened(A: Matrix, columns: int) -> Matrix:
+    return csr_array((A.data, A.indices, A.indptr), shape=(A.shape[0], columns))
+
+
+def _substituted(joint: Joint, change: Substitution, limits: Limits) -> list[Linear]:
+    """Variables past those of `change` only move up, to follow the new ones."""
+    if not joint.rows:
+        return []
+    old, new = change.matrix.shape
+    starts, columns = change.matrix.indptr.tolist(), change.matrix.indices.tolist()
+    factors = change.matrix.data.astype(np.int64).tolist()
+    offsets = change.offset.astype(np.int64).tolist()
+    rows = []
+    for row in limits.checked(joint.rows):
+        terms: dict[int, int] = defaultdict(int)
+        bound = row.bound
+        for j, a in row.terms.items():
+            if j >= old:
+                terms[j - old + new] = a
+                continue
+            bound -= a * offsets[j]
+            for k in range(starts[j], starts[j + 1]):
+                terms[columns[k]] += a * factors[k]
+        nonzero = {j: a for j, a in terms.items() if a}
+        changed = Linear(nonzero, bound, row.equal, row.noise, row.name)
+        if nonzero:
+            rows.append(changed)
+        elif not changed.holds({}):
+            raise InfeasibleError
+    return rows

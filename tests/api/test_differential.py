@@ -1,0 +1,23 @@
+"""A short run of `python -m benchmarks.numbers.differential`, and faults that it must notice."""
+
+import pytest
+
+from benchmarks.numbers.differential import RIGHT, outcome
+from truedraw.api import within
+from truedraw.backends.reading import with_capped_objective
+
+MODELS = 280
+
+
+@pytest.mark.parametrize("first", range(0, MODELS, 70))
+def test_answers_match_brute_force_in_fractions(first):
+    outcomes = {seed: outcome(seed) for seed in range(first, first + 70)}
+    assert {seed: found for seed, found in outcomes.items() if found[1] != RIGHT} == {}
+
+
+def test_a_relative_slack_of_a_billionth_is_noticed(monkeypatch):
+    def loosened(model, cap):
+        return with_capped_objective(model, cap + abs(cap) / 10**9)
+
+    monkeypatch.setattr(within, "with_capped_objective", loosened)
+    assert any(outcome(seed)[1].startswith("MISMATCH") for seed in range(MODELS))
