@@ -10,7 +10,7 @@ from truedraw.cluster.guess.stacking import stack
 from truedraw.cluster.guess.survey import Survey
 from truedraw.model.core import Floats, Ints
 
-PRIOR_TRUST = (0.3, 0.3, 1.0)  # in the diagonal mixture, the full mixture and the graph
+_PRIOR_TRUST = (0.3, 0.3, 1.0)  # in the diagonal mixture, the full mixture and the graph
 _SOURCES = 600  # labels are propagated from about this many rows at most
 
 
@@ -58,7 +58,7 @@ def believe(survey: Survey, labels: Ints) -> Belief:
     # The graph of the data as given starts the mixture, whose metric gives a better graph.
     start = softmax(2 * survey.field.propagate(sources, targets).scores + barred)
     diagonal = fit_mixture(X, start, barred, full=False)
-    scales = _scales(relevance(X, softmax(4 * diagonal.scores(X) + barred)))
+    scales = metric(relevance(X, softmax(4 * diagonal.scores(X) + barred)))
     graph = survey.field_in(scales).propagate(sources, targets)
     start = (softmax(2 * graph.scores + barred) + diagonal.memberships) / 2
     components = X @ survey.basis
@@ -68,12 +68,12 @@ def believe(survey: Survey, labels: Ints) -> Belief:
     scores = np.array([*map(tempered, held_out), graph.scores])
     # A neighbourhood's only row cannot be predicted from the others.
     tests = sources[targets.sum(axis=0)[labels[sources]] > 1]
-    trust = stack(scores[:, tests], labels[tests], np.array(PRIOR_TRUST))
+    trust = stack(scores[:, tests], labels[tests], np.array(_PRIOR_TRUST))
     chances = softmax(np.tensordot(trust, scores, 1))
     return Belief(survey, chances, scales, diagonal, full, graph, trust)
 
 
-def _scales(share: Floats) -> Floats:
+def metric(share: Floats) -> Floats:
     """The fourth root of each column's variance between clusters over its variance within.
 
     It is rounded to a third of an octave, so that most answers leave the graph as it is.

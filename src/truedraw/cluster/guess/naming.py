@@ -4,7 +4,7 @@ import numpy as np
 
 from truedraw.cluster.board import Board
 from truedraw.cluster.guess.opinion import Opinion
-from truedraw.model.core import Bools, Ints
+from truedraw.model.core import Bools
 
 _SHORTLIST = slice(0, 100, 4)  # every fourth, since the top of the list is mostly near neighbours
 
@@ -14,15 +14,15 @@ def row_to_name(opinion: Opinion, board: Board, closed: Bools) -> int:
     labels = board.labels
     unnamed = ~closed & ~np.isin(labels, list(board.names))
     if not unnamed.any():
-        return doubtful_row(opinion, labels, closed)
+        return doubtful_row(opinion, closed)
     ids, sizes = np.unique(labels[unnamed], return_counts=True)
     candidates = unnamed & (labels == ids[sizes.argmax()])
-    return int(np.where(candidates, opinion.own(labels), -1).argmax())
+    return int(np.where(candidates, opinion.own, -1).argmax())
 
 
-def doubtful_row(opinion: Opinion, labels: Ints, closed: Bools) -> int:
+def doubtful_row(opinion: Opinion, closed: Bools) -> int:
     """The open row whose cluster, once known, would settle the most doubt about the others."""
-    rows, own = opinion.sketch.rows, opinion.own(labels)
+    rows, own = opinion.sketch.rows, opinion.own
     is_open = ~closed[rows]
     if not is_open.any():
         return int(np.where(closed, np.inf, own).argmin())

@@ -1,17 +1,19 @@
 """A second opinion on a whole clustering: where each row would go, judged from all the others."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from truedraw.cluster.guess.belief import PRIOR_TRUST, thinned
+from truedraw.cluster.guess.belief import metric, thinned
 from truedraw.cluster.guess.graph import Propagation
-from truedraw.cluster.guess.mixture import fit_mixture, softmax, tempered
+from truedraw.cluster.guess.mixture import fit_mixture, relevance, softmax, tempered
 from truedraw.cluster.guess.sketch import Sketch
 from truedraw.cluster.guess.stacking import stack
 from truedraw.model.core import Floats, Ints
 
 _SOURCES = 600  # labels are propagated from about this many rows at most
+_PRIOR_TRUST = (0.1, 0.3, 1.3)  # in the diagonal mixture, the full mixture and the graph
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +21,7 @@ class Opinion:
     """`chances` has a line for each of the sketch's rows, and a column for each of `ids`."""
 
     sketch: Sketch
+    labels: Ints
     ids: Ints
     chances: Floats
     graph: Propagation
@@ -27,9 +30,10 @@ class Opinion:
         """The chance that each of these rows of X lies in each of these clusters."""
         return self.sketch.lift(self.chances[:, np.searchsorted(self.ids, ids)], rows)
 
-    def own(self, labels: Ints) -> Floats:
+    @cached_property
+    def own(self) -> Floats:
         """Each row's chance of the cluster that it is in."""
-        column = np.searchsorted(self.ids, labels)
+        column = np.searchsorted(self.ids, self.labels)
         return np.asarray(self.chances[self.sketch.proxies, column[:, None]].mean(axis=1))
 
 
@@ -41,7 +45,8 @@ def weigh(sketch: Sketch, labels: Ints, placed: Ints) -> Opinion:
     placed = placed[thinned(column[placed], _SOURCES)]
     sources = sketch.proxies[placed, 0]
     targets = np.eye(len(ids))[column[placed]]
-    graph = survey.field.propagate(sources, targets, shares)
+    field = survey.field_in(metric(relevance(survey.X, shares)))
+    graph = field.propagate(sources, targets, shares)
 
     barred = np.zeros(shares.shape)
     barred[sources] = np.where(targets > 0, 0, -np.inf)
@@ -51,5 +56,5 @@ def weigh(sketch: Sketch, labels: Ints, placed: Ints) -> Opinion:
     full = fit_mixture(components, start, barred, full=True)
     held_out = [diagonal.held_out(survey.X, sources), full.held_out(components, sources)]
     scores = np.array([*map(tempered, held_out), graph.scores])
-    trust = stack(scores[:, sources], column[placed], np.array(PRIOR_TRUST))
-    return Opinion(sketch, ids, softmax(np.tensordot(trust, scores, 1)), graph)
+    trust = stack(scores[:, sources], column[placed], np.array(_PRIOR_TRUST))
+    return Opinion(sketch, labels, ids, softmax(np.tensordot(trust, scores, 1)), graph)

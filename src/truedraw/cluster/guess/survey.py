@@ -4,14 +4,19 @@ import warnings
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from truedraw.cluster.guess.communities import communities, shared_neighbours
 from truedraw.cluster.guess.graph import Field
 from truedraw.cluster.guess.recent import Recent
 from truedraw.cluster.partition import clusters_of
 from truedraw.model.core import Floats, Ints
 
 _COMPONENTS = 150  # a full covariance is learned on at most this many principal components
-_MOST_GUESSED = 12  # without k, the first guess has at most this many clusters
+_FEW = 12  # without k, k-means is tried with up to this many clusters
+_HEAD_START = 0.15  # of the graph's communities over k-means, in silhouette
+_TINY = 50  # rows, up to which a graph has no communities to speak of
+_JUDGED = 1000  # rows that a silhouette is measured on
 _OUTLIER = 3.0  # deviations from the mean, past which a value counts by its logarithm
 _SMOOTHING = 8  # steps of a random walk
 
@@ -65,32 +70,51 @@ class Survey:
         return basis
 
     @cached_property
+    def shared(self) -> "csr_array[np.float64]":
+        return shared_neighbours(self.given)
+
+    @cached_property
     def first_guess(self) -> list[Ints]:
-        """Clusters by k-means on rows smoothed along the graph: the largest first, and in each the
-        most central row first. Without k, the number with the best silhouette."""
-        from sklearn.cluster import KMeans
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.metrics import silhouette_score
-
-        n = len(self.X)
-        smooth = self.field.smooth(self.given, min(_SMOOTHING, n // 16))
-
-        def kmeans(k: int, starts: int) -> Ints:
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                labels = KMeans(k, n_init=starts, random_state=self._seed).fit_predict(smooth)
-            return np.unique(labels, return_inverse=True)[1]
-
-        def silhouette(k: int) -> float:
-            labels = kmeans(k, 1)[:: 1 + n // 1000]
-            some = smooth[:: 1 + n // 1000]
-            return (
-                float(silhouette_score(some, labels)) if 1 < len(set(labels)) < len(some) else -1.0
-            )
-
-        k = self._k or max(range(2, min(_MOST_GUESSED, n // 2) + 1), key=silhouette, default=1)
-        labels = kmeans(min(k, n), 5)
+        """A first clustering: the largest cluster first, and in each the most central row first."""
+        smooth = self.field.smooth(self.given, min(_SMOOTHING, len(self.X) // 16))
+        if self._k:
+            labels = kmeans(smooth, self._k, self._seed, starts=5)
+        else:
+            labels = self._without_k(smooth)
         clusters = sorted(clusters_of(labels), key=len, reverse=True)
         return [rows[np.argsort(_offsets(self.given[rows]), kind="stable")] for rows in clusters]
+
+    def _without_k(self, smooth: Floats) -> Ints:
+        """The graph's communities, unless k-means finds a few clusters that are much clearer.
+
+        Communities suit texts and images, and cut a plain blob into many. A cluster too many
+        costs one merge and a cluster too few costs several answers, so they get a head start.
+        """
+        counts = range(2, min(_FEW, len(smooth) // 2) + 1)
+        clarity = {k: _silhouette(smooth, kmeans(smooth, k, self._seed, starts=1)) for k in counts}
+        best = max(clarity, key=clarity.__getitem__, default=1)
+        found = communities(self.shared, self._seed)
+        if len(smooth) > _TINY and _silhouette(smooth, found) + _HEAD_START > clarity[best] > -1:
+            return found
+        return kmeans(smooth, best, self._seed, starts=5)
+
+
+def kmeans(points: Floats, k: int, seed: int, starts: int) -> Ints:
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        labels = KMeans(min(k, len(points)), n_init=starts, random_state=seed).fit_predict(points)
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def _silhouette(points: Floats, labels: Ints) -> float:
+    from sklearn.metrics import silhouette_score
+
+    some = slice(None, None, 1 + len(points) // _JUDGED)
+    if not 1 < len(set(labels[some])) < len(labels[some]):
+        return -1.0
+    return float(silhouette_score(points[some], labels[some]))
 
 
 def _offsets(X: Floats) -> Floats:

@@ -21,7 +21,7 @@ def pair_to_compare(opinion: Opinion, board: Board, history: History) -> Pair | 
     known, labels = history.evidence, board.labels
     skipped = {frozenset(pair) for pair in history.skipped}
     is_placed = np.isin(np.arange(len(labels)), history.placed)
-    typical = opinion.own(labels) + is_placed
+    typical = opinion.own + is_placed
     examples = [
         rows[np.argsort(-typical[rows], kind="stable")[:_EXAMPLES]].tolist()
         for rows in clusters_of(labels)
@@ -45,7 +45,7 @@ def pair_to_compare(opinion: Opinion, board: Board, history: History) -> Pair | 
         closed[[rows[0] for rows in examples] + [i for i, _ in history.skipped]] = True
         begun = [row for row in known.rivals if not closed[row]]
         while not closed.all():
-            row = begun.pop() if begun else doubtful_row(opinion, labels, closed)
+            row = begun.pop() if begun else doubtful_row(opinion, closed)
             closed[row] = True
             yield from ((row, other) for other in examples[column[row]])
 

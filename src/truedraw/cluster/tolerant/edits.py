@@ -72,7 +72,7 @@ class Editor:
 
     def _split(self, id: int) -> None:
         rows = self.board.members(id)
-        gone = leaving(self.guesser.sketch, rows, self.known, self.answers, self.tolerance)
+        gone = leaving(self.guesser.sketch, rows, self.known, self.answers, self._opinion)
         if len(gone):
             self.board = self.board.moved(gone, self.board.new_id())
         else:
@@ -187,7 +187,8 @@ class Editor:
     def _label(self, answer: Label) -> None:
         row, home = answer.row, int(self.board.labels[answer.row])
         target = self.board.called(answer.name)
-        if target != home and self._speaks_for_cluster(row):
+        names_cluster = target != home and self._speaks_for_cluster(row)
+        if names_cluster:
             self._name(home, answer.name)
             target = self.board.called(answer.name)
         self.known = self.known.given([answer])
@@ -197,7 +198,8 @@ class Editor:
         self._place(row, target)
         if target not in self.board.names:
             self.board = self.board.named(target, answer.name)
-        self._spread(answer, home, target)
+        if not names_cluster:  # a typical row is no news about where the borders lie
+            self._spread(answer, home, target)
 
     def _same(self, answer: Same) -> None:
         labels = self.board.labels

@@ -50,7 +50,7 @@ class TolerantLoop(Loop):
     def confidence(self) -> Floats:
         if len(self.X) == 1:
             return np.ones(1)
-        confidence = self.opinion().own(self.board().labels)
+        confidence = self.opinion().own.copy()
         confidence[self.history.placed] = 1
         return confidence
 
