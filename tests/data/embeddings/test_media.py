@@ -1,6 +1,7 @@
 """Images and texts, from files to labels. The texts in topics.csv are model-written and
 model-labelled. The digits are Alpaydin and Kaynak's, as scikit-learn ships them."""
 
+import json
 import os
 import sys
 from pathlib import Path
@@ -80,15 +81,17 @@ def test_digits_from_files_to_labels(digits, model):
     assert neighbours_agree(load_items(digits, model=model).X, out.folder) >= 0.9
 
 
-def test_the_resnet_graph_feeds_its_own_classifier():
+@pytest.mark.parametrize("photo", ["flower.jpg", "china.jpg"])
+def test_the_resnet_gives_what_timm_gives(photo):
     encoder = available(image_embedder, IMAGE_MODEL)
+    timm = json.loads(Path(__file__).with_name("timm_reference.json").read_bytes())[photo]
+    length = np.linalg.norm(timm["features"])
+    features = length * encoder.run(encoder.prepare(load_sample_image(photo)))
+    assert features == pytest.approx(timm["features"], abs=0.01)  # JPEG decoders differ a little
     path = ModelFiles(IMAGE_MODEL).get("model.safetensors")
-    weights = pytest.importorskip("safetensors.numpy").load_file(path)["fc.weight"]
-    # Neither a dahlia nor a pagoda is among ImageNet's 1,000 classes, so these are their kin:
-    # daisy and sea anemone; bell cote, monastery and stupa.
-    for photo, kin in ("flower.jpg", {985, 108}), ("china.jpg", {442, 663, 832}):
-        scores = weights @ encoder.run(encoder.prepare(load_sample_image(photo)))
-        assert kin <= set(np.argsort(-scores)[:10])
+    weights = pytest.importorskip("safetensors.numpy").load_file(path)
+    scores = weights["fc.weight"] @ features + weights["fc.bias"]
+    assert np.argsort(-scores)[:5].tolist() == timm["classes"]
 
 
 def test_texts_from_a_file_to_labels():
