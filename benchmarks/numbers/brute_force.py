@@ -1,5 +1,6 @@
 """Small models in fractions, and their points by enumeration, with none of the library's code."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
@@ -30,18 +31,18 @@ class Problem:
     integers: int
     cost: list[Fraction]
     bounds_as_rows: bool = False
+    to_float: Callable[[Fraction], float] = float
 
     def model(self) -> td.Model:
-        """Each number as its nearest float."""
         size = len(self.lower)
         rows = self.rows + (self._bound_rows(0) if self.bounds_as_rows else [])
         return td.Model.from_arrays(
-            np.array([row.coefficients for row in rows], dtype=float),
-            [row.low for row in rows],
-            [row.high for row in rows],
+            [self._floats(row.coefficients) for row in rows],
+            self._floats([row.low for row in rows]),
+            self._floats([row.high for row in rows]),
             None if self.bounds_as_rows else self.lower,
             None if self.bounds_as_rows else self.upper,
-            objective=self.cost,
+            objective=self._floats(self.cost),
             integrality=np.arange(size) < self.integers,
         )
 
@@ -71,6 +72,9 @@ class Problem:
             else:
                 costs[point] = max(caps)
         return costs
+
+    def _floats(self, numbers: list) -> list[float | None]:
+        return [None if number is None else self.to_float(number) for number in numbers]
 
     def _bound_rows(self, first: int) -> list[Row]:
         size = len(self.lower)

@@ -48,7 +48,7 @@ def outcome(seed: int) -> tuple[str, str]:
     except td.InfeasibleError:
         return family, "MISMATCH: called infeasible"
     except td.TruedrawError as error:
-        cause = re.sub(r"'\w+'", "…", str(error).split(":")[0])
+        cause = re.sub(r"'\w+'|-?[\d.]+e\+\d+", "…", str(error).split(":")[0])
         return family, f"refused: {cause}"
     return family, RIGHT
 

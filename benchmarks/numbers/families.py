@@ -80,9 +80,65 @@ def large_cost(rng: Random) -> Problem:
     return problem
 
 
+def computed(rng: Random) -> Problem:
+    """Each number is the result of a few operations on floats, as in 3 * 0.1."""
+
+    def to_float(number: Fraction) -> float:
+        factor = rng.choice([3, 7, 1.1, 0.3])
+        return rng.choice(
+            [float(number) / factor * factor, number.numerator * (1 / number.denominator)]
+        )
+
+    places = rng.randint(1, 4)
+    problem = _problem(
+        rng, _decimals(rng, places), places, rng.choice([0, 1]), rng.choice([0, 100])
+    )
+    problem.to_float = to_float
+    return problem
+
+
+def long_rows(rng: Random) -> Problem:
+    """Fractions whose common denominator passes 2^53, and bounds of 12 digits."""
+
+    def coefficient() -> Fraction:
+        return Fraction(rng.randint(-9999, 9999), rng.randint(1000, 9999))
+
+    problem = _problem(rng, coefficient, 12, rng.choice([0, 0, 1]))
+    for row in problem.rows:
+        row.low, row.high = (end and Fraction(f"{float(end):.12g}") for end in (row.low, row.high))
+    return problem
+
+
+def switched(rng: Random) -> Problem:
+    """Continuous amounts that are 0, or between two limits if their binary is 1."""
+    places = rng.randint(0, 3)
+    problem = _problem(rng, _decimals(rng, places), places, 2)
+    for switch, j in enumerate(range(problem.integers, problem.integers + 2)):
+        most = Fraction(rng.choice([3, 5, 10**6, 10**10]))
+        problem.lower[switch], problem.upper[switch] = Fraction(0), Fraction(1)
+        problem.lower[j], problem.upper[j] = Fraction(0), most
+        for limit, ends in ((Fraction(rng.randint(1, 99), 100), (0, None)), (most, (None, 0))):
+            terms = [Fraction(k == j) - limit * (k == switch) for k in range(len(problem.lower))]
+            problem.rows.append(Row(terms, *ends))
+    return problem
+
+
+def past_the_limits(rng: Random) -> Problem:
+    """Integers of 10^14 to 10^16, so that some models must be refused."""
+    problem = _problem(rng, _decimals(rng, 0), 0, origin=rng.choice([1, 5, 12, 40]) * 10**14)
+    for row in problem.rows:
+        # A model must be what its floats say.
+        row.low, row.high = (end and Fraction(float(end)) for end in (row.low, row.high))
+    problem.upper = [Fraction(floor(high)) for high in problem.upper]
+    return problem
+
+
 FAMILIES = {
     family.__name__: family
-    for family in (big_m, shifted, decimal, fractional, continuous, mixed_scales, large_cost)
+    for family in (
+        *(big_m, shifted, decimal, fractional, continuous, mixed_scales),
+        *(large_cost, computed, long_rows, switched, past_the_limits),
+    )
 }
 
 

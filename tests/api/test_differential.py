@@ -12,7 +12,9 @@ MODELS = 280
 @pytest.mark.parametrize("first", range(0, MODELS, 70))
 def test_answers_match_brute_force_in_fractions(first):
     outcomes = {seed: outcome(seed) for seed in range(first, first + 70)}
-    assert {seed: found for seed, found in outcomes.items() if found[1] != RIGHT} == {}
+    for seed, (family, result) in outcomes.items():
+        may_refuse = family == "past_the_limits"
+        assert result == RIGHT or (may_refuse and result.startswith("refused")), (seed, family)
 
 
 def test_a_relative_slack_of_a_billionth_is_noticed(monkeypatch):

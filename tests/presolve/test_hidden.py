@@ -73,3 +73,16 @@ def test_weight_on_a_free_hidden_variable_is_refused():
     model = td.Model.from_arrays([[-9, 1]], None, 0, upper=[1, 9], log_weight=[0, 1])
     with pytest.raises(td.ModelError, match=r"'x1'.*outside `over`"):
         td.sample(model, over=["x0"])
+
+
+def test_amounts_between_switched_limits_are_projected_out():
+    """Twelve plants, each off or between a least and a most output, meet one load."""
+    most = np.arange(80, 200, 10)
+    least, one = 0.3 * most, np.eye(12)
+    A = np.block([[-np.diag(most), one], [np.diag(least), -one], [np.zeros(12), np.ones(12)]])
+    rows = A, [None] * 24 + [400], [0] * 24 + [400]
+    model = td.Model.from_arrays(*rows, 0, [1] * 12 + [None] * 12, integrality=np.arange(24) < 12)
+    on = np.array(list(np.ndindex(*[2] * 12)))
+    truth = np.sum((on @ most >= 400) & (3 * (on @ most) <= 4000))
+    result = td.log_partition(model, over=model.names[:12], method="compile")
+    assert result.value == pytest.approx(np.log(truth))

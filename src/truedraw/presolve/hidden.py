@@ -21,6 +21,8 @@ from truedraw.model.numbers import NOISE
 from truedraw.presolve.proof import single_valued
 
 _MOST_NEW_ROWS = 8
+_MOST_COMPARED = 12  # rows on one side of a variable, each of which is compared with the others
+_MOST_LEFT = 0.9  # of the variables, after a pass, for another to be made
 _MOST_REWRITTEN = 100  # more hidden integers than this are left to the search
 _CANCELLED = 16 * NOISE  # weights that agree so well are taken to cancel
 
@@ -66,8 +68,8 @@ def project(
     if sampled.all() or (plain and np.sum(~sampled) > _MOST_REWRITTEN):
         return Projection(np.ones(model.A.shape[0], dtype=bool), [], sampled, ~sampled)
     touched = reading.row_sums(~sampled[model.A.indices]) > 0
-    system = _System(reading, sampled, touched, limits)
-    system.adopt_determined(*bounds)
+    system = _System(reading, sampled, touched, bounds, limits)
+    system.adopt_determined()
     substituted = system.substitute()
     kept = _fold(substituted, weight)[0] != 0
     kept[list(dict(substituted))] = True  # they are in no row now, but have one value each
@@ -76,6 +78,11 @@ def project(
     hidden = ~known
     hidden[[*projected, *dict(substituted)]] = False
     return Projection(~touched, list(system.rows.values()), known, hidden, substituted, projected)
+
+
+def _whole(ends: Floats, limits: Limits) -> list[int | float]:
+    """Whole floats as ints. The infinite ones stay."""
+    return [int(end) if math.isfinite(end) else end for end in limits.checked(ends.tolist())]
 
 
 def _is_unit(row: Linear, j: int) -> bool:
@@ -87,10 +94,19 @@ def _is_unit(row: Linear, j: int) -> bool:
 class _System:
     """The rows that mention a variable which is not sampled, with those variables' bounds."""
 
-    def __init__(self, reading: Reading, sampled: Bools, touched: Bools, limits: Limits) -> None:
+    def __init__(
+        self,
+        reading: Reading,
+        sampled: Bools,
+        touched: Bools,
+        bounds: tuple[Floats, Floats],
+        limits: Limits,
+    ) -> None:
         self.known: list[bool] = sampled.tolist()
         self.rows: dict[int, Linear] = {}
         self._integer: list[bool] = reading.model.integer.tolist()
+        self._lower = _whole(np.floor(bounds[0]), limits)
+        self._upper = _whole(np.ceil(bounds[1]), limits)
         self._limits = limits
         self._rows_of: dict[int, dict[int, Linear]] = defaultdict(dict)
         self._added = 0
@@ -99,12 +115,12 @@ class _System:
         for row in limits.checked(reading.bound_rows(np.flatnonzero(~sampled), limits)):
             self._add(row)
 
-    def adopt_determined(self, lower: Floats, upper: Floats) -> None:
+    def adopt_determined(self) -> None:
         waiting = dict.fromkeys(self._unknown())
         while waiting:
             self._limits.check_time()
             j, _ = waiting.popitem()
-            if self._pinned_to_integer(j, lower, upper):
+            if self._pinned_to_integer(j):
                 self.known[j] = True
                 for row in self._rows_of[j].values():
                     if len(rest := self._unknown_in(row)) == 1:
@@ -122,27 +138,63 @@ class _System:
         return tuple(done.items())
 
     def eliminate(self, kept: Bools) -> tuple[int, ...]:
-        done = []
-        for j in self._limits.checked(sorted(self._unknown(), key=self._integer.__getitem__)):
-            rows = self._rows_of[j].values()
-            above, below = ([r for r in rows if s * r.terms[j] > 0] for s in (1, -1))
-            # For an integer, the real shadow is exact if one side's limits are all integers.
-            if (
-                not kept[j]
-                and not any(row.equal for row in rows)
-                and len(above) * len(below) <= len(rows) + _MOST_NEW_ROWS
-                and any(all(self._keeps_type(j, row) for row in side) for side in (above, below))
-            ):
-                self._replace(j, [high.cancel(j, low) for high, low in product(above, below)])
-                done.append(j)
+        """Pass over the variables again and again, while that removes a fair share of them."""
+        done: list[int] = []
+        waiting = sorted((j for j in self._unknown() if not kept[j]), key=self._integer.__getitem__)
+        while waiting:
+            left = []
+            for j in self._limits.checked(waiting):
+                (done if self._project_out(j) else left).append(j)
+            if len(left) > _MOST_LEFT * len(waiting):
+                break
+            waiting = left
         return tuple(done)
+
+    def _project_out(self, j: int) -> bool:
+        """One step of Fourier–Motzkin, if it is exact and adds few rows."""
+        rows = self._rows_of[j].values()
+        if any(row.equal for row in rows):
+            return False
+        above = self._tightest(j, [row for row in rows if row.terms[j] > 0])
+        below = self._tightest(j, [row for row in rows if row.terms[j] < 0])
+        if len(above) * len(below) > len(rows) + _MOST_NEW_ROWS:
+            return False
+        # For an integer, the real shadow is exact if one side's limits are all integers.
+        if not any(all(self._keeps_type(j, row) for row in side) for side in (above, below)):
+            return False
+        self._replace(j, [high.cancel(j, low) for high, low in product(above, below)])
+        return True
+
+    def _tightest(self, j: int, rows: list[Linear]) -> list[Linear]:
+        """Limits on one side of x[j], less those that another implies, as q ≥ 30·on does q ≥ 0."""
+        if len(rows) > _MOST_COMPARED:
+            return rows
+        kept: list[Linear] = []
+        for row in rows:
+            if not any(self._implies(j, other, row) for other in kept):
+                kept = [other for other in kept if not self._implies(j, row, other)]
+                kept.append(row)
+        return kept
+
+    def _implies(self, j: int, first: Linear, second: Linear) -> bool:
+        """By the bounds of known variables alone, since only those are sure to stay."""
+        first_factor, second_factor = abs(second.terms[j]), abs(first.terms[j])
+        most = 0
+        for k in first.terms.keys() | second.terms.keys():
+            excess = second_factor * second.terms.get(k, 0) - first_factor * first.terms.get(k, 0)
+            if excess:
+                end = self._upper[k] if excess > 0 else self._lower[k]
+                if not self.known[k] or isinstance(end, float):
+                    return False
+                most += excess * end
+        return most <= second_factor * second.high - first_factor * first.high
 
     def _keeps_type(self, j: int, row: Linear) -> bool:
         if not self._integer[j]:
             return True
         return all(self._integer[k] or self.known[k] for k in row.terms) and _is_unit(row, j)
 
-    def _pinned_to_integer(self, j: int, lower: Floats, upper: Floats) -> bool:
+    def _pinned_to_integer(self, j: int) -> bool:
         rows = [
             row
             for row in self._rows_of[j].values()
@@ -150,11 +202,13 @@ class _System:
         ]
         if any(row.equal and 2 * row.noise < abs(row.terms[j]) for row in rows):
             return True
-        scope = [j, *(k for row in rows for k in row.terms)]
-        return bool(np.isfinite(upper[scope] - lower[scope]).all()) and single_valued(
+        scope = {j, *(k for row in rows for k in row.terms)}
+        if any(self._upper[k] - self._lower[k] == math.inf for k in scope):
+            return False
+        return single_valued(
             j,
             ((tuple(row.terms.items()), math.floor(row.high)) for row in rows),
-            lambda k: (math.floor(lower[k]), math.ceil(upper[k])),
+            lambda k: (int(self._lower[k]), int(self._upper[k])),
         )
 
     def _unknown(self) -> list[int]:
