@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from truedraw._errors import InfeasibleError, ModelError
 from truedraw._limits import Limits
 from truedraw.api.options import Options
-from truedraw.api.variables import Columns, references, with_declared
+from truedraw.api.variables import Columns, is_by_variable, references, with_declared
 from truedraw.api.within import near_optimal
 from truedraw.backends.conflict import infeasible_error
 from truedraw.engine import totals
@@ -89,7 +89,7 @@ class Distribution:
 
     def reweight(self, log_weight: Any, limits: Limits) -> None:
         """Nothing changes if the weights are refused."""
-        if hasattr(log_weight, "items"):
+        if is_by_variable(log_weight):
             log_weight = _by_name(self.model, log_weight)
         elif self.model.helpers:
             log_weight = _with_helpers(self.model, log_weight)
@@ -179,7 +179,7 @@ def _by_name(model: Model, weights: Any) -> Floats:
 
 def _with_helpers(model: Model, weights: Any) -> Any:
     """The user gives a weight for each variable of theirs, and knows of no helpers."""
-    own = ~np.isin(model.names, model.helpers)
+    own = ~np.isin(model.names, list(model.helpers))
     if np.shape(weights) != (own.sum(),):
         return weights
     vector = np.zeros(len(own), dtype=object)

@@ -124,6 +124,9 @@ class Columns:
             raise ModelError(f"{self._keyword} takes a dict from variables to numbers, or pairs")
         settings = []
         for variables, number in pairs:
+            alone = reference_to(variables)
+            if modeller_of(variables) and alone and not alone.sign and alone.offset != number:
+                raise ModelError(f"{self._keyword} cannot change the constant {alone.offset}")
             for each in self._expand(variables):
                 if not (isinstance(number, Real | np.bool_) and np.isfinite(float(number))):
                     raise ModelError(
@@ -161,6 +164,12 @@ class Columns:
 
     def _unknown(self, name: str) -> ModelError:
         return ModelError(f"{self._keyword} names {name!r}, which is not a variable of the model")
+
+
+def is_by_variable(numbers: Any) -> bool:
+    """Whether it is a mapping or a list of pairs, rather than one number for each variable."""
+    is_list = isinstance(numbers, list) and len(numbers) > 0
+    return hasattr(numbers, "items") or (is_list and isinstance(numbers[0], tuple))
 
 
 def with_declared(model: Model, variables: Sequence[Reference]) -> Model:
@@ -203,14 +212,12 @@ def assign(problem: Any, values: Mapping[str, float], model: Model, sampled: Seq
         raise ModelError(
             f"assign sets the variables of a modeller's problem, not of a {type(problem).__name__}"
         )
-    setters = modeller.setters(problem)
+    variables = modeller.variables(problem)
     # A problem may not know of a variable that only `over` named.
     mentioned = {model.names[j] for j in np.unique(model.A.indices)}
-    if missing := [name for name in sampled if name not in setters and name in mentioned]:
+    if missing := [name for name in sampled if name not in variables and name in mentioned]:
         raise ModelError(f"the problem has no variable {missing[0]!r}: pass the one sampled")
-    for name, value in values.items():
-        if name in setters:
-            setters[name](value)
+    modeller.assign(problem, [(variables[x], v) for x, v in values.items() if x in variables])
 
 
 class ByVariable(dict[str, Any]):

@@ -1,8 +1,8 @@
 """The integer program."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -22,9 +22,9 @@ class Model:
 
     A missing bound is ±inf. `objective` is always minimised; `maximise` records that the user
     wrote its negative. `over` holds the names that are sampled unless the caller chooses others,
-    and None means all. `helpers` names integer variables that have exactly one value at each
-    feasible point of the others: they change no count, and samples leave them out. The arrays are
-    read-only copies of those given.
+    and None means all. `helpers` maps each variable that samples leave out to the variables, or
+    earlier helpers, that determine it at every feasible point. The arrays are read-only copies of
+    those given.
     """
 
     A: "csr_array[np.float64]"
@@ -41,7 +41,7 @@ class Model:
     objective_constant: float = 0.0
     maximise: bool = False
     over: tuple[str, ...] | None = None
-    helpers: tuple[str, ...] = ()
+    helpers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         A = _matrix(self.A)
@@ -57,7 +57,7 @@ class Model:
                 f"{row_names[entries.row[at]]!r} is NaN or infinite: use a finite number"
             )
         clean: dict[str, Any] = {"A": A, "names": names, "row_names": row_names}
-        for field, labels, missing in (
+        for key, labels, missing in (
             ("row_lower", row_names, -np.inf),
             ("row_upper", row_names, np.inf),
             ("lower", names, -np.inf),
@@ -66,22 +66,22 @@ class Model:
             ("objective", names, 0.0),
             ("integer", names, 0.0),
         ):
-            clean[field] = _vector(getattr(self, field), field, labels, missing)
+            clean[key] = _vector(getattr(self, key), key, labels, missing)
         clean["integer"] = clean["integer"].astype(bool)
         clean["integer"].flags.writeable = False
-        for field in ("log_weight_constant", "objective_constant"):
-            clean[field] = float(getattr(self, field))
-            if not np.isfinite(clean[field]):
-                raise ModelError(f"{field} is NaN or infinite: use a finite number")
+        for key in ("log_weight_constant", "objective_constant"):
+            clean[key] = float(getattr(self, key))
+            if not np.isfinite(clean[key]):
+                raise ModelError(f"{key} is NaN or infinite: use a finite number")
         if self.over is not None:
             clean["over"] = tuple(self.over)
             if unknown := set(clean["over"]).difference(names):
                 raise ModelError(f"over names {min(unknown)!r}, which is not a variable")
-        clean["helpers"] = tuple(self.helpers)
+        clean["helpers"] = dict(self.helpers)
         if unknown := set(clean["helpers"]).difference(names):
             raise ModelError(f"helpers names {min(unknown)!r}, which is not a variable")
-        for field, value in clean.items():
-            object.__setattr__(self, field, value)
+        for key, value in clean.items():
+            object.__setattr__(self, key, value)
 
     def __repr__(self) -> str:
         rows, columns = self.A.shape

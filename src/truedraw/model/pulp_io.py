@@ -11,8 +11,8 @@ from scipy.sparse import csr_array
 
 from truedraw._errors import ModelError
 from truedraw.model.core import Model
+from truedraw.model.modellers.protocol import natural_key
 
-_DIGITS = re.compile(r"([0-9]{1,18})")
 _DUMMY = "__dummy"  # left behind when a problem with no objective is solved or written
 _VERSION_4 = hasattr(pulp.LpProblem, "has_sos")
 
@@ -74,9 +74,7 @@ def _listed(problem: Any) -> list[Any]:
 
 
 def _natural(name: str) -> tuple[bool, list[Any], str]:
-    parts: list[Any] = _DIGITS.split(name)
-    parts[1::2] = map(int, parts[1::2])
-    return name == _DUMMY, parts, name
+    return name == _DUMMY, *natural_key(name)
 
 
 def pulp_problem(model: Model) -> Any:

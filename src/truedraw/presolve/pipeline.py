@@ -14,6 +14,7 @@ from truedraw.presolve.hidden import Projection, project
 from truedraw.presolve.integers import integer_form
 from truedraw.presolve.joints import links, reduced_joint, split_joint
 from truedraw.presolve.rows import tidy_rows
+from truedraw.presolve.sampled import sampled_columns, without_helpers
 from truedraw.presolve.variables import merge_copies, shift, tighten_bounds
 from truedraw.program.extension import Extension
 from truedraw.program.program import Program, Substitution
@@ -27,15 +28,13 @@ class Presolved:
     """A model as independent parts, whose points are one to one with the samples."""
 
     def __init__(self, model: Model, over: Ints | None, weight: Floats, limits: Limits) -> None:
-        sampled = model.integer.copy()
-        if over is not None:
-            sampled &= np.isin(np.arange(len(sampled)), over)
+        sampled = sampled_columns(model, over)
         reading = Reading(model)
         lower, upper = implied_bounds(reading, sampled, limits)
         self._projection = rest = project(reading, sampled, (lower, upper), weight, limits)
         _refuse_undetermined(model, rest, over)
         self.known = np.flatnonzero(rest.known)
-        self.columns = self.known if over is None else over
+        self.columns = without_helpers(model, self.known) if over is None else over
         lower = np.where(rest.known, np.ceil(lower), lower)
         upper = np.where(rest.known, np.floor(upper), upper)
         if (lower > upper).any():

@@ -10,7 +10,11 @@ __all__ = ["Modeller", "Reference", "modeller_of"]
 
 # The adapter for the objects of each top-level package.
 _ADAPTERS = {
+    "cpmpy": "cpmpy",
+    "gurobipy": "gurobi",
+    "ortools": "cp_sat",
     "pulp": "pulp",
+    "pyomo": "pyomo",
 }
 
 

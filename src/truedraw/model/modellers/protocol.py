@@ -1,12 +1,15 @@
 """What the adapter of a modelling library provides."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from truedraw._errors import ModelError
 from truedraw.model.core import Model
+
+_DIGITS = re.compile(r"([0-9]{1,18})")
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,9 @@ class Reference:
     sign: int = 1
     declared: Declaration | None = None
 
+    def negated(self) -> "Reference":
+        return replace(self, offset=1 - self.offset, sign=-self.sign)
+
 
 class Modeller(Protocol):
     def read(self, problem: Any) -> Model:
@@ -44,8 +50,18 @@ class Modeller(Protocol):
     def members(self, thing: Any) -> Any:
         """The library's own collection of variables as a dict or an array; otherwise None."""
 
-    def setters(self, problem: Any) -> dict[str, Callable[[float], object]]:
-        """By name, the function that gives each variable a value."""
+    def variables(self, problem: Any) -> dict[str, Any]:
+        """By name, what `assign` knows each variable by."""
+
+    def assign(self, problem: Any, values: Iterable[tuple[Any, float]]) -> None:
+        """Give each of these variables its value."""
+
+
+def natural_key(name: str) -> tuple[list[Any], str]:
+    """Sorts x2 before x10."""
+    parts: list[Any] = _DIGITS.split(name)
+    parts[1::2] = map(int, parts[1::2])
+    return parts, name
 
 
 def indexed_name(name: str, index: int) -> str:
@@ -65,7 +81,5 @@ def not_a_model(thing: Any, expected: str) -> ModelError:
     return ModelError(f"the problem must be {expected}, not {type(thing).__name__}")
 
 
-def unsupported(kind: str, where: str) -> ModelError:
-    return ModelError(
-        f"{kind} is not supported ({where}): write it with linear constraints on bounded variables"
-    )
+def unsupported(kind: str) -> ModelError:
+    return ModelError(f"{kind} is not supported: write it with linear constraints")

@@ -1,7 +1,6 @@
 """PuLP."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterable
 from typing import Any
 
 import pulp
@@ -23,5 +22,9 @@ class Adapter:
     def members(self, thing: Any) -> None:
         return None
 
-    def setters(self, problem: Any) -> dict[str, Callable[[float], object]]:
-        return {each.name: partial(setattr, each, "varValue") for each in problem.variables()}
+    def variables(self, problem: Any) -> dict[str, Any]:
+        return {variable.name: variable for variable in problem.variables()}
+
+    def assign(self, problem: Any, values: Iterable[tuple[Any, float]]) -> None:
+        for variable, value in values:
+            variable.varValue = value

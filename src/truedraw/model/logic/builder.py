@@ -1,0 +1,142 @@
+"""The columns and rows of a Model, gathered one at a time."""
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from truedraw._errors import ModelError
+from truedraw.model.core import Model
+from truedraw.model.indicators import Indicator, matrix_of, with_indicators
+from truedraw.model.logic.known import Known, Row
+from truedraw.model.logic.linear import FALSE, Linear, Span, number
+from truedraw.model.numbers import exact, integer_bounds
+
+MOST_HELPERS = 500_000
+
+
+class Builder:
+    def __init__(self) -> None:
+        self.known = Known()
+        self._names: list[str] = []
+        self._bounds: list[Span] = []
+        self._helpers: dict[str, tuple[str, ...]] = {}
+        self._rows: list[Row] = []
+        self._indicators: list[Indicator] = []
+        self._place = "the model"
+
+    @contextmanager
+    def at(self, place: str) -> Iterator[None]:
+        """Name the rows that are added, and any error, after a part of the user's model."""
+        self._place = place
+        try:
+            yield
+        except ModelError as error:
+            raise ModelError(f"{place}: {error}") from None
+        except RecursionError:
+            raise ModelError(f"{place}: it is nested too deeply: split it up") from None
+
+    def variable(self, name: str, lower: float, upper: float, integer: bool = True) -> Linear:
+        if math.isnan(lower) or math.isnan(upper):
+            raise ModelError(f"a bound of {name!r} is NaN: use a finite number")
+        self._names.append(name)
+        self._bounds.append((lower, upper))
+        lower, upper = number(lower), number(upper)
+        if integer and any(isinstance(b, float) and math.isfinite(b) for b in (lower, upper)):
+            lowers, uppers = integer_bounds(np.array([float(lower)]), np.array([float(upper)]))
+            lower, upper = number(lowers[0]), number(uppers[0])
+        self.known.add_column(lower, upper, integer)
+        return Linear({len(self._names) - 1: 1})
+
+    def helper(self, span: Span, inputs: Iterable[Linear], integer: bool = True) -> Linear:
+        """A new variable. The caller's rows must leave it one value for those of the inputs.
+
+        They may leave it more if some input is continuous, since it is then never sampled.
+        """
+        check_size(len(self._helpers) + 1)
+        name = f"(helper {len(self._helpers)})"
+        columns = {j for each in inputs for j in self.known.resolved(each).terms}
+        self._helpers[name] = tuple(self._names[j] for j in sorted(columns))
+        return self.variable(name, *span, integer)
+
+    def add_row(self, expression: Linear, low: float = -math.inf, high: float = math.inf) -> None:
+        low, high = (_less(side, expression.constant) for side in (low, high))
+        row = Row(dict(expression.terms), low, high, self._place)
+        for each in (*row.terms.values(), low, high):
+            if float(each) != each:
+                raise ModelError(
+                    f"it needs the number {each}, which a float cannot hold: use smaller "
+                    "coefficients, or tighter bounds"
+                )
+        self._rows.append(row)
+        self.known.add_row(row)
+
+    def add_indicator(self, switch: int, value: int, expression: Linear, sides: Span) -> None:
+        """Where that binary column has the value, the expression lies between the sides."""
+        low, high = (_less(side, expression.constant) for side in sides)
+        self._indicators.append(Indicator(self._place, switch, value, expression.terms, low, high))
+
+    def finite(self, expression: Linear, bound: float) -> float:
+        """A bound of the expression that a big-M value needs."""
+        if math.isfinite(bound):
+            return bound
+        spans = self.known.spans()
+        columns = self.known.resolved(expression).terms
+        name = next(self._names[j] for j in columns if math.isinf(spans[j][1] - spans[j][0]))
+        raise ModelError(f"it needs bounded variables: give {name!r} lower and upper bounds")
+
+    def model(self, objective: Linear = FALSE, maximise: bool = False) -> Model:
+        size, rows = len(self._names), self._rows
+        minimised = -objective if maximise else objective
+        costs = np.zeros(size)
+        costs[list(minimised.terms)] = list(minimised.terms.values())
+        lower, upper = np.array(self._bounds, dtype=np.float64).reshape(size, 2).T
+        model = Model(
+            A=matrix_of([row.terms for row in rows], size),
+            row_lower=np.array([row.low for row in rows], dtype=np.float64),
+            row_upper=np.array([row.high for row in rows], dtype=np.float64),
+            lower=lower,
+            upper=upper,
+            integer=np.array(self.known.integer, dtype=bool),
+            log_weight=np.zeros(size),
+            objective=costs,
+            objective_constant=minimised.constant,
+            maximise=maximise,
+            names=tuple(self._names),
+            row_names=tuple(row.name for row in rows),
+            over=self._over(),
+            helpers=self._helpers,
+        )
+        if not self._indicators:
+            return model
+        least, most = np.array(self.known.spans(), dtype=np.float64).T
+        model = with_indicators(replace(model, lower=least, upper=most), self._indicators)
+        return replace(model, lower=lower, upper=upper)
+
+    def _over(self) -> tuple[str, ...] | None:
+        """The user's variables, if only helpers are continuous: those must not call for `over`."""
+        kinds = zip(self._names, self.known.integer, strict=True)
+        continuous = {name for name, integer in kinds if not integer}
+        if not continuous or not continuous <= self._helpers.keys():
+            return None
+        return tuple(name for name in self._names if name not in self._helpers)
+
+
+def check_size(helpers: float) -> None:
+    if helpers > MOST_HELPERS:
+        raise ModelError(
+            f"the model would take more than {MOST_HELPERS:,} helper variables as linear rows: "
+            "narrow the variables' ranges, or make it smaller"
+        )
+
+
+def _less(side: float, offset: float) -> float:
+    """side − offset, with no rounding error from decimals that nearly cancel."""
+    if math.isnan(side) or not math.isfinite(offset):
+        raise ModelError("a number in it is NaN or infinite: use a finite number")
+    whole = isinstance(side, int) and isinstance(offset, int)
+    if whole or not side or not offset or math.isinf(side):
+        return side - offset
+    return float(exact(side) - exact(offset))

@@ -1,0 +1,240 @@
+"""Conditions as rows: `require` makes one hold, and `truth` is the literal that it does."""
+
+import math
+from collections.abc import Hashable, Sequence
+from itertools import pairwise
+
+from truedraw._errors import ModelError
+from truedraw.model.logic.builder import Builder, check_size
+from truedraw.model.logic.conditions import (
+    Condition,
+    Every,
+    Shortcut,
+    Some,
+    Within,
+    at_least,
+    at_most,
+)
+from truedraw.model.logic.grid import Grid, Terms, members
+from truedraw.model.logic.linear import (
+    FALSE,
+    TRUE,
+    Linear,
+    Span,
+    count_of_exclusive,
+    total,
+    weighted,
+)
+
+# Up to this many values, a variable that is compared with single values gets a binary for each.
+FEW_VALUES = 32
+
+
+class Encoder(Builder):
+    def __init__(self) -> None:
+        super().__init__()
+        self._one_hots: dict[Terms, dict[int, Linear]] = {}
+        self._thresholds: dict[tuple[Terms, float], Linear] = {}
+        self._conjunctions: dict[Hashable, Linear] = {}
+
+    def require(self, condition: Condition, when: Sequence[Linear] = ()) -> None:
+        """The condition must hold wherever all the literals in `when` are 1."""
+        if any(_is(literal, 0) for literal in when):
+            return
+        when = [literal for literal in when if literal.terms]
+        match condition:
+            case Linear() if not _is(condition, 1):
+                self.add_row(condition + _unmet(when), low=1)
+            case Within():
+                self._require_within(condition, when)
+            case Every(parts):
+                for part in parts:
+                    self.require(part, when)
+            case Some(parts):
+                # The last part needs no literal: it must hold where the others do not.
+                *others, last = sorted(parts, key=self._cost_of_truth) or [FALSE]
+                self.require(last, [*when, *(1 - self.truth(part) for part in others)])
+            case Shortcut(meaning) if when:
+                self.require(meaning(), when)
+            case Shortcut(_, post):
+                post()
+
+    def truth(self, condition: Condition) -> Linear:
+        match condition:
+            case Linear():
+                return condition
+            case Within(expression, intervals, outside):
+                grid = self.grid(expression)
+                return self._truth_within(grid, grid.runs(intervals, outside))
+            case Every(parts):
+                return self._conjunction([self.truth(part) for part in parts])
+            case Some(parts):
+                return 1 - self._conjunction([1 - self.truth(part) for part in parts])
+            case Shortcut(meaning):
+                return self.truth(meaning())
+
+    def either(self, first: Within, second: Within) -> Condition:
+        """One of two conditions that never both hold. A single switch then tells which."""
+
+        def post() -> None:
+            switch = self.helper((0, 1), [first.expression, second.expression])
+            self.require(first, [switch])
+            self.require(second, [1 - switch])
+
+        return Shortcut(lambda: Some([first, second]), post)
+
+    def grid(self, expression: Linear) -> Grid:
+        if grid := self.known.grid(expression):
+            return grid
+        raise ModelError(
+            "it needs integer variables, and coefficients that are whole numbers or short decimals"
+        )
+
+    def count_values(self, expression: Linear) -> float:
+        """How many values `one_hot` would list."""
+        grid = self.grid(expression)
+        return min(grid.size, len(self._one_hots.get(grid.terms, ())) or math.inf)
+
+    def one_hot(self, expression: Linear) -> dict[float, Linear]:
+        """For each value that the expression may take, the literal that it does."""
+        grid = self.grid(expression)
+        literals = self._one_hot(grid, [(grid.low, grid.high)])
+        return {grid.value(k): each for k, each in literals.items() if grid.low <= k <= grid.high}
+
+    def _one_hot(self, grid: Grid, runs: list[Span]) -> dict[int, Linear]:
+        """If it is new, its rows also keep k inside the runs."""
+        if grid.terms in self._one_hots:
+            return self._one_hots[grid.terms]
+        k, size = grid.k, self.finite(grid.k, _size(runs))
+        check_size(size)
+        values = members(runs)
+        if size == grid.size == 1:
+            literals = [TRUE]
+        elif size == grid.size == 2:
+            literals = [values[1] - k, k - values[0]]
+        else:
+            literals = [self.helper((0, 1), [k]) for _ in values]
+            self.add_row(total(literals), 1, 1)
+            above_first = weighted(zip((v - values[0] for v in values), literals, strict=True))
+            self.add_row(k - above_first, values[0], values[0])
+        self._one_hots[grid.terms] = dict(zip(values, literals, strict=True))
+        return self._one_hots[grid.terms]
+
+    def _cost_of_truth(self, condition: Condition) -> int:
+        if isinstance(condition, Within):
+            return 1 if self.known.grid(condition.expression) else 3
+        return 0 if isinstance(condition, Linear) else 2
+
+    def _require_within(self, condition: Within, when: Sequence[Linear]) -> None:
+        is_interval = len(condition.intervals) == 1 and not condition.outside
+        if is_interval and not self.known.grid(condition.expression):
+            self._require_continuous(condition.expression, condition.intervals[0], when)
+            return
+        grid = self.grid(condition.expression)
+        runs = grid.runs(condition.intervals, condition.outside)
+        if not runs:
+            self.require(FALSE, when)
+        elif grid.terms in self._one_hots:
+            self.require(self._truth_within(grid, runs), when)
+        elif len(runs) == 1:
+            self._require_run(grid, runs[0], when)
+        elif when and _has_few_values(grid):
+            self.require(self._truth_within(grid, runs), when)
+        elif not when and len(grid.terms) == 1 and _size(runs) <= max(FEW_VALUES, 2 * len(runs)):
+            self._one_hot(grid, runs)
+        else:
+            self._require_run(grid, (runs[0][0], runs[-1][1]), when)
+            for (_, end), (start, _) in pairwise(runs):
+                self.require(self.either(at_most(grid.k, end), at_least(grid.k, start)), when)
+
+    def _require_run(self, grid: Grid, run: Span, when: Sequence[Linear]) -> None:
+        """Each literal of `when` that is 0 moves a side as far as k can go: that is the big M."""
+        k, (start, end) = grid.k, run
+        if (start, end) == (grid.low, grid.high):
+            return
+        if not when:
+            is_point = start == end
+            low = start if is_point or start > grid.low else -math.inf
+            high = end if is_point or end < grid.high else math.inf
+            self.add_row(k, low, high)
+            return
+        if start > grid.low:
+            self.add_row(k + _unmet(when) * (start - self.finite(k, grid.low)), low=start)
+        if end < grid.high:
+            self.add_row(k - _unmet(when) * (self.finite(k, grid.high) - end), high=end)
+
+    def _require_continuous(self, expression: Linear, sides: Span, when: Sequence[Linear]) -> None:
+        if not when:
+            self.add_row(expression, *sides)
+            return
+        literal = self._conjunction(when)
+        if (list(literal.terms.values()), literal.constant) not in (([1], 0), ([-1], 1)):
+            copy = self.helper((0, 1), [literal])
+            self.add_row(copy - literal, 0, 0)
+            literal = copy
+        (switch,) = literal.terms
+        self.add_indicator(switch, int(not literal.constant), expression, sides)
+
+    def _truth_within(self, grid: Grid, runs: list[Span]) -> Linear:
+        if not runs or runs == [(grid.low, grid.high)]:
+            return TRUE if runs else FALSE
+        is_threshold = len(runs) == 1 and (runs[0][0] == grid.low or runs[0][1] == grid.high)
+        if grid.terms not in self._one_hots and (is_threshold or not _has_few_values(grid)):
+            return count_of_exclusive(
+                self._reaches(grid, start) - self._reaches(grid, end + 1) for start, end in runs
+            )
+        literals = self._one_hot(grid, [(grid.low, grid.high)])
+        inside = set(members(runs)) if _size(runs) <= len(literals) else _inside(literals, runs)
+        chosen = [literals[k] for k in sorted(inside) if k in literals]
+        if 2 * len(chosen) <= len(literals):
+            return count_of_exclusive(chosen)
+        return 1 - count_of_exclusive(each for k, each in literals.items() if k not in inside)
+
+    def _reaches(self, grid: Grid, least: float) -> Linear:
+        """The literal k ≥ least."""
+        if least <= grid.low:
+            return TRUE
+        if least > grid.high or math.isinf(least):
+            return FALSE
+        if grid.size == 2:
+            return grid.k - grid.low
+        if (key := (grid.terms, least)) not in self._thresholds:
+            literal = self._thresholds[key] = self.helper((0, 1), [grid.k])
+            self._require_run(grid, (least, grid.high), [literal])
+            self._require_run(grid, (grid.low, least - 1), [1 - literal])
+        return self._thresholds[key]
+
+    def _conjunction(self, literals: Sequence[Linear]) -> Linear:
+        if any(_is(literal, 0) for literal in literals):
+            return FALSE
+        distinct = {(frozenset(x.terms.items()), x.constant): x for x in literals if x.terms}
+        if len(distinct) < 2:
+            return next(iter(distinct.values()), TRUE)
+        if (key := frozenset(distinct)) not in self._conjunctions:
+            parts = list(distinct.values())
+            every = self._conjunctions[key] = self.helper((0, 1), parts)
+            for part in parts:
+                self.add_row(every - part, high=0)
+            self.add_row(every + _unmet(parts), low=1)
+        return self._conjunctions[key]
+
+
+def _is(literal: Linear, value: int) -> bool:
+    return not literal.terms and literal.constant == value
+
+
+def _unmet(literals: Sequence[Linear]) -> Linear:
+    """How many of them are 0."""
+    return len(literals) - total(literals)
+
+
+def _size(runs: Sequence[Span]) -> float:
+    return sum(end - start + 1 for start, end in runs)
+
+
+def _inside(values: dict[int, Linear], runs: Sequence[Span]) -> set[int]:
+    return {k for k in values if any(start <= k <= end for start, end in runs)}
+
+
+def _has_few_values(grid: Grid) -> bool:
+    return len(grid.terms) == 1 and grid.size <= FEW_VALUES

@@ -1,0 +1,177 @@
+"""Nonlinear functions, each as a linear expression in helpers. All have a value everywhere."""
+
+import math
+from collections.abc import Sequence
+from functools import partial, reduce
+
+from truedraw._errors import ModelError
+from truedraw.model.logic.conditions import Condition, Every, Some, at_least, at_most, equal
+from truedraw.model.logic.encoder import Encoder
+from truedraw.model.logic.grid import common_denominator
+from truedraw.model.logic.linear import (
+    FALSE,
+    TRUE,
+    Linear,
+    Span,
+    count_of_exclusive,
+    total,
+    weighted,
+)
+
+_MOST_DIVISORS = 1000  # each value of a variable divisor takes a division of its own
+
+
+def select(encoder: Encoder, cases: Sequence[tuple[Linear, Linear]]) -> Linear:
+    """From pairs of a literal and a value: the value whose literal is 1. Exactly one must be."""
+    cases = [(literal, value) for literal, value in cases if literal.terms or literal.constant]
+    if len(cases) == 1:
+        return cases[0][1]
+    values = [value for _, value in cases]
+    lows, highs = zip(*(_bounds(encoder, value) for value in values), strict=True)
+    span = min(lows), max(highs)
+    if not any(value.terms for value in values):
+        chosen = weighted((value.constant, literal) for literal, value in cases)
+        return Linear(chosen.terms, chosen.constant, span)
+    result = _one_of(encoder, values, span, [literal for literal, _ in cases])
+    for literal, value in cases:
+        encoder.require(equal(result, value), [literal])
+    return result
+
+
+def if_then_else(encoder: Encoder, condition: Condition, then: Linear, other: Linear) -> Linear:
+    literal = encoder.truth(condition)
+    return select(encoder, [(literal, then), (1 - literal, other)])
+
+
+def element(encoder: Encoder, items: Sequence[Linear], index: Linear) -> Linear:
+    """items[index]. Where the index is out of range, which the caller must handle, the first."""
+    if not items:
+        return FALSE
+    if encoder.count_values(index) <= 2 * len(items):
+        encoder.one_hot(index)
+    literals = [encoder.truth(equal(index, position)) for position in range(len(items))]
+    low, high = encoder.known.bounds(index)
+    if low < 0 or high >= len(items):
+        literals[0] = 1 - count_of_exclusive(literals[1:])
+    return select(encoder, list(zip(literals, items, strict=True)))
+
+
+def maximum(encoder: Encoder, items: Sequence[Linear]) -> Linear:
+    if all(_is_literal(encoder, item) for item in items):
+        return encoder.truth(Some(items))
+    return reduce(partial(_larger, encoder), items)
+
+
+def minimum(encoder: Encoder, items: Sequence[Linear]) -> Linear:
+    return 1 - maximum(encoder, [1 - item for item in items])
+
+
+def absolute(encoder: Encoder, value: Linear) -> Linear:
+    return _larger(encoder, value, -value, least=0)
+
+
+def product(encoder: Encoder, factors: Sequence[Linear]) -> Linear:
+    if all(_is_literal(encoder, factor) for factor in factors):
+        return encoder.truth(Every(factors))
+    return reduce(partial(_times, encoder), factors, TRUE)
+
+
+def divide(encoder: Encoder, dividend: Linear, divisor: Linear) -> tuple[Linear, Linear]:
+    """The quotient, rounded towards 0, and the remainder, of integers. A divisor of 0 gives 0s."""
+    if encoder.count_values(divisor) > _MOST_DIVISORS:
+        raise ModelError(
+            f"division by a variable with more than {_MOST_DIVISORS} values is not supported"
+        )
+    cases = [
+        (literal, _divide_by(encoder, dividend, int(value)) if value else (FALSE, FALSE))
+        for value, literal in encoder.one_hot(divisor).items()
+    ]
+    quotient = select(encoder, [(literal, both[0]) for literal, both in cases])
+    remainder = select(encoder, [(literal, both[1]) for literal, both in cases])
+    return quotient, remainder
+
+
+def _divide_by(encoder: Encoder, dividend: Linear, divisor: int) -> tuple[Linear, Linear]:
+    low, high = map(int, _bounds(encoder, dividend))
+    size = abs(divisor)
+    least, most = (end // size if end >= 0 else -(-end // size) for end in (low, high))
+    quotient = encoder.helper((least, most), [dividend])
+    remainder = encoder.helper(
+        (max(min(low, 0), 1 - size), min(max(high, 0), size - 1)), [dividend]
+    )
+    encoder.add_row(dividend - quotient * size - remainder, 0, 0)
+    positive = encoder.truth(at_least(dividend, 0))
+    encoder.require(at_least(remainder, 0), [positive])
+    encoder.require(at_most(remainder, 0), [1 - positive])
+    return (quotient if divisor > 0 else -quotient), remainder
+
+
+def _larger(encoder: Encoder, first: Linear, second: Linear, least: float = -math.inf) -> Linear:
+    lead = encoder.known.bounds(first - second)
+    if lead[0] >= 0 or lead[1] <= 0:
+        return first if lead[0] >= 0 else second
+    lows, highs = zip(_bounds(encoder, first), _bounds(encoder, second), strict=True)
+    result = _one_of(encoder, [first, second], (max(least, *lows), max(highs)), [])
+    if encoder.known.grid(result):
+        first_wins = encoder.truth(at_least(first, second))
+    else:
+        first_wins = encoder.helper((0, 1), [result])  # free at a tie
+    for literal, value in ((first_wins, first), (1 - first_wins, second)):
+        encoder.require(at_least(result, value))
+        encoder.require(at_most(result, value), [literal])
+    return result
+
+
+def _times(encoder: Encoder, first: Linear, second: Linear) -> Linear:
+    """Write the factor with fewer values in binary, and multiply the other by each digit."""
+    if not (first.terms and second.terms):
+        return first * second.constant if first.terms else second * first.constant
+    choices = [
+        (grid, other)
+        for factor, other in ((first, second), (second, first))
+        if (grid := encoder.known.grid(factor))
+    ]
+    if not choices:
+        raise ModelError("a product of two continuous variables is not supported")
+    grid, other = min(choices, key=lambda choice: choice[0].size)
+    width = int(encoder.finite(grid.k, grid.size)) - 1
+    if width == 1:
+        digits = [grid.k - grid.low]
+    else:
+        digits = [encoder.helper((0, 1), [grid.k]) for _ in range(width.bit_length())]
+        written = total(digit * 2**place for place, digit in enumerate(digits))
+        encoder.add_row(grid.k - written, grid.low, grid.low)
+    step = grid.stride if grid.scale == 1 else grid.stride / grid.scale
+    parts = [(grid.value(int(grid.low)), other)]
+    for place, digit in enumerate(digits):
+        if _is_literal(encoder, other):
+            parts.append((step * 2**place, encoder.truth(Every([digit, other]))))
+        else:
+            parts.append((step * 2**place, if_then_else(encoder, digit, other, FALSE)))
+    return weighted(parts)
+
+
+def _one_of(
+    encoder: Encoder, values: Sequence[Linear], span: Span, literals: Sequence[Linear]
+) -> Linear:
+    """A helper that can equal each value: a multiple of an integer, if they all are."""
+    values = [encoder.known.resolved(value) for value in values]
+    scale = common_denominator(a for each in values for a in (each.constant, *each.terms.values()))
+    if scale and all(encoder.known.integer[j] for value in values for j in value.terms):
+        wide = math.floor(span[0] * scale), math.ceil(span[1] * scale)
+        whole = encoder.helper(wide, [*values, *literals])
+        return whole if scale == 1 else whole * (1 / scale)
+    wide = math.floor(span[0]) - 1, math.ceil(span[1]) + 1  # so that rounding cuts nothing off
+    return encoder.helper(wide, [*values, *literals], integer=False)
+
+
+def _bounds(encoder: Encoder, value: Linear) -> Span:
+    low, high = encoder.known.bounds(value)
+    return encoder.finite(value, low), encoder.finite(value, high)
+
+
+def _is_literal(encoder: Encoder, value: Linear) -> bool:
+    if not (value.is_whole and all(encoder.known.integer[j] for j in value.terms)):
+        return False
+    low, high = encoder.known.bounds(value)
+    return low >= 0 and high <= 1

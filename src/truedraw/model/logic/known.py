@@ -1,0 +1,133 @@
+"""What the rows written so far say about each variable. Big-M values come from here."""
+
+import math
+from collections import Counter, defaultdict, deque
+from dataclasses import dataclass, replace
+
+from truedraw.model.logic.grid import Grid, common_denominator, grid_of
+from truedraw.model.logic.linear import Linear, Span, weighted
+
+_WIDE = 2**16  # a range beyond this may only stand for "no bound", so longer rows are asked too
+_MOST_NARROWINGS = 8  # for one variable: two rows can narrow each other by a unit for ever
+_MARGIN = 1e-9  # of the size of a row's terms: far more than rounding, or any slack in reading it
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    terms: dict[int, float]
+    low: float
+    high: float
+    name: str
+
+
+class Known:
+    """Ranges, and the continuous variables that equalities express in integer ones.
+
+    Rows are read only once something is asked, so a plain linear model pays nothing.
+    """
+
+    def __init__(self) -> None:
+        self.integer: list[bool] = []
+        self._spans: list[Span] = []
+        self._aliases: dict[int, Linear] = {}
+        self._unread: deque[Row] = deque()
+        self._again: dict[Row, None] = {}
+        self._watching: dict[int, list[Row]] = defaultdict(list)
+        self._narrowings: Counter[int] = Counter()
+
+    def add_column(self, lower: float, upper: float, integer: bool) -> None:
+        self.integer.append(integer)
+        self._spans.append((lower, max(lower, upper)))
+
+    def add_row(self, row: Row) -> None:
+        self._unread.append(row)
+
+    def spans(self) -> list[Span]:
+        self._read()
+        return self._spans
+
+    def resolved(self, expression: Linear) -> Linear:
+        """The same value, in integer variables as far as is known."""
+        self._read()
+        return self._substituted(expression)
+
+    def bounds(self, expression: Linear) -> Span:
+        expression = self.resolved(expression)
+        low = high = expression.constant
+        for j, a in expression.terms.items():
+            low += a * self._spans[j][a < 0]
+            high += a * self._spans[j][a > 0]
+        return _narrower((low, high), expression.span or (low, high))
+
+    def grid(self, expression: Linear) -> Grid | None:
+        """None if the expression has a continuous variable, or a coefficient of many digits."""
+        expression = self.resolved(expression)
+        if not all(self.integer[j] for j in expression.terms) or not (grid := grid_of(expression)):
+            return None
+        span = self.bounds(grid.k)
+        if expression.span and all(isinstance(end, int) for end in expression.span):
+            span = _narrower(span, grid.steps_within(*expression.span))
+        return replace(grid, low=span[0], high=span[1])
+
+    def _substituted(self, expression: Linear) -> Linear:
+        if self._aliases.keys().isdisjoint(expression.terms):
+            return expression
+        parts = ((a, self._aliases.get(j, Linear({j: 1}))) for j, a in expression.terms.items())
+        return replace(weighted(parts) + expression.constant, span=expression.span)
+
+    def _read(self) -> None:
+        while self._unread:
+            row = self._unread.popleft()
+            open_columns = [j for j in row.terms if self._is_wide(j) or not self.integer[j]]
+            for j in open_columns:
+                self._watching[j].append(row)
+            if open_columns or len(row.terms) == 1:
+                self._again[row] = None
+        while self._again:
+            rows, self._again = self._again, {}
+            for row in rows:
+                self._find_alias(row)
+                self._narrow(row, 1, row.high)
+                self._narrow(row, -1, -row.low)
+
+    def _is_wide(self, j: int) -> bool:
+        return self._spans[j][1] - self._spans[j][0] > _WIDE
+
+    def _find_alias(self, row: Row) -> None:
+        if row.low != row.high:
+            return
+        unknown = [j for j in row.terms if not self.integer[j] and j not in self._aliases]
+        if len(unknown) != 1:
+            return
+        rest = dict(row.terms)
+        own = rest.pop(unknown[0])
+        alias = self._substituted(row.low - Linear(rest)) * (1 / own)
+        if common_denominator([alias.constant, *alias.terms.values()]):
+            self._aliases[unknown[0]] = alias
+            self._again.update(dict.fromkeys(self._watching[unknown[0]]))
+
+    def _narrow(self, row: Row, sign: int, side: float) -> None:
+        """From sign·Σ terms ≤ side: no term passes the side less the least of the others."""
+        least = {j: sign * a * self._spans[j][sign * a < 0] for j, a in row.terms.items()}
+        unbounded = [j for j, term in least.items() if math.isinf(term)]
+        if math.isinf(side) or len(unbounded) > 1:
+            return
+        finite = [term for term in least.values() if not math.isinf(term)]
+        room = side - math.fsum(finite) + _MARGIN * (1 + abs(side) + sum(map(abs, finite)))
+        for j in unbounded or least:
+            if len(least) > 1 and not (self._is_wide(j) and self._narrowings[j] < _MOST_NARROWINGS):
+                continue
+            a = sign * row.terms[j]
+            limit = (room + (0 if unbounded else least[j])) / abs(a)
+            limit = math.floor(limit) if self.integer[j] else math.ceil(limit)
+            span = _narrower(self._spans[j], (-math.inf, limit) if a > 0 else (-limit, math.inf))
+            if span != self._spans[j]:
+                self._spans[j] = span
+                self._narrowings[j] += 1
+                self._again.update(dict.fromkeys(self._watching.get(j, ())))
+
+
+def _narrower(span: Span, other: Span) -> Span:
+    """Their overlap. If there is none the rows have no solution, and any range will do."""
+    low, high = max(span[0], other[0]), min(span[1], other[1])
+    return (low, high) if low <= high else span

@@ -1,0 +1,237 @@
+"""OR-Tools CP-SAT. Its cp_model.proto defines each constraint, and the model is read from that."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from ortools.sat.python import cp_model
+
+from truedraw._errors import ModelError
+from truedraw.model.core import Model
+from truedraw.model.logic import constraints, functions
+from truedraw.model.logic.conditions import (
+    Condition,
+    Every,
+    Some,
+    Within,
+    at_least,
+    between,
+    equal,
+    negation,
+)
+from truedraw.model.logic.constraints import Task
+from truedraw.model.logic.encoder import Encoder
+from truedraw.model.logic.linear import FALSE, Linear, Span, constant, number, total, weighted
+from truedraw.model.modellers.protocol import Reference, distinct_names, not_a_model, unsupported
+
+_NO_BOUND = 2**63 - 1
+_PLAIN = ("linear", "bool_or", "bool_and", "at_most_one", "exactly_one", "interval")
+_KINDS = (
+    *_PLAIN,
+    *("bool_xor", "all_diff", "element", "table", "automaton", "inverse", "lin_max", "int_prod"),
+    *("int_div", "int_mod", "no_overlap", "no_overlap_2d", "cumulative"),
+    *("circuit", "routes", "reservoir"),
+)
+
+
+class Adapter:
+    def read(self, problem: Any) -> Model:
+        if not isinstance(problem, cp_model.CpModel):
+            raise not_a_model(problem, "a cp_model.CpModel")
+        if fault := problem.validate():
+            raise ModelError(f"CP-SAT finds the model invalid: {' '.join(fault.split())[:300]}")
+        return _Reader(problem.proto).model()
+
+    def reference(self, thing: Any) -> Reference | None:
+        if isinstance(thing, cp_model.IntVar):
+            if _is_constant(thing.proto):
+                return Reference("", offset=thing.proto.domain[0], sign=0)
+            return Reference(thing.name, thing.index)
+        if hasattr(thing, "negated") and thing.index < 0:
+            plain = self.reference(thing.negated())
+            return plain and plain.negated()
+        return None
+
+    def members(self, thing: Any) -> None:
+        return None
+
+    def variables(self, problem: Any) -> dict[str, Any]:
+        return {name: index for index, name in enumerate(_names(problem.proto))}
+
+    def assign(self, problem: Any, values: Iterable[tuple[Any, float]]) -> None:
+        """A variable with two hints makes the model invalid, so an earlier one is replaced."""
+        earlier = problem.proto.solution_hint
+        hints = dict(zip(earlier.vars, earlier.values, strict=True)) | dict(values)
+        problem.clear_hints()
+        for index, value in hints.items():
+            problem.add_hint(problem.get_int_var_from_proto_index(index), round(value))
+
+
+class _Reader:
+    def __init__(self, proto: Any) -> None:
+        self._proto = proto
+        self._encoder = Encoder()
+        self._variables: list[Linear] = []
+        self._constraints = list(proto.constraints)
+
+    def model(self) -> Model:
+        encoder, proto = self._encoder, self._proto
+        names, domains = _names(proto), []
+        for name, variable in zip(names, proto.variables, strict=True):
+            domains.append(domain := _intervals(variable.domain))
+            if _is_constant(variable):
+                self._variables.append(constant(domain[0][0]))
+            else:
+                self._variables.append(encoder.variable(name, domain[0][0], domain[-1][1]))
+        for name, variable, domain in zip(names, self._variables, domains, strict=True):
+            if len(domain) > 1:
+                with encoder.at(f"the domain of {name}"):
+                    encoder.require(Within(variable, domain))
+        with encoder.at("the assumptions"):
+            encoder.require(Every(self._literals(proto.assumptions)))
+
+        kinds = [_kind(constraint) for constraint in self._constraints]
+        is_later = list(map(_needs_ranges, kinds, self._constraints))
+        for index in sorted(range(len(kinds)), key=is_later.__getitem__):
+            constraint, kind = self._constraints[index], kinds[index]
+            with encoder.at(constraint.name or f"{kind} #{index}"):
+                when = self._literals(constraint.enforcement_literal)
+                encoder.require(self._condition(kind, getattr(constraint, kind, None)), when)
+        with encoder.at("the objective"):
+            return encoder.model(*self._objective())
+
+    def _objective(self) -> tuple[Linear, bool]:
+        if _has(self._proto, "floating_point_objective"):
+            goal = self._proto.floating_point_objective
+            return self._sum(goal) + goal.offset, goal.maximize
+        if not _has(self._proto, "objective"):
+            return FALSE, False
+        goal = self._proto.objective
+        if len(goal.domain):
+            self._encoder.require(Within(self._sum(goal), _intervals(goal.domain)))
+        factor = goal.scaling_factor or 1
+        return (self._sum(goal) + goal.offset) * factor, factor < 0
+
+    def _condition(self, kind: str, body: Any) -> Condition:
+        encoder = self._encoder
+        match kind:
+            case "linear":
+                return Within(self._sum(body), _intervals(body.domain))
+            case "bool_or":
+                return Some(self._literals(body.literals))
+            case "bool_and":
+                return Every(self._literals(body.literals))
+            case "at_most_one":
+                return between(total(self._literals(body.literals)), 0, 1)
+            case "exactly_one":
+                return equal(total(self._literals(body.literals)), 1)
+            case "bool_xor":
+                return constraints.odd(encoder, self._literals(body.literals))
+            case "all_diff":
+                return constraints.all_different(encoder, self._items(body))
+            case "element":
+                return self._element(body)
+            case "table":
+                items, values = self._items(body), list(body.values)
+                rows = [values[i : i + len(items)] for i in range(0, len(values), len(items) or 1)]
+                allowed = constraints.table(encoder, items, rows)
+                return negation(allowed) if body.negated else allowed
+            case "automaton":
+                columns = body.transition_tail, body.transition_label, body.transition_head
+                moves, items = zip(*columns, strict=True), self._items(body)
+                start = body.starting_state
+                return constraints.automaton(encoder, items, moves, start, body.final_states)
+            case "inverse":
+                forward = [self._variable(index) for index in body.f_direct]
+                back = [self._variable(index) for index in body.f_inverse]
+                return constraints.inverse(encoder, forward, back)
+            case "lin_max" | "int_prod" | "int_div" | "int_mod":
+                return self._function(kind, self._expression(body.target), self._items(body))
+            case "interval":
+                start, size, end = map(self._expression, (body.start, body.size, body.end))
+                return Every([at_least(size, 0), equal(start + size, end)])
+            case "no_overlap":
+                return constraints.no_overlap(encoder, self._tasks(body.intervals))
+            case "no_overlap_2d":
+                sides = self._tasks(body.x_intervals), self._tasks(body.y_intervals)
+                return constraints.no_overlap_2d(encoder, list(zip(*sides, strict=True)))
+            case "cumulative":
+                tasks, capacity = self._tasks(body.intervals), self._expression(body.capacity)
+                demands = [self._expression(demand) for demand in body.demands]
+                return constraints.cumulative(encoder, tasks, demands, capacity)
+        raise unsupported(f"CP-SAT's {kind} constraint")
+
+    def _element(self, body: Any) -> Condition:
+        items = self._items(body)
+        if len(body.vars):  # as OR-Tools wrote it before 9.12
+            index, target = self._variable(body.index), self._variable(body.target)
+        else:
+            index, target = map(self._expression, (body.linear_index, body.linear_target))
+        chosen = functions.element(self._encoder, items, index)
+        return Every([between(index, 0, len(items) - 1), equal(target, chosen)])
+
+    def _function(self, kind: str, target: Linear, items: list[Linear]) -> Condition:
+        if kind == "lin_max":
+            return equal(target, functions.maximum(self._encoder, items)) if items else FALSE
+        if kind == "int_prod":
+            return equal(target, functions.product(self._encoder, items))
+        quotient, remainder = functions.divide(self._encoder, *items)
+        result = quotient if kind == "int_div" else remainder
+        return Every([negation(equal(items[1], 0)), equal(target, result)])
+
+    def _tasks(self, indices: Iterable[int]) -> list[Task]:
+        tasks = []
+        for constraint in map(self._constraints.__getitem__, indices):
+            present = self._encoder.truth(Every(self._literals(constraint.enforcement_literal)))
+            start, size = constraint.interval.start, constraint.interval.size
+            tasks.append(Task(self._expression(start), self._expression(size), present))
+        return tasks
+
+    def _items(self, body: Any) -> list[Linear]:
+        """Older releases list variables where newer ones list expressions."""
+        variables = [self._variable(index) for index in getattr(body, "vars", ())]
+        return variables or [self._expression(each) for each in getattr(body, "exprs", ())]
+
+    def _expression(self, message: Any) -> Linear:
+        return self._sum(message) + int(message.offset)
+
+    def _sum(self, message: Any) -> Linear:
+        weights = map(number, message.coeffs)
+        return weighted(zip(weights, map(self._variable, message.vars), strict=True))
+
+    def _variable(self, index: int) -> Linear:
+        return self._variables[index] if index >= 0 else -self._variables[-index - 1]
+
+    def _literals(self, indices: Iterable[int]) -> list[Linear]:
+        return [self._variables[i] if i >= 0 else 1 - self._variables[-i - 1] for i in indices]
+
+
+def _names(proto: Any) -> list[str]:
+    return distinct_names([variable.name for variable in proto.variables])
+
+
+def _is_constant(variable: Any) -> bool:
+    """CP-SAT makes such a variable for each number that stands in a variable's place."""
+    return not variable.name and len(set(variable.domain)) == 1
+
+
+def _intervals(domain: Iterable[int]) -> list[Span]:
+    ends = [end if abs(end) < _NO_BOUND else math.copysign(math.inf, end) for end in domain]
+    return list(zip(ends[::2], ends[1::2], strict=True))
+
+
+def _kind(constraint: Any) -> str:
+    return next((kind for kind in _KINDS if _has(constraint, kind)), "empty or unknown")
+
+
+def _needs_ranges(kind: str, constraint: Any) -> bool:
+    """Such constraints go last, when the others have narrowed the ranges that big-M comes from."""
+    has_holes = kind == "linear" and len(constraint.linear.domain) > 2
+    return kind not in _PLAIN or has_holes or len(constraint.enforcement_literal) > 0
+
+
+def _has(message: Any, field: str) -> bool:
+    """Asked first, because reading a field that a message lacks would add it."""
+    if hasattr(message, "HasField"):  # a protobuf message, before OR-Tools 9.15
+        return bool(message.HasField(field))
+    return bool(getattr(message, f"has_{field}")())

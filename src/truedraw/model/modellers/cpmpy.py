@@ -1,0 +1,265 @@
+"""CPMpy."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import cpmpy
+import numpy as np
+from cpmpy.expressions.core import BoolVal, Expression
+from cpmpy.expressions.utils import STAR, flatlist
+from cpmpy.expressions.variables import NegBoolView, _NumVarImpl
+
+from truedraw._errors import ModelError
+from truedraw.model.core import Model
+from truedraw.model.logic import constraints, functions
+from truedraw.model.logic.conditions import (
+    Condition,
+    Every,
+    Some,
+    among,
+    at_most,
+    between,
+    equal,
+    implies,
+    less,
+    negation,
+)
+from truedraw.model.logic.encoder import Encoder
+from truedraw.model.logic.linear import FALSE, Linear, constant, number, total, weighted
+from truedraw.model.modellers.protocol import (
+    Declaration,
+    Reference,
+    natural_key,
+    not_a_model,
+    unsupported,
+)
+
+# CPMpy's own decompositions of these bring in no variable, so they change no count.
+_DECOMPOSED = {
+    *("allequal", "allequal_except_n", "alldifferent_except_0", "alldifferent_except_n", "ite"),
+    *("increasing", "decreasing", "strictly_increasing", "strictly_decreasing", "precedence"),
+    *("lex_chain_less", "lex_chain_lesseq", "gcc", "count", "among", "nvalue", "nvalue_except"),
+    *("cumulative", "cumulative_optional", "reservoir", "reservoir_optional"),
+    "no_overlap_optional",
+}
+
+
+class Adapter:
+    def read(self, problem: Any) -> Model:
+        if not isinstance(problem, cpmpy.Model):
+            raise not_a_model(problem, "a cpmpy.Model")
+        return _Reader(self.variables(problem)).model(problem)
+
+    def reference(self, thing: Any) -> Reference | None:
+        if isinstance(thing, NegBoolView):
+            plain = self.reference(~thing)
+            return plain and plain.negated()
+        if isinstance(thing, _NumVarImpl):
+            return Reference(thing.name, declared=Declaration(thing.lb, thing.ub, True))
+        return None
+
+    def members(self, thing: Any) -> Any:
+        return np.asarray(thing) if isinstance(thing, np.ndarray) else None
+
+    def variables(self, problem: Any) -> dict[str, Any]:
+        """Those that a constraint or the objective mentions. CPMpy knows a variable by its name."""
+        found: dict[str, Any] = {}
+        seen: set[int] = set()
+        waiting = [problem.constraints, getattr(problem.objective_, "vars", problem.objective_)]
+        while waiting:
+            node = waiting.pop()
+            if isinstance(node, _NumVarImpl):
+                node = ~node if isinstance(node, NegBoolView) else node
+                if found.setdefault(node.name, node).get_bounds() != node.get_bounds():
+                    raise ModelError(f"two variables are named {node.name!r}: rename one")
+            elif isinstance(node, np.ndarray):
+                waiting.extend(node.flat if node.dtype == object else ())
+            elif isinstance(node, list | tuple):
+                waiting.extend(node)
+            elif isinstance(node, Expression) and id(node) not in seen:
+                seen.add(id(node))
+                waiting.extend(node.args)
+        return {name: found[name] for name in sorted(found, key=natural_key)}
+
+    def assign(self, problem: Any, values: Iterable[tuple[Any, float]]) -> None:
+        for variable, value in values:
+            # CPMpy has no public setter: this is how its own solver interfaces do it.
+            variable._value = bool(round(value)) if variable.is_bool() else round(value)
+
+
+class _Reader:
+    def __init__(self, variables: dict[str, Any]) -> None:
+        self._encoder = encoder = Encoder()
+        self._variables = {x.name: encoder.variable(x.name, x.lb, x.ub) for x in variables.values()}
+        # What the expressions being read need in order to have a value, such as an index in range.
+        self._needs: list[Condition] = []
+        self._values: dict[int, tuple[Any, Linear, list[Condition]]] = {}
+
+    def model(self, problem: Any) -> Model:
+        encoder = self._encoder
+        listed = list(enumerate(flatlist(problem.constraints)))
+        for index, constraint in sorted(listed, key=lambda pair: not _is_bound(pair[1])):
+            with encoder.at(f"{getattr(constraint, 'name', constraint)} #{index}"):
+                encoder.require(self._condition(constraint))
+        with encoder.at("the objective"):
+            objective = FALSE if problem.objective_ is None else self._value(problem.objective_)
+            encoder.require(Every(self._needs))
+            return encoder.model(objective, maximise=problem.objective_is_min is False)
+
+    def _condition(self, node: Any) -> Condition:
+        """As in CPMpy, an expression with no value makes the nearest condition around it false."""
+        if isinstance(node, _NumVarImpl | BoolVal) or not isinstance(node, Expression):
+            return self._value(node)
+        outer, self._needs = self._needs, []
+        condition = self._meaning(node)
+        needs, self._needs = self._needs, outer
+        return Every([*needs, condition]) if needs else condition
+
+    def _meaning(self, node: Any) -> Condition:
+        encoder, args = self._encoder, node.args
+        match node.name:
+            case "==" | "!=" | "<=" | "<" | ">=" | ">":
+                return self._comparison(node.name, *args)
+            case "and":
+                return Every(self._conditions(args))
+            case "or":
+                return Some(self._conditions(args))
+            case "->":
+                return implies(*self._conditions(args))
+            case "not":
+                return negation(self._condition(args[0]))
+            case "xor":
+                return constraints.odd(encoder, self._conditions(args))
+            case "alldifferent":
+                return constraints.all_different(encoder, self._items(args))
+            case "indomain":
+                return among(self._value(args[0]), map(int, args[1]))
+            case "table" | "short_table" | "negative_table":
+                rows = [[None if v == STAR else int(v) for v in row] for row in args[1]]
+                allowed = constraints.table(encoder, self._items(args[0]), rows)
+                return negation(allowed) if node.name == "negative_table" else allowed
+            case "regular":
+                moves = [(state, value, to) for (state, value), to in node.trans_dict.items()]
+                return constraints.automaton(encoder, self._items(args[0]), moves, *args[2:])
+            case "inverse":
+                return constraints.inverse(encoder, *map(self._items, args))
+            case "lex_less" | "lex_lesseq":
+                first, second = map(self._items, args)
+                return constraints.lexicographic(encoder, first, second, node.name == "lex_less")
+            case "no_overlap":
+                return self._no_overlap(*map(self._items, args))
+        parts, defining = self._decomposition(node)
+        return Every(self._conditions([*parts, *defining]))
+
+    def _comparison(self, operator: str, left: Any, right: Any) -> Condition:
+        if operator in (">", ">="):
+            operator, left, right = operator.replace(">", "<"), right, left
+        compare = less if operator == "<" else at_most
+        if (
+            operator in ("<", "<=")
+            and getattr(left, "name", "") in ("abs", "max")
+            and (not isinstance(left, _NumVarImpl))
+        ):
+            items, limit = self._items(left.args), self._value(right)
+            items += [-items[0]] if left.name == "abs" else []
+            return Every([compare(item, limit) for item in items])
+        first, second = self._value(left), self._value(right)
+        if operator == "!=":
+            return constraints.different(self._encoder, first, second)
+        return equal(first, second) if operator == "==" else compare(first, second)
+
+    def _no_overlap(
+        self, starts: list[Linear], sizes: list[Linear], ends: list[Linear] | None = None
+    ) -> Condition:
+        """In CPMpy a task that takes no time overlaps nothing."""
+        parts: list[Condition] = [at_most(FALSE, size) for size in sizes]
+        tasks = [
+            constraints.Task(start, size, self._encoder.truth(less(FALSE, size)))
+            for start, size in zip(starts, sizes, strict=True)
+        ]
+        if ends is not None:
+            parts += [equal(task.end, end) for task, end in zip(tasks, ends, strict=True)]
+        return Every([*parts, constraints.no_overlap(self._encoder, tasks)])
+
+    def _value(self, node: Any) -> Linear:
+        if isinstance(node, NegBoolView):
+            return 1 - self._value(~node)
+        if isinstance(node, _NumVarImpl):
+            return self._variables[node.name]
+        if isinstance(node, BoolVal):
+            return constant(node.value())
+        if not hasattr(node, "name"):
+            return constant(node)
+        if id(node) not in self._values:  # an expression that is used twice gets its helpers once
+            outer, self._needs = self._needs, []
+            is_condition = isinstance(node, Expression) and node.is_bool()
+            value = self._encoder.truth(self._condition(node)) if is_condition else self._sum(node)
+            self._values[id(node)] = node, value, self._needs
+            self._needs = outer
+        _, value, needs = self._values[id(node)]
+        self._needs += needs
+        return value
+
+    def _sum(self, node: Any) -> Linear:
+        """A numeric expression, as a sum of variables and helpers."""
+        encoder = self._encoder
+        if node.name == "floatsum":
+            terms = zip(map(number, node.coeffs), self._items(node.vars), strict=True)
+            return weighted(terms) + number(node.const)
+        args = node.args
+        match node.name:
+            case "sum":
+                return total(self._items(args))
+            case "wsum":
+                return weighted(zip(map(number, args[0]), self._items(args[1]), strict=True))
+            case "sub":
+                return self._value(args[0]) - self._value(args[1])
+            case "-":
+                return -self._value(args[0])
+            case "mul":
+                return functions.product(encoder, self._items(args))
+            case "pow":
+                return functions.product(encoder, [self._value(args[0])] * int(args[1]))
+            case "div" | "mod":
+                dividend, divisor = self._items(args)
+                self._needs.append(negation(equal(divisor, 0)))
+                return functions.divide(encoder, dividend, divisor)[node.name == "mod"]
+            case "min":
+                return functions.minimum(encoder, self._items(args))
+            case "max":
+                return functions.maximum(encoder, self._items(args))
+            case "abs":
+                return functions.absolute(encoder, self._value(args[0]))
+            case "element" | "nd_element":
+                return self._element(args[0], self._items(args[1:]))
+        value, defining = self._decomposition(node)
+        self._needs += self._conditions(defining)
+        return self._value(value)
+
+    def _element(self, array: Any, indices: list[Linear]) -> Linear:
+        shape = array.shape if isinstance(array, np.ndarray) else (len(array),)
+        position = FALSE
+        for size, index in zip(shape, indices, strict=True):
+            self._needs.append(between(index, 0, size - 1))
+            position = position * size + index
+        return functions.element(self._encoder, self._items(array), position)
+
+    def _decomposition(self, node: Any) -> Any:
+        if node.name not in _DECOMPOSED:
+            raise unsupported(f"CPMpy's {type(node).__name__} ({node.name})")
+        return node.decompose()
+
+    def _conditions(self, nodes: Any) -> list[Condition]:
+        return [self._condition(node) for node in flatlist(nodes)]
+
+    def _items(self, nodes: Any) -> list[Linear]:
+        return [self._value(node) for node in flatlist(nodes)]
+
+
+def _is_bound(constraint: Any) -> bool:
+    """Whether it narrows one variable. Such constraints go first, and spare the others helpers."""
+    if getattr(constraint, "name", "") not in ("==", "!=", "<=", "<", ">=", ">", "indomain"):
+        return False
+    return isinstance(constraint.args[0], _NumVarImpl) and not isinstance(
+        constraint.args[1], Expression
+    )

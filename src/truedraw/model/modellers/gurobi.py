@@ -1,0 +1,192 @@
+"""gurobipy. Nothing is solved, so the size limit of its free licence does not apply."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import gurobipy
+import numpy as np
+from gurobipy import GRB
+
+from truedraw.model.core import Model
+from truedraw.model.logic import functions
+from truedraw.model.logic.conditions import Every, Some, Within, between, equal
+from truedraw.model.logic.encoder import Encoder
+from truedraw.model.logic.linear import Linear, Span, constant, number, weighted
+from truedraw.model.modellers.protocol import Reference, distinct_names, not_a_model, unsupported
+
+_NO_BOUND = 1e20  # Gurobi takes any bound from here up for infinite
+_LOGICAL = (GRB.GENCONSTR_AND, GRB.GENCONSTR_OR)
+_GETTERS = {
+    GRB.GENCONSTR_MAX: "getGenConstrMax",
+    GRB.GENCONSTR_MIN: "getGenConstrMin",
+    GRB.GENCONSTR_ABS: "getGenConstrAbs",
+    GRB.GENCONSTR_AND: "getGenConstrAnd",
+    GRB.GENCONSTR_OR: "getGenConstrOr",
+    GRB.GENCONSTR_INDICATOR: "getGenConstrIndicator",
+}
+
+
+class Adapter:
+    def read(self, problem: Any) -> Model:
+        if not isinstance(problem, gurobipy.Model):
+            raise not_a_model(problem, "a gurobipy.Model")
+        variables = self.variables(problem)
+        _refuse_other_features(problem)
+        return _Reader(problem, variables).model()
+
+    def reference(self, thing: Any) -> Reference | None:
+        if isinstance(thing, gurobipy.MVar) and not thing.ndim:
+            thing = thing.item()
+        if not isinstance(thing, gurobipy.Var):
+            return None
+        try:
+            return Reference(thing.VarName, thing.index)
+        except (AttributeError, gurobipy.GurobiError):
+            return None  # removed, or added since the model was read
+
+    def members(self, thing: Any) -> Any:
+        if isinstance(thing, gurobipy.MVar):
+            return np.array(thing.tolist(), dtype=object)
+        return thing if isinstance(thing, dict | list) else None
+
+    def variables(self, problem: Any) -> dict[str, Any]:
+        problem.update()  # pending changes cannot be read, and `optimize` would apply them too
+        variables = problem.getVars()
+        names = distinct_names(problem.getAttr("VarName", variables))
+        return dict(zip(names, variables, strict=True))
+
+    def assign(self, problem: Any, values: Iterable[tuple[Any, float]]) -> None:
+        for variable, value in values:
+            variable.Start = value
+        problem.update()
+
+
+class _Reader:
+    def __init__(self, problem: Any, variables: dict[str, Any]) -> None:
+        self._problem = problem
+        self._encoder = Encoder()
+        self._general = [_general(problem, each) for each in problem.getGenConstrs()]
+        # Gurobi makes these binary, whatever they were declared as.
+        binary: set[int] = set()
+        for _, kind, parts in self._general:
+            if kind in _LOGICAL or kind == GRB.GENCONSTR_INDICATOR:
+                binary.update(x.index for x in (parts[0], *(parts[1] if kind in _LOGICAL else ())))
+        self._variables = [
+            self._variable(name, x, x.index in binary) for name, x in variables.items()
+        ]
+
+    def model(self) -> Model:
+        encoder, problem = self._encoder, self._problem
+        for row in problem.getConstrs():
+            with encoder.at(row.ConstrName):
+                encoder.add_row(self._sum(problem.getRow(row)), *_sides(row.Sense, row.RHS))
+        waiting = self._general
+        while waiting:
+            # A result's range is known only once its constraint is written, so order matters.
+            later = []
+            for constraint in waiting:
+                if self._is_ready(*constraint[1:]):
+                    self._add_general(*constraint)
+                else:
+                    later.append(constraint)
+            if len(later) == len(waiting):
+                self._add_general(*later.pop(0))
+            waiting = later
+        for index, row in enumerate(problem.getQConstrs()):
+            with encoder.at(row.QCName or f"quadratic constraint #{index}"):
+                encoder.add_row(self._sum(problem.getQCRow(row)), *_sides(row.QCSense, row.QCRHS))
+        with encoder.at("the objective"):
+            objective = self._sum(problem.getObjective())
+            return encoder.model(objective, maximise=problem.ModelSense == GRB.MAXIMIZE)
+
+    def _variable(self, name: str, variable: Any, is_binary: bool) -> Linear:
+        encoder, kind = self._encoder, variable.VType
+        lower, upper = _bound(variable.LB), _bound(variable.UB)
+        if is_binary or kind == GRB.BINARY:
+            lower, upper = max(lower, 0), min(upper, 1)
+        if kind not in (GRB.SEMICONT, GRB.SEMIINT):
+            return encoder.variable(name, lower, upper, is_binary or kind != GRB.CONTINUOUS)
+        with encoder.at(name):
+            if kind == GRB.SEMICONT:
+                raise unsupported("a semi-continuous variable")
+            column = encoder.variable(name, min(lower, 0), max(upper, 0))
+            encoder.require(Within(column, [(0, 0), (lower, upper)]))
+        return column
+
+    def _is_ready(self, kind: int, parts: Any) -> bool:
+        """Whether its arguments are known to be bounded, and to take evenly spaced values."""
+        grids = map(self._encoder.known.grid, self._arguments(kind, parts))
+        return all(grid and math.isfinite(grid.size) for grid in grids)
+
+    def _arguments(self, kind: int, parts: Any) -> list[Linear]:
+        if kind == GRB.GENCONSTR_INDICATOR:
+            return [self._sum(parts[2])]
+        listed = [parts[1]] if kind == GRB.GENCONSTR_ABS else parts[1]
+        arguments = [self._variables[variable.index] for variable in listed]
+        if kind in (GRB.GENCONSTR_MAX, GRB.GENCONSTR_MIN) and abs(parts[2]) < _NO_BOUND:
+            arguments.append(constant(parts[2]))
+        return arguments
+
+    def _add_general(self, name: str, kind: int, parts: Any) -> None:
+        encoder, first = self._encoder, self._variables[parts[0].index]
+        with encoder.at(name):
+            arguments = self._arguments(kind, parts)
+            match kind:
+                case GRB.GENCONSTR_INDICATOR:
+                    row = between(arguments[0], *_sides(*parts[3:]))
+                    encoder.require(row, [first if parts[1] else 1 - first])
+                    return
+                case GRB.GENCONSTR_AND | GRB.GENCONSTR_OR:
+                    condition = (Every if kind == GRB.GENCONSTR_AND else Some)(arguments)
+                    encoder.require(equal(first, encoder.truth(condition)))
+                    return
+                case GRB.GENCONSTR_ABS:
+                    result = functions.absolute(encoder, arguments[0])
+                case GRB.GENCONSTR_MAX:
+                    result = functions.maximum(encoder, arguments)
+                case _:
+                    result = functions.minimum(encoder, arguments)
+            encoder.add_row(first - result, 0, 0)
+
+    def _sum(self, expression: Any) -> Linear:
+        terms, columns = [], self._variables
+        if isinstance(expression, gurobipy.QuadExpr):
+            for k in range(expression.size()):
+                factors = [columns[x.index] for x in (expression.getVar1(k), expression.getVar2(k))]
+                product = functions.product(self._encoder, factors)
+                terms.append((number(expression.getCoeff(k)), product))
+            expression = expression.getLinExpr()
+        for k in range(expression.size()):
+            terms.append((number(expression.getCoeff(k)), columns[expression.getVar(k).index]))
+        return weighted(terms) + number(expression.getConstant())
+
+
+def _general(problem: Any, constraint: Any) -> tuple[str, int, Any]:
+    """Its name, its type, and what that type's getter returns."""
+    name, kind = constraint.GenConstrName, constraint.GenConstrType
+    if kind not in _GETTERS:
+        types = {getattr(GRB, each): each for each in dir(GRB) if each.startswith("GENCONSTR_")}
+        raise unsupported(f"Gurobi's {types.get(kind, kind)} constraint ({name})")
+    return name, kind, getattr(problem, _GETTERS[kind])(constraint)
+
+
+def _refuse_other_features(problem: Any) -> None:
+    for feature, is_used in (
+        ("an SOS constraint", problem.NumSOS),
+        ("a piecewise-linear objective", problem.NumPWLObjVars),
+        ("a model with several objectives", problem.IsMultiObj),
+        ("a model with scenarios", problem.NumScenarios),
+    ):
+        if is_used:
+            raise unsupported(feature)
+
+
+def _bound(value: float) -> float:
+    return number(value) if abs(value) < _NO_BOUND else math.copysign(math.inf, value)
+
+
+def _sides(sense: str, right: float) -> Span:
+    low = -math.inf if sense == GRB.LESS_EQUAL else _bound(right)
+    high = math.inf if sense == GRB.GREATER_EQUAL else _bound(right)
+    return low, high

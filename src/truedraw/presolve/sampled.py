@@ -1,0 +1,24 @@
+"""Which variables are drawn, and which of those the user sees."""
+
+import numpy as np
+
+from truedraw.model import Bools, Ints, Model
+
+
+def sampled_columns(model: Model, over: Ints | None) -> Bools:
+    """The chosen integer variables, with each helper that they determine: it changes no count."""
+    sampled = model.integer.copy()
+    if over is not None:
+        sampled &= np.isin(np.arange(len(sampled)), over)
+    if model.helpers:
+        position = {name: j for j, name in enumerate(model.names)}
+        for name, inputs in model.helpers.items():
+            j = position[name]
+            sampled[j] = model.integer[j] and all(sampled[position[each]] for each in inputs)
+    return sampled
+
+
+def without_helpers(model: Model, columns: Ints) -> Ints:
+    if not model.helpers:
+        return columns
+    return columns[[model.names[j] not in model.helpers for j in columns]]

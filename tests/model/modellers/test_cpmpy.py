@@ -1,0 +1,83 @@
+import itertools
+
+import numpy as np
+import pytest
+from exact import FITS, p_value
+from writers import cpmpy_solutions
+
+import truedraw as td
+
+cp = pytest.importorskip("cpmpy")
+
+GLOBALS = {
+    "all equal": lambda x: cp.AllEqual(x[:3]),
+    "all equal except": lambda x: cp.AllEqualExceptN(x, 0),
+    "different except": lambda x: cp.AllDifferentExcept0(x),
+    "if": lambda x: cp.IfThenElse(x[0] > 0, x[1] == 2, x[2] != x[3]),
+    "increasing": lambda x: cp.Increasing(x),
+    "decreasing": lambda x: cp.DecreasingStrict(x[:3]),
+    "precedence": lambda x: cp.Precedence(x, [0, 1]),
+    "lex": lambda x: cp.LexLess(x[:2], x[2:]),
+    "lex chain": lambda x: cp.LexChainLessEq(x.reshape(2, 2)),
+    "cardinality": lambda x: cp.GlobalCardinalityCount(x[:3], [0, 1], [x[3], 1]),
+    "count": lambda x: cp.Count(x[:3], x[3]) + cp.Among(x, [0, 2]) == 3,
+    "values": lambda x: cp.NValue(x) == 2,
+    "inverse": lambda x: cp.Inverse(x[:2], x[2:]),
+    "short table": lambda x: cp.ShortTable(x[:3], [[0, "*", 1], ["*", 2, 1], [2, 2, 2]]),
+    "empty tasks": lambda x: cp.NoOverlap(x[:2], [x[2], 2], [x[3], x[1] + 2]),
+    "optional tasks": lambda x: cp.NoOverlapOptional(x[:2], [2, 1], is_present=list(x[2:] > 0)),
+    "reservoir": lambda x: cp.Reservoir(x[:3], [2, -1, -1], 0, 2),
+    "matrix": lambda x: cp.cpm_array([[1, 2, 0], [0, 1, 1]])[x[0], x[1]] == x[2],
+    "division": lambda x: (x[0] * 3) // x[1] + x[2] % x[3] <= 1,
+    "power": lambda x: x[0] ** 3 - x[1] ** 2 > x[2],
+    "bounded abs": lambda x: (abs(x[0] - x[1]) < x[2]) & (x[3] >= cp.max(x[:2])),
+}
+
+
+@pytest.mark.parametrize("negated", [False, True])
+@pytest.mark.parametrize("name", GLOBALS)
+def test_a_constraint_holds_where_cpmpy_evaluates_it_to_true(name, negated):
+    x = cp.intvar(-1, 2, shape=4)
+    constraint = ~GLOBALS[name](x) if negated else GLOBALS[name](x)
+    truth = {}
+    for point in itertools.product(range(-1, 3), repeat=4):
+        for variable, value in zip(x, point, strict=True):
+            variable._value = value
+        if cp.expressions.utils.argval(constraint):
+            truth[point] = 0.0
+    model = cp.Model(constraint)
+    assert td.count(model, over=x) == len(truth)
+    assert p_value(td.sample(model, 2000, over=x, seed=0).values, truth) > FITS
+
+
+def test_queens_are_those_that_the_solver_lists():
+    queens, rows = cp.intvar(1, 6, shape=6, name="queen"), np.arange(6)
+    rules = [cp.AllDifferent(each) for each in (queens, queens + rows, queens - rows)]
+    samples = td.sample(cp.Model(rules), 4, replace=False, seed=0)
+    assert set(map(tuple, samples.of(queens).T)) == set(cpmpy_solutions(rules, queens))
+
+
+def test_arrays_keep_their_shape_and_names_sort_by_number():
+    x = cp.boolvar(shape=(2, 11), name="x")
+    samples = td.sample(cp.Model(x[0] == ~x[1]), 3, seed=0)
+    assert samples.names == [each.name for each in x.flat]
+    assert samples.of(x).shape == (2, 11, 3)
+    assert np.array_equal(samples[1][x[0]], samples[1][~x[1]])
+
+
+def test_an_objective_may_be_nonlinear():
+    x = cp.intvar(0, 3, shape=2)
+    model = cp.Model(minimize=cp.max(x) + (x[0] == x[1]))
+    points = itertools.product(range(4), repeat=2)
+    truth = {(a, b): -0.7 * (max(a, b) + (a == b)) for a, b in points}
+    assert p_value(td.sample(model, 3000, beta=0.7, seed=0).values, truth) > FITS
+
+
+def test_what_cannot_be_read_is_named():
+    x = cp.intvar(0, 3, shape=4)
+    with pytest.raises(td.ModelError, match=r"DirectConstraint .* is not supported"):
+        td.count(cp.Model(cp.DirectConstraint("AddAllDifferent", x)))
+    with pytest.raises(td.ModelError, match="two variables are named 'y'"):
+        td.count(cp.Model(cp.intvar(0, 1, name="y") < cp.intvar(0, 5, name="y")))
+    with pytest.raises(td.ModelError, match=r"cpmpy.Model, not"):
+        td.count(x[0] < x[1])

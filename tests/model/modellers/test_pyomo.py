@@ -1,0 +1,109 @@
+import itertools
+import math
+
+import pytest
+
+import truedraw as td
+
+pyo = pytest.importorskip("pyomo.environ")
+gdp = pytest.importorskip("pyomo.gdp")
+
+
+@pytest.fixture
+def model():
+    model = pyo.ConcreteModel()
+    model.x = pyo.Var(["a", "b"], range(2), domain=pyo.Integers, bounds=(0, 3))
+    return model
+
+
+def how_many(holds):
+    return sum(bool(holds(*x)) for x in itertools.product(range(4), repeat=4))
+
+
+def test_an_indexed_variable_gives_a_dict_and_a_slice_a_list(model):
+    model.sum = pyo.Constraint(expr=model.x["a", 0] + model.x["b", 1] == 3)
+    samples = td.sample(model, 5, seed=0)
+    values = samples.of(model.x)
+    assert (values["a", 0] + values["b", 1]).tolist() == [3] * 5
+    assert samples[0][model.x["a", :]] == [samples[0]["x[a,0]"], samples[0]["x[a,1]"]]
+    assert td.count(model, over="x[a,*]") == 16
+
+
+def test_parameters_fixed_variables_and_inactive_parts_are_read_as_they_stand(model):
+    a, b, c, d = model.x.values()
+    model.most = pyo.Param(initialize=1, mutable=True)
+    model.part, model.off = pyo.Block(), pyo.Block()
+    model.part.load = pyo.Expression(expr=a * b + c)
+    model.part.limit = pyo.Constraint(expr=(2, model.part.load, model.most))
+    model.off.spare = pyo.Var()
+    model.off.never = pyo.Constraint(expr=d <= -1)
+    model.off.deactivate()
+    model.alias = pyo.Reference(model.x["a", :])
+    model.most = 5
+    a.fix(2)
+    assert td.count(model) == how_many(lambda a, b, c, d: a == 2 and 2 <= a * b + c <= 5)
+
+
+def test_nonlinear_functions_of_integers(model):
+    a, b, c, d = model.x.values()
+    model.near = pyo.Constraint(expr=abs(a - 0.5 * b) <= 1)
+    model.cubic = pyo.Constraint(expr=a * b * c - d**3 / 2 + pyo.Expr_if(a >= 2, b, -c) >= 0)
+
+    def holds(a, b, c, d):
+        return abs(a - b / 2) <= 1 and a * b * c - d**3 / 2 + (b if a >= 2 else -c) >= 0
+
+    assert td.count(model) == how_many(holds)
+
+
+def test_coefficients_of_many_digits_need_no_over(model):
+    a, b, c, _ = model.x.values()
+    model.far = pyo.Constraint(expr=abs(math.pi * a - math.e * b) + c >= 2.5)
+    assert td.count(model) == how_many(lambda a, b, c, _: abs(math.pi * a - math.e * b) + c >= 2.5)
+
+
+def test_disjunctions_nest(model):
+    a, b, *_ = model.x.values()
+    model.low, model.high = gdp.Disjunct(), gdp.Disjunct()
+    model.low.rule = pyo.Constraint(expr=a <= 1)
+    model.high.rule = pyo.Constraint(expr=a >= 1)
+    model.high.inner = gdp.Disjunction(expr=[[b == 0], [b >= 2]])
+    model.choice = gdp.Disjunction(expr=[model.low, model.high])
+    assert td.count(model) == (2 * 4 + 3 * 3) * 16
+    assert td.count(model, over=[a, b]) == 2 * 4 + 2 * 3
+    samples = td.sample(model, given=[(a, 3)], seed=0)
+    samples.assign(0, model)
+    assert samples[0][model.high.indicator_var] == 1
+    assert model.high.indicator_var.value is True
+
+
+def test_a_disjunct_may_hold_continuous_variables(model):
+    a = model.x["a", 0]
+    model.y = pyo.Var(bounds=(0, 1.5))
+    model.choice = gdp.Disjunction(expr=[[model.y >= a + 0.25], [model.y == a - 2.5]])
+    assert set(td.sample(model, 100, over=a, seed=0).of(a)) == {0, 1, 3}
+
+
+@pytest.mark.parametrize(
+    ("component", "message"),
+    [
+        (lambda x: pyo.Constraint(expr=pyo.exp(x["a", 0]) <= 3), "extra: .* 'exp' is not supp"),
+        (lambda x: pyo.Constraint(expr=1 / x["a", 0] <= 3), "extra: .* 'div' is not supported"),
+        (lambda x: pyo.SOSConstraint(var=x, sos=1), r"SOSConstraint \(extra\) is not supported"),
+        (lambda x: pyo.Objective(range(2), rule=lambda _, k: x["a", k]), "both active"),
+        (lambda x: pyo.Var(domain=pyo.RangeSet(0.5, 2.5)), "domain of 'extra'"),
+        (lambda x: pyo.Var(bounds=(0, 1)), "'extra' is continuous"),
+    ],
+)
+def test_what_cannot_be_read_is_named(model, component, message):
+    model.extra = component(model.x)
+    with pytest.raises(td.ModelError, match=message):
+        td.count(model)
+
+
+def test_a_model_that_lacks_its_data_is_explained(model):
+    with pytest.raises(td.ModelError, match="create_instance"):
+        td.count(pyo.AbstractModel())
+    model.most = pyo.Param(mutable=True)
+    model.limit = pyo.Constraint(expr=model.x["a", 0] <= model.most)
+    with pytest.raises(td.ModelError, match=r"cannot evaluate.*most"):
+        td.count(model)
