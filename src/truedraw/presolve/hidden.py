@@ -142,7 +142,7 @@ class _System:
         done: list[int] = []
         waiting = sorted((j for j in self._unknown() if not kept[j]), key=self._integer.__getitem__)
         while waiting:
-            left = []
+            left: list[int] = []
             for j in self._limits.checked(waiting):
                 (done if self._project_out(j) else left).append(j)
             if len(left) > _MOST_LEFT * len(waiting):
