@@ -19,18 +19,18 @@ def binaries(problem, name, keys):
     return {key: problem.add_variable(label(name, key), cat="Binary") for key in keys}
 
 
-def nurse(scale=1):
+def nurse(scale=1, staff=1):
     """A month of early, late and night shifts, with cover and rest rules."""
     problem = pulp.LpProblem("nurse")
     rng = np.random.default_rng(0)
-    nurses, days = round(20 * scale), round(28 * scale)
+    nurses, days = round(20 * scale * staff), round(28 * scale)
     x = binaries(problem, "x", product(range(nurses), range(days), "ELN"))
     works = {(n, d): lpSum(x[n, d, k] for k in "ELN") for n in range(nurses) for d in range(days)}
-    need = {k: max(1, int(staff * scale)) for k, staff in zip("ELN", (5, 4, 2), strict=False)}
+    need = {k: max(1, int(n * scale * staff)) for k, n in zip("ELN", (5, 4, 2), strict=True)}
     for d in range(days):
         for k in "ELN":
             problem += lpSum(x[n, d, k] for n in range(nurses)) >= need[k]
-            problem += lpSum(x[n, d, k] for n in range(nurses)) <= need[k] + 1
+            problem += lpSum(x[n, d, k] for n in range(nurses)) <= need[k] + staff
     for n in range(nurses):
         for d in range(days):
             problem += works[n, d] <= 1

@@ -68,7 +68,6 @@ void bind_chain(nb::module_& module) {
              "Step at each blend in turn. Returns the potential before each.")
         .def("point", [](const Chain& chain) { return to_array(chain.point()); })
         .def("histogram", [](const Chain& chain) { return to_array(chain.histogram()); })
-        .def("picks", [](const Chain& chain) { return to_array(chain.picks()); })
         .def_prop_ro("breach", &Chain::breach)
         .def_prop_ro("work", &Chain::work)
         .def_prop_ro("steps", &Chain::steps)

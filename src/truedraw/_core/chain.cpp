@@ -19,6 +19,16 @@ int64_t floor_divide(int64_t number, int64_t positive) {
     return number / positive - (number % positive < 0 ? 1 : 0);
 }
 
+// Exactly uniform on 0 .. count - 1, nearly always from one product (Lemire, 2019).
+uint32_t pick(Random& random, uint32_t count) {
+    uint64_t product = (random.bits() >> 32) * count;
+    while (static_cast<uint32_t>(product) < count &&
+           static_cast<uint32_t>(product) < (0 - count) % count) {
+        product = (random.bits() >> 32) * count;
+    }
+    return static_cast<uint32_t>(product >> 32);
+}
+
 Lists<Listing> listings_of(const Lists<int32_t>& mending, const std::vector<int32_t>& gates,
                            int32_t row_sides) {
     std::vector<bool> is_gate(mending.size() / 2);
@@ -96,12 +106,11 @@ Chain::Chain(const Landscape& landscape, Weights weights, std::vector<int64_t> p
       open_listings_(landscape.move_of_listing.size()),
       place_of_listing_(landscape.move_of_listing.size()),
       open_count_(landscape.side_starts.size() - 1),
-      histogram_(weights_.penalties.size() + 1),
-      picks_(2 * static_cast<size_t>(landscape.rows.rows())) {
+      histogram_(weights_.penalties.size() + 1) {
     const Rows& rows = landscape.rows;
     const size_t size = rows.upper.size();
     if (point_.size() != size || weights_.c.size() != size || weights_.base.size() != size ||
-        weights_.prices.size() != picks_.size() || weights_.penalties.empty()) {
+        weights_.prices.size() != 2 * rows.low.size() || weights_.penalties.empty()) {
         throw std::invalid_argument("the point and the weights do not fit the landscape");
     }
     for (int32_t variable = 0; variable < rows.variables(); ++variable) {
@@ -165,7 +174,7 @@ void Chain::step(double blend) {
     work_ += kStepWork;
     const int32_t side = pick_side();
     if (open_count_[side] == 0) return;
-    const auto choice = static_cast<int64_t>(random_.below(open_count_[side]));
+    const auto choice = pick(random_, static_cast<uint32_t>(open_count_[side]));
     const int32_t move =
         landscape_.move_of_listing[open_listings_[landscape_.side_starts[side] + choice]];
     const int32_t variable = move / 2;
@@ -182,14 +191,16 @@ void Chain::step(double blend) {
     const Totals before{totals_.broken, totals_.breach};
     totals_ = before;
     changes_.clear();
+    touched_.clear();
     shift(variable, rises ? size : -size);
     follow_gates(variable);
-    const double backward = proposal_chance(move ^ 1, opens_opposite, closes_itself);
 
     const double gain = totals_.c - totals_.base - totals_.price;
     const double dearer = weights_.penalty(totals_.breach) - weights_.penalty(before.breach);
     const double log_ratio = totals_.base + blend * (gain - dearer);
-    if (random_.uniform() * forward >= backward * std::exp(log_ratio)) {
+    // The backward chance is at most 1, so most hopeless moves are refused without it.
+    const double needed = random_.uniform() * forward * std::exp(-log_ratio);
+    if (!(needed < 1 && needed < proposal_chance(move ^ 1, opens_opposite, closes_itself))) {
         undo();
         totals_ = before;
         return;
@@ -198,20 +209,15 @@ void Chain::step(double blend) {
     unpenalised_ += gain;
     if (opens_opposite) open(move ^ 1);
     if (closes_itself) close(move);
-    if (before.broken == 0 && totals_.broken == 0) return;
-    for (const Entry& change : changes_) {
-        for (const Entry& term : landscape_.rows.by_column[change.index]) update_broken(term.index);
-    }
+    for (const int32_t row : touched_) update_broken(row);
 }
 
 int32_t Chain::pick_side() {
     if (broken_.empty() || random_.uniform() >= weights_.focus) {
         return 2 * landscape_.rows.rows() + static_cast<int32_t>(random_.bits() >> 63);
     }
-    const int32_t row = broken_[random_.below(broken_.size())];
-    const int32_t side = 2 * row + (rows_[row].violation() < 0 ? 1 : 0);
-    ++picks_[side];
-    return side;
+    const int32_t row = broken_[pick(random_, static_cast<uint32_t>(broken_.size()))];
+    return 2 * row + (rows_[row].violation() < 0 ? 1 : 0);
 }
 
 // About log-uniform from 1 to `range`: a number of binary digits, and then a number with as many.
@@ -255,9 +261,13 @@ void Chain::shift(int32_t variable, int64_t by) {
     work_ += kEntryWork * column.size();
     for (const Entry& term : column) {
         RowState& row = rows_[term.index];
-        count_violation(term.index, row.violation(), -1);
+        const int64_t before = row.violation();
         row.activity += term.coefficient * by;
-        count_violation(term.index, row.violation(), +1);
+        const int64_t after = row.violation();
+        if (before == after) continue;
+        count_violation(term.index, before, -1);
+        count_violation(term.index, after, +1);
+        touched_.push_back(term.index);
     }
 }
 

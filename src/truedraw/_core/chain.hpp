@@ -80,8 +80,6 @@ class Chain {
     int64_t accepted() const { return accepted_; }
     // Steps watched at each total breach. The last entry has all that are past the penalties.
     const std::vector<int64_t>& histogram() const { return histogram_; }
-    // How often a move was proposed from each side, which tells how long it was broken.
-    const std::vector<int64_t>& picks() const { return picks_; }
 
   private:
     struct RowState {
@@ -134,13 +132,13 @@ class Chain {
     std::vector<int32_t> open_count_;
 
     std::vector<Entry> changes_;    // of the current step: a variable, and by how much
+    std::vector<int32_t> touched_;  // the rows whose violation it has changed
     std::vector<int32_t> waiting_;  // a heap of gates whose parents have changed
 
     int64_t work_ = 0;
     int64_t steps_ = 0;
     int64_t accepted_ = 0;
     std::vector<int64_t> histogram_;
-    std::vector<int64_t> picks_;
 };
 
 }  // namespace truedraw

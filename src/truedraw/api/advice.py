@@ -15,6 +15,8 @@ _BEARABLE = 86400.0  # seconds
 def advice(error: LimitError, options: Options, progress: Progress, limits: Limits) -> str:
     """Whether more time would help, and the call that is likeliest to work."""
     if isinstance(error, UnsettledError):
+        if error.is_in_sight is None:
+            return "Try a longer time_limit, or loosen rows that make feasible points hard to find"
         if error.is_in_sight:
             return "They were on their way, so a longer time_limit should help"
         return (
@@ -26,8 +28,8 @@ def advice(error: LimitError, options: Options, progress: Progress, limits: Limi
     if isinstance(error, DisagreementError):
         return "Discard those, and call again: this sampler's chains will run for longer first"
     if limits.seconds_left() > _EARLY:
-        outlook = "" if options.allows_chains else "More time would not help. "
-        tries.append("a time_limit" if options.allows_chains else "a higher memory_limit")
+        outlook = "More time would not help. "
+        tries.append("a higher memory_limit")
     elif left is not None and left < _BEARABLE:
         assert options.time_limit is not None
         outlook = f"At this rate the rest takes {duration(left)}. "

@@ -23,9 +23,9 @@ _GROWTH = 2
 
 
 class UnsettledError(LimitError):
-    """Chains did not come to agree. `is_in_sight` tells whether they were on their way."""
+    """Chains did not come to agree. `is_in_sight`: whether they were on their way, if known."""
 
-    is_in_sight = False
+    is_in_sight: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Chooser:
             yield
         except LimitError as error:
             if chains.agreement is None:
-                raise LimitError(f"{error} while {chains.phase}") from None
+                raise UnsettledError(f"{error} while {chains.phase}") from None
             whole = self.distribution
             columns = whole.presolved.originals(whole.parts.index(part), chains.slowest)
             names = ", ".join(dict.fromkeys(repr(whole.model.names[j]) for j in columns))

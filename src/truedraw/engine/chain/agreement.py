@@ -17,7 +17,7 @@ _LAGS = (1, 2, 6)
 # With 8 chains, these allow an effective sample size down to about 300. The second is what chance
 # alone gives to the worst of thousands of variables, so a slow remainder does not pass.
 _MOST_NEAR, _MOST_FAR = 0.3, 0.17
-_LEAST_MEASURABLE = 0.05  # a correlation below this is noise
+_LEAST_MEASURABLE = 0.1  # a decay below this cannot be told from noise
 _FORGETTING = 0.6
 _NAMED = 5  # of the slowest variables
 _FEW_EVENTS = 12  # a value that was met only about this often says little about mixing
@@ -26,12 +26,16 @@ _CHUNK = 256  # statistics at a time, so that they stay in the cache
 
 @dataclass(frozen=True, eq=False)
 class Agreement:
-    """The worst over all statistics: split R-hat, and the correlation 1, 2 and 6 records apart."""
+    """The worst over all statistics: split R-hat, and the correlation 1, 2 and 6 records apart.
+
+    `noise` is about how much chance adds to the worst of so many correlations.
+    """
 
     rhat: float
     adjacent: float
     near: float
     far: float
+    noise: float
     slowest: Ints  # the variables that remember longest, worst first
 
     @property
@@ -43,10 +47,9 @@ class Agreement:
         """Whether every statistic is seen to forget, so that a longer run would agree."""
         return self.far <= _FORGETTING
 
-    @property
-    def memory(self) -> float:
-        """The records over which the worst correlation falls by a factor of e."""
-        return -_LAGS[1] / math.log(min(max(self.near, _LEAST_MEASURABLE), 0.999))
+    def decay(self, noise: float) -> float:
+        """The factor by which the worst correlation falls from one record to the next."""
+        return max(self.adjacent - noise, math.sqrt(max(self.near - noise, 0)), _LEAST_MEASURABLE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +68,12 @@ class Trace:
     """Evenly spaced records of each chain, which span the whole run: when full, it is halved."""
 
     def __init__(self, chains: int, upper: Floats) -> None:
-        narrow = np.min_scalar_type(int(upper.max(initial=0)))
-        self._records = np.zeros((chains, RECORDS, len(upper)), dtype=narrow)
+        self._records = np.zeros((chains, RECORDS, len(upper)), dtype=_narrowest(upper))
         self.counts = np.zeros(chains, dtype=int)
+
+    @staticmethod
+    def nbytes(chains: int, upper: Floats) -> int:
+        return chains * RECORDS * len(upper) * _narrowest(upper).itemsize
 
     @property
     def is_full(self) -> bool:
@@ -101,12 +107,18 @@ class Trace:
         figures = np.concatenate([_diagnose(chunk) for chunk in self._statistics(forms)], axis=1)
         rhat, adjacent, near, far = figures.max(axis=1).tolist()
         slowness = figures[1:, : self._records.shape[2]].sum(axis=0)
-        return Agreement(rhat, adjacent, near, far, np.argsort(-slowness, kind="stable")[:_NAMED])
+        slowest = np.argsort(-slowness, kind="stable")[:_NAMED]
+        noise = math.sqrt(math.log(figures.shape[1]) / self.counts.sum())
+        return Agreement(rhat, adjacent, near, far, noise, slowest)
 
     def _statistics(self, forms: Matrix) -> Iterator[Floats]:
         for start in range(0, self._records.shape[2], _CHUNK):
             yield self._records[:, :, start : start + _CHUNK].astype(float)
         yield np.array([times(forms, records.T).T for records in self._records])
+
+
+def _narrowest(upper: Floats) -> np.dtype[Any]:
+    return np.min_scalar_type(int(upper.max(initial=0)))
 
 
 def _diagnose(values: Floats) -> Floats:

@@ -14,18 +14,19 @@ from scipy.sparse import csr_array, vstack
 from truedraw._errors import LimitError
 from truedraw._limits import Limits
 from truedraw.engine.chain.agreement import MOST_RHAT, RECORDS, Agreement, Trace
+from truedraw.engine.chain.heights import best_height
 from truedraw.engine.chain.landscape import Landscape
 from truedraw.engine.chain.penalties import Penalties, is_flat
 from truedraw.engine.chain.scouts import stray_scout
 from truedraw.engine.chain.space import AnyWalker, Space
 from truedraw.engine.chain.starts import Starts
-from truedraw.engine.chain.walker import Orders, Stretch
+from truedraw.engine.chain.walker import NEVER, Orders, Stretch
 from truedraw.model import Ints
 from truedraw.program.inequalities import Matrix
 from truedraw.program.target import Target
 
 CHAINS = 8
-HEIGHT = 8  # of the table of penalties
+HEIGHT = 8  # of the table of penalties, at first
 _TUNING_ROUNDS = 12  # at most, before the first record
 _LEAST_TUNING_ROUNDS = 3
 _LEAST_ROUND = 3e5  # work of each chain in the first round of tuning
@@ -38,7 +39,8 @@ _LOST = 200  # times the expected work, after which a chain is not coming back
 _LEAST_PATIENCE = 1e10
 _PATIENT_SWEEPS = 5e4
 _HOPE = 8  # times the patience, for chains that are seen to be on their way
-NEVER = 2**62
+_FIRST_TRIAL = 5e8  # work, after which other heights are tried
+_TRIAL_SHARE = 0.3  # of the work so far
 
 
 class DisagreementError(LimitError):
@@ -52,6 +54,8 @@ class Chains:
     """
 
     def __init__(self, target: Target, rng: np.random.Generator, limits: Limits) -> None:
+        if (needed := Trace.nbytes(CHAINS, target.program.upper)) > limits.memory:
+            raise LimitError(f"comparing chains takes {needed:,} bytes, more than memory_limit")
         self.space = Space(target, limits)
         self.walkers: list[AnyWalker] = []
         self.penalties = Penalties.linear(1, HEIGHT)
@@ -123,7 +127,8 @@ class Chains:
     def sample(self, rounds: int, rng: np.random.Generator, limits: Limits) -> Stretch:
         """`rounds` samples from each chain, in turn. They are watched for disagreement too."""
         orders = Orders(self._spacing, rounds, (rounds + 1) * _LOST * self.record_work)
-        stretches = self.walk([orders] * CHAINS, rng, limits)
+        stretches = self.walk(self.penalties, [orders] * CHAINS, rng, limits)
+        self.space.spent -= sum(stretch.work for stretch in stretches)  # only settling counts
         if any(len(stretch.points) < rounds for stretch in stretches):
             self._trace.clear()
             raise self._unsettled("a chain was caught among infeasible points")
@@ -134,12 +139,14 @@ class Chains:
         points = by_round.reshape(rounds * CHAINS, -1)
         return Stretch(points, whole.histogram, whole.work, whole.accepted)
 
-    def walk(self, orders: list[Orders], rng: np.random.Generator, limits: Limits) -> list[Stretch]:
+    def walk(
+        self, penalties: Penalties, orders: list[Orders], rng: np.random.Generator, limits: Limits
+    ) -> list[Stretch]:
         landscape = self.space.landscape
         rngs = map(np.random.default_rng, rng.integers(2**63, size=(CHAINS, 2)))
 
         def walk(walker: AnyWalker, own: Orders, rng: np.random.Generator) -> Stretch:
-            return walker.walk(landscape, self.penalties, own, rng, limits)
+            return walker.walk(landscape, penalties, own, rng, limits)
 
         # What is learnt about hidden variables depends on the order of the questions.
         if self.threads == 1 or self.space.hidden:
@@ -158,7 +165,9 @@ class Chains:
     def _tune(self, limits: Limits) -> None:
         budget = _LEAST_ROUND + self.space.landscape.sweep_work
         budget *= _ROUND_GROWTH**self._tuning_rounds
-        stretches = self.walk([Orders(NEVER, 1, budget)] * CHAINS, self._rng, limits)
+        stretches = self.walk(
+            self.penalties, [Orders(NEVER, 1, budget)] * CHAINS, self._rng, limits
+        )
         self._tuning_rounds += 1
         self._retune(stretches)
         if self._tuning_rounds >= _LEAST_TUNING_ROUNDS and is_flat(_histogram(stretches)):
@@ -167,7 +176,7 @@ class Chains:
     def _record(self, limits: Limits) -> None:
         budget = self.space.spent / (CHAINS * _ROUNDS_A_DOUBLING)
         orders = [Orders(self._spacing, RECORDS - int(had), budget) for had in self._trace.counts]
-        stretches = self.walk(orders, self._rng, limits)
+        stretches = self.walk(self.penalties, orders, self._rng, limits)
         for chain, stretch in enumerate(stretches):
             self._trace.add(chain, stretch.points)
         work = sum(stretch.work for stretch in stretches)
@@ -185,6 +194,8 @@ class Chains:
         if not self.agreement.holds:
             self._trace.halve()
             self._spacing *= 2
+            if self.space.spent > _FIRST_TRIAL and not self.space.hidden:
+                self._try_heights(limits)
             return
         next_record = partial(self._scout_record, limits)
         constants = self._trace.constants()
@@ -195,11 +206,18 @@ class Chains:
         if stray:
             self.walkers[self._rng.integers(CHAINS)] = stray
             return
-        records = self.agreement.memory * -math.log(_SAMPLE_CORRELATION)
+        records = math.log(_SAMPLE_CORRELATION, self.agreement.decay(self.agreement.noise))
         self._spacing = math.ceil(self._spacing * records)
         self.rhat = self.agreement.rhat
-        self.correlation = _SAMPLE_CORRELATION
+        self.correlation = self.agreement.decay(noise=0) ** records
         self.settled = True
+
+    def _try_heights(self, limits: Limits) -> None:
+        def walk(penalties: Penalties, orders: Orders) -> list[Stretch]:
+            return self.walk(penalties, [orders] * CHAINS, self._rng, limits)
+
+        work = _TRIAL_SHARE * self.space.spent / CHAINS
+        self.penalties = best_height(self.penalties, walk, work)
 
     def _scout_record(self, limits: Limits, scout: AnyWalker) -> Ints:
         orders = Orders(self._spacing, 1, 4 * self.record_work)

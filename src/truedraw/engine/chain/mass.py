@@ -13,9 +13,9 @@ import numpy as np
 from truedraw._errors import LimitError
 from truedraw._limits import Limits
 from truedraw.engine.chain.draws import ChainDraws
-from truedraw.engine.chain.ensemble import CHAINS, NEVER, Chains
+from truedraw.engine.chain.ensemble import CHAINS, Chains
 from truedraw.engine.chain.hidden import QUESTION_WORK
-from truedraw.engine.chain.walker import SLICE_WORK, Orders, start_chain
+from truedraw.engine.chain.walker import NEVER, SLICE_WORK, Orders, start_chain
 from truedraw.engine.envelopes.protocol import Tally
 from truedraw.model import Floats, Ints
 from truedraw.program.target import Target
@@ -60,12 +60,14 @@ def _annealed(chains: Chains, work: float, rng: np.random.Generator, limits: Lim
     annealer = _Annealer(chains, rng, limits)
     watch = [Orders(NEVER, 1, _WATCH_SHARE * work / (CHAINS * (_ROUNDS + 1)))] * CHAINS
     # Chains stand at feasible points after sampling, so their first stretch is not counted.
-    first = chains.walk(watch, rng, limits)
+    first = chains.walk(chains.penalties, watch, rng, limits)
     steps = work * sum(s.histogram.sum() for s in first) / sum(s.work for s in first)
     blends, each = annealer.schedule(steps)
     forward, backward, histograms = [], [], []
     for _ in range(_ROUNDS):
-        histograms += [stretch.histogram for stretch in chains.walk(watch, rng, limits)]
+        histograms += [
+            stretch.histogram for stretch in chains.walk(chains.penalties, watch, rng, limits)
+        ]
         for walker in chains.walkers:
             forward.append(annealer.log_weight(annealer.landscape.draw_base(rng), blends, each))
             backward.append(-annealer.log_weight(walker.point, blends[::-1], each))

@@ -13,6 +13,7 @@ from truedraw.model import Ints
 
 FOCUS = 0.8  # of proposals come from a broken row; the rest open new breaches
 SLICE_WORK = 5e7  # of one call of the kernel, after which limits and Ctrl-C are seen
+NEVER = 2**62  # a spacing
 _MOST_CELLS = 2**20  # of the records from one call of the kernel
 
 
