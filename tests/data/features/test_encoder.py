@@ -58,6 +58,12 @@ def test_dates_in_the_usual_spellings_agree(form):
     assert np.array_equal(load_items(respelt, ignore=["segment"]).X, ITEMS.X)
 
 
+def test_new_rows_may_hold_a_spreadsheets_day_numbers_and_a_stray_full_stop():
+    serials = (DATES - pd.Timestamp("1899-12-30")).dt.days.astype(str)
+    saved = TABLE.assign(last_seen=serials, plan=TABLE.plan + ".")
+    assert np.array_equal(ITEMS.transform(saved).X, ITEMS.X)
+
+
 def test_an_ambiguous_day_and_month_is_never_guessed():
     early = TABLE[DATES.dt.day <= 12]
     unclear = early.assign(last_seen=DATES.dt.strftime("%d/%m/%Y"))

@@ -19,6 +19,8 @@ _LONGEST = 64  # characters
 _YEARS = (1800, 2200)  # beyond these, a date such as 9999-12-31 stands for "none"
 _LAST_SHORT_YEAR = 2049  # as in Windows, "49" is 2049 and "50" is 1950
 _SECONDS = 86_400
+_SERIAL_1970 = 25_569
+_SERIALS = (3_000, 80_000)  # 1908 to 2119: a smaller number may be a year
 
 _STAMP = re.compile(
     r"^'?(?P<date>.*?\d)"
@@ -87,6 +89,13 @@ def holds_dates(column: Column) -> bool:
     if not any(re.search(r"\d", _text(cell)) for cell in cells):
         return False
     return bool(np.mean(~np.isnan(np.fmax(*_read(cells)))) >= _DATED)
+
+
+def from_serials(serials: Floats) -> Floats:
+    """A spreadsheet's day numbers, which is how it saves dates that have lost their format."""
+    return np.where(
+        (serials >= _SERIALS[0]) & (serials <= _SERIALS[1]), serials - _SERIAL_1970, np.nan
+    )
 
 
 def written(days: float) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from truedraw._errors import ModelError
-from truedraw.data.tables.dates import Dates, holds_dates
+from truedraw.data.tables.dates import Dates, from_serials, holds_dates
 from truedraw.data.tables.names import matching, plain
 from truedraw.data.tables.numbers import Column
 from truedraw.data.tables.read import Table
@@ -108,6 +108,8 @@ class Parsed:
     def days(self, at: int) -> Floats:
         if doubt := self.date_doubt(at):
             raise ModelError(f"{self.name}: {doubt}")
+        if self.columns[at].numeric and at not in self.dated:
+            return from_serials(self.numbers(at))
         return self._read_dates(at).days(day_first=self._order(at) != {False})
 
     def flags(self, at: int) -> Floats:
@@ -147,7 +149,8 @@ def _as_words(column: Column) -> Words:
     # Where a number is missing, "none" says so. Among words it is an answer like any other.
     says_none = np.array([isinstance(cell, str) and plain(cell) == "none" for cell in cells])
     spelt[empty & ~says_none] = ""
-    word_of, words = pd.factorize(np.array([plain(text) for text in spelt], dtype=object))
+    bare = [re.sub(r"(?<=\w)\.$", "", plain(text)) for text in spelt]  # "Inc." is "Inc"
+    word_of, words = pd.factorize(np.array(bare, dtype=object))
     first = np.unique(word_of, return_index=True)[1]
     return Words(word_of[codes], np.asarray(words, dtype=object), spelt[first])
 
