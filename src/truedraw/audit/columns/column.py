@@ -123,7 +123,7 @@ class Numbers(Column):
         value = float(self.values[code])
         if self.is_date:
             return written(value)
-        return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.6g}"
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.6g}"
 
     def part(self, start: int, stop: int) -> Part:
         low, high = self.spelt(start), self.spelt(stop - 1)

@@ -16,6 +16,7 @@ from truedraw.audit.finding import Finding, State
 from truedraw.model.core import Floats, Ints
 
 _WIDE = 2  # times the median step between distinct values
+_FURTHEST = 10  # ranges beyond a long tail, from where a value is suspect
 _MANY_WHOLE = 30  # real values, all whole, suggest that a fraction is wrong
 
 
@@ -64,11 +65,17 @@ class _Tail:
         return sizes[wide | (at_zero & (not self.column.is_date))]
 
     def is_suspect(self) -> bool:
-        """Whether a value has a sign that no real one has, or lies a whole range too far."""
-        real = self.column.values[np.diff(self.column.below[0]) > 0]
+        """Whether a value has a sign that no real one has, or lies a whole range too far.
+
+        Where the real values have a long tail, it must lie further.
+        """
+        column = self.column
+        real = np.repeat(column.values, np.diff(column.below[0]))
+        least, low, high, most = np.quantile(real, (0, 0.05, 0.95, 1))
+        ranges = _FURTHEST if most - least > 2 * (high - low) else 1
         edge = self.values[self.first_real]
-        has_new_sign = self.values[0] < 0 <= edge and not self.column.is_date
-        return bool(has_new_sign or edge - self.values[0] > np.ptp(real))
+        has_new_sign = self.values[0] < 0 <= edge and not column.is_date
+        return bool(has_new_sign or edge - self.values[0] > ranges * (most - least))
 
 
 def out_of_range(columns: list[Numbers], budget: Budget) -> list[Finding]:

@@ -123,8 +123,11 @@ def _read(cells: Any) -> tuple[Floats, Floats]:
 
 def _by_formats(texts: Any, formats: tuple[str, ...]) -> Floats:
     days = np.full(len(texts), np.nan)
+    filled = (texts != "").to_numpy()
     for form in formats:
-        rest = np.flatnonzero(np.isnan(days))
+        rest = np.flatnonzero(filled & np.isnan(days))
+        if not len(rest):
+            break
         dates = pd.to_datetime(texts.iloc[rest], format=form, errors="coerce")
         dates = dates.where(dates.dt.year.between(*_YEARS))
         if "%y" in form:
