@@ -190,6 +190,25 @@ def test_pairs_stand_side_by_side():
     assert re.search(rf"\nx +{POINTS[shown[0][0], 0]} +{POINTS[shown[0][1], 0]}\n", said)
 
 
+def test_a_tall_pair_keeps_the_columns_that_differ(monkeypatch):
+    cells = np.random.default_rng(0).integers(0, 9, (24, 30))
+    cells[1, 3:] = cells[0, 3:]
+    cells[1, :3] = cells[0, :3] + 1
+    pd.DataFrame(cells).add_prefix("重さ").to_csv("t.csv", index=False)
+    for lines, shown in [("24", 3), ("50", 30)]:
+        monkeypatch.setenv("LINES", lines)
+        said = cluster("t.csv", "r 1 2").stderr.split("clusters> ")[1]
+        assert re.findall(r"\n重さ(\d+) ", said) == [str(at) for at in range(shown)]
+
+
+def test_the_terminal_goes_on_from_a_notebook():
+    items = load_items("t.csv", ignore=["kind"])
+    run = InteractiveClustering(items, init=KINDS, tolerance=0.25, journal="t.csv.answers.jsonl")
+    run.ask()
+    run.tell(Name(1, "bees"))
+    assert written(cluster("t.csv --ignore kind", "name 2 ants"))[15:17] == ["bees", "ants"]
+
+
 def test_a_contradiction_is_put_to_the_person():
     said = cluster("t.csv", "y 1 2", "n 1 2", "", "q").stderr
     assert "contradicts answer 1 (rows 1 and 2 belong together)" in said

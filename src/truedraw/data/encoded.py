@@ -70,12 +70,12 @@ class Encoded:
         """An image as a data URI."""
         return data_uri(self.images[i], size) if len(self.images) else None
 
-    def traits(self, rows: Ints, most: int = 2) -> list[str]:
+    def traits(self, rows: Ints, most: int = 2, against: Ints | None = None) -> list[str]:
         """What sets these rows of X apart from the rest, as in "plan: pro (92% vs 14%)"."""
-        return self._traits(rows, most) if self.readings else []
+        return self._traits(rows, most, against) if self.readings else []
 
     @functools.cached_property
-    def _traits(self) -> Callable[[Ints, int], list[str]]:
+    def _traits(self) -> Callable[[Ints, int, Ints | None], list[str]]:
         from truedraw.data.features.traits import Traits
 
         return Traits(self.readings, self.values)

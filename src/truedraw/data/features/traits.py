@@ -1,5 +1,7 @@
 """What sets some rows apart from the others, in a few words."""
 
+import math
+
 import numpy as np
 
 from truedraw._text import excerpt, figure, percent
@@ -20,15 +22,15 @@ class Traits:
         self._form = form
         self._readings = readings
         self._straight = straightened(readings, values)
-        self._counts = (~np.isnan(self._straight)).sum(axis=0)
-        self._sums = np.nansum(self._straight, axis=0)
+        self._totals = _totals(self._straight)
         self._spread = np.ma.masked_invalid(self._straight).std(axis=0).filled(0)
 
-    def __call__(self, rows: Ints, most: int) -> list[str]:
-        inside = self._straight[rows]
-        counts, sums = (~np.isnan(inside)).sum(axis=0), np.nansum(inside, axis=0)
+    def __call__(self, rows: Ints, most: int, against: Ints | None = None) -> list[str]:
+        """The rows are set against these others, or else against all the rest."""
+        totals = _totals(self._straight[rows])
+        others = self._totals - totals if against is None else _totals(self._straight[against])
         with np.errstate(divide="ignore", invalid="ignore"):
-            here, rest = sums / counts, (self._sums - sums) / (self._counts - counts)
+            here, rest = np.divide(*totals), np.divide(*others)
             difference = np.nan_to_num(here - rest, posinf=0, neginf=0)
             standard = np.nan_to_num(np.abs(difference) / self._spread, posinf=0)
         found = []
@@ -40,6 +42,11 @@ class Traits:
             if gap >= _NOTABLE:
                 found.append((gap, self._form.format(*_phrase(reading, level, here[at], rest[at]))))
         return [phrase for _, phrase in sorted(found, key=lambda one: -one[0])[:most]]
+
+
+def _totals(values: Floats) -> Floats:
+    """Two rows: each column's sum, and how many values it has."""
+    return np.array([np.nansum(values, axis=0), (~np.isnan(values)).sum(axis=0)])
 
 
 def _phrase(reading: Reading, level: int, here: float, rest: float) -> tuple[str, str, str]:
@@ -54,4 +61,12 @@ def _phrase(reading: Reading, level: int, here: float, rest: float) -> tuple[str
     here, rest = reading.restore(here), reading.restore(rest)
     if reading.kind == "date":
         return f"{'late' if higher else 'early'} {name}", written(here), written(rest)
-    return f"{'high' if higher else 'low'} {name}", figure(here), figure(rest)
+    return f"{'high' if higher else 'low'} {name}", *_told_apart(here, rest)
+
+
+def _told_apart(first: float, second: float) -> tuple[str, str]:
+    """Short figures, unless they would read the same, as two longitudes in one town do."""
+    if figure(first) != figure(second) or first == second:
+        return figure(first), figure(second)
+    decimals = max(0, 1 - math.floor(math.log10(abs(first - second))))
+    return f"{first:,.{decimals}f}", f"{second:,.{decimals}f}"

@@ -64,12 +64,15 @@ class Lineup:
         for first, second in self._run.review().merges:
             if summary.id in (pair := {ids[first], ids[second]}):
                 [other] = pair - {summary.id}
-                return f"merge with {self._recalled(other)}?"
-        return "" if summary.nearest is None else f"nearest to {self._recalled(summary.nearest)}"
+                return f"merge with {self._recalled(other, summary)}?"
+        if summary.nearest is None:
+            return ""
+        return f"nearest to {self._recalled(summary.nearest, summary)}"
 
-    def _recalled(self, id: int) -> str:
+    def _recalled(self, id: int, beside: Summary) -> str:
+        """Its name, or else what tells it from the cluster that it is mentioned beside."""
         summary = self.cluster(id)
-        if summary.name is None and (traits := self.traits(summary.rows)):
+        if summary.name is None and (traits := self.traits(summary.rows, beside.rows)):
             gist = traits[0].removeprefix(WORDS).partition(" (")[0]
             return f"{id} ({excerpt(', '.join(gist.split(', ')[:_RECALLED_WORDS]), _REMINDER)})"
         return excerpt(summary.title, _REMINDER)

@@ -19,10 +19,11 @@ class Traits:
     def __init__(self, items: Items) -> None:
         self._items = items
 
-    def __call__(self, rows: Ints) -> list[str]:
+    def __call__(self, rows: Ints, against: Ints | None = None) -> list[str]:
+        """Features are compared with the rows in `against`, or else with all the rest."""
         if len(rows) == len(self._items):
             return self._shares(rows)
-        return self._words(rows) + self._shares(rows) + self._items.traits(rows)
+        return self._words(rows) + self._shares(rows) + self._items.traits(rows, against=against)
 
     def _shares(self, rows: Ints) -> list[str]:
         """The make-up of the cluster in the shown column where it differs most from the whole."""

@@ -7,16 +7,17 @@ from collections.abc import Sequence
 import click
 import numpy as np
 
-from truedraw._text import excerpt
+from truedraw._text import counted, excerpt
 from truedraw.data.items import Items
 from truedraw.ui.review.columns import by_interest
 from truedraw.ui.review.pictures import picture
-from truedraw.ui.terminal.text import echo, fit, in_colour, length, say, width
+from truedraw.ui.terminal.text import echo, fit, height, in_colour, length, say, width
 
 PIXELS = 12  # a side of a thumbnail; a character is one pixel wide and two high
 _THUMBNAIL_STEP = PIXELS + 3
 _LARGE_PIXELS = 24
 _MOST_FIELDS = 40  # of two rows side by side
+_OTHER_LINES = 6  # on the screen with two rows
 _MOST_WRAPS = 12  # lines for one cell
 _LONGEST_NAME = 24  # of a column
 _SHORT_NAME = 10
@@ -51,13 +52,13 @@ class Rows:
         widths = {}
         for at in places:
             cells = (length(excerpt(items.cell(row, at), longest)) for row in rows)
-            need = max(1, min(len(names[at]), _SHORT_NAME), *cells)
+            need = max(1, min(length(names[at]), _SHORT_NAME), *cells)
             if min(need, _SHORTEST_CELL) + _GAP > room:
                 break
             widths[at] = min(need, room - _GAP)
             room -= widths[at] + _GAP
         for at in widths:  # a long name gets what is left: it must not push a column out
-            more = max(0, min(room, min(len(names[at]), _LONGEST_NAME) - widths[at]))
+            more = max(0, min(room, min(length(names[at]), _LONGEST_NAME) - widths[at]))
             widths[at] += more
             room -= more
         return dict(sorted(widths.items()))
@@ -83,13 +84,15 @@ class Rows:
             echo(click.style(f"  {labels}".rstrip(), dim=True))
 
     def side_by_side(self, rows: Sequence[int]) -> None:
-        """Each row as a column, with long cells wrapped."""
+        """Each row as a column, with long cells wrapped. Equal cells give way if room is short."""
         items, names = self._items, self._items.table.columns
         places = list(range(len(names)))
         if len(places) > _MOST_FIELDS and len(rows) > 1 and items.kind == "table":
             gaps = np.abs(items.X[rows[0]] - items.X[rows[1]])
             places = sorted(by_interest(items, gaps)[:_MOST_FIELDS])
-        margin = max(len(excerpt(names[at], _LONGEST_NAME)) for at in places) + _GAP
+        if len(rows) > 1 and len(places) + _OTHER_LINES > height():
+            places = [at for at in places if len({items.cell(i, at) for i in rows}) > 1] or places
+        margin = max(length(excerpt(names[at], _LONGEST_NAME)) for at in places) + _GAP
         room = (width() - margin) // len(rows) - _GAP
         fields = [[excerpt(items.cell(i, at), _MOST_WRAPS * room) for i in rows] for at in places]
         room = min(room, max(_LARGE_PIXELS, *(length(cell) for cells in fields for cell in cells)))
@@ -101,8 +104,8 @@ class Rows:
                 echo(" " * margin + line)
         for at, cells in zip(places, fields, strict=True):
             _field(fit(names[at], margin - _GAP), cells, room)
-        if len(places) < len(names):
-            say(f"{len(names) - len(places):,} closer columns are not shown: r ROW shows them all.")
+        if left := len(names) - len(places):
+            say(f"{counted(left, 'column')} with equal or closer cells: r ROW shows all.", dim=True)
 
     def _pictures(self, rows: Sequence[int], side: int, step: int) -> list[str]:
         """Thumbnails `step` columns apart, two pixels to a half block."""

@@ -81,9 +81,13 @@ function card(map, cluster, hands) {
   return el("div", attributes, content);
 }
 
-// One or two items in full, a column each.
+// One or two items in full, a column each. What two have in common is faint.
 function sideBySide(map, items) {
-  const line = (name, cell) => el("tr", {}, el("th", {}, name), items.map((item) => el("td", {}, cell(item))));
+  const line = (name, cell) => {
+    const cells = items.map(cell);
+    const equal = cells.length > 1 && cells[0] === cells[1];
+    return el("tr", { class: classes(equal && "td-equal") }, el("th", {}, name), cells.map((content) => el("td", {}, content)));
+  };
   const numbers = items.map((item) => el("th", { "data-row": item.number }, `row ${item.number}`));
   const body =
     map.kind === "images"

@@ -243,7 +243,7 @@ function render({ model, el: host }) {
     if (screen.mode === "pairs") return sideBySide(map, screen.asked);
     if (screen.mode === "rows") {
       const offer = (name) => button({ label: name, pressed: name === screen.guess, act: () => giveName(name) });
-      return [sideBySide(map, screen.asked), el("div", { class: "td-bar td-offers" }, screen.names.map(offer))];
+      return [el("div", { class: "td-bar td-offers" }, screen.names.map(offer)), sideBySide(map, screen.asked)];
     }
     return [screen.cards.map((cluster) => card(map, cluster, hands)), screen.pages > 1 && pager()];
   }
