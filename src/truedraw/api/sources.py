@@ -16,6 +16,7 @@ from truedraw.api.progress import Progress
 from truedraw.engine.chain.draws import ChainDraws
 from truedraw.engine.chain.ensemble import CHAINS, Chains
 from truedraw.engine.planner import Planner
+from truedraw.presolve.sampled import shown_name
 
 _QUICK_WORK = 5e8  # exact draws that take no more than this are used without a look at chains
 _CHAIN_SHARE = 3  # times the work of the exact plan goes to chains, until one of them succeeds
@@ -103,7 +104,7 @@ class Chooser:
                 raise UnsettledError(f"{error} while {chains.phase}") from None
             whole = self.distribution
             columns = whole.presolved.originals(whole.parts.index(part), chains.slowest)
-            names = ", ".join(dict.fromkeys(repr(whole.model.names[j]) for j in columns))
+            names = ", ".join(dict.fromkeys(repr(shown_name(whole.model, j)) for j in columns))
             unsettled = UnsettledError(
                 f"the chains do not agree on variables such as {names} "
                 f"(R-hat {chains.agreement.rhat:.2f}), and {error}"

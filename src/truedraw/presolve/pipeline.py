@@ -14,7 +14,7 @@ from truedraw.presolve.hidden import Projection, project
 from truedraw.presolve.integers import integer_form
 from truedraw.presolve.joints import links, reduced_joint, split_joint
 from truedraw.presolve.rows import tidy_rows
-from truedraw.presolve.sampled import sampled_columns, without_helpers
+from truedraw.presolve.sampled import sampled_columns, shown_name, without_helpers
 from truedraw.presolve.variables import merge_copies, shift, tighten_bounds
 from truedraw.program.extension import Extension
 from truedraw.program.program import Program, Substitution
@@ -125,8 +125,8 @@ def _refuse_undetermined(model: Model, rest: Projection, over: Ints | None) -> N
         advice = "leave it out of `over`, or make it an integer"
     if loose:
         raise ModelError(
-            f"variable {model.names[min(loose)]!r} is continuous and the integer variables do not "
-            f"determine it, so there is no finite set of points to draw from: {advice}"
+            f"variable {shown_name(model, min(loose))!r} is continuous and the integer variables "
+            f"do not determine it, so there is no finite set of points to draw from: {advice}"
         )
 
 

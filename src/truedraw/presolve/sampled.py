@@ -22,3 +22,11 @@ def without_helpers(model: Model, columns: Ints) -> Ints:
     if not model.helpers:
         return columns
     return columns[[model.names[j] not in model.helpers for j in columns]]
+
+
+def shown_name(model: Model, column: int) -> str:
+    """For a message. A helper goes by the name of a variable that it depends on."""
+    name = model.names[column]
+    while inputs := model.helpers.get(name):
+        name = inputs[0]
+    return name

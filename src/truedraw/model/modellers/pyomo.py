@@ -228,7 +228,7 @@ class _Reader:
             case numeric_expr.ProductExpression():
                 return functions.product(encoder, self._values(args))
             case numeric_expr.DivisionExpression() if pyo.is_fixed(args[1]):
-                return self._value(args[0]) * (1 / pyo.value(args[1]))
+                return self._value(args[0]) * number(1 / pyo.value(args[1]))
             case numeric_expr.PowExpression() if pyo.is_fixed(args[1]):
                 if isinstance(power := number(pyo.value(args[1])), int) and power >= 0:
                     return functions.product(encoder, [self._value(args[0])] * power)
