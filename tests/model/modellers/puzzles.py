@@ -6,9 +6,11 @@ Variables are known by position. An item is (coefficient, variable, constant), a
 
 import itertools
 import math
+import os
 import random
 from dataclasses import dataclass
 
+EXAMPLES = int(os.environ.get("TRUEDRAW_PUZZLES", "3"))  # for each kind of rule
 BOOLEANS = 3  # the first variables
 
 

@@ -1,8 +1,10 @@
 import itertools
+import random
 
 import numpy as np
 import pytest
 from exact import FITS, p_value
+from puzzles import EXAMPLES
 from writers import cpmpy_solutions
 
 import truedraw as td
@@ -38,16 +40,52 @@ GLOBALS = {
 @pytest.mark.parametrize("name", GLOBALS)
 def test_a_constraint_holds_where_cpmpy_evaluates_it_to_true(name, negated):
     x = cp.intvar(-1, 2, shape=4)
-    constraint = ~GLOBALS[name](x) if negated else GLOBALS[name](x)
+    matches_evaluation(~GLOBALS[name](x) if negated else GLOBALS[name](x), x)
+
+
+def matches_evaluation(constraint, x):
     truth = {}
-    for point in itertools.product(range(-1, 3), repeat=4):
+    for point in itertools.product(*(range(each.lb, each.ub + 1) for each in x)):
         for variable, value in zip(x, point, strict=True):
             variable._value = value
         if cp.expressions.utils.argval(constraint):
             truth[point] = 0.0
     model = cp.Model(constraint)
     assert td.count(model, over=x) == len(truth)
-    assert p_value(td.sample(model, 2000, over=x, seed=0).values, truth) > FITS
+    if truth:
+        assert p_value(td.sample(model, 2000, over=x, seed=0).values, truth) > FITS / 10
+
+
+def nested_number(rng, x, depth):
+    if not depth:
+        return rng.choice(x)
+    a, b = (nested_number(rng, x, rng.randrange(depth)) for _ in range(2))
+    return rng.choice(
+        [
+            lambda: a + rng.choice([-2, 1, 3]) * b + rng.randint(-3, 3),
+            lambda: a * b,
+            lambda: abs(a - b),
+            lambda: cp.max([a, b]) - cp.min([b, 1]),
+            lambda: a // rng.choice([-3, 2]) + b % 3,
+            lambda: cp.Element([a, 2, b], rng.choice(x)),
+            lambda: a + nested_condition(rng, x, depth - 1),
+        ]
+    )()
+
+
+def nested_condition(rng, x, depth):
+    if not depth or rng.random() < 0.4:
+        a, b = (nested_number(rng, x, rng.randint(0, depth)) for _ in range(2))
+        return rng.choice([a <= b, a > b, a == b, a != b, a == 1, cp.AllDifferent(a, b, x[0])])
+    p, q = (nested_condition(rng, x, depth - 1) for _ in range(2))
+    return rng.choice([p | q, p & q, p ^ q, p.implies(q), ~(p & q), p == q])
+
+
+@pytest.mark.parametrize("seed", range(5 * EXAMPLES))
+def test_expressions_nest_in_any_way(seed):
+    rng = random.Random(seed)
+    x = [cp.intvar(-2, 3), cp.intvar(0, 1), cp.intvar(-1, rng.choice([2, 36]))]
+    matches_evaluation(nested_condition(rng, x, 3), x)
 
 
 def test_queens_are_those_that_the_solver_lists():

@@ -44,6 +44,15 @@ def test_parameters_fixed_variables_and_inactive_parts_are_read_as_they_stand(mo
     assert td.count(model) == how_many(lambda a, b, c, d: a == 2 and 2 <= a * b + c <= 5)
 
 
+def test_a_fixed_boolean_fixes_its_binary_and_a_false_rule_leaves_nothing(model):
+    model.on, model.truth = pyo.Var(domain=pyo.Binary), pyo.BooleanVar()
+    model.truth.associate_binary_var(model.on)
+    model.truth.fix(True)
+    assert td.count(model, over=model.on) == 1
+    model.never = pyo.Constraint(rule=lambda _: pyo.Constraint.Infeasible)
+    assert td.count(model) == 0
+
+
 def test_nonlinear_functions_of_integers(model):
     a, b, c, d = model.x.values()
     model.near = pyo.Constraint(expr=abs(a - 0.5 * b) <= 1)

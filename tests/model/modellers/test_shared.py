@@ -1,6 +1,5 @@
 """What holds for every modeller. TRUEDRAW_PUZZLES=100 tries that many models for each rule."""
 
-import os
 import pickle
 import subprocess
 import sys
@@ -10,12 +9,11 @@ import pytest
 from exact import FITS, log_z, p_value
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from puzzles import Puzzle, Rule, puzzle
+from puzzles import EXAMPLES, Puzzle, Rule, puzzle
 from writers import WRITERS
 
 import truedraw as td
 
-EXAMPLES = int(os.environ.get("TRUEDRAW_PUZZLES", "3"))
 BETA = 0.15
 
 each_writer = pytest.mark.parametrize("writer", WRITERS)

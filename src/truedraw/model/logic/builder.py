@@ -30,13 +30,15 @@ class Builder:
     @contextmanager
     def at(self, place: str) -> Iterator[None]:
         """Name the rows that are added, and any error, after a part of the user's model."""
-        self._place = place
+        outer, self._place = self._place, place
         try:
             yield
         except ModelError as error:
             raise ModelError(f"{place}: {error}") from None
         except RecursionError:
             raise ModelError(f"{place}: it is nested too deeply: split it up") from None
+        finally:
+            self._place = outer
 
     def variable(self, name: str, lower: float, upper: float, integer: bool = True) -> Linear:
         if math.isnan(lower) or math.isnan(upper):

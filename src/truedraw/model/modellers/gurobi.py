@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import gurobipy
 import numpy as np
@@ -10,7 +10,7 @@ from gurobipy import GRB
 
 from truedraw.model.core import Model
 from truedraw.model.logic import functions
-from truedraw.model.logic.conditions import Every, Some, Within, between, equal
+from truedraw.model.logic.conditions import Every, Some, Within, between
 from truedraw.model.logic.encoder import Encoder
 from truedraw.model.logic.linear import Linear, Span, constant, number, weighted
 from truedraw.model.modellers.protocol import Reference, distinct_names, not_a_model, unsupported
@@ -25,6 +25,14 @@ _GETTERS = {
     GRB.GENCONSTR_OR: "getGenConstrOr",
     GRB.GENCONSTR_INDICATOR: "getGenConstrIndicator",
 }
+
+
+class _General(NamedTuple):
+    """A general constraint. `parts` is what its kind's getter returns, result or switch first."""
+
+    name: str
+    kind: int
+    parts: Any
 
 
 class Adapter:
@@ -81,21 +89,13 @@ class _Reader:
         for row in problem.getConstrs():
             with encoder.at(row.ConstrName):
                 encoder.add_row(self._sum(problem.getRow(row)), *_sides(row.Sense, row.RHS))
-        waiting = self._general
-        while waiting:
-            # A result's range is known only once its constraint is written, so order matters.
-            later = []
-            for constraint in waiting:
-                if self._is_ready(*constraint[1:]):
-                    self._add_general(*constraint)
-                else:
-                    later.append(constraint)
-            if len(later) == len(waiting):
-                self._add_general(*later.pop(0))
-            waiting = later
+        self._add_functions()
         for index, row in enumerate(problem.getQConstrs()):
             with encoder.at(row.QCName or f"quadratic constraint #{index}"):
                 encoder.add_row(self._sum(problem.getQCRow(row)), *_sides(row.QCSense, row.QCRHS))
+        for each in self._general:
+            if each.kind == GRB.GENCONSTR_INDICATOR:
+                self._add_indicator(each.name, *each.parts)
         with encoder.at("the objective"):
             objective = self._sum(problem.getObjective())
             return encoder.model(objective, maximise=problem.ModelSense == GRB.MAXIMIZE)
@@ -114,40 +114,58 @@ class _Reader:
             encoder.require(Within(column, [(0, 0), (lower, upper)]))
         return column
 
-    def _is_ready(self, kind: int, parts: Any) -> bool:
-        """Whether its arguments are known to be bounded, and to take evenly spaced values."""
-        grids = map(self._encoder.known.grid, self._arguments(kind, parts))
-        return all(grid and math.isfinite(grid.size) for grid in grids)
+    def _add_functions(self) -> None:
+        """A result's range is known only once its constraint is written, so order matters."""
+        known = self._encoder.known
 
-    def _arguments(self, kind: int, parts: Any) -> list[Linear]:
-        if kind == GRB.GENCONSTR_INDICATOR:
-            return [self._sum(parts[2])]
+        def is_bounded(argument: Linear) -> bool:
+            return all(map(math.isfinite, known.bounds(argument)))
+
+        def is_discrete(argument: Linear) -> bool:
+            return is_bounded(argument) and known.grid(argument) is not None
+
+        waiting = [each for each in self._general if each.kind != GRB.GENCONSTR_INDICATOR]
+        for is_ready in (is_discrete, is_bounded, lambda _: True):
+            count = None
+            while count != len(waiting):
+                count, candidates, waiting = len(waiting), waiting, []
+                for function in candidates:
+                    if all(map(is_ready, self._arguments(function))):
+                        self._add_function(function)
+                    else:
+                        waiting.append(function)
+
+    def _arguments(self, function: _General) -> list[Linear]:
+        kind, parts = function.kind, function.parts
         listed = [parts[1]] if kind == GRB.GENCONSTR_ABS else parts[1]
         arguments = [self._variables[variable.index] for variable in listed]
         if kind in (GRB.GENCONSTR_MAX, GRB.GENCONSTR_MIN) and abs(parts[2]) < _NO_BOUND:
             arguments.append(constant(parts[2]))
         return arguments
 
-    def _add_general(self, name: str, kind: int, parts: Any) -> None:
-        encoder, first = self._encoder, self._variables[parts[0].index]
-        with encoder.at(name):
-            arguments = self._arguments(kind, parts)
-            match kind:
-                case GRB.GENCONSTR_INDICATOR:
-                    row = between(arguments[0], *_sides(*parts[3:]))
-                    encoder.require(row, [first if parts[1] else 1 - first])
-                    return
-                case GRB.GENCONSTR_AND | GRB.GENCONSTR_OR:
-                    condition = (Every if kind == GRB.GENCONSTR_AND else Some)(arguments)
-                    encoder.require(equal(first, encoder.truth(condition)))
-                    return
+    def _add_function(self, function: _General) -> None:
+        encoder, arguments = self._encoder, self._arguments(function)
+        with encoder.at(function.name):
+            match function.kind:
+                case GRB.GENCONSTR_AND:
+                    result = encoder.truth(Every(arguments))
+                case GRB.GENCONSTR_OR:
+                    result = encoder.truth(Some(arguments))
                 case GRB.GENCONSTR_ABS:
                     result = functions.absolute(encoder, arguments[0])
                 case GRB.GENCONSTR_MAX:
                     result = functions.maximum(encoder, arguments)
                 case _:
                     result = functions.minimum(encoder, arguments)
-            encoder.add_row(first - result, 0, 0)
+            encoder.add_row(self._variables[function.parts[0].index] - result, 0, 0)
+
+    def _add_indicator(
+        self, name: str, switch: Any, value: bool, left: Any, sense: str, right: float
+    ) -> None:
+        literal = self._variables[switch.index]
+        with self._encoder.at(name):
+            row = between(self._sum(left), *_sides(sense, right))
+            self._encoder.require(row, [literal if value else 1 - literal])
 
     def _sum(self, expression: Any) -> Linear:
         terms, columns = [], self._variables
@@ -162,13 +180,12 @@ class _Reader:
         return weighted(terms) + number(expression.getConstant())
 
 
-def _general(problem: Any, constraint: Any) -> tuple[str, int, Any]:
-    """Its name, its type, and what that type's getter returns."""
+def _general(problem: Any, constraint: Any) -> _General:
     name, kind = constraint.GenConstrName, constraint.GenConstrType
     if kind not in _GETTERS:
         types = {getattr(GRB, each): each for each in dir(GRB) if each.startswith("GENCONSTR_")}
         raise unsupported(f"Gurobi's {types.get(kind, kind)} constraint ({name})")
-    return name, kind, getattr(problem, _GETTERS[kind])(constraint)
+    return _General(name, kind, getattr(problem, _GETTERS[kind])(constraint))
 
 
 def _refuse_other_features(problem: Any) -> None:

@@ -1,7 +1,7 @@
 """Pyomo: algebraic and logical constraints, and the disjunctions of Pyomo.GDP."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import pyomo.core as pyo
@@ -91,7 +91,10 @@ class _Reader:
     def model(self, problem: Any) -> Model:
         encoder = self._encoder
         for variable in _declared(problem, active=True):
-            self._column(variable)
+            column = self._column(variable)
+            if variable.fixed and _carrier(variable) is not variable:
+                with encoder.at(f"the fixed value of {variable.name}"):
+                    encoder.require(equal(column, number(pyo.value(variable))))
         self._add_block(problem, [])
         for constraint, when in self._later:
             with encoder.at(constraint.name):
@@ -256,9 +259,9 @@ def _form(node: Any) -> Any:
     return None if degree is None or degree > 2 else generate_standard_repn(node)
 
 
-def _declared(block: Any, active: bool | None) -> Iterator[Any]:
+def _declared(block: Any, active: bool | None) -> Any:
     inside = (pyo.Block, Disjunct)
-    yield from block.component_data_objects(
+    return block.component_data_objects(
         (pyo.Var, pyo.BooleanVar), active=active, descend_into=inside
     )
 
