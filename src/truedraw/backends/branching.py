@@ -228,11 +228,12 @@ class BranchAndBound:
     def _implied_bounds(self) -> tuple[Floats, Floats]:
         """Bounds on every better point. Weak duality needs finite ones."""
         if self._implied is None:
-            system, rows = self._lp.system, self._lp.system.floats
-            lower, upper = self._root.lower, self._root.upper
+            system = self._lp.system
+            lower, upper = self._lp.outer_box(self._limits)
+            lower, upper = np.maximum(lower, self._root.lower), np.minimum(upper, self._root.upper)
             if self.best is not None and not np.isfinite(upper - lower).all():
                 rows = float_rows([*system.rows, Linear(self._cost, self._best_cost)], system.size)
-            lower, upper = fill_bounds(rows.A, rows.low, rows.high, lower, upper, self._limits)
+                lower, upper = fill_bounds(rows.A, rows.low, rows.high, lower, upper, self._limits)
             lower = np.where(system.integer, np.ceil(lower), lower)
             self._implied = lower, np.where(system.integer, np.floor(upper), upper)
         return self._implied

@@ -135,7 +135,10 @@ def float_rows(rows: Iterable[Linear], size: int) -> FloatRows:
 
 
 def float_ends(ends: Sequence[End]) -> Floats:
-    return np.array([as_float(end) for end in ends], dtype=float)
+    try:
+        return np.array(ends, dtype=float)
+    except OverflowError:
+        return np.array([as_float(end) for end in ends], dtype=float)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from truedraw._limits import Limits
 from truedraw.backends.duality import Rows
 from truedraw.backends.highs import Status, load
 from truedraw.backends.linear import End, Number, System, Terms, float_divisor, float_ends
+from truedraw.backends.propagation import fill_bounds
 from truedraw.backends.running import run_lp
 from truedraw.backends.simplex import Farkas, Simplex, Vertex, resting_value
 from truedraw.model import Floats
@@ -42,6 +43,7 @@ class Lp:
         self._row_lower = [row.low for row in system.rows]
         self._row_upper = [row.high for row in system.rows]
         self._cost: Terms = {}
+        self._outer_box: tuple[Floats, Floats] | None = None
         self._lower, self._upper = np.zeros((2, system.size))
         self._highs = load(
             self.rows,
@@ -79,6 +81,14 @@ class Lp:
             ends = np.minimum(lower[changed], _FARTHEST), np.maximum(upper[changed], -_FARTHEST)
             self._highs.changeColsBounds(len(changed), changed, *ends)
         return run_lp(self._highs, self.rows.A.nnz, limits)
+
+    def outer_box(self, limits: Limits) -> tuple[Floats, Floats]:
+        """Bounds on every feasible point, finite where single rows make them so."""
+        if self._outer_box is None:
+            system, rows = self.system, self.system.floats
+            ends = float_ends(system.lower), float_ends(system.upper)
+            self._outer_box = fill_bounds(rows.A, rows.low, rows.high, *ends, limits)
+        return self._outer_box
 
     def solution(self) -> tuple[Floats, Floats]:
         """The last suggestion's point, and multipliers for `rows.bound` of the negated cost."""
