@@ -15,7 +15,7 @@ def test_implied_bounds():
     A = [[0.1, 0.1, 0, 0], [1, -1, 0, 0], [-0.5, 0, 1, 0], [0, 1, 0, -1]]
     rows = A, [0, 0, 0, None], [0.6, 0, 0, 0]
     model = arrays(*rows, None, [None, 50, None, None], integrality=[1, 1, 0, 1])
-    lower, upper = implied_bounds(Reading(model), np.arange(4) < 2, Limits())
+    lower, upper = implied_bounds(Reading(model, Limits()), np.arange(4) < 2, Limits())
     assert (lower[:3] <= 0).all()
     assert (upper[:3] >= [3, 3, 1.5]).all()
     assert np.isfinite([lower[:3], upper[:3]]).all()
@@ -26,8 +26,18 @@ def test_implied_bounds():
 def test_bounds_that_only_several_rows_imply():
     diamonds = np.kron(np.eye(3), [[1, 1], [1, -1]])
     model = arrays(diamonds, -2, 2, None, None)
-    lower, upper = implied_bounds(Reading(model), model.integer, Limits())
+    lower, upper = implied_bounds(Reading(model, Limits()), model.integer, Limits())
     assert (lower.tolist(), upper.tolist()) == ([-2] * 6, [2] * 6)
+
+
+def test_bounds_that_only_a_long_ring_of_rows_implies():
+    """x0 ≤ x1 ≤ … ≤ x99, and the two ends bound each other."""
+    A = np.eye(100) - np.eye(100, k=1)
+    A[-1, [0, -1]] = -1, 2
+    A = np.vstack([A, np.eye(100)[-1] - 2 * np.eye(100)[0]])
+    model = arrays(A, None, [0] * 99 + [1, 1], None, None)
+    lower, upper = implied_bounds(Reading(model, Limits()), model.integer, Limits())
+    assert (set(lower), set(upper)) == ({-1}, {1})
 
 
 @pytest.mark.parametrize("rows", [([[1, 1]], None, -1), ([[2, -2]], 1, 1)])

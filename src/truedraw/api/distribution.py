@@ -42,9 +42,9 @@ class Distribution:
     _shared: float
 
     def __init__(self, model: Model, options: Options, limits: Limits) -> None:
-        over = None if options.over is None else list(references(options.over))
+        over = None if options.over is None else list(limits.checked(references(options.over)))
         model = with_declared(model, over or [])
-        self._beta, self._over = options.beta, _columns(model, over)
+        self._beta, self._over = options.beta, _columns(model, over, limits)
         self.asked = 0
         with naming_conflicts(model, limits):
             self.model = near_optimal(model, options.within, limits)
@@ -159,13 +159,13 @@ def naming_conflicts(model: Model, limits: Limits) -> Iterator[None]:
         raise infeasible_error(model, limits) from None
 
 
-def _columns(model: Model, over: list[Reference] | None) -> Ints | None:
+def _columns(model: Model, over: list[Reference] | None, limits: Limits) -> Ints | None:
     if over is None:
         if model.over is None:
             return None
         position = {name: j for j, name in enumerate(model.names)}
         return np.array([position[name] for name in dict.fromkeys(model.over)], dtype=np.int64)
-    if not len(columns := Columns(model, "over").of(over)):
+    if not len(columns := Columns(model, "over").of(limits.checked(over))):
         raise ModelError("over is empty: name at least one variable, or leave it out")
     return columns
 

@@ -21,7 +21,7 @@ _NAMES_SHOWN = 10
 
 def infeasible_error(model: Model, limits: Limits) -> InfeasibleError:
     """The error for a model known to be infeasible, naming a conflict if one is found quickly."""
-    reading = Reading(model)
+    reading = Reading(model, Limits())
     lower, upper = reading.box
     if len(empty := np.flatnonzero(lower > upper)):
         j = empty[0]

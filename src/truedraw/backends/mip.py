@@ -94,7 +94,9 @@ class Mip:
     """One model or system, minimised over many costs and boxes."""
 
     def __init__(self, problem: Model | System, limits: Limits) -> None:
-        self._system = problem if isinstance(problem, System) else Reading(problem).system(limits)
+        self._system = (
+            problem if isinstance(problem, System) else Reading(problem, limits).system(limits)
+        )
         self._limits = limits
 
     def minimise(self, cost: Floats, fixed: Mapping[int, int] | None = None) -> Floats | None:

@@ -19,6 +19,7 @@ _MOST_SCALE = 2**256  # a row with a larger common denominator is read as inexac
 _SHORT_SCALE = 10**6  # up to here, a step of a row is a difference that its writer cares about
 _NO_BOUND = 1e18  # modellers write numbers past this for a missing bound
 _NARROW = 2.0**20  # a wider range says little about the values that a variable takes
+_BATCH = 2**16  # of coefficients, between looks at the clock
 _FINER = 1000  # a bound on continuous variables may have three more places than their row
 
 
@@ -70,11 +71,14 @@ class Reading:
     less than MOST_STEPS in size. `linears` gives any row, plain or not, at the speed of Python.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, limits: Limits) -> None:
         self.model = model
         A = model.A
         self.entry_rows = np.repeat(np.arange(A.shape[0]), np.diff(A.indptr))
-        self._numerators, self._denominators = fractions(A.data)
+        batches = np.array_split(A.data, A.nnz // _BATCH + 1)
+        numerators, denominators = zip(*map(fractions, limits.checked(batches)), strict=True)
+        self._numerators = np.concatenate(numerators)
+        self._denominators = np.concatenate(denominators)
         self._scale, self._has_scale = self._common_denominators()
         factors = self._scale[self.entry_rows] / np.maximum(self._denominators, 1)
         with np.errstate(over="ignore"):
@@ -118,15 +122,13 @@ class Reading:
         small = self.row_sums(np.abs(self.data) > MOST_STEPS) == 0
         settled = (self._steps.on_grid | ~(continuous | self._steps.blurred)).all(axis=0)
         quick = (self.plain & small & settled)[rows].tolist()
-        starts, columns = A.indptr.tolist(), A.indices.tolist()
-        data = np.clip(self.data, -MOST_STEPS, MOST_STEPS).astype(np.int64).tolist()
-        floors = self._steps.floor.T[rows].tolist()
+        data = np.clip(self.data, -MOST_STEPS, MOST_STEPS).astype(np.int64)
         result = []
         for at, row in enumerate(limits.checked(rows.tolist())):
             if quick[at]:
-                span = slice(starts[row], starts[row + 1])
-                terms = dict(zip(columns[span], data[span], strict=True))
-                sides = [_whole_side(floor) for floor in floors[at]]
+                span = slice(A.indptr[row], A.indptr[row + 1])
+                terms = dict(zip(A.indices[span].tolist(), data[span].tolist(), strict=True))
+                sides = [_whole_side(floor) for floor in self._steps.floor[:, row].tolist()]
             else:
                 terms, sides = self._read_slowly(row, bool(continuous[row]))
             result += _rows_between(terms, sides, model.row_names[row])

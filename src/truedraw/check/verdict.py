@@ -169,7 +169,7 @@ def _points(values: Any, names: tuple[str, ...]) -> tuple[Ints, Bools]:
 
 def _feasible(model: Model, columns: Ints, points: Ints, exact: Ints, limits: Limits) -> Bools:
     """Judged on the model's own rows, so that nothing rests on presolve."""
-    reading = Reading(model)
+    reading = Reading(model, limits)
     lower, upper = (ends[columns] for ends in reading.box)
     feasible = np.asarray(((points >= lower) & (points <= upper)).all(axis=1))
 

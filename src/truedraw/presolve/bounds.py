@@ -1,26 +1,27 @@
 """Bounds that the rows imply, for variables that have none or only very wide ones."""
 
 import math
-from contextlib import suppress
+from collections import defaultdict
 
 import numpy as np
 
 from truedraw._errors import InfeasibleError, ModelError
 from truedraw._limits import Limits
-from truedraw.backends.linear import Linear, System, as_float
+from truedraw.backends.linear import End, Linear, System, as_float
 from truedraw.backends.lp import Lp
 from truedraw.backends.mip import is_feasible
 from truedraw.backends.propagation import fill_bounds
 from truedraw.backends.reading import Reading
 from truedraw.backends.simplex import Farkas, Unbounded
-from truedraw.model import Bools, Floats, Ints
-from truedraw.presolve.components import components
+from truedraw.model import Bools, Floats
 from truedraw.program.scaling import LARGEST
 
 _LOOSE = 2.0**31  # a bound beyond this may only stand for "none", so the rows are asked too
 _NO_BOUND = 1e20  # as solvers have it
 _MOST_HIDDEN = 100  # hidden integers can do without bounds, so only so many are worth an LP each
 _NODES = 1000
+_FIRST_ROWS = 32
+_GROWTH = 8
 
 
 def implied_bounds(reading: Reading, sampled: Bools, limits: Limits) -> tuple[Floats, Floats]:
@@ -32,19 +33,15 @@ def implied_bounds(reading: Reading, sampled: Bools, limits: Limits) -> tuple[Fl
         asked &= sampled
     if not asked.any():
         return lower, upper
-    loose = _loose(lower, upper) & asked
+    solver = _NearbyRows(reading.system(limits), limits)
     ends = np.array([lower, upper])
-    for variables, system in _parts(reading, asked, limits):
-        lp = Lp(system)
-        for side, at in np.argwhere(loose[:, variables]).tolist():
-            sign = -1 if side else 1
-            with suppress(Unbounded):
-                outcome = lp.minimise({at: sign}, system.lower, system.upper, limits)
-                if isinstance(outcome, Farkas):
-                    raise InfeasibleError
-                ends[side, variables[at]] = as_float(sign * math.ceil(sign * outcome[at]))
-            if sampled[variables[at]] and abs(ends[side, variables[at]]) > LARGEST:
-                raise _unsampled(reading, variables[at], ends[side, variables[at]], system, limits)
+    for j, side in np.argwhere((_loose(lower, upper) & asked).T).tolist():
+        ends[side, j] = end = solver.farthest(j, 1 if side else -1)
+        if sampled[j] and abs(end) > LARGEST:
+            # That there is no integer point at all is the more useful thing to report.
+            if is_feasible(solver.system, _NODES, limits) is False:
+                raise InfeasibleError
+            raise too_wide(reading, j, end)
     return _propagated(reading, ends[0], ends[1], limits)
 
 
@@ -60,15 +57,6 @@ def too_wide(reading: Reading, variable: int, end: float) -> ModelError:
         f"variable {name!r} reaches {end:.3g}, and only values within ±2^50 (about 10^15) can be "
         "sampled: narrow its range, or split it in two, such as its high and low 32 bits"
     )
-
-
-def _unsampled(
-    reading: Reading, variable: int, end: float, system: System, limits: Limits
-) -> Exception:
-    """That there is no integer point at all is the more useful thing to report."""
-    if is_feasible(system, _NODES, limits) is False:
-        return InfeasibleError()
-    return too_wide(reading, variable, end)
 
 
 def _loose(lower: Floats, upper: Floats) -> Bools:
@@ -92,24 +80,52 @@ def _propagated(
     return lower, upper
 
 
-def _parts(reading: Reading, asked: Bools, limits: Limits) -> list[tuple[Ints, System]]:
-    """The independent parts that have an `asked` variable, so that each LP is a small one."""
-    model = reading.model
-    parts = [part for part in limits.checked(components(model.A)) if asked[part[0]].any()]
-    part_of = np.zeros(len(asked), dtype=int)
-    position = np.zeros(len(asked), dtype=int)
-    for number, (variables, _) in enumerate(limits.checked(parts)):
-        part_of[variables] = number
-        position[variables] = np.arange(len(variables))
-    whole = reading.system(limits, np.concatenate([rows for _, rows in parts]))
-    places = position.tolist()
-    rows_of: list[list[Linear]] = [[] for _ in parts]
-    for row in limits.checked(whole.rows):
-        if row.terms:
-            rows_of[part_of[next(iter(row.terms))]].append(row.renumbered(places))
-    systems = []
-    for (variables, _), rows in zip(limits.checked(parts), rows_of, strict=True):
-        lower = [whole.lower[j] for j in variables]
-        upper = [whole.upper[j] for j in variables]
-        systems.append((variables, System(rows, lower, upper, model.integer[variables])))
-    return systems
+class _NearbyRows:
+    """LPs over the rows nearest to a variable. Those mostly bound it, and keep each LP small."""
+
+    def __init__(self, system: System, limits: Limits) -> None:
+        self.system = system
+        self._limits = limits
+        self._lower = list(system.lower)
+        self._upper = list(system.upper)
+        self._rows_of: dict[int, list[int]] = defaultdict(list)
+        for i, row in enumerate(limits.checked(system.rows)):
+            for j in row.terms:
+                self._rows_of[j].append(i)
+
+    def farthest(self, variable: int, sign: int) -> float:
+        """An integer variable's upper bound (1) or lower bound (−1), which later LPs then use."""
+        most_rows = _FIRST_ROWS
+        while True:
+            system = self._around(variable, most_rows)
+            try:
+                outcome = Lp(system).minimise({0: -sign}, system.lower, system.upper, self._limits)
+            except Unbounded:
+                most: End = math.inf
+            else:
+                if isinstance(outcome, Farkas):
+                    raise InfeasibleError
+                most = math.floor(sign * outcome[0])
+            if most <= _LOOSE or len(system.rows) < most_rows:
+                (self._upper if sign > 0 else self._lower)[variable] = sign * most
+                return as_float(sign * most)
+            most_rows *= _GROWTH
+
+    def _around(self, variable: int, most_rows: int) -> System:
+        """So many rows, breadth first, or all that it is joined to. The variable comes first."""
+        variables = [variable]
+        position = {variable: 0}
+        rows: dict[int, Linear] = {}
+        for i in self._limits.checked(i for j in variables for i in self._rows_of[j]):
+            if len(rows) == most_rows:
+                break
+            if i not in rows:
+                row = self.system.rows[i]
+                for j in row.terms:
+                    if j not in position:
+                        position[j] = len(variables)
+                        variables.append(j)
+                rows[i] = row.renumbered(position)
+        lower = [self._lower[j] for j in variables]
+        upper = [self._upper[j] for j in variables]
+        return System(list(rows.values()), lower, upper, self.system.integer[variables])

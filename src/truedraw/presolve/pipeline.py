@@ -29,7 +29,7 @@ class Presolved:
 
     def __init__(self, model: Model, over: Ints | None, weight: Floats, limits: Limits) -> None:
         sampled = sampled_columns(model, over)
-        reading = Reading(model)
+        reading = Reading(model, limits)
         lower, upper = implied_bounds(reading, sampled, limits)
         self._projection = rest = project(reading, sampled, (lower, upper), weight, limits)
         _refuse_undetermined(model, rest, over)
