@@ -86,3 +86,9 @@ def test_amounts_between_switched_limits_are_projected_out():
     truth = np.sum((on @ most >= 400) & (3 * (on @ most) <= 4000))
     result = td.log_partition(model, over=model.names[:12], method="compile")
     assert result.value == pytest.approx(np.log(truth))
+
+
+def test_weight_on_hidden_variables_that_do_not_start_at_zero():
+    model = td.Model.from_arrays([[1, -3, -5]], 4, 4, [0, 2, -2], [14, 6, 0], [0, 0.5, -0.7])
+    truth = log_z(log_weights(model, over=["x0"]))
+    assert td.log_partition(model, over=["x0"]).value == pytest.approx(truth)

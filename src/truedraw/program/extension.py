@@ -77,8 +77,13 @@ class Extension:
         for k, (low, high) in enumerate(boxes):
             key = low.tobytes() + high.tobytes()
             if (value := self._known.get(key)) is None:
-                lp = lp or Lp(self.system(limits))
-                value = self._solve(lp, low.tolist(), high.tolist(), limits)
+                system, point = self.system(limits), low.tolist()
+                if not len(self.weight) and (low == high).all():
+                    limits.check_time()
+                    value = 0.0 if all(row.holds(point) for row in system.rows) else -np.inf
+                else:
+                    lp = lp or Lp(system)
+                    value = self._solve(lp, point, high.tolist(), limits)
                 if len(self._known) * max(1, self._sampled // 32) < _REMEMBERED:
                     self._known[key] = value
             result[k] = value
