@@ -64,9 +64,21 @@ def signed():
 
 
 def wide():
-    """Ranges that a diagram writes in binary, with a slack that an equality determines."""
+    """Ranges that a diagram writes in binary, with a slack that presolve removes."""
     A = [[2, 3, 1], [1, -1, 0]]
     return td.Model.from_arrays(A, [45, -6], [45, None], 0, [21, 18, 40], [0.05, -0.1, 0.03])
+
+
+def shares():
+    """Wide ranges, of which an equality determines one."""
+    A = [[1, 1, 1], [1, -1, 0], [0, 1, 2]]
+    return td.Model.from_arrays(A, [30, -6, None], [30, None, 40], 0, [21, 18, 25], [0.05, -0.1, 0])
+
+
+def multiples():
+    """x = 8·page + offset and x = 6·word, which presolve solves."""
+    A = [[1, -8, -1, 0], [1, 0, 0, -6], [0, 1, 1, 0]]
+    return td.Model.from_arrays(A, [0, 0, None], [0, 0, 9], 0, [70, 8, 7, 12], [0.01, 0, -0.2, 0])
 
 
 def assignment():
@@ -117,7 +129,10 @@ def switched():
 
 MODELS = {
     f.__name__: f
-    for f in (knapsack, signed, wide, assignment, products, thresholds, parts, switched)
+    for f in (
+        *(knapsack, signed, wide, shares, multiples),
+        *(assignment, products, thresholds, parts, switched),
+    )
 }
 
 

@@ -9,7 +9,6 @@ from exact import FITS
 from scipy import stats
 
 import truedraw as td
-from truedraw.engine.envelopes.diagram import states
 
 
 def shuffled(A, low, high):
@@ -70,11 +69,3 @@ def test_permutations_that_do_not_fit_are_still_even():
     assert samples.stats.acceptance_rate < 0.9
     statistic = stats.chisquare(samples.values.sum(axis=0)).statistic * (n - 1) / n
     assert stats.chi2.sf(statistic, (n - 1) ** 2) > FITS
-
-
-def test_a_hash_collision_never_joins_different_states(monkeypatch):
-    monkeypatch.setattr(states, "_factors", lambda words: np.zeros(words, np.uint64))
-    words = np.random.default_rng(0).integers(2, size=(2, 50), dtype=np.uint64)
-    distinct, order, starts = states.merge(words)
-    assert (distinct.repeat(np.diff(starts), axis=1) == words[:, order]).all()
-    assert sorted(order) == list(range(50))

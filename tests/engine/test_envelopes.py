@@ -7,56 +7,18 @@ import pytest
 from exact import FITS, MODELS, log_weights, log_z, models, p_value
 from hypothesis import assume, given, settings
 from scipy import stats
+from ways import LIMITS, WAYS, finished, flat, partly_compiled, product, split, tables, tilted
 from whole import Whole
 
 import truedraw as td
-from truedraw._limits import Limits
 from truedraw.engine.envelopes import geometric
-from truedraw.engine.envelopes.diagram.build import Builder
 from truedraw.engine.envelopes.protocol import Tally
-from truedraw.engine.envelopes.split import Splitter
 from truedraw.engine.race import Race
-
-LIMITS = Limits()
-
-
-def tilted(planner):
-    return Splitter(planner.target, planner.computed, LIMITS).tighten(LIMITS)
-
-
-def split(planner):
-    splitter = Splitter(planner.target, planner.computed, LIMITS)
-    splitter.tighten(LIMITS)
-    splitter.work = 2e6  # a few rounds of cuts, which leave some boxes wide
-    return splitter.tighten(LIMITS)
-
-
-def partly_compiled(planner):
-    tilt = Splitter(planner.target, planner.computed, LIMITS).multipliers
-    for room in (64, 32, 16, 8, 6, 4):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(Builder, "_room", lambda *_, room=room: room)
-            envelope = planner.compiler.tighten(planner.target, lambda: tilt(LIMITS), LIMITS)
-        if not envelope.exact:
-            break
-    return envelope
-
-
-def compiled(planner):
-    return planner.compiled(LIMITS).envelope
-
-
-def eliminated(planner):
-    compiler = planner.compiler
-    compiler._eliminating = compiler._elimination.edges < np.inf
-    return compiled(planner)
-
-
-WAYS = [tilted, split, partly_compiled, compiled, eliminated]
+from truedraw.engine.refiners.compilers import Eliminator
 
 
 def draw(whole, envelope, n):
-    race, tally = Race(whole.planner.target, envelope, 0.05), Tally()
+    race, tally = Race(whole.planner.target, envelope, 0.05, 100), Tally()
     return whole.values(race.draw(n, np.random.default_rng(0), LIMITS, tally)), tally
 
 
@@ -80,17 +42,17 @@ def test_each_way_is_really_taken():
     def planner(name):
         return Whole(MODELS[name]()).planner
 
-    flat = Splitter((p := planner("knapsack")).target, p.computed, LIMITS).envelope
-    assert tilted(planner("knapsack")).log_mass < flat.log_mass - 0.5
+    assert tilted(planner("knapsack")).log_mass < flat(planner("knapsack")).log_mass - 0.5
     for name in ("knapsack", "wide", "assignment", "products"):
         assert len(split(planner(name)).boxes) > 1
-        assert len(partly_compiled(planner(name)).diagram.rows) > 0
-        assert compiled(planner(name)).exact
-    assert partly_compiled(planner("knapsack")).multipliers.any()
+        assert not partly_compiled(planner(name)).exact
+        assert tables(planner(name)).exact
+    for name in ("wide", "assignment", "products"):
+        assert partly_compiled(planner(name)).log_mass < product(planner(name)).log_mass - 0.01
+    assert partly_compiled(planner("knapsack")).relaxed.multipliers.any()
     for name in ("knapsack", "signed", "assignment", "products"):
         forced = planner(name)
-        assert eliminated(forced).exact
-        assert forced.compiler._eliminating
+        assert finished(Eliminator(forced.structure, forced.target)).exact
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -100,14 +62,18 @@ def test_generated_models(way, model):
     assume(len(truth := log_weights(model)) > 1)
     whole = Whole(model)
     envelope = way(whole.planner)
-    assert envelope.propose(500, np.random.default_rng(1))[1].max(initial=0) < 1e-9
-    assert p_value(draw(whole, envelope, 2000)[0], truth) > FITS / 10
+    values, tally = draw(whole, envelope, 2000)
+    assert p_value(values, truth) > FITS / 10
+    chance = np.exp(log_z(truth) - whole.log_constant - envelope.log_mass)
+    assert chance <= 1 + 1e-9
+    assert stats.binomtest(tally.accepted, tally.proposed, min(chance, 1)).pvalue > FITS / 10
 
 
 def test_accepting_every_feasible_proposal_is_noticed():
     model = MODELS["knapsack"]()
     whole = Whole(model)
-    points, _ = tilted(whole.planner).propose(20_000, np.random.default_rng(0))
+    points = product(whole.planner).draw(20_000, np.random.default_rng(0))
+    points = points[:, (whole.planner.target.program.inequalities.slack(points) >= 0).all(axis=0)]
     assert p_value(whole.values(points), log_weights(model)) < 1e-20
 
 

@@ -1,21 +1,24 @@
 """The Gumbel search against enumeration, and the known mistakes that these tests must catch."""
 
+import itertools
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from assignments import CASES, staffing
 from exact import FITS, MODELS, log_weights, log_z, p_value
 from scipy import stats
+from ways import LIMITS, partly_compiled, product, searched, split, tables, tilted
 from whole import Whole
 
 import truedraw as td
-from truedraw._limits import Limits
 from truedraw.backends import backend_name
-from truedraw.engine.envelopes import geometric
 from truedraw.engine.envelopes.protocol import Tally
-from truedraw.engine.envelopes.split import Splitter
 from truedraw.engine.gumbel import search as gumbel
-from truedraw.engine.gumbel.search import Arrival, Search, flat_envelope
+from truedraw.engine.gumbel.flat import Flat
+from truedraw.engine.gumbel.search import Search
+from truedraw.engine.refiners.matching import Matcher
 
-LIMITS = Limits()
 N = 1500
 
 
@@ -24,13 +27,16 @@ def steep():
     return td.Model.from_arrays([[2, 3, 4, 1]], None, 5, log_weight=[1.4, 0.3, 2.0, -0.6])
 
 
-def fit(model, plain, search=Search, backend="highs", n=N):
+def matched(planner):
+    return Matcher(planner.target).refine(LIMITS)
+
+
+def fit(model, plain, search=Search, backend="highs", n=N, way=tilted, truth=None):
     """p-values of the points against enumeration, and of the maxima against Gumbel(ln Z)."""
-    whole, truth, rng = Whole(model), log_weights(model), np.random.default_rng(0)
-    target, computed = whole.planner.target, whole.planner.computed
-    tilt = Splitter(target, computed, LIMITS).tighten
-    envelope = flat_envelope(target, LIMITS) if plain else tilt(LIMITS)
-    searcher = search(envelope, backend, plain, LIMITS, tally := Tally())
+    whole, truth, rng = Whole(model), truth or log_weights(model), np.random.default_rng(0)
+    target = whole.planner.target
+    envelope = Flat.over(target, LIMITS) if plain else way(whole.planner)
+    searcher = search(target, envelope, backend, plain, LIMITS, tally := Tally())
     tops = [top for _ in range(n) if (top := searcher.top(1, rng)).points]
     assert tally.lp_solves > 0
     values = whole.values(np.stack([top.points[0] for top in tops], axis=1))
@@ -42,6 +48,33 @@ def fit(model, plain, search=Search, backend="highs", n=N):
 @pytest.mark.parametrize("model", [steep, MODELS["knapsack"], MODELS["products"]])
 def test_points_and_maxima_have_the_right_distribution(model, plain):
     assert min(fit(model(), plain)) > FITS
+
+
+@pytest.mark.parametrize("way", [split, product, partly_compiled, tables, searched])
+@pytest.mark.parametrize("name", ["knapsack", "wide", "switched"])
+def test_the_search_on_each_envelope(name, way):
+    assert min(fit(MODELS[name](), False, way=way, n=800)) > FITS
+
+
+@pytest.mark.parametrize("name", ["spare places", "teams", "a budget"])
+def test_the_search_on_an_assignment(name):
+    model, truth = staffing(*CASES[name])
+    assert min(fit(model, False, way=matched, truth=truth, n=500)) > FITS
+
+
+@pytest.mark.parametrize("way", [tilted, product, tables, searched, matched])
+def test_the_top_two_are_drawn_without_replacement(way):
+    model, truth = staffing(4, [2, 1, 1], [2, 1, 1], 3) if way is matched else (steep(), None)
+    truth, whole, rng = truth or log_weights(model), Whole(model), np.random.default_rng(0)
+    total = np.exp(log_z(truth))
+    pairs = {
+        a + b: truth[a] + truth[b] - np.log(total - np.exp(truth[a]))
+        for a, b in itertools.permutations(truth, 2)
+    }
+    search = Search(whole.planner.target, way(whole.planner), "highs", False, LIMITS, Tally())
+    tops = [whole.values(np.stack(search.top(2, rng).points, 1)).ravel() for _ in range(800)]
+    assert p_value(tops, pairs) > FITS
+    assert len(search.top(1000, rng).points) == len(truth)
 
 
 @pytest.mark.parametrize("plain", [False, True])
@@ -56,13 +89,10 @@ def test_every_backend(backend, plain):
 
 class ClosesIntegralNodes(Search):
     def branch(self, arrival, rng):
-        relaxed = arrival.node.relaxed
-        integral = relaxed is not None and np.allclose(relaxed, np.rint(relaxed))
-        return (
-            []
-            if integral and arrival.node.log_mass < self._envelope.log_mass
-            else (super().branch(arrival, rng))
-        )
+        point = arrival.node.fractional
+        integral = point is not None and np.allclose(point, np.rint(point))
+        is_root = arrival.node is self._roots[0]
+        return [] if integral and not is_root else super().branch(arrival, rng)
 
 
 class InheritsAcrossEnvelopes(Search):
@@ -71,16 +101,14 @@ class InheritsAcrossEnvelopes(Search):
     def _solve(self, node):
         super()._solve(node)
         if node.bound > -np.inf:
-            node.offset += node.bound
-            node.log_mass += node.bound
+            node.region = replace(node.region, offset=node.region.offset + node.bound)
             node.bound = 0.0
 
 
 class PrunesOnThePlainBound(Search):
     def ceiling(self, arrival):
-        node = arrival.node
-        cost = self._envelope.target.c
-        return arrival.noise + self._lp.maximise(cost, node.lower, node.upper).value
+        bounds = arrival.node.region.bounds()
+        return arrival.noise + self._lp.maximise(self._target.c, *bounds).value
 
 
 def test_closing_at_an_integral_lp_point_is_caught():
@@ -109,13 +137,12 @@ def test_noise_on_each_variable_is_caught():
     assert p_value(points[(costs @ points.T).argmax(axis=1)], truth) < FITS
 
 
-def test_the_halves_of_a_node_share_its_mass():
-    planner, rng = Whole(MODELS["wide"]()).planner, np.random.default_rng(0)
-    envelope = Splitter(planner.target, planner.computed, LIMITS).tighten(LIMITS)
-    search = Search(envelope, "highs", False, LIMITS, Tally())
-    node, noise, _ = next(search._root_arrivals(rng))
-    point = geometric.draw(node.rates, node.lower, node.upper, rng)
-    left, right = search.branch(Arrival(node, noise, point), rng)
-    assert np.logaddexp(left.node.log_mass, right.node.log_mass) == pytest.approx(node.log_mass)
-    assert max(left.noise, right.noise) < noise
-    assert left.node.contains(point) != right.node.contains(point)
+@pytest.mark.parametrize("way", [tilted, product, tables, searched])
+def test_the_parts_of_a_region_share_its_mass(way):
+    region = way(Whole(MODELS["wide"]()).planner).region(0)
+    while parts := region.split(None):
+        masses = [part.log_mass for part in parts]
+        assert np.logaddexp.reduce(masses) == pytest.approx(region.log_mass)
+        region = parts[np.argmax(masses)]
+    point = region.draw(np.random.default_rng(0))
+    assert region.log_mass == pytest.approx(region.rates @ point + region.offset)

@@ -1,10 +1,10 @@
 """The envelope for assignment rows, forced, against enumeration."""
 
-import itertools
 import math
 
 import numpy as np
 import pytest
+from assignments import CASES, staffing
 from exact import FITS, log_z, p_value
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -14,44 +14,19 @@ from whole import Whole
 import truedraw as td
 from truedraw._limits import Limits
 from truedraw.engine.envelopes import matching
+from truedraw.engine.envelopes.assignment import find_assignment
 from truedraw.engine.envelopes.protocol import Tally
 from truedraw.engine.race import Race
-
-
-def staffing(persons, low, high, seed, budget=None):
-    """A model where place k takes low[k] to high[k] persons, and its points' log weights."""
-    rng, places = np.random.default_rng(seed), len(high)
-    size = persons * places
-    cost, weight = rng.integers(1, 10, size), rng.normal(0, 0.6, size)
-    each, every = np.kron(np.eye(persons), np.ones(places)), np.tile(np.eye(places), persons)
-    A = np.vstack([each, every, cost])
-    low, high = np.r_[[1] * persons, low, 0], np.r_[[1] * persons, high, budget or np.inf]
-    allowed = rng.random(size) < 0.9
-    choices = list(itertools.product(range(places), repeat=persons))
-    points = np.eye(places, dtype=int)[choices].reshape(-1, size)
-    holds = ((points @ A.T >= low) & (points @ A.T <= high)).all(1) & (points <= allowed).all(1)
-    truth = {tuple(point.tolist()): point @ weight for point in points[holds]}
-    return td.Model.from_arrays(A, low, high, 0, allowed, weight), truth
-
-
-CASES = {
-    "square": (5, [1] * 5, [1] * 5, 0),
-    "spare places": (3, [0] * 5, [1] * 5, 1),
-    "some must be filled": (4, [1, 0, 0, 1, 0], [1] * 5, 2),
-    "teams": (6, [3, 2, 1], [3, 2, 1], 3),
-    "a place with room for two": (4, [0] * 4, [2, 1, 1, 1], 4),
-    "a budget": (5, [1] * 5, [1] * 5, 5, 22),
-}
 
 
 def fit(model, truth, n):
     """The p-values of the samples and of the share accepted; None if there is no assignment."""
     whole, tally = Whole(model), Tally()
     target = whole.planner.target
-    if (found := matching.find_assignment(target.program)) is None:
+    if (found := find_assignment(target.program)) is None:
         return None
-    envelope = matching.MatchingEnvelope(target, found, Limits())
-    points = Race(target, envelope, 0.05).draw(n, np.random.default_rng(0), Limits(), tally)
+    envelope = matching.MatchingEnvelope(found, target.c, 0.0, Limits())
+    points = Race(target, envelope, 0.05, 100).draw(n, np.random.default_rng(0), Limits(), tally)
     chance = min(1, np.exp(log_z(truth) - whole.log_constant - envelope.log_mass))
     share = stats.binomtest(tally.accepted, tally.proposed, chance).pvalue
     return p_value(whole.values(points), truth), share

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from truedraw.engine.envelopes.diagram.switches import with_switch_rows
+from truedraw._core import kernels
+from truedraw.engine.tables.switches import switch_rows
 from truedraw.program.program import Program
 
 
@@ -13,6 +14,12 @@ def program(row, bound, upper):
     return Program(
         csr_array([row * 1.0]), np.array([-np.inf]), np.array([1.0 * bound]), 1.0 * upper
     )
+
+
+def with_switch_rows(program):
+    found = kernels.find_switches(program.compiled())
+    extended = switch_rows(program, found).with_rows(program) if found else program
+    return extended, [variable for _, variable in found]
 
 
 def holds(program, points):
@@ -34,5 +41,7 @@ def test_no_point_is_lost(seed):
     upper = np.r_[rng.integers(1, 3, 4), 1]
     given = program(row, np.minimum(row, 0) @ upper + abs(row[-1]) + rng.integers(-1, 4), upper)
     points = np.array(list(itertools.product(*map(range, upper + 1))), dtype=float).T
+    if rng.random() < 0.5:  # the same row, as a lower bound
+        given = Program(-given.A, -given.row_upper, -given.row_lower, given.upper)
     extended, _ = with_switch_rows(given)
     assert (holds(extended, points).all(axis=0) == holds(given, points)[0]).all()

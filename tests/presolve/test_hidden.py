@@ -39,8 +39,8 @@ def test_counts_with_continuous_variables(model, chosen):
     assert td.count(model, over=model.names[:chosen]) == count
 
 
-@pytest.mark.parametrize("method", ["auto", "gumbel", "gumbel-plain"])
-def test_highs_decides_what_cannot_be_projected(method):
+@pytest.mark.parametrize("method", ["auto", "compile", "gumbel", "gumbel-plain"])
+def test_a_search_or_highs_decides_what_cannot_be_projected(method):
     model, over = parity(), ["x2", "x0", "x1"]
     samples = td.sample(model, 2000, over=over, method=method, seed=0)
     truth = log_weights(model, over=over)
@@ -50,8 +50,9 @@ def test_highs_decides_what_cannot_be_projected(method):
 
 
 def test_compile_refuses_what_it_cannot_sum():
+    weighed = td.Model.from_arrays([[1, -3, -5]], 0, 0, 0, [14, 4, 2], [0, 0.5, -0.7])
     with pytest.raises(td.LimitError, match="cannot sum out"):
-        td.sample(parity(), over=["x0", "x1", "x2"], method="compile")
+        td.sample(weighed, over=["x0"], method="compile")
 
 
 def test_a_free_helper_skews_a_plain_sample():

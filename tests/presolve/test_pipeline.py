@@ -23,7 +23,7 @@ def presolved_weights(model):
     target = whole.planner.target
     points = np.array([*itertools.product(*(range(int(u) + 1) for u in target.program.upper))]).T
     points = points[:, (target.program.inequalities.slack(points) >= 0).all(axis=0)]
-    computed = whole.planner.computed
+    computed = whole.planner.structure.computed
     assert (computed.complete(1.0 * points[computed.drawn]) == points).all()
     values = map(tuple, whole.values(points).astype(int).tolist())
     return sorted(zip(values, target.c @ points + whole.log_constant, strict=True))
@@ -36,7 +36,7 @@ def test_the_points_and_their_weights_are_kept(model):
     assert presolved_weights(model) == [(x, pytest.approx(weight)) for x, weight in truth]
 
 
-@pytest.mark.parametrize(("name", "found"), [("products", 5), ("thresholds", 3), ("wide", 1)])
+@pytest.mark.parametrize(("name", "found"), [("products", 5), ("thresholds", 3), ("shares", 1)])
 def test_determined_variables_are_recognised(name, found):
     assert len(definitions(Whole(MODELS[name]()).planner.target.program)) == found
 

@@ -46,6 +46,7 @@ bool Tables::run(int64_t until, int64_t room) {
     while (!finished() && !empty_ && work_ < until && bytes() <= room) {
         if (join_ && join_->done()) {
             end_join();
+            if (std::exchange(cut_wanted_, false)) break;
         } else if (join_) {
             const int64_t work = join_->advance();
             work_ += work;
@@ -83,7 +84,8 @@ Graph Tables::take() {
 }
 
 std::optional<Graph> Tables::cut() {
-    if (join_) return std::nullopt;
+    cut_wanted_ = join_.has_value();
+    if (cut_wanted_) return std::nullopt;
     std::vector<std::vector<Part>*> live;
     for (Table& table : stack_) live.push_back(&table.parts);
     return graph_.cut(shape_.graph, live);

@@ -64,6 +64,7 @@ class Tables : public Compilation {
     int64_t join_work_ = 0;  // of the latest join
     int64_t stack_bytes_ = 0;
     bool short_of_memory_ = false;
+    bool cut_wanted_ = false;  // so `run` pauses when the join in hand ends
     bool empty_ = false;
 };
 

@@ -20,7 +20,7 @@ from truedraw.engine import totals
 from truedraw.engine.envelopes.protocol import Tally
 
 _DRAWS_A_POINT = 100  # collecting all of n equally likely points takes about n·ln n draws
-_QUICK_EDGES = 2**17
+_QUICK_WORK = 2e8
 
 
 def distinct_blocks(
@@ -71,7 +71,7 @@ def _check_count(n: int, distribution: Distribution, limits: Limits) -> None:
     with suppress(LimitError):
         total = 1
         for part in distribution.parts:
-            if (total := total * totals.count(part, limits, _QUICK_EDGES)) >= n:
+            if (total := total * totals.count(part, limits, _QUICK_WORK)) >= n:
                 return
         if total < n:
             raise _too_few(total, n)

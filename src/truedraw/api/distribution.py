@@ -45,6 +45,7 @@ class Distribution:
         over = None if options.over is None else list(limits.checked(references(options.over)))
         model = with_declared(model, over or [])
         self._beta, self._over = options.beta, _columns(model, over, limits)
+        self._bundle = options.method != "gumbel-plain"  # whose cost multiplies over a bundle
         self.asked = 0
         with naming_conflicts(model, limits):
             self.model = near_optimal(model, options.within, limits)
@@ -81,7 +82,14 @@ class Distribution:
 
     def means(self, limits: Limits) -> Floats:
         """The exact mean of each sampled variable; NaN where its part does not compile."""
-        return np.full(len(self.names), np.nan)
+        of_parts = []
+        for part in self.parts:
+            means = totals.means(part, limits)
+            of_parts.append(np.full(part.target.program.size, np.nan) if means is None else means)
+            limits = limits.less(part.nbytes)
+        presolved = self.presolved
+        known = presolved.restore(presolved.join([means[:, None] for means in of_parts], 1))
+        return known[:, 0].take(presolved.known.searchsorted(presolved.columns))
 
     def log_partition(self, limits: Limits) -> float:
         """Exact, or LimitError."""
@@ -117,7 +125,7 @@ class Distribution:
         return self._shared + model.log_weight_constant - self._beta * model.objective_constant
 
     def _presolve(self, weight: Floats, limits: Limits, planned: Sequence[Planner] = ()) -> None:
-        presolved = Presolved(self.model, self._over, weight, limits)
+        presolved = Presolved(self.model, self._over, weight, limits, self._bundle)
         targets, self._shared = _targets(presolved, weight, limits)
         self.presolved, self.log_weight, self.parts = presolved, weight, []
         self.chains = {}

@@ -171,10 +171,10 @@ def _by_chains(target: Target, share: float, rng: np.random.Generator, limits: L
 
 
 def _proposal_seconds(race: Race, rng: np.random.Generator, limits: Limits) -> float:
-    size = min(race.envelope.batch, 1 + int(_TIMED_WORK / (1 + race.proposal_work)), 1000)
+    most = 1 + int(_TIMED_WORK / race.proposal_work)
     start = time.perf_counter()
-    race.accepted(size, rng, limits)
-    return (time.perf_counter() - start) / size
+    proposed = race.accept(most, _ACCEPTED, rng, limits).proposed
+    return (time.perf_counter() - start) / proposed
 
 
 def _number(log: float) -> str:

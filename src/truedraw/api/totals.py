@@ -17,7 +17,7 @@ from truedraw.engine.chain.mass import log_mass, visible
 from truedraw.engine.planner import Planner
 from truedraw.model import as_model
 
-_AUTO_EDGES = 2**22  # the widest table that "auto" tries before it estimates
+_AUTO_WORK = 2e10  # that "auto" gives to the exact sum, before it estimates
 _LEAST_ANNEALING = 5e5  # work for each of the n
 _OTHER_WAYS = {"compile": 'method="auto"', "chain": "`forecast` for a rough figure"}
 
@@ -113,7 +113,7 @@ def _part(
     if options.method == "compile":
         return totals.log_partition(planner, limits), 0.0
     try:
-        return totals.log_partition(planner, limits, _AUTO_EDGES), 0.0
+        return totals.log_partition(planner, limits, _AUTO_WORK), 0.0
     except LimitError:
         limits.check_time()
     return estimates.from_acceptance(planner.race(n, limits), n, rng, limits)

@@ -1,228 +1,238 @@
-"""Start with the cheapest envelope, and tighten it while the samples owed cost more than that.
+"""Tighten the envelope while the samples owed would cost more than the planning has.
 
-Planning uses its own fixed random numbers and throws its draws away. The envelope is then frozen,
-so it is independent of the samples drawn from it.
+Planning never sees the user's random numbers, and the envelope is frozen before a sample is drawn.
+So the plan decides only how long the samples take.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
-from truedraw._errors import InfeasibleError, LimitError
+from truedraw._errors import LimitError
 from truedraw._limits import Limits
-from truedraw.backends.mip import Mip
-from truedraw.engine.envelopes.boxes import BoxEnvelope
-from truedraw.engine.envelopes.computed import Computed
-from truedraw.engine.envelopes.diagram.compiler import Compiler
-from truedraw.engine.envelopes.matching import Assignment, MatchingEnvelope, find_assignment
-from truedraw.engine.envelopes.protocol import Envelope
-from truedraw.engine.envelopes.split import Splitter
+from truedraw.engine import costs
+from truedraw.engine.envelopes.diagram import DiagramEnvelope
+from truedraw.engine.feasibility import Feasibility
+from truedraw.engine.pilots import Pilots, Trial
 from truedraw.engine.race import Race
+from truedraw.engine.refiners.compilers import compilers
+from truedraw.engine.refiners.compiling import Compiler
+from truedraw.engine.refiners.matching import Matcher
+from truedraw.engine.refiners.protocol import Refiner
+from truedraw.engine.refiners.relaxing import Relaxer
+from truedraw.engine.refiners.splitting import Splitter
+from truedraw.engine.schedule import next_in_turn, room_for
+from truedraw.engine.structure import Structure
 from truedraw.model import Floats
-from truedraw.presolve.determined import definitions
 from truedraw.program.target import Target
 
-_ENOUGH_HITS = 20
-_FEWEST_HITS = 3
-_SUSPICIOUS_WORK = 2e8  # with nothing accepted after a step this large, ask HiGHS for a point
-_HOPELESS_WORK = 1e10  # a sample
+_FEWEST_HITS = 3  # from which a rate is believed
+_PILOT_SHARE = 0.15  # of the planning
+_LAG_PER_NAT = 3.0  # the handicap of a refiner whose envelope costs e times the best
+_LAST_PILOT = 1e10
+_PATIENCE = 3e10  # with no time limit, planning gives up after this if samples are still far off
+_MONTH = 30 * 24 * 3600 * 1e9
 
 
 @dataclass(frozen=True)
 class Status:
     """The best `race` so far. Unless `is_measured`, too little was accepted to know its rate."""
 
-    phase: str
-    race: Race | None
-    is_measured: bool
+    phase: str = "planning"
+    race: Race | None = None
+    is_measured: bool = False
 
 
 class Planner:
     """The envelopes of one target."""
 
     def __init__(self, target: Target) -> None:
-        self._definitions = definitions(target.program)
-        self.compiler = Compiler(target.program, self._definitions)
+        self.structure = Structure(target.program)
+        self._exact: DiagramEnvelope | None = None
+        self._compilers = compilers(self.structure, target)
+        self._relaxer: Relaxer | None = None
+        self._trials: dict[Refiner, Trial] = {}
         self.reweight(target)
 
     def reweight(self, target: Target) -> None:
-        """Take new weights on the same program."""
+        """Take new weights on the same program. Its diagrams are weighed again, not rebuilt."""
         self.target = target
-        self._splitter: Splitter | None = None
-        self._best: Envelope | None = None
-        self._scores: dict[str, float] = {}
-        self._rng = np.random.default_rng(0)
-        self._hits, self._log_exposure = 0, -np.inf  # hits are about Z·exposure
-        self._feasible: bool | None = None
-        self._matched = False
+        self.status = Status()
+        self._trials = {}
+        vars(self).pop("_pilots", None)
+        vars(self).pop("feasibility", None)
+        if self._exact and not (target.extension and target.extension.weight.any()):
+            self._settle(replace(self._exact, c=target.c))
+            return
+        self._exact = None
+        if target.extension or any(compiler.finished for compiler in self._compilers):
+            self._compilers = compilers(self.structure, target)
+        for compiler in self._compilers:
+            compiler.target = target
+        self._relaxer = Relaxer(self.structure, target, self._relaxer)
+        self._refiners: list[Refiner] = [
+            *self._compilers,
+            self._relaxer,
+            Matcher(target),
+            Splitter(self.structure, target),
+        ]
         self._spent = 0.0
 
-    def race(self, owed: int, limits: Limits) -> Race:
-        """The cheapest way found to `owed` samples."""
-        self._tighten(owed, np.inf, limits)
-        return self._race()
+    def race(self, owed: int, limits: Limits, surcharge: float = 0.0) -> Race:
+        """The cheapest way found to `owed` samples, if each proposal costs `surcharge` more."""
+        patience = _PATIENCE if limits.deadline == math.inf else math.inf
+        if not self._plan(owed, patience, surcharge, limits):
+            self._refuse_if_hopeless(owed, surcharge, limits)
+            self._plan(owed, math.inf, surcharge, limits)
+        return self._race(surcharge)
 
     def race_within(self, owed: int, work: float, limits: Limits) -> Race | None:
-        """As `race`, if planning and drawing each take at most `work`. A later call goes on."""
-        self._tighten(owed, work, limits)
-        race = self._race()
-        is_quick = self._hits >= _FEWEST_HITS and owed * race.work <= work
-        return race if race.envelope.exact or is_quick else None
-
-    def _tighten(self, owed: int, most: float, limits: Limits) -> None:
-        if self._best is None:
-            self._consider("compile", self.compiler.reweigh(self.target, limits), 0, limits)
-        if self._best is None:
-            self._consider("split", self._split(limits).envelope, 0, limits)
-        while not self._race().envelope.exact:
-            finish = owed * self._race().work if self._hits >= _FEWEST_HITS else np.inf
-            if finish < 2e6:  # less than any step
-                break
-            if not self._matched:
-                self._matched = True
-                if self._assignment and not self.target.extension:
-                    envelope = MatchingEnvelope(self.target, self._assignment, limits)
-                    self._consider(None, envelope, min(finish, 200 * envelope.work + 4e6), limits)
-                    continue
-            splitter, lead = self._split(limits), min(self._scores.values())
-            # The further a way has fallen behind, the less work it gets.
-            lag = {name: 1 + min(3 * (score - lead), 60) for name, score in self._scores.items()}
-            # Splitting gains little at a time, so it seldom rescues a model with no hits at all.
-            to_split = splitter.work * lag.get("split", 1)
-            to_split *= 4 if splitter.tilted and not self._hits else 1
-            to_compile = self.compiler.work(limits, min(to_split, finish)) * lag.get("compile", 1)
-            step = splitter.work if to_split < to_compile else self.compiler.work(limits)
-            if self._spent + step > most:
-                break
-            if min(to_split, to_compile) == np.inf:
-                self._last_pilot(limits)
-            if finish <= 1.5 * min(to_split, to_compile):
-                break
-            if to_split < to_compile:
-                work = splitter.work
-                self._consider(
-                    "split", splitter.tighten(self._beside_diagram(limits)), work, limits
-                )
-            else:
-                work = self.compiler.work(limits)
-                self._consider("compile", self._compile(limits), work, limits)
+        """As `race`, or None if planning or drawing would take more than about `work`."""
+        self._plan(owed, work, 0.0, limits)
+        if self._exact is None and self._finish(owed, 0.0) > work:
+            return None
+        return self._race(0.0)
 
     def compiled(self, limits: Limits) -> Race:
         """A diagram of all the rows."""
-        if self.target.extension:
+        if self.target.extension and not self.target.extension.program:
             raise LimitError(
                 'method="compile" cannot sum out the variables outside `over` in this model'
             )
-        envelope = self._best or self.compiler.reweigh(self.target, limits)
-        while not (envelope and envelope.exact):
-            if self.compiler.work(limits) == np.inf:
-                raise LimitError("compiling every row needs more than memory_limit allows")
-            envelope = self._compile(limits)
-        self._best = envelope
-        return Race(self.target, envelope, 1.0)
+        if self.exact_envelope(math.inf, limits) is None:
+            raise LimitError("compiling every row needs more than memory_limit allows")
+        return self._race(0.0)
 
-    def boxes(self, search_work: float, limits: Limits) -> BoxEnvelope:
-        """Boxes for a Gumbel search, tightened until a fair share of arrivals is accepted."""
-        splitter = self._split(limits)
-        if self._best is None:
-            self._consider("split", splitter.envelope, 0, limits)
-        # A search meets about 1 / rate arrivals, fewer where its LP bounds cut them off.
-        while (rate := self._race().rate) < 0.2 and (work := splitter.work) < np.inf:
-            if work >= search_work * min(0.3 / rate, 30):
+    def exact_envelope(self, work: float, limits: Limits) -> DiagramEnvelope | None:
+        """A diagram of all the rows, if the compilers get to one with `work` between them."""
+        while self._exact is None:
+            able = self._exact_compilers
+            compiler = next_in_turn(able)
+            if compiler is None or sum(c.spent for c in able) + compiler.next_work > work:
                 break
-            self._consider("split", splitter.tighten(limits), work, limits)
-        return splitter.envelope
-
-    def feasible_point(self, limits: Limits) -> Floats:
-        system = self.target.system(limits)
-        if (point := Mip(system, limits).minimise(np.zeros(system.size))) is None:
-            raise InfeasibleError
-        return point[: self.target.program.size]
+            self._step(compiler, limits)
+        return self._exact
 
     @property
-    def status(self) -> Status:
-        if self._best is None:
-            return Status("building an envelope", None, False)
-        return Status("tightening the envelope", self._race(), self._hits >= _FEWEST_HITS)
+    def can_compile(self) -> bool:
+        """Whether more work might yet give a diagram of all the rows."""
+        return next_in_turn(self._exact_compilers) is not None
+
+    def feasible_point(self, limits: Limits) -> Floats:
+        return self.feasibility.point(limits)
 
     @property
     def nbytes(self) -> int:
-        """The memory that its envelopes hold."""
-        held = self.compiler.envelope, self._splitter and self._splitter.envelope
-        return sum(envelope.nbytes for envelope in held if envelope)
+        """The memory that its envelopes and unfinished work hold."""
+        if self._exact:
+            return self._exact.nbytes
+        envelopes = sum(trial.envelope.nbytes for trial in self._trials.values())
+        return envelopes + sum(compiler.nbytes for compiler in self._compilers)
 
     @cached_property
-    def computed(self) -> Computed:
-        return Computed(self.target.program, self._definitions)
+    def feasibility(self) -> Feasibility:
+        return Feasibility(self.target)
 
     @cached_property
-    def _assignment(self) -> Assignment | None:
-        return find_assignment(self.target.program)
+    def _pilots(self) -> Pilots:
+        return Pilots(self.target)
 
-    def _split(self, limits: Limits) -> Splitter:
-        self._splitter = self._splitter or Splitter(self.target, self.computed, limits)
-        return self._splitter
+    @property
+    def _exact_compilers(self) -> list[Compiler]:
+        return [compiler for compiler in self._compilers if not compiler.leaves_hidden]
 
-    def _compile(self, limits: Limits) -> Envelope:
-        room = limits.less(self._splitter.envelope.nbytes if self._splitter else 0)
-        return self.compiler.tighten(
-            self.target, lambda: self._split(limits).multipliers(limits), room
-        )
+    def _plan(self, owed: int, most_work: float, surcharge: float, limits: Limits) -> bool:
+        """Refine until that no longer pays. False if it ran out of work or of steps before."""
+        while self._exact is None:
+            refiner = next_in_turn(self._refiners, lambda r: self._lag(r, surcharge))
+            if refiner is None:
+                return False
+            planning = self._spent + self._pilots.spent + refiner.next_work
+            if self._finish(owed, surcharge) <= planning + self._least_finish(owed, surcharge):
+                break
+            if planning > most_work and self._trials:
+                return False
+            self._step(refiner, limits)
+            if self._exact is None and self._trials:
+                self._pilot(_PILOT_SHARE * self._spent - self._pilots.spent, surcharge, limits)
+        return True
 
-    def _beside_diagram(self, limits: Limits) -> Limits:
-        """Boxes take at most half the memory, since a diagram may yet do better."""
-        held = self.compiler.envelope.nbytes if self.compiler.envelope else 0
-        return limits.less(max(held, limits.memory // 2))
-
-    def _race(self) -> Race:
-        assert self._best is not None
-        log_rate = np.log(self._hits + 0.5) - self._log_exposure - self._best.log_mass
-        return Race(self.target, self._best, float(np.exp(np.clip(log_rate, -600, 0))))
-
-    def _consider(
-        self, name: str | None, envelope: Envelope | None, work: float, limits: Limits
-    ) -> None:
-        """Keep the better envelope, and try it. `name` is the way that can tighten it further."""
-        self._spent += 1.25 * work
-        if envelope is None:
+    def _step(self, refiner: Refiner, limits: Limits) -> None:
+        self.status = replace(self.status, phase=refiner.phase)
+        before = refiner.spent
+        envelope = refiner.refine(room_for(refiner, self._refiners, limits))
+        self._spent += refiner.spent - before
+        if isinstance(envelope, DiagramEnvelope) and envelope.exact:
+            self._settle(envelope)
             return
-        if envelope.log_mass == -np.inf:
-            raise InfeasibleError
+        if envelope is not None:
+            self._trials[refiner] = self._pilots.begin(envelope, limits)
+            if isinstance(envelope, DiagramEnvelope) and envelope.relaxed is None:
+                self._retire_tables()
+        if not self._pilots.hits:
+            self.feasibility.doubt(self._spent, limits)
 
-        def score(envelope: Envelope) -> float:
-            return envelope.log_mass + float(np.log(Race(self.target, envelope, 1).work))
+    def _pilot(self, work: float, surcharge: float, limits: Limits) -> None:
+        self._pilots.go_on(self._best(surcharge), work, limits)
+        is_measured = self._pilots.hits >= _FEWEST_HITS
+        self.status = Status(self.status.phase, self._race(surcharge), is_measured)
 
-        if name:
-            self._scores[name] = score(envelope)
-        if self._best is None or envelope.exact or score(envelope) < score(self._best):
-            self._best = envelope
-        self._pilot(work / 4, limits)
-        if not self._hits and work > _SUSPICIOUS_WORK:
-            self.check_feasible(int(work / 1e7), limits)
+    def _settle(self, exact: DiagramEnvelope) -> None:
+        self._exact = exact
+        self._trials = {}
+        self._refiners = []
+        self._compilers = []
+        self._relaxer = None
+        self.status = Status("drawing", self._race(0.0), is_measured=True)
 
-    def _pilot(self, work: float, limits: Limits) -> None:
-        race, size = self._race(), 16 if self.target.extension else 128
-        while self._hits < _ENOUGH_HITS and work >= 0 and not race.envelope.exact:
-            self._hits += race.accepted(size, self._rng, limits).shape[1]
-            exposure = np.log(size) - race.envelope.log_mass
-            self._log_exposure = np.logaddexp(self._log_exposure, exposure)
-            work -= size * race.proposal_work
-            size = int(min(4 * size, race.envelope.batch, 128 + max(work, 0) / race.proposal_work))
+    def _retire_tables(self) -> None:
+        """The visible rows are compiled. Only refiners that see the hidden ones can add more."""
+        self._refiners = [
+            refiner
+            for refiner in self._refiners
+            if isinstance(refiner, Splitter)
+            or (isinstance(refiner, Compiler) and not refiner.leaves_hidden)
+        ]
+        for compiler in self._compilers:
+            if compiler.leaves_hidden:
+                compiler.release()
 
-    def _last_pilot(self, limits: Limits) -> None:
-        """Nothing can be tightened further: go on only if samples come at a bearable rate."""
-        if self._hits < _FEWEST_HITS:
-            self._pilot(_HOPELESS_WORK, limits)
-        if not self._hits or self._race().work > _HOPELESS_WORK:
-            raise LimitError(
-                "the tightest envelope that fits in memory_limit accepts fewer than "
-                f"{self._race().rate * 2:.0e} of its proposals"
+    def _best(self, surcharge: float) -> Trial:
+        return min(self._trials.values(), key=lambda trial: trial.log_cost(surcharge))
+
+    def _lag(self, refiner: Refiner, surcharge: float) -> float:
+        """The further its envelope has fallen behind, the less work it gets."""
+        if (trial := self._trials.get(refiner)) is None:
+            return 1.0
+        behind = trial.log_cost(surcharge) - self._best(surcharge).log_cost(surcharge)
+        return 1 + _LAG_PER_NAT * behind
+
+    def _finish(self, owed: int, surcharge: float) -> float:
+        """The work of drawing the samples now; inf while that is unknown."""
+        if not self._trials or self._pilots.hits < _FEWEST_HITS:
+            return math.inf
+        race = self._pilots.race(self._best(surcharge))
+        return owed * (race.proposal_work + surcharge) / race.rate
+
+    def _least_finish(self, owed: int, surcharge: float) -> float:
+        """The same, under an exact envelope."""
+        return owed * (costs.POINT_CELL * self.target.program.size + surcharge)
+
+    def _race(self, surcharge: float) -> Race:
+        if self._exact:
+            cells = 1 + self._exact.diagram.graph.variables
+            return Race(
+                self.target, self._exact, 1.0, cells * (costs.DIAGRAM_STEP + costs.POINT_CELL)
             )
+        return self._pilots.race(self._best(surcharge))
 
-    def check_feasible(self, nodes: int, limits: Limits) -> None:
-        """InfeasibleError if HiGHS shows within `nodes` that there is no point."""
-        if self._feasible is None:
-            self._feasible = Mip(self.target.system(limits), limits).feasible(nodes)
-        if self._feasible is False:
-            raise InfeasibleError
+    def _refuse_if_hopeless(self, owed: int, surcharge: float, limits: Limits) -> None:
+        if not self._trials:
+            raise LimitError("no envelope fits in memory_limit")
+        if self._pilots.hits < _FEWEST_HITS:
+            self._pilot(_LAST_PILOT, surcharge, limits)
+        race = self._race(surcharge)
+        if not self._pilots.hits or (owed * race.work > _MONTH and limits.deadline == math.inf):
+            raise LimitError(
+                f"the best envelope found accepts fewer than {2 * race.rate:.0e} of its proposals"
+            )

@@ -1,55 +1,55 @@
-"""The accepting form of the Gumbel race, in batches.
+"""The accepting form of the Gumbel race.
 
 The arrivals of an envelope's Gumbel process, taken in order, are independent draws from q. Keeping
 each with probability p̃(x)/q(x) leaves the arrivals of the target's process: exact samples.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from truedraw._limits import Limits
-from truedraw.engine.envelopes.protocol import Envelope, Tally
+from truedraw.engine import costs
+from truedraw.engine.envelopes.protocol import Accepted, Envelope, Tally
+from truedraw.model import Floats
 from truedraw.program.target import Target
-
-EXTENSION_WORK = 5e5
 
 
 @dataclass(frozen=True, eq=False)
 class Race:
-    """A frozen envelope. `rate`, a guess at the share accepted, only sizes the batches."""
+    """A frozen envelope. `rate`, the share accepted, and the work are guesses, to size batches."""
 
     target: Target
     envelope: Envelope
-    rate: float
-
-    @property
-    def proposal_work(self) -> float:
-        return self.envelope.work + (EXTENSION_WORK if self.target.extension else 0)
+    rate: float = 1.0
+    proposal_work: float = costs.NUMPY_STEP
 
     @property
     def work(self) -> float:
         """The work of one sample."""
         return self.proposal_work / self.rate
 
-    def accepted(self, size: int, rng: np.random.Generator, limits: Limits) -> NDArray[Any]:
-        """Make `size` proposals, and return those accepted, in order."""
+    def accept(self, most: int, wanted: int, rng: np.random.Generator, limits: Limits) -> Accepted:
+        """Exact samples, until there are `wanted` or `most` are proposed; or a few before that."""
         limits.check_time()
-        points, excess = self.envelope.propose(size, rng)
-        if self.envelope.exact:
-            return points
-        if extension := self.target.extension:
-            excess = excess + extension.heaviest(points * 1.0, points * 1.0, limits)
-        return points.compress(rng.standard_exponential(len(excess)) >= -excess, axis=1)
+        batch = self.envelope.accept(most, wanted, rng)
+        extension = self.target.extension
+        if extension is None or self.envelope.exact:
+            return batch
+        # A second, independent test makes up the hidden variables' factor of p̃/q.
+        excess = extension.heaviest(batch.points, batch.points, limits) - batch.hidden
+        kept = rng.standard_exponential(len(excess)) >= -excess
+        work = batch.work + costs.SOLVER_CALL * len(excess)
+        return Accepted(batch.points[:, kept], 0.0, batch.proposed, work)
 
-    def draw(self, n: int, rng: np.random.Generator, limits: Limits, tally: Tally) -> NDArray[Any]:
-        batches, owed = [], n
-        while owed > 0:
-            wanted = owed if self.envelope.exact else int(1.1 * owed / self.rate) + 8
-            size = min(wanted, self.envelope.batch)
-            batches.append(self.accepted(size, rng, limits))
-            owed -= batches[-1].shape[1]
-            tally.add(Tally(proposed=size, accepted=batches[-1].shape[1]))
-        return np.concatenate(batches, axis=1)[:, :n]
+    def draw(self, n: int, rng: np.random.Generator, limits: Limits, tally: Tally) -> Floats:
+        """n samples, a column each."""
+        most = 1 + int(costs.SLICE / self.proposal_work)
+        batches = []
+        while n > 0:
+            batch = self.accept(most, n, rng, limits)
+            if accepted := batch.points.shape[1]:
+                batches.append(batch.points)
+            n -= accepted
+            tally.add(Tally(batch.proposed, accepted))
+        return batches[0] if len(batches) == 1 else np.concatenate(batches, axis=1)

@@ -1,87 +1,149 @@
-"""The number of a target's points, and their total weight."""
+"""The number of a target's points, their total weight, and their means."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from typing import TypeVar
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
+from truedraw._core import kernels
 from truedraw._errors import InfeasibleError, LimitError
 from truedraw._limits import Limits
+from truedraw.engine import costs
 from truedraw.engine.envelopes import geometric
-from truedraw.engine.envelopes.diagram import sums
-from truedraw.engine.envelopes.diagram.build import Join, Leaf
+from truedraw.engine.listing import Listing
 from truedraw.engine.planner import Planner
+from truedraw.engine.refiners.compilers import compilers
+from truedraw.engine.refiners.compiling import Compiler
+from truedraw.engine.schedule import next_in_turn, room_for
 from truedraw.model import Floats
-from truedraw.program.target import Target
 
-T = TypeVar("T")
-
-ANY_EDGES = 2**30
-_QUICK_EDGES, _QUICK_NODES = 2**16, 2000
-_EDGES_A_BOX = 2**10  # about as much work as asking HiGHS about one box
-_MOST_BOXES = 2**18
+_MEANS_WORK = 3e9
+_FIRST_TURN = 2e7
+_LISTING_SHARE = 0.25
+_SPARE_BITS = 2  # far more than the error of a logarithm
+_NO_INPUTS = np.zeros(0)
 
 
-def count(planner: Planner, limits: Limits, most_edges: int = ANY_EDGES) -> int:
+@dataclass(frozen=True, eq=False)
+class _Sum:
+    """ln of a total weight, and the pieces of its graph, to go through once more."""
+
+    log_weight: float
+    pieces: Iterable[kernels.Graph]
+
+
+def count(planner: Planner, limits: Limits, most_work: float = math.inf) -> int:
     """Exact, or LimitError."""
     target = planner.target
-    if target.extension:
-        return sum(map(len, _listed(target, limits, most_edges // _EDGES_A_BOX)))
-    if not target.program.A.nnz:
-        return math.prod(int(top) + 1 for top in target.program.upper)
-    return _fold(planner, sums.count, most_edges, limits)
+    if (listed := _listed(planner, limits, most_work)) is not None:
+        return len(listed)
+    if not target.program.A.nnz and not target.extension:
+        widths, times = np.unique(target.program.upper + 1, return_counts=True)
+        return math.prod(int(w) ** int(k) for w, k in zip(widths, times, strict=True))
+    total = _sum(planner, np.zeros(target.program.size), limits, most_work)
+    if total.log_weight == -math.inf:
+        return 0
+    return _count(total.pieces, total.log_weight / math.log(2) + _SPARE_BITS, limits)
 
 
-def log_partition(planner: Planner, limits: Limits, most_edges: int = ANY_EDGES) -> float:
+def log_partition(planner: Planner, limits: Limits, most_work: float = math.inf) -> float:
     """Exact, or LimitError."""
-    target, upper = planner.target, planner.target.program.upper
-    if target.extension:
-        weights = np.concatenate(list(_listed(target, limits, most_edges // _EDGES_A_BOX)))
-        if not len(weights):
-            raise InfeasibleError
-        return float(np.logaddexp.reduce(weights))
-    if not target.program.A.nnz:
-        return float(geometric.log_mass(target.c, 0 * upper, upper).sum())
-    rates = planner.compiler.in_digits(target.c)
-    return _fold(planner, lambda nodes: sums.log_sum(nodes, rates, limits), most_edges, limits)
+    target = planner.target
+    if (listed := _listed(planner, limits, most_work)) is not None:
+        value = float(np.logaddexp.reduce(listed))
+    elif not target.program.A.nnz and not target.extension:
+        upper = target.program.upper
+        value = float(geometric.log_mass(target.c, 0 * upper, upper).sum())
+    else:
+        value = _sum(planner, target.c, limits, most_work).log_weight
+    if value == -math.inf:
+        raise InfeasibleError
+    return value
 
 
-def _fold(
-    planner: Planner, total: Callable[[Iterator[Leaf | Join]], T], most_edges: int, limits: Limits
-) -> T:
-    """Before large tables are built, HiGHS may show that there is nothing to sum."""
-    if most_edges > _QUICK_EDGES:
-        with suppress(LimitError):
-            return planner.compiler.fold(total, _QUICK_EDGES, limits)
-        planner.check_feasible(_QUICK_NODES, limits)
-    return planner.compiler.fold(total, most_edges, limits)
+def means(planner: Planner, limits: Limits, most_work: float = _MEANS_WORK) -> Floats | None:
+    """Each variable's exact mean; None if the program does not compile with that much work."""
+    envelope = planner.exact_envelope(most_work, limits)
+    return envelope.means() if envelope else None
 
 
-def _listed(target: Target, limits: Limits, most: int) -> Iterator[Floats]:
-    """The log weight of every point, by halving the boxes in which HiGHS finds an extension."""
-    assert target.extension
-    program, asked, most = target.program, 0, min(most, _MOST_BOXES)
-    stack = [(np.zeros((program.size, 1)), program.upper[:, None].copy())]
-    while stack:
-        lower, upper = stack.pop()
-        alive = program.inequalities.propagate(lower, upper, rounds=20)
-        alive &= (program.inequalities.most_slack(lower, upper) >= 0).all(axis=0)
-        lower, upper = lower[:, alive], upper[:, alive]
-        if (asked := asked + lower.shape[1]) > most:
+def _listed(planner: Planner, limits: Limits, most_work: float) -> Floats | None:
+    """The log weight of each point; None if there is no extension, or a search has summed it out.
+
+    The search and the listing take turns, since either may be hopeless where the other is quick.
+    """
+    if planner.target.extension is None:
+        return None
+    listing = Listing(planner.target)
+    work = _FIRST_TURN
+    while not planner.exact_envelope(min(work, most_work), limits):
+        if listing.go_on(min(work, most_work) * _LISTING_SHARE / costs.SOLVER_CALL, limits):
+            return listing.log_weights
+        if work >= most_work or (listing.is_full and not planner.can_compile):
             raise LimitError(
-                f"the variables outside `over` cannot be summed out, and listing the points one "
-                f"by one takes over {most} solves"
+                "the variables outside `over` cannot be summed out, and listing the points one by "
+                f"one takes over {listing.solves} solves"
             )
-        hidden = target.extension.heaviest(lower, upper, limits)
-        single, feasible = (lower == upper).all(axis=0), hidden > -np.inf
-        yield (target.c @ lower + hidden)[single & feasible]
-        wide = np.flatnonzero(feasible & ~single)
-        for start in range(0, len(wide), 64):
-            boxes = wide[start : start + 64]
-            low, high = np.tile(lower[:, boxes], 2), np.tile(upper[:, boxes], 2)
-            j, each = (upper - lower)[:, boxes].argmax(axis=0), np.arange(len(boxes))
-            middle = (lower[j, boxes] + upper[j, boxes]) // 2
-            high[j, each], low[j, each + len(boxes)] = middle, middle + 1
-            stack.append((low, high))
+        work *= 2
+    return None
+
+
+def _sum(planner: Planner, c: Floats, limits: Limits, most_work: float) -> _Sum:
+    """By whichever compiler finishes first. Large graphs are summed in pieces, and not kept."""
+    if envelope := planner.exact_envelope(0, limits):
+        diagram = envelope.diagram
+        log_weight = diagram.graph.log_sums(diagram.digits.rates(c), _NO_INPUTS)[0]
+        return _Sum(float(log_weight), [diagram.graph])
+    able = compilers(planner.structure, planner.target)
+    inputs: dict[Compiler, Floats] = {}  # the sums that each one's next piece starts from
+    while compiler := next_in_turn(able):
+        spent = sum(each.spent for each in able)
+        if spent + compiler.next_work > most_work:
+            raise LimitError("the exact sum takes too much work")
+        planner.feasibility.doubt(spent, limits)
+        if not compiler.running:
+            inputs.pop(compiler, None)
+        for piece in compiler.advance(room_for(compiler, able, limits), in_pieces=True):
+            whole = compiler not in inputs
+            sums = piece.log_sums(compiler.digits.rates(c), inputs.get(compiler, _NO_INPUTS))
+            if compiler.finished:
+                log_weight = float(sums[0]) if len(sums) else -math.inf
+                return _Sum(log_weight, [piece] if whole else _again(compiler, limits))
+            inputs[compiler] = sums
+    raise LimitError("the exact sum needs larger tables than memory_limit allows")
+
+
+def _again(compiler: Compiler, limits: Limits) -> Iterator[kernels.Graph]:
+    compiler.restart()
+    yield from compiler.advance(limits, in_pieces=True)
+    if not compiler.finished:
+        raise LimitError("the exact count needs larger tables than memory_limit allows")
+
+
+def _count(pieces: Iterable[kernels.Graph], bits: float, limits: Limits) -> int:
+    """A count below 2^bits, from its remainders, by the Chinese remainder theorem."""
+    moduli = _coprime_moduli(bits, limits)
+    remainders = [np.zeros(0, dtype=np.uint32) for _ in moduli]
+    for piece in pieces:
+        for k, modulus in enumerate(limits.checked(moduli)):
+            remainders[k] = piece.counts_modulo(modulus, remainders[k])
+    total = 0
+    product = 1
+    for modulus, (remainder,) in zip(limits.checked(moduli), remainders, strict=True):
+        missing = (int(remainder) - total) % modulus
+        total += product * (missing * pow(product, -1, modulus) % modulus)
+        product *= modulus
+    return total
+
+
+def _coprime_moduli(bits: float, limits: Limits) -> list[int]:
+    moduli = []
+    product = 1
+    for candidate in limits.checked(range(2**32 - 1, 1, -2)):
+        if product.bit_length() > bits + 1:
+            break
+        if math.gcd(product, candidate) == 1:
+            moduli.append(candidate)
+            product *= candidate
+    return moduli

@@ -1,20 +1,37 @@
 """Split variables into parts that no row joins, which can be sampled apart."""
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
-from truedraw.model import Ints
+from truedraw._core import kernels
+from truedraw.model import Floats, Ints
 from truedraw.program.inequalities import Matrix
 
+_TINY_BITS = 12  # a search goes through a component of this volume in well under a millisecond
+_FEWEST_BUNDLED = 8
+_BUNDLE_VARIABLES = 4096  # the exact count of a part takes time that grows with its square
+_NO_ROW = -1
+_FIRST_BUNDLE = -2
 
-def components(A: Matrix) -> list[tuple[Ints, Ints]]:
-    """The variables and the rows of each part. Variables in no row form one part together."""
+
+def components(A: Matrix, upper: Floats | None = None) -> list[tuple[Ints, Ints]]:
+    """The variables and the rows of each part. Variables in no row form one part together.
+
+    Given the variables' ranges, many tiny components are bundled too, since planning each by
+    itself would cost more than compiling them all.
+    """
     m, n = A.shape
-    ends = np.concatenate([np.zeros(n, dtype=int), A.indptr])
-    graph = csr_array((np.ones(A.nnz), A.indices, ends), shape=(n + m, n + m))
-    _, label = connected_components(graph, directed=False)
-    label[~np.isin(label, label[n:])] = -1
-    order = np.argsort(label, kind="stable")
-    parts = np.split(order, np.flatnonzero(np.diff(label[order])) + 1)
+    label = kernels.component_labels(A.indptr.astype(np.int64), A.indices.astype(np.int32), n)
+    has_row = np.bincount(A.indices, minlength=n) > 0
+    if upper is not None:
+        tiny = has_row & (np.bincount(label, np.log2(1 + upper), n)[label] <= _TINY_BITS)
+        sizes = np.bincount(label[tiny], minlength=n)
+        if np.count_nonzero(sizes) >= _FEWEST_BUNDLED:
+            label[tiny] = _FIRST_BUNDLE - sizes.cumsum()[label[tiny]] // _BUNDLE_VARIABLES
+    label[~has_row] = _NO_ROW
+    row_label = n + np.arange(m)  # a row with no terms is a part by itself
+    has_terms = np.diff(A.indptr) > 0
+    row_label[has_terms] = label[A.indices[A.indptr[:-1][has_terms]]]
+    labels = np.concatenate([label, row_label])
+    order = np.argsort(labels, kind="stable")
+    parts = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
     return [(nodes[nodes < n], nodes[nodes >= n] - n) for nodes in parts if len(nodes)]

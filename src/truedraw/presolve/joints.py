@@ -15,14 +15,19 @@ from truedraw.program.inequalities import Matrix, row_sums
 from truedraw.program.program import Program, Substitution
 
 
+def adds_to_program(joint: Joint, known: int) -> bool:
+    """Whether it holds more than integer rows over its first `known` variables."""
+    return bool(joint.program.size > known or joint.rows or joint.lower)
+
+
 def reduced_joint(
     joint: Joint, program: Program, change: Substitution, limits: Limits
 ) -> Joint | None:
     """The reduced program's rows, then those that it lacks. None if it says all there is."""
     known = len(change.offset)
-    hidden = joint.program.upper[known:]
-    if not (len(hidden) or joint.rows or joint.lower):
+    if not adds_to_program(joint, known):
         return None
+    hidden = joint.program.upper[known:]
     matrix = csr_array(block_diag([change.matrix, eye_array(len(hidden))]))
     offset = np.concatenate([change.offset, np.zeros(len(hidden))])
     extended = Substitution(matrix, offset, np.concatenate([program.upper, hidden]))

@@ -12,22 +12,22 @@ from truedraw.presolve.bounds import implied_bounds, too_wide
 from truedraw.presolve.components import components
 from truedraw.presolve.hidden import Projection, project
 from truedraw.presolve.integers import integer_form
-from truedraw.presolve.joints import links, reduced_joint, split_joint
-from truedraw.presolve.rows import tidy_rows
+from truedraw.presolve.joints import adds_to_program, links, reduced_joint, split_joint
+from truedraw.presolve.reduce import reduce, shift
 from truedraw.presolve.sampled import sampled_columns, shown_name, without_helpers
-from truedraw.presolve.variables import merge_copies, shift, tighten_bounds
 from truedraw.program.extension import Extension
-from truedraw.program.program import Program, Substitution
+from truedraw.program.program import Program
 from truedraw.program.scaling import LARGEST
 from truedraw.program.target import Target
-
-_ROUNDS = 20
 
 
 class Presolved:
     """A model as independent parts, whose points are one to one with the samples."""
 
-    def __init__(self, model: Model, over: Ints | None, weight: Floats, limits: Limits) -> None:
+    def __init__(
+        self, model: Model, over: Ints | None, weight: Floats, limits: Limits, bundle: bool = False
+    ) -> None:
+        """With `bundle`, many tiny parts become one."""
         sampled = sampled_columns(model, over)
         reading = Reading(model, limits)
         lower, upper = implied_bounds(reading, sampled, limits)
@@ -49,10 +49,15 @@ class Presolved:
         self._hidden = form.columns[len(self.known) :]
         self._names = model.names
         tops = form.relaxed.upper
-        self._program, change = _reduce(form.relaxed, shift(np.zeros(len(tops)), tops), limits)
+        start = shift(np.zeros(len(tops)), tops)
+        is_whole = not adds_to_program(form.joint, len(tops))
+        self._program, change = reduce(form.relaxed, start, limits, rewrite=is_whole)
         self._change = replace(change, offset=change.offset + origin)
         self._joint = reduced_joint(form.joint, self._program, change, limits)
-        self._parts = components(links(self._joint, limits) if self._joint else self._program.A)
+        if self._joint:
+            self._parts = components(links(self._joint, limits))
+        else:
+            self._parts = components(self._program.A, self._program.upper if bundle else None)
         self._programs = [self._part(*part) for part in limits.checked(self._parts)]
         self._joints = split_joint(self._joint, self._program, self._parts, limits)
 
@@ -128,16 +133,3 @@ def _refuse_undetermined(model: Model, rest: Projection, over: Ints | None) -> N
             f"variable {shown_name(model, min(loose))!r} is continuous and the integer variables "
             f"do not determine it, so there is no finite set of points to draw from: {advice}"
         )
-
-
-def _reduce(program: Program, change: Substitution, limits: Limits) -> tuple[Program, Substitution]:
-    program = tidy_rows(program.substitute(change))
-    for _ in range(_ROUNDS):
-        limits.check_time()
-        step = merge_copies(program) or tighten_bounds(program)
-        if step is None:
-            break
-        program, change = tidy_rows(program.substitute(step)), change.then(step)
-    if (program.row_lower > program.row_upper).any():
-        raise InfeasibleError
-    return program, change

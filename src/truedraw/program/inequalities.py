@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from truedraw.model import Bools, Floats
+from truedraw.model import Floats
 
 if TYPE_CHECKING:
     Matrix: TypeAlias = csr_array[np.float64]
@@ -75,33 +75,3 @@ class Inequalities:
 
     def least_slack(self, lower: Floats, upper: Floats) -> Floats:
         return self.most_slack(upper, lower)
-
-    def propagate(self, lower: Floats, upper: Floats, rounds: int) -> Bools:
-        """Tighten the boxes in place, losing no feasible point. False marks those found empty."""
-        alive = np.ones(lower.shape[1], dtype=bool)
-        active = np.arange(lower.shape[1])
-        columns = self.transposed
-        for _ in range(rounds):
-            low, high = lower[:, active], upper[:, active]
-            slack = self.most_slack(low, high)
-            possible = (slack >= 0).all(axis=0) & (low <= high).all(axis=0)
-            alive[active] = possible
-            # Only a row with less slack than one of its terms spans can move a bound.
-            span = np.abs(self.G.data) * (high - low).max(axis=1, initial=0)[self.G.indices]
-            widest = np.zeros(len(self))
-            np.maximum.at(widest, entry_rows(self.G), span)
-            tight = (slack < widest[:, None]) & possible
-            boxes = np.flatnonzero(tight.any(axis=0))
-            entries = np.flatnonzero(np.take(tight.any(axis=1), columns.indices))
-            variables, data = entry_rows(columns)[entries], columns.data[entries]
-            low, high, slack = low[:, boxes], high[:, boxes], slack[:, boxes]
-            room = np.floor(slack[columns.indices[entries]] / np.abs(data)[:, None])
-            entry, box = np.nonzero(room < (high - low)[variables])
-            if not len(entry):
-                break
-            room, variable, rising = room[entry, box], variables[entry], data[entry] > 0
-            at = variable, active[boxes[box]]
-            np.minimum.at(upper, at, np.where(rising, low[variable, box] + room, np.inf))
-            np.maximum.at(lower, at, np.where(rising, -np.inf, high[variable, box] - room))
-            active = np.unique(at[1])
-        return alive & (lower <= upper).all(axis=0)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array, vstack
 
 from truedraw._core import kernels
 from truedraw._limits import Limits
@@ -71,6 +71,12 @@ class Program:
         upper = self.upper.astype(np.int64).tolist()
         return System(rows, [0] * self.size, upper, np.ones(self.size, dtype=bool))
 
+    @staticmethod
+    def from_compiled(rows: kernels.Rows) -> "Program":
+        starts, columns, coefficients, row_lower, row_upper, upper = rows.arrays()
+        A = csr_array((coefficients, columns, starts), shape=(len(row_lower), len(upper)))
+        return Program(A, row_lower, row_upper, upper.astype(float))
+
     def rows(self, kept: Ints) -> "Program":
         return Program(self.A[kept], self.row_lower[kept], self.row_upper[kept], self.upper)
 
@@ -87,6 +93,20 @@ class Program:
         A.eliminate_zeros()
         A.sort_indices()
         return Program(A, self.row_lower - shift, self.row_upper - shift, change.upper)
+
+    def with_rows(self, other: "Program") -> "Program":
+        return Program(
+            csr_array(vstack([self.A, other.A], format="csr")),
+            np.concatenate([self.row_lower, other.row_lower]),
+            np.concatenate([self.row_upper, other.row_upper]),
+            self.upper,
+        )
+
+    def rewritten(self, change: "Substitution") -> "Program":
+        """As `substitute`, where the new bounds do not imply the old, which so become rows."""
+        identity = csr_array(eye_array(self.size))
+        bounds = Program(identity, np.zeros(self.size), self.upper, self.upper)
+        return self.with_rows(bounds).substitute(change)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from truedraw._errors import InfeasibleError
 from truedraw._limits import Limits
 from truedraw.backends.linear import System
 from truedraw.model import Floats
@@ -20,3 +21,13 @@ class Target:
     def system(self, limits: Limits) -> System:
         """All its rows, for the exact solvers. The program's variables come first."""
         return (self.extension or self.program).system(limits)
+
+    def hidden_bound(self, limits: Limits) -> float:
+        """The most log weight that any point's extension has; 0 if there is no extension."""
+        if self.extension is None:
+            return 0.0
+        upper = self.program.upper[:, None]
+        bound = float(self.extension.heaviest(0 * upper, upper, limits)[0])
+        if bound == -float("inf"):
+            raise InfeasibleError
+        return bound

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from truedraw.engine.envelopes import geometric
-from truedraw.engine.envelopes.computed import Computed
+from truedraw._core import kernels
+from truedraw.engine import costs
+from truedraw.engine.envelopes.box_region import BoxRegion
+from truedraw.engine.envelopes.protocol import Accepted, Region, kernel_seed
+from truedraw.engine.structure import Structure
+from truedraw.engine.transient import HasTransients, transient
 from truedraw.model import Floats, Ints
-from truedraw.program.inequalities import times
-from truedraw.program.target import Target
+
+_TABLES = 9  # with an entry for each variable and box: five here, and four in the kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +24,9 @@ class Boxes:
     upper: Floats
     rates: Floats
     mean: Floats
-    focus: Floats  # where the bounds on the gates were made tight
+    anchor: Floats  # the point at which the linear bounds on the gates are tight
     offset: Floats
+    hidden: Floats  # the part of the offset that bounds the log weight of an extension
     log_mass: Floats
     # A guess at ln of the mass that is rejected, and where to split: x[variable] ≤ cut, or above.
     log_waste: Floats
@@ -38,8 +41,9 @@ class Boxes:
 
     @staticmethod
     def empty(variables: int) -> "Boxes":
-        table, row = np.empty((variables, 0)), np.empty(0)
-        return Boxes(table, table, table, table, table, row, row, row, row.astype(int), row)
+        table = np.empty((variables, 0))
+        row = np.empty(0)
+        return Boxes(table, table, table, table, table, row, row, row, row, row.astype(int), row)
 
     @staticmethod
     def concatenate(batches: list["Boxes"]) -> "Boxes":
@@ -48,9 +52,9 @@ class Boxes:
 
 
 @dataclass(frozen=True, eq=False)
-class BoxEnvelope:
-    target: Target
-    computed: Computed
+class BoxEnvelope(HasTransients):
+    structure: Structure
+    c: Floats
     boxes: Boxes
     exact = False
 
@@ -58,48 +62,41 @@ class BoxEnvelope:
     def log_mass(self) -> float:
         return float(np.logaddexp.reduce(self.boxes.log_mass))
 
-    @cached_property
-    def work(self) -> float:
-        rows, drawn = self.target.program.inequalities, len(self.computed.drawn)
-        picking = 100 + 6 * drawn if len(self.boxes) > 1 else 0
-        sweeps = 8 * drawn + 50 * len(self._wide) + rows.G.nnz + 3 * len(rows)
-        return 30 + picking + sweeps + self.computed.work
-
     @property
     def nbytes(self) -> int:
-        return 4 * self.boxes.lower.nbytes
+        return _TABLES * self.boxes.lower.nbytes
+
+    def accept(self, most: int, wanted: int, rng: np.random.Generator) -> Accepted:
+        points, boxes, proposed, steps = self._kernel.accept(most, wanted, kernel_seed(rng))
+        work = costs.BOX_STEP * steps + costs.DIAGRAM_STEP * proposed
+        work += costs.POINT_CELL * points.size
+        return Accepted(points.T, self.boxes.hidden[boxes], proposed, work)
 
     @property
-    def batch(self) -> int:
-        program = self.target.program
-        cells = 2**18 * min(1 + self.computed.depth, 8)
-        return int(np.clip(cells // (program.size + len(program.inequalities) + 1), 32, 2**14))
+    def region_masses(self) -> Floats:
+        return self.boxes.log_mass
 
-    @cached_property
-    def _wide(self) -> Ints:
-        return np.flatnonzero(self.target.program.upper[self.computed.drawn] > 1)
+    def region(self, index: int) -> Region:
+        boxes = self.boxes
+        computed = self.structure.computed
+        rates = np.zeros(len(self.c))
+        rates[computed.drawn] = boxes.rates[:, index]
+        lower = boxes.lower[:, index]
+        upper = boxes.upper[:, index]
+        return BoxRegion(computed, lower, upper, rates, boxes.offset[index])
 
-    @cached_property
-    def _shares(self) -> Floats:
-        return np.exp(self.boxes.log_mass - self.log_mass).cumsum()
-
-    def propose(self, size: int, rng: np.random.Generator) -> tuple[NDArray[Any], Floats]:
-        boxes, wide = self.boxes, self._wide
-        box = np.zeros(size, dtype=np.intp)
-        if len(boxes) > 1:
-            box = self._shares[:-1].searchsorted(rng.random(size) * self._shares[-1], side="right")
-        chance = boxes.mean.take(box, axis=1) if len(boxes) > 1 else boxes.mean
-        drawn = (rng.random((len(chance), size)) < chance).astype(float)
-        if len(wide):
-            at = wide[:, None], box
-            drawn[wide] = geometric.draw(boxes.rates[at], boxes.lower[at], boxes.upper[at], rng)
-        points = self.computed.complete(drawn)
-        rows = self.target.program.inequalities
-        feasible = np.flatnonzero((rows.h[:, None] >= times(rows.G, points)).all(axis=0))
-        box, points = box[feasible], points.take(feasible, axis=1)
-        drawn = points[self.computed.drawn] if self.computed.depth else points
-        if len(boxes) > 1:
-            tilt = np.einsum("ij,ij->j", boxes.rates.take(box, axis=1), drawn)
-        else:
-            tilt = boxes.rates[:, 0] @ drawn
-        return points, self.target.c @ points - tilt - boxes.offset[box]
+    @transient
+    def _kernel(self) -> kernels.Boxes:
+        boxes = self.boxes
+        shares = np.exp(boxes.log_mass - self.log_mass).cumsum()
+        return kernels.Boxes(
+            self.structure.rows,
+            self.structure.definitions,
+            self.c,
+            lower=boxes.lower.T,
+            upper=boxes.upper.T,
+            rates=boxes.rates.T,
+            means=boxes.mean.T,
+            offsets=boxes.offset - boxes.hidden,
+            shares=shares / shares[-1],
+        )

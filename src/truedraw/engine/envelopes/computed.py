@@ -164,16 +164,16 @@ class Computed:
                 rates -= side.rows.combine(multipliers)
         return rates, offset, loose
 
-    def pass_blame(self, blame: Floats, spread: Floats) -> Floats:
-        """Share each determined variable's blame among its parents, by their spread, in place.
+    def pass_down(self, waste: Floats, spread: Floats) -> Floats:
+        """Share each determined variable's waste among its parents, by their spread, in place.
 
-        Returns the blame-weighted mean threshold of each drawn variable, or NaN.
+        Returns the waste-weighted mean threshold of each drawn variable, or NaN.
         """
         for layer in reversed(self._layers):
-            share = blame[layer.variables] / (times(layer.parents, spread) + 1e-300)
-            blame += times(layer.parents.T, share) * spread
+            share = waste[layer.variables] / (times(layer.parents, spread) + 1e-300)
+            waste += times(layer.parents.T, share) * spread
         with np.errstate(invalid="ignore"):
-            return (times(self._cuts, blame) / times(self._thresholds, blame))[self.drawn]
+            return (times(self._cuts, waste) / times(self._thresholds, waste))[self.drawn]
 
 
 def _mixture(limits: Floats, gap: Floats, needless: Bools) -> Floats:

@@ -7,125 +7,135 @@ proportion to what is left, and the remainder is a rejection. The other rows are
 """
 
 from dataclasses import dataclass
-from math import lgamma
+from functools import cached_property
 
 import numpy as np
 
+from truedraw._core import kernels
 from truedraw._limits import Limits
+from truedraw.engine import costs
+from truedraw.engine.envelopes.assignment import Assignment
+from truedraw.engine.envelopes.protocol import Accepted, Region, kernel_seed
+from truedraw.engine.envelopes.relaxed import Relaxed
 from truedraw.engine.envelopes.tilt import minimise, row_units
-from truedraw.model import Bools, Floats, Ints
-from truedraw.program.inequalities import Inequalities, Matrix, entry_rows, row_sums
-from truedraw.program.program import Program
-from truedraw.program.target import Target
+from truedraw.engine.transient import HasTransients, transient
+from truedraw.model import Floats
 
-_MOST_PLACES = 1000
-
-
-@dataclass(frozen=True, eq=False)
-class Assignment:
-    """The variable of each person and place: -1 if none, and -2 for a stand-in at a spare place.
-
-    Stand-ins make the table square, and a row that takes exactly k persons becomes k places. Each
-    point then has exp(log_copies) assignments. `others` are the inequalities that they may break.
-    """
-
-    variable: Ints
-    log_copies: float
-    others: Inequalities
+_TILT_ITERATIONS = 30
+_BALANCING_ROUNDS = 12
 
 
-def find_assignment(program: Program) -> Assignment | None:
-    A, top = program.A, program.row_upper
-    if not A.nnz or (program.upper != 1).any():
-        return None
-    unit, equal = row_sums(A, A.data != 1) == 0, program.row_lower == top
-    if np.diff(A.indptr)[unit & equal & (top == 1)].sum() < program.size:
-        return None
-    person = _disjoint_rows(A, unit & equal & (top == 1))
-    if (person < 0).any():
-        return None
-    pairs = np.unique(entry_rows(A) * len(top) + person[A.indices])
-    crossing = np.bincount(pairs // len(top), minlength=len(top)) == np.diff(A.indptr)
-    place = _disjoint_rows(A, unit & crossing & (equal | (top == 1)))
-    # A variable in no such row is a place of its own.
-    place = np.where(place < 0, len(top) + np.arange(program.size), place)
-    (persons, at), (places, to) = (np.unique(rows, return_inverse=True) for rows in (person, place))
-    full = np.r_[equal, np.zeros(program.size, dtype=bool)][places]
-    copies = np.r_[top, np.ones(program.size)][places].astype(int)
-    if not copies[full].sum() <= len(persons) <= copies.sum() <= _MOST_PLACES:
-        return None
-    variable = np.tile(np.where(full, -1, -2), (copies.sum(), 1))
-    variable[: len(persons)] = -1
-    variable[at, to] = np.arange(program.size)
-    log_copies = sum(lgamma(k + 1) for k in (*copies, len(variable) - len(persons)))
-    others = program.inequalities[~np.isin(program.sides, np.r_[persons, places])]
-    return Assignment(variable.repeat(copies, axis=1), log_copies, others)
-
-
-def _disjoint_rows(A: Matrix, usable: Bools) -> Ints:
-    """Each variable's row, or -1. The variable with the fewest rows left chooses first."""
-    owner, columns, lengths = np.full(A.shape[1], -1), A.T.tocsr(), np.diff(A.indptr)
-    for _ in range(_MOST_PLACES):
-        if not usable.any():
-            break
-        choices = columns @ usable
-        j = np.where(choices > 0, choices, np.inf).argmin()
-        rows = columns.indices[columns.indptr[j] : columns.indptr[j + 1]]
-        row = rows[(lengths[rows] * usable[rows]).argmax()]
-        owner[A.indices[A.indptr[row] : A.indptr[row + 1]]] = row
-        usable = usable & (A @ (owner >= 0) == 0)
-    return owner
-
-
-class MatchingEnvelope:
-    """ln q(x) = c·x + multipliers·slack(x) on the assignments; the rest of its mass is no point."""
+class MatchingEnvelope(HasTransients):
+    """ln q(x) = c·x + the tilt + hidden on the assignments; the rest of its mass is no point."""
 
     exact = False
 
-    def __init__(self, target: Target, assignment: Assignment, limits: Limits) -> None:
-        self._size, self._variable = target.program.size, assignment.variable
-        self._rows = rows = assignment.others
-        real, n = self._variable >= 0, len(self._variable)
-
-        def balanced(multipliers: Floats) -> tuple[Floats, float]:
-            limits.check_time()
-            rates = np.r_[target.c - rows.combine(multipliers), 0, -np.inf]
-            weights, log_scale = _sinkhorn(rates[self._variable])
-            return weights, log_scale + float(multipliers @ rows.h)
-
-        def log_mass(multipliers: Floats) -> tuple[float, Floats]:
-            weights, value = balanced(multipliers)
-            return value, rows.slack(np.bincount(self._variable[real], weights[real])[:, None])[
-                :, 0
-            ]
-
-        unit = row_units(rows, target.program.upper)
-        self._multipliers = minimise(log_mass, np.zeros(len(rows)), unit, iterations=30)
-        weights, log_scale = balanced(self._multipliers)
+    def __init__(self, assignment: Assignment, c: Floats, hidden: float, limits: Limits) -> None:
+        self.assignment = assignment
+        self._hidden = hidden
+        self._relaxed = _tilted(assignment, c, limits)
+        self.rates = self._relaxed.rates(c)
+        self.offset = self._relaxed.offset + hidden
+        weights, log_scale = _balanced(assignment, self.rates)
         most = np.maximum(weights.max(axis=0), 1e-300)
         weights /= most
         # Row k is ln h(r)/e of each place once k persons have chosen.
-        r = np.vstack([weights[::-1].cumsum(axis=0)[::-1], np.zeros(n)])
+        r = np.vstack([weights[::-1].cumsum(axis=0)[::-1], np.zeros(len(weights))])
         bounds = log_h(r) - 1
-        self._shrinks, self._shares = np.diff(bounds, axis=0), weights * np.exp(-bounds[1:])
-        self.log_mass = log_scale + np.log(most).sum() + bounds[0].sum() - assignment.log_copies
-        self.work = 4.0 * n * n + 40 * n + self._size + rows.G.nnz
-        self.batch = int(np.clip(2**22 // self._size, 32, 2**13))
+        self.shrinks = np.diff(bounds, axis=0)
+        self.shares = weights * np.exp(-bounds[1:])
+        log_permanent = log_scale + np.log(most).sum() + bounds[0].sum()
+        self.log_mass = float(log_permanent - assignment.log_copies + self.offset)
+        self.nbytes = 6 * weights.nbytes
 
-    def propose(self, size: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        n = len(self._variable)
-        free, taken = np.ones((size, n)), np.empty((n, size), dtype=int)
-        for person, (shrinks, shares) in enumerate(zip(self._shrinks, self._shares, strict=True)):
-            height = rng.random(len(free)) * np.exp(-(free @ shrinks))
-            taken[person] = place = ((free * shares).cumsum(axis=1) <= height[:, None]).sum(axis=1)
-            if not (alive := place < n).all():
-                free, taken = free[alive], taken[:, alive]
-            free[np.arange(len(free)), taken[person]] = 0
-        points = np.zeros((self._size + 2, len(free)))
-        points[self._variable[np.arange(n)[:, None], taken], np.arange(len(free))] = 1
-        slack = self._rows.slack(points[:-2])
-        feasible = (slack >= 0).all(axis=0)
-        return points[:-2, feasible], -self._multipliers @ slack[:, feasible]
+    def accept(self, most: int, wanted: int, rng: np.random.Generator) -> Accepted:
+        points, _, proposed, steps = self.kernel.accept(most, wanted, kernel_seed(rng))
+        work = costs.MATCHING_STEP * (steps + proposed) + costs.POINT_CELL * points.size
+        return Accepted(points.T, self._hidden, proposed, work)
+
+    @property
+    def region_masses(self) -> Floats:
+        return np.array([self.log_mass])
+
+    def region(self, index: int) -> Region:
+        return _Prefix(self, (), self.log_mass)
+
+    @transient
+    def kernel(self) -> kernels.Matching:
+        variables = self.assignment.variable.astype(np.int32)
+        rows = self._relaxed.program.compiled()
+        relaxed = self._relaxed.compiled()
+        return kernels.Matching(variables, self.shares, self.shrinks, rows, relaxed)
+
+
+@dataclass(frozen=True, eq=False)
+class _Prefix:
+    """The region in which the first persons have `taken` these places."""
+
+    envelope: MatchingEnvelope
+    taken: tuple[int, ...]
+    log_mass: float
+
+    @property
+    def rates(self) -> Floats:
+        return self.envelope.rates
+
+    @property
+    def offset(self) -> float:
+        return self.envelope.offset
+
+    def draw(self, rng: np.random.Generator) -> Floats | None:
+        places = self.envelope.kernel.complete(self.taken, kernel_seed(rng))
+        if not places:
+            return None
+        return self._marked(self.envelope.assignment.variable[np.arange(len(places)), places])
+
+    def bounds(self) -> tuple[Floats, Floats]:
+        variable = self.envelope.assignment.variable
+        done = len(self.taken)
+        lower = self._marked(variable[np.arange(done), list(self.taken)])
+        return lower, lower + self._marked(variable[done:, self._free])
+
+    def split(self, fractional: Floats | None) -> list[Region]:
+        """By the next person's place. What those regions leave of the mass is no point."""
+        if not len(self._free):
+            return []
+        person = len(self.taken)
+        shares = self.envelope.shares[person]
+        log_mass = self.log_mass + self.envelope.shrinks[person, self._free].sum()
+        return [
+            _Prefix(self.envelope, (*self.taken, place), log_mass + np.log(shares[place]))
+            for place in self._free.tolist()
+            if shares[place] > 0
+        ]
+
+    @cached_property
+    def _free(self) -> np.ndarray:
+        return np.delete(np.arange(len(self.envelope.shares)), list(self.taken))
+
+    def _marked(self, variables: np.ndarray) -> Floats:
+        point = np.zeros(len(self.rates))
+        point[variables[variables >= 0]] = 1
+        return point
+
+
+def _tilted(assignment: Assignment, c: Floats, limits: Limits) -> Relaxed:
+    """The other rows, tilted so that the balanced weights just meet them."""
+    others = assignment.others
+    rows = others.inequalities
+    real = assignment.variable >= 0
+
+    def log_mass(multipliers: Floats) -> tuple[float, Floats]:
+        limits.check_time()
+        weights, log_scale = _balanced(assignment, c - rows.combine(multipliers))
+        means = np.bincount(assignment.variable[real], weights[real])
+        return log_scale + float(multipliers @ rows.h), rows.slack(means[:, None])[:, 0]
+
+    start = np.zeros(len(rows))
+    if not len(rows):
+        return Relaxed(others, start)
+    units = row_units(rows, others.upper)
+    return Relaxed(others, minimise(log_mass, start, units, _TILT_ITERATIONS))
 
 
 def log_h(r: Floats) -> Floats:
@@ -133,14 +143,18 @@ def log_h(r: Floats) -> Floats:
     return np.log(np.where(r < 1, 1 + (np.e - 1) * r, r + np.log(r.clip(1)) / 2 + np.e - 1))
 
 
-def _sinkhorn(logs: Floats) -> tuple[Floats, float]:
-    """Weights whose sums are all near 1, and ln of the factor that every assignment lost."""
+def _balanced(assignment: Assignment, rates: Floats) -> tuple[Floats, float]:
+    """Sinkhorn's weights, whose sums are all near 1; and ln of the factor each assignment lost."""
+    stand_in, no_variable = 0, -np.inf
+    logs = np.r_[rates, stand_in, no_variable][assignment.variable]
     lost = 0.0
     for axis in (0, 1):
         top = logs.max(axis=axis, keepdims=True)
-        logs, lost = logs - top, lost + top.sum()
+        logs -= top
+        lost += top.sum()
     weights = np.exp(logs)
-    for axis in (0, 1) * 12:
+    for axis in (0, 1) * _BALANCING_ROUNDS:
         total = weights.sum(axis=axis, keepdims=True)
-        weights, lost = weights / total, lost + np.log(total).sum()
+        weights /= total
+        lost += np.log(total).sum()
     return weights, float(lost)

@@ -1,36 +1,82 @@
-"""What the engine asks of an envelope: a measure q ≥ exp(c·x) on the feasible points.
-
-Work is counted in units of about a nanosecond, from sizes alone. The clock never steers a plan.
-"""
+"""What the engine asks of an envelope: a measure q ≥ exp(c·x) on the feasible points."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from truedraw.model import Floats
 
 
-class Envelope(Protocol):
+@dataclass(frozen=True, eq=False)
+class Accepted:
+    """The points, a column each, that were kept of `proposed` draws from q, in order.
+
+    Under an extension, q has a factor for the hidden variables, which the test for keeping a point
+    left out. `hidden` is its log at each point.
+    """
+
+    points: Floats
+    hidden: Floats | float
+    proposed: int
+    work: float
+
+
+class Region(Protocol):
+    """Some of an envelope's mass, for the Gumbel search. On it, ln q(x) = rates·x + offset."""
+
     @property
-    def log_mass(self) -> float:
-        """ln Σ q(x), which is at least ln Z."""
+    def log_mass(self) -> float: ...
+
+    @property
+    def rates(self) -> Floats: ...
+
+    @property
+    def offset(self) -> float: ...
+
+    def draw(self, rng: np.random.Generator) -> Floats | None:
+        """A point, feasible or not; None for the part of the mass that stands for no point."""
+
+    def bounds(self) -> tuple[Floats, Floats]:
+        """A box around its feasible points."""
+
+    def split(self, fractional: Floats | None) -> "list[Region]":
+        """Disjoint regions with all its points, or none if it is one. An LP's optimum may guide."""
+
+
+class Searchable(Protocol):
+    """What the Gumbel search needs of an envelope."""
 
     @property
     def exact(self) -> bool:
         """Whether q is the target itself, so that nothing is rejected."""
 
     @property
-    def work(self) -> float:
-        """The work of one proposal."""
+    def region_masses(self) -> Floats:
+        """ln of the mass of each of the regions that make it up."""
+
+    def region(self, index: int) -> Region: ...
+
+
+class Envelope(Searchable, Protocol):
+    @property
+    def log_mass(self) -> float:
+        """ln Σ q(x), which is at least ln Z."""
 
     @property
-    def batch(self) -> int:
-        """The most proposals to make at once."""
+    def nbytes(self) -> int: ...
 
-    def propose(self, size: int, rng: np.random.Generator) -> tuple[NDArray[Any], Floats]:
-        """Draw independently from q. Return the feasible draws in order, with c·x − ln q(x)."""
+    def accept(self, most: int, wanted: int, rng: np.random.Generator) -> Accepted:
+        """Draw from q, and keep each feasible x with chance exp(c·x)/q(x).
+
+        It stops once `wanted` points are kept, or `most` are drawn.
+        """
+
+
+def kernel_seed(rng: np.random.Generator) -> list[int]:
+    """The whole state of a kernel's generator."""
+    seed: list[int] = rng.integers(2**64, size=4, dtype=np.uint64).tolist()
+    return seed
 
 
 @dataclass

@@ -13,6 +13,8 @@ from truedraw.engine.envelopes import geometric
 from truedraw.model import Floats
 from truedraw.program.inequalities import Inequalities, row_sums
 
+_FLAT = 0.02  # a slope, in those units, at which there is little left to gain
+
 
 def tilt_product(rows: Inequalities, c: Floats, upper: Floats, limits: Limits) -> Floats:
     """The multipliers that minimise the mass of the product-form envelope on 0 ≤ x ≤ upper."""
@@ -32,40 +34,21 @@ def row_units(rows: Inequalities, upper: Floats) -> Floats:
     return np.sqrt(row_sums(rows.G, (rows.G.data * upper[rows.G.indices]) ** 2)) / 2
 
 
-def tilt_draws(slack: Floats, multipliers: Floats) -> tuple[Floats, float]:
-    """Better multipliers for any envelope, from the slacks of its draws; and the gain foreseen.
-
-    Moving λ by δ multiplies the mass by E exp(δ·slack). A ridge keeps δ where draws can tell.
-    """
-    spread = slack.std(axis=1) + 0.5
-
-    def log_ratio(trial: Floats) -> tuple[float, Floats]:
-        step = trial - multipliers
-        exponent = step @ slack
-        weights, ridge = np.exp(exponent - exponent.max()), 0.1 * spread**2 * step
-        value = exponent.max() + np.log(weights.mean()) + ridge @ step / 2
-        return value, slack @ weights / weights.sum() + ridge
-
-    better = minimise(log_ratio, multipliers, spread, iterations=20)
-    return better, -log_ratio(better)[0]
-
-
 def minimise(
     function: Callable[[Floats], tuple[float, Floats]], start: Floats, unit: Floats, iterations: int
 ) -> Floats:
     """Minimise over λ ≥ 0, with each row's slack measured in its own `unit`."""
-    flat = 0.02
 
     def scaled(z: Floats) -> tuple[float, Floats]:
         value, gradient = function(z / unit)
         return value, gradient / unit
 
     slope = scaled(start * unit)[1]
-    if (np.abs(np.minimum(slope, start * unit)) < flat).all():
+    if (np.abs(np.minimum(slope, start * unit)) < _FLAT).all():
         return start
     from scipy.optimize import Bounds, minimize
 
-    options: Any = {"maxiter": iterations, "gtol": flat}
+    options: Any = {"maxiter": iterations, "gtol": _FLAT}
     best = minimize(
         scaled, start * unit, jac=True, method="L-BFGS-B", bounds=Bounds(0, np.inf), options=options
     )

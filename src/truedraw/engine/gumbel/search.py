@@ -1,9 +1,10 @@
 """Gumbel-perturbed MAP search by branch and bound (Kim, Sabharwal and Ermon, 2016).
 
 Every point x has its own noise, and the point with the largest ln p̃(x) + noise is an exact sample.
-The noise is drawn lazily, as in A* sampling (Maddison, Tarlow and Minka, 2014): a node holds the
-largest ln q + noise in its box, g, and a point that has it. That point is worth g + excess(x),
-where excess = ln p̃ − ln q ≤ 0. One envelope q serves the whole search.
+The noise is drawn lazily, as in A* sampling (Maddison, Tarlow and Minka, 2014): an *arrival* is the
+largest ln q + noise in a region, g, at a point drawn from q there. That point is worth
+g + excess(x), where excess = ln p̃ − ln q ≤ 0. An LP bounds the excess over a region, and one
+envelope q serves the whole search.
 """
 
 import heapq
@@ -16,50 +17,32 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from truedraw._errors import InfeasibleError, LimitError
+from truedraw._errors import LimitError
 from truedraw._limits import Limits
 from truedraw.backends import relaxation
-from truedraw.engine.envelopes import geometric
-from truedraw.engine.envelopes.boxes import BoxEnvelope, Boxes
-from truedraw.engine.envelopes.computed import Computed
-from truedraw.engine.envelopes.protocol import Tally
+from truedraw.engine.envelopes.protocol import Region, Searchable, Tally
+from truedraw.engine.gumbel.leaders import Leaders
 from truedraw.model import Floats
 from truedraw.program.target import Target
+
+_MOST_KEPT = 200_000  # nodes that later searches use again
+_NODE_BYTES = 1600
+_NODE_BYTES_A_VARIABLE = 64
 
 
 def truncated_gumbel(location: float, ceiling: float, rng: np.random.Generator) -> float:
     return -float(np.logaddexp(-ceiling, -rng.gumbel(location)))
 
 
-def flat_envelope(target: Target, limits: Limits) -> BoxEnvelope:
-    """The paper's measure: uniform on the whole domain, here raised to the largest weight."""
-    upper = target.program.upper[:, None]
-    zero, top = np.zeros_like(upper), np.maximum(target.c, 0) @ upper
-    if target.extension:
-        top += target.extension.heaviest(zero, upper, limits)
-    if top[0] == -np.inf:
-        raise InfeasibleError
-    mass, unused = top + np.log1p(upper).sum(), np.zeros(1, dtype=int)
-    box = Boxes(zero, upper, zero, upper / 2, upper / 2, top, mass, mass, unused, 1.0 * unused)
-    return BoxEnvelope(target, Computed(target.program, {}), box)
-
-
 @dataclass(eq=False, slots=True)
 class Node:
-    """Part of a box, with ln q = rates·x + offset. Nothing here depends on the noise."""
+    """A region, and what is known of it. Nothing here depends on the noise."""
 
-    lower: Floats
-    upper: Floats
-    rates: Floats
-    offset: float
-    log_mass: float
+    region: Region
     bound: float = 0.0  # of the excess, over its feasible points
     solved: bool = False
-    relaxed: Floats | None = None  # the LP's optimum
-    halves: "tuple[Node, Node] | None" = None
-
-    def contains(self, point: Floats) -> bool:
-        return bool(((self.lower <= point) & (point <= self.upper)).all())
+    fractional: Floats | None = None  # the LP's optimum
+    children: "list[Node] | None" = None
 
 
 class Arrival(NamedTuple):
@@ -79,141 +62,155 @@ class Top(NamedTuple):
 
 
 class Search:
-    """Searches under one envelope. They share the tree and its LP bounds, but no noise."""
+    """Searches under one envelope. They share the tree and its LP bounds, but no noise.
+
+    The `plain` form is the paper's. It needs regions that are boxes, with no variable computed.
+    """
 
     def __init__(
-        self, envelope: BoxEnvelope, backend: Any, plain: bool, limits: Limits, tally: Tally
+        self,
+        target: Target,
+        envelope: Searchable,
+        backend: Any,
+        plain: bool,
+        limits: Limits,
+        tally: Tally,
     ) -> None:
-        self._envelope, self._plain, self._limits, self._tally = envelope, plain, limits, tally
-        program = envelope.target.program
+        self._target = target
+        self._envelope = envelope
+        self._plain = plain
+        self._limits = limits
+        self._tally = tally
+        program = target.program
         self._lp = relaxation(backend, program.A, program.row_lower, program.row_upper)
         self._roots: dict[int, Node] = {}
-        self._most_nodes = limits.memory // (2 * (32 * program.size + 800))
+        self._most_nodes = limits.memory // (_NODE_BYTES + _NODE_BYTES_A_VARIABLE * program.size)
         self._kept = 0
 
     def top(self, k: int, rng: np.random.Generator, stop: float = math.inf) -> Top:
         """The k best perturbed points, or all if there are fewer; at time `stop`, those seen."""
-        best: list[tuple[float, int, Floats]] = []
-        waiting: list[tuple[float, int, Arrival]] = []
-        seen, ticket, threshold, gap = set(), count(), -math.inf, 0.0
+        leaders = Leaders(k)
+        waiting: list[tuple[float, int, Arrival]] = []  # the highest ceiling first
+        ticket = count()
+        gap = 0.0
         roots = self._root_arrivals(rng)
         root = next(roots, None)
+
+        def highest() -> float:
+            return max(-waiting[0][0] if waiting else -math.inf, leaders.threshold)
+
         while True:
-            while root and (not waiting or root.noise > -waiting[0][0]) and root.noise > threshold:
+            while root and root.noise > highest():
                 heapq.heappush(waiting, (-self.ceiling(root), next(ticket), root))
                 root = next(roots, None)
-            if not waiting or -waiting[0][0] <= threshold:
+            if highest() <= leaders.threshold:
                 break
             if stop < math.inf and (time.time() >= stop or len(waiting) > self._most_nodes):
-                gap = -waiting[0][0] - threshold
+                gap = highest() - leaders.threshold
                 break
             self._check_limits(len(waiting))
-            node, noise, point = arrival = heapq.heappop(waiting)[2]
-            following = [arrival]
-            if not node.solved:
-                self._solve(node)
-            else:
-                self._tally.nodes += 1
-                if point is None:
-                    point = geometric.draw(node.rates, node.lower, node.upper, rng)
-                    whole, excess = self._value(node, point)
-                    # A point's first arrival has its largest noise; later ones do not count.
-                    if noise + excess > threshold and (key := point.tobytes()) not in seen:
-                        seen.add(key)
-                        push = heapq.heappush if len(best) < k else heapq.heappushpop
-                        push(best, (noise + excess, next(ticket), whole))
-                        threshold = best[0][0] if len(best) == k else threshold
-                is_open = self.ceiling(arrival) > threshold and (node.lower < node.upper).any()
-                following = self.branch(Arrival(node, noise, point), rng) if is_open else []
-            for arrival in following:
-                if (ceiling := self.ceiling(arrival)) > threshold:
+            for arrival in self._visit(heapq.heappop(waiting)[2], leaders, rng):
+                if (ceiling := self.ceiling(arrival)) > leaders.threshold:
                     heapq.heappush(waiting, (-ceiling, next(ticket), arrival))
-        best.sort(reverse=True)
-        return Top([point for *_, point in best], [value for value, *_ in best], gap)
+        ranked = leaders.ranked()
+        return Top([point for _, point in ranked], [value for value, _ in ranked], gap)
 
     def ceiling(self, arrival: Arrival) -> float:
         """No feasible point of the node is worth more."""
         return arrival.noise + arrival.node.bound
 
     def branch(self, arrival: Arrival, rng: np.random.Generator) -> list[Arrival]:
-        """The next arrival in each half.
+        """The next arrival in each child.
 
-        In the plain form, the half with the point inherits it and its noise. Otherwise that arrival
-        counts as spent and both halves draw their next, which saves walking down to the point.
+        In the plain form, the child with the point inherits it and its noise. Otherwise that
+        arrival counts as spent and all children draw their next, which saves walking down to it.
         """
         node, noise, point = arrival
-        assert point is not None
         return [
-            Arrival(half, noise, point)
-            if self._plain and half.contains(point)
-            else Arrival(half, truncated_gumbel(half.log_mass, noise, rng))
-            for half in node.halves or self._halve(node)
+            Arrival(child, noise, point)
+            if self._plain and _contains(child.region, point)
+            else Arrival(child, truncated_gumbel(child.region.log_mass, noise, rng))
+            for child in self._children(node)
         ]
 
-    def _root_arrivals(self, rng: np.random.Generator) -> Iterator[Arrival]:
-        boxes = self._envelope.boxes
-        noise = rng.gumbel(boxes.log_mass)
-        for b in np.argsort(-noise):
-            if b not in self._roots:
-                columns = boxes.lower[:, b], boxes.upper[:, b], boxes.rates[:, b]
-                self._roots[b] = Node(*columns, boxes.offset[b], boxes.log_mass[b])
-            yield Arrival(self._roots[b], noise[b])
+    def _visit(self, arrival: Arrival, leaders: Leaders, rng: np.random.Generator) -> list[Arrival]:
+        """Bound the node, or else value its point and branch. Returns what is left to visit."""
+        node, noise, point = arrival
+        if not node.solved:
+            self._solve(node)
+            return [arrival]
+        self._tally.nodes += 1
+        if point is None:
+            self._tally.proposed += 1
+            point = node.region.draw(rng)
+            if point is not None:
+                leaders.offer(point, noise + self._excess(node.region, point))
+        if self.ceiling(arrival) <= leaders.threshold:
+            return []
+        return self.branch(Arrival(node, noise, point), rng)
 
-    def _value(self, node: Node, point: Floats) -> tuple[Floats, float]:
-        """The whole point, and its excess: -inf if it is infeasible."""
-        target, whole = self._envelope.target, self._envelope.computed.complete(point[:, None])
-        self._tally.proposed += 1
-        if (target.program.inequalities.slack(whole) < 0).any():
-            return whole[:, 0], -math.inf
-        excess = target.c @ whole[:, 0] - node.rates @ point - node.offset
-        if target.extension:
-            excess += target.extension.heaviest(whole, whole, self._limits)[0]
-        return whole[:, 0], float(excess)
+    def _root_arrivals(self, rng: np.random.Generator) -> Iterator[Arrival]:
+        noise = rng.gumbel(self._envelope.region_masses)
+        for index in map(int, np.argsort(-noise)):
+            if index not in self._roots:
+                self._roots[index] = Node(self._envelope.region(index))
+            yield Arrival(self._roots[index], float(noise[index]))
+
+    def _excess(self, region: Region, point: Floats) -> float:
+        """−inf if the point is infeasible."""
+        if self._envelope.exact:
+            return 0.0
+        program = self._target.program
+        column = point[:, None]
+        if (point > program.upper).any() or (program.inequalities.slack(column) < 0).any():
+            return -math.inf
+        linear = (self._target.c - region.rates) @ point - region.offset
+        return float(linear) + self._hidden(point, point)
 
     def _solve(self, node: Node) -> None:
-        """Bound the excess, which is linear in a node, by the LP."""
-        target, computed = self._envelope.target, self._envelope.computed
+        """Bound the excess, which is linear in a region, by the LP."""
         node.solved = True
-        lower, upper = computed.boxes(node.lower[:, None], node.upper[:, None])
-        cost, solves = target.c.copy(), self._lp.solves
-        cost[computed.drawn] -= node.rates
-        bound = self._lp.maximise(cost, lower[:, 0], upper[:, 0])
+        region = node.region
+        lower, upper = region.bounds()
+        upper = np.minimum(upper, self._target.program.upper)
+        if (lower > upper).any():
+            node.bound = -math.inf
+            return
+        if (lower == upper).all():  # a single point is simply valued
+            return
+        solves = self._lp.solves
+        bound = self._lp.maximise(self._target.c - region.rates, lower, upper)
         self._tally.lp_solves += self._lp.solves - solves
-        most = bound.value - node.offset
-        if target.extension and most > -math.inf:
-            most += target.extension.heaviest(lower, upper, self._limits)[0]
+        most = bound.value - region.offset
+        if most > -math.inf:
+            most += self._hidden(lower, upper)
         node.bound = min(node.bound, most)
-        node.relaxed = None if bound.point is None else bound.point[computed.drawn]
+        node.fractional = bound.point
 
-    def _halve(self, node: Node) -> tuple[Node, Node]:
-        """Cut the LP's most fractional variable, or else the most uncertain one, at its mean."""
-        mean = geometric.mean(node.rates, node.lower, node.upper)
-        variance = (mean - node.lower) * (node.upper - mean)
-        score = 1e-3 * variance / (1 + variance)
-        if node.relaxed is not None:
-            score += np.round(np.abs(node.relaxed - np.rint(node.relaxed)), 6)
-        j = int(np.where(node.lower < node.upper, score, -1).argmax())
-        cut = min(math.floor(mean[j]), node.upper[j] - 1)
-        below, above = node.upper.copy(), node.lower.copy()
-        below[j], above[j] = cut, cut + 1
-        left, right = (
-            Node(
-                lower,
-                upper,
-                node.rates,
-                node.offset,
-                node.offset + geometric.log_mass(node.rates, lower, upper).sum(),
-                node.bound,
-                solved=bool((lower == upper).all()),  # a single point is simply valued
-            )
-            for lower, upper in ((node.lower, below), (above, node.upper))
-        )
-        if self._kept < min(self._most_nodes, 200_000):
-            node.halves, self._kept = (left, right), self._kept + 2
-        return left, right
+    def _hidden(self, lower: Floats, upper: Floats) -> float:
+        extension = self._target.extension
+        if extension is None or self._envelope.exact:
+            return 0.0
+        return float(extension.heaviest(lower[:, None], upper[:, None], self._limits)[0])
+
+    def _children(self, node: Node) -> list[Node]:
+        if node.children is not None:
+            return node.children
+        # Under an exact envelope the excess is 0 throughout, so no further LP can lower a bound.
+        solved = self._envelope.exact
+        children = [Node(part, node.bound, solved) for part in node.region.split(node.fractional)]
+        if self._kept < min(self._most_nodes, _MOST_KEPT):
+            node.children = children
+            self._kept += len(children)
+        return children
 
     def _check_limits(self, waiting: int) -> None:
         # Dropping or restarting a slow search would bias the samples, so a limit ends the run.
         self._limits.check_time()
         if waiting > self._most_nodes:
             raise LimitError(f"the search's {waiting} open nodes fill memory_limit")
+
+
+def _contains(region: Region, point: Floats | None) -> bool:
+    lower, upper = region.bounds()
+    return point is not None and bool(((lower <= point) & (point <= upper)).all())

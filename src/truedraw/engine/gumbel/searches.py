@@ -10,41 +10,41 @@ import numpy as np
 
 from truedraw._errors import LimitError
 from truedraw._limits import Limits
-from truedraw.engine.envelopes.boxes import BoxEnvelope
-from truedraw.engine.envelopes.protocol import Tally
-from truedraw.engine.gumbel.search import Search, Top, flat_envelope
+from truedraw.engine import costs
+from truedraw.engine.envelopes.protocol import Searchable, Tally
+from truedraw.engine.gumbel.flat import Flat
+from truedraw.engine.gumbel.search import Search, Top
 from truedraw.engine.planner import Planner
 from truedraw.model import Floats
+from truedraw.program.target import Target
 
-_SEARCH_WORK = 8e5  # sets how many searches share a tree, as their true work is not known ahead
+_PLANNING_SHARE = 1 / 3  # of an anytime run
 
 
 @dataclass(frozen=True, eq=False)
 class Searches:
     """With a `fallback`, a feasible point, searches may stop early and are then not exact."""
 
-    envelope: BoxEnvelope
+    target: Target
+    envelope: Searchable
     backend: Any
     plain: bool
     fallback: Floats | None = None
-    work = _SEARCH_WORK
+    work = costs.ARRIVAL / 4  # sets how many searches share a tree; their work is not known ahead
 
     @classmethod
     def plan(
         cls, planner: Planner, owed: int, backend: Any, plain: bool, anytime: bool, limits: Limits
     ) -> "Searches":
         fallback = planner.feasible_point(limits) if anytime else None
+        envelope: Searchable
         if plain:
-            return cls(flat_envelope(planner.target, limits), backend, plain, fallback)
-        if anytime:  # leave most of the time to the searches
-            limits = replace(limits, deadline=time.time() + limits.seconds_left() / 3)
-        try:
-            envelope = planner.boxes(owed * _SEARCH_WORK, limits)
-        except LimitError:
-            if not anytime:
-                raise
-            envelope = planner.boxes(0, replace(limits, deadline=math.inf))
-        return cls(envelope, backend, plain, fallback)
+            envelope = Flat.over(planner.target, limits)
+        elif anytime:
+            envelope = _in_a_hurry(planner, owed, limits)
+        else:
+            envelope = planner.race(owed, limits, surcharge=costs.ARRIVAL).envelope
+        return cls(planner.target, envelope, backend, plain, fallback)
 
     def tops(
         self, n: int, k: int, rng: np.random.Generator, limits: Limits, tally: Tally, stop: float
@@ -52,7 +52,7 @@ class Searches:
         """n independent searches for the top k, on a new LP that has no trace of earlier ones."""
         anytime = self.fallback is not None
         limits = replace(limits, deadline=math.inf) if anytime else limits
-        search = Search(self.envelope, self.backend, self.plain, limits, tally)
+        search = Search(self.target, self.envelope, self.backend, self.plain, limits, tally)
         for done in range(n):
             share = min(time.time() + (stop - time.time()) / (n - done), 1e300)
             top = search.top(k, rng, share if anytime else math.inf)
@@ -60,3 +60,13 @@ class Searches:
                 top = Top([self.fallback], [-math.inf], math.inf)
             tally.accepted += len(top.points)
             yield top
+
+
+def _in_a_hurry(planner: Planner, owed: int, limits: Limits) -> Searchable:
+    """The best envelope that is found while most of the time is still left to the searches."""
+    early = replace(limits, deadline=time.time() + _PLANNING_SHARE * limits.seconds_left())
+    try:
+        return planner.race(owed, early, surcharge=costs.ARRIVAL).envelope
+    except LimitError:
+        race = planner.status.race
+    return race.envelope if race else Flat.over(planner.target, replace(limits, deadline=math.inf))

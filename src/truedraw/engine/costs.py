@@ -1,0 +1,34 @@
+"""The prices of work, in about a nanosecond each.
+
+Plans are steered by work counted at these prices, and never by the clock, so a seed gives the same
+samples on a busy machine. A wrong price costs only speed. `benchmarks/sampling/prices.py` measures
+them.
+"""
+
+# One unit of each compilation's own count.
+TABLE_UNIT = 1.2
+SEARCH_UNIT = 6.0
+ELIMINATION_UNIT = 1.5
+DECOMPOSITION_UNIT = 8.0
+
+# Setting up, for each term of the rows.
+SHAPE_TERM = 150.0
+SEARCH_TERM = 150.0
+DEFINITION_TERM = 150.0
+
+WEIGHED_EDGE = 12.0  # one pass over a graph
+
+# One step of a proposal.
+DIAGRAM_STEP = 15.0
+CACHE_MISS = 40.0  # on top of that, in a graph of over CACHED_BYTES
+CACHED_BYTES = 2**23
+SCREENED_WORD = 2.0
+BOX_STEP = 1.5
+MATCHING_STEP = 1.5
+POINT_CELL = 10.0  # each variable of an accepted point, on its way to the user
+
+NUMPY_STEP = 1e5  # a few dozen calls to numpy on small arrays
+SOLVER_CALL = 5e5  # asking HiGHS whether a point or a box extends to the hidden variables
+ARRIVAL = 5e5  # one arrival of a Gumbel search, with its share of the LPs
+
+SLICE = 3e7  # the most that a kernel does between looks at the limits

@@ -1,0 +1,102 @@
+"""A graph of points as an envelope: its rows hold by construction, and any others are tilted."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from truedraw._core import kernels
+from truedraw._errors import InfeasibleError
+from truedraw.engine import costs
+from truedraw.engine.envelopes.diagram_region import DiagramRegion, Weighed
+from truedraw.engine.envelopes.protocol import Accepted, Region, kernel_seed
+from truedraw.engine.envelopes.relaxed import Relaxed, none_relaxed
+from truedraw.engine.tables.digits import Digits
+from truedraw.engine.transient import HasTransients, transient
+from truedraw.model import Floats
+
+_CHANCE_BYTES = 8  # of each edge
+
+
+@dataclass(frozen=True, eq=False)
+class Diagram:
+    """A graph over the digits of a program's variables. It holds under any weights."""
+
+    graph: kernels.Graph
+    digits: Digits
+
+    def __post_init__(self) -> None:
+        if not self.graph.roots:
+            raise InfeasibleError
+
+    def weighed(self, rates: Floats) -> kernels.Diagram:
+        """All its points, with weight exp(rates·x)."""
+        return kernels.Diagram(self.graph, self.digits.rates(rates), *none_relaxed())
+
+
+@dataclass(frozen=True, eq=False)
+class DiagramEnvelope(HasTransients):
+    """ln q(x) = c·x + the tilt of the `relaxed` rows + hidden, on the diagram's points.
+
+    `hidden` bounds the log weight of an extension, and is None if no point needs that test.
+    """
+
+    diagram: Diagram
+    c: Floats
+    relaxed: Relaxed | None = None
+    hidden: float | None = None
+
+    @property
+    def exact(self) -> bool:
+        return self.relaxed is None and self.hidden is None
+
+    @cached_property
+    def log_mass(self) -> float:
+        return self._kernel.log_sum + self._offset
+
+    @property
+    def nbytes(self) -> int:
+        return self.diagram.graph.nbytes + _CHANCE_BYTES * self.diagram.graph.edges
+
+    def accept(self, most: int, wanted: int, rng: np.random.Generator) -> Accepted:
+        digits, _, proposed, steps = self._kernel.accept(most, wanted, kernel_seed(rng))
+        step = costs.DIAGRAM_STEP + costs.SCREENED_WORD * self._kernel.screen_breadth
+        if self.nbytes > costs.CACHED_BYTES:
+            step += costs.CACHE_MISS
+        work = step * (steps + proposed) + costs.POINT_CELL * digits.size
+        return Accepted(self.diagram.digits.values(digits.T), self.hidden or 0.0, proposed, work)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        """Draws from q, whatever rows they break."""
+        digits = self._kernel.expand(self.diagram.graph.roots, count, kernel_seed(rng))
+        return self.diagram.digits.values(digits.T)
+
+    def means(self) -> Floats:
+        """Of the variables, under q."""
+        return self.diagram.digits.values(self._kernel.means())
+
+    @property
+    def region_masses(self) -> Floats:
+        return np.array([self.log_mass])
+
+    def region(self, index: int) -> Region:
+        diagram = self.diagram
+        weighed = Weighed(diagram.graph, diagram.digits, self._kernel, self._rates, self._offset)
+        return DiagramRegion(weighed, tuple(diagram.graph.roots), (), self.log_mass)
+
+    @cached_property
+    def _rates(self) -> Floats:
+        return self.relaxed.rates(self.c) if self.relaxed else self.c
+
+    @property
+    def _offset(self) -> float:
+        return (self.relaxed.offset if self.relaxed else 0.0) + (self.hidden or 0.0)
+
+    @transient
+    def _kernel(self) -> kernels.Diagram:
+        if self.relaxed is None:
+            return self.diagram.weighed(self.c)
+        digits = self.diagram.digits
+        rows = digits.rewrite(self.relaxed.program).compiled()
+        rates = digits.rates(self._rates)
+        return kernels.Diagram(self.diagram.graph, rates, rows, self.relaxed.compiled())

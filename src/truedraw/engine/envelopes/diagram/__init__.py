@@ -1,1 +1,0 @@
-"""Compiling: sum rows exactly by dynamic programming over their partial activities."""

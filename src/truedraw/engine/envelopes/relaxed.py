@@ -1,0 +1,41 @@
+"""Rows that an envelope does not enforce. They are tilted, and each draw is tested on them."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from truedraw._core import kernels
+from truedraw.model import Floats
+from truedraw.program.program import Program
+
+
+@dataclass(frozen=True, eq=False)
+class Relaxed:
+    """q is the target times exp(multipliers·slack), with one for each of the inequalities."""
+
+    program: Program
+    multipliers: Floats
+
+    def rates(self, c: Floats) -> Floats:
+        """ln q(x) is this times x, plus `offset`."""
+        return c - self.program.inequalities.combine(self.multipliers)
+
+    @property
+    def offset(self) -> float:
+        return float(self.multipliers @ self.program.inequalities.h)
+
+    def compiled(self) -> kernels.Relaxed:
+        program = self.program
+        by_side = np.zeros((2, len(program.row_upper)))
+        by_side[np.isfinite([program.row_upper, program.row_lower])] = self.multipliers
+        return kernels.Relaxed(np.arange(by_side.shape[1], dtype=np.int32), *by_side)
+
+
+@cache
+def none_relaxed() -> tuple[kernels.Rows, kernels.Relaxed]:
+    """The arguments with which a kernel tests no row."""
+    none = np.zeros(0)
+    program = Program(csr_array((0, 0)), none, none, none)
+    return program.compiled(), Relaxed(program, none).compiled()

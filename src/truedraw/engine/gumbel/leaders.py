@@ -1,0 +1,38 @@
+"""The k best distinct points of a search."""
+
+import heapq
+import math
+
+from truedraw.model import Floats
+
+
+class Leaders:
+    """A point may be offered many times, and is worth its best offer."""
+
+    def __init__(self, k: int) -> None:
+        self._k = k
+        self._best: dict[bytes, tuple[float, Floats]] = {}
+        self._offers: list[tuple[float, bytes]] = []  # a heap, with some that were since bettered
+
+    @property
+    def threshold(self) -> float:
+        """What an offer must beat to matter."""
+        return self._offers[0][0] if len(self._best) == self._k else -math.inf
+
+    def offer(self, point: Floats, value: float) -> None:
+        key = (point + 0.0).tobytes()  # adding turns −0 into 0
+        if value <= self.threshold or (key in self._best and value <= self._best[key][0]):
+            return
+        self._best[key] = value, point
+        heapq.heappush(self._offers, (value, key))
+        while True:
+            least, key = self._offers[0]
+            current = self._best[key][0] == least
+            if current and len(self._best) <= self._k:
+                return
+            heapq.heappop(self._offers)
+            if current:
+                del self._best[key]
+
+    def ranked(self) -> list[tuple[float, Floats]]:
+        return sorted(self._best.values(), key=lambda entry: -entry[0])

@@ -1,0 +1,77 @@
+"""Trial draws from envelopes, which tell what a sample from each would cost.
+
+They use their own fixed random numbers, and are thrown away.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from truedraw._limits import Limits
+from truedraw.engine import costs
+from truedraw.engine.envelopes.protocol import Envelope
+from truedraw.engine.race import Race
+from truedraw.program.target import Target
+
+_FIRST_PROPOSALS = 64
+_GROWTH = 8
+_ENOUGH_HITS = 24
+_FEWEST_WANTED = 4
+_LEAST_LOG_RATE = -600.0
+
+
+@dataclass
+class Trial:
+    """An envelope, and the work that its proposals have taken."""
+
+    envelope: Envelope
+    proposed: int = 0
+    work: float = 0.0
+
+    @property
+    def proposal_work(self) -> float:
+        return 1 + self.work / self.proposed
+
+    def log_cost(self, surcharge: float) -> float:
+        """ln of the work of a sample, plus ln Z, if each proposal cost `surcharge` more."""
+        return self.envelope.log_mass + math.log(self.proposal_work + surcharge)
+
+
+class Pilots:
+    """A proposal is a hit with chance Z / mass, so the hits under all envelopes estimate one Z."""
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._rng = np.random.default_rng(0)
+        self._log_exposure = -math.inf  # the hits are about Z·exposure
+        self.hits = 0
+        self.spent = 0.0
+
+    def begin(self, envelope: Envelope, limits: Limits) -> Trial:
+        trial = Trial(envelope)
+        self._propose(trial, _FIRST_PROPOSALS, limits)
+        return trial
+
+    def go_on(self, trial: Trial, work: float, limits: Limits) -> None:
+        """Spend up to about `work`, while the hits are too few to judge by."""
+        end = self.spent + work
+        while self.hits < _ENOUGH_HITS and self.spent < end and not trial.envelope.exact:
+            affordable = min(end - self.spent, costs.SLICE) / trial.proposal_work
+            self._propose(trial, 1 + int(min(affordable, _GROWTH * trial.proposed)), limits)
+
+    def race(self, trial: Trial) -> Race:
+        envelope = trial.envelope
+        log_rate = math.log(self.hits + 0.5) - self._log_exposure - envelope.log_mass
+        rate = 1.0 if envelope.exact else math.exp(min(max(log_rate, _LEAST_LOG_RATE), 0))
+        return Race(self._target, envelope, rate, trial.proposal_work)
+
+    def _propose(self, trial: Trial, most: int, limits: Limits) -> None:
+        wanted = 1 if trial.envelope.exact else max(_ENOUGH_HITS - self.hits, _FEWEST_WANTED)
+        batch = Race(self._target, trial.envelope).accept(most, wanted, self._rng, limits)
+        trial.proposed += batch.proposed
+        trial.work += batch.work
+        self.spent += batch.work + costs.NUMPY_STEP / 4
+        self.hits += batch.points.shape[1]
+        exposure = math.log(batch.proposed) - trial.envelope.log_mass
+        self._log_exposure = float(np.logaddexp(self._log_exposure, exposure))

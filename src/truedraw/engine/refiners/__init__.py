@@ -1,0 +1,1 @@
+"""The ways to tighten an envelope, behind one protocol."""

@@ -1,0 +1,94 @@
+"""The ways to compile a program. Each wins on some models by orders of magnitude."""
+
+import numpy as np
+
+from truedraw._core import kernels
+from truedraw.engine import costs
+from truedraw.engine.refiners.compiling import Compiler
+from truedraw.engine.structure import Structure
+from truedraw.engine.tables.digits import Digits
+from truedraw.program.program import Program
+from truedraw.program.target import Target
+
+_SHAPE_HANDICAPS = (1.0, 4.0, 8.0, 16.0, 16.0, 16.0)  # by the rank of the shape
+_LONGEST_CLIQUE = 30  # a longer row only links each variable to the next, in a decomposition
+_ORDERING_TERM = 300  # the most units of decomposition for each term of the rows
+
+
+class TableCompiler(Compiler):
+    """Bottom up, along one of the program's shapes."""
+
+    price = costs.TABLE_UNIT
+
+    def __init__(self, structure: Structure, target: Target, rank: int) -> None:
+        super().__init__(structure, target)
+        self._rank = rank
+        self.prior = _SHAPE_HANDICAPS[rank]
+        self.setup_work = costs.SHAPE_TERM * structure.program.A.nnz
+
+    @property
+    def digits(self) -> Digits:
+        return self.structure.layout.digits
+
+    def start(self) -> kernels.Compilation | None:
+        shapes = self.structure.layout.shapes
+        return kernels.Tables(shapes[self._rank]) if self._rank < len(shapes) else None
+
+
+class Eliminator(Compiler):
+    """Bottom up, by variable elimination."""
+
+    price = costs.ELIMINATION_UNIT
+
+    def __init__(self, structure: Structure, target: Target) -> None:
+        super().__init__(structure, target)
+        self.setup_work = 4 * costs.NUMPY_STEP + 4 * costs.SHAPE_TERM * structure.program.A.nnz
+
+    def start(self) -> kernels.Compilation | None:
+        structure = self.structure
+        planning = 10**6 + 20 * _ORDERING_TERM * structure.program.A.nnz
+        return kernels.Elimination(structure.rows, structure.definitions, min(planning, 5 * 10**8))
+
+
+class Searcher(Compiler):
+    """Top down: along a tree decomposition, or else where it fails first.
+
+    It alone can search over hidden integers, and so sum them out.
+    """
+
+    price = costs.SEARCH_UNIT
+
+    def __init__(self, structure: Structure, target: Target, fail_first: bool) -> None:
+        super().__init__(structure, target)
+        self._fail_first = fail_first
+        self.prior = 2.0 if fail_first else 1.0
+        self.setup_work = costs.NUMPY_STEP + 2 * costs.SEARCH_TERM * structure.program.A.nnz
+
+    @property
+    def leaves_hidden(self) -> bool:
+        return self.target.extension is not None and self._with_hidden is None
+
+    @property
+    def _with_hidden(self) -> Program | None:
+        return self.target.extension.program if self.target.extension else None
+
+    def start(self) -> kernels.Compilation:
+        sampled = self.structure.program.size
+        program = self._with_hidden or self.structure.program
+        rows = self.structure.rows if program is self.structure.program else program.compiled()
+        visible = (np.arange(program.size) < sampled).astype(np.uint8)
+        if program.size > sampled:
+            visible = kernels.determined(rows, visible)
+        if self._fail_first:
+            return kernels.Search(rows, sampled, visible, np.zeros(0))
+        most_work = min(10**5 + _ORDERING_TERM * program.A.nnz, 5 * 10**7)
+        tree = kernels.Decomposition(rows, visible, _LONGEST_CLIQUE, False, 0, most_work)
+        return kernels.Search(rows, sampled, visible, np.argsort(tree.order()).astype(float))
+
+
+def compilers(structure: Structure, target: Target) -> list[Compiler]:
+    searchers = [Searcher(structure, target, fail_first) for fail_first in (False, True)]
+    if not structure.program.A.nnz:
+        return [*searchers]
+    tables = [TableCompiler(structure, target, rank) for rank in range(len(_SHAPE_HANDICAPS))]
+    return [*tables, *searchers, Eliminator(structure, target)]

@@ -1,0 +1,150 @@
+"""Compile every row into one graph, a slice of work at a time. The result is an exact envelope."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+from truedraw._core import kernels
+from truedraw._limits import Limits
+from truedraw.engine import costs
+from truedraw.engine.envelopes.diagram import Diagram, DiagramEnvelope
+from truedraw.engine.structure import Structure
+from truedraw.engine.tables.digits import Digits
+from truedraw.engine.transient import HasTransients, transient
+from truedraw.program.target import Target
+
+_FIRST_WORK = 3e5
+_GROWTH = 0.5  # of the work so far, in each step
+# A graph is copied as it grows, and weighing it takes twice its size again.
+_KEPT_SHARE = 0.4
+_STREAMED_SHARE = 0.7
+_PIECE_SHARE = 0.1
+# A compilation that can foresee its end runs once each rival has had this share of its work.
+_RIVALS_SHARE = 0.25
+
+
+class Compiler(HasTransients, ABC):
+    """Its state depends on the work done alone. So it can be dropped, and later caught up with."""
+
+    phase = "compiling"
+    price: float  # of a unit of the kernel's work
+    setup_work: float
+    prior = 1.0  # its handicap before it has shown anything
+
+    def __init__(self, structure: Structure, target: Target) -> None:
+        self.structure = structure
+        self.target = target
+        self.spent = 0.0
+        self.finished = False
+        self._reached = 0.0  # the most work that one run has done
+        self._done = 0.0  # by the present run
+        self._work_left = 0.0
+        self._stopped = False
+
+    @abstractmethod
+    def start(self) -> kernels.Compilation | None:
+        """A new run; None if this way does not apply."""
+
+    @property
+    def digits(self) -> Digits:
+        return Digits(None, self.structure.program.upper)
+
+    @property
+    def running(self) -> bool:
+        return vars(self).get("_compilation") is not None
+
+    @property
+    def next_work(self) -> float:
+        if self._stopped:
+            return math.inf
+        if self._done:
+            return self._goal - self._done
+        return self.setup_work + self._goal
+
+    @property
+    def handicap(self) -> float:
+        if not self._work_left:
+            return self.prior
+        whole = self._reached + self._work_left
+        return self.prior * _RIVALS_SHARE * max(1.0, whole / self._goal)
+
+    @property
+    def nbytes(self) -> int:
+        return self._compilation.nbytes if self.running and self._compilation else 0
+
+    def release(self) -> None:
+        vars(self).pop("_compilation", None)
+        self._done = 0.0
+
+    def refine(self, limits: Limits) -> DiagramEnvelope | None:
+        graphs = list(self.advance(limits, in_pieces=False))
+        if not graphs:
+            return None
+        hidden = self.target.hidden_bound(limits) if self.leaves_hidden else None
+        return DiagramEnvelope(Diagram(graphs[0], self.digits), self.target.c, hidden=hidden)
+
+    @property
+    def leaves_hidden(self) -> bool:
+        """Whether the graph's points have yet to be tested for an extension."""
+        return self.target.extension is not None
+
+    def advance(self, limits: Limits, in_pieces: bool) -> Iterator[kernels.Graph]:
+        """Take a step, and yield the graph if that finishes it.
+
+        `in_pieces`, it yields the graph so far whenever that grows large, which only sums can use.
+        """
+        goal = self._goal
+        self.spent += 0 if self._done else self.setup_work
+        try:
+            yield from self._run(goal, limits, in_pieces)
+        except MemoryError:  # also a graph that is too large to index
+            self._stopped = True
+        if self._stopped:
+            self.release()
+
+    def restart(self) -> None:
+        """Let the next step finish again what has been finished once."""
+        self.release()
+        self.finished = self._stopped = False
+        self._reached = math.inf
+
+    @property
+    def _goal(self) -> float:
+        # After a release, catching up is paid for by going further.
+        growth = _GROWTH if self._done else 2 * _GROWTH
+        return max((1 + growth) * self._reached, self._reached + _FIRST_WORK)
+
+    @transient
+    def _compilation(self) -> kernels.Compilation | None:
+        return self.start()
+
+    def _run(self, goal: float, limits: Limits, in_pieces: bool) -> Iterator[kernels.Graph]:
+        fresh = not self.running
+        if (compilation := self._compilation) is None:
+            self._stopped = True
+            return
+        if fresh:
+            self._uncut_bytes = compilation.nbytes
+        room = int(limits.memory * (_STREAMED_SHARE if in_pieces else _KEPT_SHARE))
+        while not self._stopped and self.price * compilation.work < goal:
+            limits.check_time()
+            until = min(goal, self.price * compilation.work + costs.SLICE) / self.price
+            self.finished = compilation.run(math.ceil(until) + 1, room)
+            full = compilation.nbytes > room
+            if self.finished:
+                yield compilation.take()
+            elif in_pieces and (piece := self._piece(compilation, limits)):
+                yield piece
+                full = compilation.nbytes > room
+            self._stopped = self.finished or full
+        done = self.price * compilation.work
+        self.spent += done - self._done
+        self._reached = self._done = done
+        self._work_left = 0 if self._stopped else self.price * compilation.work_left
+
+    def _piece(self, compilation: kernels.Compilation, limits: Limits) -> kernels.Graph | None:
+        if compilation.nbytes - self._uncut_bytes < _PIECE_SHARE * limits.memory:
+            return None
+        if piece := compilation.cut():
+            self._uncut_bytes = compilation.nbytes
+        return piece

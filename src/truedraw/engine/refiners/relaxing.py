@@ -1,0 +1,192 @@
+"""Build ever larger tables, which forget the rows that they have no room for."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from truedraw._core import kernels
+from truedraw._limits import Limits
+from truedraw.engine import costs
+from truedraw.engine.envelopes.diagram import Diagram, DiagramEnvelope
+from truedraw.engine.envelopes.relaxed import Relaxed
+from truedraw.engine.envelopes.tilt import minimise, row_units
+from truedraw.engine.structure import Structure
+from truedraw.model import Floats, Ints
+from truedraw.program.inequalities import times
+from truedraw.program.program import Program
+from truedraw.program.target import Target
+
+_FIRST_EDGES = 2**8  # of one join
+_GROWTH = 6
+_EDGE_BYTES = 64  # while a graph is built and weighed, and the one before it is still in use
+_TRIED_SHAPES = (6, 3, 2)  # at the first sizes, since the bound that ranks them is rough
+_CLOSE_NATS = 2.0  # a shape whose mass is further behind the best is dropped
+_DRAWS = 256
+_TILT_WORK = 3e7  # beyond this, tilting takes only its fewest iterations
+_FEWEST_ITERATIONS = 6
+_MOST_ITERATIONS = 60
+_LEAST_LOSS = 0.01
+_DEFINING_LOSS = 10.0  # of a row that defines a gate, or holds a switch or a wide variable
+
+
+@dataclass(frozen=True, eq=False)
+class _Built:
+    envelope: DiagramEnvelope
+    forgotten: Ints
+    shape: int
+
+
+class Relaxer:
+    """Its first step forgets every row that it can. Its diagram is used again under new weights."""
+
+    phase = "building tables"
+    handicap = 1.0
+
+    def __init__(self, structure: Structure, target: Target, old: "Relaxer | None" = None) -> None:
+        self._structure = structure
+        self._target = target
+        self._level: int = old._level if old else 0
+        self._shapes: list[int] = old._shapes if old else []
+        self._built: _Built | None = old._built if old else None
+        self._multipliers: Floats | None = old._multipliers if old else None  # of all inequalities
+        self._losses: Floats | None = old._losses if old else None  # of forgetting each row
+        self._build_work: float = old._build_work if old else 0.0
+        self._outdated = self._built is not None
+        self.spent = 0.0
+
+    @property
+    def next_work(self) -> float:
+        if self._built is None:
+            return 15 * costs.NUMPY_STEP + 4 * costs.SHAPE_TERM * self._structure.program.A.nnz
+        if self._outdated:
+            return _FEWEST_ITERATIONS * _pass_work(self._built.envelope.diagram)
+        return self._build_work
+
+    @property
+    def nbytes(self) -> int:
+        return self._built.envelope.nbytes if self._built else 0
+
+    def release(self) -> None:
+        """Its tables are its envelope, so they stay."""
+
+    def refine(self, limits: Limits) -> DiagramEnvelope:
+        if self._built is None:
+            self._built = self._product(limits)
+        elif self._outdated:
+            old = self._built
+            self._built = self._tilted(old.envelope.diagram, old.forgotten, old.shape, limits)
+        else:
+            self._built = self._larger(self._built, limits)
+        self._outdated = False
+        self._learn(self._built)
+        return self._built.envelope
+
+    def _product(self, limits: Limits) -> _Built:
+        self.spent += self.next_work / 2
+        layout = self._structure.layout
+        shape = layout.shapes[0]
+        self._shapes = list(range(len(layout.shapes)))
+        open_rows = shape.open_rows().astype(int)
+        built = self._tilted(Diagram(shape.product(), layout.digits), open_rows, 0, limits)
+        self._build_work = 2 * self.spent * len(self._shapes) if len(built.forgotten) else math.inf
+        return built
+
+    def _larger(self, best: _Built, limits: Limits) -> _Built:
+        """Build each shape that is still in the running, and keep the one with the least mass."""
+        before = self.spent
+        masses = {}
+        can_grow = False
+        for shape in self._shapes:
+            built, short_of_memory = self._build(shape, limits)
+            if not len(built.forgotten):
+                self._build_work = math.inf
+                return built
+            masses[shape] = built.envelope.log_mass
+            can_grow |= not short_of_memory
+            best = min(best, built, key=lambda one: one.envelope.log_mass)
+        self._level += 1
+        most = _TRIED_SHAPES[self._level] if self._level < len(_TRIED_SHAPES) else 1
+        ranked = sorted(masses, key=masses.__getitem__)[:most]
+        self._shapes = [s for s in ranked if masses[s] <= masses[ranked[0]] + _CLOSE_NATS]
+        each = (self.spent - before) / len(masses)
+        self._build_work = 0.7 * _GROWTH * each * len(self._shapes) if can_grow else math.inf
+        return best
+
+    def _build(self, shape: int, limits: Limits) -> tuple[_Built, bool]:
+        assert self._losses is not None
+        layout = self._structure.layout
+        most_edges = _FIRST_EDGES * _GROWTH**self._level
+        in_all = min(limits.memory / _EDGE_BYTES, 2**30)
+        tables = kernels.Tables(layout.shapes[shape], self._losses, most_edges, in_all)
+        while not tables.run(tables.work + int(costs.SLICE / costs.TABLE_UNIT), 2**62):
+            limits.check_time()
+        self.spent += costs.TABLE_UNIT * tables.work
+        diagram = Diagram(tables.take(), layout.digits)
+        forgotten = tables.forgotten().astype(int)
+        return self._tilted(diagram, forgotten, shape, limits), tables.short_of_memory
+
+    def _tilted(self, diagram: Diagram, forgotten: Ints, shape: int, limits: Limits) -> _Built:
+        """The envelope with about the least mass. Its gradient is the rows' mean slack."""
+        c = self._target.c
+        hidden = self._target.hidden_bound(limits) if self._target.extension else None
+        if not len(forgotten):
+            return _Built(DiagramEnvelope(diagram, c, None, hidden), forgotten, shape)
+        whole = self._structure.layout.program
+        program = whole.rows(forgotten)
+        rows = program.inequalities
+
+        def log_mass(multipliers: Floats) -> tuple[float, Floats]:
+            limits.check_time()
+            self.spent += _pass_work(diagram)
+            weighed = diagram.weighed(c - rows.combine(multipliers))
+            means = diagram.digits.values(weighed.means())
+            return weighed.log_sum + float(multipliers @ rows.h), rows.h - times(rows.G, means)
+
+        start = np.zeros(len(rows))
+        if self._multipliers is not None:
+            start = self._multipliers[np.isin(whole.sides, forgotten)]
+        affordable = _TILT_WORK / _pass_work(diagram)
+        iterations = int(np.clip(affordable, _FEWEST_ITERATIONS, _MOST_ITERATIONS))
+        multipliers = minimise(log_mass, start, row_units(rows, program.upper), iterations)
+        self.spent += 2 * _pass_work(diagram)
+        envelope = DiagramEnvelope(diagram, c, Relaxed(program, multipliers), hidden)
+        return _Built(envelope, forgotten, shape)
+
+    def _learn(self, built: _Built) -> None:
+        """Note each forgotten row's tilt, and what forgetting it costs, for the next tables."""
+        if (relaxed := built.envelope.relaxed) is None:
+            return
+        whole = self._structure.layout.program
+        slack = relaxed.program.inequalities.slack(
+            built.envelope.draw(_DRAWS, np.random.default_rng(0))
+        )
+        self.spent += _DRAWS * (costs.DIAGRAM_STEP * whole.size + relaxed.program.A.nnz)
+        if self._multipliers is None or self._losses is None:
+            self._multipliers = np.zeros(len(whole.sides))
+            self._losses = np.full(len(whole.row_upper), _DEFINING_LOSS)
+        self._multipliers[np.isin(whole.sides, built.forgotten)] = relaxed.multipliers
+        self._losses[built.forgotten] = _losses(relaxed.program, slack, relaxed.multipliers)
+        self._losses[self._defining_rows()] = _DEFINING_LOSS
+
+    def _defining_rows(self) -> list[int]:
+        structure = self._structure
+        gates = (d for d in structure.definitions.parents_first() if d.is_gate)
+        implied = range(len(structure.program.row_upper), len(structure.layout.program.row_upper))
+        return [*(side // 2 for gate in gates for side in gate.sides), *implied]
+
+
+def _pass_work(diagram: Diagram) -> float:
+    """Of weighing the graph, and finding its means."""
+    return costs.NUMPY_STEP + 2 * costs.WEIGHED_EDGE * (diagram.graph.edges + diagram.graph.leaves)
+
+
+def _losses(program: Program, slack: Floats, multipliers: Floats) -> Floats:
+    """About −ln of the acceptance that each row costs, from draws' slacks on its inequalities."""
+    rows = program.sides
+    count = len(program.row_upper)
+    broken = np.bincount(rows, (slack < 0).mean(axis=1), count)
+    tilted = np.bincount(rows, np.log1p(multipliers * slack.std(axis=1)), count)
+    inequality = program.row_lower < program.row_upper
+    kept = np.maximum(1 - broken, 1 / _DRAWS)
+    return np.asarray(tilted * inequality - np.log(kept) + _LEAST_LOSS, dtype=float)

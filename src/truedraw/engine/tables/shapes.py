@@ -1,0 +1,68 @@
+"""A *shape* is an order in which tables join the variables: along a path, or along a tree."""
+
+from functools import cached_property
+
+import numpy as np
+
+from truedraw._core import kernels
+from truedraw.engine.tables.digits import Digits
+from truedraw.engine.tables.switches import switch_rows
+from truedraw.program.program import Program
+
+_MOST_GATE_INPUTS = 64
+_FEW_EDGES_LOG2 = 14  # in all, below which no other order is looked for
+_WRITTEN_BONUS_LOG2 = 1  # the bound on edges is rough, and people write models in a sensible order
+
+
+class Layout:
+    """A program as tables see it. `program` has its rows first, and then rows that they imply."""
+
+    def __init__(
+        self, source: Program, rows: kernels.Rows, definitions: kernels.Definitions
+    ) -> None:
+        self.digits = Digits.of(source.upper)
+        self.program = source
+        if switches := kernels.find_switches(rows):
+            self.program = self.program.with_rows(switch_rows(source, switches))
+        self._switches = [variable for _, variable in switches]
+        if (places := self.digits.places) is not None:
+            self.program = self.program.with_rows(self.digits.caps(source.upper))
+            self._switches = places.indptr[self._switches].tolist()
+        self._rows = (
+            rows if self.program is source else self.digits.rewrite(self.program).compiled()
+        )
+        self._inputs = self._in_digits(*definitions.gate_inputs(rows, _MOST_GATE_INPUTS))
+
+    @cached_property
+    def shapes(self) -> list[kernels.Shape]:
+        """The one with the least bound on its edges comes first."""
+        maker = kernels.Shapes(self._rows, *self._inputs, self._switches)
+        written = maker.written()
+        if (written_size := _log_edges(written)) <= _FEW_EDGES_LOG2:
+            return [written]
+        others = (
+            maker.row_closing(equalities_first=True),
+            maker.row_closing(equalities_first=False),
+            maker.barycentres(),
+            maker.largest_first(),
+            maker.tree(),
+        )
+        sized = [(written_size - _WRITTEN_BONUS_LOG2, written)]
+        sized += [(_log_edges(shape), shape) for shape in others if shape is not None]
+        return [shape for _, shape in sorted(sized, key=lambda pair: pair[0])]
+
+    def _in_digits(self, starts: np.ndarray, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The lists of inputs by digit. A gate with several digits counts as no gate."""
+        if (places := self.digits.places) is None:
+            return starts, inputs
+        first = places.indptr
+        digits = np.diff(first)
+        gate = np.repeat(np.arange(len(digits)), np.diff(starts))
+        narrow = digits[gate] == 1
+        chosen = places[inputs[narrow]]
+        lengths = np.bincount(first[gate[narrow]], np.diff(chosen.indptr), first[-1])
+        return np.r_[0, lengths.cumsum()].astype(np.int64), chosen.indices.astype(np.int32)
+
+
+def _log_edges(shape: kernels.Shape) -> float:
+    return float(np.logaddexp2.reduce(shape.log_edges(), initial=0))

@@ -1,0 +1,32 @@
+"""Big-M rows: a binary *switch* that, set one way, holds the row's other variables at a bound.
+
+Tables that forget such a row's sum can still keep that fact, at one bit, if the switch comes first.
+So the fact gets a row of its own. The program implies it, and no point is lost.
+"""
+
+import numpy as np
+
+from truedraw.program.inequalities import entry_rows, row_sums, with_data
+from truedraw.program.program import Program
+
+
+def switch_rows(program: Program, switches: list[tuple[int, int]]) -> Program:
+    """The implied rows, given each side that has a switch, as from `kernels.find_switches`."""
+    sides, variables = np.array(switches).T
+    rows, is_lower = np.divmod(sides, 2)
+    sign = np.where(is_lower, -1.0, 1.0)
+    A = program.rows(rows).A
+    G = with_data(A, A.data * sign[entry_rows(A)])
+    h = np.where(is_lower, -program.row_lower[rows], program.row_upper[rows])
+
+    is_switch = G.indices == variables[entry_rows(G)]
+    ranges = program.upper[G.indices]
+    # The others' distances from their bounds add up to at most `span`, or to 0 once it is set.
+    span = row_sums(G, ranges * ~is_switch)
+    unit = with_data(G, np.sign(G.data) * np.where(is_switch, span[entry_rows(G)], 1))
+    bound = span + row_sums(G, np.minimum(unit.data, 0) * ranges)
+    implied = Program(unit, np.full(len(rows), -np.inf), bound, program.upper)
+
+    # A row that the switch alone can settle says no more than this already.
+    slack = h - row_sums(G, np.minimum(G.data, 0) * ranges)
+    return implied.rows(np.flatnonzero(row_sums(G, np.abs(G.data) * ranges * ~is_switch) > slack))

@@ -1,0 +1,73 @@
+"""Apply the reductions on integer rows until none has more to give."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from truedraw._core import kernels
+from truedraw._errors import InfeasibleError
+from truedraw._limits import Limits
+from truedraw.model import Floats
+from truedraw.presolve.equalities import solve_equalities
+from truedraw.presolve.slack import remove_slack
+from truedraw.program.inequalities import Matrix
+from truedraw.program.program import Program, Substitution
+
+# Each round costs a pass over the rows, and late ones seldom find anything.
+_RENAMING_ROUNDS = 20
+_REWRITING_ROUNDS = 3
+
+
+def shift(lower: Floats, upper: Floats) -> Substitution:
+    """Count each variable from its lower bound, and drop those with a single value."""
+    if (lower > upper).any():
+        raise InfeasibleError
+    free = lower < upper
+    matrix = _selection(free.cumsum() - 1, free.astype(float))
+    return Substitution(matrix, lower, (upper - lower)[free])
+
+
+def reduce(
+    program: Program, change: Substitution, limits: Limits, rewrite: bool = True
+) -> tuple[Program, Substitution]:
+    """The program under `change` and further changes, and the substitution that they add up to.
+
+    Without `rewrite`, each old variable is a constant, or a constant plus or minus one new one.
+    """
+    program, change = _renamed(program.substitute(change), change, limits)
+    for _ in range(_REWRITING_ROUNDS if rewrite else 0):
+        step = solve_equalities(program, limits) or remove_slack(program)
+        if step is None:
+            break
+        program, change = _renamed(program.rewritten(step), change.then(step), limits)
+    return program, change
+
+
+def _renamed(
+    program: Program, change: Substitution, limits: Limits
+) -> tuple[Program, Substitution]:
+    """Tidy the rows, tighten the bounds, and remove variables that are fixed or copy another."""
+    rows = kernels.tidy(program.compiled())
+    total: kernels.Renaming | None = None
+    for _ in range(_RENAMING_ROUNDS):
+        limits.check_time()
+        step = kernels.merge_copies(rows) or kernels.tighten_bounds(rows)
+        if step is None:
+            break
+        rows = kernels.tidy(step.applied_to(rows))
+        total = total.then(step) if total else step
+    program = Program.from_compiled(rows)
+    if total is None:
+        return program, change
+    sources = total.sources()
+    signs = np.where(sources >= 0, total.signs(), 0.0)
+    matrix = _selection(sources, signs)
+    renaming = Substitution(matrix, total.offsets().astype(float), program.upper)
+    return program, change.then(renaming)
+
+
+def _selection(columns: np.ndarray, entries: Floats) -> Matrix:
+    """A row for each of `entries`, which stands in its column unless it is 0."""
+    present = entries != 0
+    starts = np.concatenate([[0], present.cumsum()])
+    shape = len(entries), int(columns[present].max(initial=-1)) + 1
+    return csr_array((entries[present], columns[present], starts), shape=shape)
