@@ -23,7 +23,7 @@ class Row:
 class Known:
     """Ranges, and the continuous variables that equalities express in integer ones.
 
-    Rows are read only once something is asked, so a plain linear model pays nothing.
+    Rows are read only when a variable that they might say more about is asked for.
     """
 
     def __init__(self) -> None:
@@ -41,6 +41,8 @@ class Known:
 
     def add_row(self, row: Row) -> None:
         self._unread.append(row)
+        if len(row.terms) == 1:
+            self._learn(row)
 
     def spans(self) -> list[Span]:
         self._read()
@@ -48,29 +50,33 @@ class Known:
 
     def resolved(self, expression: Linear) -> Linear:
         """The same value, in integer variables as far as is known."""
-        self._read()
+        expression = self._substituted(expression)
+        if self._unread and any(map(self._is_open, expression.terms)):
+            self._read()
         return self._substituted(expression)
 
     def bounds(self, expression: Linear) -> Span:
-        expression = self.resolved(expression)
-        low = high = expression.constant
-        for j, a in expression.terms.items():
-            low += a * self._spans[j][a < 0]
-            high += a * self._spans[j][a > 0]
-        return _narrower((low, high), expression.span or (low, high))
+        return self._bounds(self.resolved(expression))
 
     def grid(self, expression: Linear) -> Grid | None:
         """None if the expression has a continuous variable, or a coefficient of many digits."""
         expression = self.resolved(expression)
         if not all(self.integer[j] for j in expression.terms) or not (grid := grid_of(expression)):
             return None
-        span = self.bounds(grid.k)
+        span = self._bounds(grid.k)
         if expression.span and all(isinstance(end, int) for end in expression.span):
             span = _narrower(span, grid.steps_within(*expression.span))
-        return replace(grid, low=span[0], high=span[1])
+        return Grid(grid.terms, grid.stride, grid.scale, grid.offset, *span)
+
+    def _bounds(self, expression: Linear) -> Span:
+        low = high = expression.constant
+        for j, a in expression.terms.items():
+            low += a * self._spans[j][a < 0]
+            high += a * self._spans[j][a > 0]
+        return _narrower((low, high), expression.span or (low, high))
 
     def _substituted(self, expression: Linear) -> Linear:
-        if self._aliases.keys().isdisjoint(expression.terms):
+        if not self._aliases or self._aliases.keys().isdisjoint(expression.terms):
             return expression
         parts = ((a, self._aliases.get(j, Linear({j: 1}))) for j, a in expression.terms.items())
         return replace(weighted(parts) + expression.constant, span=expression.span)
@@ -78,17 +84,21 @@ class Known:
     def _read(self) -> None:
         while self._unread:
             row = self._unread.popleft()
-            open_columns = [j for j in row.terms if self._is_wide(j) or not self.integer[j]]
-            for j in open_columns:
+            for j in filter(self._is_open, row.terms):
                 self._watching[j].append(row)
-            if open_columns or len(row.terms) == 1:
                 self._again[row] = None
         while self._again:
             rows, self._again = self._again, {}
             for row in rows:
-                self._find_alias(row)
-                self._narrow(row, 1, row.high)
-                self._narrow(row, -1, -row.low)
+                self._learn(row)
+
+    def _learn(self, row: Row) -> None:
+        self._find_alias(row)
+        self._narrow(row, 1, row.high)
+        self._narrow(row, -1, -row.low)
+
+    def _is_open(self, j: int) -> bool:
+        return self._is_wide(j) or not self.integer[j]
 
     def _is_wide(self, j: int) -> bool:
         return self._spans[j][1] - self._spans[j][0] > _WIDE
