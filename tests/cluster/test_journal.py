@@ -1,6 +1,10 @@
+import io
 import json
 import os
 import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +24,7 @@ from truedraw.cluster import (
     Subsets,
     Unsure,
 )
+from truedraw.cluster.errors import JournalChangedError
 
 # Written by release 0.1.0. Every later release must open it: never regenerate it.
 VERSION_1 = Path(__file__).with_name("journal-v1.jsonl")
@@ -156,3 +161,29 @@ def test_an_answer_that_cannot_be_written_is_not_recorded(path):
         resume(path, TABLE)
     with pytest.raises(td.ModelError, match="cannot create"):
         InteractiveClustering(TABLE, journal=path / "inside")
+
+
+def test_writers_that_race_lose_no_answer_that_was_acknowledged(tmp_path, monkeypatch):
+    """Each pauses between its look at the file's end and its write."""
+    table, file = np.arange(20.0), tmp_path / "shared.jsonl"
+    InteractiveClustering(table, journal=file)
+
+    class Slow(io.FileIO):
+        def truncate(self, size):
+            time.sleep(0.005)
+            return super().truncate(size)
+
+    monkeypatch.setattr(Path, "open", lambda path, mode, *_, **__: Slow(path, mode))
+
+    def write(row):
+        told = []
+        for other in range(2, 12):
+            with suppress(JournalChangedError):
+                InteractiveClustering.resume(file, table).tell(Unsure(row, other))
+                told.append(Unsure(row, other))
+        return told
+
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(write, range(2))
+    assert len(first + second) >= 10
+    assert set(InteractiveClustering.resume(file, table).answers) == {*first, *second}

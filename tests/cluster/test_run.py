@@ -18,6 +18,7 @@ from truedraw.cluster import (
     Split,
     Subsets,
     Unsure,
+    driver,
 )
 from truedraw.cluster.partition import carry_ids
 
@@ -220,3 +221,27 @@ def test_bad_answers(answer, message):
 def test_an_answer_needs_a_question():
     with pytest.raises(td.ModelError, match=r"call ask\(\) first"):
         InteractiveClustering(X).tell(Accept())
+
+
+@pytest.mark.parametrize("tolerance", [0, 0.25])
+def test_an_answer_from_another_run_means_the_same_rows_or_is_refused(tolerance):
+    X, y = blobs(6, 4)
+    first = InteractiveClustering(X, init=y, tolerance=tolerance)
+    first.ask()
+    first.tell(Merge(0, 3))
+    other = InteractiveClustering(X, init=(y + 1) % 4, tolerance=tolerance)
+    other.ask()
+    other.tell(first.answers)
+    assert [rows.tolist() for rows in other.answers[0].rows] == [[*range(6)], [*range(18, 24)]]
+    assert same_partition(other.labels_, y % 3)
+    with pytest.raises(td.ModelError, match="other rows"):
+        InteractiveClustering(X[:20], tolerance=tolerance).tell(first.answers)
+
+
+def test_when_no_draws_come_in_time_the_guess_is_cut_finer(monkeypatch):
+    X, y = iris(10)
+    monkeypatch.setattr(driver, "SECONDS", 1e-9)
+    run = InteractiveClustering(X)
+    assert all(np.ptp(run.labels_[rows]) == 0 for rows in run.ask().clusters)
+    assert same_partition(run.fit(SimulatedUser(y), 100).labels_, y)
+    assert run.done

@@ -4,6 +4,7 @@ The driver sees only samples and adds only linear terms, so it serves every conc
 docs/clustering-method.md proves the bound on answers.
 """
 
+import time
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -22,6 +23,7 @@ _STEPS = 16  # doublings and halvings chosen from one batch, for each of the k c
 _PATIENCE = 12  # batches before we doubt that the class fits, or that k is large enough
 _MOST_BATCHES = 1000
 _MOST_K = 256  # beyond this, a batch cannot tell a fair share from none
+SECONDS = 5.0  # that a person may wait for the draws of one question
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,14 @@ class Cover:
 def propose(
     family: Family, evidence: Evidence, cover: Cover, stated_k: int | None, options: dict[str, Any]
 ) -> tuple[Ints, Cover]:
-    """Labels of the next question, and the cover to start from after it."""
+    """Labels of the next question, and the cover to start from after it.
+
+    Any draws that are valid make a sound question, so chains may stand in for exact ones.
+    Raises LimitError if neither comes in time.
+    """
+    options = options | {"progress": False, "exact": False, "time_limit": SECONDS}
     try:
-        members, group, cover = _cover(family, evidence, cover, options | {"progress": False})
+        members, group, cover = _cover(family, evidence, cover, options)
     except td.InfeasibleError:
         raise NoFitError(
             "no clustering by this concept class fits the answers. Undo a wrong one, or keep them "
@@ -52,7 +59,10 @@ def _cover(
     """A batch in which every row is in a fair share of the samples, and each row's column in it."""
     k, doublings = cover.k, cover.doublings
     encoding, stalls, covered = None, 0, np.zeros(len(evidence.group), dtype=bool)
+    deadline = time.monotonic() + SECONDS
     for batch in range(1, _MOST_BATCHES):
+        if time.monotonic() > deadline:
+            break
         marked = np.array(sorted(doublings), dtype=np.int64)
         if encoding is None or (encoding.indicator[marked] < 0).any():
             encoding = family.encode(evidence.together, evidence.apart, marked, True)
@@ -76,10 +86,7 @@ def _cover(
             k, stalls = min(2 * k, most), 0
         else:
             doublings = rebalanced
-    raise td.LimitError(
-        f"the answers need more clusters than {_MOST_DRAWS} draws a batch can cover, so no "
-        "split/merge question was found: go on with ask_pair()"
-    )
+    raise td.LimitError("no batch of draws covered every row")
 
 
 def _weighted(encoding: Encoding, doublings: dict[int, int]) -> td.Model:

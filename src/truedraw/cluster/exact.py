@@ -1,13 +1,13 @@
 """The loop that takes every answer for exact. Its questions are drawn from the posterior."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 import truedraw as td
 from truedraw.cluster.answers import Answer, Label, Name, Question, Title, name_key
 from truedraw.cluster.board import Board
+from truedraw.cluster.cells import cells_of
 from truedraw.cluster.concepts.protocol import Encoding
 from truedraw.cluster.driver import Cover, propose
 from truedraw.cluster.evidence import merges
@@ -17,15 +17,10 @@ from truedraw.cluster.guess.questions import Pair
 from truedraw.cluster.guess.shape import shaped
 from truedraw.cluster.loop import QUESTIONS, Loop
 from truedraw.cluster.partition import carry_ids, labels_of
-from truedraw.model.core import Floats, Ints
+from truedraw.model.core import Ints
 
 _FIRST_K = 3  # without max_clusters, the driver starts here and raises it as answers demand
-
-
-@dataclass(frozen=True, eq=False)
-class _Guess:
-    board: Board
-    confidence: Floats
+_PIECES = 3  # for each cluster of the guess, when that has to stand in for a question
 
 
 class ExactLoop(Loop):
@@ -62,10 +57,7 @@ class ExactLoop(Loop):
         return self.kept("question", draw)
 
     def board(self) -> Board:
-        return self.kept("guess", self._guess).board
-
-    def confidence(self) -> Floats:
-        return self.kept("guess", self._guess).confidence
+        return self.kept("guess", self._guess)
 
     def pair(self) -> Pair | None:
         return next_pair(self.guesser, self.history.evidence, self.history.skipped)
@@ -77,6 +69,8 @@ class ExactLoop(Loop):
     def _propose(self) -> Ints:
         if accepted := self.history.accepted:
             return labels_of(accepted.rows)
+        if len(self.X) == 1:
+            return np.zeros(1, dtype=np.int64)
         if not self.history.answers and (init := self.init) is not None:
             return init
         k = self.settings.k
@@ -84,25 +78,30 @@ class ExactLoop(Loop):
         options = self.sampling(QUESTIONS)
         try:
             labels, self._cover = propose(self.family, self.history.evidence, cover, k, options)
-        except td.LimitError:  # the guess honours every answer, so any answer to it is news
-            return self.board().labels
+        except td.LimitError:
+            return self._finer_guess()
         return labels
 
-    def _guess(self) -> _Guess:
+    def _finer_guess(self) -> Ints:
+        """A question without draws. It honours every answer, so any answer to it is news."""
+        labels, group = self.board().labels, self.history.evidence.group
+        leaders, leader = np.unique(group, return_inverse=True)
+        count = _PIECES * len(np.unique(labels))
+        return cells_of(self.guesser.sketch.points[leaders], labels[leaders], count).of_row[leader]
+
+    def _guess(self) -> Board:
         known, init = self.history.evidence, self.init
         if self.history.accepted:
-            labels, confidence = known.group, np.ones(len(self.X))
+            labels = known.group
         else:
-            guess = best_guess(self.guesser, known, init)
-            labels = guess.labels
+            labels = best_guess(self.guesser, known, init)
             if self.shape is not None:
                 labels = shaped(self.shape, labels, known)
-            confidence = guess.confidence(labels)
         before, _ = self.history.latest_board()
         labels = carry_ids(labels, init if before is None else before.extended(self.X).labels)
         self._looked_at = Board(labels)
         names = {int(labels[known.named[key]]): name for key, name in self._titles().items()}
-        return _Guess(Board(labels, names), confidence)
+        return Board(labels, names)
 
     def _titles(self) -> dict[str, Title]:
         """Each name as it was first spelt, by its key."""

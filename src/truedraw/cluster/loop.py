@@ -15,10 +15,11 @@ from truedraw.cluster.guess.naming import row_to_name
 from truedraw.cluster.guess.opinion import Opinion
 from truedraw.cluster.guess.questions import Pair
 from truedraw.cluster.history import History
+from truedraw.cluster.partition import labels_of
 from truedraw.cluster.posterior import Posterior
-from truedraw.cluster.review import Review, review
+from truedraw.cluster.review import Review, measures, review
 from truedraw.cluster.settings import Settings
-from truedraw.model.core import Floats, Ints
+from truedraw.model.core import Bools, Floats, Ints
 
 T = TypeVar("T")
 
@@ -56,9 +57,6 @@ class Loop(ABC):
         """The best guess."""
 
     @abstractmethod
-    def confidence(self) -> Floats: ...
-
-    @abstractmethod
     def pair(self) -> Pair | None: ...
 
     @abstractmethod
@@ -68,13 +66,41 @@ class Loop(ABC):
     def posterior(self) -> Posterior:
         return self.kept("posterior", lambda: Posterior(self.encoding(), self.sampling(POSTERIOR)))
 
-    def review(self) -> Review:
-        def draw() -> Review:
-            answers, tolerance = self.history.answers, self.settings.tolerance
-            options = self.sampling(REVIEWS)
-            return review(self.question(), self.guesser.sketch, answers, tolerance, options)
+    def confidence(self) -> Floats:
+        """The model's, but 1 for a row that was placed, or is tied to most of its cluster."""
+        if len(self.X) == 1:
+            return np.ones(1)
+        labels, group = self.board().labels, self.history.evidence.group
+        column = np.unique(labels, return_inverse=True)[1]
+        tied = np.bincount(group)[group]
+        is_certain = (tied > 1) & (2 * tied > np.bincount(column)[column])
+        is_certain[self.history.placed] = True
+        return np.where(is_certain, 1.0, self.opinion().confidence())
 
-        return self.kept("review", draw)
+    def review(self) -> Review:
+        return self.kept("review", self._review)
+
+    def _review(self) -> Review:
+        question = self.question()
+        if len(question.clusters) == 1:
+            return Review((0,), ())
+        points, tolerance = self.guesser.sketch.points, self.settings.tolerance
+        measure = measures(question, points, self.standing(), tolerance, self.sampling(REVIEWS))
+        return review(question, measure, self.confidence(), self.apart(), tolerance)
+
+    def standing(self) -> list[Answer]:
+        """The answers that the posterior heeds."""
+        return self.history.answers
+
+    def apart(self) -> Bools:
+        """Whether the answers tell each pair of the question's clusters apart."""
+        question = self.question()
+        position = labels_of(question.clusters)
+        apart = np.zeros((len(question.clusters),) * 2, dtype=bool)
+        for rows in self.history.evidence.apart:
+            if len(sides := np.unique(position[rows])) == 2:
+                apart[np.ix_(sides, sides)] = True
+        return apart
 
     def row(self, skip: list[int]) -> int | None:
         known = self.history.evidence

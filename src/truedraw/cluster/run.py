@@ -170,7 +170,7 @@ class InteractiveClustering:
     @property
     def confidence_(self) -> Floats:
         """For each row, the estimated chance that it belongs with the rest of its cluster."""
-        return np.ones(len(self._data.X)) if self.done else self._loop.confidence().copy()
+        return np.ones(len(self._data.X)) if self.done else self._loop.confidence()
 
     @property
     def posterior(self) -> Posterior:

@@ -20,6 +20,7 @@ from truedraw.cluster import (
     Same,
     SimulatedUser,
 )
+from truedraw.cluster.table import as_table
 
 METHODS = pytest.mark.parametrize("method", ["auto", "aqm"])
 OWN_WAYS = {
@@ -32,7 +33,20 @@ OWN_WAYS = {
 }
 
 
-@parametrize_with_checks([ActiveClustering(3, 0)], expected_failed_checks=lambda _: OWN_WAYS)
+class Asking(ActiveClustering):
+    """The checks pass no oracle. This one parts the rows at the median of their first column."""
+
+    def fit(self, X, y=None):
+        def same(i, j):
+            column = as_table(X)[:, 0]
+            return (column[i] > np.median(column)) == (column[j] > np.median(column))
+
+        super().fit(X, y, oracle=same)
+        assert self.n_queries_ or len(self.labels_) == 1 or self.n_clusters == 1
+        return self
+
+
+@parametrize_with_checks([Asking(3, 3)], expected_failed_checks=lambda _: OWN_WAYS)
 def test_the_checks_of_scikit_learn(estimator, check):
     check(estimator)
 

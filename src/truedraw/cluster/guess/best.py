@@ -1,7 +1,5 @@
 """The best guess when every answer is exact. A question is split on purpose, so it is not one."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from truedraw.cluster.evidence import Evidence
@@ -13,26 +11,13 @@ from truedraw.model.core import Floats, Ints
 _TRUST, _DOUBT = 0.75, 0.25  # the weight of `init` in a cluster before, and after, it is split
 
 
-@dataclass(frozen=True, eq=False)
-class Guess:
-    """Labels that honour the evidence, and `scores`: each row's chance of each label."""
-
-    labels: Ints
-    scores: Floats
-
-    def confidence(self, labels: Ints) -> Floats:
-        """The score of each of these labels. One that the answers forced open is a toss-up."""
-        width = self.scores.shape[1]
-        own = self.scores[np.arange(len(labels)), np.minimum(labels, width - 1)]
-        return np.where(labels < width, own.clip(0, 1), 0.5)
-
-
-def best_guess(guesser: Guesser, known: Evidence, init: Ints | None) -> Guess:
+def best_guess(guesser: Guesser, known: Evidence, init: Ints | None) -> Ints:
+    """Labels that honour the evidence."""
     if init is None:
         scores = guesser.memberships(known, guesser.k)
     else:
         scores = _from_init(guesser, known, renumber(init))
-    return Guess(honour(scores, known.together, known.apart), scores)
+    return honour(scores, known.together, known.apart)
 
 
 def _from_init(guesser: Guesser, known: Evidence, init: Ints) -> Floats:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import expit, logit
 
 from truedraw.cluster.guess.belief import metric, thinned
 from truedraw.cluster.guess.graph import Propagation
@@ -14,6 +15,10 @@ from truedraw.model.core import Floats, Ints
 
 _SOURCES = 600  # labels are propagated from about this many rows at most
 _PRIOR_TRUST = (0.1, 0.3, 1.3)  # in the diagonal mixture, the full mixture and the graph
+# Platt scaling, fitted on the benchmark's tuned sets. The model shares a row's chance between
+# clusters that are in truth one, hence the offset, and is too sure of both ends, hence the slope.
+_SLOPE = 0.55
+_OFFSET = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +40,10 @@ class Opinion:
         """Each row's chance of the cluster that it is in."""
         column = np.searchsorted(self.ids, self.labels)
         return np.asarray(self.chances[self.sketch.proxies, column[:, None]].mean(axis=1))
+
+    def confidence(self) -> Floats:
+        """`own`, calibrated as the chance that a row is of its cluster's commonest class."""
+        return np.asarray(expit(_SLOPE * logit(self.own.clip(0, 1)) + _OFFSET))
 
 
 def weigh(sketch: Sketch, labels: Ints, placed: Ints) -> Opinion:

@@ -116,7 +116,7 @@ class Editor:
             self._join(id, namesake)
 
     def _join(self, loser: int, winner: int) -> None:
-        """Unite two clusters, under the winner's name if it has one and the larger one's id."""
+        """Unite two clusters, under the id of the one that has a name, or else of the larger."""
         board = self.board
         rows, held = board.members(loser), self._held_back(loser, winner)
         if len(held) > self.tolerance * len(rows):
@@ -127,9 +127,9 @@ class Editor:
             stays_named = np.isin(self._labelled(loser), held).any()
             if not stays_named:
                 board = board.unnamed(loser).named(winner, board.names[loser])
-        is_larger = len(rows) > len(board.members(winner))
+        rank = {id: (id in self.board.names, len(board.members(id))) for id in (loser, winner)}
         board = board.moved(np.setdiff1d(rows, held), winner)
-        self.board = board.renumbered(winner, loser) if is_larger else board
+        self.board = board.renumbered(winner, loser) if rank[loser] > rank[winner] else board
 
     def _held_back(self, loser: int, winner: int) -> Ints:
         """The rows of one cluster that answers about rows keep out of another."""

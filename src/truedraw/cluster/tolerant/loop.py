@@ -16,7 +16,7 @@ from truedraw.cluster.tolerant.comparing import pair_to_compare
 from truedraw.cluster.tolerant.edits import Editor
 from truedraw.cluster.tolerant.standing import not_overruled
 from truedraw.cluster.validity import encode_over
-from truedraw.model.core import Floats
+from truedraw.model.core import Bools
 
 _CELLS = 120  # the posterior of a larger table is over about this many cells of rows
 
@@ -47,21 +47,21 @@ class TolerantLoop(Loop):
     def board(self) -> Board:
         return self.kept("board", self._catch_up)
 
-    def confidence(self) -> Floats:
-        if len(self.X) == 1:
-            return np.ones(1)
-        confidence = self.opinion().own.copy()
-        confidence[self.history.placed] = 1
-        return confidence
-
     def pair(self) -> Pair | None:
         if len(self.X) == 1:
             return None
         return pair_to_compare(self.opinion(), self.board(), self.history)
 
+    def standing(self) -> list[Answer]:
+        return not_overruled(self.history.answers, self.board(), self.settings.tolerance)
+
+    def apart(self) -> Bools:
+        is_named = np.isin(self.question().ids, list(self.board().names))
+        return np.asarray(super().apart() | np.outer(is_named, is_named))
+
     def encoding(self) -> Encoding:
         tolerance, labels = self.settings.tolerance, self.board().labels
-        answers = not_overruled(self.history.answers, self.board(), tolerance)
+        answers = self.standing()
         if len(self.X) <= _CELLS:
             return encode_over(self.family, np.arange(len(self.X)), answers, tolerance)
         cells = cells_of(self.guesser.sketch.points, labels, _CELLS)
