@@ -1,0 +1,117 @@
+import numpy as np
+import pytest
+from exact import FITS, MODELS, log_weights, p_value
+from scipy.optimize import minimize
+from scipy.special import softmax, xlogy
+
+import truedraw as td
+from truedraw.api.distribution import Distribution
+
+
+@pytest.fixture
+def nothing_compiles(monkeypatch):
+    monkeypatch.setattr(Distribution, "means", lambda self, _: np.full(len(self.names), np.nan))
+
+
+def chances(model, **keywords):
+    truth = log_weights(model, **keywords)
+    return np.array(list(truth)), softmax(list(truth.values()))
+
+
+def nearest_with_means(points, prior, columns, targets):
+    """The convex program itself, over the chances of the points: no weights are involved."""
+    rows, sums = np.vstack([np.ones(len(points)), points[:, columns].T]), np.r_[1, targets]
+    best = minimize(
+        lambda p: xlogy(p, p / prior).sum(),
+        prior,
+        jac=lambda p: np.log(p / prior) + 1,
+        bounds=[(1e-12, 1)] * len(points),
+        constraints={"type": "eq", "fun": lambda p: rows @ p - sums, "jac": lambda p: rows},
+        method="SLSQP",
+        options={"ftol": 1e-14, "maxiter": 1000},
+    )
+    assert best.success
+    return best.x
+
+
+CASES = [
+    ("knapsack", {"x0": 0.3, "x2": 0.2, "x4": 0.3}),
+    ("assignment", {"x0": 0.4, "x5": 0.4, "x15": 0.1}),
+    ("signed", {"x0": 0.5, "x3": 1.0}),
+]
+
+
+@pytest.mark.parametrize(("name", "targets"), CASES)
+def test_the_result_is_that_of_a_direct_convex_solve(name, targets):
+    points, prior = chances(model := MODELS[name]())
+    columns = [model.names.index(each) for each in targets]
+    best = nearest_with_means(points, prior, columns, list(targets.values()))
+    sampler = td.Sampler(model, seed=0)
+    result = sampler.match(targets)
+    assert (result.met, result.exact, result.stderr) == (True, True, 0)
+    assert result.error < 1e-6
+    weights = model.log_weight.copy()
+    weights[columns] = list(result.log_weight.values())
+    assert softmax(points @ weights) == pytest.approx(best, abs=1e-5)
+    truth = dict(zip(map(tuple, points.tolist()), np.log(best), strict=True))
+    assert p_value(sampler.sample(5000).values, truth) > FITS
+
+
+@pytest.mark.usefixtures("nothing_compiles")
+@pytest.mark.parametrize(("name", "targets"), CASES)
+def test_a_search_by_samples_comes_as_near_as_it_reports(name, targets):
+    points, _ = chances(model := MODELS[name]())
+    columns = [model.names.index(each) for each in targets]
+    result = td.Sampler(model, seed=0).match(targets)
+    assert (result.met, result.exact) == (True, False)
+    weights = model.log_weight.copy()
+    weights[columns] = list(result.log_weight.values())
+    means = softmax(points @ weights) @ points[:, columns]
+    assert means == pytest.approx(list(targets.values()), abs=3 * result.stderr)
+
+
+@pytest.mark.parametrize("compiles", [True, False])
+@pytest.mark.parametrize("coefficient", [1, 1.5], ids=["in the LP", "only in the hull"])
+def test_targets_out_of_reach_give_the_nearest_and_a_warning(coefficient, compiles, request):
+    if not compiles:
+        request.getfixturevalue("nothing_compiles")
+    model = td.Model.from_arrays([[1, 1, 0]], None, coefficient)
+    with pytest.warns(UserWarning, match="'x[01]' gets 0.[46].*'x[01]' gets 0.[46]") as caught:
+        result = td.Sampler(model, seed=0).match({"x0": 0.8, "x1": 0.6, "x2": 0.1})
+    assert "x2" not in str(caught[0].message)
+    assert not result.met
+    tolerance = 1e-4 + 4 * result.stderr
+    assert list(result.means.values()) == pytest.approx([0.6, 0.4, 0.1], abs=tolerance)
+
+
+def test_a_second_match_replaces_the_first():
+    sampler = td.Sampler(td.Model.from_arrays(np.zeros((0, 2)), None, None))
+    sampler.match({"x0": 0.9})
+    sampler.match({"x1": 0.2})
+    assert sampler.marginals()["mean"].tolist() == pytest.approx([0.5, 0.2])
+
+
+@pytest.mark.parametrize(
+    ("targets", "message"),
+    [({}, "at least one"), ({"y": 1}, "names 'y'"), ({"x0": np.nan}, "finite"), ([1], "dict")],
+)
+def test_bad_targets_are_explained(targets, message):
+    with pytest.raises(td.ModelError, match=message):
+        td.Sampler(MODELS["knapsack"]()).match(targets)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_marginals_are_exact_where_the_model_compiles(name):
+    points, prior = chances(model := MODELS[name]())
+    frame = td.marginals(model)
+    assert frame["mean"].to_numpy() == pytest.approx(prior @ points)
+    assert frame["low"].equals(frame["high"])
+
+
+@pytest.mark.usefixtures("nothing_compiles")
+def test_marginals_have_intervals_elsewhere():
+    points, prior = chances(model := MODELS["signed"]())
+    frame = td.marginals(model, confidence=0.999, seed=0)
+    assert (frame["low"] < prior @ points).all()
+    assert (frame["high"] > prior @ points).all()
+    assert (frame["high"] - frame["low"]).max() < 0.3
