@@ -60,7 +60,7 @@ def test_new_rows_get_the_names_as_text_and_no_file_changes():
 @pytest.mark.parametrize("rows", ["segment == 'key'", "score == ''", "index == 7", "age > '6'"])
 def test_a_subset_keeps_its_labels(rows):
     session = InteractiveClustering.resume("june.csv.answers.jsonl", load_items("june.csv"))
-    whole = [session.names_[label].replace("=", "'=") for label in session.labels_]
+    whole = [(session.names_[id] or str(id)).replace("=", "'=") for id in session.labels_]
     subset = JUNE.query(rows)[::-1]
     subset.to_csv("part.csv", index=False)
     assert clusters(run("apply june.csv part.csv")[0]) == [whole[row] for row in subset.index]
