@@ -7,10 +7,12 @@ import pytest
 from exact import FITS, MODELS, log_weights, models, p_value
 from hypothesis import given, settings
 from scipy.linalg import block_diag
+from scipy.special import comb
 
 import truedraw as td
 from truedraw.api import sources
-from truedraw.engine.chain import ensemble
+from truedraw.engine.chain import ensemble, scouts
+from truedraw.engine.chain.landscape import Landscape
 
 
 def chain(model, n, **keywords):
@@ -28,6 +30,24 @@ def wells(size, log_odds):
     """A switch, the last variable, forces all others to be at most 1, or at least 8, of 9."""
     A = np.c_[np.eye(size), np.full(size, -8)]
     return td.Model.from_arrays(A, 0, 1, 0, [9] * size + [1], [0] * size + [log_odds])
+
+
+def magnet(size, flipped):
+    """Spins with all their products: one well has few ones, and a heavier, narrower one has most.
+
+    No variable is constant in the wide well. The first `flipped` spins are negated.
+    """
+    first, second = np.triu_indices(size, 1)
+    unit, field, coupling = np.eye(size + len(first)), -5.0, 10.3 / (size - 1)
+    negated = np.arange(size) < flipped
+    spins, both = unit[:size] * np.where(negated, -1, 1)[:, None], unit[size:]
+    a, b, one_a, one_b = spins[first], spins[second], 1 * negated[first], 1 * negated[second]
+    A = np.vstack([both - a, both - b, a + b - both])
+    weight = field * spins.sum(axis=0) + coupling * both.sum(axis=0)
+    model = td.Model.from_arrays(A, None, np.r_[one_a, one_b, 1 - one_a - one_b], log_weight=weight)
+    ones = np.arange(size + 1)
+    mass = comb(size, ones) * np.exp(field * ones + coupling * comb(ones, 2))
+    return model, negated, mass[ones > size / 2].sum() / mass.sum()
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -106,6 +126,19 @@ def test_two_wells_are_weighed_rightly_or_refused(size, log_odds, seed, monkeypa
         assert "do not agree on variables such as 'x" in str(error)  # noqa: PT017
     else:
         assert p_value(samples.values[:, -1:], {(0,): 0, (1,): log_odds}) > FITS
+
+
+@pytest.mark.parametrize("flipped", [0, 20])
+def test_a_well_that_no_start_falls_into_is_not_overlooked(flipped, monkeypatch):
+    monkeypatch.setattr(ensemble.Chains, "patience", 3e8)
+    model, negated, heavy = magnet(40, flipped)
+    assert heavy > 0.9
+    base = Landscape.draw_base
+    monkeypatch.setattr(Landscape, "draw_base", lambda *a: np.r_[negated, base(*a)[40:]])
+    with pytest.raises(td.LimitError, match="do not agree"):
+        chain(model, 100)
+    monkeypatch.setattr(scouts, "_from_extremes", lambda *_: ())
+    assert (chain(model, 100).values[:, :40] != negated).mean() < 0.1
 
 
 def test_exact_false_is_exact_where_that_is_quick():

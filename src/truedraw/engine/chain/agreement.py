@@ -21,6 +21,8 @@ _LEAST_MEASURABLE = 0.1  # a decay below this cannot be told from noise
 _FORGETTING = 0.6
 _NAMED = 5  # of the slowest variables
 _FEW_EVENTS = 12  # a value that was met only about this often says little about mixing
+_LEAST_VARIANCE = 0.05  # so that one rare value does not make a point far away
+_MARGIN = 1.02  # since records are a little nearer to their own mean than new points are
 _CHUNK = 256  # statistics at a time, so that they stay in the cache
 
 
@@ -53,15 +55,23 @@ class Agreement:
 
 
 @dataclass(frozen=True, eq=False)
-class Constants:
-    """The variables that have had a single value. An ordinary point differs in `leeway` of them."""
+class Habitat:
+    """Where the chains have been.
 
-    variables: Ints
-    values: Ints
+    The `constants` have had a single value, and an ordinary point differs in `leeway` of them. No
+    record was further than `radius` from the `mean`, in units of each variable's spread.
+    """
+
+    mean: Floats
+    precision: Floats
+    radius: float
+    constants: Ints
     leeway: int
 
-    def fit(self, point: Ints) -> bool:
-        return bool((point[self.variables] != self.values).sum() <= self.leeway)
+    def holds(self, point: Ints) -> bool:
+        offset = point - self.mean
+        is_near = offset**2 @ self.precision <= self.radius**2
+        return bool(is_near and np.count_nonzero(offset[self.constants]) <= self.leeway)
 
 
 class Trace:
@@ -91,16 +101,20 @@ class Trace:
     def clear(self) -> None:
         self.counts[:] = 0
 
-    def constants(self) -> "Constants":
+    def habitat(self) -> Habitat:
         """Of a full trace."""
         least, most = self._records.min(axis=1), self._records.max(axis=1)
         variables = np.flatnonzero(least.min(axis=0) == most.max(axis=0))
         # How much the first chain departs from what is constant in the others is what to expect.
         elsewhere = np.flatnonzero(least[1:].min(axis=0) == most[1:].max(axis=0))
         departures = (self._records[0][:, elsewhere] != least[1, elsewhere]).sum(axis=1)
-        return Constants(
-            variables, least[0, variables].astype(np.int64), int(np.median(departures))
-        )
+        mean = self._records.mean(axis=(0, 1))
+        mean[variables] = least[0, variables]
+        variance = sum(np.square(record - mean) for record in self._all()) / self.counts.sum()
+        precision = 1 / (variance + _LEAST_VARIANCE)
+        furthest = max(np.square(record - mean) @ precision for record in self._all())
+        radius = _MARGIN * math.sqrt(furthest)
+        return Habitat(mean, precision, radius, variables, int(np.median(departures)))
 
     def agreement(self, forms: Matrix) -> Agreement:
         """Of a full trace, over every variable and every row of `forms`."""
@@ -110,6 +124,9 @@ class Trace:
         slowest = np.argsort(-slowness, kind="stable")[:_NAMED]
         noise = math.sqrt(math.log(figures.shape[1]) / self.counts.sum())
         return Agreement(rhat, adjacent, near, far, noise, slowest)
+
+    def _all(self) -> NDArray[Any]:
+        return self._records.reshape(-1, self._records.shape[2])
 
     def _statistics(self, forms: Matrix) -> Iterator[Floats]:
         for start in range(0, self._records.shape[2], _CHUNK):

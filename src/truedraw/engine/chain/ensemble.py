@@ -198,13 +198,12 @@ class Chains:
                 self._try_heights(limits)
             return
         next_record = partial(self._scout_record, limits)
-        constants = self._trace.constants()
-        stray = stray_scout(
-            self.space, constants, self._starts.work, next_record, self._rng, limits
-        )
+        habitat = self._trace.habitat()
+        stray = stray_scout(self.space, habitat, self._starts.work, next_record, self._rng, limits)
         self._trace.clear()
         if stray:
             self.walkers[self._rng.integers(CHAINS)] = stray
+            self._spacing *= 2  # in case it was only slow to come back
             return
         records = math.log(_SAMPLE_CORRELATION, self.agreement.decay(self.agreement.noise))
         self._spacing = math.ceil(self._spacing * records)

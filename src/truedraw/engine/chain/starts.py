@@ -10,10 +10,11 @@ from truedraw.engine.chain.penalties import Penalties
 from truedraw.engine.chain.solver import any_point, solver_work
 from truedraw.engine.chain.space import AnyWalker, Space
 from truedraw.engine.chain.walker import SLICE_WORK, start_chain
-from truedraw.model import Ints
+from truedraw.model import Floats, Ints
 
 # The cost of a breach, in nats. A million variables need about ln 10⁶ = 14 to keep them all whole.
 _SLOPES = np.geomspace(0.5, 20, 32)
+_STEEPER = np.geomspace(2, 16, 24)
 _FIRST_STEPS = 1000  # of a call, before the work of a step is known
 _LEAST_WORK = 1e5
 _FIRST_SWEEPS = 10
@@ -40,10 +41,39 @@ def anneal(
     point, (variable, value) = landscape.draw_base(rng), held or (-1, 0)
     if held:
         point[variable] = value
-    chain = start_chain(landscape.unweighted(), Penalties.linear(1, 1), point, rng, variable)
+    return _cool(landscape, point, _SLOPES, work, rng, limits, variable)
+
+
+def quench(
+    landscape: Landscape, point: Ints, work: float, rng: np.random.Generator, limits: Limits
+) -> Attempt:
+    """Mend the rows that a point breaks, so coldly that it stays near where it is."""
+    return _cool(landscape, point, _SLOPES[len(_SLOPES) // 2 :], work, rng, limits)
+
+
+def heavy_point(landscape: Landscape, rng: np.random.Generator, limits: Limits) -> Ints:
+    """Where a chain goes when the weights are made far steeper. It need not be feasible."""
+    point = rng.integers(landscape.program.upper.astype(np.int64), endpoint=True)
+    chain = start_chain(landscape, Penalties.linear(1, 1), point, rng)
+    for blend in _STEEPER:
+        limits.check_time()
+        chain.anneal(np.array([blend]), len(landscape.free))
+    return chain.point()
+
+
+def _cool(
+    landscape: Landscape,
+    point: Ints,
+    slopes: Floats,
+    work: float,
+    rng: np.random.Generator,
+    limits: Limits,
+    held: int = -1,
+) -> Attempt:
+    chain = start_chain(landscape.unweighted(), Penalties.linear(1, 1), point, rng, held)
     set_up = chain.work
-    for stage, slope in enumerate(_SLOPES, 1):
-        while (left := set_up + work * stage / len(_SLOPES) - chain.work) > 0:
+    for stage, slope in enumerate(slopes, 1):
+        while (left := set_up + work * stage / len(slopes) - chain.work) > 0:
             limits.check_time()
             steps = _FIRST_STEPS
             if chain.steps:
@@ -51,7 +81,7 @@ def anneal(
             chain.anneal(np.array([slope]), steps, until_feasible=True)
             if not chain.breach:
                 return Attempt(chain.point(), slope, chain.work)
-    return Attempt(None, _SLOPES[-1], chain.work)
+    return Attempt(None, slopes[-1], chain.work)
 
 
 class Starts:
