@@ -1,6 +1,7 @@
 """Chains and forecasts: reach, speed, bias and honesty. Times are CPU seconds."""
 
 import math
+import signal
 import time
 from functools import partial
 from importlib import import_module
@@ -39,7 +40,8 @@ CHECKED = [
 ]
 TIMED = ["santa", "menu", "portfolio", "config", "exam", "trial", "teams", "sortition", "wedding"]
 PEERS = {"random_objective": None, "cmsgen": "pycmsgen"}
-PEER_SECONDS = 5
+PEER_SECONDS = 3
+CPU_LIMIT = 60  # for each timed call
 
 
 def load(name):
@@ -53,8 +55,16 @@ def load(name):
 
 
 def timed(call, *arguments, **keywords):
+    def stop(*_):
+        raise TimeoutError(f"over {CPU_LIMIT} s")
+
+    signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, CPU_LIMIT)
     start = time.process_time()
-    return call(*arguments, **keywords), time.process_time() - start
+    try:
+        return call(*arguments, **keywords), time.process_time() - start
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 def peer_samples(peer, model, n):
@@ -133,7 +143,7 @@ def measure(study, name, quick, limit):
 
 
 def main():
-    parser = harness.parser(__doc__, limit=120)
+    parser = harness.parser(__doc__, limit=900)
     parser.add_argument("study", choices=STUDIES)
     parser.add_argument("--model", nargs="+", choices=[*MODELS, *COUNTED], metavar="NAME")
     options = parser.parse_args()

@@ -20,6 +20,7 @@ from truedraw.presolve.sampled import shown_name
 
 _QUICK_WORK = 5e8  # exact draws that take no more than this are used without a look at chains
 _CHAIN_SHARE = 3  # times the work of the exact plan goes to chains, until one of them succeeds
+_HOPEFUL_SHARE = 12  # the same, once only the chains are seen to be on their way
 _GROWTH = 2
 
 
@@ -74,6 +75,9 @@ class Chooser:
         self.progress.follow(chains)
         with self._naming_variables(part, chains):
             while not chains.settle(_CHAIN_SHARE * work, limits):
+                is_hopeful = chains.is_in_sight and not part.status.is_measured
+                if is_hopeful and chains.settle(_HOPEFUL_SHARE * work, limits):
+                    break
                 work *= _GROWTH
                 if race := part.race_within(owed, work, limits):
                     return race

@@ -69,6 +69,7 @@ class Chains:
         self._rng = rng
         self._starts = Starts(self.space)
         self._tuning_rounds = 0
+        self._height_is_open = not self.space.hidden
         self._forms = _forms(landscape)
         self._trace = Trace(CHAINS, landscape.program.upper)
         self._spacing = 8 + len(landscape.free) // 8  # feasible steps between records
@@ -79,6 +80,10 @@ class Chains:
     @property
     def is_tuned(self) -> bool:
         return self._tuning_rounds >= _TUNING_ROUNDS
+
+    @property
+    def is_in_sight(self) -> bool:
+        return self.agreement is not None and self.agreement.is_in_sight
 
     @property
     def phase(self) -> str:
@@ -97,7 +102,7 @@ class Chains:
     def patience(self) -> float:
         """The work after which chains that do not agree are given up, if no time limit is set."""
         patience = _LEAST_PATIENCE + _PATIENT_SWEEPS * self.space.landscape.sweep_work
-        return patience * (_HOPE if self.agreement and self.agreement.is_in_sight else 1)
+        return patience * (_HOPE if self.is_in_sight else 1)
 
     @property
     def slowest(self) -> Ints:
@@ -170,7 +175,8 @@ class Chains:
         )
         self._tuning_rounds += 1
         self._retune(stretches)
-        if self._tuning_rounds >= _LEAST_TUNING_ROUNDS and is_flat(_histogram(stretches)):
+        is_done = is_flat(_histogram(stretches)) or self.penalties.are_waived
+        if self._tuning_rounds >= _LEAST_TUNING_ROUNDS and is_done:
             self._tuning_rounds = _TUNING_ROUNDS
 
     def _record(self, limits: Limits) -> None:
@@ -194,7 +200,7 @@ class Chains:
         if not self.agreement.holds:
             self._trace.halve()
             self._spacing *= 2
-            if self.space.spent > _FIRST_TRIAL and not self.space.hidden:
+            if self.space.spent > _FIRST_TRIAL and self._height_is_open:
                 self._try_heights(limits)
             return
         next_record = partial(self._scout_record, limits)
@@ -216,7 +222,10 @@ class Chains:
             return self.walk(penalties, [orders] * CHAINS, self._rng, limits)
 
         work = _TRIAL_SHARE * self.space.spent / CHAINS
+        height = self.penalties.height
         self.penalties = best_height(self.penalties, walk, work)
+        # A trial that was long enough for the chains to forget is not worth repeating.
+        self._height_is_open = self.penalties.height != height or not self.is_in_sight
 
     def _scout_record(self, limits: Limits, scout: AnyWalker) -> Ints:
         orders = Orders(self._spacing, 1, 4 * self.record_work)

@@ -35,6 +35,11 @@ class Penalties:
     def height(self) -> int:
         return len(self.table) - 1
 
+    @property
+    def are_waived(self) -> bool:
+        """Whether rows are broken so seldom that tuning has made it free."""
+        return not self.table.any()
+
     def flattened(self, histogram: Ints) -> "Penalties":
         """Dearer where a chain stayed too long, and cheaper elsewhere."""
         if 2 * histogram[-1] > histogram.sum():  # mostly past the table, where nothing is learnt
