@@ -13,6 +13,7 @@ import pytest
 from exact import FITS, MODELS, log_weights, p_value
 
 import truedraw as td
+from truedraw.model.pulp_io import add_variable
 
 
 def too_hard(size=60):
@@ -25,7 +26,7 @@ def too_hard(size=60):
 
 def test_an_infeasible_problem_names_the_rows_that_conflict():
     problem = pulp.LpProblem("p")
-    x, y, z = (problem.add_variable(name, 0, 9, cat="Integer") for name in "xyz")
+    x, y, z = (add_variable(problem, name, 0, 9, cat="Integer") for name in "xyz")
     problem += x + y >= 12, "demand"
     problem += y + z <= 15, "harmless"
     problem += 2 * x + 3 * y <= 20, "budget"

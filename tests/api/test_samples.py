@@ -4,12 +4,13 @@ import pytest
 from exact import FITS, MODELS, log_weights, log_z, p_value
 
 import truedraw as td
+from truedraw.model.pulp_io import add_variable
 
 
 def shop(sense=pulp.LpMaximize):
     problem = pulp.LpProblem("shop", sense)
-    x = problem.add_variable("x", 0, 3, cat="Integer")
-    y = problem.add_variable("y", cat="Binary")
+    x = add_variable(problem, "x", 0, 3, cat="Integer")
+    y = add_variable(problem, "y", cat="Binary")
     problem += x + 2 * y
     problem += x + 2 * y <= 3
     return problem, x, y
@@ -44,7 +45,7 @@ def test_the_views_agree():
 
 def test_assign_completes_the_variables_that_were_not_sampled():
     problem, x, y = shop()
-    z = problem.add_variable("z", 0, 10)
+    z = add_variable(problem, "z", 0, 10)
     problem += z <= 0.5 * x + 0.25
     problem.setObjective(x + z)
     samples = td.sample(problem, 4, over={"first": x, "rest": [y]}, seed=0)

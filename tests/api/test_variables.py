@@ -7,13 +7,14 @@ import pulp
 import pytest
 
 import truedraw as td
+from truedraw.model.pulp_io import add_variable
 
 
 @pytest.fixture
 def roster():
     problem = pulp.LpProblem("roster")
     keys = [(name, day) for name in ("Ann Lee", "Bo") for day in range(3)]
-    x = {key: problem.add_variable(f"x_{key}", cat="Binary") for key in keys}
+    x = {key: add_variable(problem, f"x_{key}", cat="Binary") for key in keys}
     for day in range(3):
         problem += x["Ann Lee", day] + x["Bo", day] == 1
     return problem, x
@@ -21,7 +22,9 @@ def roster():
 
 def test_a_sample_is_indexed_by_the_variables(roster):
     problem, x = roster
-    sample, stranger = td.sample(problem, seed=0)[0], pulp.LpProblem("p").add_variable("other")
+    sample = td.sample(problem, seed=0)[0]
+    other = pulp.LpProblem("other")  # PuLP 4's variables die with their problem
+    stranger = add_variable(other, "stranger")
     assert sample[x] == {key: sample[variable.name] for key, variable in x.items()}
     assert sample[x["Bo", 1]] == sample.get(x["Bo", 1]) == 1 - sample[x["Ann Lee", 1]]
     assert x["Bo", 1] in sample
@@ -75,7 +78,7 @@ def test_over_takes_patterns(over, names):
 
 def test_over_may_name_a_variable_that_no_row_mentions(roster):
     problem, x = roster
-    spare = problem.add_variable("spare", 0, 4, cat="Integer")
+    spare = add_variable(problem, "spare", 0, 4, cat="Integer")
     assert td.count(problem, over=[x, spare]) == 8 * 5
     td.sample(problem, over=[x, spare]).assign(0, problem)
     assert all(variable.varValue in (0, 1) for variable in x.values())

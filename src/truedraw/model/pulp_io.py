@@ -114,10 +114,14 @@ def pulp_problem(model: Model) -> Any:
 
 
 def add_variable(
-    problem: Any, name: str, low: float | None, high: float | None, category: str = "Continuous"
+    problem: Any,
+    name: str,
+    low: float | None = None,
+    high: float | None = None,
+    cat: str = "Continuous",
 ) -> Any:
     """PuLP 4 makes a variable only through its problem, which PuLP 2 cannot do."""
-    return getattr(problem, "add_variable", pulp.LpVariable)(name, low, high, category)
+    return getattr(problem, "add_variable", pulp.LpVariable)(name, low, high, cat)
 
 
 def constraints(problem: Any) -> list[Any]:
