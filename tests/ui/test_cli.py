@@ -48,6 +48,7 @@ def run(command):
         ("--beta 0.5 --method gumbel --backend highs", {"beta": 0.5, "method": "gumbel"}),
         ("--within 3 --time-limit 60 --memory-limit 1GB -j 1 --no-progress", {"within": 3}),
         ("--over c,a --no-replace", {"over": ["c", "a"], "replace": False}),
+        ("--within 40%", {"within": "40%"}),
         ("--over b --over c*", {"over": ["b", "c"]}),
     ],
 )

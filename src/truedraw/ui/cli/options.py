@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 
-from truedraw._errors import ModelError
 from truedraw.model import Model, read
 
 
@@ -19,10 +18,16 @@ def _bytes(text: str) -> int:
     return int(float(match[1]) * (1024 if match[3] else 1000) ** power)
 
 
+def _gap(text: str) -> float | str:
+    return text if "%" in text else float(text)
+
+
 beta = click.option(
     "--beta", default=0.0, help="Favour good objective values by exp(beta × gain); 0 is uniform."
 )
-within = click.option("--within", type=float, help="Only points within this gap of the optimum.")
+within = click.option(
+    "--within", type=_gap, metavar="GAP", help="Only points this near the optimum: 3.5, or 2%."
+)
 over = click.option(
     "--over",
     multiple=True,
@@ -57,24 +62,8 @@ def load(path: Path, keywords: dict[str, Any]) -> tuple[Model, dict[str, Any]]:
     given = {name: value for name, value in keywords.items() if value is not None}
     problem = read(path, encoding=given.pop("encoding", None), evidence=given.pop("evidence", None))
     if patterns := given.pop("over"):
-        given["over"] = _matching(patterns, problem.names)
+        given["over"] = list(patterns)
     return problem, given
-
-
-def _matching(patterns: tuple[str, ...], names: tuple[str, ...]) -> list[str]:
-    from fnmatch import filter as matches
-
-    known = set(names)
-    chosen: list[str] = []
-    for pattern in patterns:
-        # A comma inside brackets belongs to a name such as x(1,2).
-        for part in [pattern] if pattern in known else re.split(r",(?![^(\[]*[)\]])", pattern):
-            part = part.strip()
-            found = [part] if part in known else matches(names, re.sub(r"[\[?]", r"[\g<0>]", part))
-            if not found:
-                raise ModelError(f"--over names {part!r}, which is not a variable of the model")
-            chosen += found
-    return list(dict.fromkeys(chosen))
 
 
 def item_options(command: Callable[..., Any]) -> Any:
