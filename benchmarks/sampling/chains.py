@@ -35,7 +35,7 @@ CHECKED = [
     f"{name}-half"
     for name in [
         *("wedding", "santa", "sortition", "teams", "exam", "table3", "degrees", "colouring"),
-        *("bin_packing", "menu", "config", "job_shop"),
+        *("bin_packing", "menu", "config", "job_shop", "round_robin"),
     ]
 ]
 TIMED = ["santa", "menu", "portfolio", "config", "exam", "trial", "teams", "sortition", "wedding"]

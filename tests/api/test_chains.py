@@ -10,6 +10,7 @@ from scipy.linalg import block_diag
 from scipy.special import comb
 
 import truedraw as td
+from benchmarks.sampling import field
 from truedraw.api import sources
 from truedraw.engine.chain import ensemble, scouts
 from truedraw.engine.chain.landscape import Landscape
@@ -38,15 +39,15 @@ def magnet(size, flipped):
     No variable is constant in the wide well. The first `flipped` spins are negated.
     """
     first, second = np.triu_indices(size, 1)
-    unit, field, coupling = np.eye(size + len(first)), -5.0, 10.3 / (size - 1)
+    unit, pull, coupling = np.eye(size + len(first)), -5.0, 10.3 / (size - 1)
     negated = np.arange(size) < flipped
     spins, both = unit[:size] * np.where(negated, -1, 1)[:, None], unit[size:]
     a, b, one_a, one_b = spins[first], spins[second], 1 * negated[first], 1 * negated[second]
     A = np.vstack([both - a, both - b, a + b - both])
-    weight = field * spins.sum(axis=0) + coupling * both.sum(axis=0)
+    weight = pull * spins.sum(axis=0) + coupling * both.sum(axis=0)
     model = td.Model.from_arrays(A, None, np.r_[one_a, one_b, 1 - one_a - one_b], log_weight=weight)
     ones = np.arange(size + 1)
-    mass = comb(size, ones) * np.exp(field * ones + coupling * comb(ones, 2))
+    mass = comb(size, ones) * np.exp(pull * ones + coupling * comb(ones, 2))
     return model, negated, mass[ones > size / 2].sum() / mass.sum()
 
 
@@ -160,6 +161,20 @@ def test_exact_false_chooses_for_each_part(monkeypatch):
     assert samples.stats.method == "chain"
     assert [target.program.size for target in started] == [400]
     assert abs(samples.values[:, :400].mean(axis=0) - 0.5).max() < 0.17
+
+
+def test_exact_false_draws_exactly_where_the_chains_fail(monkeypatch):
+    monkeypatch.setattr(ensemble.Chains, "patience", 0)
+    monkeypatch.setattr(sources, "_QUICK_WORK", 1)
+    model = MODELS["knapsack"]()
+    samples = td.sample(model, 2000, seed=0, exact=False)
+    assert samples.exact
+    assert p_value(samples.values, log_weights(model)) > FITS
+
+
+def test_a_league_whose_schedules_lie_far_apart():
+    model = td.Model.from_pulp(field.round_robin(1 / 3))
+    assert td.check(model, chain(model, 2000)).passed
 
 
 def test_exact_must_be_a_truth_value():

@@ -83,6 +83,11 @@ def test_an_infeasible_model_has_no_forecast():
         td.forecast(td.Model.from_arrays([[2, 2, 2]], 3, 3))
 
 
+def test_a_forecast_needs_no_room_for_tables():
+    result = td.forecast(tables(6), memory_limit=0, seed=0)
+    assert abs(result.log_count - math.log(td.count(tables(6)))) < 3.5 * result.stderr < 0.5
+
+
 def test_a_hopeless_run_points_to_chains():
     with pytest.raises(td.LimitError, match="exact=False") as caught:
         td.sample(tables(24), 100, time_limit=1)

@@ -26,7 +26,9 @@ def advice(error: LimitError, options: Options, progress: Progress, limits: Limi
     tries = [] if options.method in ("auto", "chain") else ['method="auto"']
     left = progress.seconds_left()
     if isinstance(error, DisagreementError):
-        return "Discard those, and call again: this sampler's chains will run for longer first"
+        return (
+            "Discard those. Call this sampler again, and its chains run longer; or change the seed"
+        )
     if limits.seconds_left() > _EARLY:
         outlook = "More time would not help. "
         tries.append("a higher memory_limit")

@@ -30,7 +30,6 @@ _ANNEALING = 1.5e9
 _LEAST_SHARE = 0.05
 _EARLIER = 16  # times less planning gives the other point of the trend
 _MOST_PLANNING = 2e11  # about where envelopes fill the default memory
-_QUICK_EDGES = 2**16
 _ACCEPTED, _MOST_ACCEPTED = 30, 10_000  # proposals, to estimate ln Z from
 _TIMED_WORK = 2e7
 _UNKNOWN = Estimate(math.nan, math.inf)
@@ -123,8 +122,8 @@ def _look(part: Planner, share: float, n: int, rng: np.random.Generator, limits:
     part.race_within(n, work, limits)
     planning, status = time.time() - start, part.status
     race = status.race
-    assert earlier is not None
-    assert race is not None
+    if earlier is None or race is None:
+        raise LimitError("no envelope fits in memory_limit")
     if race.envelope.exact or (status.is_measured and _ACCEPTED * race.work <= work):
         log_z = _by_envelope(part, race, work, rng, limits)
     else:
@@ -149,7 +148,7 @@ def _by_envelope(
 ) -> Estimate:
     if not race.envelope.exact:
         with suppress(LimitError):
-            return Estimate(totals.log_partition(part, limits, _QUICK_EDGES), 0)
+            return Estimate(totals.log_partition(part, limits, work / _EARLIER), 0)
     accepted = int(np.clip(work / 4 / (1 + race.work), _ACCEPTED, _MOST_ACCEPTED))
     return Estimate(*estimates.from_acceptance(race, accepted, rng, limits))
 

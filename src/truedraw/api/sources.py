@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -22,6 +22,7 @@ _QUICK_WORK = 5e8  # exact draws that take no more than this are used without a 
 _CHAIN_SHARE = 3  # times the work of the exact plan goes to chains, until one of them succeeds
 _HOPEFUL_SHARE = 12  # the same, once only the chains are seen to be on their way
 _GROWTH = 2
+_IMPATIENT = "the work allowed without a time_limit was spent"
 
 
 class UnsettledError(LimitError):
@@ -62,7 +63,8 @@ class Chooser:
         self.progress.follow(chains)
         with self._naming_variables(part, chains):
             while not chains.settled:
-                _check_patience(chains, limits)
+                if _is_out_of_patience(chains, limits):
+                    raise LimitError(_IMPATIENT)
                 chains.advance(limits)
         return chains
 
@@ -81,7 +83,12 @@ class Chooser:
                 work *= _GROWTH
                 if race := part.race_within(owed, work, limits):
                     return race
-                _check_patience(chains, limits)
+                if _is_out_of_patience(chains, limits):
+                    # Slow exact samples are better than none.
+                    self.progress.follow(part)
+                    with suppress(LimitError):
+                        return part.race(owed, limits)
+                    raise LimitError(_IMPATIENT)
         # Many samples can pay for an exact plan that a few could not.
         worth = max(owed, CHAINS) * chains.record_work / _CHAIN_SHARE
         race = part.race_within(owed, worth, limits) if worth > work else None
@@ -123,6 +130,5 @@ def has_rows(part: Planner) -> bool:
     return bool(program.size and (program.A.nnz or part.target.extension))
 
 
-def _check_patience(chains: Chains, limits: Limits) -> None:
-    if limits.deadline == math.inf and chains.space.spent > chains.patience:
-        raise LimitError("the work allowed without a time_limit was spent")
+def _is_out_of_patience(chains: Chains, limits: Limits) -> bool:
+    return limits.deadline == math.inf and chains.space.spent > chains.patience

@@ -11,6 +11,7 @@ from truedraw._limits import Limits
 from truedraw.api.distribution import Distribution, naming_conflicts
 from truedraw.api.options import Options, Seed, seed_sequence, whole_number
 from truedraw.api.sources import Chooser, has_rows
+from truedraw.api.within import Within
 from truedraw.engine import estimates, totals
 from truedraw.engine.chain.ensemble import Chains
 from truedraw.engine.chain.mass import log_mass, visible
@@ -34,7 +35,7 @@ class LogPartition:
 def count(
     problem: Any,
     *,
-    within: float | None = None,
+    within: Within = None,
     over: Any = None,
     time_limit: float | None = None,
     memory_limit: float | None = None,
@@ -61,7 +62,7 @@ def log_partition(
     n: int = 1000,
     seed: Seed = None,
     backend: Any = "highs",
-    within: float | None = None,
+    within: Within = None,
     over: Any = None,
     time_limit: float | None = None,
     memory_limit: float | None = None,
