@@ -5,13 +5,17 @@ The clock only ever stops a run. It never steers one, so a seed stays repeatable
 
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import TypeVar
 
 from truedraw._errors import LimitError
 
 DEFAULT_MEMORY = 1_500_000_000
+
+_QUICK_TERMS = 200_000  # a kernel's pass over so many takes a fraction of a second
+_POLL_SECONDS = 0.05
 
 T = TypeVar("T")
 
@@ -40,3 +44,19 @@ class Limits:
             if time.time() >= self.deadline:
                 self.check_time()
             yield item
+
+    def wait_for(self, job: Callable[[], T], terms: int) -> T:
+        """The result of a kernel's pass over so many terms, which cannot look at the clock.
+
+        A long one runs in a thread. At the deadline it is left to end there, so it must change
+        nothing that is used afterwards.
+        """
+        self.check_time()
+        if terms <= _QUICK_TERMS:
+            return job()
+        pool = ThreadPoolExecutor(1)
+        running = pool.submit(job)
+        pool.shutdown(wait=False)
+        while not wait([running], _POLL_SECONDS).done:
+            self.check_time()
+        return running.result()

@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ import pytest
 from exact import FITS, MODELS, log_weights, p_value
 
 import truedraw as td
+from truedraw._limits import Limits
 from truedraw.model.pulp_io import add_variable
 
 
@@ -119,3 +121,13 @@ def test_ctrl_c_ends_a_run_that_would_not_end():
             assert b"KeyboardInterrupt" in process.communicate(timeout=60)[1]
         finally:
             process.kill()
+
+
+def test_a_long_kernel_is_not_waited_for_past_the_deadline():
+    ended = threading.Event()
+    try:
+        with pytest.raises(td.LimitError, match="time_limit"):
+            Limits(time.time() + 0.1).wait_for(ended.wait, terms=10**6)
+    finally:
+        ended.set()
+    assert Limits().wait_for(lambda: 7, terms=10**6) == 7

@@ -1,8 +1,11 @@
 """The ways to compile a program. Each wins on some models by orders of magnitude."""
 
+from functools import partial
+
 import numpy as np
 
 from truedraw._core import kernels
+from truedraw._limits import Limits
 from truedraw.engine import costs
 from truedraw.engine.refiners.compiling import Compiler
 from truedraw.engine.structure import Structure
@@ -30,8 +33,8 @@ class TableCompiler(Compiler):
     def digits(self) -> Digits:
         return self.structure.layout.digits
 
-    def start(self) -> kernels.Compilation | None:
-        shapes = self.structure.layout.shapes
+    def start(self, limits: Limits) -> kernels.Compilation | None:
+        shapes = self.structure.layout.shapes(limits)
         return kernels.Tables(shapes[self._rank]) if self._rank < len(shapes) else None
 
 
@@ -44,10 +47,13 @@ class Eliminator(Compiler):
         super().__init__(structure, target)
         self.setup_work = 4 * costs.NUMPY_STEP + 4 * costs.SHAPE_TERM * structure.program.A.nnz
 
-    def start(self) -> kernels.Compilation | None:
+    def start(self, limits: Limits) -> kernels.Compilation | None:
         structure = self.structure
         planning = 10**6 + 20 * _ORDERING_TERM * structure.program.A.nnz
-        return kernels.Elimination(structure.rows, structure.definitions, min(planning, 5 * 10**8))
+        plan = partial(
+            kernels.Elimination, structure.rows, structure.definitions, min(planning, 5 * 10**8)
+        )
+        return limits.wait_for(plan, structure.program.A.nnz)
 
 
 class Searcher(Compiler):
@@ -72,7 +78,7 @@ class Searcher(Compiler):
     def _with_hidden(self) -> Program | None:
         return self.target.extension.program if self.target.extension else None
 
-    def start(self) -> kernels.Compilation:
+    def start(self, limits: Limits) -> kernels.Compilation:
         sampled = self.structure.program.size
         program = self._with_hidden or self.structure.program
         rows = self.structure.rows if program is self.structure.program else program.compiled()
@@ -82,7 +88,10 @@ class Searcher(Compiler):
         if self._fail_first:
             return kernels.Search(rows, sampled, visible, np.zeros(0))
         most_work = min(10**5 + _ORDERING_TERM * program.A.nnz, 5 * 10**7)
-        tree = kernels.Decomposition(rows, visible, _LONGEST_CLIQUE, False, 0, most_work)
+        decompose = partial(
+            kernels.Decomposition, rows, visible, _LONGEST_CLIQUE, False, 0, most_work
+        )
+        tree = limits.wait_for(decompose, program.A.nnz)
         return kernels.Search(rows, sampled, visible, np.argsort(tree.order()).astype(float))
 
 

@@ -42,7 +42,7 @@ class Compiler(HasTransients, ABC):
         self._stopped = False
 
     @abstractmethod
-    def start(self) -> kernels.Compilation | None:
+    def start(self, limits: Limits) -> kernels.Compilation | None:
         """A new run; None if this way does not apply."""
 
     @property
@@ -116,10 +116,12 @@ class Compiler(HasTransients, ABC):
 
     @transient
     def _compilation(self) -> kernels.Compilation | None:
-        return self.start()
+        """The present run. None before it starts, and after pickling."""
+        return None
 
     def _run(self, goal: float, limits: Limits, in_pieces: bool) -> Iterator[kernels.Graph]:
-        fresh = not self.running
+        if fresh := not self.running:
+            self._compilation = self.start(limits)
         if (compilation := self._compilation) is None:
             self._stopped = True
             return

@@ -85,8 +85,8 @@ class Relaxer:
     def _product(self, limits: Limits) -> _Built:
         self.spent += self.next_work / 2
         layout = self._structure.layout
-        shape = layout.shapes[0]
-        self._shapes = list(range(len(layout.shapes)))
+        shape = layout.shapes(limits)[0]
+        self._shapes = list(range(len(layout.shapes(limits))))
         open_rows = shape.open_rows().astype(int)
         built = self._tilted(Diagram(shape.product(), layout.digits), open_rows, 0, limits)
         self._build_work = 2 * self.spent * len(self._shapes) if len(built.forgotten) else math.inf
@@ -118,7 +118,7 @@ class Relaxer:
         layout = self._structure.layout
         most_edges = _FIRST_EDGES * _GROWTH**self._level
         in_all = min(limits.memory / _EDGE_BYTES, 2**30)
-        tables = kernels.Tables(layout.shapes[shape], self._losses, most_edges, in_all)
+        tables = kernels.Tables(layout.shapes(limits)[shape], self._losses, most_edges, in_all)
         while not tables.run(tables.work + int(costs.SLICE / costs.TABLE_UNIT), 2**62):
             limits.check_time()
         self.spent += costs.TABLE_UNIT * tables.work

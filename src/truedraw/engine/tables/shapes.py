@@ -1,10 +1,12 @@
 """A *shape* is an order in which tables join the variables: along a path, or along a tree."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from truedraw._core import kernels
+from truedraw._limits import Limits
 from truedraw.engine.tables.digits import Digits
 from truedraw.engine.tables.switches import switch_rows
 from truedraw.program.program import Program
@@ -32,21 +34,27 @@ class Layout:
             rows if self.program is source else self.digits.rewrite(self.program).compiled()
         )
         self._inputs = self._in_digits(*definitions.gate_inputs(rows, _MOST_GATE_INPUTS))
+        self._shapes: list[kernels.Shape] = []
 
-    @cached_property
-    def shapes(self) -> list[kernels.Shape]:
+    def shapes(self, limits: Limits) -> list[kernels.Shape]:
         """The one with the least bound on its edges comes first."""
+        if not self._shapes:
+            self._shapes = self._ranked(limits)
+        return self._shapes
+
+    def _ranked(self, limits: Limits) -> list[kernels.Shape]:
         maker = kernels.Shapes(self._rows, *self._inputs, self._switches)
-        written = maker.written()
+        written = limits.wait_for(maker.written, self.program.A.nnz)
         if (written_size := _log_edges(written)) <= _FEW_EDGES_LOG2:
             return [written]
-        others = (
-            maker.row_closing(equalities_first=True),
-            maker.row_closing(equalities_first=False),
-            maker.barycentres(),
-            maker.largest_first(),
-            maker.tree(),
-        )
+        ways: list[Callable[[], kernels.Shape | None]] = [
+            partial(maker.row_closing, equalities_first=True),
+            partial(maker.row_closing, equalities_first=False),
+            maker.barycentres,
+            maker.largest_first,
+            maker.tree,
+        ]
+        others = (limits.wait_for(way, self.program.A.nnz) for way in ways)
         sized = [(written_size - _WRITTEN_BONUS_LOG2, written)]
         sized += [(_log_edges(shape), shape) for shape in others if shape is not None]
         return [shape for _, shape in sorted(sized, key=lambda pair: pair[0])]
