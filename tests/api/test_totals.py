@@ -11,6 +11,7 @@ from scipy import stats
 
 import truedraw as td
 from truedraw.api import totals
+from truedraw.engine import planner
 
 DATA = Path(__file__).parents[3] / "shared" / "data" / "models"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public model files are not here")
@@ -28,12 +29,18 @@ def test_exact_totals_match_enumeration(model):
         assert result.exact
 
 
+def untilted(splitter):
+    return None if splitter.envelope else splitter
+
+
 @pytest.mark.parametrize("method", ["auto", "gumbel"])
 def test_the_interval_of_an_estimate_covers_at_its_rate(method, monkeypatch):
     def too_wide(*_):
         raise td.LimitError
 
     monkeypatch.setattr(totals.totals, "log_partition", too_wide)
+    if method == "auto":  # which would compile so small a model for its samples too
+        monkeypatch.setattr(planner, "next_in_turn", lambda refiners, _: untilted(refiners[-1]))
     truth = log_z(log_weights(model := MODELS["parts"]()))
     results = [td.log_partition(model, method=method, n=20, seed=seed) for seed in range(200)]
     assert not any(result.exact for result in results)

@@ -15,7 +15,7 @@ def boxed(planner, steps):
     splitter = Splitter(planner.structure, planner.target)
     for _ in range(steps):
         splitter.next_work = 2e6  # a few rounds of cuts, which leave some boxes wide
-        splitter.refine(LIMITS)
+        splitter.refine(LIMITS) or splitter.refine(LIMITS)
     return splitter.envelope
 
 

@@ -1,4 +1,5 @@
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
@@ -84,6 +85,22 @@ void bind_shapes(nb::module_& module) {
         .def("tree", &Shapes::tree, WithoutGil());
 }
 
+std::vector<Propagator::Bounds> box_within(const Rows& rows, const Input<int64_t>& lower,
+                                           const Input<int64_t>& upper) {
+    if (lower.size() != upper.size() || lower.size() > rows.upper.size()) {
+        throw std::invalid_argument("two ends for each leading variable");
+    }
+    std::vector<Propagator::Bounds> box;
+    for (size_t k = 0; k < lower.size(); ++k) {
+        const Propagator::Bounds range{lower.data()[k], upper.data()[k]};
+        if (range.lower < 0 || range.lower > range.upper || range.upper > rows.upper[k]) {
+            throw std::invalid_argument("a range is empty, or outside its variable's");
+        }
+        box.push_back(range);
+    }
+    return box;
+}
+
 void bind_search(nb::module_& module) {
     nb::class_<Decomposition>(module, "Decomposition",
                               "An order in which to eliminate the variables.")
@@ -115,6 +132,17 @@ void bind_search(nb::module_& module) {
                 without_gil([&] { new (self) Search(rows, sampled, std::move(branching)); });
             },
             "rows"_a, "sampled"_a, "visible"_a, "priority"_a, nb::keep_alive<1, 2>());
+    module.def(
+        "has_point",
+        [](const Rows& rows, const Input<int64_t>& lower, const Input<int64_t>& upper,
+           int64_t most_work) {
+            const std::vector<Propagator::Bounds> box = box_within(rows, lower, upper);
+            int64_t work = 0;
+            const auto found = without_gil([&] { return has_point(rows, box, most_work, work); });
+            return std::make_pair(found, work);
+        },
+        "rows"_a, "lower"_a, "upper"_a, "most_work"_a,
+        "Whether a point has its leading variables in these ranges, if known; and the work.");
 }
 
 }  // namespace

@@ -211,6 +211,13 @@ class Search(Compilation):
         priority: NDArray[numpy.float64],
     ) -> None: ...
 
+def has_point(
+    rows: Rows, lower: NDArray[numpy.int64], upper: NDArray[numpy.int64], most_work: int
+) -> tuple[bool | None, int]:
+    """
+    Whether a point has its leading variables in these ranges, if known; and the work.
+    """
+
 class Tables(Compilation):
     """Bottom up. Given losses, it forgets rows to keep joins small."""
 

@@ -10,6 +10,10 @@ namespace truedraw {
 
 class Propagator {
   public:
+    struct Bounds {
+        int64_t lower;
+        int64_t upper;
+    };
     // A row under the current ranges. Its activity is somewhere in an interval of length `span`.
     struct Slack {
         int64_t rise;  // how far it may rise from the least activity
@@ -40,10 +44,6 @@ class Propagator {
     void undo(size_t mark);
 
   private:
-    struct Bounds {
-        int64_t lower;
-        int64_t upper;
-    };
     struct Change {
         int32_t variable;
         Bounds before;

@@ -4,7 +4,8 @@
 
 namespace truedraw {
 
-Search::Search(const Rows& rows, int32_t sampled, Branching branching)
+Search::Search(const Rows& rows, int32_t sampled, Branching branching,
+               const std::vector<Propagator::Bounds>& box)
     : branching_(std::move(branching)),
       state_(rows),
       components_(rows, state_, branching_),
@@ -12,6 +13,9 @@ Search::Search(const Rows& rows, int32_t sampled, Branching branching)
     // The root decides nothing: it is one "half" that holds everything.
     Frame& root = frames_.emplace_back(Frame{{0, rows.variables(), {}, -1}, state_.mark()});
     root.halves_begun = 2;
+    for (size_t variable = 0; variable < box.size(); ++variable) {
+        state_.narrow(static_cast<int32_t>(variable), box[variable].lower, box[variable].upper);
+    }
     expand(root);
 }
 
@@ -108,6 +112,16 @@ bool Search::run(int64_t until, int64_t room) {
         }
     }
     return frames_.empty();
+}
+
+std::optional<bool> has_point(const Rows& rows, const std::vector<Propagator::Bounds>& box,
+                              int64_t most_work, int64_t& work) {
+    constexpr int64_t kRoom = int64_t{1} << 26;
+    Search search(rows, 0, {std::vector<uint8_t>(rows.variables()), {}}, box);
+    const bool finished = search.run(most_work, kRoom);
+    work += search.work();
+    if (!finished) return std::nullopt;
+    return !search.take().roots.empty();
 }
 
 }  // namespace truedraw

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "cache.hpp"
@@ -19,7 +20,9 @@ namespace truedraw {
 
 class Search : public Compilation {
   public:
-    Search(const Rows& rows, int32_t sampled, Branching branching);
+    // `box` narrows the ranges of the leading variables, each to a nonempty part.
+    Search(const Rows& rows, int32_t sampled, Branching branching,
+           const std::vector<Propagator::Bounds>& box = {});
 
     bool run(int64_t until, int64_t room) override;
     int64_t work() const override {
@@ -62,5 +65,9 @@ class Search : public Compilation {
     std::vector<Component> children_;
     int64_t decisions_ = 0;
 };
+
+// Whether the rows have a point in the box; nothing if `most_work` does not tell. Adds to `work`.
+std::optional<bool> has_point(const Rows& rows, const std::vector<Propagator::Bounds>& box,
+                              int64_t most_work, int64_t& work);
 
 }  // namespace truedraw

@@ -5,6 +5,8 @@ samples on a busy machine. A wrong price costs only speed. `benchmarks/sampling/
 them.
 """
 
+from truedraw.program.extension import Extension
+
 # One unit of each compilation's own count.
 TABLE_UNIT = 1.2
 SEARCH_UNIT = 6.0
@@ -14,7 +16,7 @@ DECOMPOSITION_UNIT = 8.0
 # Setting up, for each term of the rows.
 SHAPE_TERM = 150.0
 SEARCH_TERM = 150.0
-DEFINITION_TERM = 150.0
+DEFINITION_TERM = 1000.0
 
 WEIGHED_EDGE = 12.0  # one pass over a graph
 
@@ -28,7 +30,16 @@ MATCHING_STEP = 1.5
 POINT_CELL = 10.0  # each variable of an accepted point, on its way to the user
 
 NUMPY_STEP = 1e5  # a few dozen calls to numpy on small arrays
-SOLVER_CALL = 5e5  # asking HiGHS whether a point or a box extends to the hidden variables
+SOLVER_CALL = 5e5  # asking an LP whether a point or a box extends to the hidden variables
+SOLVER_TERM = 2e3
 ARRIVAL = 5e5  # one arrival of a Gumbel search, with its share of the LPs
 
 SLICE = 3e7  # the most that a kernel does between looks at the limits
+
+
+def extension_work(extension: Extension | None) -> float:
+    """Of all that it has been asked so far."""
+    if extension is None:
+        return 0.0
+    solve = SOLVER_CALL + SOLVER_TERM * extension.entries
+    return SEARCH_UNIT * extension.searched + solve * extension.solves

@@ -3,15 +3,16 @@
 import numpy as np
 
 from truedraw._limits import Limits
+from truedraw.engine import costs
 from truedraw.model import Floats
 from truedraw.program.target import Target
 
 _BATCH = 64
-_MOST_SOLVES = 2**18
+_MOST_BOXES = 2**18
 
 
 class Listing:
-    """Halves the boxes in which HiGHS finds an extension, until they are points."""
+    """Halves the boxes that have an extension, until they are points."""
 
     def __init__(self, target: Target) -> None:
         self._target = target
@@ -19,20 +20,23 @@ class Listing:
         upper = target.program.upper[:, None].copy()
         self._waiting = [(np.zeros_like(upper), upper)]
         self._found: list[Floats] = []
-        self.solves = 0
+        self._spent = 0.0
+        self.boxes = 0
 
     @property
     def is_full(self) -> bool:
-        return self.solves >= _MOST_SOLVES
+        return self.boxes >= _MOST_BOXES
 
     @property
     def log_weights(self) -> Floats:
         return np.concatenate(self._found)
 
-    def go_on(self, solves: float, limits: Limits) -> bool:
-        """Until about that many solves in all. True once every point is listed."""
-        while self._waiting and self.solves < solves and not self.is_full:
+    def go_on(self, work: float, limits: Limits) -> bool:
+        """Until about that much work in all. True once every point is listed."""
+        while self._waiting and self._spent < work and not self.is_full:
+            before = costs.extension_work(self._target.extension)
             self._visit(*self._waiting.pop(), limits)
+            self._spent += costs.NUMPY_STEP + costs.extension_work(self._target.extension) - before
         return not self._waiting
 
     def _visit(self, lower: Floats, upper: Floats, limits: Limits) -> None:
@@ -41,7 +45,7 @@ class Listing:
         alive = self._rows.propagate(lower, upper).astype(bool)
         lower = lower[:, alive]
         upper = upper[:, alive]
-        self.solves += lower.shape[1]
+        self.boxes += lower.shape[1]
         hidden = target.extension.heaviest(lower, upper, limits)
         single = (lower == upper).all(axis=0)
         feasible = hidden > -np.inf

@@ -37,9 +37,10 @@ class Race:
         if extension is None or self.envelope.exact:
             return batch
         # A second, independent test makes up the hidden variables' factor of p̃/q.
+        before = costs.extension_work(extension)
         excess = extension.heaviest(batch.points, batch.points, limits) - batch.hidden
         kept = rng.standard_exponential(len(excess)) >= -excess
-        work = batch.work + costs.SOLVER_CALL * len(excess)
+        work = batch.work + costs.extension_work(extension) - before
         return Accepted(batch.points[:, kept], 0.0, batch.proposed, work)
 
     def draw(self, n: int, rng: np.random.Generator, limits: Limits, tally: Tally) -> Floats:

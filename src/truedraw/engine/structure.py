@@ -5,9 +5,9 @@ from functools import cached_property
 from truedraw._core import kernels
 from truedraw.engine.envelopes.computed import Computed
 from truedraw.engine.tables.shapes import Layout
-from truedraw.engine.transient import HasTransients, transient
 from truedraw.presolve.determined import definitions
 from truedraw.program.program import Program
+from truedraw.program.transient import HasTransients, transient
 
 
 class Structure(HasTransients):

@@ -9,7 +9,6 @@ import numpy as np
 from truedraw._core import kernels
 from truedraw._errors import InfeasibleError, LimitError
 from truedraw._limits import Limits
-from truedraw.engine import costs
 from truedraw.engine.envelopes import geometric
 from truedraw.engine.listing import Listing
 from truedraw.engine.planner import Planner
@@ -78,12 +77,12 @@ def _listed(planner: Planner, limits: Limits, most_work: float) -> Floats | None
     listing = Listing(planner.target)
     work = _FIRST_TURN
     while not planner.exact_envelope(min(work, most_work), limits):
-        if listing.go_on(min(work, most_work) * _LISTING_SHARE / costs.SOLVER_CALL, limits):
+        if listing.go_on(min(work, most_work) * _LISTING_SHARE, limits):
             return listing.log_weights
         if work >= most_work or (listing.is_full and not planner.can_compile):
             raise LimitError(
                 "the variables outside `over` cannot be summed out, and listing the points one by "
-                f"one takes over {listing.solves} solves"
+                f"one tests over {listing.boxes} boxes"
             )
         work *= 2
     return None

@@ -8,7 +8,7 @@ projected out by Fourier–Motzkin. What is left stays hidden, for an LP or a se
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -16,7 +16,7 @@ import numpy as np
 from truedraw._limits import Limits
 from truedraw.backends.linear import Linear
 from truedraw.backends.reading import Reading
-from truedraw.model import Bools, Floats
+from truedraw.model import Bools, Floats, Ints
 from truedraw.model.numbers import NOISE
 from truedraw.presolve.proof import single_valued
 
@@ -44,6 +44,11 @@ class Projection:
     def fold(self, log_weight: Floats) -> tuple[Floats, float]:
         """Move the weight of substituted variables to the others; and the constant left over."""
         return _fold(self.substituted, log_weight)
+
+    def adopting(self, columns: Ints) -> "Projection":
+        """With these hidden variables, which the known ones determine, among the known."""
+        moved = np.isin(np.arange(len(self.known)), columns)
+        return replace(self, known=self.known | moved, hidden=self.hidden & ~moved)
 
 
 def _fold(substituted: tuple[tuple[int, Linear], ...], weight: Floats) -> tuple[Floats, float]:

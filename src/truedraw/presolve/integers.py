@@ -8,6 +8,7 @@ from fractions import Fraction
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from truedraw._core import kernels
 from truedraw._limits import Limits
 from truedraw.backends.linear import End, Linear, Number, ratio
 from truedraw.backends.reading import Reading
@@ -17,6 +18,8 @@ from truedraw.program.extension import Joint
 from truedraw.program.inequalities import row_sums, with_data
 from truedraw.program.program import Program
 from truedraw.program.scaling import LARGEST, WholeRow, as_program, has_same_points, whole_row
+
+_MOST_ADOPTED = 8  # for each known variable
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,18 @@ class IntegerForm:
     joint: Joint
     columns: Ints
     origin: Floats
+
+    def worth_adopting(self) -> Ints:
+        """The hidden integers that the known ones determine, unless they far outnumber those.
+
+        Once known they are open to every compiler, but each sample then has to carry them.
+        """
+        known, program = self.relaxed.size, self.joint.program
+        if program.size == known:
+            return self.columns[:0]
+        given = (np.arange(program.size) < known).astype(np.uint8)
+        found = np.flatnonzero(kernels.determined(program.compiled(), given))[known:]
+        return self.columns[found if len(found) <= _MOST_ADOPTED * known else found[:0]]
 
 
 def integer_form(

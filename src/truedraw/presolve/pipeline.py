@@ -31,20 +31,25 @@ class Presolved:
         sampled = sampled_columns(model, over)
         reading = Reading(model, limits)
         lower, upper = implied_bounds(reading, sampled, limits)
-        self._projection = rest = project(reading, sampled, (lower, upper), weight, limits)
+        rest = project(reading, sampled, (lower, upper), weight, limits)
         _refuse_undetermined(model, rest, over)
-        self.known = np.flatnonzero(rest.known)
-        self.columns = without_helpers(model, self.known) if over is None else over
         lower = np.where(rest.known, np.ceil(lower), lower)
         upper = np.where(rest.known, np.floor(upper), upper)
         if (lower > upper).any():
             raise InfeasibleError
-        self.reach = np.maximum(np.abs(lower), np.abs(upper))[self.known]
-        if (self.reach > LARGEST).any():
-            j = self.known[np.argmax(self.reach)]
+        reach = np.maximum(np.abs(lower), np.abs(upper))
+        if (reach[rest.known] > LARGEST).any():
+            j = int(np.argmax(np.where(rest.known, reach, 0)))
             raise too_wide(reading, j, max(lower[j], upper[j], key=abs))
 
         form = integer_form(reading, rest, lower, upper, limits)
+        if len(adopted := form.worth_adopting()):
+            rest = rest.adopting(adopted)
+            form = integer_form(reading, rest, lower, upper, limits)
+        self._projection = rest
+        self.known = np.flatnonzero(rest.known)
+        self.columns = without_helpers(model, self.known) if over is None else over
+        self.reach = reach[self.known]
         origin, self._hidden_origin = np.split(form.origin, [len(self.known)])
         self._hidden = form.columns[len(self.known) :]
         self._names = model.names
@@ -54,8 +59,11 @@ class Presolved:
         self._program, change = reduce(form.relaxed, start, limits, rewrite=is_whole)
         self._change = replace(change, offset=change.offset + origin)
         self._joint = reduced_joint(form.joint, self._program, change, limits)
-        if self._joint:
-            self._parts = components(links(self._joint, limits))
+        if joint := self._joint:
+            # A search takes a bundle apart again, and the LPs do not.
+            is_searched = not (joint.rows or joint.lower or weight[self._hidden].any())
+            ranges = joint.program.upper if bundle and is_searched else None
+            self._parts = components(links(joint, limits), ranges)
         else:
             self._parts = components(self._program.A, self._program.upper if bundle else None)
         self._programs = [self._part(*part) for part in limits.checked(self._parts)]

@@ -6,15 +6,22 @@ from functools import cached_property
 
 import numpy as np
 
+from truedraw._core import kernels
 from truedraw._limits import Limits
 from truedraw.backends.linear import End, Linear, System, Terms
 from truedraw.backends.lp import Lp
 from truedraw.backends.mip import Unbounded, optimum
 from truedraw.backends.reading import read_form
-from truedraw.model import Bools, Floats
+from truedraw.model import Bools, Floats, Ints
 from truedraw.program.program import Program
+from truedraw.program.transient import HasTransients, transient
 
 _REMEMBERED = 100_000
+# Units of search that a box gets before it goes to the LPs.
+_SEARCH_FLOOR = 10**5
+_SEARCH_ENTRY = 3000
+_SEARCH_CEILING = 10**8
+_SETUP_ENTRY = 10
 _SAME_WEIGHT = 1e-9  # of the largest: weights are floats, so sums that should agree differ a little
 
 
@@ -43,8 +50,11 @@ class Joint:
         )
 
 
-class Extension:
-    """A part's rows, and the `weight` of each hidden variable. There may be rows but no such."""
+class Extension(HasTransients):
+    """A part's rows, and the `weight` of each hidden variable. There may be rows but no such.
+
+    For the planner, it counts the units it has `searched`, and its `solves`, remembered or not.
+    """
 
     def __init__(self, joint: Joint, weight: Floats) -> None:
         self.weight = weight
@@ -52,6 +62,8 @@ class Extension:
         self._sampled = joint.program.size + len(joint.lower) - len(weight)
         self._system: System | None = None
         self._known: dict[bytes, float] = {}
+        self.searched = 0
+        self.solves = 0
 
     @property
     def program(self) -> Program | None:
@@ -74,12 +86,15 @@ class Extension:
         lp = None
         result = np.empty(lower.shape[1])
         boxes = zip(lower.T.astype(np.int64), upper.T.astype(np.int64), strict=True)
-        for k, (low, high) in enumerate(boxes):
+        for k, (low, high) in enumerate(limits.checked(boxes)):
+            if (found := self._search(low, high)) is not None:
+                result[k] = 0.0 if found else -np.inf
+                continue
+            self.solves += 1
             key = low.tobytes() + high.tobytes()
             if (value := self._known.get(key)) is None:
                 system, point = self.system(limits), low.tolist()
                 if not len(self.weight) and (low == high).all():
-                    limits.check_time()
                     value = 0.0 if all(row.holds(point) for row in system.rows) else -np.inf
                 else:
                     lp = lp or Lp(system)
@@ -110,6 +125,19 @@ class Extension:
     @cached_property
     def _cost(self) -> tuple[Terms, int]:
         return read_form(np.concatenate([np.zeros(self._sampled), -self.weight]))
+
+    @transient
+    def _rows(self) -> kernels.Rows | None:
+        return self.program.compiled() if self.program else None
+
+    def _search(self, low: Ints, high: Ints) -> bool | None:
+        """Whether the box has a point that extends, if a search of an LP's cost can tell."""
+        if self._rows is None:
+            return None
+        most_work = min(_SEARCH_FLOOR + _SEARCH_ENTRY * self.entries, _SEARCH_CEILING)
+        found, work = kernels.has_point(self._rows, low, high, most_work)
+        self.searched += work + _SETUP_ENTRY * self.entries
+        return found
 
     def _solve(self, lp: Lp, low: list[int], high: list[int], limits: Limits) -> float:
         system, n = lp.system, self._sampled

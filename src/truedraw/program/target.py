@@ -23,8 +23,8 @@ class Target:
         return (self.extension or self.program).system(limits)
 
     def hidden_bound(self, limits: Limits) -> float:
-        """The most log weight that any point's extension has; 0 if there is no extension."""
-        if self.extension is None:
+        """At least the log weight of any point's extension."""
+        if self.extension is None or not self.extension.weight.any():
             return 0.0
         upper = self.program.upper[:, None]
         bound = float(self.extension.heaviest(0 * upper, upper, limits)[0])

@@ -10,8 +10,8 @@ from truedraw.engine import costs
 from truedraw.engine.envelopes.box_region import BoxRegion
 from truedraw.engine.envelopes.protocol import Accepted, Region, kernel_seed
 from truedraw.engine.structure import Structure
-from truedraw.engine.transient import HasTransients, transient
 from truedraw.model import Floats, Ints
+from truedraw.program.transient import HasTransients, transient
 
 _TABLES = 9  # with an entry for each variable and box: five here, and four in the kernel
 

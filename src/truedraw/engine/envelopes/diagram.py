@@ -12,8 +12,8 @@ from truedraw.engine.envelopes.diagram_region import DiagramRegion, Weighed
 from truedraw.engine.envelopes.protocol import Accepted, Region, kernel_seed
 from truedraw.engine.envelopes.relaxed import Relaxed, none_relaxed
 from truedraw.engine.tables.digits import Digits
-from truedraw.engine.transient import HasTransients, transient
 from truedraw.model import Floats
+from truedraw.program.transient import HasTransients, transient
 
 _CHANCE_BYTES = 8  # of each edge
 

@@ -18,8 +18,8 @@ from truedraw.engine.envelopes.assignment import Assignment
 from truedraw.engine.envelopes.protocol import Accepted, Region, kernel_seed
 from truedraw.engine.envelopes.relaxed import Relaxed
 from truedraw.engine.envelopes.tilt import minimise, row_units
-from truedraw.engine.transient import HasTransients, transient
 from truedraw.model import Floats
+from truedraw.program.transient import HasTransients, transient
 
 _TILT_ITERATIONS = 30
 _BALANCING_ROUNDS = 12

@@ -10,8 +10,8 @@ from truedraw.engine import costs
 from truedraw.engine.envelopes.diagram import Diagram, DiagramEnvelope
 from truedraw.engine.structure import Structure
 from truedraw.engine.tables.digits import Digits
-from truedraw.engine.transient import HasTransients, transient
 from truedraw.program.target import Target
+from truedraw.program.transient import HasTransients, transient
 
 _FIRST_WORK = 3e5
 _GROWTH = 0.5  # of the work so far, in each step

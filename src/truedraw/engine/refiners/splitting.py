@@ -12,15 +12,17 @@ from truedraw.engine.envelopes import geometric
 from truedraw.engine.envelopes.boxes import BoxEnvelope, Boxes
 from truedraw.engine.envelopes.tilt import tilt_product
 from truedraw.engine.structure import Structure
-from truedraw.engine.transient import HasTransients, transient
 from truedraw.model import Bools, Floats, Ints
 from truedraw.program.inequalities import Inequalities, Matrix, row_sums, times, with_data
 from truedraw.program.target import Target
+from truedraw.program.transient import HasTransients, transient
 
 _GROWTH = 3
 _DAMPING = 0.15  # the bounds on gates and the mean that they give pull against each other
 _ROOT_PASSES = 8
 _PASS_WORK = 6 * costs.NUMPY_STEP  # of bounding one batch of boxes, however small
+_LAYER_WORK = 3 * costs.NUMPY_STEP  # of one pass through a layer of definitions
+_TERM_WORK = 10.0
 _BATCH_CELLS = 2**17
 _MEMORY_SHARE = 1 / 3  # since a diagram may yet do better
 _BOX_BYTES = 8 * 24  # for each variable, while old and new boxes and their kernels all exist
@@ -39,7 +41,9 @@ class Splitter(HasTransients):
         self.envelope: BoxEnvelope | None = None
         self.handicap = handicap
         self.spent = 0.0
-        self.next_work = _PASS_WORK + (costs.DEFINITION_TERM + 100) * target.program.A.nnz
+        self._asked = 0.0  # the work of this step's questions to the extension
+        self._box_asked = 0.0  # the same for one box, of late
+        self.next_work = _PASS_WORK + costs.DEFINITION_TERM * target.program.A.nnz
 
     @property
     def nbytes(self) -> int:
@@ -48,15 +52,20 @@ class Splitter(HasTransients):
     def release(self) -> None:
         """Its boxes are its envelope, so they stay."""
 
-    def refine(self, limits: Limits) -> BoxEnvelope:
+    def refine(self, limits: Limits) -> BoxEnvelope | None:
         self.spent += self.next_work
+        if self.envelope is None and self._root_work > _GROWTH * self.next_work:
+            self.next_work = self._root_work  # which only the definitions could tell
+            return None
+        self._asked = 0.0
         if self.envelope is None:
             self.envelope = self._root(limits)
         elif self._multipliers is None:
             self.envelope = self._tilted(self.envelope, limits)
         else:
             self.envelope = self._split(self.envelope.boxes, limits)
-        self.next_work *= _GROWTH
+        self.spent += max(0.0, self._asked - self.next_work)
+        self.next_work = _GROWTH * max(self.next_work, self._asked)
         return self.envelope
 
     @cached_property
@@ -65,6 +74,12 @@ class Splitter(HasTransients):
         rows = self._target.program.inequalities
         pins_gate = self._structure.computed.pins_gate
         return rows[np.flatnonzero(~pins_gate)] if pins_gate.any() else rows
+
+    @property
+    def _root_work(self) -> float:
+        computed = self._structure.computed
+        passes = _ROOT_PASSES if len(computed.gates) else 1
+        return passes * (computed.depth * _LAYER_WORK + _TERM_WORK * computed.work)
 
     def _root(self, limits: Limits) -> BoxEnvelope:
         upper = self._target.program.upper[self._structure.computed.drawn, None]
@@ -91,7 +106,7 @@ class Splitter(HasTransients):
         computed = self._structure.computed
         size = self._target.program.size
         box_work = 60 * self._rows.G.nnz + 25 * computed.work + 200 * size + 100
-        box_work += costs.SOLVER_CALL if self._target.extension else 0
+        box_work += self._box_asked
         batch = max(4, _BATCH_CELLS // (size + len(computed.pins_gate) + 1))
         most = _MEMORY_SHARE * limits.memory / (_BOX_BYTES * (len(boxes.lower) + 1))
         work = 0.0
@@ -130,7 +145,11 @@ class Splitter(HasTransients):
         alive &= (lower <= upper).all(axis=0) & (rows.most_slack(lower, upper) >= 0).all(axis=0)
         hidden = np.zeros(len(alive))
         if extension := self._target.extension:
+            before = costs.extension_work(extension)
             hidden[alive] = extension.heaviest(lower[:, alive], upper[:, alive], limits)
+            asked = costs.extension_work(extension) - before
+            self._asked += asked
+            self._box_asked = asked / max(1, alive.sum())
         alive &= hidden > -np.inf
         if not alive.any():
             return Boxes.empty(len(drawn))
