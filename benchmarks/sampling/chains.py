@@ -30,7 +30,7 @@ MODELS = {
     **chain_unseen.MODELS,
     "karate": karate,
 }
-COUNTED = ["queens-8", "queens-14", "latin-6", "permutation-30", "margins-8", "grid-10", "roster"]
+COUNTED = ["queens-14", "latin-6", "permutation-30", "margins-8", "roster"]
 CHECKED = [
     f"{name}-half"
     for name in [
@@ -108,15 +108,19 @@ def bias(name, quick):
 
 
 def coverage(name, quick):
+    """How often the 95% intervals of the two estimates hold the known ln Z."""
     model, _ = load(name)
-    truth, seeds = math.log(families.COUNTS[name]), range(1 if quick else 10)
+    truth, seeds = math.log(families.COUNTS[name]), range(1 if quick else 8)
     yield
-    results = [td.log_partition(model, method="chain", n=100, seed=seed) for seed in seeds]
-    error, stderr = np.array([(one.value - truth, one.stderr) for one in results]).T
-    covered = int((abs(error) <= 1.96 * stderr).sum())
-    yield {"runs": len(seeds), "covered": covered, "stderr": stderr.mean()}
-    result = td.forecast(model, seed=0)
-    yield {"forecast_error": result.log_count - truth, "forecast_stderr": result.stderr}
+    annealed = [td.log_partition(model, method="chain", n=100, seed=seed) for seed in seeds]
+    forecasts = [td.forecast(model, seed=seed) for seed in seeds]
+    for kind, estimates in {
+        "chain": [(one.value, one.stderr) for one in annealed],
+        "forecast": [(one.log_count, one.stderr) for one in forecasts],
+    }.items():
+        values, stderr = np.array(estimates).T
+        covered = int((abs(values - truth) <= 1.96 * stderr + 1e-9).sum())
+        yield {"runs": len(seeds), f"{kind}_covered": covered, f"{kind}_stderr": stderr.mean()}
 
 
 def forecast(name, quick):

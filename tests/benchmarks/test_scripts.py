@@ -80,6 +80,11 @@ def test_intervals_estimates_within_the_stated_error():
     assert 0 < row["rms_error"] < 4 * row["mean_stderr"]
 
 
+def test_chains_sample_a_wedding_without_bias():
+    (row,) = quick("chains", "bias")
+    assert row["chain"] > 0.001
+
+
 def test_workers_draw_the_same_samples_as_one_process():
     (row,) = quick("workers")
     assert row["same_samples"] == "True"

@@ -18,7 +18,9 @@ from truedraw.engine.chain.ensemble import CHAINS, Chains
 from truedraw.engine.planner import Planner
 from truedraw.presolve.sampled import shown_name
 
-_QUICK_WORK = 5e8  # exact draws that take no more than this are used without a look at chains
+# Exact draws that take no more work than this are used without a look at chains.
+_QUICK_WORK = 1.5e8
+_PROMISING = 8  # times as much, if some proposals have been accepted by then
 _CHAIN_SHARE = 3  # times the work of the exact plan goes to chains, until one of them succeeds
 _HOPEFUL_SHARE = 12  # the same, once only the chains are seen to be on their way
 _GROWTH = 2
@@ -73,6 +75,10 @@ class Chooser:
         owed, work = self.distribution.asked, _QUICK_WORK
         if race := part.race_within(owed, work, limits):
             return race
+        if part.status.is_measured:
+            work *= _PROMISING
+            if race := part.race_within(owed, work, limits):
+                return race
         chains = self._chains(part, limits)
         self.progress.follow(chains)
         with self._naming_variables(part, chains):
