@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from exact import FITS, MODELS, log_weights, p_value
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
 from scipy.special import softmax, xlogy
 
 import truedraw as td
@@ -82,6 +82,40 @@ def test_targets_out_of_reach_give_the_nearest_and_a_warning(coefficient, compil
     assert not result.met
     tolerance = 1e-4 + 4 * result.stderr
     assert list(result.means.values()) == pytest.approx([0.6, 0.4, 0.1], abs=tolerance)
+
+
+def test_nobody_is_shut_out_to_bring_the_others_nearer():
+    """Person 0 is in three groups with one seat each. Least squares would give them no chance."""
+    groups = np.c_[np.ones(3), np.kron(np.eye(3), np.ones(3))]
+    with pytest.warns(UserWarning, match="cannot all be met"):
+        result = td.Sampler(td.Model.from_arrays(groups, None, 1)).match({"*": 0.5})
+    best = minimize_scalar(
+        lambda p: -np.log(p * (1 - p)) - 9 * np.log((1 - p) * (2 + p)), bounds=(0, 1)
+    )
+    assert result.means["x0"] == pytest.approx(best.x, abs=1e-4)
+    assert best.x > 0.08
+
+
+@pytest.mark.filterwarnings("ignore:the targets cannot")
+@pytest.mark.parametrize("seed", range(6))
+def test_no_feasible_point_leads_nearer_to_the_targets(seed):
+    rng = np.random.default_rng(seed)
+    upper = rng.integers(1, 4, 5)
+    A = rng.integers(1, 7, (2, 5)) * [[1], [-1]]
+    model = td.Model.from_arrays(A, None, A @ upper * [0.45, 0.2], upper=upper)
+    targets = rng.uniform(0.3, 0.9, 5) * upper
+    result = td.Sampler(model).match(dict(zip(model.names, targets, strict=True)))
+    means = np.array(list(result.means.values()))
+    slope = (upper - targets) / (upper - means) - targets / np.maximum(means, targets / 100)
+    assert ((chances(model)[0] - means) @ slope).min() > -1e-3
+
+
+@pytest.mark.parametrize("target", [5, 4e5, 1e6 - 20])
+def test_a_wide_variable_meets_a_target_anywhere_in_its_range(target):
+    model = td.Model.from_arrays([[1, 1]], None, 1e6, upper=np.inf)
+    result = td.Sampler(model).match({"x0": target})
+    assert result.met
+    assert result.means["x0"] == pytest.approx(target, rel=1e-4)
 
 
 def test_a_second_match_replaces_the_first():

@@ -8,7 +8,7 @@ gradient is the means less the targets, and its Hessian is the covariance.
 import math
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -71,7 +71,8 @@ def match(
     names = [model.names[j] for j in wanted]
     missed = np.abs(aim - goal) > _MET * tilted.scale(goal)
     if missed.any():
-        _warn("cannot all be met, so the nearest means are used", names, missed, goal, aim)
+        means = aim if fit.reached else fit.means
+        _warn("cannot all be met, so the nearest means found are used", names, missed, goal, means)
     elif not fit.reached:
         misses = np.abs(fit.means - goal)
         far = misses >= misses.max() / 2
@@ -92,21 +93,23 @@ def match(
 
 
 def _fit_nearest(tilted: Tilted, goal: Floats, limits: Limits) -> tuple[Floats, Fit]:
-    """The attainable means nearest to the goal, and the fit to them.
+    """Means than which none nearer to the goal are attainable, and the best fit found.
 
     The LP's nearest point is quick to find. If weights reach it, it is in the hull too, and so is
     the nearest there.
     """
-    from truedraw.backends.nearest import nearest_in_hull, nearest_in_relaxation
+    from truedraw.backends.nearest import Divergence, nearest_in_hull, nearest_in_relaxation
 
     fit_to = fit_exactly if tilted.compiles() else fit_from_samples
-    model, columns = tilted.model, tilted.columns
-    aim = nearest_in_relaxation(model, columns, goal, limits)
+    model, columns, lower, upper = tilted.model, tilted.columns, tilted.lower, tilted.upper
+    divergence = Divergence(np.clip(goal, lower, upper), lower, upper)
+    aim = nearest_in_relaxation(model, columns, divergence, limits)
     fit = fit_to(tilted, aim)
     if fit.reached:
         return aim, fit
-    aim = nearest_in_hull(model, columns, goal, fit.means, limits)
-    return aim, fit_to(tilted, aim)
+    attainable, is_nearest = nearest_in_hull(model, columns, divergence, fit.means, limits)
+    fit = fit_to(tilted, attainable)
+    return (attainable, fit) if is_nearest else (aim, replace(fit, reached=False))
 
 
 def _warn(problem: str, names: list[str], shown: Any, goal: Floats, means: Floats) -> None:

@@ -36,7 +36,10 @@ class Fit:
 
 
 class Tilted:
-    """A distribution whose chosen columns get weights on top of `base`."""
+    """A distribution whose chosen columns get weights on top of `base`.
+
+    `lower` and `upper` are finite bounds of those columns.
+    """
 
     def __init__(
         self,
@@ -48,6 +51,10 @@ class Tilted:
     ) -> None:
         self.model, self.columns = distribution.model, np.array(columns)
         self._places = distribution.places(columns, "match")
+        presolved = distribution.presolved
+        reach = presolved.reach[presolved.known.searchsorted(columns)]
+        self.lower = np.maximum(self.model.lower[columns], -reach)
+        self.upper = np.minimum(self.model.upper[columns], reach)
         self._distribution, self._base, self._draw, self._limits = distribution, base, draw, limits
 
     def weigh(self, weights: Floats) -> None:
@@ -70,9 +77,7 @@ class Tilted:
 
     def scale(self, means: Floats) -> Floats:
         """About the most that each variable can spread around its mean, and at least 1."""
-        lower, upper = self.model.lower[self.columns], self.model.upper[self.columns]
-        room = np.minimum(means - lower, upper - means)
-        scale: Floats = np.maximum(1, np.where(np.isfinite(room), room, np.abs(means)))
+        scale: Floats = np.maximum(1, np.minimum(means - self.lower, self.upper - means))
         return scale
 
 

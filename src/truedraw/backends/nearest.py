@@ -1,13 +1,14 @@
-"""The attainable means that are nearest to some targets, in Euclidean distance.
+"""The attainable means that are nearest to some targets.
 
 The means that a distribution on the feasible points can have are the points of their convex hull.
 These answers only steer a search for weights, so the solver's tolerances cannot bias a sample.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
-import highspy
 import numpy as np
+from scipy import sparse
 from scipy.optimize import nnls
 
 from truedraw._limits import Limits
@@ -16,59 +17,139 @@ from truedraw.backends.highs import Status, load
 from truedraw.backends.mip import Mip
 from truedraw.model import Floats, Ints, Model
 
-_QP_STEPS_A_LINE = 20  # for each row and column; an active-set method that takes more is cycling
+# Nearer to a bound than this share of the target's distance, the divergence gets no steeper. That
+# keeps it finite where the rows hold a variable at its bound.
+_FLOOR = 0.01
+
+_PIECES = 8  # linear pieces that stand for the divergence of one variable
+_SHRINKING = 3  # of the pieces, from one LP to the next
+_FINEST = 2e-6  # the last window, as a share of the variable's scale
+_MOST_LPS = 60
+
 _MOST_VERTICES = 200  # each costs an integer program
-_GAIN = 1e-9  # a vertex that shortens the distance by a smaller share is not worth adding
+_NEWTON_STEPS = 4  # after each new vertex
+_MOST_HALVINGS = 30
+_GAIN = 1e-9  # a vertex that can lower the divergence by less is not worth adding
 
 
-def nearest_in_relaxation(model: Model, columns: Ints, targets: Floats, limits: Limits) -> Floats:
-    """Nearest within the LP relaxation, which holds the hull; the targets if HiGHS cannot tell."""
-    size = len(model.names)
-    rows = Rows(model.A, model.row_lower, model.row_upper)
+@dataclass(frozen=True, eq=False)
+class Divergence:
+    """How far means are from `targets`, which lie between the finite bounds.
+
+    It is the sum over the variables of −a·ln(m − lower) − b·ln(upper − m), where a and b are the
+    target's distances from those bounds. For binaries that is relative entropy, up to a constant.
+    Unlike Euclidean distance, it grows steeply as a chance nears 0, so nobody is shut out to bring
+    the others a little closer.
+    """
+
+    targets: Floats
+    lower: Floats
+    upper: Floats
+
+    def slope(self, means: Floats) -> Floats:
+        (_, below), (_, above) = self._sides(means)
+        return above - below
+
+    def curvature(self, means: Floats) -> Floats:
+        first, second = (pull**2 / np.where(room, room, 1) for room, pull in self._sides(means))
+        return np.where(self.lower < self.upper, first + second, 1.0)
+
+    def _sides(self, means: Floats) -> list[tuple[Floats, Floats]]:
+        """For each bound, the target's distance from it, and the slope of its logarithm's term."""
+        sides = []
+        for bound in (self.lower, self.upper):
+            room = np.abs(self.targets - bound)
+            distance = np.maximum(np.abs(means - bound), _FLOOR * room)
+            sides.append((room, room / np.where(room, distance, 1)))
+        return sides
+
+
+def nearest_in_relaxation(
+    model: Model, columns: Ints, divergence: Divergence, limits: Limits
+) -> Floats:
+    """Nearest within the LP relaxation, which holds the hull; the targets if HiGHS cannot tell.
+
+    Each LP has the divergence in linear pieces, over a window around the answer before it.
+    """
+    nearest, lower, upper = divergence.targets, divergence.lower, divergence.upper
+    if _least_between(model, columns, divergence, nearest, nearest, limits) is not None:
+        return nearest
+    reach = upper - lower
+    finest = _FINEST * np.maximum(1, np.minimum(nearest - lower, upper - nearest))
+    for _ in range(_MOST_LPS):
+        start, end = np.maximum(lower, nearest - reach), np.minimum(upper, nearest + reach)
+        better = _least_between(model, columns, divergence, start, end, limits)
+        if better is None:
+            break
+        is_at_edge = (np.abs(better - nearest) > (1 - 1 / _PIECES) * reach) & (reach > finest)
+        nearest = better
+        if (reach <= finest).all():
+            break
+        if not is_at_edge.any():
+            reach = np.maximum(reach / _SHRINKING, finest)
+    return nearest
+
+
+def _least_between(
+    model: Model, columns: Ints, divergence: Divergence, start: Floats, end: Floats, limits: Limits
+) -> Floats | None:
+    """Each variable is its `start` plus its pieces. Their slopes rise, so they fill in order."""
+    size, count = len(model.names), len(columns)
+    width = (end - start) / _PIECES
+    slopes = [divergence.slope(start + (k + 0.5) * width) for k in range(_PIECES)]
+    chosen = sparse.eye_array(size, format="csr")[columns]
+    pieces = sparse.hstack([-sparse.eye_array(count)] * _PIECES)
+    A = sparse.block_array([[model.A, None], [chosen, pieces]], format="csr")
     highs: Any = load(
-        rows,
-        model.lower,
-        model.upper,
-        np.zeros(size, dtype=bool),
+        Rows(A, np.r_[model.row_lower, start], np.r_[model.row_upper, start]),
+        np.r_[model.lower, np.zeros(count * _PIECES)],
+        np.r_[model.upper, np.tile(width, _PIECES)],
+        np.zeros(A.shape[1], dtype=bool),
         time_limit=max(limits.seconds_left(), 0.0),
-        qp_iteration_limit=_QP_STEPS_A_LINE * sum(model.A.shape),
-        qp_regularization_value=0.0,
     )
-    # ½|x − t|² = ½ x·x − t·x + a constant, over the chosen columns.
-    ascending = np.sort(columns).astype(np.int32)
-    starts = np.searchsorted(ascending, np.arange(size + 1)).astype(np.int32)
-    shape = int(highspy.HessianFormat.kTriangular)
-    highs.passHessian(size, len(columns), shape, starts, ascending, np.ones(len(columns)))
-    highs.changeColsCost(len(columns), columns.astype(np.int32), -targets)
+    places = np.arange(size, A.shape[1], dtype=np.int32)
+    highs.changeColsCost(len(places), places, np.concatenate(slopes))
     highs.run()
     limits.check_time()
-    solved = highs.getModelStatus() == Status.kOptimal
-    nearest = np.array(highs.getSolution().col_value)[columns] if solved else targets
-    return np.clip(nearest, model.lower[columns], model.upper[columns])
+    if highs.getModelStatus() != Status.kOptimal:
+        return None
+    return np.clip(np.array(highs.getSolution().col_value)[columns], start, end)
 
 
 def nearest_in_hull(
-    model: Model, columns: Ints, targets: Floats, start: Floats, limits: Limits
-) -> Floats:
-    """Nearest within the hull, by Wolfe's method, and never further than `start`, a point of it.
+    model: Model, columns: Ints, divergence: Divergence, start: Floats, limits: Limits
+) -> tuple[Floats, bool]:
+    """A point of the hull, nearer than `start`, which is one; and whether none is nearer still.
 
-    Each step adds the feasible point that lies furthest towards the targets, and finds the nearest
-    mixture of the points so far.
+    Simplicial decomposition: each round adds the feasible point that lies furthest downhill, and
+    finds the nearest mixture of the points so far.
     """
     mip, cost = Mip(model, limits), np.zeros(len(model.names))
-    offsets, nearest = [start - targets], start - targets
+    points, shares = start[None], np.ones(1)
     for _ in range(_MOST_VERTICES):
-        cost[columns] = nearest
+        nearest = shares @ points
+        cost[columns] = slope = divergence.slope(nearest)
         vertex = mip.minimise(cost)
-        if vertex is None:
+        if vertex is None or slope @ (nearest - vertex[columns]) <= _GAIN * (1 + abs(slope).sum()):
+            return nearest, True
+        points = np.vstack([points[shares > 0], vertex[columns]])
+        shares = np.r_[shares[shares > 0], 0.0]
+        for _ in range(_NEWTON_STEPS):
+            shares = _better_mixture(points, shares, divergence)
+    return shares @ points, False
+
+
+def _better_mixture(points: Floats, shares: Floats, divergence: Divergence) -> Floats:
+    """A Newton step, halved until it does not run far up the other side."""
+    means = shares @ points
+    slope, curvature = divergence.slope(means), divergence.curvature(means)
+    step = _shortest_mixture((points - means + slope / curvature) * np.sqrt(curvature)) - shares
+    for _ in range(_MOST_HALVINGS):
+        move = step @ points
+        if divergence.slope(means + move) @ move <= abs(slope @ move) / 2:
             break
-        offset = vertex[columns] - targets
-        if nearest @ (nearest - offset) <= _GAIN * (1 + nearest @ nearest):
-            break
-        points = np.array([*offsets, offset])
-        shares = _shortest_mixture(points)
-        nearest, offsets = shares @ points, list(points[shares > 0])
-    return targets + nearest
+        step /= 2
+    return shares + step
 
 
 def _shortest_mixture(points: Floats) -> Floats:
