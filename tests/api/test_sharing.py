@@ -1,14 +1,21 @@
+import multiprocessing
 import os
 import pickle
 import sys
+import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
+import highspy
 import joblib
 import numpy as np
 import pytest
 from exact import FITS, MODELS, log_weights, p_value
+from scipy.sparse import csr_array
 
 import truedraw as td
+from truedraw.backends.duality import Rows
+from truedraw.backends.highs import load
 from truedraw.engine.planner import Planner
 
 
@@ -34,22 +41,77 @@ def test_an_unfinished_stream_does_not_block_other_threads():
         assert len(pool.submit(sampler.sample, 3).result(timeout=60)) == 3
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_forked_copies_of_an_unseeded_sampler_differ():
-    sampler, drawn = td.Sampler(td.Model.from_arrays(np.zeros((0, 100)), None, None)), set()
-    for _ in range(2):
-        reader, writer = os.pipe()
-        if not (child := os.fork()):
+@pytest.fixture
+def forked():
+    """Runs a function in a forked child, and gives its result or its error."""
+    if not hasattr(os, "fork"):
+        pytest.skip("needs fork")
+
+    def run(function):
+        reader, writer = multiprocessing.Pipe(duplex=False)
+
+        def work():
             try:
-                os.write(writer, sampler.sample(1).values.tobytes())
-            finally:
-                os._exit(0)
-        os.close(writer)
-        with os.fdopen(reader, "rb") as stream:
-            drawn.add(stream.read())
-        os.waitpid(child, 0)
-    assert [len(values) for values in drawn] == [800, 800]
+                writer.send(function())
+            except td.TruedrawError as error:
+                writer.send(error)
+
+        child = multiprocessing.get_context("fork").Process(target=work)
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            child.start()
+        try:
+            assert reader.poll(60), "the child hangs"
+            return reader.recv()
+        finally:
+            child.kill()
+            child.join()
+
+    return run
+
+
+@pytest.mark.parametrize("method", ["auto", "gumbel", "chain"])
+def test_forked_copies_of_an_unseeded_sampler_differ(method, forked):
+    sampler = td.Sampler(MODELS["knapsack"](), method=method)
+    sampler.sample(3)
+    first, second = (forked(lambda: sampler.sample(20).values.tolist()) for _ in range(2))
+    assert len(first) == 20
+    assert first != second
+
+
+def test_a_forked_child_does_not_wait_for_the_threads_of_highs(forked):
+    highspy.Highs.resetGlobalScheduler(True)
+    highs = highspy.Highs()
+    highs.silent()
+    highs.setOptionValue("threads", 4)  # what it chooses by itself on eight cores
+    highs.run()
+    A = np.random.default_rng(0).integers(1, 50, (2, 14))
+    rows = Rows(csr_array(A, dtype=float), np.zeros(2), A.sum(axis=1) / 2)
+
+    def solve():
+        highs = load(rows, np.zeros(14), np.ones(14), np.ones(14, dtype=bool))
+        highs.changeColsCost(14, np.arange(14), -1.0 * A.sum(axis=0))
+        highs.run()
+        return round(highs.getObjectiveValue())
+
+    assert solve() == forked(solve)
+
+
+def test_a_fork_in_the_middle_of_a_call_is_refused_in_the_child(forked):
+    sampler = td.Sampler(MODELS["knapsack"]())
+    inside, may_go = threading.Event(), threading.Event()
+
+    def slowly_given():
+        inside.set()
+        may_go.wait(60)
+        yield "x0", 1
+
+    with ThreadPoolExecutor(1) as pool:
+        call = pool.submit(sampler.sample, given=slowly_given())
+        inside.wait(60)
+        error = forked(sampler.sample)
+        may_go.set()
+    assert "forked while a thread" in str(error)
+    assert call.result()[0]["x0"] == 1
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,13 @@
 """What lets threads and processes share a Sampler."""
 
+import os
 import threading
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
 import numpy as np
 
+from truedraw._errors import TruedrawError
 from truedraw.api.options import Seed, seed_sequence
 
 T = TypeVar("T")
@@ -27,11 +29,19 @@ class Turns:
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
+        self._busy_process: int | None = None
 
     def __enter__(self) -> None:
+        if self._busy_process not in (None, os.getpid()):
+            raise TruedrawError(
+                "this process was forked while a thread was using the sampler, whose work is half "
+                "done: fork between calls, or make a new Sampler here"
+            )
         self._lock.acquire()
+        self._busy_process = os.getpid()
 
     def __exit__(self, *error: object) -> None:
+        self._busy_process = None
         self._lock.release()
 
     def __reduce__(self) -> tuple[Any, ...]:

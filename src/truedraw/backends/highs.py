@@ -1,5 +1,6 @@
 """LP bounds from one warm-started HiGHS model."""
 
+import os
 from typing import Any
 
 import highspy
@@ -10,6 +11,11 @@ from truedraw.backends.duality import Bound, Rows
 from truedraw.model import Bools, Floats
 
 Status = highspy.HighsModelStatus
+
+# A forked child has none of HiGHS's worker threads, and would wait for them for ever. So they are
+# stopped first, and each process starts new ones at its next solve.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=lambda: highspy.Highs.resetGlobalScheduler(True))
 
 
 def load(rows: Rows, lower: Floats, upper: Floats, integer: Bools, **options: Any) -> Any:

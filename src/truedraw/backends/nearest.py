@@ -15,6 +15,7 @@ from truedraw._limits import Limits
 from truedraw.backends.duality import Rows
 from truedraw.backends.highs import Status, load
 from truedraw.backends.mip import Mip
+from truedraw.backends.running import run_lp
 from truedraw.model import Floats, Ints, Model
 
 # Nearer to a bound than this share of the target's distance, the divergence gets no steeper. That
@@ -99,21 +100,20 @@ def _least_between(
     slopes = [divergence.slope(start + (k + 0.5) * width) for k in range(_PIECES)]
     chosen = sparse.eye_array(size, format="csr")[columns]
     pieces = sparse.hstack([-sparse.eye_array(count)] * _PIECES)
-    A = sparse.block_array([[model.A, None], [chosen, pieces]], format="csr")
+    blocks: Any = [[model.A, None], [chosen, pieces]]
+    A: Any = sparse.block_array(blocks, format="csr")
     highs: Any = load(
         Rows(A, np.r_[model.row_lower, start], np.r_[model.row_upper, start]),
         np.r_[model.lower, np.zeros(count * _PIECES)],
         np.r_[model.upper, np.tile(width, _PIECES)],
         np.zeros(A.shape[1], dtype=bool),
-        time_limit=max(limits.seconds_left(), 0.0),
     )
     places = np.arange(size, A.shape[1], dtype=np.int32)
     highs.changeColsCost(len(places), places, np.concatenate(slopes))
-    highs.run()
-    limits.check_time()
-    if highs.getModelStatus() != Status.kOptimal:
+    if run_lp(highs, A.nnz, limits) != Status.kOptimal:
         return None
-    return np.clip(np.array(highs.getSolution().col_value)[columns], start, end)
+    least: Floats = np.clip(np.array(highs.getSolution().col_value)[columns], start, end)
+    return least
 
 
 def nearest_in_hull(
