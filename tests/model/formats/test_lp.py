@@ -78,7 +78,7 @@ def test_objective():
 
 
 NAMES = ["x[0,1]", "y[New_York,a-b]", "x(1,_'a')", "x_(0,_-1)", "café", "e1", "E", "a.b#2", "~r"]
-NAMES += ["a/b"]
+NAMES += ["a/b", "at[08:00]", "d[-1,+2]"]
 HEADINGS = ["end", "bin", "st", "max", "bounds", "general", "binary", "free", "int", "sos", "semi"]
 LAYOUTS = {
     "indented": "Maximize\n {0}\nSubject To\n {0} + b <= 2\n {0}: {0} - a >= 0\nBounds\n {0} <= 3\n"
@@ -138,6 +138,10 @@ def test_in_gurobis_files_only_a_space_ends_a_name(name):
         (lp("x + y/2 <= 1"), "line 4: 'y/2' may be one name"),
         (lp("x + 1,5y <= 1"), "line 4: ',5y' may be one name"),
         (lp("x + y\u200b <= 1"), "line 4: 'y.u200b' may be one name"),
+        (lp("x + y <= 1", "Binaries\n x y\u200b"), "line 6: 'y.u200b' looks like 'y' on line 4"),
+        (lp("\xe9 <= 1", "Binaries\n e\u0301"), "line 6: 'e.u0301' looks like '.xe9'"),
+        (lp("x + 2e1 <= 3", "Binaries\n x e1"), "line 4: '2e1' may be a number or a multiple"),
+        (lp("x[New York] <= 1"), "line 4: a name's brackets must close before any space"),
         (GUROBI + lp("3 + y <= 1", "Binaries\n 3 y"), "line 7: '3' is a number"),
         ("Minimize multi-objectives\n a: Priority=1\n x\nEnd", "line 1: several objectives"),
         ("max: 3x + 2y;\nc1: x + y <= 4;", "line 1: .*only CPLEX's LP format"),

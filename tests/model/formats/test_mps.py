@@ -155,6 +155,7 @@ def test_or_tools_lists_any_unused_variable_in_bounds_alone():
     ("old", "new", "message"),
     [
         ("cap 3", "cap 3\n x cap 5", "line 9: duplicate names"),
+        ("cap 3", "cap 3\n \x1b[32my cap 5", "line 9: .* looks like 'y' on line 8"),
         ("L cap", "L cap\n G cap", "line 5: duplicate names"),
         ("cap 3", "cap 3 cap 1", "line 8: 'y' has two coefficients"),
         ("cap 3", "cup 3", "line 8: the row 'cup' is not in ROWS"),

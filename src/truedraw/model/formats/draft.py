@@ -1,6 +1,8 @@
 """The columns and rows of an LP or MPS file, as far as it has been read."""
 
 import math
+import re
+import unicodedata
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,11 +14,13 @@ from truedraw.model.indicators import Indicator, matrix_of, with_indicators
 Terms = dict[int, float]  # each column's coefficient
 
 _PULP_DUMMY = "__dummy"  # fixed at 0, in a model that has no objective
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")  # in text copied from a terminal
 
 
 @dataclass(slots=True)
 class Column:
     name: str
+    line: int  # where it first appears
     lower: float = 0.0
     upper: float = math.inf
     integer: bool = False
@@ -57,17 +61,18 @@ class Draft:
     objective_constant: float = 0.0
     maximise: bool = False
 
-    def column(self, name: str) -> int:
+    def column(self, name: str, line: int) -> int:
         """The position of a column, which is added if it is new."""
         if (j := self.position.get(name)) is None:
             j = self.position[name] = len(self.columns)
-            self.columns.append(Column(name))
+            self.columns.append(Column(name, line))
         return j
 
     def model(self, last_line: int) -> Model:
         dropped = self._dummy()
         if len(self.columns) == len(dropped):
             raise error(last_line, "the file declares no variables")
+        self._refuse_lookalikes()
         for row in self.rows:
             require_satisfiable(row.lower, row.upper, row.line)
         plain = [row for row in self.rows if row.condition is None]
@@ -93,6 +98,18 @@ class Draft:
             row_names=tuple(row.name for row in plain),
         )
         return with_indicators(model, indicators) if indicators else model
+
+    def _refuse_lookalikes(self) -> None:
+        """A slip that cannot be seen would split one variable in two."""
+        seen: dict[str, Column] = {}
+        for column in self.columns:
+            first = seen.setdefault(_as_shown(column.name), column)
+            if first is not column:
+                raise error(
+                    column.line,
+                    f"{column.name[:40]!a} looks like {first.name[:40]!a} on line {first.line}, "
+                    "but has other characters: type them the same, or rename one",
+                )
 
     def _dummy(self) -> list[int]:
         j = self.position.get(_PULP_DUMMY)
@@ -128,6 +145,12 @@ class Draft:
         if math.isfinite(row.upper):
             return math.floor(row.upper) + 1, math.inf
         return -math.inf, math.ceil(row.lower) - 1
+
+
+def _as_shown(name: str) -> str:
+    if not name.isprintable():
+        name = "".join(filter(str.isprintable, _COLOUR_CODE.sub("", name)))
+    return unicodedata.normalize("NFC", name)
 
 
 def require_satisfiable(lower: float, upper: float, line: int) -> None:

@@ -57,9 +57,10 @@ class Spelling:
 
 
 # An operator ends a name, except inside brackets, as in x[a-b]. A bracket holds no other.
-_NAME_REST = r"(?:\[[^\s\[\]]*+\]|\([^\s()<>=]*+\)|[^\s+\-*^<>=:\[\]])*+"
+_BRACKETS = r"\[[^\s\[\]]*+\]"
+_NAME_REST = rf"(?:{_BRACKETS}|\([^\s()<>=]*+\)|[^\s+\-*^<>=:\[\]])*+"
 _NAME = rf"[^\s+\-*^<>=:\[\]0-9.(]{_NAME_REST}"
-COMPACT = Spelling.of(_NAME, _NUMBER, r"([^\s:<>=+]++) *+:(?!:)", r"\\.*")
+COMPACT = Spelling.of(_NAME, _NUMBER, rf"((?:{_BRACKETS}|[^\s:<>=+])++) *+:(?!:)", r"\\.*")
 # Gurobi and PuLP put spaces around every operator, and write names such as a-b or 2x unchanged.
 SPACED = Spelling.of(r"[^\s+\-<>=:\[]\S*+", rf"{_NUMBER}(?!\S)", r"(\S+?) *:(?!\S)", r"(?<!\S)\\.*")
 _SPACED_WRITERS = re.compile(
@@ -116,6 +117,8 @@ class Scanner:
         found = self.text[start : start + 40].partition("\n")[0]
         if not found:
             return error(self.line(), f"the file is truncated: {what} is missing")
+        if found[0] == "[" and self.text[start - 1 : start].isalnum():
+            return error(self.line(), f"a name's brackets must close before any space: {found!r}")
         if found[0] in "[^*":
             return error(self.line(), "quadratic terms and '*' are not supported: write '3 x + y'")
         return expected(self.line(), what, found)

@@ -197,7 +197,7 @@ class _Reader:
                     f"duplicate names: column {fields[0]!r} was listed further up; rename one, "
                     "or put its lines together",
                 )
-            columns[self.draft.column(fields[0])].integer = self.in_integer_block
+            columns[self.draft.column(fields[0], self.line)].integer = self.in_integer_block
         j = len(columns) - 1
         for at in range(1, len(fields), 2):
             terms = self._row(fields[at]).terms
@@ -240,7 +240,7 @@ class _Reader:
         # These writers leave a variable that is in no row out of COLUMNS. OR-Tools' bounds say
         # whether it is an integer, and PuLP's only sometimes.
         is_defined = self.from_or_tools or (self.from_pulp and kind in ("BV", "FX"))
-        j = self.draft.column(rest[-1]) if is_defined else self._column(rest[-1])
+        j = self.draft.column(rest[-1], self.line) if is_defined else self._column(rest[-1])
         column = self.draft.columns[j]
         column.integer |= kind in ("LI", "UI", "BV")
         column.binary |= kind == "BV"
