@@ -59,10 +59,6 @@ class Cache {
         slots_[position(key)] = {key, part, true};
     }
 
-    void expect(const Fingerprint& key) const {
-        prefetch(&slots_[key.first & (slots_.size() - 1)]);
-    }
-
     // With the larger table, if it is about to grow.
     int64_t bytes() const {
         const size_t tables = 3 * entries_ > 2 * slots_.size() ? 3 : 1;
@@ -87,14 +83,14 @@ class Cache {
     }
 
     void grow() {
-        std::vector<Slot> old(2 * slots_.size());
+        Bulk<Slot> old(2 * slots_.size());
         old.swap(slots_);
         for (const Slot& slot : old) {
             if (slot.used) slots_[position(slot.key)] = slot;
         }
     }
 
-    std::vector<Slot> slots_ = std::vector<Slot>(256);
+    Bulk<Slot> slots_ = Bulk<Slot>(256);
     uint64_t entries_ = 0;
     uint64_t lookups_ = 0;
 };

@@ -18,24 +18,11 @@ Components::Components(const Rows& rows, const Propagator& state, const Branchin
       row_salts_(rows.rows()),
       sets_(rows.variables()),
       groups_(rows.variables()),
-      visits_(rows.rows()),
-      conflicts_(rows.variables()) {
+      visits_(rows.rows()) {
     std::iota(variables_.begin(), variables_.end(), 0);
     Random random({mix(1), mix(2), mix(3), mix(4)});
     for (Salt& salt : variable_salts_) salt.offset = {random.bits(), random.bits()};
     for (Salt& salt : row_salts_) salt.offset = {random.bits(), random.bits()};
-}
-
-void Components::note_conflict(int32_t row) {
-    // Later conflicts weigh more, which is the same as letting earlier ones fade.
-    constexpr double kGrowth = 1.02;
-    constexpr double kHeaviest = 1e100;
-    for (const Entry& term : rows_.by_row[row]) conflicts_[term.index] += conflict_weight_;
-    work_ += rows_.by_row[row].size();
-    conflict_weight_ *= kGrowth;
-    if (conflict_weight_ < kHeaviest) return;
-    for (double& conflicts : conflicts_) conflicts /= conflict_weight_;
-    conflict_weight_ = 1;
 }
 
 // Joins the variable to the others in its open rows. False if it has no open row.

@@ -18,6 +18,8 @@ struct Component {
     int32_t end;
     Fingerprint key;   // of the variables' ranges and the open rows' slacks
     int32_t decision;  // the variable to split next
+
+    int32_t size() const { return end - begin; }
 };
 
 // How a search picks its next variable. A visible variable always goes before a hidden one.
@@ -36,8 +38,6 @@ class Components {
     int32_t split(int32_t begin, int32_t end, std::vector<Component>& found);
     int32_t variable(int32_t place) const { return variables_[place]; }
     int64_t work() const { return work_; }
-    // Makes the row's variables more urgent.
-    void note_conflict(int32_t row);
 
   private:
     struct Group {
@@ -67,8 +67,6 @@ class Components {
     std::vector<Visit> visits_;  // by row
     std::vector<int32_t> linked_;
     std::vector<int32_t> roots_;
-    std::vector<double> conflicts_;
-    double conflict_weight_ = 1;
     int64_t round_ = 0;
     int64_t work_ = 0;
 };

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "geometric.hpp"
+#include "hashing.hpp"
 
 namespace truedraw {
 namespace {
@@ -45,9 +46,8 @@ std::vector<double> Diagram::log_sums() const {
     return truedraw::log_sums(graph_, rates_, {}, parts);
 }
 
-inline const Edge& Diagram::choose(Part node, Random& random) const {
-    uint32_t edge = graph_.starts[node];
-    uint32_t count = graph_.starts[node + 1] - edge;
+// One of the `count` edges of a node, of which `edge` is the first.
+inline uint32_t Diagram::choose(uint32_t edge, uint32_t count, Random& random) const {
     const double height = random.uniform();
     // Bisection without branches, whose outcomes a processor could not guess.
     while (count > 1) {
@@ -55,7 +55,7 @@ inline const Edge& Diagram::choose(Part node, Random& random) const {
         edge += half * static_cast<uint32_t>(chances_.cumulative[edge + half - 1] <= height);
         count -= half;
     }
-    return graph_.edges[edge];
+    return edge;
 }
 
 void Diagram::expand(std::vector<Part>& parts, double* point, Random& random) const {
@@ -63,7 +63,8 @@ void Diagram::expand(std::vector<Part>& parts, double* point, Random& random) co
         Part part = parts.back();
         parts.pop_back();
         while (part >= 0) {
-            const Edge& edge = choose(part, random);
+            const uint32_t first = graph_.starts[part];
+            const Edge& edge = graph_.edges[choose(first, graph_.starts[part + 1] - first, random)];
             parts.push_back(edge.right);
             part = edge.left;
         }
@@ -75,47 +76,82 @@ void Diagram::expand(std::vector<Part>& parts, double* point, Random& random) co
     }
 }
 
-// Walks the joins, and collects the option taken at each choice. False at the first broken row.
-inline bool Diagram::walk(std::vector<Part>& waiting, std::vector<Part>& chosen, Screen::Draw& draw,
-                          Random& random, int64_t& steps) const {
-    const auto take = [&](Part option) {
-        ++steps;
-        chosen.push_back(option);
-        return screen_.take(graph_.slot(option), draw);
-    };
-    while (!waiting.empty()) {
-        Part part = waiting.back();
-        waiting.pop_back();
-        while (part >= graph_.first_join) {
-            const Edge& edge = choose(part, random);
-            if (edge.right >= graph_.first_join) {
-                waiting.push_back(edge.right);
-            } else if (!take(edge.right)) {
-                return false;
-            }
-            part = edge.left;
-        }
-        if (!take(part)) return false;
+inline void Diagram::take(Part option, Walk& walk) const {
+    walk.chosen.push_back(option);
+    walk.broken |= !screen_.take(graph_.slot(option), walk.draw);
+}
+
+// False if the walk has ended, at a broken row or with every choice made.
+inline bool Diagram::reach_join(Walk& walk) const {
+    if (walk.part < graph_.first_join) {
+        take(walk.part, walk);
+        if (walk.waiting.empty()) return false;
+        walk.part = walk.waiting.back();
+        walk.waiting.pop_back();
     }
-    return true;
+    prefetch(&graph_.starts[walk.part]);
+    return !walk.broken;
+}
+
+// Each step of a walk waits for memory. So all walks take each step in turn, and wait together.
+void Diagram::walk_together(std::vector<Walk>& walks, Random& random) const {
+    std::vector<Walk*> going;
+    for (Walk& walk : walks) {
+        walk.part = graph_.roots[0];
+        walk.broken = !screen_.possible();
+        walk.waiting.clear();
+        walk.chosen.clear();
+        screen_.begin(walk.draw);
+        if (reach_join(walk)) going.push_back(&walk);
+    }
+    while (!going.empty()) {
+        for (Walk* const walk : going) {
+            walk->edge = graph_.starts[walk->part];
+            walk->edge_count = graph_.starts[walk->part + 1] - walk->edge;
+            prefetch(&chances_.cumulative[walk->edge]);
+            prefetch(&graph_.edges[walk->edge]);
+        }
+        size_t kept = 0;
+        for (Walk* const walk : going) {
+            const Edge edge = graph_.edges[choose(walk->edge, walk->edge_count, random)];
+            if (edge.right >= graph_.first_join) {
+                walk->waiting.push_back(edge.right);
+            } else {
+                take(edge.right, *walk);
+            }
+            walk->part = edge.left;
+            going[kept] = walk;
+            kept += reach_join(*walk) ? 1 : 0;
+        }
+        going.resize(kept);
+    }
 }
 
 Accepted Diagram::accept(int64_t most, int64_t wanted, Random& random) const {
+    constexpr int64_t kMostWalks = 48;
     Accepted accepted;
-    if (exact_) accepted.points.reserve(std::min(most, wanted) * variables());
-    std::vector<Part> waiting;
-    std::vector<Part> chosen;
-    Screen::Draw draw;
-    for (; accepted.proposed < most && accepted.count < wanted; ++accepted.proposed) {
-        waiting.assign(1, graph_.roots[0]);
-        if (exact_) {
-            expand(waiting, accepted.add(variables()), random);
-            continue;
+    if (exact_) {
+        accepted.proposed = std::min(most, wanted);
+        accepted.points.reserve(accepted.proposed * variables());
+        for (std::vector<Part> parts; accepted.count < accepted.proposed;) {
+            parts = graph_.roots;
+            expand(parts, accepted.add(variables()), random);
         }
-        chosen.clear();
-        screen_.begin(draw);
-        if (!screen_.possible() || !walk(waiting, chosen, draw, random, accepted.steps)) continue;
-        if (keep(draw.excess, random)) expand(chosen, accepted.add(variables()), random);
+        return accepted;
+    }
+    std::vector<Walk> walks;
+    while (accepted.proposed < most && accepted.count < wanted) {
+        const int64_t worthwhile = std::max(wanted - accepted.count, accepted.proposed);
+        walks.resize(std::min({kMostWalks, most - accepted.proposed, worthwhile}));
+        walk_together(walks, random);
+        // They are judged in their fixed order, since one that ends sooner is no fair draw.
+        for (Walk& walk : walks) {
+            if (accepted.count == wanted) break;
+            ++accepted.proposed;
+            accepted.steps += static_cast<int64_t>(walk.chosen.size());
+            if (walk.broken || !keep(walk.draw.excess, random)) continue;
+            expand(walk.chosen, accepted.add(variables()), random);
+        }
     }
     return accepted;
 }

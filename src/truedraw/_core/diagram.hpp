@@ -31,9 +31,21 @@ class Diagram {
     void expand(std::vector<Part>& parts, double* point, Random& random) const;
 
   private:
-    const Edge& choose(Part node, Random& random) const;
-    bool walk(std::vector<Part>& waiting, std::vector<Part>& chosen, Screen::Draw& draw,
-              Random& random, int64_t& steps) const;
+    // One proposal on its way through the joins.
+    struct Walk {
+        Part part = kZeros;  // the next to visit
+        uint32_t edge = 0;   // of that part: its first, and then the one chosen
+        uint32_t edge_count = 0;
+        bool broken = false;        // it has broken a row
+        std::vector<Part> waiting;  // joins to visit later
+        std::vector<Part> chosen;   // the option taken at each choice so far
+        Screen::Draw draw;
+    };
+
+    uint32_t choose(uint32_t edge, uint32_t count, Random& random) const;
+    void take(Part option, Walk& walk) const;
+    bool reach_join(Walk& walk) const;
+    void walk_together(std::vector<Walk>& walks, Random& random) const;
 
     const Graph& graph_;
     std::vector<double> rates_;

@@ -11,6 +11,7 @@
 #include <tuple>
 #include <vector>
 
+#include "bulk.hpp"
 #include "rows.hpp"
 
 namespace truedraw {
@@ -74,9 +75,9 @@ struct Graph {
 
     int32_t variables;
     std::vector<Range> ranges;
-    Lists<int32_t> leaves;            // positions in `ranges`
-    std::vector<uint32_t> starts{0};  // of each node's edges, which use earlier nodes only
-    std::vector<Edge> edges;
+    Lists<int32_t> leaves;     // positions in `ranges`
+    Bulk<uint32_t> starts{0};  // of each node's edges, which use earlier nodes only
+    Bulk<Edge> edges;
     // One root, or none if there is no point. A graph that was cut off has several, and their sums
     // are given to the next graph's inputs, which are its nodes without edges.
     std::vector<Part> roots;

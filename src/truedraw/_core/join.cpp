@@ -28,7 +28,7 @@ bool can_hold(const uint64_t* left, const uint64_t* right, const std::vector<Wor
 
 void Table::widen(size_t wider) {
     if (wider == words) return;
-    std::vector<uint64_t> moved(size() * wider);
+    Bulk<uint64_t> moved(size() * wider);
     for (size_t state = 0; state < size(); ++state) {
         std::copy_n(states.data() + state * words, words, moved.data() + state * wider);
     }
@@ -148,7 +148,7 @@ Table Join::finish(Graph& graph) {
     if (graph.edges.size() + edges_.size() >= std::numeric_limits<Part>::max()) {
         throw std::length_error("edges");
     }
-    std::vector<uint32_t> places(table.size());
+    Bulk<uint32_t> places(table.size());
     for (const uint32_t target : targets_) ++places[target];
     std::iota(table.parts.begin(), table.parts.end(), graph.nodes());
     for (uint32_t& place : places) {

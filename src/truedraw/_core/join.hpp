@@ -17,7 +17,7 @@ namespace truedraw {
 // The points of some choices, by what they add to the rows that other choices move too.
 struct Table {
     size_t words = 1;
-    std::vector<uint64_t> states;
+    Bulk<uint64_t> states;
     std::vector<Part> parts;           // the points that have each state
     std::map<int32_t, int64_t> spans;  // for each open row, the most that these choices add
 
@@ -86,8 +86,8 @@ class Join {
     std::vector<WordRule> rules_;
     States states_;
     size_t next_ = 0;
-    std::vector<Edge> edges_;
-    std::vector<uint32_t> targets_;  // the state that each edge makes
+    Bulk<Edge> edges_;
+    Bulk<uint32_t> targets_;  // the state that each edge makes
     // Of the left states in hand:
     std::vector<std::pair<uint32_t, uint32_t>> pairs_;
     std::vector<uint64_t> sums_;

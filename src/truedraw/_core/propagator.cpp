@@ -20,10 +20,7 @@ Propagator::Propagator(const Rows& rows) : rows_(rows), terms_(rows.by_row), que
         });
         slacks_.push_back({rows.high[row] - rows.least[row], rows.most[row] - rows.low[row],
                            rows.most[row] - rows.least[row], first == last ? 0 : span(*first)});
-        if (rows.low[row] > rows.high[row]) {
-            failed_ = true;
-            conflict_ = row;
-        }
+        if (rows.low[row] > rows.high[row]) failed_ = true;
         enqueue(row);
     }
 }
@@ -52,10 +49,7 @@ void Propagator::narrow(int32_t variable, int64_t lower, int64_t upper) {
         // Only a side with less slack than some term spans can move a bound.
         const int64_t reach = std::min(slack.widest, slack.span);
         if ((risen != 0 && slack.rise < reach) || (fallen != 0 && slack.fall < reach)) {
-            if (slack.rise < 0 || slack.fall < 0) {
-                failed_ = true;
-                conflict_ = row;
-            }
+            if (slack.rise < 0 || slack.fall < 0) failed_ = true;
             enqueue(row);
         }
     }
@@ -81,7 +75,6 @@ inline void Propagator::tighten(int32_t row, int64_t& creep_left) {
         const int64_t lower = range.upper - steps(coefficient > 0 ? slack.fall : slack.rise);
         if (lower > upper) {
             failed_ = true;
-            conflict_ = row;
         } else if (lower == upper || --creep_left >= 0) {
             narrow(variable, lower, upper);
         }

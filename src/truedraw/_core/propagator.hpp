@@ -32,8 +32,6 @@ class Propagator {
     bool fixed(int32_t variable) const { return lower(variable) == upper(variable); }
     const Slack& slack(int32_t row) const { return slacks_[row]; }
     int64_t work() const { return work_; }
-    // The row that failed last.
-    int32_t conflict() const { return conflict_; }
 
     // Narrows a range to a nonempty part of it. Call `propagate` next.
     void narrow(int32_t variable, int64_t lower, int64_t upper);
@@ -60,7 +58,6 @@ class Propagator {
     std::vector<int32_t> queue_;
     std::vector<uint8_t> queued_;
     int64_t work_ = 0;
-    int32_t conflict_ = -1;
     bool failed_ = false;
 };
 

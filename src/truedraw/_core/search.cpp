@@ -1,5 +1,8 @@
 #include "search.hpp"
 
+#include <algorithm>
+#include <cmath>
+#include <iterator>
 #include <utility>
 
 namespace truedraw {
@@ -17,6 +20,23 @@ Search::Search(const Rows& rows, int32_t sampled, Branching branching,
         state_.narrow(static_cast<int32_t>(variable), box[variable].lower, box[variable].upper);
     }
     expand(root);
+    for (const Component& child : children_) largest_ = std::max(largest_, child.size());
+}
+
+// The work to finish a component is taken to grow as a power of its size, at the rate seen of late.
+// In a search that will never end, that power soon grows large.
+double Search::work_left() const {
+    constexpr double kLookBack = 8;
+    constexpr double kMostLogRatio = 40;
+    const auto now = static_cast<double>(work());
+    const auto later = std::partition_point(
+        milestones_.begin(), milestones_.end(),
+        [&](const Milestone& old) { return static_cast<double>(old.work) * kLookBack <= now; });
+    if (frames_.empty() || later == milestones_.begin()) return 0;
+    const double size = milestones_.back().size;
+    const double gained = std::log((size + 1) / std::prev(later)->size);
+    const double missing = std::log(std::max(size + 1, 1.0 * largest_) / size);
+    return now * std::expm1(std::min(kMostLogRatio, std::log(kLookBack) * missing / gained));
 }
 
 int64_t Search::bytes() const {
@@ -47,10 +67,7 @@ void Search::begin_half(Frame& frame) {
 void Search::expand(Frame& frame) {
     frame.first_child = frame.next_child = children_.size();
     frame.product = state_.propagate() ? kZeros : kNoPoint;
-    if (frame.product == kNoPoint) {
-        components_.note_conflict(state_.conflict());
-        return;
-    }
+    if (frame.product == kNoPoint) return;
     frame.settled_end = components_.split(frame.whole.begin, frame.whole.end, children_);
 }
 
@@ -103,6 +120,9 @@ bool Search::run(int64_t until, int64_t room) {
         }
         const Part part = union_of_halves(frame);
         const Fingerprint key = frame.whole.key;
+        if (milestones_.empty() || frame.whole.size() > milestones_.back().size) {
+            milestones_.push_back({work(), frame.whole.size()});
+        }
         frames_.pop_back();
         if (!frames_.empty()) {
             cache_.insert(key, part);

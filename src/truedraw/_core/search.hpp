@@ -28,6 +28,7 @@ class Search : public Compilation {
     int64_t work() const override {
         return state_.work() + components_.work() + kNodeWork * decisions_;
     }
+    double work_left() const override;
     int64_t bytes() const override;
     Graph take() override;
 
@@ -49,6 +50,12 @@ class Search : public Compilation {
         Part product = kNoPoint;  // of the children that are done
     };
 
+    // When a component of that size was first finished.
+    struct Milestone {
+        int64_t work;
+        int32_t size;
+    };
+
     void begin_half(Frame& frame);
     void expand(Frame& frame);
     void end_half(Frame& frame);
@@ -63,6 +70,8 @@ class Search : public Compilation {
     Graph graph_;
     std::vector<Frame> frames_;
     std::vector<Component> children_;
+    std::vector<Milestone> milestones_;
+    int32_t largest_ = 0;  // of the components that the search began with
     int64_t decisions_ = 0;
 };
 

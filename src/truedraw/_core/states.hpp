@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <utility>
-#include <vector>
 
+#include "bulk.hpp"
 #include "hashing.hpp"
 
 namespace truedraw {
@@ -27,7 +27,7 @@ class States {
         return static_cast<int64_t>(
             2 * (sizeof(uint64_t) * values_.size() + sizeof(uint32_t) * slots_.size()));
     }
-    std::vector<uint64_t> take() { return std::move(values_); }
+    Bulk<uint64_t> take() { return std::move(values_); }
 
     // `kWords` is the number of words if it is known when compiling, and otherwise 0.
     template <size_t kWords>
@@ -77,8 +77,8 @@ class States {
 
     size_t words_;
     uint32_t size_ = 0;
-    std::vector<uint64_t> values_;
-    std::vector<uint32_t> slots_;
+    Bulk<uint64_t> values_;
+    Bulk<uint32_t> slots_;
 };
 
 }  // namespace truedraw

@@ -47,14 +47,14 @@ struct Weight {
 };
 
 // The weight of every part. If `cumulative` is given, it gets the edges' chances.
-std::vector<Weight> weights(const Graph& graph, const std::vector<double>& rates,
-                            const std::vector<double>& inputs, double* cumulative) {
+Bulk<Weight> weights(const Graph& graph, const std::vector<double>& rates,
+                     const std::vector<double>& inputs, double* cumulative) {
     std::vector<double> of_range;
     of_range.reserve(graph.ranges.size());
     for (const Range& range : graph.ranges) {
         of_range.push_back(geometric::log_mass(rates.at(range.variable), range.lower, range.upper));
     }
-    std::vector<Weight> all(graph.slots());
+    Bulk<Weight> all(graph.slots());
     Weight* const weight = all.data() + graph.slot(0);
     for (int32_t leaf = 0; leaf < graph.leaves.size(); ++leaf) {
         double log = 0;
@@ -93,7 +93,7 @@ std::vector<Weight> weights(const Graph& graph, const std::vector<double>& rates
 
 std::vector<double> log_sums(const Graph& graph, const std::vector<double>& rates,
                              const std::vector<double>& inputs, const std::vector<Part>& parts) {
-    const std::vector<Weight> all = weights(graph, rates, inputs, nullptr);
+    const Bulk<Weight> all = weights(graph, rates, inputs, nullptr);
     std::vector<double> logs;
     logs.reserve(parts.size());
     for (const Part part : parts) logs.push_back(all.at(graph.slot(part)).log());
@@ -104,7 +104,7 @@ std::vector<uint32_t> counts_modulo(const Graph& graph, uint32_t modulus,
                                     const std::vector<uint32_t>& inputs) {
     // Two residues multiply to less than 2^64, and 2^31 residues add up to less than that.
     const auto reduced = [modulus](uint64_t n) { return n < modulus ? n : n % modulus; };
-    std::vector<uint32_t> all(graph.slots());
+    Bulk<uint32_t> all(graph.slots());
     uint32_t* const count = all.data() + graph.slot(0);
     for (int32_t leaf = 0; leaf < graph.leaves.size(); ++leaf) {
         uint64_t product = 1;
@@ -129,8 +129,8 @@ std::vector<uint32_t> counts_modulo(const Graph& graph, uint32_t modulus,
 }
 
 Chances chances(const Graph& graph, const std::vector<double>& rates) {
-    Chances result{0, std::vector<double>(graph.edges.size())};
-    const std::vector<Weight> all = weights(graph, rates, {}, result.cumulative.data());
+    Chances result{0, Bulk<double>(graph.edges.size())};
+    const Bulk<Weight> all = weights(graph, rates, {}, result.cumulative.data());
     result.log_sum = all[graph.slot(graph.roots.at(0))].log();
     return result;
 }
@@ -138,7 +138,7 @@ Chances chances(const Graph& graph, const std::vector<double>& rates) {
 std::vector<double> means(const Graph& graph, const std::vector<double>& rates,
                           const Chances& chances) {
     // The chance that a draw passes through each part flows down from the root.
-    std::vector<double> all(graph.slots());
+    Bulk<double> all(graph.slots());
     double* const visits = all.data() + graph.slot(0);
     visits[graph.roots.at(0)] = 1;
     for (Part node = graph.nodes() - 1; node >= 0; --node) {

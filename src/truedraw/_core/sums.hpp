@@ -19,8 +19,8 @@ std::vector<uint32_t> counts_modulo(const Graph& graph, uint32_t modulus,
                                     const std::vector<uint32_t>& inputs);
 
 struct Chances {
-    double log_sum;                  // of the root
-    std::vector<double> cumulative;  // for each edge, of it and the earlier ones of its node
+    double log_sum;           // of the root
+    Bulk<double> cumulative;  // for each edge, of it and the earlier ones of its node
 };
 
 Chances chances(const Graph& graph, const std::vector<double>& rates);

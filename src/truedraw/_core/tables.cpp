@@ -15,8 +15,7 @@ int64_t bytes_of(const Table& table) {
     return static_cast<int64_t>(table.size() * (sizeof(uint64_t) * table.words + sizeof(Part)));
 }
 
-std::vector<uint64_t> distinct(const std::vector<uint64_t>& states,
-                               const std::vector<uint64_t>& kept) {
+Bulk<uint64_t> distinct(const Bulk<uint64_t>& states, const std::vector<uint64_t>& kept) {
     const size_t words = kept.size();
     States set(words, states.size() / words);
     std::vector<uint64_t> state(words);
@@ -246,7 +245,7 @@ void Tables::shrink(double share) {
         std::max({1.0, kMargin * share * static_cast<double>(large.size()), fewest});
     const std::vector<int32_t> rows = cheapest_to_forget(large);
     std::vector<uint64_t> kept(large.words, ~uint64_t{0});
-    std::vector<uint64_t> states = large.states;
+    Bulk<uint64_t> states = large.states;
     size_t done = 0;
     do {
         const size_t end = std::min(rows.size(), done + 1 + done / 4);
@@ -264,7 +263,7 @@ void Tables::shrink(double share) {
         }
     }
     // A join with the table of no choice merges the states that have become equal.
-    Table nothing{large.words, std::vector<uint64_t>(large.words), {kZeros}, {}};
+    Table nothing{large.words, Bulk<uint64_t>(large.words), {kZeros}, {}};
     std::vector<WordRule> no_rules(large.words);
     std::swap(large, stack_.back());
     joined_spans_ = std::move(stack_.back().spans);

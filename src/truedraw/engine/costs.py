@@ -8,7 +8,7 @@ them.
 from truedraw.program.extension import Extension
 
 # One unit of each compilation's own count.
-TABLE_UNIT = 1.2
+TABLE_UNIT = 2.0
 SEARCH_UNIT = 6.0
 ELIMINATION_UNIT = 1.5
 DECOMPOSITION_UNIT = 8.0
@@ -21,8 +21,8 @@ DEFINITION_TERM = 1000.0
 WEIGHED_EDGE = 12.0  # one pass over a graph
 
 # One step of a proposal.
-DIAGRAM_STEP = 15.0
-CACHE_MISS = 40.0  # on top of that, in a graph of over CACHED_BYTES
+DIAGRAM_STEP = 20.0
+CACHE_MISS = 25.0  # on top of that, in a graph of over CACHED_BYTES
 CACHED_BYTES = 2**23
 SCREENED_WORD = 2.0
 BOX_STEP = 1.5

@@ -29,6 +29,7 @@ from truedraw.program.target import Target
 _FEWEST_HITS = 3  # from which a rate is believed
 _PILOT_SHARE = 0.15  # of the planning
 _LAG_PER_NAT = 3.0  # the handicap of a refiner whose envelope costs e times the best
+_MOST_LAG = 16.0
 _LAST_PILOT = 1e10
 _PATIENCE = 3e10  # with no time limit, planning gives up after this if samples are still far off
 _MONTH = 30 * 24 * 3600 * 1e9
@@ -205,7 +206,7 @@ class Planner:
         if (trial := self._trials.get(refiner)) is None:
             return 1.0
         behind = trial.log_cost(surcharge) - self._best(surcharge).log_cost(surcharge)
-        return 1 + _LAG_PER_NAT * behind
+        return min(1 + _LAG_PER_NAT * behind, _MOST_LAG)
 
     def _finish(self, owed: int, surcharge: float) -> float:
         """The work of drawing the samples now; inf while that is unknown."""

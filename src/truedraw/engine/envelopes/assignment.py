@@ -17,7 +17,8 @@ class Assignment:
     """The variable of each person and place: -1 if none, and -2 for a stand-in at a spare place.
 
     Stand-ins make the table square, and a row that takes exactly k persons becomes k places. Each
-    point then has exp(log_copies) assignments. `others` are the rows that they may break.
+    point then has exp(log_copies) assignments. `others` are the rows that they may break. The
+    two sides may have changed roles.
     """
 
     variable: Ints
@@ -50,7 +51,16 @@ def find_assignment(program: Program) -> Assignment | None:
     variable[at, to] = np.arange(program.size)
     log_copies = sum(lgamma(k + 1) for k in (*copies, len(variable) - len(persons)))
     others = program.rows(np.setdiff1d(np.arange(len(top)), np.r_[persons, places]))
-    return Assignment(variable.repeat(copies, axis=1), log_copies, others)
+    table = variable.repeat(copies, axis=1)
+    # A draw stops at the first broken row. So if rows lie within few places, let those choose.
+    by_places = _choosers(others.A, to, copies) < _choosers(others.A, at, np.ones(len(persons)))
+    return Assignment(np.ascontiguousarray(table.T) if by_places else table, log_copies, others)
+
+
+def _choosers(A: Matrix, owner: Ints, copies: np.ndarray) -> float:
+    """How many choices the rows wait for, in all, if each variable is its `owner`'s to choose."""
+    pairs = np.unique(entry_rows(A) * len(copies) + owner[A.indices])
+    return float(copies[pairs % len(copies)].sum())
 
 
 def _disjoint_rows(A: Matrix, usable: Bools) -> Ints:

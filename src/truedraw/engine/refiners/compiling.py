@@ -21,6 +21,7 @@ _STREAMED_SHARE = 0.7
 _PIECE_SHARE = 0.1
 # A compilation that can foresee its end runs once each rival has had this share of its work.
 _RIVALS_SHARE = 0.25
+_HOPELESS = 16.0  # the handicap of one whose end is out of sight
 
 
 class Compiler(HasTransients, ABC):
@@ -66,7 +67,7 @@ class Compiler(HasTransients, ABC):
         if not self._work_left:
             return self.prior
         whole = self._reached + self._work_left
-        return self.prior * _RIVALS_SHARE * max(1.0, whole / self._goal)
+        return self.prior * min(_RIVALS_SHARE * max(1.0, whole / self._goal), _HOPELESS)
 
     @property
     def nbytes(self) -> int:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,8 +22,9 @@ _FIRST_EDGES = 2**8  # of one join
 _GROWTH = 6
 _EDGE_BYTES = 64  # while a graph is built and weighed, and the one before it is still in use
 _TRIED_SHAPES = (6, 3, 2)  # at the first sizes, since the bound that ranks them is rough
-_CLOSE_NATS = 2.0  # a shape whose mass is further behind the best is dropped
+_CLOSE_NATS = 2.0  # a shape whose cost is further behind the best is dropped
 _DRAWS = 256
+_PROPOSALS = 32
 _TILT_WORK = 3e7  # beyond this, tilting takes only its fewest iterations
 _FEWEST_ITERATIONS = 6
 _MOST_ITERATIONS = 60
@@ -35,6 +37,12 @@ class _Built:
     envelope: DiagramEnvelope
     forgotten: Ints
     shape: int
+
+    @cached_property
+    def log_cost(self) -> float:
+        """ln of the work of a sample, plus ln Z. Some shapes meet a broken row far sooner."""
+        batch = self.envelope.accept(_PROPOSALS, _PROPOSALS, np.random.default_rng(0))
+        return self.envelope.log_mass + math.log(1 + batch.work / batch.proposed)
 
 
 class Relaxer:
@@ -93,23 +101,23 @@ class Relaxer:
         return built
 
     def _larger(self, best: _Built, limits: Limits) -> _Built:
-        """Build each shape that is still in the running, and keep the one with the least mass."""
+        """Build each shape that is still in the running, and keep the cheapest to draw from."""
         before = self.spent
-        masses = {}
+        log_costs = {}
         can_grow = False
         for shape in self._shapes:
             built, short_of_memory = self._build(shape, limits)
             if not len(built.forgotten):
                 self._build_work = math.inf
                 return built
-            masses[shape] = built.envelope.log_mass
+            log_costs[shape] = built.log_cost
             can_grow |= not short_of_memory
-            best = min(best, built, key=lambda one: one.envelope.log_mass)
+            best = min(best, built, key=lambda one: one.log_cost)
         self._level += 1
         most = _TRIED_SHAPES[self._level] if self._level < len(_TRIED_SHAPES) else 1
-        ranked = sorted(masses, key=masses.__getitem__)[:most]
-        self._shapes = [s for s in ranked if masses[s] <= masses[ranked[0]] + _CLOSE_NATS]
-        each = (self.spent - before) / len(masses)
+        ranked = sorted(log_costs, key=log_costs.__getitem__)[:most]
+        self._shapes = [s for s in ranked if log_costs[s] <= log_costs[ranked[0]] + _CLOSE_NATS]
+        each = (self.spent - before) / len(log_costs)
         self._build_work = 0.7 * _GROWTH * each * len(self._shapes) if can_grow else math.inf
         return best
 
