@@ -108,8 +108,10 @@ void Diagram::walk_together(std::vector<Walk>& walks, Random& random) const {
         for (Walk* const walk : going) {
             walk->edge = graph_.starts[walk->part];
             walk->edge_count = graph_.starts[walk->part + 1] - walk->edge;
-            prefetch(&chances_.cumulative[walk->edge]);
-            prefetch(&graph_.edges[walk->edge]);
+            for (const uint32_t edge : {walk->edge, walk->edge + walk->edge_count - 1}) {
+                prefetch(&chances_.cumulative[edge]);
+                prefetch(&graph_.edges[edge]);
+            }
         }
         size_t kept = 0;
         for (Walk* const walk : going) {

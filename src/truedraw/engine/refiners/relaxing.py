@@ -21,8 +21,9 @@ from truedraw.program.target import Target
 _FIRST_EDGES = 2**8  # of one join
 _GROWTH = 6
 _EDGE_BYTES = 64  # while a graph is built and weighed, and the one before it is still in use
-_TRIED_SHAPES = (6, 3, 2)  # at the first sizes, since the bound that ranks them is rough
-_CLOSE_NATS = 2.0  # a shape whose cost is further behind the best is dropped
+_TRIED_SHAPES = (6, 3, 2, 2)  # at the first sizes, since the bound that ranks them is rough
+_CLOSE_NATS = 1.0  # a shape is dropped if its cost is this far behind the best,
+_CLOSE_SHARE = 0.5  # and besides by this share of what the best has just gained
 _DRAWS = 256
 _PROPOSALS = 32
 _TILT_WORK = 3e7  # beyond this, tilting takes only its fewest iterations
@@ -104,6 +105,7 @@ class Relaxer:
         """Build each shape that is still in the running, and keep the cheapest to draw from."""
         before = self.spent
         log_costs = {}
+        log_cost_before = best.log_cost
         can_grow = False
         for shape in self._shapes:
             built, short_of_memory = self._build(shape, limits)
@@ -116,7 +118,8 @@ class Relaxer:
         self._level += 1
         most = _TRIED_SHAPES[self._level] if self._level < len(_TRIED_SHAPES) else 1
         ranked = sorted(log_costs, key=log_costs.__getitem__)[:most]
-        self._shapes = [s for s in ranked if log_costs[s] <= log_costs[ranked[0]] + _CLOSE_NATS]
+        behind = _CLOSE_NATS + _CLOSE_SHARE * (log_cost_before - best.log_cost)
+        self._shapes = [s for s in ranked if log_costs[s] <= log_costs[ranked[0]] + behind]
         each = (self.spent - before) / len(log_costs)
         self._build_work = 0.7 * _GROWTH * each * len(self._shapes) if can_grow else math.inf
         return best
