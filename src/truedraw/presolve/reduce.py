@@ -8,6 +8,7 @@ from truedraw._errors import InfeasibleError
 from truedraw._limits import Limits
 from truedraw.model import Floats
 from truedraw.presolve.equalities import solve_equalities
+from truedraw.presolve.margins import solve_margins
 from truedraw.presolve.slack import remove_slack
 from truedraw.program.inequalities import Matrix
 from truedraw.program.program import Program, Substitution
@@ -35,7 +36,11 @@ def reduce(
     """
     program, change = _renamed(program.substitute(change), change, limits)
     for _ in range(_REWRITING_ROUNDS if rewrite else 0):
-        step = solve_equalities(program, limits) or remove_slack(program)
+        step = (
+            solve_equalities(program, limits)
+            or solve_margins(program, limits)
+            or remove_slack(program)
+        )
         if step is None:
             break
         program, change = _renamed(program.rewritten(step), change.then(step), limits)

@@ -45,14 +45,12 @@ class Eliminator(Compiler):
 
     def __init__(self, structure: Structure, target: Target) -> None:
         super().__init__(structure, target)
-        self.setup_work = 4 * costs.NUMPY_STEP + 4 * costs.SHAPE_TERM * structure.program.A.nnz
+        self._planning = min(10**6 + 20 * _ORDERING_TERM * structure.program.A.nnz, 5 * 10**8)
+        self.setup_work = self._planning * self.price
 
     def start(self, limits: Limits) -> kernels.Compilation | None:
         structure = self.structure
-        planning = 10**6 + 20 * _ORDERING_TERM * structure.program.A.nnz
-        plan = partial(
-            kernels.Elimination, structure.rows, structure.definitions, min(planning, 5 * 10**8)
-        )
+        plan = partial(kernels.Elimination, structure.rows, structure.definitions, self._planning)
         return limits.wait_for(plan, structure.program.A.nnz)
 
 

@@ -17,7 +17,7 @@ class Matcher:
     def __init__(self, target: Target) -> None:
         self._target = target
         self.spent = 0.0
-        self.next_work = 15 * costs.NUMPY_STEP + costs.SHAPE_TERM * target.program.A.nnz
+        self.next_work = 30 * costs.NUMPY_STEP + costs.SHAPE_TERM * target.program.A.nnz
 
     def refine(self, limits: Limits) -> MatchingEnvelope | None:
         target = self._target

@@ -43,7 +43,7 @@ class Splitter(HasTransients):
         self.spent = 0.0
         self._asked = 0.0  # the work of this step's questions to the extension
         self._box_asked = 0.0  # the same for one box, of late
-        self.next_work = _PASS_WORK + costs.DEFINITION_TERM * target.program.A.nnz
+        self.next_work = 3 * _PASS_WORK + costs.DEFINITION_TERM * target.program.A.nnz
 
     @property
     def nbytes(self) -> int:
