@@ -23,7 +23,7 @@ from truedraw.backends.linear import (
     float_ends,
     float_rows,
 )
-from truedraw.backends.lp import Lp, float_cost
+from truedraw.backends.lp import WITH_RAY, Lp, float_cost
 from truedraw.backends.propagation import fill_bounds
 from truedraw.backends.simplex import Farkas, Vertex
 from truedraw.model import Floats
@@ -116,7 +116,7 @@ class BranchAndBound:
         if (lower > upper).any():
             return True
         finite = bool(np.isfinite(upper - lower).all())
-        if status == Status.kInfeasible and finite:
+        if status in WITH_RAY and finite:
             ray = self._lp.ray()
             return ray is not None and self._lp.rows.refutes(ray, lower, upper)
         if status != Status.kOptimal:

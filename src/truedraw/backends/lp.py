@@ -17,6 +17,8 @@ from truedraw.model import Floats
 
 TOLERANCE = 1e-9  # HiGHS's. It decides nothing: a tight one only saves exact pivots
 _FARTHEST = 1e19  # HiGHS takes a number past 10^20 for infinite, and then may refuse it
+# HiGHS says unknown when its ray fails its own test, as rounding on an unbounded variable makes it.
+WITH_RAY = (Status.kInfeasible, Status.kUnknown)
 _BASIC = highspy.HighsBasisStatus.kBasic.value
 _AT_UPPER = highspy.HighsBasisStatus.kUpper.value
 
@@ -65,7 +67,7 @@ class Lp:
         status = self.suggest(cost, float_ends(lower), float_ends(upper), limits)
         lower, upper = [*lower, *self._row_lower], [*upper, *self._row_upper]
         simplex = Simplex(self.system.rows, lower, upper, self._held(lower, upper), limits)
-        return simplex.minimise(cost, self._suspect() if status == Status.kInfeasible else None)
+        return simplex.minimise(cost, self._suspect() if status in WITH_RAY else None)
 
     def suggest(self, cost: Terms, lower: Floats, upper: Floats, limits: Limits) -> Any:
         """Solve in floats, and return HiGHS's status."""
@@ -81,6 +83,16 @@ class Lp:
             ends = np.minimum(lower[changed], _FARTHEST), np.maximum(upper[changed], -_FARTHEST)
             self._highs.changeColsBounds(len(changed), changed, *ends)
         return run_lp(self._highs, self.rows.A.nnz, limits)
+
+    def refutes(self, cost: Terms, lower: Floats, upper: Floats, limits: Limits) -> bool:
+        """Whether floats are enough to prove that the box has no point. Any cost will do."""
+        if self.suggest(cost, lower, upper, limits) not in WITH_RAY:
+            return False
+        outer_lower, outer_upper = self.outer_box(limits)
+        lower, upper = np.maximum(lower, outer_lower), np.minimum(upper, outer_upper)
+        if not np.isfinite(upper - lower).all() or (ray := self.ray()) is None:
+            return False
+        return self.rows.refutes(ray, lower, upper)
 
     def outer_box(self, limits: Limits) -> tuple[Floats, Floats]:
         """Bounds on every feasible point, finite where single rows make them so."""

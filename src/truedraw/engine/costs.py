@@ -37,9 +37,13 @@ ARRIVAL = 5e5  # one arrival of a Gumbel search, with its share of the LPs
 SLICE = 3e7  # the most that a kernel does between looks at the limits
 
 
+def solve_work(entries: int) -> float:
+    """Of one exact LP with so many coefficients."""
+    return SOLVER_CALL + SOLVER_TERM * entries
+
+
 def extension_work(extension: Extension | None) -> float:
     """Of all that it has been asked so far."""
     if extension is None:
         return 0.0
-    solve = SOLVER_CALL + SOLVER_TERM * extension.entries
-    return SEARCH_UNIT * extension.searched + solve * extension.solves
+    return SEARCH_UNIT * extension.searched + solve_work(extension.entries) * extension.solves

@@ -17,6 +17,7 @@ from truedraw.engine.pilots import Pilots, Trial
 from truedraw.engine.race import Race
 from truedraw.engine.refiners.compilers import compilers
 from truedraw.engine.refiners.compiling import Compiler
+from truedraw.engine.refiners.cutting import Cutter, can_cut
 from truedraw.engine.refiners.matching import Matcher
 from truedraw.engine.refiners.protocol import Refiner
 from truedraw.engine.refiners.relaxing import Relaxer
@@ -52,6 +53,7 @@ class Planner:
         self._exact: DiagramEnvelope | None = None
         self._compilers = compilers(self.structure, target)
         self._relaxer: Relaxer | None = None
+        self._cutter: Cutter | None = None
         self._trials: dict[Refiner, Trial] = {}
         self.reweight(target)
 
@@ -77,6 +79,9 @@ class Planner:
             Matcher(target),
             Splitter(self.structure, target),
         ]
+        if can_cut(target):
+            self._cutter = Cutter(target, Planner, self._cutter)
+            self._refiners.append(self._cutter)
         self._spent = 0.0
 
     def race(self, owed: int, limits: Limits, surcharge: float = 0.0) -> Race:
@@ -123,6 +128,11 @@ class Planner:
         return self.feasibility.point(limits)
 
     @property
+    def spent(self) -> float:
+        """The work of its planning under the present weights."""
+        return self._spent + self._pilots.spent
+
+    @property
     def nbytes(self) -> int:
         """The memory that its envelopes and unfinished work hold."""
         if self._exact:
@@ -148,7 +158,7 @@ class Planner:
             refiner = next_in_turn(self._refiners, lambda r: self._lag(r, surcharge))
             if refiner is None:
                 return False
-            planning = self._spent + self._pilots.spent + refiner.next_work
+            planning = self.spent + refiner.next_work
             if self._finish(owed, surcharge) <= planning + self._least_finish(owed, surcharge):
                 break
             if planning > most_work and self._trials:
@@ -191,7 +201,7 @@ class Planner:
         self._refiners = [
             refiner
             for refiner in self._refiners
-            if isinstance(refiner, Splitter)
+            if isinstance(refiner, Splitter | Cutter)
             or (isinstance(refiner, Compiler) and not refiner.leaves_hidden)
         ]
         for compiler in self._compilers:
@@ -217,7 +227,9 @@ class Planner:
 
     def _least_finish(self, owed: int, surcharge: float) -> float:
         """The same, under an exact envelope."""
-        return owed * (costs.POINT_CELL * self.target.program.size + surcharge)
+        extension = self.target.extension
+        test = costs.solve_work(extension.entries) if extension and not extension.program else 0.0
+        return owed * (costs.POINT_CELL * self.target.program.size + test + surcharge)
 
     def _race(self, surcharge: float) -> Race:
         if self._exact:

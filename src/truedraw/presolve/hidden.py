@@ -7,7 +7,7 @@ projected out by Fourier–Motzkin. What is left stays hidden, for an LP or a se
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -21,6 +21,7 @@ from truedraw.model.numbers import NOISE
 from truedraw.presolve.proof import single_valued
 
 _MOST_NEW_ROWS = 8
+_MOST_NEW_TERMS = 64  # of unknown variables: a long row of those is never worth copying
 _MOST_COMPARED = 12  # rows on one side of a variable, each of which is compared with the others
 _MOST_LEFT = 0.9  # of the variables, after a pass, for another to be made
 _MOST_REWRITTEN = 100  # more hidden integers than this are left to the search
@@ -164,6 +165,11 @@ class _System:
         below = self._tightest(j, [row for row in rows if row.terms[j] < 0])
         if len(above) * len(below) > len(rows) + _MOST_NEW_ROWS:
             return False
+        new_terms = len(below) * self._unknown_terms(above) + len(above) * self._unknown_terms(
+            below
+        )
+        if new_terms > self._unknown_terms(rows) + _MOST_NEW_TERMS:
+            return False
         # For an integer, the real shadow is exact if one side's limits are all integers.
         if not any(all(self._keeps_type(j, row) for row in side) for side in (above, below)):
             return False
@@ -221,6 +227,10 @@ class _System:
 
     def _unknown_in(self, row: Linear) -> list[int]:
         return [j for j in row.terms if not self.known[j]]
+
+    def _unknown_terms(self, rows: Iterable[Linear]) -> int:
+        """Leaving out one in each row, for the variable that is being removed."""
+        return sum(len(self._unknown_in(row)) - 1 for row in rows)
 
     def _add(self, row: Linear) -> None:
         self._added += 1

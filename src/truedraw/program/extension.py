@@ -8,7 +8,7 @@ import numpy as np
 
 from truedraw._core import kernels
 from truedraw._limits import Limits
-from truedraw.backends.linear import End, Linear, System, Terms
+from truedraw.backends.linear import End, Linear, System, Terms, float_ends
 from truedraw.backends.lp import Lp
 from truedraw.backends.mip import Unbounded, optimum
 from truedraw.backends.reading import read_form
@@ -104,6 +104,17 @@ class Extension(HasTransients):
             result[k] = value
         return result
 
+    def bounds(self, lower: Floats, upper: Floats, limits: Limits) -> Floats:
+        """At least `heaviest`. Where that would take a MIP for each box, this takes an LP."""
+        if self.program or self.weight.any():
+            return self.heaviest(lower, upper, limits)
+        lp = Lp(self.system(limits))
+        boxes = zip(lower.T.tolist(), upper.T.tolist(), strict=True)
+        self.solves += lower.shape[1]
+        ends = (self._box(lp, low, high) for low, high in boxes)
+        empty = [lp.refutes({}, float_ends(low), float_ends(high), limits) for low, high in ends]
+        return np.where(empty, -np.inf, 0.0)
+
     def determines(self, limits: Limits) -> bool:
         """Whether any two extensions of the same point have the same weight."""
         system, n = self.system(limits), self._sampled
@@ -139,9 +150,14 @@ class Extension(HasTransients):
         self.searched += work + _SETUP_ENTRY * self.entries
         return found
 
-    def _solve(self, lp: Lp, low: list[int], high: list[int], limits: Limits) -> float:
+    def _box(self, lp: Lp, low: Sequence[End], high: Sequence[End]) -> tuple[list[End], list[End]]:
         system, n = lp.system, self._sampled
+        return [*low, *system.lower[n:]], [*high, *system.upper[n:]]
+
+    def _solve(self, lp: Lp, low: list[int], high: list[int], limits: Limits) -> float:
         cost, scale = self._cost
-        box = [*low, *system.lower[n:]], [*high, *system.upper[n:]]
-        point = optimum(lp, cost, *box, limits)
+        lower, upper = self._box(lp, low, high)
+        if lp.refutes(cost, float_ends(lower), float_ends(upper), limits):
+            return -np.inf
+        point = optimum(lp, cost, lower, upper, limits)
         return -np.inf if point is None else -float(point.value(cost) / scale)

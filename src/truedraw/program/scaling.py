@@ -25,6 +25,7 @@ from truedraw.program.program import Program
 LARGEST = 2.0**50  # of a row's activity: sums of a few such integers are exact in float64
 
 _BITS = 50
+_COARSE_BITS = 12  # for each step of a variable, in a row that need only be a relaxation
 _MOST_WIDENING = 2**30  # a millionth of LARGEST; a looser relaxation would waste most proposals
 _MOST_SUMS = 2**14  # of each half of a row, when its points are counted
 
@@ -44,7 +45,14 @@ def whole_row(row: Linear, upper: Sequence[int]) -> WholeRow:
     exact = _exact(row, upper)
     if _span(exact.terms, upper) <= LARGEST:
         return exact
-    return _rounded(_shortened(exact, upper), upper)
+    return _rounded(_shortened(exact, upper), upper, _BITS)
+
+
+def coarse_row(row: Linear, upper: Sequence[int]) -> WholeRow:
+    """A row with short coefficients that every point of `row` satisfies, and few others."""
+    short = _shortened(_exact(row, upper), upper)
+    bits = _COARSE_BITS + sum(upper[j] for j in short.terms).bit_length()
+    return _rounded(short, upper, min(bits, _BITS))
 
 
 def has_same_points(whole: WholeRow, row: Linear, upper: Sequence[int]) -> bool:
@@ -128,12 +136,12 @@ def _capped(
     return {j: a for j, a in capped.items() if a}, high
 
 
-def _rounded(row: WholeRow, upper: Sequence[int]) -> WholeRow:
+def _rounded(row: WholeRow, upper: Sequence[int], bits: int) -> WholeRow:
     span = _span(row.terms, upper)
-    if span <= LARGEST:
+    if span <= 1 << bits:
         return row
     # Rounding to the nearest at most doubles a coefficient, so one bit is kept spare.
-    unit = 1 << (span.bit_length() - _BITS + 1)
+    unit = 1 << (span.bit_length() - bits + 1)
     terms = {j: (a + unit // 2) // unit for j, a in row.terms.items()}
     under, over = _activity({j: terms[j] * unit - a for j, a in row.terms.items()}, upper)
     terms = {j: a for j, a in terms.items() if a}

@@ -146,7 +146,7 @@ class Splitter(HasTransients):
         hidden = np.zeros(len(alive))
         if extension := self._target.extension:
             before = costs.extension_work(extension)
-            hidden[alive] = extension.heaviest(lower[:, alive], upper[:, alive], limits)
+            hidden[alive] = extension.bounds(lower[:, alive], upper[:, alive], limits)
             asked = costs.extension_work(extension) - before
             self._asked += asked
             self._box_asked = asked / max(1, alive.sum())

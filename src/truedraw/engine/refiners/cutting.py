@@ -1,0 +1,200 @@
+"""Learn rows from the proposals that do not extend, and plan again with those rows.
+
+Every point that extends satisfies the cuts. So an envelope of the program with its cuts is an
+envelope of the target, and each proposal is still tested for an extension.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from truedraw._core import kernels
+from truedraw._limits import Limits
+from truedraw.engine import costs
+from truedraw.engine.envelopes.protocol import Accepted, Envelope, Region, Tally
+from truedraw.engine.race import Race
+from truedraw.model import Floats, Ints
+from truedraw.program.cuts import Block, Separation, blocks, loose_blocks
+from truedraw.program.inequalities import row_sums
+from truedraw.program.program import Program
+from truedraw.program.scaling import WholeRow, as_program
+from truedraw.program.target import Target
+
+_FIRST_SOLVES = 16  # the work of the first step, in LPs over all the rows
+_GROWTH = 0.3  # of the work so far, in each step
+_POINTS = 64  # in one round
+_ENOUGH_PASSED = 0.9  # of a round's points, for a block to need no more cuts of its own
+_MOST_ROUNDS = 20  # for one block
+_BLOCK_WORK = 5e8  # of planning one round of a block
+_ROW_TERM = 200.0  # the work of copying and tidying rows, for each term
+
+
+class Plans(Protocol):
+    """What is needed of a planner."""
+
+    @property
+    def spent(self) -> float: ...
+
+    @property
+    def nbytes(self) -> int: ...
+
+    def race_within(self, owed: int, work: float, limits: Limits) -> Race | None: ...
+
+
+@dataclass(frozen=True, eq=False)
+class CutEnvelope:
+    """An envelope of the program with its cuts. Even an exact one has points that do not extend."""
+
+    inner: Envelope
+    exact = False
+
+    @property
+    def log_mass(self) -> float:
+        return self.inner.log_mass
+
+    @property
+    def nbytes(self) -> int:
+        return self.inner.nbytes
+
+    @property
+    def region_masses(self) -> Floats:
+        return self.inner.region_masses
+
+    def region(self, index: int) -> Region:
+        return self.inner.region(index)
+
+    def accept(self, most: int, wanted: int, rng: np.random.Generator) -> Accepted:
+        return self.inner.accept(most, wanted, rng)
+
+
+def can_cut(target: Target) -> bool:
+    """Whether LPs decide its extension, and no hidden variable has weight."""
+    extension = target.extension
+    if extension is None or extension.program is not None:
+        return False
+    return len(extension.weight) > 0 and not extension.weight.any()
+
+
+class Cutter:
+    """Small blocks go first, each with points of its own rows, which are quick to draw.
+
+    Then the points come from the whole program. The cuts are kept under new weights.
+    """
+
+    phase = "learning cuts"
+
+    def __init__(
+        self, target: Target, planner: Callable[[Target], Plans], old: "Cutter | None" = None
+    ) -> None:
+        assert target.extension
+        self._target = target
+        self._new_planner = planner
+        self._program: Program = old._program if old else target.program
+        self._blocks: list[Block] | None = old._blocks if old else None
+        self._small: list[Block] = old._small if old else []  # those that wait for their turn
+        self._planner: Plans | None = None
+        self._rng = np.random.default_rng(0)
+        self._solve_work = costs.solve_work(target.extension.entries)
+        self._log_mass = math.inf
+        self.handicap = 1.0
+        self.spent = 0.0
+
+    @property
+    def next_work(self) -> float:
+        return max(_FIRST_SOLVES * self._solve_work, _GROWTH * self.spent)
+
+    @property
+    def nbytes(self) -> int:
+        return self._planner.nbytes if self._planner else 0
+
+    def release(self) -> None:
+        self._planner = None
+
+    def refine(self, limits: Limits) -> CutEnvelope | None:
+        work = self.next_work
+        end = self.spent + work
+        if self._blocks is None:
+            self._find_blocks(limits)
+        while self._small and self.spent < end:
+            self._cut_small(self._small[-1], limits)
+            self._small.pop()
+        if self._small or (race := self._cut_whole(work, limits)) is None:
+            return None
+        if race.envelope.log_mass >= self._log_mass:
+            return None
+        self._log_mass = race.envelope.log_mass
+        return CutEnvelope(race.envelope)
+
+    def _find_blocks(self, limits: Limits) -> None:
+        system, size = self._target.system(limits), self._program.size
+        whole = blocks(system, size, limits)
+        finest = max(whole, loose_blocks(system, size, limits), key=len)
+        self._blocks = whole
+        self._small = [block for block in finest if len(block.columns) < size]
+        self.spent += 2 * self._solve_work
+
+    def _cut_small(self, block: Block, limits: Limits) -> None:
+        A, columns = self._program.A, block.columns
+        own_rows = np.flatnonzero(row_sums(A, ~np.isin(A.indices, columns)) == 0)
+        program = self._program.part(columns, own_rows)
+        cuts: list[WholeRow] = []
+        for _ in range(_MOST_ROUNDS):
+            planner = self._new_planner(Target(program, self._target.c[columns]))
+            race = planner.race_within(_POINTS, _BLOCK_WORK, limits)
+            self.spent += planner.spent
+            if race is None:
+                break
+            found = self._separate(block, self._draw(race, _POINTS, limits), limits)
+            cuts += found.cuts
+            if not found.cuts or found.passed >= _ENOUGH_PASSED * _POINTS:
+                break
+            program = self._with_cuts(program, found.cuts, limits)
+        self._program = self._with_cuts(self._program, _in_columns(cuts, columns), limits)
+
+    def _cut_whole(self, work: float, limits: Limits) -> Race | None:
+        """One round. The race is the one that gave its points."""
+        assert self._blocks is not None
+        self._planner = self._planner or self._new_planner(Target(self._program, self._target.c))
+        planned = self._planner.spent
+        n = math.ceil(work / self._solve_work)
+        race = self._planner.race_within(n, planned + work, limits)
+        # A step always costs something, so that one which was too small is followed by a larger.
+        self.spent += max(self._planner.spent - planned, _GROWTH * work)
+        if race is None:
+            return None
+        points = self._draw(race, n, limits)
+        cuts: list[WholeRow] = []
+        failed = 0
+        for block in self._blocks:
+            found = self._separate(block, points[block.columns], limits)
+            cuts += _in_columns(found.cuts, block.columns)
+            failed += n - found.passed
+        # Cuts that remove only the points they came from will never add up to much.
+        self.handicap = max(1.0, len(cuts) / (1 + failed - len(cuts)))
+        if cuts:
+            self._program = self._with_cuts(self._program, cuts, limits)
+            self._planner = None
+        return race
+
+    def _draw(self, race: Race, n: int, limits: Limits) -> Floats:
+        self.spent += costs.NUMPY_STEP + n * race.work
+        return race.draw(n, self._rng, limits, Tally())
+
+    def _separate(self, block: Block, points: Floats, limits: Limits) -> Separation:
+        found = block.separate(points, limits)
+        self.spent += (1 + found.solves) * costs.solve_work(block.entries)
+        return found
+
+    def _with_cuts(self, program: Program, cuts: list[WholeRow], limits: Limits) -> Program:
+        program = program.with_rows(as_program(cuts, program.upper, limits))
+        self.spent += 4 * costs.NUMPY_STEP + _ROW_TERM * program.A.nnz
+        return Program.from_compiled(kernels.tidy(program.compiled()))
+
+
+def _in_columns(cuts: list[WholeRow], columns: Ints) -> list[WholeRow]:
+    """A block's cuts, in the variables of the whole program."""
+    place = columns.tolist()
+    return [replace(cut, terms={place[j]: a for j, a in cut.terms.items()}) for cut in cuts]
