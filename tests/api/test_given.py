@@ -77,3 +77,16 @@ def test_a_bad_condition_is_explained(given, error, message):
     model = td.Model.from_arrays([[1, 1, 1]], None, 1)
     with pytest.raises(error, match=message):
         td.sample(model, over=["x0", "x1"], given=given)
+
+
+def test_numbers_may_come_in_the_shape_of_their_variables():
+    sampler = td.Sampler(td.Model.from_arrays(np.zeros((0, 4)), None, None, upper=9), seed=0)
+    grid = np.array([["x0", "x1"], ["x2", "x3"]])
+    for variables, numbers in [
+        (grid, [[1, 2], [3, 4]]),
+        (grid.tolist(), np.array([[1, 2], [3, 4]])),
+        ({"a": grid[0], "b": grid[1]}, {"b": (3, 4), "a": (1, 2)}),
+    ]:
+        assert sampler.sample(given=[(variables, numbers)]).values.tolist() == [[1, 2, 3, 4]]
+    with pytest.raises(td.ModelError, match="different shapes"):
+        sampler.sample(given=[(grid, [1, 2, 3, 4])])

@@ -83,6 +83,11 @@ def _plain(collection: Any) -> Any:
     return collection
 
 
+def _by_key(collection: Any) -> dict[Any, Any]:
+    """The members of a mapping or a Series by their keys, and of anything else by position."""
+    return dict(collection.items() if hasattr(collection, "items") else enumerate(collection))
+
+
 def _is_series(thing: Any) -> bool:
     return hasattr(thing, "index") and hasattr(thing, "to_numpy")
 
@@ -117,13 +122,13 @@ class Columns:
         return np.array(list(dict.fromkeys(found)), dtype=np.int64)
 
     def settings(self, numbers: Any) -> list[Setting]:
-        """From a mapping or from pairs. A key that stands for several variables sets them all."""
+        """From a mapping or from pairs. A key of several variables has one number, or one each."""
         pairs = list(numbers.items()) if hasattr(numbers, "items") else numbers
         pairs = list(pairs) if isinstance(pairs, Iterable) else [pairs]
         if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
             raise ModelError(f"{self._keyword} takes a dict from variables to numbers, or pairs")
         settings = []
-        for variables, number in pairs:
+        for variables, number in (one for pair in pairs for one in self._paired(*pair)):
             alone = reference_to(variables)
             if modeller_of(variables) and alone and not alone.sign and alone.offset != number:
                 raise ModelError(f"{self._keyword} cannot change the constant {alone.offset}")
@@ -134,6 +139,19 @@ class Columns:
                     )
                 settings.append(Setting(self._column(each), each.offset, each.sign, float(number)))
         return settings
+
+    def _paired(self, variables: Any, numbers: Any) -> Iterator[tuple[Any, Any]]:
+        """Take apart variables and numbers that come in collections of the same shape."""
+        if isinstance(numbers, np.ndarray) and not numbers.ndim:
+            numbers = numbers.item()
+        if isinstance(numbers, str) or not isinstance(numbers, Iterable) or reference_to(variables):
+            yield variables, numbers
+            return
+        members, values = _by_key(_plain(variables)), _by_key(_plain(numbers))
+        if members.keys() != values.keys():
+            raise ModelError(f"{self._keyword} has variables and numbers of different shapes")
+        for key, member in members.items():
+            yield from self._paired(member, values[key])
 
     def _expand(self, variables: Any) -> Iterator[Reference]:
         for reference in references(variables):
