@@ -74,3 +74,12 @@ def test_many_tiny_components_become_one_part():
     upper = np.r_[np.full(3, 99.0), np.ones(27)]
     assert len(components(A)) == 10
     assert [(len(v), len(r)) for v, r in components(A, upper)] == [(27, 9), (3, 1)]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_row_over_a_choice_is_dropped_only_if_it_always_holds(seed):
+    rng = np.random.default_rng(seed)
+    rows = [[1, 1, 1, 1, 0, 0], [0, 1, 2, 3, 0, -1], [*rng.integers(-2, 4, 4), seed % 2, 0]]
+    lower, upper = [seed % 5 > 0, 0, -rng.integers(-1, 4)], [1, 0, rng.integers(1, 5)]
+    model = td.Model.from_arrays(rows, lower, upper, upper=[1] * 5 + [rng.integers(2, 5)])
+    assert points_after_presolve(model) == sorted(log_weights(model))

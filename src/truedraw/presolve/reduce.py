@@ -9,7 +9,7 @@ from truedraw._limits import Limits
 from truedraw.model import Floats
 from truedraw.presolve.equalities import solve_equalities
 from truedraw.presolve.margins import solve_margins
-from truedraw.presolve.slack import remove_slack
+from truedraw.presolve.slack import remove_slack, without_implied
 from truedraw.program.inequalities import Matrix
 from truedraw.program.program import Program, Substitution
 
@@ -44,6 +44,7 @@ def reduce(
         if step is None:
             break
         program, change = _renamed(program.rewritten(step), change.then(step), limits)
+        program = without_implied(program)
     return program, change
 
 

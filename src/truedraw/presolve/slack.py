@@ -6,7 +6,7 @@ The equality gives such a variable's value, and its bounds become bounds on the 
 import numpy as np
 from scipy.sparse import diags_array, eye_array
 
-from truedraw.program.inequalities import entry_rows, times
+from truedraw.program.inequalities import entry_rows, row_sums, times
 from truedraw.program.program import Program, Substitution
 
 
@@ -31,3 +31,20 @@ def remove_slack(program: Program) -> Substitution | None:
     kept = np.delete(np.arange(program.size), slack)
     matrix = (identity - solved @ A[rows]).tocsr()[:, kept]
     return Substitution(matrix, times(solved, program.row_upper[rows]), program.upper[kept])
+
+
+def without_implied(program: Program) -> Program:
+    """Drop each row that holds whichever binary of some choice is 1, as a slack's bounds often do.
+
+    A choice is a row in which exactly one binary is 1.
+    """
+    A, lengths = program.A, np.diff(program.A.indptr)
+    is_plain = row_sums(A, (A.data != 1) | (program.upper[A.indices] != 1)) == 0
+    choices = np.flatnonzero(is_plain & (program.row_lower == 1) & (program.row_upper == 1))
+    rows = entry_rows(A)
+    breaks = (A.data < program.row_lower[rows]) | (A.data > program.row_upper[rows])
+    allows_none = (program.row_lower <= 0) & (program.row_upper >= 0)
+    mild = np.flatnonzero(~is_plain & allows_none & (row_sums(A, breaks) == 0))
+    shared = (abs(A[mild]).sign() @ A[choices].T).tocoo()
+    implied = mild[shared.row[shared.data == lengths[mild[shared.row]]]]
+    return program.rows(np.delete(np.arange(len(lengths)), implied))

@@ -3,9 +3,12 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+from puzzles import EXAMPLES
+from whole import Whole
 from writers import cp_sat_solutions
 
 import truedraw as td
+from truedraw.model import as_model
 
 cp_model = pytest.importorskip("ortools.sat.python.cp_model")
 
@@ -76,6 +79,37 @@ def test_inverse_assumptions_and_a_variable_divisor():
     model.add(y != 0).only_enforce_if(~flag)
     model.add_assumption(~flag)
     agrees_with_the_solver(model, [*x, y, rest, flag])
+
+
+@pytest.mark.parametrize("seed", range(8 * EXAMPLES))
+def test_rows_keep_their_meaning_in_variables_that_have_a_binary_for_each_value(seed):
+    rng, model = np.random.default_rng(seed), cp_model.CpModel()
+    x = [model.new_int_var(low, low + 4, "") for low in rng.integers(-3, 2, 4).tolist()]
+    switch, plain = model.new_bool_var(""), model.new_int_var(0, 3, "")
+    for _ in range(3):
+        i, j = rng.permutation(4)[:2]
+        a, b, c = rng.choice([-2, -1, 1, 1, 3], 3).tolist()
+        forms = [x[i] + b * x[j], a * x[i], a * x[i] + 2 * b * switch, x[i] + b * x[j] + c * plain]
+        form = forms[rng.integers(4)]
+        rule = model.add([form == c, form <= c, form >= -c][rng.integers(3)])
+        rule.only_enforce_if([[], [], [switch], [~switch]][rng.integers(4)])
+    model.add_all_different(x[:2])
+    model.add_all_different(x[1:])
+    variables = [*x, switch, plain]
+    listed = set(cp_sat_solutions(model, variables))
+    assert td.count(model) == len(listed)
+    if listed:
+        samples = td.sample(model, len(listed), replace=False, seed=0)
+        assert set(zip(*samples.of(variables), strict=True)) == listed
+
+
+def test_presolve_leaves_only_the_binaries_of_all_different_variables():
+    model = cp_model.CpModel()
+    x = [model.new_int_var(1, 5, "") for _ in range(5)]
+    model.add_all_different(x)
+    model.add(x[0] + x[1] == x[2] + x[3])
+    program = Whole(as_model(model)).planner.target.program
+    assert program.A.shape == (5 + 5 + 1, 25)
 
 
 def test_wide_variables_with_many_holes_differ():

@@ -11,7 +11,8 @@ from truedraw._errors import ModelError
 from truedraw.model.core import Model
 from truedraw.model.indicators import Indicator, matrix_of, with_indicators
 from truedraw.model.logic.known import Known, Row
-from truedraw.model.logic.linear import FALSE, Linear, Span, number
+from truedraw.model.logic.linear import FALSE, Linear, Span, number, total, weighted
+from truedraw.model.logic.one_hots import OneHot, rewritten
 from truedraw.model.numbers import exact, integer_bounds
 
 MOST_HELPERS = 500_000
@@ -25,6 +26,7 @@ class Builder:
         self._helpers: dict[str, tuple[str, ...]] = {}
         self._rows: list[Row] = []
         self._indicators: list[Indicator] = []
+        self._one_hot_columns: dict[int, OneHot] = {}
         self._place = "the model"
 
     @contextmanager
@@ -75,6 +77,16 @@ class Builder:
         self._rows.append(row)
         self.known.add_row(row)
 
+    def add_one_hot(self, k: Linear, literals: dict[int, Linear]) -> None:
+        """Tie binaries to a grid's k: that of its value is 1, and the others are 0."""
+        self.add_row(total(literals.values()), 1, 1)
+        least = min(literals, default=0)
+        above_least = weighted((value - least, each) for value, each in literals.items())
+        self.add_row(k - above_least, least, least)
+        if len(k.terms) == 1:
+            (column,) = k.terms
+            self._one_hot_columns[column] = OneHot(literals, self._rows[-1])
+
     def add_indicator(self, switch: int, value: int, expression: Linear, sides: Span) -> None:
         """Where that binary column has the value, the expression lies between the sides."""
         low, high = (_less(side, expression.constant) for side in sides)
@@ -90,7 +102,9 @@ class Builder:
         raise ModelError(f"it needs bounded variables: give {name!r} lower and upper bounds")
 
     def model(self, objective: Linear = FALSE, maximise: bool = False) -> Model:
-        size, rows = len(self._names), self._rows
+        size = len(self._names)
+        binaries = {j for j in range(size) if self.known.integer[j] and self._bounds[j] == (0, 1)}
+        rows = list(rewritten(self._rows, self._one_hot_columns, binaries))
         minimised = -objective if maximise else objective
         costs = np.zeros(size)
         costs[list(minimised.terms)] = list(minimised.terms.values())

@@ -23,7 +23,6 @@ from truedraw.model.logic.linear import (
     Span,
     count_of_exclusive,
     total,
-    weighted,
 )
 
 # Up to this many values, a variable that is compared with single values gets a binary for each.
@@ -114,9 +113,7 @@ class Encoder(Builder):
             literals = [values[1] - k, k - values[0]]
         else:
             literals = [self.helper((0, 1), [k]) for _ in values]
-            self.add_row(total(literals), 1, 1)
-            above_first = weighted(zip((v - values[0] for v in values), literals, strict=True))
-            self.add_row(k - above_first, values[0], values[0])
+            self.add_one_hot(k, dict(zip(values, literals, strict=True)))
         self._one_hots[grid.terms] = dict(zip(values, literals, strict=True))
         return self._one_hots[grid.terms]
 

@@ -1,0 +1,91 @@
+"""Rewrite rows in the binaries of the variables that have one for each value.
+
+A variable that stands in rows beside its own binaries is a second account of the same choice, and
+a compiler must carry both. Once only its defining row mentions it, presolve takes it out.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property
+
+from truedraw.model.logic.known import Row
+from truedraw.model.logic.linear import FALSE, Linear, total, weighted
+
+_LARGEST = 2**40  # of a rewritten number, so that a float holds it and the sums that it is in
+_MOST_TERMS = 1000  # that one variable may add to the rows; one that would add more is left alone
+
+
+@dataclass(frozen=True, eq=False)
+class OneHot:
+    """A variable's literal for each value, and the row that ties them to it."""
+
+    literals: Mapping[int, Linear]
+    definition: Row
+
+    @cached_property
+    def value(self) -> Linear:
+        """No literal has a weight of 0, so a search sees all of them as part of the same rows."""
+        base = min(self.literals, default=0) - 1
+        return weighted((value - base, each) for value, each in self.literals.items()) + base
+
+    def among(self, values: Set[int]) -> Linear:
+        """The literal that it has one of them. A set and the rest get the same terms."""
+        rest = self.literals.keys() - values
+        if (len(rest), sorted(rest)) < (len(values), sorted(values)):
+            return 1 - self.among(rest)
+        return total(self.literals[value] for value in sorted(values))
+
+
+def rewritten(
+    rows: Sequence[Row], one_hots: Mapping[int, OneHot], binaries: Set[int]
+) -> Iterator[Row]:
+    """Rows with the same solutions. `one_hots` is by column."""
+    uses = Counter(j for row in rows for j in row.terms if j in one_hots)
+    one_hots = {j: x for j, x in one_hots.items() if uses[j] * len(x.literals) <= _MOST_TERMS}
+    definitions = {each.definition for each in one_hots.values()}
+    for row in rows:
+        chosen = [j for j in row.terms if j in one_hots]
+        others = [j for j in row.terms if j not in one_hots]
+        if not chosen or row in definitions or not _is_small_and_whole(row):
+            yield row
+        elif len(chosen) == 1 and len(others) <= 1 and binaries >= set(others):
+            yield from _ruling_out(row, chosen[0], one_hots[chosen[0]], others)
+        elif len(chosen) == 2 and not others and row.low == row.high:
+            yield from _value_by_value(row, one_hots)
+        else:
+            values = (one_hots[j].value if j in one_hots else Linear({j: 1}) for j in row.terms)
+            expression = weighted(zip(row.terms.values(), values, strict=True))
+            new = _row(expression, row.low, row.high, row.name)
+            yield new if _is_small_and_whole(new) else row
+
+
+def _ruling_out(row: Row, column: int, one_hot: OneHot, switch: list[int]) -> Iterator[Row]:
+    """For a row in one such variable, and perhaps a binary: the values that each setting bars."""
+    # For each setting: what it adds to the row, and the literal that it does not hold.
+    settings: list[tuple[float, Linear]] = [(0, FALSE)]
+    for j in switch:
+        settings = [(0, Linear({j: 1})), (row.terms[j], 1 - Linear({j: 1}))]
+    a = row.terms[column]
+    for shift, is_off in settings:
+        if barred := {v for v in one_hot.literals if not row.low <= a * v + shift <= row.high}:
+            yield _row(one_hot.among(barred) - is_off, -math.inf, 0, row.name)
+
+
+def _value_by_value(row: Row, one_hots: Mapping[int, OneHot]) -> Iterator[Row]:
+    """a·x = side − b·y just where the two sides have the same literal for every value."""
+    (x, a), (y, b) = row.terms.items()
+    left = {a * value: each for value, each in one_hots[x].literals.items()}
+    right = {row.low - b * value: each for value, each in one_hots[y].literals.items()}
+    for value in sorted(left.keys() | right.keys()):
+        yield _row(left.get(value, FALSE) - right.get(value, FALSE), 0, 0, row.name)
+
+
+def _row(expression: Linear, low: float, high: float, name: str) -> Row:
+    return Row(dict(expression.terms), low - expression.constant, high - expression.constant, name)
+
+
+def _is_small_and_whole(row: Row) -> bool:
+    sides = filter(math.isfinite, (row.low, row.high))
+    return all(isinstance(a, int) and abs(a) < _LARGEST for a in (*row.terms.values(), *sides))
