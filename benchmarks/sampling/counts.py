@@ -42,7 +42,7 @@ def compute(family, quantity, counter):
     if quantity == "count":
         yield td.count(model, over=over)
     else:
-        yield td.log_partition(model, method="compile").value
+        yield td.log_partition(model).value
 
 
 def measure(family, quantity, known, counter, limit):

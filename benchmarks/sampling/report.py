@@ -108,6 +108,14 @@ def gumbel_section(variant, rows):
     )
 
 
+def cnf_section(rows):
+    rows = rows.set_index("family")
+    ours = rows.truedraw_seconds
+    peers = rows.reindex(columns=["ganak_seconds", "d4_seconds"]).min(axis=1)
+    note = speedup("the quicker of Ganak and d4", ours, peers)
+    return section("Public CNF files", rows.reset_index(), note)
+
+
 def plot(rows, path):
     from matplotlib.figure import Figure
 
@@ -141,11 +149,11 @@ def plot(rows, path):
 def redraw(directory, plot_path):
     frames = {
         name: pd.read_csv(path, dtype={"known": str, "value": str})
-        for name in ["sampling", "gumbel", *PLAIN_TABLES]
+        for name in ["sampling", "gumbel", "cnf_files", *PLAIN_TABLES]
         if (path := directory / f"{name}.csv").exists()
     }
     if not frames:
-        raise SystemExit(f"no results in {directory}: run benchmarks/sampling.py first")
+        raise SystemExit(f"no results in {directory}: run benchmarks.sampling.speed first")
     runs = pd.concat(frames.values())
     versions = sorted({name for line in runs.versions for name in line.split(", ")}, key=str.lower)
     parts = ["# Sampling benchmarks", "Written by `python -m benchmarks.sampling.report`."]
@@ -159,6 +167,8 @@ def redraw(directory, plot_path):
             plot(core, plot_path)
     if "gumbel" in frames:
         parts += [gumbel_section(*group) for group in frames["gumbel"].groupby("variant")]
+    if "cnf_files" in frames:
+        parts.append(cnf_section(frames["cnf_files"]))
     parts += [
         section(title, frames[name]) for name, title in PLAIN_TABLES.items() if name in frames
     ]

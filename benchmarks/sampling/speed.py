@@ -11,8 +11,9 @@ import numpy as np
 
 import truedraw as td
 from benchmarks import harness
-from benchmarks.sampling import families
+from benchmarks.sampling import families, field
 from benchmarks.sampling.quality import assess
+from benchmarks.sampling.textbook import TEXTBOOK
 from benchmarks.sampling.unseen import UNSEEN
 
 # Each peer's module, and the package that it needs.
@@ -24,7 +25,7 @@ PEERS = {
     "gibbs": None,
     "random_objective": None,
 }
-SAMPLES = {"small": 10_000, "frontier": 100}
+SAMPLES = {"small": 10_000, "frontier": 100, "field": 100, "unseen": 100}
 PEER_LIMITS = {"small": 2}
 
 GROUPS = {
@@ -33,6 +34,8 @@ GROUPS = {
     "larger": families.LARGER,
     "frontier": families.FRONTIER,
     "scaling": families.SCALING,
+    "textbook": TEXTBOOK,
+    "field": field.FIELD,
     "unseen": UNSEEN,
 }
 VARIANTS = {"base": None, "shuffled": families.shuffled, "weighted": families.weighted}
@@ -50,11 +53,16 @@ def build(group, family, variant):
 
 def draw(group, family, variant, sampler, n):
     problem = build(group, family, variant)
+    keywords = field.keywords(family, problem)
     if sampler == "truedraw":
         harness.import_everything()
         yield
-        for batch in td.Sampler(problem, seed=0).batches(n):
-            yield batch.values
+        if keywords:
+            yield td.sample(problem, n, seed=0, **keywords).values
+        else:
+            yield from (batch.values for batch in td.Sampler(problem, seed=0).batches(n))
+    elif keywords:
+        raise NotImplementedError(f"takes no {' or '.join(keywords)}")
     else:
         peer = import_module(f"benchmarks.sampling.peers.{sampler}")
         yield
@@ -73,7 +81,9 @@ def measure(group, family, variant, sampler, n, limit, repeats):
     if run.items:
         model = as_model(build(group, family, variant))
         row |= {"first_seconds": run.times[0], "seconds": run.times[-1]}
-        row |= assess(model, np.concatenate(run.items), enumerable=group == "small")
+        samples = np.concatenate(run.items)
+        if samples.shape[1] == len(model.names):  # with `over`, rows cannot be checked from outside
+            row |= assess(model, samples, enumerable=group == "small")
     return row | ({"library": PEERS[sampler]} if PEERS.get(sampler) else {})
 
 
@@ -84,8 +94,7 @@ def cases(options):
         for name in (PEERS if chosen == "peers" else [chosen])
         if harness.installed(PEERS.get(name))
     ]
-    default_groups = GROUPS if options.family else [group for group in GROUPS if group != "unseen"]
-    for group in options.group or default_groups:
+    for group in options.group or GROUPS:
         n = options.samples or SAMPLES.get(group, 1000)
         for family, variant, sampler in product(GROUPS[group], options.variant, samplers):
             peer = sampler != "truedraw"
@@ -100,11 +109,13 @@ def cases(options):
 def main():
     parser = harness.parser(__doc__)
     names = [name for group in GROUPS.values() for name in group]
-    parser.add_argument("--group", nargs="+", choices=GROUPS, help="all but unseen")
+    parser.add_argument("--group", nargs="+", choices=GROUPS, help="all")
     parser.add_argument("--family", nargs="+", choices=names, metavar="NAME")
     parser.add_argument("--variant", nargs="+", choices=VARIANTS, default=["base"])
     parser.add_argument("--sampler", nargs="+", choices=["truedraw", "peers", *PEERS])
-    parser.add_argument("--samples", type=int, help="1000; small 10000, frontier 100")
+    parser.add_argument(
+        "--samples", type=int, help="1000; small 10000, frontier, field, unseen 100"
+    )
     parser.add_argument("--limit", type=float, help="seconds: truedraw 60; peers 10, small 2")
     parser.add_argument("--repeats", type=int, default=1, help="median of runs under a second")
     parser.add_argument("--jobs", type=int, default=1, help="runs at once")

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.sampling import families
 from benchmarks.sampling.quality import all_points, bias, feasible
-from benchmarks.sampling.unseen import UNSEEN
+from benchmarks.sampling.textbook import TEXTBOOK
 
 
 @pytest.mark.parametrize(
@@ -34,9 +34,9 @@ def test_shuffling_keeps_the_weight_of_every_point():
     assert ours == pytest.approx(theirs)
 
 
-@pytest.mark.parametrize("name", UNSEEN)
+@pytest.mark.parametrize("name", TEXTBOOK)
 def test_the_everyday_models_are_feasible(name):
-    problem = UNSEEN[name]()
+    problem = TEXTBOOK[name]()
     problem.solve(pulp.HiGHS(msg=False, gapRel=1))
     assert problem.valid(1e-6)
 

@@ -86,6 +86,7 @@ std::optional<Graph> Tables::cut() {
     cut_wanted_ = join_.has_value();
     if (cut_wanted_) return std::nullopt;
     std::vector<std::vector<Part>*> live;
+    live.reserve(stack_.size());
     for (Table& table : stack_) live.push_back(&table.parts);
     return graph_.cut(shape_.graph, live);
 }
@@ -188,7 +189,8 @@ void Tables::begin_join() {
     if (left.spans.size() < right.spans.size()) left.spans.swap(right.spans);
     joined_spans_ = std::move(left.spans);
     for (const auto& [row, span] : right.spans) {
-        if ((joined_spans_[row] += span) < shape_.counters[row].total) continue;
+        joined_spans_[row] += span;
+        if (joined_spans_[row] < shape_.counters[row].total) continue;
         joined_spans_.erase(row);
         fields_.give_back(std::exchange(field_of_[row], {}));
     }
