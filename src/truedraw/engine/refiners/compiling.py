@@ -135,6 +135,7 @@ class Compiler(HasTransients, ABC):
             self.finished = compilation.run(math.ceil(until) + 1, room)
             full = compilation.nbytes > room
             if self.finished:
+                del self._compilation  # it is spent, even if Ctrl-C comes before the next line ends
                 yield compilation.take()
             elif in_pieces and (piece := self._piece(compilation, limits)):
                 yield piece
