@@ -97,3 +97,30 @@ def test_over_keeps_points_among_large_values():
 def test_bounds_near_the_limit_are_not_rounded_up():
     assert td.count(arrays(np.zeros((0, 1)), None, None, 1e14 - 2, 1e14 + 0.75)) == 3
     assert td.count(arrays([[1, 1]], None, 1e14 + 0.75, [1e14 - 2, 0], [1e14 + 2, 1])) == 5
+
+
+def test_a_steep_weight_is_refused_where_only_hidden_variables_link_it():
+    A = [[1, 0, -3, 0], [0, 1, 0, -1], [0, 0, 1, 1]]
+    model = arrays(A, None, [1e15 - 3, 0, 1], 0, [1e15, 1, 1, 1], [1, 0.3, 0, 0])
+    with pytest.raises(td.ModelError, match="too steep"):
+        td.sample(model, over=model.names[:2])
+
+
+def beside_a_free_variable(rate):
+    return arrays([[0, 1, 1, 1]], None, 2, 0, [1e15, 1, 1, 1], [rate, 0.5, -0.7, 1])
+
+
+@pytest.mark.parametrize(
+    "keywords", [{"method": "gumbel", "replace": False}, {"method": "gumbel-plain"}]
+)
+def test_noise_that_a_free_variable_would_round_away_is_refused(keywords):
+    with pytest.raises(td.ModelError, match="too steep"):
+        td.sample(beside_a_free_variable(1), 5, **keywords)
+    assert len(td.sample(beside_a_free_variable(-1), 5, **keywords)) == 5
+
+
+def test_a_free_variable_whose_log_weight_is_past_64_bits():
+    estimate = td.log_partition(beside_a_free_variable(1e5), method="gumbel", n=10, seed=0)
+    assert estimate.value == pytest.approx(1e20)
+    samples = td.sample(beside_a_free_variable(-1e5), 7, method="gumbel", replace=False, seed=0)
+    assert not samples.values[:, 0].any()

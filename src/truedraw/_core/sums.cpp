@@ -12,12 +12,12 @@ namespace {
 
 constexpr double kLogTwo = 0.693147180559945309417;
 constexpr int kFractionBits = 52;
-constexpr int64_t kExponentBias = 1023;
+constexpr double kExponentBias = 1023;
 
-// 2^exponent for exponent <= 0, or 0 below the normal doubles.
-double power_of_two(int64_t exponent) {
-    const auto biased = static_cast<uint64_t>(std::max(exponent + kExponentBias, int64_t{0}));
-    const uint64_t bits = biased << kFractionBits;
+// 2^exponent for a whole exponent <= 0, or 0 below the normal doubles.
+double power_of_two(double exponent) {
+    const auto biased = static_cast<int64_t>(std::max(exponent + kExponentBias, 0.0));
+    const int64_t bits = biased << kFractionBits;
     double value = 0;
     std::memcpy(&value, &bits, sizeof value);
     return value;
@@ -27,23 +27,23 @@ double power_of_two(int64_t exponent) {
 // weights need, and adds without calling exp.
 struct Weight {
     double fraction;
-    int64_t exponent;
+    double exponent;  // whole, and it may be past the range of any integer type
 
     // `value` is at least 1.
-    static Weight normalised(double value, int64_t exponent) {
-        uint64_t bits = 0;
+    static Weight normalised(double value, double exponent) {
+        int64_t bits = 0;
         std::memcpy(&bits, &value, sizeof bits);
-        const int64_t excess = static_cast<int64_t>(bits >> kFractionBits) - kExponentBias;
+        const double excess = static_cast<double>(bits >> kFractionBits) - kExponentBias;
         return {value * power_of_two(-excess), exponent + excess};
     }
 
     static Weight from_log(double log) {
         const double doublings = log / kLogTwo;
         const double whole = std::floor(doublings);
-        return normalised(std::exp2(doublings - whole), static_cast<int64_t>(whole));
+        return normalised(std::exp2(doublings - whole), whole);
     }
 
-    double log() const { return std::log(fraction) + static_cast<double>(exponent) * kLogTwo; }
+    double log() const { return std::log(fraction) + exponent * kLogTwo; }
 };
 
 // The weight of every part. If `cumulative` is given, it gets the edges' chances.
@@ -69,7 +69,7 @@ Bulk<Weight> weights(const Graph& graph, const std::vector<double>& rates,
             weight[node] = Weight::from_log(inputs.at(next_input++));
             continue;
         }
-        int64_t top = std::numeric_limits<int64_t>::min();
+        double top = std::numeric_limits<double>::lowest();
         for (const Edge& edge : edges) {
             top = std::max(top, weight[edge.left].exponent + weight[edge.right].exponent);
         }

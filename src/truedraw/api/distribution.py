@@ -23,9 +23,7 @@ from truedraw.engine.planner import Planner
 from truedraw.model import Floats, Ints, Model
 from truedraw.model.modellers import Reference
 from truedraw.presolve.pipeline import Presolved
-from truedraw.program.target import Target
-
-_MOST_NATS = 1e12  # beyond this, float64 no longer tells the weights of neighbouring points apart
+from truedraw.program.target import Target, refuse_steep
 
 
 class Distribution:
@@ -137,23 +135,16 @@ class Distribution:
 
     def _weight(self, log_weight: Floats) -> Floats:
         weight = log_weight - self._beta * self.model.objective
-        _refuse_steep(np.abs(weight).max(initial=0))
+        refuse_steep(np.abs(weight).max(initial=0))
         return weight
 
 
 def _targets(presolved: Presolved, weight: Floats, limits: Limits) -> tuple[list[Target], float]:
     targets, shared = presolved.targets(weight, limits)
-    linked = (target for target in targets if target.program.A.nnz)
-    _refuse_steep(math.fsum(np.abs(target.c) @ target.program.upper for target in linked))
+    # A variable in no row is drawn by itself, from its heavy end, however far away that is.
+    linked = (target for target in targets if target.program.A.nnz or target.extension)
+    refuse_steep(math.fsum(np.abs(target.c) @ target.program.upper for target in linked))
     return targets, shared
-
-
-def _refuse_steep(nats: float) -> None:
-    if nats > _MOST_NATS:
-        raise ModelError(
-            "the log weight ranges past 10^12, too steep to sample exactly: lower beta, tighten "
-            "the bounds, or use within=0 for the optimal points"
-        )
 
 
 @contextmanager

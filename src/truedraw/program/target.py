@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
-from truedraw._errors import InfeasibleError
+from truedraw._errors import InfeasibleError, ModelError
 from truedraw._limits import Limits
 from truedraw.backends.linear import System
 from truedraw.model import Floats
 from truedraw.program.extension import Extension
 from truedraw.program.program import Program
+
+_MOST_NATS = 1e12  # beyond this, float64 no longer tells the weights of neighbouring points apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,3 +33,12 @@ class Target:
         if bound == -float("inf"):
             raise InfeasibleError
         return bound
+
+
+def refuse_steep(nats: float) -> None:
+    """ModelError if log weights of this size cannot be compared."""
+    if nats > _MOST_NATS:
+        raise ModelError(
+            "the log weight ranges past 10^12, too steep to sample exactly: lower beta, tighten "
+            "the bounds, or use within=0 for the optimal points"
+        )

@@ -23,7 +23,7 @@ from truedraw.backends import relaxation
 from truedraw.engine.envelopes.protocol import Region, Searchable, Tally
 from truedraw.engine.gumbel.leaders import Leaders
 from truedraw.model import Floats
-from truedraw.program.target import Target
+from truedraw.program.target import Target, refuse_steep
 
 _MOST_KEPT = 200_000  # nodes that later searches use again
 _NODE_BYTES = 1600
@@ -89,6 +89,8 @@ class Search:
 
     def top(self, k: int, rng: np.random.Generator, stop: float = math.inf) -> Top:
         """The k best perturbed points, or all if there are fewer; at time `stop`, those seen."""
+        if k > 1 or not self._envelope.exact:  # then values are compared, and the noise must show
+            refuse_steep(float(np.maximum(self._target.c, 0) @ self._target.program.upper))
         leaders = Leaders(k)
         waiting: list[tuple[float, int, Arrival]] = []  # the highest ceiling first
         ticket = count()
