@@ -102,22 +102,17 @@ std::vector<Propagator::Bounds> box_within(const Rows& rows, const Input<int64_t
 }
 
 void bind_search(nb::module_& module) {
-    nb::class_<Decomposition>(module, "Decomposition",
-                              "An order in which to eliminate the variables.")
-        .def(
-            "__init__",
-            [](Decomposition* self, const Rows& rows, const Input<uint8_t>& late, int32_t longest,
-               bool by_fill, uint64_t seed, int64_t most_work) {
-                std::vector<uint8_t> flags = to_vector(late);
-                flags.resize(rows.variables());
-                new (self) Decomposition(without_gil([&] {
-                    return decompose(scopes_of(rows, longest), flags, by_fill, seed, most_work);
-                }));
-            },
-            "rows"_a, "late"_a, "longest"_a, "by_fill"_a, "seed"_a, "most_work"_a)
-        .def_ro("work", &Decomposition::work)
-        .def("order", [](const Decomposition& self) { return to_array(self.order); })
-        .def("bag_starts", [](const Decomposition& self) { return to_array(self.bags.starts); });
+    module.def(
+        "elimination_order",
+        [](const Rows& rows, const Input<uint8_t>& late, int32_t longest, int64_t most_work) {
+            std::vector<uint8_t> flags = to_vector(late);
+            flags.resize(rows.variables());
+            return to_array(without_gil([&] {
+                return decompose(scopes_of(rows, longest), flags, false, 0, most_work).order;
+            }));
+        },
+        "rows"_a, "late"_a, "longest"_a, "most_work"_a,
+        "The variables by minimum degree, with the `late` ones last.");
     nb::class_<Search, Compilation>(module, "Search",
                                     "Top down. With no priorities, it fails first.")
         .def(

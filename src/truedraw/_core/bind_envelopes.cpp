@@ -51,10 +51,7 @@ void bind_envelopes(nb::module_& module) {
                const Input<double>& of_low) {
                 new (self) Relaxed{to_vector(rows), to_vector(of_high), to_vector(of_low)};
             },
-            "rows"_a, "of_high"_a, "of_low"_a)
-        .def(
-            "offset", [](const Relaxed& self, const Rows& rows) { return tilt_offset(rows, self); },
-            "rows"_a, "The constant part of the sum of multiplier times slack.");
+            "rows"_a, "of_high"_a, "of_low"_a);
 
     nb::class_<Diagram>(module, "Diagram", "A graph's points, weighted by exp(rates . x).")
         .def(

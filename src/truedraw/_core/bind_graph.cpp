@@ -80,16 +80,6 @@ void bind_graph(nb::module_& module) {
         .def("ranges_of", ranges_of, "leaf"_a,
              "Variables with their bounds. Those that no leaf mentions are 0.")
         .def(
-            "choices",
-            [](const Graph& self) {
-                std::vector<std::vector<Part>> lists;
-                lists.reserve(self.choices.size());
-                for (int32_t k = 0; k < self.choices.size(); ++k)
-                    lists.emplace_back(self.choices[k].begin(), self.choices[k].end());
-                return lists;
-            },
-            "In a graph of tables, lists of parts. Each point takes one from every list.")
-        .def(
             "log_sums",
             [](const Graph& self, const Input<double>& rates, const Input<double>& inputs) {
                 return to_array(without_gil([&] {

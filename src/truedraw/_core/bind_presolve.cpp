@@ -68,7 +68,6 @@ void bind_presolve(nb::module_& module) {
         .def_ro("is_gate", &Definition::is_gate);
     nb::class_<Definitions>(module, "Definitions", "The variables that others determine.")
         .def(nb::init<const Rows&>(), "rows"_a, WithoutGil())
-        .def("__len__", [](const Definitions& self) { return self.all.size(); })
         .def("parents_first", [](const Definitions& self) { return self.all; })
         .def(
             "gate_inputs",

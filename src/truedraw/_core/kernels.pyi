@@ -81,7 +81,6 @@ class Definitions:
     """The variables that others determine."""
 
     def __init__(self, rows: Rows) -> None: ...
-    def __len__(self) -> int: ...
     def parents_first(self) -> list[Definition]: ...
     def gate_inputs(
         self, rows: Rows, most: int
@@ -112,11 +111,6 @@ class Graph:
 
     def ranges_of(self, leaf: int) -> list[tuple[int, int, int]]:
         """Variables with their bounds. Those that no leaf mentions are 0."""
-
-    def choices(self) -> list[list[int]]:
-        """
-        In a graph of tables, lists of parts. Each point takes one from every list.
-        """
 
     def log_sums(
         self, rates: NDArray[numpy.float64], inputs: NDArray[numpy.float64]
@@ -183,22 +177,10 @@ class Shapes:
     def largest_first(self) -> Shape | None: ...
     def tree(self) -> Shape | None: ...
 
-class Decomposition:
-    """An order in which to eliminate the variables."""
-
-    def __init__(
-        self,
-        rows: Rows,
-        late: NDArray[numpy.uint8],
-        longest: int,
-        by_fill: bool,
-        seed: int,
-        most_work: int,
-    ) -> None: ...
-    @property
-    def work(self) -> int: ...
-    def order(self) -> NDArray[numpy.int32]: ...
-    def bag_starts(self) -> NDArray[numpy.int64]: ...
+def elimination_order(
+    rows: Rows, late: NDArray[numpy.uint8], longest: int, most_work: int
+) -> NDArray[numpy.int32]:
+    """The variables by minimum degree, with the `late` ones last."""
 
 class Search(Compilation):
     """Top down. With no priorities, it fails first."""
@@ -245,8 +227,6 @@ class Relaxed:
         of_high: NDArray[numpy.float64],
         of_low: NDArray[numpy.float64],
     ) -> None: ...
-    def offset(self, rows: Rows) -> float:
-        """The constant part of the sum of multiplier times slack."""
 
 class Diagram:
     """A graph's points, weighted by exp(rates . x)."""

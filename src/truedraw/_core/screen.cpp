@@ -80,15 +80,6 @@ Usage usage_of(const Rows& rows, const Relaxed& relaxed, const Lists<Entry>& opt
 
 }  // namespace
 
-double tilt_offset(const Rows& rows, const Relaxed& relaxed) {
-    double offset = 0;
-    for (size_t k = 0; k < relaxed.rows.size(); ++k) {
-        offset += relaxed.of_high.at(k) * static_cast<double>(rows.high.at(relaxed.rows[k]));
-        offset -= relaxed.of_low.at(k) * static_cast<double>(rows.low.at(relaxed.rows[k]));
-    }
-    return offset;
-}
-
 Screen::Screen(const Rows& rows, const Relaxed& relaxed, const Lists<Entry>& options,
                const Lists<int32_t>& choices) {
     const Usage usage = usage_of(rows, relaxed, options, choices);

@@ -20,9 +20,6 @@ struct Relaxed {
     std::vector<double> of_low;
 };
 
-// The part of the sum of multiplier * slack that does not depend on the point.
-double tilt_offset(const Rows& rows, const Relaxed& relaxed);
-
 class Screen {
   public:
     // `options` has the value of each nonzero variable; `choices` lists positions in it.

@@ -11,7 +11,6 @@ from truedraw.program.extension import Extension
 TABLE_UNIT = 2.0
 SEARCH_UNIT = 6.0
 ELIMINATION_UNIT = 1.5
-DECOMPOSITION_UNIT = 8.0
 
 # Setting up, for each term of the rows.
 SHAPE_TERM = 150.0

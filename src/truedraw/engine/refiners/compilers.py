@@ -86,11 +86,9 @@ class Searcher(Compiler):
         if self._fail_first:
             return kernels.Search(rows, sampled, visible, np.zeros(0))
         most_work = min(10**5 + _ORDERING_TERM * program.A.nnz, 5 * 10**7)
-        decompose = partial(
-            kernels.Decomposition, rows, visible, _LONGEST_CLIQUE, False, 0, most_work
-        )
-        tree = limits.wait_for(decompose, program.A.nnz)
-        return kernels.Search(rows, sampled, visible, np.argsort(tree.order()).astype(float))
+        decompose = partial(kernels.elimination_order, rows, visible, _LONGEST_CLIQUE, most_work)
+        order = limits.wait_for(decompose, program.A.nnz)
+        return kernels.Search(rows, sampled, visible, np.argsort(order).astype(float))
 
 
 def compilers(structure: Structure, target: Target) -> list[Compiler]:
