@@ -132,12 +132,16 @@ class Compiler(HasTransients, ABC):
         while not self._stopped and self.price * compilation.work < goal:
             limits.check_time()
             until = min(goal, self.price * compilation.work + costs.SLICE) / self.price
-            self.finished = compilation.run(math.ceil(until) + 1, room)
+            # One slice can fill the whole room, so it pauses when a piece is due.
+            piece_due = self._uncut_bytes + int(_PIECE_SHARE * limits.memory)
+            pause = min(room, piece_due) if in_pieces and compilation.nbytes <= piece_due else room
+            self.finished = compilation.run(math.ceil(until) + 1, pause)
             full = compilation.nbytes > room
             if self.finished:
                 del self._compilation  # it is spent, even if Ctrl-C comes before the next line ends
                 yield compilation.take()
-            elif in_pieces and (piece := self._piece(compilation, limits)):
+            elif in_pieces and compilation.nbytes > piece_due and (piece := compilation.cut()):
+                self._uncut_bytes = compilation.nbytes
                 yield piece
                 full = compilation.nbytes > room
             self._stopped = self.finished or full
@@ -145,10 +149,3 @@ class Compiler(HasTransients, ABC):
         self.spent += done - self._done
         self._reached = self._done = done
         self._work_left = 0 if self._stopped else self.price * compilation.work_left
-
-    def _piece(self, compilation: kernels.Compilation, limits: Limits) -> kernels.Graph | None:
-        if compilation.nbytes - self._uncut_bytes < _PIECE_SHARE * limits.memory:
-            return None
-        if piece := compilation.cut():
-            self._uncut_bytes = compilation.nbytes
-        return piece
