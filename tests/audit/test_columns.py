@@ -140,3 +140,13 @@ def test_the_verdict_names_each_column_that_was_not_tested():
         "extra": "not in the real table",
     }
     assert all(name in repr(report).splitlines()[-1] for name in reasons)
+
+
+def test_durations_are_tested_as_numbers():
+    seconds = np.random.default_rng(0).integers(60, 600, 600)
+    seconds[-20:] = 7200
+    calls = pd.DataFrame({"call": [f"{s // 3600}:{s // 60 % 60:02}:{s % 60:02}" for s in seconds]})
+    report = audit(calls[:300], calls[300:])
+    [text] = report.findings.query("check == 'range'").text
+    assert text.startswith("call is 2:00:00 in 20 generated rows. The real values run from 0:01:")
+    assert not report.untested

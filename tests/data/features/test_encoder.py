@@ -107,3 +107,52 @@ def test_a_trait_gives_dates_as_dates():
 def test_a_table_of_categories_alone():
     items = load_items(TABLE[["plan", "region"]])
     assert items.X.sum(axis=1).tolist() == [2] * len(TABLE)
+
+
+def test_a_spreadsheets_day_numbers_are_dates_if_the_name_says_so():
+    saved = TABLE.assign(last_seen=(DATES - pd.Timestamp("1899-12-30")).dt.days.astype(str))
+    for name in ("last_seen", "OrderDate", "created_at"):
+        named = saved.rename(columns={"last_seen": name})
+        assert np.array_equal(load_items(named, ignore=["segment"]).X, ITEMS.X)
+    said = "\n".join(load_items(saved.rename(columns={"last_seen": "x"})).notes)
+    assert re.search(r"x is read as numbers\. .* to 30 Jun 2026, put \"date\" in its name", said)
+    counts = load_items(TABLE[["age"]].rename(columns={"age": "tickets_opened"}))
+    assert counts.notes == ("Using 1 column: tickets_opened",)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["0:30", "12:05", "14:00", "2:15"],
+        ["00:30:00", "12:05:00", "14:00:00", "02:15:00"],
+        ["12:30 AM", "12:05 PM", "2:00 pm", "2:15 a.m."],
+        pd.to_timedelta([30, 725, 840, 135], "min"),
+        pd.to_datetime([30, 725, 840, 135], unit="m").time,
+    ],
+)
+def test_durations_and_times_of_day_agree(cells):
+    items = load_items(pd.DataFrame({"call": cells}))
+    assert items.values[:, 0].tolist() == [1800, 43500, 50400, 8100]
+    assert items.traits(np.array([0, 3])) == ["low call (1:22:30 vs 13:02:30)"]
+
+
+def test_times_in_mixed_forms_are_not_guessed():
+    lengths = pd.DataFrame({"length": ["12:30", "1:02:03", "4:10"], "x": [1.5, 2, 7]})
+    assert load_items(lengths).features == ("x",)
+
+
+def test_a_column_that_is_mostly_blank_says_whether_it_is_filled():
+    has_left = (TABLE.index % 5 == 0) & (TABLE.segment == "lapsed")
+    table = TABLE[["age"]].assign(cancelled=TABLE.last_seen.where(has_left, ""))
+    items = load_items(table)
+    assert "Mostly blank, so read as filled or not: cancelled" in items.notes
+    assert np.array_equal(items.X[:, 1] > 0, has_left)
+    assert items.traits(np.flatnonzero(has_left), 1) == ["cancelled: filled (100% vs 0%)"]
+    assert np.array_equal(items.transform(table[~has_left]).X, items.X[~has_left])
+    assert load_items(table, columns=["age", "cancelled"]).readings[1].kind == "date"
+
+
+def test_customer_numbers_are_ids_and_amounts_ordered_are_not():
+    rng = np.random.default_rng(0)
+    table = {"Customer": rng.integers(10**7, 10**8, 200), "Order": rng.integers(1, 300, 200)}
+    assert load_items(pd.DataFrame(table)).features == ("Order",)

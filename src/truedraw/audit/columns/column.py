@@ -14,6 +14,7 @@ import numpy as np
 from truedraw._text import excerpt
 from truedraw.audit.finding import Bar, Evidence
 from truedraw.data.tables.dates import written
+from truedraw.data.tables.times import written_time
 from truedraw.model.core import Bools, Floats, Ints
 
 _TENTHS = tuple(np.arange(1, 10) / 10)
@@ -114,15 +115,24 @@ class Column(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Numbers(Column):
-    """A code is a position among the sorted distinct `values`, which may be days since 1970."""
+    """A code is a position among the sorted distinct `values`.
+
+    Where the `content` is dates, those are days since 1970, and where it is times, seconds.
+    """
 
     values: Floats
-    is_date: bool
+    content: str
+
+    @property
+    def is_date(self) -> bool:
+        return self.content == "date"
 
     def spelt(self, code: int) -> str:
         value = float(self.values[code])
         if self.is_date:
             return written(value)
+        if self.content == "time":
+            return written_time(value)
         return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.6g}"
 
     def part(self, start: int, stop: int) -> Part:

@@ -42,15 +42,15 @@ def match(
 def _column(content: str, *places: _Place) -> Column:
     table, at = places[0]
     name, real = table.names[at], int(table.body.sum())
-    if content not in ("number", "date"):
+    read = {"number": Parsed.numbers, "date": Parsed.days, "time": Parsed.times}.get(content)
+    if read is None:
         return _categories(name, real, places, content == "flag")
-    read = Parsed.days if content == "date" else Parsed.numbers
     values = _at_one_precision([read(table, at)[table.body] for table, at in places])
     known = ~np.isnan(values)
     codes = np.full(len(values), -1)
     distinct, codes[known] = np.unique(values[known], return_inverse=True)
     blank: Bools = np.concatenate([table.columns[at].blank[table.body] for table, at in places])
-    return Numbers(name, real, codes, blank, distinct, is_date=content == "date")
+    return Numbers(name, real, codes, blank, distinct, content)
 
 
 def _at_one_precision(sides: list[Floats]) -> Floats:

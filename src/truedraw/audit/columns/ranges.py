@@ -118,7 +118,7 @@ def _fractions(column: Numbers) -> Finding | None:
     """Never an alarm, since rounding them is often left to the user."""
     fractional = column.values != column.values.round()
     real, generated = np.diff(column.below)[:, fractional].sum(axis=1).tolist()
-    if real or generated < 2 or column.is_date or column.totals[0] < _MANY_WHOLE:
+    if real or generated < 2 or column.content != "number" or column.totals[0] < _MANY_WHOLE:
         return None
     share = generated / int(column.totals[1])
     text = f"{column.title} is a whole number in all real rows, and not in {percent(share)} "

@@ -18,7 +18,7 @@ from truedraw.data.encoded import Encoded, Recipe
 from truedraw.data.features import notes
 from truedraw.data.features.gaps import fill
 from truedraw.data.features.kinds import Choice, choose
-from truedraw.data.features.reading import Reading, spans, straightened
+from truedraw.data.features.reading import YES_OR_NO, Reading, spans, straightened
 from truedraw.data.source import Source
 from truedraw.data.tables.parsed import Parsed
 from truedraw.model.core import Bools, Floats
@@ -58,10 +58,10 @@ class TableEncoder:
             )
         encoder = cls(source, readings, reasons, choice.scale).standardised()
         kinds = _kinds(readings)
-        centre = np.where(np.isin(kinds, ("category", "flag")), 0.0, encoder.centre)
-        spread = np.select(
-            [kinds == "category", kinds == "flag"], [1, _FLAG_SPREAD], encoder.spread
-        )
+        is_category = kinds == "category"
+        is_flag = np.isin(kinds, YES_OR_NO)
+        centre = np.where(is_category | is_flag, 0.0, encoder.centre)
+        spread = np.select([is_category, is_flag], [1, _FLAG_SPREAD], encoder.spread)
         return replace(encoder, centre=centre, spread=spread)
 
     @classmethod
@@ -103,9 +103,9 @@ class TableEncoder:
         places = _places(table, self.readings)
         values, kept = self._values(table, places)
         X = self.filled(self.standard(values), own=source is self.source)
-        if not self.scale:  # a date has no unit of its own to keep
+        if not self.scale:  # dates and times have no unit of their own to keep
             as_given = np.where(np.isnan(values), X * self.spread + self.centre, values)
-            X = np.where(_kinds(self.readings) == "date", X, as_given)
+            X = np.where(np.isin(_kinds(self.readings), ("date", "time")), X, as_given)
         return Encoded(
             X=X,
             table=table.table.cells,
@@ -148,7 +148,7 @@ class TableEncoder:
         for reading, at in zip(self.readings, places, strict=True):
             self._check_unit(reading, table, at)
             parts.append(self.read(reading, table, at))
-            if reading.kind == "category":
+            if reading.kind in ("category", "filled"):
                 kept |= ~table.columns[at].blank
             else:
                 kept |= ~np.isnan(parts[-1][:, 0])

@@ -9,11 +9,13 @@ import numpy as np
 from truedraw._errors import ModelError
 from truedraw.data.features.ids import ID_NAME, LABEL_NAME, why_no_measure
 from truedraw.data.features.reading import Reading
+from truedraw.data.tables.dates import holds_serials
 from truedraw.data.tables.names import find_columns
 from truedraw.data.tables.parsed import Parsed
+from truedraw.data.tables.times import holds_times
 from truedraw.model.core import Floats
 
-Content = Literal["empty", "date", "flag", "number", "category", "id", "free text"]
+Content = Literal["empty", "date", "time", "flag", "number", "category", "id", "free text"]
 
 _MOST_LEVELS = 50  # features for one column
 _RAREST = 0.005  # of the rows: a rarer word cannot shape a cluster, and gets no feature
@@ -25,11 +27,13 @@ _SKEW = 1.5  # from here, a few large values hold most of the variance
 _SPAN = 10  # the largest value over the knee: a log scale changes little within less
 _LATEST = 0.99  # the quantile that stands for the latest date: a mistyped year must not
 _SIGNED = 0.05  # of the values are negative in a column that lies around zero
+_MOSTLY_BLANK = 2 / 3  # of the cells: filling in so many would invent the column
 
 _CONTACT = re.compile(
     r"(?i)(.*[\W_])?(zip[\W_]?code|post(al)?[\W_]?code|plz|(tele)?phone|fax|ssn|iban|sku|ean|isbn)"
     r"|(account|card|customer|invoice|order|policy|ticket)[\W_]?(number|num|#)"
 )
+_ENTITY = re.compile(r"(?i)account|client|customer|employee|invoice|member|order|patient|user")
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,8 @@ def choose(table: Parsed, choice: Choice) -> tuple[tuple[Reading, ...], dict[int
             reasons[at] = content
         elif not named and (reason := _why_not(table, at, content)):
             reasons[at] = reason
+        elif not named and choice.scale and _is_mostly_blank(table, at, content):
+            readings.append(Reading(table.names[at], at, "filled"))
         else:
             readings.append(_reading(table, at, content, choice.scale))
     return tuple(readings), reasons
@@ -73,10 +79,12 @@ def content_of(table: Parsed, at: int, named: bool = False) -> Content:
     if not filled.any():
         return "empty"
     like_id = bool(ID_NAME.fullmatch(column.name) or _CONTACT.fullmatch(column.name)) and not named
-    if at in table.dated and not (like_id and column.numeric):
+    if (at in table.dated or holds_serials(column)) and not (like_id and column.numeric):
         return "date"
     if column.numeric:
         return _numeric_content(table, at, like_id, named)
+    if holds_times(column):
+        return "time"
     flags = table.flags(at)[filled]
     if {0, 1} <= set(flags.tolist()) and np.isnan(flags).mean() <= _WORDY:
         return "flag"
@@ -95,9 +103,24 @@ def _numeric_content(table: Parsed, at: int, like_id: bool, named: bool) -> Cont
         return "category" if _is_few_words(table, at) else "number"
     if like_id:
         return "category" if few else "id"
+    if not named and _ENTITY.fullmatch(column.name) and _are_serial_numbers(distinct):
+        return "id"
     if distinct.tolist() == [0, 1] and not np.isnan(table.flags(at)[filled]).any():
         return "flag"
     return "id" if not named and why_no_measure(table, at) == "id" else "number"
+
+
+def _are_serial_numbers(distinct: Floats) -> bool:
+    """Many whole numbers of one length, which counts and amounts seldom are."""
+    known = distinct[~np.isnan(distinct)]
+    lengths = {len(f"{value:.0f}") for value in known[[0, -1]]}
+    return len(known) > _MOST_CODES and len(lengths) == 1 and not (known % 1).any()
+
+
+def _is_mostly_blank(table: Parsed, at: int, content: Content) -> bool:
+    """Among categories, a blank is a value already."""
+    blank = table.columns[at].blank[table.body]
+    return content in ("number", "date", "time") and bool(blank.mean() > _MOSTLY_BLANK)
 
 
 def _is_few_words(table: Parsed, at: int) -> bool:
@@ -111,11 +134,11 @@ def _why_not(table: Parsed, at: int, content: Content) -> str | None:
         return content
     if content == "number":
         return why_no_measure(table, at)
-    if content == "date":
-        if table.date_doubt(at):
-            return "ambiguous dates"
-        days = table.days(at)[table.body]
-        return "constant" if np.nanmin(days) == np.nanmax(days) else None
+    if content == "date" and table.date_doubt(at):
+        return "ambiguous dates"
+    if content in ("date", "time"):
+        values = (table.days(at) if content == "date" else table.times(at))[table.body]
+        return "constant" if np.nanmin(values) == np.nanmax(values) else None
     if content == "category":
         counts = table.words(at).counts(table.body)
         if np.count_nonzero(counts) < 2:
@@ -134,6 +157,8 @@ def _reading(table: Parsed, at: int, content: Content, scale: bool) -> Reading:
         days = table.days(at)[table.body]
         latest = float(np.nanquantile(days, _LATEST, method="higher"))
         return Reading(name, at, content, knee=_knee(np.maximum(latest - days, 0)), latest=latest)
+    if content == "time":
+        return Reading(name, at, content, knee=_knee(table.times(at)[table.body]))
     if content == "number":
         knee = _knee(table.numbers(at)[table.body]) if scale else 0.0
         return Reading(name, at, "amount" if knee else "number", knee=knee)

@@ -6,7 +6,7 @@ import numpy as np
 
 from truedraw._text import counted, excerpt, listed
 from truedraw.data.features.reading import Reading
-from truedraw.data.tables.dates import written
+from truedraw.data.tables.dates import from_serials, may_hold_serials, written
 from truedraw.data.tables.parsed import Parsed
 from truedraw.model.core import Bools, Floats
 
@@ -19,6 +19,8 @@ _HEADINGS = {
     "category": "Categories",
     "flag": "Flags",
     "date": "Dates",
+    "time": "Times",
+    "filled": "Mostly blank, so read as filled or not",
 }
 
 
@@ -34,7 +36,7 @@ def summary(table: Parsed, readings: tuple[Reading, ...], reasons: dict[int, str
                 notes.append(f"{heading}: {listed(names, _NAMED)}")
     if reasons:
         notes.append(f"Only shown: {grouped(table, reasons)}")
-    return notes + doubts(table, reasons)
+    return notes + doubts(table, reasons) + at_most(_possible_dates(table, readings))
 
 
 def grouped(table: Parsed, reasons: dict[int, str]) -> str:
@@ -48,12 +50,27 @@ def doubts(table: Parsed, reasons: dict[int, str]) -> list[str]:
     return [str(table.date_doubt(at)) for at, why in reasons.items() if why == "ambiguous dates"]
 
 
+def _possible_dates(table: Parsed, readings: tuple[Reading, ...]) -> list[str]:
+    notes = []
+    for reading in readings:
+        if reading.kind == "number" and may_hold_serials(table.columns[reading.at]):
+            days = from_serials(table.numbers(reading.at))
+            notes.append(
+                f"{excerpt(reading.name, 40)} is read as numbers. If they are a spreadsheet's day "
+                f'numbers, for {_span(days)}, put "date" in its name'
+            )
+    return notes
+
+
+def _span(days: Floats) -> str:
+    return f"{written(np.nanmin(days))} to {written(np.nanmax(days))}"
+
+
 def _described(table: Parsed, reading: Reading) -> str:
     name = excerpt(reading.name, 40)
     if reading.kind == "date":
-        days = table.days(reading.at)
         scale = ", by the log of how long ago" if reading.knee else ""
-        return f"{name} ({written(np.nanmin(days))} to {written(np.nanmax(days))}{scale})"
+        return f"{name} ({_span(table.days(reading.at))}{scale})"
     if reading.kind == "category":
         words = np.count_nonzero(table.words(reading.at).counts(table.body))
         rare = words - len(reading.levels)

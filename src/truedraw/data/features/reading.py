@@ -11,7 +11,8 @@ from truedraw.model.core import Floats
 if TYPE_CHECKING:
     from truedraw.data.tables.parsed import Parsed
 
-Kind = Literal["number", "amount", "flag", "category", "date"]
+Kind = Literal["number", "amount", "flag", "category", "date", "time", "filled"]
+YES_OR_NO = ("flag", "filled")
 
 # A logarithm's last bits vary between processors, and a journal needs equal features on each.
 _LOG_STEPS = 2**20
@@ -23,7 +24,8 @@ class Reading:
 
     A category has a feature for each of its `levels`, which a person would write as `spelt`. An
     amount is a number with a long tail: it is measured on a log scale from about `knee` up. A
-    date with a `knee` is measured likewise, by how long it lies before the day `latest`.
+    date with a `knee` is measured likewise, by how long it lies before the day `latest`. A
+    column that is mostly blank only says whether a cell is filled.
     """
 
     name: str
@@ -43,8 +45,13 @@ class Reading:
     def values(self, table: "Parsed", at: int) -> Floats:
         """An array (rows, features) in the column's own units, with NaN for a gap."""
         if self.kind != "category":
-            read = {"flag": table.flags, "date": table.days}.get(self.kind, table.numbers)
-            return read(at)[:, None]
+            readers = {
+                "flag": table.flags,
+                "date": table.days,
+                "time": table.times,
+                "filled": table.filled,
+            }
+            return readers.get(self.kind, table.numbers)(at)[:, None]
         from sklearn.preprocessing import OneHotEncoder
 
         words = table.words(at)

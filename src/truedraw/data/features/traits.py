@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from truedraw._text import excerpt, figure, percent
-from truedraw.data.features.reading import Reading, spans, straightened
+from truedraw.data.features.reading import YES_OR_NO, Reading, spans, straightened
 from truedraw.data.tables.dates import written
+from truedraw.data.tables.times import written_time
 from truedraw.model.core import Floats, Ints
 
 _NOTABLE = 0.5  # standard deviations between the rows' mean and that of the rest
@@ -37,7 +38,7 @@ class Traits:
         for reading, span in zip(self._readings, spans(self._readings), strict=True):
             level = int(difference[span].argmax())
             at = span.start + level
-            is_share = reading.kind in ("category", "flag")
+            is_share = reading.kind in ("category", *YES_OR_NO)
             gap = abs(difference[at]) / _SHARE_SPREAD if is_share else standard[at]
             if gap >= _NOTABLE:
                 found.append((gap, self._form.format(*_phrase(reading, level, here[at], rest[at]))))
@@ -55,13 +56,17 @@ def _phrase(reading: Reading, level: int, here: float, rest: float) -> tuple[str
     if reading.kind == "category":
         word = excerpt(reading.spelt[level], 30) or "blank"
         return f"{name}: {word}", percent(here), percent(rest)
-    if reading.kind == "flag":
+    if reading.kind in YES_OR_NO:
+        yes, no = ("yes", "no") if reading.kind == "flag" else ("filled", "blank")
         here, rest = (here, rest) if higher else (1 - here, 1 - rest)
-        return f"{name}: {'yes' if higher else 'no'}", percent(here), percent(rest)
+        return f"{name}: {yes if higher else no}", percent(here), percent(rest)
     here, rest = reading.restore(here), reading.restore(rest)
     if reading.kind == "date":
         return f"{'late' if higher else 'early'} {name}", written(here), written(rest)
-    return f"{'high' if higher else 'low'} {name}", *_told_apart(here, rest)
+    trait = f"{'high' if higher else 'low'} {name}"
+    if reading.kind == "time":
+        return trait, written_time(here), written_time(rest)
+    return trait, *_told_apart(here, rest)
 
 
 def _told_apart(first: float, second: float) -> tuple[str, str]:

@@ -21,6 +21,14 @@ _LAST_SHORT_YEAR = 2049  # as in Windows, "49" is 2049 and "50" is 1950
 _SECONDS = 86_400
 _SERIAL_1970 = 25_569
 _SERIALS = (3_000, 80_000)  # 1908 to 2119: a smaller number may be a year
+_LIKELY_SERIALS = (7_306, 58_440)  # 1920 to 2059
+_RECENT_SERIALS = (40_179, 49_309)  # 2010 to 2034
+
+_DATE_NAME = re.compile(
+    r"date\b|datum\b|\b(fecha|dob|dt|timestamp|since|until|birthday|born|sign ?up|expir(y|es)"
+    r"|created|updated|modified|joined|opened|closed|hired|registered)\b|ed (at|on)$|^(day|due)$"
+    r"|^(first|last|next) (order|purchase|seen|login|visit|contact|active|activity)$"
+)
 
 _STAMP = re.compile(
     r"^'?(?P<date>.*?\d)"
@@ -80,15 +88,38 @@ class Dates:
         return days
 
 
-def holds_dates(column: Column) -> bool:
-    """Judged from cells spread over the column. Of numbers, only those like 20261120 qualify."""
+def probe(column: Column) -> Any:
+    """A few filled cells, spread over the column."""
     cells = column.cells[column.codes][~column.blank]
-    cells = cells[:: 1 + len(cells) // _PROBE]
+    return cells[:: 1 + len(cells) // _PROBE]
+
+
+def holds_dates(column: Column) -> bool:
+    """Of numbers, only those like 20261120 qualify."""
+    cells = probe(column)
     if column.numeric and not all(re.fullmatch(r"\d{8}", _text(cell)) for cell in cells):
         return False
     if not any(re.search(r"\d", _text(cell)) for cell in cells):
         return False
     return bool(np.mean(~np.isnan(np.fmax(*_read(cells)))) >= _DATED)
+
+
+def holds_serials(column: Column) -> bool:
+    """Day numbers look like any others, so the column's name must speak of a date as well."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", column.name).lower()
+    return bool(_DATE_NAME.search(words)) and _all_within(column, _LIKELY_SERIALS)
+
+
+def may_hold_serials(column: Column) -> bool:
+    """Whether all its numbers would be dates of these years, which few measurements are."""
+    return _all_within(column, _RECENT_SERIALS)
+
+
+def _all_within(column: Column, span: tuple[int, int]) -> bool:
+    if not column.numeric or column.unit:
+        return False
+    values = np.concatenate([column.point, column.comma])
+    return bool(span[0] <= np.nanmin(values) and np.nanmax(values) <= span[1])
 
 
 def from_serials(serials: Floats) -> Floats:

@@ -13,6 +13,7 @@ from truedraw.data.tables.dates import Dates, from_serials, holds_dates
 from truedraw.data.tables.names import matching, plain
 from truedraw.data.tables.numbers import Column
 from truedraw.data.tables.read import Table
+from truedraw.data.tables.times import seconds
 from truedraw.model.core import Bools, Floats, Ints
 
 _TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum|average|mean)\s*:?\s*")
@@ -66,7 +67,7 @@ class Parsed:
         cells = self.table.cells
         body = np.ones(len(cells), dtype=bool)
         body[-1] = not any(
-            _TOTAL.fullmatch(str(cell)) and self._times(at, cell) == 1
+            _TOTAL.fullmatch(str(cell)) and self._count(at, cell) == 1
             for at, cell in enumerate(cells.iloc[-1])
         )
         return body
@@ -112,10 +113,18 @@ class Parsed:
             return from_serials(self.numbers(at))
         return self._read_dates(at).days(day_first=self._order(at) != {False})
 
+    def times(self, at: int) -> Floats:
+        """Durations or times of day, in seconds."""
+        return seconds(self.columns[at])
+
     def flags(self, at: int) -> Floats:
         """1 for yes, 0 for no, and NaN for anything else."""
         words = self.words(at)
         return np.array([_FLAGS.get(word, np.nan) for word in words.plain])[words.codes]
+
+    def filled(self, at: int) -> Floats:
+        """1 for a cell that holds anything, and 0 for a blank."""
+        return (~self.columns[at].blank).astype(float)
 
     def words(self, at: int) -> Words:
         if at not in self._words:
@@ -132,7 +141,7 @@ class Parsed:
             return {self._day_first}
         return self._read_dates(at).orders or self.orders
 
-    def _times(self, at: int, cell: object) -> int:
+    def _count(self, at: int, cell: object) -> int:
         """How often a column holds a cell. "Average" may be a rating, alone in a short table."""
         times = int((self.table.cells.iloc[:, at] == cell).sum())
         if self._earlier and (before := self._earlier.place(self.names[at], at)) is not None:
