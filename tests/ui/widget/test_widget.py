@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from browser import Hands, chromium, page  # noqa: F401
+from shop import customers
 from sklearn.datasets import load_digits, load_iris
 from sklearn.metrics import adjusted_rand_score
 
@@ -334,3 +335,11 @@ def test_data_that_does_not_fit_the_run():
     ]:
         with pytest.raises(ModelError, match=message):
             ClusterWidget(run, data, **keywords)
+
+
+def test_a_card_shows_the_columns_that_fit(show):
+    items = load_items(customers(60))
+    hands = show(InteractiveClustering(items, tolerance=0.25), items)
+    lines = hands.page.locator(".td-lines").first
+    assert lines.locator("thead th").all_inner_texts()[2:] == list(items.table.columns)
+    assert lines.evaluate("(lines) => lines.scrollWidth <= lines.clientWidth")

@@ -23,13 +23,19 @@ class Traits:
         """Features are compared with the rows in `against`, or else with all the rest."""
         if len(rows) == len(self._items):
             return self._shares(rows)
-        return self._words(rows) + self._shares(rows) + self._items.traits(rows, against=against)
+        features = self._items.traits(rows, against=against)
+        return self._words(rows) + self._shares(rows, against) + features
 
-    def _shares(self, rows: Ints) -> list[str]:
-        """The make-up of the cluster in the shown column where it differs most from the whole."""
+    def _shares(self, rows: Ints, against: Ints | None = None) -> list[str]:
+        """The make-up of the cluster in the shown column where it differs most from the whole.
+
+        A column whose commonest value is also that of the rows in `against` is passed over.
+        """
         best, phrases = -1.0, []
         for name, codes, levels in self._categories:
             shares = np.bincount(codes[rows], minlength=len(levels)) / len(rows)
+            if against is not None and np.bincount(codes[against]).argmax() == shares.argmax():
+                continue
             gap = np.abs(shares - np.bincount(codes) / len(codes)).sum()
             if gap > best:
                 top = [at for at in np.argsort(-shares, kind="stable")[:2] if shares[at]]

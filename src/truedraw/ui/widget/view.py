@@ -23,7 +23,9 @@ Json = dict[str, Any]
 
 _MOST_POINTS = 5000  # on the map; a larger input is thinned evenly
 _CARDS = 30  # on a page
-_MOST_COLUMNS = 6  # on a card
+_FEWEST_COLUMNS = 6  # on a card, which scrolls sideways if they are wide
+_CARD_WIDTH = 90  # characters, up to which more columns are shown
+_MEASURED = 100  # rows whose cells give a column's width
 _MOST_FIELDS = 60  # of a row in full
 _MORE = 12  # rows that "more" adds to a card's sample, and to its strays
 _EXAMPLES = 3  # rows from each side of an answer
@@ -154,4 +156,12 @@ class View:
     @cached_property
     def _columns(self) -> list[int]:
         """Chosen once, so that they do not change under the person."""
-        return sorted(telling_columns(self._items, self._lineup.guess())[:_MOST_COLUMNS])
+        ranked = telling_columns(self._items, self._lineup.guess())[:_MOST_FIELDS]
+        fitting = np.cumsum([self._width(at) for at in ranked]) <= _CARD_WIDTH
+        return sorted(ranked[: max(_FEWEST_COLUMNS, fitting.sum())])
+
+    def _width(self, column: int) -> int:
+        """In characters, with the space before the next column."""
+        items = self._items
+        cells = [items.cell(row, column) for row in self._dots[:_MEASURED]]
+        return min(_CELL, max(map(len, [items.table.columns[column], *cells]))) + 2
