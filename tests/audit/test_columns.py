@@ -7,6 +7,8 @@ from shop import customers
 
 from truedraw.audit.chance import Budget
 from truedraw.audit.columns.checks import compare
+from truedraw.audit.columns.joint import joint_relation
+from truedraw.audit.columns.matched import match
 from truedraw.cluster import audit
 from truedraw.data.tables.parsed import Parsed
 from truedraw.data.tables.read import as_table
@@ -69,6 +71,34 @@ def test_a_broken_rule_is_found_in_few_rows():
     (finding,) = found(household(0), made)
     assert finding.check == "relations"
     assert finding.rows.tolist() == wrong.tolist()
+
+
+def thinly_related(rows, seed):
+    """`buys` has a correlation of about 0.17 with each of twelve other columns."""
+    rng = np.random.default_rng(seed)
+    causes = pd.DataFrame(rng.integers(2, size=(rows, 12)), columns=list("abcdefghijkl"))
+    return causes.assign(buys=causes.sum(axis=1) + rng.normal(0, 1.5, rows) > 6)
+
+
+def test_a_relation_too_thin_for_any_pair_is_found_in_either_direction():
+    related = thinly_related(400, seed=0)
+    shuffled = thinly_related(400, seed=1).assign(buys=related.buys)
+    for real, made, word in [(related, shuffled, "less"), (shuffled, related, "more")]:
+        (finding,) = found(real, made)
+        assert (finding.check, finding.columns[0]) == ("relations", "buys")
+        assert f"{word} closely than in the real rows" in finding.text
+        flagged = made.iloc[finding.rows]
+        fitting = (flagged.buys == (flagged.drop(columns="buys").sum(axis=1) > 6)).mean()
+        assert fitting < 0.3 if word == "less" else fitting > 0.7
+
+
+def test_the_joint_test_keeps_its_level_on_sets_of_unequal_size():
+    alarms = 0
+    for seed in range(60):
+        frame = thinly_related(330, seed)
+        tables = (Parsed("table", as_table(part)) for part in (frame[:300], frame[300:]))
+        alarms += len(joint_relation(match(*tables, ())[0], level=0.1))
+    assert alarms <= 6
 
 
 def test_false_alarms_stay_within_the_budget():

@@ -25,6 +25,7 @@ class Budget:
     outliers: float = 0
     blanks: float = 0
     relations: float = 0
+    joint: float = 0
 
     @classmethod
     def of(cls, alpha: float, has_columns: bool) -> "Budget":
@@ -33,7 +34,7 @@ class Budget:
         # The most goes to the tests that must decide from a handful of rows.
         return cls(
             clusters=0.10 * alpha,
-            copies=0.15 * alpha,
+            copies=0.10 * alpha,
             support=0.05 * alpha,
             distribution=0.10 * alpha,
             categories=0.15 * alpha,
@@ -41,6 +42,7 @@ class Budget:
             outliers=0.20 * alpha,
             blanks=0.05 * alpha,
             relations=0.15 * alpha,
+            joint=0.05 * alpha,
         )
 
 

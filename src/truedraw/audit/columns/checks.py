@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from truedraw.audit.chance import Budget
 from truedraw.audit.columns.categories import dropped_and_invented
 from truedraw.audit.columns.column import Categories, Column, Numbers
+from truedraw.audit.columns.joint import joint_relation
 from truedraw.audit.columns.matched import match
 from truedraw.audit.columns.ranges import out_of_range
 from truedraw.audit.columns.relations import MOST_COLUMNS, relations
@@ -42,6 +43,9 @@ def compare(real: Parsed, generated: Parsed, excluded: Collection[int], budget: 
         *blanks(columns, budget.blanks),
         *relations(related[:MOST_COLUMNS], budget.relations),
     ]
+    blamed = {name for found in findings if found.state == "alarm" for name in found.columns[:1]}
+    unblamed = [column for column in related[:MOST_COLUMNS] if column.name not in blamed]
+    findings += joint_relation(unblamed, budget.joint)
     silent = [check for check in _CHECKS if all(found.check != check for found in findings)]
     findings += [Finding(check, "ok", "Nothing found.") for check in silent]
     return Compared(columns, untested, findings)

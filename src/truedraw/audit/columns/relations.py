@@ -79,6 +79,12 @@ def relations(columns: list[Column], level: float) -> list[Finding]:
     return findings
 
 
+def least_change(real_rows: Floats | int, generated_rows: Floats | int) -> Floats:
+    """How far a correlation must differ between the tables to count."""
+    change: Floats = np.maximum(_CHANGE, _ERRORS * np.sqrt(1 / real_rows + 1 / generated_rows))
+    return change
+
+
 def _changed(columns: list[Column], level: float) -> list[_Relation]:
     """The clearest difference in each pair of columns that has one, the clearest first."""
     owned = [(at, part) for at, column in enumerate(columns) for part in column.related()]
@@ -112,8 +118,7 @@ def _changed(columns: list[Column], level: float) -> list[_Relation]:
 
 def _is_notable(real: _Counts, generated: _Counts) -> Bools:
     change = np.abs(real.correlation() - generated.correlation())
-    error = np.sqrt(1 / real.rows + 1 / generated.rows)
-    has_changed = change >= np.maximum(_CHANGE, _ERRORS * error)
+    has_changed = change >= least_change(real.rows, generated.rows)
     # A rule of the real table: rows in the first part are never, or always, in the second.
     never = (real.both == 0) & (real.expected() >= _AVOIDED)
     always = (real.both == real.first) & (real.first - real.expected() >= _AVOIDED)

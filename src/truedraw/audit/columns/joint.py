@@ -1,0 +1,117 @@
+"""A column that goes with all the others together more in one table than in the other.
+
+This finds what is spread too thinly for any one pair of columns to show. Each part of a column is
+predicted from the parts of the other columns, by ridge regression on both tables together. A row's
+*agreement* is positive if its value lies on the side that was predicted. The fit is blind to where
+a row is from, so Wilcoxon's rank-sum test on the agreements holds, however well or badly it fits.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from truedraw.audit.columns.column import Column
+from truedraw.audit.columns.relations import least_change
+from truedraw.audit.finding import Bar, Evidence, Finding, both_shares
+from truedraw.model.core import Floats, Ints
+
+_MOST_ROWS = 4000  # of each table: enough for the least change that counts
+_RIDGE = 0.5  # for each part, so that many parts and few rows do not fit noise
+_NAMED = 2  # columns that predict best
+
+
+@dataclass(frozen=True)
+class _Fit:
+    """One column's centred parts, as they are and as predicted. `real` rows come first."""
+
+    column: Column
+    actual: Floats
+    predicted: Floats
+    real: int
+    predictors: list[Column]
+
+    def agreements(self) -> list[Floats]:
+        """Of the real rows, and of the generated."""
+        return np.split((self.actual * self.predicted).sum(axis=1), [self.real])
+
+    def correlations(self) -> tuple[float, float]:
+        real, generated = (
+            _correlation(self.actual[side], self.predicted[side])
+            for side in (slice(self.real), slice(self.real, None))
+        )
+        return real, generated
+
+
+def joint_relation(columns: list[Column], level: float) -> list[Finding]:
+    """At most one finding: a column that has changed also spoils the prediction of the others."""
+    from scipy.stats import mannwhitneyu
+
+    columns = [column for column in columns if column.width > 1 and column.related()]
+    if len(columns) < 3:
+        return []
+    real = _thinned(0, columns[0].real)
+    generated = _thinned(columns[0].real, len(columns[0].codes))
+    changed = []
+    for fit in _fits(columns, np.concatenate([real, generated]), len(real)):
+        # The agreements also move when one column alone changes, and the correlation does not.
+        weaker, stronger = sorted(fit.correlations())
+        if stronger - weaker >= least_change(len(real), len(generated)):
+            in_real, in_generated = fit.agreements()
+            p_value = mannwhitneyu(in_real, in_generated, method="asymptotic").pvalue
+            if p_value * len(columns) <= level:
+                changed.append((stronger - weaker, fit))
+    if not changed:
+        return []
+    _, culprit = max(changed, key=lambda one: one[0])
+    return [_finding(culprit, generated - columns[0].real)]
+
+
+def _thinned(start: int, stop: int) -> Ints:
+    return np.linspace(start, stop - 1, min(stop - start, _MOST_ROWS)).round().astype(np.int64)
+
+
+def _fits(columns: list[Column], rows: Ints, real: int) -> Iterator[_Fit]:
+    owned = [(at, part) for at, column in enumerate(columns) for part in column.related()]
+    owner = np.array([at for at, _ in owned])
+    parts = np.array([columns[at].within(part)[rows] for at, part in owned], dtype=float).T
+    parts -= parts.mean(axis=0)
+    gram = parts.T @ parts
+    # One inverse gives the regression of every block of parts on all the rest.
+    precision = np.linalg.inv(gram + _RIDGE * len(owned) * np.eye(len(owned)))
+    for at, column in enumerate(columns):
+        own = owner == at
+        weights = -np.linalg.solve(precision[np.ix_(own, own)], precision[own]).T
+        weights[own] = 0
+        explained = np.bincount(owner, (weights * gram[:, own]).sum(axis=1))
+        best = [other for other in np.argsort(-explained).tolist() if other != at][:_NAMED]
+        yield _Fit(column, parts[:, own], parts @ weights, real, [columns[i] for i in best])
+
+
+def _correlation(actual: Floats, predicted: Floats) -> float:
+    actual = actual - actual.mean(axis=0)
+    predicted = predicted - predicted.mean(axis=0)
+    spread = np.linalg.norm(actual) * np.linalg.norm(predicted)
+    return float((actual * predicted).sum() / spread) if spread else np.nan
+
+
+def _finding(fit: _Fit, generated_rows: Ints) -> Finding:
+    """The rows shown are of the sort that the generator makes too often."""
+    real, generated = fit.agreements()
+    real_correlation, generated_correlation = fit.correlations()
+    is_looser = generated_correlation < real_correlation
+    real_share, generated_share = float(np.mean(real < 0)), float(np.mean(generated < 0))
+    title = fit.column.title
+    names = " and ".join(column.title for column in fit.predictors)
+    text = (
+        f"{title} goes with the other columns, above all {names}, "
+        f"{'less' if is_looser else 'more'} closely than in the real rows. It is not what they "
+        f"suggest in {both_shares(real_share, generated_share)}."
+    )
+    excess = -generated if is_looser else generated
+    rows = generated_rows[np.argsort(-excess, kind="stable")[: np.count_nonzero(excess > 0)]]
+    bar = Bar(f"{title} is not what the others suggest", real_share, generated_share, flagged=True)
+    columns = tuple(column.name for column in (fit.column, *fit.predictors))
+    size = abs(real_share - generated_share)
+    evidence = Evidence(bars=(bar,), generated=rows)
+    return Finding("relations", "alarm", text, size, (evidence,), columns)
