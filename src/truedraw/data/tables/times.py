@@ -6,7 +6,6 @@ As in a spreadsheet, two fields are hours and minutes.
 import re
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from truedraw.data.tables.dates import probe
