@@ -106,6 +106,7 @@ def main():
     parser.add_argument("--limit", type=float, default=30.0, help="in CPU seconds")
     parser.add_argument("--cuts-only", action="store_true")
     arguments = parser.parse_args()
+    measure("spanning_trees", arguments.limit, cuts=True)  # imports
     for name in arguments.models:
         line = f"{name:20} with cuts {measure(name, arguments.limit, cuts=True):10}"
         if not arguments.cuts_only:
