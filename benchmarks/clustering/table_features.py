@@ -32,7 +32,6 @@ UNSEEN = {
     "modeldata/scat": "Species",
     "DAAG/ais": "sex",
     "DAAG/possum": "Pop",
-    "openintro/county": "metro",
 }
 ANSWERS, MOST_ROWS = 50, 2500
 

@@ -156,3 +156,11 @@ def test_customer_numbers_are_ids_and_amounts_ordered_are_not():
     rng = np.random.default_rng(0)
     table = {"Customer": rng.integers(10**7, 10**8, 200), "Order": rng.integers(1, 300, 200)}
     assert load_items(pd.DataFrame(table)).features == ("Order",)
+
+
+def test_one_long_tail_among_many_measurements_is_logged_only_if_it_is_money():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(200, 20))).assign(size=rng.lognormal(3, 2, 200))
+    priced = table.assign(size=table["size"].map("${:.2f}".format))
+    kinds = [load_items(one).readings[-1].kind for one in (table, priced, table.iloc[:, -5:])]
+    assert kinds == ["number", "amount", "amount"]

@@ -1,7 +1,7 @@
 """What each column of a table holds, and whether it is a feature."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -27,6 +27,8 @@ _SKEW = 1.5  # from here, a few large values hold most of the variance
 _SPAN = 10  # the largest value over the knee: a log scale changes little within less
 _LATEST = 0.99  # the quantile that stands for the latest date: a mistyped year must not
 _SIGNED = 0.05  # of the values are negative in a column that lies around zero
+_WIDE = 15  # columns, among which one long tail cannot decide the distances
+_FEW_AMOUNTS = 0.25  # of the columns
 _MOSTLY_BLANK = 2 / 3  # of the cells: filling in so many would invent the column
 
 _CONTACT = re.compile(
@@ -69,6 +71,8 @@ def choose(table: Parsed, choice: Choice) -> tuple[tuple[Reading, ...], dict[int
             readings.append(Reading(table.names[at], at, "filled"))
         else:
             readings.append(_reading(table, at, content, choice.scale))
+    if _are_measurements(table, readings):
+        readings = [replace(one, kind="number", knee=0.0) if one.knee else one for one in readings]
     return tuple(readings), reasons
 
 
@@ -91,6 +95,20 @@ def content_of(table: Parsed, at: int, named: bool = False) -> Content:
     if 2 * len(np.unique(table.words(at).codes[filled])) <= max(filled.sum(), 2):
         return "category"
     return "id" if like_id else "free text"
+
+
+def _are_measurements(table: Parsed, readings: list[Reading]) -> bool:
+    """Many bare numbers, few with a long tail. Those few have little say, and a log gains nothing.
+
+    Far values in such a table are as likely to mark a cluster as to hide one.
+    """
+    amounts = [one for one in readings if one.kind == "amount"]
+    return (
+        len(readings) >= _WIDE
+        and all(one.kind in ("number", "amount", "flag") for one in readings)
+        and len(amounts) < _FEW_AMOUNTS * len(readings)
+        and not any(table.columns[one.at].unit for one in amounts)
+    )
 
 
 def _numeric_content(table: Parsed, at: int, like_id: bool, named: bool) -> Content:
