@@ -20,8 +20,11 @@ from truedraw.model import Floats, Model
 from truedraw.presolve.pipeline import Presolved
 from truedraw.program.inequalities import Matrix, row_sums, times
 
-_BLOCK_WORK, _TASK_WORK = 2e8, 2e9
-_CELLS = 2**23
+_BLOCK_WORK = 5e7
+_BLOCK_CELLS = 2**18  # that stay in the processor's cache
+_FEWEST_TOGETHER = 32  # samples, for which a pass over the rows costs little more than for one
+_TASK_WORK = 2e9
+_TASK_CELLS = 2**23
 
 Source = Race | Searches | ChainDraws
 
@@ -48,8 +51,10 @@ class Drawer:
         self, n: int, seeds: np.random.SeedSequence, n_jobs: int | None, limits: Limits
     ) -> Iterator[Block]:
         """The same blocks in the same order for any `n_jobs`, and only a few in memory at once."""
-        work, width = 1 + sum(source.work for source in self.sources), len(self.presolved.known) + 1
-        size = int(np.clip(min(_BLOCK_WORK / work, _CELLS / width), 1, 2**14))
+        work = 1 + sum(source.work for source in self.sources)
+        width = len(self.presolved.known) + 1
+        fitting = min(max(_BLOCK_CELLS / width, _FEWEST_TOGETHER), _TASK_CELLS / width)
+        size = max(1, int(min(_BLOCK_WORK / work, fitting)))
         orders = ((min(size, n - done), n - done, seeds.spawn(1)[0]) for done in range(0, n, size))
         # Chains carry their state from block to block, and share the work among threads instead.
         if n_jobs == 1 or n <= size or self._chains:
@@ -58,8 +63,9 @@ class Drawer:
         from joblib import Parallel, delayed, effective_n_jobs
 
         tasks = 4 * effective_n_jobs(n_jobs)
-        most = max(1, int(min(_TASK_WORK / work, _CELLS / width) / size))
-        with Parallel(n_jobs, batch_size=1) as parallel:
+        most = max(1, int(min(_TASK_WORK / work, _TASK_CELLS / width) / size))
+        workers = "threads" if self._runs_in_kernels else "processes"
+        with Parallel(n_jobs, prefer=workers, batch_size=1) as parallel:
             while wave := list(islice(orders, tasks * most)):
                 ends = sorted({len(wave) * k // tasks for k in range(tasks + 1)})
                 shares = (wave[start:end] for start, end in pairwise(ends))
@@ -82,6 +88,13 @@ class Drawer:
     @property
     def _chains(self) -> list[ChainDraws]:
         return [source for source in self.sources if isinstance(source, ChainDraws)]
+
+    @property
+    def _runs_in_kernels(self) -> bool:
+        """Kernels release the GIL, so threads can share their envelopes, and start at once."""
+        return all(
+            isinstance(source, Race) and not source.asks_extension for source in self.sources
+        )
 
     @cached_property
     def _rows(self) -> tuple[Matrix, Floats, Floats]:

@@ -54,7 +54,7 @@ class Sampler:
             feasible point.
         replace: False makes the samples of each call distinct.
         anytime: True lets a Gumbel search stop at its limit with a result that is not exact.
-        n_jobs: Worker processes, as in joblib; None follows its configuration. The samples do not
+        n_jobs: Workers, as in joblib; None follows its configuration. The samples do not
             depend on it.
         progress: Whether to show a bar; by default, on a terminal once a run is slow. "lines"
             also prints a line now and then when there is no terminal.

@@ -29,6 +29,11 @@ class Race:
         """The work of one sample."""
         return self.proposal_work / self.rate
 
+    @property
+    def asks_extension(self) -> bool:
+        """Whether what the envelope accepts has yet to be tested on the hidden variables."""
+        return self.target.extension is not None and not self.envelope.exact
+
     def accept(self, most: int, wanted: int, rng: np.random.Generator, limits: Limits) -> Accepted:
         """Exact samples, until there are `wanted` or `most` are proposed; or a few before that."""
         limits.check_time()
