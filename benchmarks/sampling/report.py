@@ -19,6 +19,7 @@ PLAIN_TABLES = {
     "intervals": "Coverage of the 95% interval for ln Z",
     "workers": "Two workers against one",
     "startup": "Start-up",
+    "prices": "Nanoseconds for each unit of counted work",
 }
 ENVIRONMENT = ["date", "hardware", "versions", "library"]
 
