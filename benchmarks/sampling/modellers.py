@@ -7,7 +7,7 @@ from benchmarks import harness
 from benchmarks.sampling import field
 from benchmarks.sampling.cp_sat_forms import FORMS
 
-SEEDS = range(3)
+SEEDS = range(2)
 
 
 def draw(form, scale, n, exact):
