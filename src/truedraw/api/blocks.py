@@ -23,6 +23,7 @@ from truedraw.program.inequalities import Matrix, row_sums, times
 _BLOCK_WORK = 5e7
 _BLOCK_CELLS = 2**18  # that stay in the processor's cache
 _FEWEST_TOGETHER = 32  # samples, for which a pass over the rows costs little more than for one
+_MOST_SAMPLES = 2**14
 _TASK_WORK = 2e9
 _TASK_CELLS = 2**23
 
@@ -54,7 +55,7 @@ class Drawer:
         work = 1 + sum(source.work for source in self.sources)
         width = len(self.presolved.known) + 1
         fitting = min(max(_BLOCK_CELLS / width, _FEWEST_TOGETHER), _TASK_CELLS / width)
-        size = max(1, int(min(_BLOCK_WORK / work, fitting)))
+        size = max(1, int(min(_BLOCK_WORK / work, fitting, _MOST_SAMPLES)))
         orders = ((min(size, n - done), n - done, seeds.spawn(1)[0]) for done in range(0, n, size))
         # Chains carry their state from block to block, and share the work among threads instead.
         if n_jobs == 1 or n <= size or self._chains:

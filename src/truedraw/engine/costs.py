@@ -11,6 +11,7 @@ from truedraw.program.extension import Extension
 TABLE_UNIT = 2.0
 SEARCH_UNIT = 6.0
 ELIMINATION_UNIT = 1.5
+ORDERING_UNIT = 8.0  # of finding a tree decomposition
 
 # Setting up, for each term of the rows.
 SHAPE_TERM = 150.0

@@ -67,6 +67,8 @@ class Searcher(Compiler):
         self._fail_first = fail_first
         self.prior = 2.0 if fail_first else 1.0
         self.setup_work = costs.NUMPY_STEP + 2 * costs.SEARCH_TERM * structure.program.A.nnz
+        if not fail_first:
+            self.setup_work += costs.ORDERING_UNIT * _ordering_work(structure.program) / 2
 
     @property
     def leaves_hidden(self) -> bool:
@@ -85,10 +87,15 @@ class Searcher(Compiler):
             visible = kernels.determined(rows, visible)
         if self._fail_first:
             return kernels.Search(rows, sampled, visible, np.zeros(0))
-        most_work = min(10**5 + _ORDERING_TERM * program.A.nnz, 5 * 10**7)
+        most_work = _ordering_work(program)
         decompose = partial(kernels.elimination_order, rows, visible, _LONGEST_CLIQUE, most_work)
         order = limits.wait_for(decompose, program.A.nnz)
         return kernels.Search(rows, sampled, visible, np.argsort(order).astype(float))
+
+
+def _ordering_work(program: Program) -> int:
+    """The most units that a search's decomposition may take."""
+    return int(min(10**5 + _ORDERING_TERM * program.A.nnz, 5 * 10**7))
 
 
 def compilers(structure: Structure, target: Target) -> list[Compiler]:

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Iterator
 
 from truedraw._core import kernels
@@ -20,7 +21,8 @@ _KEPT_SHARE = 0.4
 _STREAMED_SHARE = 0.7
 _PIECE_SHARE = 0.1
 # A compilation that can foresee its end runs once each rival has had this share of its work.
-_RIVALS_SHARE = 0.25
+_RIVALS_SHARE = 0.1
+_FORECASTS = 4  # that are compared: an end that keeps receding is further off than it looks
 _HOPELESS = 16.0  # the handicap of one whose end is out of sight
 
 
@@ -39,7 +41,7 @@ class Compiler(HasTransients, ABC):
         self.finished = False
         self._reached = 0.0  # the most work that one run has done
         self._done = 0.0  # by the present run
-        self._work_left = 0.0
+        self._forecasts: deque[float] = deque(maxlen=_FORECASTS)  # of a whole run's work
         self._stopped = False
 
     @abstractmethod
@@ -64,9 +66,10 @@ class Compiler(HasTransients, ABC):
 
     @property
     def handicap(self) -> float:
-        if not self._work_left:
+        if not self._forecasts:
             return self.prior
-        whole = self._reached + self._work_left
+        latest = self._forecasts[-1]
+        whole = latest * max(1.0, latest / self._forecasts[0])
         return self.prior * min(_RIVALS_SHARE * max(1.0, whole / self._goal), _HOPELESS)
 
     @property
@@ -148,4 +151,5 @@ class Compiler(HasTransients, ABC):
         done = self.price * compilation.work
         self.spent += done - self._done
         self._reached = self._done = done
-        self._work_left = 0 if self._stopped else self.price * compilation.work_left
+        if not self._stopped and (work_left := compilation.work_left):
+            self._forecasts.append(done + self.price * work_left)
