@@ -86,7 +86,7 @@ def test_the_other_functions_take_the_model(writer):
     assert td.check(problem, td.sample(problem, 200, seed=0)).passed
     assert td.check(problem, np.zeros((3, 6))).infeasible == 3
     means = td.marginals(problem, seed=0)["mean"]
-    assert means.to_numpy() == pytest.approx(distinct.values.mean(axis=0), abs=0.1)
+    assert means.to_numpy() == pytest.approx(distinct.values.mean(axis=0))
 
 
 @each_writer
