@@ -9,8 +9,8 @@ from truedraw.engine.refiners.protocol import Refiner
 
 R = TypeVar("R", bound=Refiner)
 
-# However poor its prospects look, a refiner gets at least 1/640 of the work of any other.
-_LEAST_HANDICAP = 0.1
+# However poor its prospects look, a refiner gets at least 1/256 of the work of any other.
+_LEAST_HANDICAP = 0.25
 _MOST_HANDICAP = 64.0
 _IDLE_SHARE = 0.25  # of the memory, that unfinished work may hold while it waits
 
