@@ -24,6 +24,8 @@ def karate():
 
 
 MODELS = {
+    **families.CORE,
+    **families.FRONTIER,
     **field.FIELD,
     **{f"{name}-half": partial(build, 0.5) for name, build in field.FIELD.items()},
     **{f"nurse-x{staff}": partial(field.nurse, staff=staff) for staff in (3, 10)},
@@ -31,23 +33,17 @@ MODELS = {
     "karate": karate,
 }
 COUNTED = ["queens-14", "latin-6", "permutation-30", "margins-8", "roster"]
-CHECKED = [
-    f"{name}-half"
-    for name in [
-        *("wedding", "santa", "sortition", "teams", "exam", "table3", "degrees", "colouring"),
-        *("bin_packing", "menu", "config", "job_shop", "round_robin"),
-    ]
-]
+# Those for which `td.check` gets its 20,000 exact draws in seconds.
+_HALVED = ["wedding", "santa", "table3", "menu", "config", "job_shop", "round_robin", "bin_packing"]
+CHECKED = ["queens-8", "latin-5", "roster", "margins-8", *(f"{name}-half" for name in _HALVED)]
 TIMED = ["santa", "menu", "portfolio", "config", "exam", "trial", "teams", "sortition", "wedding"]
 PEERS = {"random_objective": None, "cmsgen": "pycmsgen"}
-PEER_SECONDS = 3
+PEER_SECONDS = 2
 CPU_LIMIT = 60  # for each timed call
 
 
 def load(name):
     harness.import_everything()
-    if name in COUNTED:
-        return (families.CORE | families.FRONTIER)[name](), {}
     problem = MODELS[name]()
     if isinstance(problem, td.Model):
         return problem, {}
@@ -68,7 +64,7 @@ def timed(call, *arguments, **keywords):
 
 
 def peer_samples(peer, model, n):
-    """Up to n, in PEER_SECONDS."""
+    """Up to n, in about PEER_SECONDS."""
     start, batches = time.process_time(), []
     for batch in import_module(f"benchmarks.sampling.peers.{peer}").sample(model, n, 0):
         batches.append(batch)
@@ -100,7 +96,7 @@ def bias(name, quick):
     model, _ = load(name)
     yield
     samples, seconds = timed(td.sample, model, 200 if quick else 5000, seed=0, method="chain")
-    yield {"seconds": seconds, "chain": td.check(model, samples).p_value}
+    yield {"seconds": seconds, "chain": timed(td.check, model, samples)[0].p_value}
     for peer, package in PEERS.items():
         if harness.installed(package):
             values = peer_samples(peer, model, 100 if quick else 1000)
@@ -110,7 +106,7 @@ def bias(name, quick):
 def coverage(name, quick):
     """How often the 95% intervals of the two estimates hold the known ln Z."""
     model, _ = load(name)
-    truth, seeds = math.log(families.COUNTS[name]), range(1 if quick else 8)
+    truth, seeds = math.log(families.COUNTS[name]), range(1 if quick else 6)
     yield
     annealed = [td.log_partition(model, method="chain", n=100, seed=seed) for seed in seeds]
     forecasts = [td.forecast(model, seed=seed) for seed in seeds]
@@ -149,7 +145,7 @@ def measure(study, name, quick, limit):
 def main():
     parser = harness.parser(__doc__, limit=900)
     parser.add_argument("study", choices=STUDIES)
-    parser.add_argument("--model", nargs="+", choices=[*MODELS, *COUNTED], metavar="NAME")
+    parser.add_argument("--model", nargs="+", choices=MODELS, metavar="NAME")
     options = parser.parse_args()
     names = options.model or STUDIES[options.study][1][: 1 if options.quick else None]
     cases = [(options.study, name, options.quick, options.limit) for name in names]
