@@ -30,6 +30,7 @@ _ANNEALING = 1.5e9
 _LEAST_SHARE = 0.05
 _EARLIER = 16  # times less planning gives the other point of the trend
 _MOST_PLANNING = 2e11  # about where envelopes fill the default memory
+_MOST_GAIN = math.log(4)  # of a doubling: a larger one was a new kind of envelope, and no trend
 _ACCEPTED, _MOST_ACCEPTED = 30, 10_000  # proposals, to estimate ln Z from
 _TIMED_WORK = 2e7
 _UNKNOWN = Estimate(math.nan, math.inf)
@@ -139,8 +140,9 @@ def _look(part: Planner, share: float, n: int, rng: np.random.Generator, limits:
     drawing = math.log(n * _proposal_seconds(race, rng, limits))
     doublings = np.arange(1 + math.log2(_MOST_PLANNING / work))
     planned = planning + work * 1e-9 * (2**doublings - 1)
+    gaps = np.maximum(gap * closing**doublings, gap - _MOST_GAIN * doublings)
     with np.errstate(over="ignore"):
-        return _Look(log_z, float((planned + np.exp(drawing + gap * closing**doublings)).min()))
+        return _Look(log_z, float((planned + np.exp(drawing + gaps)).min()))
 
 
 def _by_envelope(
