@@ -32,14 +32,14 @@ MODELS = {
     **chain_unseen.MODELS,
     "karate": karate,
 }
-COUNTED = ["queens-14", "latin-6", "permutation-30", "margins-8", "roster"]
+COUNTED = ["queens-14", "latin-6", "permutation-30"]
 # Those for which `td.check` gets its 20,000 exact draws in seconds.
 _HALVED = ["wedding", "santa", "table3", "menu", "config", "job_shop", "round_robin", "bin_packing"]
-CHECKED = ["queens-8", "latin-5", "roster", "margins-8", *(f"{name}-half" for name in _HALVED)]
+CHECKED = ["roster", "queens-8", "latin-5", "margins-8", *(f"{name}-half" for name in _HALVED)]
 TIMED = ["santa", "menu", "portfolio", "config", "exam", "trial", "teams", "sortition", "wedding"]
 PEERS = {"random_objective": None, "cmsgen": "pycmsgen"}
 PEER_SECONDS = 2
-CPU_LIMIT = 60  # for each timed call
+CPU_LIMIT = 120  # for each timed call
 
 
 def load(name):

@@ -80,7 +80,7 @@ def test_intervals_estimates_within_the_stated_error():
     assert 0 < row["rms_error"] < 4 * row["mean_stderr"]
 
 
-def test_chains_place_eight_queens_without_bias():
+def test_chains_draw_rosters_without_bias():
     (row,) = quick("chains", "bias")
     assert row["chain"] > 0.001
 
