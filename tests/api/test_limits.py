@@ -12,18 +12,11 @@ import numpy as np
 import pulp
 import pytest
 from exact import FITS, MODELS, log_weights, p_value
+from hard import market_split
 
 import truedraw as td
 from truedraw._limits import Limits
 from truedraw.model.pulp_io import add_variable
-
-
-def too_hard(size=60):
-    """A market split: a few long equalities with a planted point, which defeat every solver."""
-    rng = np.random.default_rng(0)
-    A = rng.integers(100, size=(size // 8, size))
-    total = A @ rng.integers(2, size=size)
-    return td.Model.from_arrays(A, total, total)
 
 
 def test_an_infeasible_problem_names_the_rows_that_conflict():
@@ -78,13 +71,13 @@ def test_bad_keywords(keywords, message):
 @pytest.mark.parametrize("method", ["auto", "compile", "gumbel", "gumbel-plain"])
 def test_the_time_limit_says_how_far_the_run_got(method):
     with pytest.raises(td.LimitError, match=r"time_limit.*(0 of 5 samples|preparing).*Try"):
-        td.sample(too_hard(), 5, method=method, time_limit=0.3)
+        td.sample(market_split(), 5, method=method, time_limit=0.3)
 
 
 def test_the_memory_limit():
     for call in (td.count, lambda *a, **k: td.sample(*a, method="compile", **k)):
         with pytest.raises(td.LimitError, match="memory_limit"):
-            call(too_hard(), memory_limit=10**6)
+            call(market_split(), memory_limit=10**6)
     with pytest.raises(td.LimitError, match="batches"):
         td.sample(MODELS["knapsack"](), 10**10)
 
@@ -109,9 +102,10 @@ def test_anytime_searches_that_finish_are_exact():
 def test_ctrl_c_ends_a_run_that_would_not_end():
     program = (
         "import signal, test_limits as t; signal.signal(2, signal.default_int_handler);"
-        "print(flush=True); t.td.sample(t.too_hard(80))"
+        "print(flush=True); t.td.sample(t.market_split(80))"
     )
-    paths = f"import sys; sys.path += {[str(p) for p in Path(__file__).parents[:2]]!r};"
+    tests = Path(__file__).parents[1]
+    paths = f"import sys; sys.path += {[str(tests / p) for p in ('', 'api', 'engine')]!r};"
     command = [sys.executable, "-c", paths + program]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
