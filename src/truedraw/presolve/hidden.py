@@ -18,6 +18,7 @@ from truedraw.backends.linear import Linear
 from truedraw.backends.reading import Reading
 from truedraw.model import Bools, Floats, Ints
 from truedraw.model.numbers import NOISE
+from truedraw.presolve.dangling import dangling
 from truedraw.presolve.proof import single_valued
 
 _MOST_NEW_ROWS = 8
@@ -71,8 +72,13 @@ def project(
     """`sampled` marks integer variables. Those with `weight` are never projected out."""
     model = reading.model
     plain = model.integer.all() and not weight[~sampled].any()
-    if sampled.all() or (plain and np.sum(~sampled) > _MOST_REWRITTEN):
+    if sampled.all():
         return Projection(np.ones(model.A.shape[0], dtype=bool), [], sampled, ~sampled)
+    if plain and np.sum(~sampled) > _MOST_REWRITTEN:
+        gone, stays = dangling(reading, ~sampled, limits)
+        hidden = ~sampled
+        hidden[gone] = False
+        return Projection(stays, [], sampled, hidden, projected=tuple(gone))
     touched = reading.row_sums(~sampled[model.A.indices]) > 0
     system = _System(reading, sampled, touched, bounds, limits)
     system.adopt_determined()
