@@ -17,6 +17,11 @@ def test_answers_match_brute_force_in_fractions(first):
         assert result == RIGHT or (may_refuse and result.startswith("refused")), (seed, family)
 
 
+def test_badly_scaled_rows_on_unbounded_integers_are_kept_from_highs():
+    """Naming this model's conflict drops the rows that bound it, and HiGHS then never returns."""
+    assert outcome(219_004) == ("mixed_scales", RIGHT)
+
+
 def test_a_relative_slack_of_a_billionth_is_noticed(monkeypatch):
     def loosened(model, cap):
         return with_capped_objective(model, cap + abs(cap) / 10**9)

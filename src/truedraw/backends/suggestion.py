@@ -40,6 +40,9 @@ def suggest(
         return Suggestion(too_wide=True)
     origin = [round(value) if abs(value) > _LARGE else 0 for value in centre.tolist()]
     system = replace(lp.system, lower=lower, upper=upper).shifted(origin)
+    well_scaled = _is_well_scaled(system, cost)
+    if not well_scaled and np.isinf(high - low)[system.integer].any():
+        return Suggestion()  # on these HiGHS can run for ever, past its own time limit
 
     highs = load(
         scaled_rows(system),
@@ -61,7 +64,7 @@ def suggest(
         values = highs.getSolution().col_value
         point = [round(value) + start for value, start in zip(values, origin, strict=True)]
     finished = status in (Status.kOptimal, Status.kInfeasible)
-    return Suggestion(point, finished, _is_well_scaled(system, cost))
+    return Suggestion(point, finished, well_scaled)
 
 
 def _is_well_scaled(system: System, cost: Terms) -> bool:
