@@ -8,8 +8,8 @@ them.
 from truedraw.program.extension import Extension
 
 # One unit of each compilation's own count.
-TABLE_UNIT = 2.0
-SEARCH_UNIT = 6.0
+TABLE_UNIT = 2.5
+SEARCH_UNIT = 7.0
 ELIMINATION_UNIT = 1.5
 ORDERING_UNIT = 8.0  # of finding a tree decomposition
 

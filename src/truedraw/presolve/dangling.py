@@ -58,7 +58,8 @@ def dangling(reading: Reading, hidden: Bools, limits: Limits) -> tuple[list[int]
 
 def _is_binary(reading: Reading) -> Bools:
     model = reading.model
-    return model.integer & (model.lower == 0) & (model.upper == 1)
+    is_binary: Bools = model.integer & (model.lower == 0) & (model.upper == 1)
+    return is_binary
 
 
 def _clause_signs(reading: Reading) -> Floats:
@@ -70,4 +71,4 @@ def _clause_signs(reading: Reading) -> Floats:
     least, most = -reading.row_sums(data < 0), reading.row_sums(data > 0)
     rises = is_unit & (reading.low == least + 1) & (reading.high >= most)
     falls = is_unit & (reading.high == most - 1) & (reading.low <= least)
-    return rises.astype(float) - falls
+    return np.select([rises, falls], [1.0, -1.0])

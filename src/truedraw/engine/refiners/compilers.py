@@ -61,6 +61,7 @@ class Searcher(Compiler):
     """
 
     price = costs.SEARCH_UNIT
+    rivals_share = 0.4  # since its forecasts are rough
 
     def __init__(self, structure: Structure, target: Target, fail_first: bool) -> None:
         super().__init__(structure, target)

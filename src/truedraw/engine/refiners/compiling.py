@@ -20,9 +20,8 @@ _GROWTH = 0.5  # of the work so far, in each step
 _KEPT_SHARE = 0.4
 _STREAMED_SHARE = 0.7
 _PIECE_SHARE = 0.1
-# A compilation that can foresee its end runs once each rival has had this share of its work.
-_RIVALS_SHARE = 0.1
 _FORECASTS = 4  # that are compared: an end that keeps receding is further off than it looks
+_SURE_OVERFLOW = 2.0  # times the room, by a forecast of the graph's size
 _HOPELESS = 16.0  # the handicap of one whose end is out of sight
 
 
@@ -33,6 +32,7 @@ class Compiler(HasTransients, ABC):
     price: float  # of a unit of the kernel's work
     setup_work: float
     prior = 1.0  # its handicap before it has shown anything
+    rivals_share = 0.1  # of the work that it foresees, which each rival gets before it finishes
 
     def __init__(self, structure: Structure, target: Target) -> None:
         self.structure = structure
@@ -42,6 +42,7 @@ class Compiler(HasTransients, ABC):
         self._reached = 0.0  # the most work that one run has done
         self._done = 0.0  # by the present run
         self._forecasts: deque[float] = deque(maxlen=_FORECASTS)  # of a whole run's work
+        self._will_overflow = False
         self._stopped = False
 
     @abstractmethod
@@ -68,9 +69,11 @@ class Compiler(HasTransients, ABC):
     def handicap(self) -> float:
         if not self._forecasts:
             return self.prior
+        if self._will_overflow:
+            return self.prior * _HOPELESS
         latest = self._forecasts[-1]
         whole = latest * max(1.0, latest / self._forecasts[0])
-        return self.prior * min(_RIVALS_SHARE * max(1.0, whole / self._goal), _HOPELESS)
+        return self.prior * min(self.rivals_share * max(1.0, whole / self._goal), _HOPELESS)
 
     @property
     def nbytes(self) -> int:
@@ -153,3 +156,6 @@ class Compiler(HasTransients, ABC):
         self._reached = self._done = done
         if not self._stopped and (work_left := compilation.work_left):
             self._forecasts.append(done + self.price * work_left)
+            grown = compilation.nbytes - self._uncut_bytes
+            last_bytes = grown * self._forecasts[-1] / done
+            self._will_overflow = not in_pieces and last_bytes > _SURE_OVERFLOW * room

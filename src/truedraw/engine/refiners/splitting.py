@@ -105,7 +105,7 @@ class Splitter(HasTransients):
     def _split(self, boxes: Boxes, limits: Limits) -> BoxEnvelope:
         computed = self._structure.computed
         size = self._target.program.size
-        box_work = 60 * self._rows.G.nnz + 25 * computed.work + 200 * size + 100
+        box_work = 20 * self._rows.G.nnz + 8 * computed.work + 80 * size + 100
         box_work += self._box_asked
         batch = max(4, _BATCH_CELLS // (size + len(computed.pins_gate) + 1))
         most = _MEMORY_SHARE * limits.memory / (_BOX_BYTES * (len(boxes.lower) + 1))
