@@ -22,6 +22,8 @@ void translate_infeasible(const std::exception_ptr& thrown, void* /*payload*/) {
 
 NB_MODULE(kernels, module) {
     module.doc() = "The hot loops. Each releases the GIL, and returns at a budget of work.";
+    // A worker thread may still hold an envelope as Python exits, which is no leak.
+    nanobind::set_leak_warnings(false);
     nanobind::register_exception_translator(truedraw::translate_infeasible);
     const nanobind::exception<std::length_error> too_large(module, "TooLarge", PyExc_MemoryError);
     truedraw::bind_rows(module);

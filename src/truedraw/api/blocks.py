@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice, pairwise
 from typing import Any
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from truedraw._errors import InfeasibleError, TruedrawError
 from truedraw._limits import Limits
+from truedraw.api.tasks import Tasks
 from truedraw.engine.chain.draws import ChainDraws, Mixing
 from truedraw.engine.envelopes.protocol import Tally
 from truedraw.engine.gumbel.searches import Searches
@@ -66,11 +67,12 @@ class Drawer:
         tasks = 4 * effective_n_jobs(n_jobs)
         most = max(1, int(min(_TASK_WORK / work, _TASK_CELLS / width) / size))
         workers = "threads" if self._runs_in_kernels else "processes"
-        with Parallel(n_jobs, prefer=workers, batch_size=1) as parallel:
+        with Tasks(limits) as running, Parallel(n_jobs, prefer=workers, batch_size=1) as parallel:
             while wave := list(islice(orders, tasks * most)):
                 ends = sorted({len(wave) * k // tasks for k in range(tasks + 1)})
                 shares = (wave[start:end] for start, end in pairwise(ends))
-                for blocks in parallel(delayed(self._task)(share, limits) for share in shares):
+                jobs = (partial(self._task, share) for share in shares)
+                for blocks in parallel(map(delayed(running.run), jobs)):
                     yield from blocks
 
     def values(self, points: Floats) -> NDArray[Any]:
