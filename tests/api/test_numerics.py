@@ -119,6 +119,22 @@ def test_noise_that_a_free_variable_would_round_away_is_refused(keywords):
     assert len(td.sample(beside_a_free_variable(-1), 5, **keywords)) == 5
 
 
+def test_one_distinct_sample_beside_a_steep_free_variable_is_refused():
+    with pytest.raises(td.ModelError, match="too steep"):
+        td.sample(beside_a_free_variable(1e3), 1, method="gumbel", replace=False)
+
+
+def test_a_steep_weight_on_a_hidden_variable_is_refused():
+    A = [[0, 1e7, -3, 0]] * 2 + [[1, 0, 0, -3]] * 2 + [[1, 1, -1, -1]]
+    lower, upper = [0, -np.inf, 0, -np.inf, -np.inf], [np.inf, 0, np.inf, 0, 1]
+    model = td.Model.from_arrays(A, lower, upper, 0, [1, 1, 1e7, 1], integrality=[1, 1, 0, 0])
+    sampler = td.Sampler(model, over=model.names[:2], seed=0)
+    sampler.reweight([0, 0, 100, 6])
+    assert sampler.sample(1000).values.mean(axis=0) == pytest.approx([0.881, 1], abs=0.04)
+    with pytest.raises(td.ModelError, match="too steep"):
+        sampler.reweight([0, 0, 1e11, 6])
+
+
 def test_a_free_variable_whose_log_weight_is_past_64_bits():
     estimate = td.log_partition(beside_a_free_variable(1e5), method="gumbel", n=10, seed=0)
     assert estimate.value == pytest.approx(1e20)

@@ -102,7 +102,8 @@ class Distribution:
         model = replace(self.model, log_weight=log_weight)
         weight = self._weight(model.log_weight)
         if self.presolved.can_weigh(weight):
-            targets, self._shared = _targets(self.presolved, weight, limits)
+            with naming_conflicts(model, limits):
+                targets, self._shared = _targets(self.presolved, weight, limits)
             self.log_weight = weight
             self.chains = {}
             for planner, target in zip(self.parts, targets, strict=True):
@@ -143,8 +144,13 @@ def _targets(presolved: Presolved, weight: Floats, limits: Limits) -> tuple[list
     targets, shared = presolved.targets(weight, limits)
     # A variable in no row is drawn by itself, from its heavy end, however far away that is.
     linked = (target for target in targets if target.program.A.nnz or target.extension)
-    refuse_steep(math.fsum(np.abs(target.c) @ target.program.upper for target in linked))
+    refuse_steep(math.fsum(_nats(target, limits) for target in linked))
     return targets, shared
+
+
+def _nats(target: Target, limits: Limits) -> float:
+    """About the largest log weight that has to be told from its neighbours."""
+    return float(np.abs(target.c) @ target.program.upper) + abs(target.hidden_bound(limits))
 
 
 @contextmanager

@@ -89,8 +89,11 @@ class Search:
 
     def top(self, k: int, rng: np.random.Generator, stop: float = math.inf) -> Top:
         """The k best perturbed points, or all if there are fewer; at time `stop`, those seen."""
-        if k > 1 or not self._envelope.exact:  # then values are compared, and the noise must show
-            refuse_steep(float(np.maximum(self._target.c, 0) @ self._target.program.upper))
+        target = self._target
+        # A huge weight rounds away the noise of values that are compared, and the other weights of
+        # a graph that it is summed in.
+        if k > 1 or not self._envelope.exact or target.program.A.nnz or target.extension:
+            refuse_steep(float(np.maximum(target.c, 0) @ target.program.upper))
         leaders = Leaders(k)
         waiting: list[tuple[float, int, Arrival]] = []  # the highest ceiling first
         ticket = count()
