@@ -1,4 +1,4 @@
-"""Print the tables of docs/pair-questions.md, and redraw its plot, from the saved pair results."""
+"""Print the tables of docs/pair-figures.md, and redraw its plot, from the saved pair results."""
 
 from pathlib import Path
 

@@ -14,7 +14,7 @@ from sklearn.semi_supervised import LabelSpreading
 
 from benchmarks import harness
 from benchmarks.clustering.person_data import HELD_OUT, TUNED, load, shuffled
-from truedraw.cluster import ActiveClustering, InteractiveClustering, SimulatedPerson
+from truedraw.cluster import ActiveClustering, InteractiveClustering, Label, SimulatedPerson
 
 BUDGETS = [0, 10, 25, 50, 100]
 TOLERANCE = 0.25
@@ -58,6 +58,18 @@ def labelling(X, y, seed):
     return row
 
 
+def names(X, y, seed):
+    """Only name the rows asked for."""
+    run = InteractiveClustering(X, seed=seed, tolerance=TOLERANCE)
+    row = {}
+    for count in BUDGETS:
+        while len(run.answers) < count:
+            asked = run.ask_row()
+            run.tell(Label(asked, int(y[asked])))
+        row[str(count)] = adjusted_rand_score(y, run.labels_)
+    return row | {"clusters": len(run.names_)}
+
+
 def pairs(X, y, seed):
     model = ActiveClustering(random_state=seed, warm_start=True)
     row = {}
@@ -70,6 +82,7 @@ def pairs(X, y, seed):
 METHODS = {
     "person": person,
     "careless": lambda X, y, seed: person(X, y, seed, error_rate=0.1),
+    "names": names,
     "labelling": labelling,
     "pairs": pairs,
 }

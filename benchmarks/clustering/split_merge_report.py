@@ -1,4 +1,4 @@
-"""Print the tables of docs/clustering.md, and draw its plot, from the results of split_merge.py."""
+"""Print the tables of docs/clustering-figures.md, and draw its plot, from the saved results."""
 
 from pathlib import Path
 

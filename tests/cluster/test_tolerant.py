@@ -129,6 +129,24 @@ def test_a_second_split_of_the_same_rows_takes_off_their_strays():
     assert len(run.ask().clusters[3]) <= 3
 
 
+def test_a_split_finds_two_groups_among_many_noisy_columns():
+    rng = np.random.default_rng(0)
+    y = np.arange(400) % 2
+    X = rng.standard_normal((400, 300)) + 0.25 * y[:, None]
+    run = begin(X, [0] * 400)
+    run.tell(Split(0))
+    assert adjusted_rand_score(y, run.labels_) > 0.7
+
+
+def test_one_row_names_its_cluster_but_it_takes_two_to_merge_it():
+    X, y = blobs(30, 3)
+    run = begin(X, y)
+    for clusters_left in (3, 3, 2):
+        run.tell(Label(run.ask_row(skip=range(60, 90)), "a"))
+        assert len(run.names_) == clusters_left
+    assert [run.names_[id] for id in run.labels_] == ["a"] * 60 + [None] * 30
+
+
 def test_equal_names_merge_whatever_their_case_and_the_name_keeps_its_id():
     run = begin(blobs(8, 4)[0], [0] * 4 + [1] * 12 + [2] * 8 + [3] * 8)
     run.tell([Name(0, "Top up"), Name(2, "refunds"), Name(1, " top  UP")])

@@ -123,3 +123,14 @@ def test_rows_placed_through_a_row_cannot_vouch_for_it():
     ballot = ballots(standing, [Different(4, 1)])[3]
     assert ballot.bloc == {3, 4}
     assert ballot.votes == [(Same(3, 0), 0), (Different(4, 9), 9), (Different(4, 1), 1)]
+
+
+def test_a_new_cluster_is_not_compared_with_every_old_one():
+    """Four small clusters hide in the first guess of twenty. Each would cost twenty questions."""
+    rng = np.random.default_rng(0)
+    y = np.repeat(np.arange(24), [30] * 20 + [5] * 4)
+    X = rng.normal(0, 3, (24, 12))[y] + rng.normal(0, 0.5, (len(y), 12))
+    model = ActiveClustering(max_queries=0).fit(X)
+    assert model.labels_.max() + 1 < 24
+    model = ActiveClustering(max_queries=50).fit(X, oracle=lambda i, j: y[i] == y[j])
+    assert adjusted_rand_score(y, model.labels_) == 1

@@ -6,7 +6,8 @@ from scipy.sparse import csr_array, eye_array
 from truedraw.cluster.partition import labels_of
 from truedraw.model.core import Floats, Ints
 
-_NEIGHBOURS = 12
+_NEIGHBOURS = (12, 16)  # the fewest and the most
+_ROWS_A_NEIGHBOUR = 90  # between those, or a large table would come apart in many small pieces
 
 
 def shared_neighbours(Z: Floats) -> "csr_array[np.float64]":
@@ -17,7 +18,7 @@ def shared_neighbours(Z: Floats) -> "csr_array[np.float64]":
     from sklearn.neighbors import NearestNeighbors
 
     n = len(Z)
-    k = min(_NEIGHBOURS, max(1, n // 4))
+    k = min(int(np.clip(n // _ROWS_A_NEIGHBOUR, *_NEIGHBOURS)), max(1, n // 4))
     graph = NearestNeighbors(n_neighbors=k, algorithm="brute").fit(Z).kneighbors_graph()
     near = csr_array(graph) + eye_array(n)
     shared = csr_array((near @ near.T).multiply((graph + graph.T) > 0))

@@ -54,3 +54,10 @@ def weakest_cut(
     volume = mass[order].cumsum()[:-1]
     last = (cost[:-1] / (volume * (mass.sum() - volume)) ** _BALANCE).argmin()
     return np.isin(np.arange(n), order[: last + 1])
+
+
+def leak(graph: "csr_array[np.float64]", side: Bools) -> float:
+    """The share of a side's edge weight that crosses to the other, summed over both sides."""
+    crossing = side @ (graph @ ~side)
+    volumes = np.bincount(side, graph.sum(axis=1))
+    return float((crossing / volumes).sum()) if crossing else 0.0

@@ -14,6 +14,8 @@ from truedraw.cluster.guess.neighbourhoods import Neighbourhoods
 from truedraw.cluster.guess.questions import Pair
 from truedraw.model.core import Floats, Ints
 
+_REFUSALS = 3  # after which a row is presumed to start a cluster, and is not tried against the rest
+
 
 def presume(
     known: Neighbourhoods, clusters: list[Ints], k: int | None, skipped: Sequence[Pair]
@@ -27,7 +29,7 @@ def presume(
     ]
     clusters = [rows[np.argsort(np.isin(rows, unclear), kind="stable")] for rows in clusters]
     seeds = list(dict.fromkeys(int(known.group[rows[0]]) for rows in clusters))
-    anchors = _extended(known, seeds)
+    anchors = _extended(known, seeds, k)
     # Our own questions leave one row unplaced at most. More means that the person has volunteered
     # answers, and their neighbourhoods then replace the medoids of the clusters that they touch.
     if np.isin(known.group, list(set(known.anchors) - set(anchors))).sum() > 1:
@@ -41,9 +43,11 @@ def presume(
     return replace(known, anchors=sorted(anchors))
 
 
-def _extended(known: Neighbourhoods, anchors: list[int]) -> list[int]:
+def _extended(known: Neighbourhoods, anchors: list[int], k: int | None) -> list[int]:
+    """With each group that all the neighbourhoods have refused, or without k the few likeliest."""
     for group, rivals in known.rivals.items():
-        if rivals.issuperset(anchors):
+        needed = len(anchors) if k else min(_REFUSALS, len(anchors))
+        if group not in anchors and len(rivals.intersection(anchors)) >= needed:
             anchors = [*anchors, group]
     return anchors
 

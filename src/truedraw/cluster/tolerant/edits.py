@@ -31,6 +31,7 @@ from truedraw.cluster.tolerant.splits import leaving
 from truedraw.model.core import Ints
 
 _TYPICAL = 0.9  # a row this sure of its cluster may speak for all of it
+_FEW = 8  # a cluster of this many rows joins another on the word of one
 _PLAUSIBLE = 0.02  # a row is not put in a cluster that it has less chance of
 
 
@@ -187,8 +188,8 @@ class Editor:
     def _label(self, answer: Label) -> None:
         row, home = answer.row, int(self.board.labels[answer.row])
         target = self.board.called(answer.name)
-        names_cluster = target != home and self._speaks_for_cluster(row)
-        if names_cluster:
+        is_typical = target != home and self._speaks_for_cluster(row)
+        if is_typical and (target is None or self._is_seconded(home, target)):
             self._name(home, answer.name)
             target = self.board.called(answer.name)
         self.known = self.known.given([answer])
@@ -198,13 +199,14 @@ class Editor:
         self._place(row, target)
         if target not in self.board.names:
             self.board = self.board.named(target, answer.name)
-        if not names_cluster:  # a typical row is no news about where the borders lie
+        if not is_typical:  # a typical row is no news about where the borders lie
             self._spread(answer, home, target)
 
     def _same(self, answer: Same) -> None:
         labels = self.board.labels
         if labels[answer.i] == labels[answer.j]:
             self.known = self.known.given([answer])
+            self._spread(answer, int(labels[answer.i]), int(labels[answer.i]))
             return
         staying, moving = sorted((answer.j, answer.i), key=self._firmness, reverse=True)
         home, target = int(labels[moving]), int(labels[staying])
@@ -237,6 +239,16 @@ class Editor:
             return True
         chances = self._opinion().of(rows, [id]).ravel()
         return bool(chances[rows == row].item() >= min(_TYPICAL, float(np.median(chances))))
+
+    def _is_seconded(self, id: int, namesake: int) -> bool:
+        """Whether a cluster may join its namesake on the word of one more row.
+
+        If that row is a stray, two true clusters are lost. So a row labelled earlier has to
+        look like one of this cluster too, unless there is little to lose.
+        """
+        if len(self.board.members(id)) <= _FEW:
+            return True
+        return bool((self._opinion().of(self._labelled(namesake), [id]) > 0.5).any())
 
     def _place(self, row: int, id: int) -> None:
         """Put the row and those tied to it in the cluster, and turn their rivals out of it."""

@@ -12,9 +12,10 @@ import numpy as np
 from truedraw.cluster.answers import Answer, Merge, Split
 from truedraw.cluster.evidence import Evidence
 from truedraw.cluster.guess.communities import shared_neighbours
-from truedraw.cluster.guess.cuts import weakest_cut
+from truedraw.cluster.guess.cuts import leak, weakest_cut
 from truedraw.cluster.guess.opinion import Opinion
 from truedraw.cluster.guess.sketch import Sketch
+from truedraw.cluster.guess.survey import kmeans
 from truedraw.cluster.partition import nearest_rows
 from truedraw.model.core import Bools, Ints
 
@@ -24,6 +25,7 @@ _OWN_GRAPH = 500  # rows of that graph, at most
 _SEEN = 8  # a merged set this small was seen whole
 _SMALL = 1 / 6  # one with this share of the cluster was seen for itself, and not as its bulk
 _VOUCHED = 0.05  # the factor on the chance that a row of such a set is a stray
+_LEAKY = 0.4  # past this the graph says little, as among many noisy columns, and 2-means cuts
 _ROUND = 3  # splits of one set: a cut, and then its strays twice
 
 
@@ -68,6 +70,8 @@ def _cut(sketch: Sketch, rows: Ints, merges: Sequence[Merge]) -> Bools:
     within = [m.rows for m in merges if all(np.isin(part, rows).mean() > 0.5 for part in m.rows)]
     merged = [(np.isin(nodes, first), np.isin(nodes, second)) for first, second in within]
     side = weakest_cut(graph, edges.sum(axis=1), [(a, b) for a, b in merged if a.any() and b.any()])
+    if not within and leak(graph, side) > _LEAKY:
+        side = kmeans(sketch.points[nodes], 2, seed=0, starts=2) == 0
     if len(nodes) == len(rows):
         return side
     return side[nearest_rows(sketch.points[rows], sketch.points[nodes])]
