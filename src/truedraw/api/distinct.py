@@ -21,6 +21,8 @@ from truedraw.engine.envelopes.protocol import Tally
 
 _DRAWS_A_POINT = 100  # collecting all of n equally likely points takes about n·ln n draws
 _QUICK_WORK = 2e8
+_SPARE_DRAWS = 10_000  # on top of those, so that a few heavy points do not start a search
+_BATCH = 1000  # of draws, until half of those so far are more
 
 
 def distinct_blocks(
@@ -42,8 +44,10 @@ def distinct_blocks(
         return replace(block, values=block.values[fresh], gaps=block.gaps[fresh])
 
     drawn, counted = 0, False
-    while len(seen) < n and not options.searches and drawn < _DRAWS_A_POINT * (len(seen) + 100):
-        size = max(min(n - len(seen), 1000), drawn // 2)
+    while len(seen) < n and not options.searches:
+        if drawn >= _DRAWS_A_POINT * len(seen) + _SPARE_DRAWS:
+            break
+        size = max(min(n - len(seen), _BATCH), drawn // 2)
         for block in independent(size):
             yield unseen(block)
             if len(seen) == n:

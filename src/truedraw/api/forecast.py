@@ -10,14 +10,15 @@ import numpy as np
 
 from truedraw._errors import LimitError
 from truedraw._limits import Limits
-from truedraw.api.blame import costliest_rows
+from truedraw.api.costliest_rows import costliest_rows
 from truedraw.api.distribution import Distribution, naming_conflicts
 from truedraw.api.options import Options, Seed, seed_sequence, whole_number
-from truedraw.api.progress import duration
+from truedraw.api.progress import WORK_SECONDS, duration
 from truedraw.api.within import Within
 from truedraw.engine import estimates, totals
 from truedraw.engine.chain.ensemble import CHAINS, Chains
-from truedraw.engine.chain.mass import Estimate, log_mass, visible
+from truedraw.engine.chain.mass import log_mass, visible
+from truedraw.engine.estimates import Estimate
 from truedraw.engine.planner import Planner
 from truedraw.engine.race import Race
 from truedraw.model import as_model
@@ -34,6 +35,10 @@ _MOST_GAIN = math.log(4)  # of a doubling: a larger one was a new kind of envelo
 _ACCEPTED, _MOST_ACCEPTED = 30, 10_000  # proposals, to estimate ln Z from
 _TIMED_WORK = 2e7
 _UNKNOWN = Estimate(math.nan, math.inf)
+_Z_95 = 1.96
+_SLOW_SECONDS = 60  # from which chains are suggested
+_LEAST_GAP = 1e-9  # in nats, so that two gaps have a ratio
+_ESTIMATING_SHARE = 0.25  # of the planning, for the proposals that estimate ln Z
 
 
 @dataclass(frozen=True)
@@ -56,12 +61,12 @@ class Forecast:
         else:
             solutions = f"about {_number(self.log_count)}"
             if self.stderr:
-                ends = (_number(self.log_count + sign * 1.96 * self.stderr) for sign in (-1, 1))
+                ends = (_number(self.log_count + sign * _Z_95 * self.stderr) for sign in (-1, 1))
                 solutions += f" (95% interval: {' to '.join(ends)})"
         lines = [f"Solutions: {solutions}", f"{self.n:,} exact samples: {duration(self.seconds)}"]
         if self.rows:
             lines.append(f"Costliest rows: {', '.join(self.rows)}")
-        if self.seconds > 60:
+        if self.seconds > _SLOW_SECONDS:
             lines.append("For samples from Markov chains instead, use exact=False (--no-exact).")
         return "\n".join(lines)
 
@@ -101,7 +106,7 @@ def forecast(
 
 @dataclass(frozen=True)
 class _Look:
-    """At one part."""
+    """What a brief look at one part tells: its ln Z, and the time that its samples would take."""
 
     log_z: Estimate
     seconds: float
@@ -135,11 +140,11 @@ def _look(part: Planner, share: float, n: int, rng: np.random.Generator, limits:
         log_z = Estimate(race.envelope.log_mass + math.log(race.rate), 1)
 
     # Each doubling of the planning is taken to close the gap to ln Z by the same factor.
-    gap, was = (max(one.envelope.log_mass - log_z.value, 1e-9) for one in (race, earlier))
+    gap, was = (max(one.envelope.log_mass - log_z.value, _LEAST_GAP) for one in (race, earlier))
     closing = min(1, gap / was) ** (1 / math.log2(_EARLIER))
     drawing = math.log(n * _proposal_seconds(race, rng, limits))
     doublings = np.arange(1 + math.log2(_MOST_PLANNING / work))
-    planned = planning + work * 1e-9 * (2**doublings - 1)
+    planned = planning + work * WORK_SECONDS * (2**doublings - 1)
     gaps = np.maximum(gap * closing**doublings, gap - _MOST_GAIN * doublings)
     with np.errstate(over="ignore"):
         return _Look(log_z, float((planned + np.exp(drawing + gaps)).min()))
@@ -151,8 +156,9 @@ def _by_envelope(
     if not race.envelope.exact:
         with suppress(LimitError):
             return Estimate(totals.log_partition(part, limits, work / _EARLIER), 0)
-    accepted = int(np.clip(work / 4 / (1 + race.work), _ACCEPTED, _MOST_ACCEPTED))
-    return Estimate(*estimates.from_acceptance(race, accepted, rng, limits))
+    affordable = _ESTIMATING_SHARE * work / (1 + race.work)
+    accepted = int(np.clip(affordable, _ACCEPTED, _MOST_ACCEPTED))
+    return estimates.from_acceptance(race, accepted, rng, limits)
 
 
 def _by_chains(target: Target, share: float, rng: np.random.Generator, limits: Limits) -> Estimate:

@@ -14,9 +14,13 @@ from truedraw.engine.planner import Planner
 
 Show = bool | Literal["lines"] | None
 
-_PATIENCE = 1.0
+WORK_SECONDS = 1e-9  # about what a unit of the engine's work takes
+
+# In seconds.
+_PATIENCE = 1.0  # before a bar is shown
 _REFRESH = 0.2
-_FIRST_LINE, _LONGEST_SILENCE = 10.0, 300.0
+_FIRST_LINE = 10.0
+_LONGEST_SILENCE = 300.0
 _YEAR = 365.25 * 86400
 _UNITS = (("years", _YEAR), ("days", 86400), ("hours", 3600), ("minutes", 60))
 
@@ -57,8 +61,10 @@ class Progress:
             return owed * (self._latest - self._drawing_since) / self.done
         if isinstance(worker, Planner):
             status = worker.status
-            return owed * status.race.work * 1e-9 if status.race and status.is_measured else None
-        return None if worker or self._work is None else owed * self._work * 1e-9
+            if status.race and status.is_measured:
+                return owed * status.race.work * WORK_SECONDS
+            return None
+        return None if worker or self._work is None else owed * self._work * WORK_SECONDS
 
     def __str__(self) -> str:
         worker, tally = self._worker, self._tally

@@ -155,7 +155,8 @@ class Sampler:
             tally, mixing, done = Tally(), None, 0
             with suppress(DisagreementError):
                 for block in draw():
-                    rows = slice(done, done := done + len(block.gaps))
+                    rows = slice(done, done + len(block.gaps))
+                    done = rows.stop
                     values[rows], gaps[rows] = block.values, block.gaps
                     tally.add(block.tally)
                     mixing = Mixing.worst([mixing, block.mixing])

@@ -98,14 +98,15 @@ class Samples:
             raise ModelError(f"confidence must be between 0 and 1, not {confidence!r}")
         if (n := len(self)) < 2:
             raise ModelError("marginals need at least two samples")
-        columns, level = self._columns(), (1 + confidence) / 2
-        lower, upper = self._model.lower[columns], self._model.upper[columns]
-        centre = mean = self.values.mean(axis=0)
-        half = stdtrit(n - 1, level) * self.values.std(axis=0, ddof=1) / np.sqrt(n)
-        two, z2 = upper - lower == 1, NormalDist().inv_cdf(level) ** 2 / n
-        p = np.where(two, mean - lower, 0)
-        centre = np.where(two, mean + z2 * (0.5 - p) / (1 + z2), mean)
-        half = np.where(two, np.sqrt(z2 * p * (1 - p) + z2**2 / 4) / (1 + z2), half)
+        model, columns = model_columns(self)
+        lower, upper = model.lower[columns], model.upper[columns]
+        level = (1 + confidence) / 2
+        mean = self.values.mean(axis=0)
+        student_half = stdtrit(n - 1, level) * self.values.std(axis=0, ddof=1) / np.sqrt(n)
+        is_binary = upper - lower == 1
+        shift, wilson_half = _wilson(np.where(is_binary, mean - lower, 0), n, level)
+        centre = np.where(is_binary, mean + shift, mean)
+        half = np.where(is_binary, wilson_half, student_half)
         low, high = np.clip(centre - half, lower, mean), np.clip(centre + half, mean, upper)
         return pd.DataFrame({"mean": mean, "low": low, "high": high}, index=self.names)
 
@@ -120,12 +121,8 @@ class Samples:
             values = dict(completion) | values
         assign(problem, values, self._model, self.names)
 
-    def _columns(self) -> list[int]:
-        position = {name: j for j, name in enumerate(self._model.names)}
-        return [position[name] for name in self.names]
-
     def _complete(self, index: int) -> Floats:
-        model, columns = self._model, self._columns()
+        model, columns = model_columns(self)
         fixed = dict(zip(columns, self.values[index].tolist(), strict=True))
         mip = Mip(model, Limits())
         try:
@@ -135,3 +132,16 @@ class Samples:
         if point is None:
             raise ModelError("this sample has no completion that satisfies the model's rows")
         return point
+
+
+def model_columns(samples: Samples) -> tuple[Model, list[int]]:
+    """The model that was sampled, with the row that `within` adds, and its sampled columns."""
+    position = {name: j for j, name in enumerate(samples._model.names)}
+    return samples._model, [position[name] for name in samples.names]
+
+
+def _wilson(share: Floats, n: int, level: float) -> tuple[Floats, Floats]:
+    """How far the centre of Wilson's interval lies from the share, and half of its width."""
+    z2 = NormalDist().inv_cdf(level) ** 2 / n
+    shift = z2 * (0.5 - share) / (1 + z2)
+    return shift, np.sqrt(z2 * share * (1 - share) + z2**2 / 4) / (1 + z2)

@@ -15,6 +15,7 @@ from truedraw.api.within import Within
 from truedraw.engine import estimates, totals
 from truedraw.engine.chain.ensemble import Chains
 from truedraw.engine.chain.mass import log_mass, visible
+from truedraw.engine.estimates import Estimate
 from truedraw.engine.planner import Planner
 from truedraw.model import as_model
 
@@ -91,30 +92,29 @@ def log_partition(
     except LimitError as error:
         advice = _OTHER_WAYS.get(method, 'a smaller n, or method="chain"')
         raise LimitError(f"no ln Z: {error}. Try a higher limit, or {advice}") from None
-    value = math.fsum([distribution.log_constant, *(value for value, _ in results)])
-    variance = sum(variance for _, variance in results)
+    value = math.fsum([distribution.log_constant, *(result.value for result in results)])
+    variance = sum(result.variance for result in results)
     return LogPartition(value, math.sqrt(variance), exact=variance == 0)
 
 
 def _by_chains(
     chooser: Chooser, part: Planner, n: int, rng: np.random.Generator, limits: Limits
-) -> tuple[float, float]:
+) -> Estimate:
     chains = chooser.settled(part, Chains(visible(part.target), rng, limits), limits)
     work = n * max(chains.record_work, _LEAST_ANNEALING)
-    estimate = log_mass(part.target, chains, work, rng, limits)
-    return estimate.value, estimate.variance
+    return log_mass(part.target, chains, work, rng, limits)
 
 
 def _part(
     planner: Planner, options: Options, n: int, rng: np.random.Generator, limits: Limits
-) -> tuple[float, float]:
-    """ln Z of one part, and its variance."""
+) -> Estimate:
+    """ln Z of one part."""
     if options.searches:
         return estimates.from_maxima(options.plan_searches(planner, n, limits), n, rng, limits)
     if options.method == "compile":
-        return totals.log_partition(planner, limits), 0.0
+        return Estimate(totals.log_partition(planner, limits), 0.0)
     try:
-        return totals.log_partition(planner, limits, _AUTO_WORK), 0.0
+        return Estimate(totals.log_partition(planner, limits, _AUTO_WORK), 0.0)
     except LimitError:
         limits.check_time()
     return estimates.from_acceptance(planner.race(n, limits), n, rng, limits)

@@ -14,10 +14,12 @@ _HEAVIEST = 60.0
 _GRADIENT = 1e-8  # about the least that L-BFGS can resolve in float64
 _REACHED = 1e-5  # as a share of each variable's scale
 _MOST_EVALUATIONS = 1000
+_REMEMBERED_STEPS = 30  # from which L-BFGS estimates the Hessian
 
 _MOST_ROUNDS = 20
 _SETTLING_ROUNDS = 3  # ever shorter steps at the end, which average the noise away
 _DAMPING = 0.02  # of a variable's variance; it bounds steps in directions that the samples miss
+_STEP_TOLERANCE = 1e-4  # of the conjugate gradients that find a step
 _LONGEST_STEP = 2.0  # in nats, for a change of one variable by its scale
 # At the answer, the misses hold the noise of this round and of the last step, so their mean square
 # is about 2 standard errors squared.
@@ -98,7 +100,12 @@ def fit_exactly(tilted: Tilted, aim: Floats) -> Fit:
         jac=True,
         method="L-BFGS-B",
         bounds=Bounds(-_HEAVIEST * scale, _HEAVIEST * scale),
-        options={"gtol": _GRADIENT, "ftol": 0.0, "maxfun": _MOST_EVALUATIONS, "maxcor": 30},
+        options={
+            "gtol": _GRADIENT,
+            "ftol": 0.0,
+            "maxfun": _MOST_EVALUATIONS,
+            "maxcor": _REMEMBERED_STEPS,
+        },
     )
     tilted.weigh(best.x / scale)
     means = tilted.means()
@@ -146,5 +153,5 @@ def _newton_step(centred: Floats, variance: Floats, miss: Floats) -> Floats:
         matvec=lambda v: standard.T @ (standard @ v) + diagonal * v,
         dtype=np.float64,
     )
-    step: Floats = cg(hessian, miss / spread, rtol=1e-4)[0] / spread
+    step: Floats = cg(hessian, miss / spread, rtol=_STEP_TOLERANCE)[0] / spread
     return step

@@ -14,6 +14,8 @@ from scipy.sparse import csr_array
 from truedraw.model import Floats
 
 _DENSE_ENTRIES = 20_000  # below this a dense product beats scipy's call overhead
+_LEAST_EXPONENT = -200
+_MOST_EXPONENT = 20  # so that missing a scaled row by 1 stays above solver tolerances
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,7 @@ class Rows:
         middle[lengths > 0] = (
             np.minimum.reduceat(exponents, starts) + np.maximum.reduceat(exponents, starts)
         ) // 2
-        # Shrink no further than 2⁻²⁰, so that missing a row by 1 stays above solver tolerances.
-        scale = np.ldexp(1.0, -np.clip(middle, -200, 20))
+        scale = np.ldexp(1.0, -np.clip(middle, _LEAST_EXPONENT, _MOST_EXPONENT))
         A.data *= np.repeat(scale, lengths)
         self.A = A
         self.lower: Floats = lower * scale
@@ -67,9 +68,8 @@ class Rows:
         self._magnitude: Any = abs(self._transpose)
         self._roundoff = (sum(A.shape) + 4) * 2.0**-52
         # These need no multipliers, and solvers tend to give none for them.
-        self.contradictory = bool(
-            np.any((self.lower > self.upper) | (lengths == 0) & ((lower > 0) | (upper < 0)))
-        )
+        empty_and_broken = (lengths == 0) & ((lower > 0) | (upper < 0))
+        self.contradictory = bool(np.any((self.lower > self.upper) | empty_and_broken))
 
     def bound(self, cost: Floats | float, y: Floats, lower: Floats, upper: Floats) -> float:
         """An upper bound on cost·x by weak duality, rounding errors included."""

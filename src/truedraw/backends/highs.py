@@ -12,6 +12,10 @@ from truedraw.model import Bools, Floats
 
 Status = highspy.HighsModelStatus
 
+# A solve that takes more simplex iterations than these is given up, for a looser bound.
+_LEAST_ITERATIONS = 10_000
+_ITERATIONS_A_LINE = 20  # for each row and each column
+
 # A forked child has none of HiGHS's worker threads, and would wait for them for ever. So they are
 # stopped first, and each process starts new ones at its next solve.
 if hasattr(os, "register_at_fork"):
@@ -80,7 +84,8 @@ class HighsRelaxation:
                 np.zeros(len(cost), dtype=bool),
                 presolve="off",
                 solver="simplex",
-                simplex_iteration_limit=10_000 + 20 * sum(self._rows.A.shape),
+                simplex_iteration_limit=_LEAST_ITERATIONS
+                + _ITERATIONS_A_LINE * sum(self._rows.A.shape),
             )
         changed = (cost != self._cost).nonzero()[0]
         if len(changed):

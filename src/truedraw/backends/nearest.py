@@ -31,6 +31,7 @@ _MOST_VERTICES = 200  # each costs an integer program
 _NEWTON_STEPS = 4  # after each new vertex
 _MOST_HALVINGS = 30
 _GAIN = 1e-9  # a vertex that can lower the divergence by less is not worth adding
+_NNLS_ITERATIONS = 30  # for each point
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,6 +156,7 @@ def _better_mixture(points: Floats, shares: Floats, divergence: Divergence) -> F
 def _shortest_mixture(points: Floats) -> Floats:
     """Least squares with u ≥ 0 on |Σ u·point|² + (Σ u − 1)² gives a multiple of the best shares."""
     matrix = np.vstack([points.T / np.abs(points).max(), np.ones(len(points))])
-    multiples, _ = nnls(matrix, np.r_[np.zeros(points.shape[1]), 1.0], maxiter=30 * len(points))
+    wanted = np.r_[np.zeros(points.shape[1]), 1.0]
+    multiples, _ = nnls(matrix, wanted, maxiter=_NNLS_ITERATIONS * len(points))
     shares: Floats = multiples / multiples.sum()
     return shares

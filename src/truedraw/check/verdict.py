@@ -1,7 +1,6 @@
 """Test anyone's samples against the model's exact distribution."""
 
 import time
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,17 +10,17 @@ from truedraw._errors import ModelError
 from truedraw._limits import Limits
 from truedraw.api.options import Seed, seed_sequence
 from truedraw.api.sampler import Sampler
+from truedraw.api.samples import model_columns
 from truedraw.api.within import Within
-from truedraw.backends.mip import Mip
-from truedraw.backends.reading import Reading
-from truedraw.check.two_sample import compare, point_ids
-from truedraw.model import Bools, Floats, Ints, Model
-from truedraw.model.numbers import MOST_STEPS
-from truedraw.program.inequalities import times, with_data
+from truedraw.check.feasibility import are_feasible
+from truedraw.check.points import read_points
+from truedraw.check.two_sample import compare
+from truedraw.model import Floats, Ints, Model
 
-_ROUNDING = 1e-5  # how far from an integer a MIP solver may leave a value
-_MOST_TESTED = 100_000
-_MOST_VALUES = 1_000_000
+_FEWEST_TESTED, _MOST_TESTED = 1000, 100_000  # samples, if there are so many
+_MOST_VALUES = 1_000_000  # in the samples tested
+_FEWEST_EXACT = 2000
+_EXACT_A_SAMPLE = 4  # exact draws for each sample tested
 _ROWS_TESTED = 50
 _SKEWS_SHOWN = 5
 
@@ -95,15 +94,16 @@ def check(
         memory_limit=memory_limit,
     )
     blank = sampler.sample(0)
-    # This model has the row that `within` adds.
-    model, names, columns = blank._model, tuple(blank.names), np.array(blank._columns(), dtype=int)
-    points, whole = _points(values, names)
+    model, sampled = model_columns(blank)
+    columns = np.array(sampled, dtype=int)
+    names = tuple(blank.names)
+    points, whole = read_points(values, names)
     n = len(points)
-    tested = min(n, _MOST_TESTED, max(1000, _MOST_VALUES // max(len(names), 1)))
-    exact = sampler.sample(max(2000, 4 * tested)).values
+    tested = min(n, _MOST_TESTED, max(_FEWEST_TESTED, _MOST_VALUES // max(len(names), 1)))
+    exact = sampler.sample(max(_FEWEST_EXACT, _EXACT_A_SAMPLE * tested)).values
 
     limits = Limits() if time_limit is None else Limits(deadline=started + time_limit)
-    infeasible = np.flatnonzero(~(whole & _feasible(model, columns, points, exact, limits)))
+    infeasible = np.flatnonzero(~(whole & are_feasible(model, columns, points, exact, limits)))
 
     points = points[rng.permutation(n)[:tested]]
     p_value, by_variable = compare(points, exact, _directions(model, columns, rng), rng)
@@ -121,84 +121,6 @@ def check(
             for j in worst
         ),
     )
-
-
-def _points(values: Any, names: tuple[str, ...]) -> tuple[Ints, Bools]:
-    """The samples as integers under `names`, and which of them were integers."""
-    import pandas as pd
-
-    if hasattr(values, "to_pandas"):
-        values = values.to_pandas()
-    elif isinstance(values, Iterable) and not isinstance(values, str | np.ndarray | pd.DataFrame):
-        values = values if isinstance(values, Mapping) else list(values)
-    try:
-        frame = pd.DataFrame(values)
-    except (TypeError, ValueError) as error:
-        raise ModelError(f"values must be a table, one row a sample: {error}") from None
-    if not len(frame):
-        raise ModelError("there are no samples to check")
-    if not isinstance(frame.columns, pd.RangeIndex):
-        frame = frame.rename(columns=str)
-        if missing := [name for name in names if name not in frame.columns]:
-            raise ModelError(
-                f"the samples have no column {missing[0]!r} ({len(missing)} missing in all): name "
-                "the columns after the variables, or choose the variables with over= (--over)"
-            )
-        frame = frame[list(names)]
-        if frame.columns.has_duplicates:
-            twice = frame.columns[frame.columns.duplicated()][0]
-            raise ModelError(f"the samples have two columns named {twice!r}")
-    if frame.shape[1] != len(names):
-        raise ModelError(
-            f"the samples have {frame.shape[1]} columns for {len(names)} variables: "
-            "give one row a sample, in the order of samples.names"
-        )
-    points, whole = np.empty(frame.shape, dtype=np.int64, order="F"), np.ones(len(frame), bool)
-    for j, (_, column) in enumerate(frame.items()):
-        numbers = pd.to_numeric(column, errors="coerce").to_numpy(np.float64, na_value=np.nan)
-        if not np.isfinite(numbers).all():
-            i = int(np.argmin(np.isfinite(numbers)))
-            raise ModelError(
-                f"sample {i + 1} (counting from 1) has no number for {names[j]!r}: "
-                f"found {str(column.iat[i])[:40]!r}"
-            )
-        points[:, j] = np.rint(numbers).clip(-(2.0**61), 2.0**61)
-        whole &= np.abs(numbers - points[:, j]) <= _ROUNDING
-    return points, whole
-
-
-def _feasible(model: Model, columns: Ints, points: Ints, exact: Ints, limits: Limits) -> Bools:
-    """Judged on the model's own rows, so that nothing rests on presolve."""
-    reading = Reading(model, limits)
-    lower, upper = (ends[columns] for ends in reading.box)
-    feasible = np.asarray(((points >= lower) & (points <= upper)).all(axis=1))
-
-    sizes = np.full(len(model.names), np.inf)
-    sizes[columns] = np.maximum(np.abs(points[feasible]).max(axis=0, initial=0), 1)
-    activity = reading.row_sums(np.abs(reading.data) * sizes[model.A.indices])
-    quick = reading.plain & (activity <= MOST_STEPS)
-    A = with_data(model.A, reading.data)[np.flatnonzero(quick)][:, columns]
-    step = max(1, _MOST_VALUES // max(*A.shape, 1))
-    for start in range(0, len(points), step):
-        sums = times(A, points[start : start + step].T).T
-        holds = (sums >= reading.low[quick]) & (sums <= reading.high[quick])
-        feasible[start : start + step] &= holds.all(axis=1)
-    if quick.all():
-        return feasible
-
-    system = reading.system(limits, np.flatnonzero(~quick))
-    mip = Mip(system, limits)
-    ids = point_ids(np.concatenate([points, exact]))
-    verdicts = dict.fromkeys(ids[len(points) :].tolist(), True)
-    for i in limits.checked(np.flatnonzero(feasible)):
-        if ids[i] not in verdicts:
-            fixed = dict(zip(columns.tolist(), points[i].tolist(), strict=True))
-            if len(fixed) == system.size:
-                verdicts[ids[i]] = all(row.holds(fixed) for row in system.rows)
-            else:
-                verdicts[ids[i]] = mip.vertex({}, fixed) is not None
-        feasible[i] = verdicts[ids[i]]
-    return feasible
 
 
 def _directions(model: Model, columns: Ints, rng: np.random.Generator) -> Floats:

@@ -1,6 +1,7 @@
 """Estimates of ln Z, each with its variance."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,9 +12,16 @@ from truedraw.engine.gumbel.searches import Searches
 from truedraw.engine.race import Race
 
 
-def from_maxima(
-    searches: Searches, n: int, rng: np.random.Generator, limits: Limits
-) -> tuple[float, float]:
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    variance: float
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value + other.value, self.variance + other.variance)
+
+
+def from_maxima(searches: Searches, n: int, rng: np.random.Generator, limits: Limits) -> Estimate:
     """A perturbed maximum M is Gumbel(ln Z), so Z·Σ exp(−M) over n of them is Gamma(n)."""
     from scipy.special import digamma, polygamma
 
@@ -22,18 +30,17 @@ def from_maxima(
         if not top.values:
             raise InfeasibleError
         maxima.append(top.values[0])
-    return float(digamma(n) - np.logaddexp.reduce(-np.array(maxima))), float(polygamma(1, n))
+    value = digamma(n) - np.logaddexp.reduce(-np.array(maxima))
+    return Estimate(float(value), float(polygamma(1, n)))
 
 
-def from_acceptance(
-    race: Race, n: int, rng: np.random.Generator, limits: Limits
-) -> tuple[float, float]:
+def from_acceptance(race: Race, n: int, rng: np.random.Generator, limits: Limits) -> Estimate:
     """A proposal is accepted with chance Z / mass."""
     if race.envelope.exact:
-        return race.envelope.log_mass, 0.0
+        return Estimate(race.envelope.log_mass, 0.0)
     tally = Tally()
     race.draw(n, rng, limits, tally)
     # Two more of each outcome (Agresti and Coull) keep the error honest when few are rejected.
     rejected = (tally.proposed - tally.accepted + 2) / (tally.proposed + 4)
     value = race.envelope.log_mass + math.log(tally.accepted / tally.proposed)
-    return value, rejected / tally.accepted
+    return Estimate(value, rejected / tally.accepted)

@@ -19,6 +19,7 @@ _GROWTH = 8
 _ENOUGH_HITS = 24
 _FEWEST_WANTED = 4
 _LEAST_LOG_RATE = -600.0
+_BATCH_WORK = costs.NUMPY_STEP / 4  # on top of that of its proposals
 
 
 @dataclass
@@ -71,7 +72,7 @@ class Pilots:
         batch = Race(self._target, trial.envelope).accept(most, wanted, self._rng, limits)
         trial.proposed += batch.proposed
         trial.work += batch.work
-        self.spent += batch.work + costs.NUMPY_STEP / 4
+        self.spent += batch.work + _BATCH_WORK
         self.hits += batch.points.shape[1]
         exposure = math.log(batch.proposed) - trial.envelope.log_mass
         self._log_exposure = float(np.logaddexp(self._log_exposure, exposure))

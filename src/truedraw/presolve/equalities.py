@@ -25,6 +25,7 @@ _MOST_VARIABLES = 128  # of one system; reducing its basis takes up to about a s
 _WIDE = 16  # values, from which a range is no longer cheap to go through
 _LEAST_GAIN = math.log(2) - 1e-9
 _MOST_FILL = 3  # terms of the basis, for each term of the equalities
+_NEARLY_SQUARE = 0.75  # rows for each variable
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def _promising(equalities: Program) -> list[tuple[Ints, Ints]]:
         for variables, rows in components(A)
         if len(rows)
         and len(variables) <= _MOST_VARIABLES
-        and (scaled[rows].any() or (len(rows) > 1 and 4 * len(rows) >= 3 * len(variables)))
+        and (scaled[rows].any() or (len(rows) > 1 and len(rows) >= _NEARLY_SQUARE * len(variables)))
     ]
 
 

@@ -10,7 +10,9 @@ Row = tuple[Terms, int]  # Σ coefficient·x[variable] ≤ bound
 Range = tuple[int, int]
 
 MOST_TERMS = 200
-_DEPTH = 3
+_DEPTH = 3  # of branching on binaries
+_MOST_PAIRED = 8  # rows, of which the sums of pairs are tried too
+_PASSES = 3  # of propagation through the rows
 
 
 def single_valued(variable: int, rows: Iterable[Row], bounds: Callable[[int], Range]) -> bool:
@@ -30,7 +32,7 @@ def _single_valued(rows: tuple[Row, ...], bounds: tuple[Range, ...]) -> bool:
     """The values allowed form an interval, so it is enough that v and v + 1 never both are."""
     above = [(terms, bound - dict(terms)[0]) for terms, bound in rows if dict(terms)[0] > 0]
     below = [(terms, bound) for terms, bound in rows if dict(terms)[0] < 0]
-    sums = [_add(*pair) for pair in product(above, below)] if len(rows) <= 8 else []
+    sums = [_add(*pair) for pair in product(above, below)] if len(rows) <= _MOST_PAIRED else []
     box = [(bounds[0][0], bounds[0][1] - 1), *bounds[1:]]
     return _refute(above + below + sums, box, _DEPTH)
 
@@ -42,7 +44,7 @@ def _add(first: Row, second: Row) -> Row:
 
 
 def _refute(rows: list[Row], box: list[Range], depth: int) -> bool:
-    for terms, bound in rows * 3:
+    for terms, bound in rows * _PASSES:
         slack = bound - sum(a * box[j][a < 0] for j, a in terms)
         if slack < 0:
             return True

@@ -16,7 +16,8 @@ from truedraw.model import Bools, Floats, Ints
 from truedraw.program.program import Program
 from truedraw.program.transient import HasTransients, transient
 
-_REMEMBERED = 100_000
+_REMEMBERED = 100_000  # answers, or fewer if the boxes are large
+_SMALL_BOX = 32  # variables
 # Units of search that a box gets before it goes to the LPs.
 _SEARCH_FLOOR = 10**5
 _SEARCH_ENTRY = 3000
@@ -99,7 +100,7 @@ class Extension(HasTransients):
                 else:
                     lp = lp or Lp(system)
                     value = self._solve(lp, point, high.tolist(), limits)
-                if len(self._known) * max(1, self._sampled // 32) < _REMEMBERED:
+                if len(self._known) * max(1, self._sampled // _SMALL_BOX) < _REMEMBERED:
                     self._known[key] = value
             result[k] = value
         return result
@@ -117,7 +118,8 @@ class Extension(HasTransients):
 
     def determines(self, limits: Limits) -> bool:
         """Whether any two extensions of the same point have the same weight."""
-        system, n = self.system(limits), self._sampled
+        system = self.system(limits)
+        n = self._sampled
         twin = [*range(n), *range(system.size, 2 * system.size - n)]
         pair = System(
             [*system.rows, *(row.renumbered(twin) for row in limits.checked(system.rows))],
@@ -151,7 +153,8 @@ class Extension(HasTransients):
         return found
 
     def _box(self, lp: Lp, low: Sequence[End], high: Sequence[End]) -> tuple[list[End], list[End]]:
-        system, n = lp.system, self._sampled
+        system = lp.system
+        n = self._sampled
         return [*low, *system.lower[n:]], [*high, *system.upper[n:]]
 
     def _solve(self, lp: Lp, low: list[int], high: list[int], limits: Limits) -> float:

@@ -24,6 +24,7 @@ _FEW_EVENTS = 12  # a value that was met only about this often says little about
 _LEAST_VARIANCE = 0.05  # so that one rare value does not make a point far away
 _MARGIN = 1.02  # since records are a little nearer to their own mean than new points are
 _CHUNK = 256  # statistics at a time, so that they stay in the cache
+_MOST_BETWEEN = 0.999  # of the variance, so that R-hat stays finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,7 +158,7 @@ def _diagnose(values: Floats) -> Floats:
 
     halves = values.reshape(2 * len(values), RECORDS // 2, values.shape[2])
     between = halves.mean(axis=1).var(axis=0, ddof=1) / variance - 1 / halves.shape[1]
-    figures[0, varies] = 1 / np.sqrt(1 - np.clip(trust * between, 0, 0.999))
+    figures[0, varies] = 1 / np.sqrt(1 - np.clip(trust * between, 0, _MOST_BETWEEN))
     for row, lag in enumerate(_LAGS, 1):
         products = np.einsum("crs,crs->s", values[:, lag:], values[:, :-lag])
         figures[row, varies] = trust * products / (len(values) * (RECORDS - lag) * variance)

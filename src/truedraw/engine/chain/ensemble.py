@@ -41,6 +41,10 @@ _PATIENT_SWEEPS = 5e4
 _HOPE = 8  # times the patience, for chains that are seen to be on their way
 _FIRST_TRIAL = 5e8  # work, after which other heights are tried
 _TRIAL_SHARE = 0.3  # of the work so far
+_LEAST_SPACING = 8  # feasible steps between records
+_RECORDS_A_SWEEP = 8  # to begin with; a sweep is a step for each variable
+_SCOUT_PATIENCE = 4  # times the usual work of a record
+_WEIGHT_LEVELS = 2**10  # to which the weights are rounded, where their sum is watched
 
 
 class DisagreementError(LimitError):
@@ -72,7 +76,7 @@ class Chains:
         self._height_is_open = not self.space.hidden
         self._forms = _forms(landscape)
         self._trace = Trace(CHAINS, landscape.program.upper)
-        self._spacing = 8 + len(landscape.free) // 8  # feasible steps between records
+        self._spacing = _LEAST_SPACING + len(landscape.free) // _RECORDS_A_SWEEP
         self._step_work = math.inf  # of a feasible step, with the infeasible ones that lead to it
         self._stride = 1  # samples of a chain between records, once settled
         self._rounds = 0  # of samples, one from each chain
@@ -228,7 +232,7 @@ class Chains:
         self._height_is_open = self.penalties.height != height or not self.is_in_sight
 
     def _scout_record(self, limits: Limits, scout: AnyWalker) -> Ints:
-        orders = Orders(self._spacing, 1, 4 * self.record_work)
+        orders = Orders(self._spacing, 1, _SCOUT_PATIENCE * self.record_work)
         stretch = scout.walk(self.space.landscape, self.penalties, orders, self._rng, limits)
         self.space.spent += stretch.work
         return stretch.points
@@ -271,6 +275,6 @@ def _forms(landscape: Landscape) -> Matrix:
     lengths = np.diff(program.A.indptr) * (program.row_lower < program.row_upper)
     longest = np.argsort(-lengths, kind="stable")[: min(_ROWS_WATCHED, np.count_nonzero(lengths))]
     # Whole numbers, so that rounding errors cannot look like a difference between chains.
-    weight = np.rint(landscape.c * 2**10 / (np.abs(landscape.c).max() or 1))
+    weight = np.rint(landscape.c * _WEIGHT_LEVELS / (np.abs(landscape.c).max() or 1))
     totals = csr_array(np.array([weight, np.ones(program.size)]))
     return vstack([totals, program.A[longest]], format="csr")

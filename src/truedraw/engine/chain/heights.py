@@ -18,6 +18,7 @@ _CLEARLY = 1.15  # times as fast, so that chance seldom changes the height
 
 # Walks every chain under these penalties.
 Walk = Callable[[Penalties, Orders], list[Stretch]]
+_MOST_FORGOTTEN = 0.9  # of a record by the next one; more cannot be measured
 
 
 def best_height(penalties: Penalties, walk: Walk, work: float) -> Penalties:
@@ -48,4 +49,4 @@ def _trial(penalties: Penalties, walk: Walk, work: float) -> tuple[float, Penalt
     variance = whole.points.var(axis=0)
     varies = variance > 0
     forgotten = (np.square(moves, dtype=float).mean(axis=0)[varies] / variance[varies]).mean() / 2
-    return float(-np.log1p(-min(forgotten, 0.9)) * len(moves) / whole.work), penalties
+    return float(-np.log1p(-min(forgotten, _MOST_FORGOTTEN)) * len(moves) / whole.work), penalties

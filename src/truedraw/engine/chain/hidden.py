@@ -21,6 +21,9 @@ from truedraw.program.extension import Extension
 
 QUESTION_WORK = 5e5  # of asking whether a point extends
 _WANTED_ACCEPTANCE = 0.3  # of the leaps that go anywhere
+_LEAP_WORK = QUESTION_WORK / 10  # of starting the kernel for a leap
+_FIRST_LEAP = 8
+_MOST_CHANGE = 4  # of the length of a leap, as a factor, in one round of tuning
 
 
 class Hidden:
@@ -29,7 +32,7 @@ class Hidden:
     def __init__(self, extension: Extension, coordinates: Coordinates) -> None:
         self._extension = extension
         self._coordinates = coordinates
-        self.leap = 8
+        self.leap = _FIRST_LEAP
         self._tried = 0
         self._kept = 0
 
@@ -46,7 +49,8 @@ class Hidden:
         """Longer leaps if most were kept, and shorter ones if few were."""
         share = (self._kept + _WANTED_ACCEPTANCE) / (self._tried + 1)
         factor = math.log(_WANTED_ACCEPTANCE) / math.log(share)
-        self.leap = min(spacing, math.ceil(self.leap * np.clip(factor, 0.25, 4)))
+        factor = np.clip(factor, 1 / _MOST_CHANGE, _MOST_CHANGE)
+        self.leap = min(spacing, math.ceil(self.leap * factor))
         self._tried = 0
         self._kept = 0
 
@@ -82,7 +86,7 @@ class HiddenWalker:
             leap = Orders(self._leap, 1, orders.budget - work)
             stretch = self._leaper.walk(landscape, penalties, leap, rng, limits)
             histogram += stretch.histogram
-            work += stretch.work + QUESTION_WORK / 10
+            work += stretch.work + _LEAP_WORK
             if not len(stretch.points):
                 break
             if (stretch.points[0] != self.point).any():

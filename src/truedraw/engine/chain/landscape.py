@@ -25,6 +25,7 @@ _STEPS_A_SPREAD = 4  # a wide variable's typical step is its spread over this
 _MOST_UNITS = 2.0**30  # in a row's range, so that breaches add up without overflow
 _GRADIENT = 0.25  # the price of a unit of violation, which leads downhill inside one breach
 _MOST_ANCESTORS = 32  # of a gate, through which a broken row tries to change it
+_VARIABLE_WORK, _TERM_WORK = 100, 10  # in a sweep
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ class Landscape:
     @property
     def sweep_work(self) -> float:
         """About the work of a step for each variable."""
-        return float(100 * self.program.size + 10 * self.program.A.nnz)
+        return float(_VARIABLE_WORK * self.program.size + _TERM_WORK * self.program.A.nnz)
 
     @cached_property
     def log_base_mass(self) -> float:
@@ -137,6 +138,7 @@ def _row_multipliers(program: Program, c: Floats, limits: Limits) -> Floats:
 def _units(program: Program, rates: Floats) -> Floats:
     """How far a typical step moves each row, but no more than the range between its bounds."""
     A, (least, most) = program.A, program.activity
+    # The standard deviation of a geometric, or of a uniform if that is less.
     spread = 1 / np.maximum(np.abs(rates), np.sqrt(12) / program.upper)
     step = np.maximum(1, spread / _STEPS_A_SPREAD)
     lengths = np.maximum(np.diff(A.indptr), 1)

@@ -6,7 +6,7 @@ combines the two. What is left is the share of a chain's steps that are feasible
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from truedraw.engine.chain.ensemble import CHAINS, Chains
 from truedraw.engine.chain.hidden import QUESTION_WORK
 from truedraw.engine.chain.walker import NEVER, SLICE_WORK, Orders, start_chain
 from truedraw.engine.envelopes.protocol import Tally
+from truedraw.engine.estimates import Estimate
 from truedraw.model import Floats, Ints
 from truedraw.program.target import Target
 
@@ -27,15 +28,8 @@ _PILOT_BLENDS = np.r_[0, np.geomspace(1e-4, 1, 48)]
 _MOST_BLENDS = 2**14
 _FEWEST_TRIALS, _MOST_TRIALS = 200, 20_000  # points that are asked for an extension
 _FEWEST_EXTENDED = 5
-
-
-@dataclass(frozen=True)
-class Estimate:
-    value: float
-    variance: float
-
-    def __add__(self, other: "Estimate") -> "Estimate":
-        return Estimate(self.value + other.value, self.variance + other.variance)
+_READINGS = 16  # of the potential, at each blend of the pilot
+_MOST_GROWTH = 64  # of the number of blends, from one call of the kernel to the next
 
 
 def visible(target: Target) -> Target:
@@ -129,11 +123,10 @@ class _Annealer:
 
     def schedule(self, steps: float) -> tuple[Floats, int]:
         """Blends that are equally far apart in thermodynamic length, and the steps at each."""
-        readings = 16
-        each = math.ceil(_PILOT_SHARE * steps / (readings * len(_PILOT_BLENDS)))
+        each = math.ceil(_PILOT_SHARE * steps / (_READINGS * len(_PILOT_BLENDS)))
         start = self.landscape.draw_base(self._rng)
-        potentials = self._potentials(start, np.repeat(_PILOT_BLENDS, readings), each)
-        spreads = potentials.reshape(-1, readings)[:, 1:].std(axis=1)
+        potentials = self._potentials(start, np.repeat(_PILOT_BLENDS, _READINGS), each)
+        spreads = potentials.reshape(-1, _READINGS)[:, 1:].std(axis=1)
         lengths = np.diff(_PILOT_BLENDS) * ((spreads[1:] + spreads[:-1]) / 2 + 1)
         travelled = np.r_[0, lengths.cumsum()]
 
@@ -154,5 +147,5 @@ class _Annealer:
             before = chain.work
             pieces.append(chain.anneal(blends[done : done + size], each))
             done += size
-            size = 1 + int(size * min(64, SLICE_WORK / (chain.work - before)))
+            size = 1 + int(size * min(_MOST_GROWTH, SLICE_WORK / (chain.work - before)))
         return np.concatenate(pieces)

@@ -13,6 +13,8 @@ from truedraw.model import Floats, Ints
 FEASIBLE_SHARE = 0.2  # of a chain's steps; the other levels share the rest
 _UNSEEN = 0.1  # a level that was never seen counts as having had this much of its share
 _WALL = 1.0  # more for each breach past the table, so that a chain always comes back
+_STEEPENING = 0.25  # of the tail's slope, added when a chain stays past the table
+_FAIR_UPPER_SHARE = 0.15  # of the steps, in the upper half of the table
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,8 @@ class Penalties:
     def flattened(self, histogram: Ints) -> "Penalties":
         """Dearer where a chain stayed too long, and cheaper elsewhere."""
         if 2 * histogram[-1] > histogram.sum():  # mostly past the table, where nothing is learnt
-            return self.walled(self.table + self.tail_slope / 4 * np.arange(self.height + 1))
+            steeper = _STEEPENING * self.tail_slope * np.arange(self.height + 1)
+            return self.walled(self.table + steeper)
         wanted = np.r_[FEASIBLE_SHARE, np.full(self.height, (1 - FEASIBLE_SHARE) / self.height)]
         table = self.table + np.log(histogram[:-1] / histogram.sum() / wanted + _UNSEEN)
         # A level that few points have must not become a trap, so no breach earns a reward.
@@ -59,4 +62,5 @@ class Penalties:
 def is_flat(histogram: Ints) -> bool:
     """Whether the feasible points, and the upper half of the table, each had a fair share."""
     shares = histogram / histogram.sum()
-    return bool(shares[0] > FEASIBLE_SHARE / 2 and shares[len(shares) // 2 : -1].sum() > 0.15)
+    upper_half = shares[len(shares) // 2 : -1].sum()
+    return bool(shares[0] > FEASIBLE_SHARE / 2 and upper_half > _FAIR_UPPER_SHARE)

@@ -15,13 +15,14 @@ from truedraw.model.numbers import exact
 
 _ROOT_WORK = 5e3  # for each entry of the matrix; a further node costs about a hundredth of that
 _NODES_A_ROOT = 100
+_SET_UP_ENTRIES = 1000  # starting the solver costs as much as so many entries
 
 
 def solver_work(space: Space, nodes: int) -> float:
     """About the most that a question with so many nodes takes."""
     target = space.target
     entries = target.extension.entries if target.extension else target.program.A.nnz
-    return _ROOT_WORK * (1000 + entries) * (1 + nodes / _NODES_A_ROOT)
+    return _ROOT_WORK * (_SET_UP_ENTRIES + entries) * (1 + nodes / _NODES_A_ROOT)
 
 
 def any_point(space: Space, nodes: int, rng: np.random.Generator, limits: Limits) -> Ints | None:

@@ -9,7 +9,7 @@ from truedraw.engine.chain.landscape import Landscape
 from truedraw.engine.chain.penalties import Penalties
 from truedraw.engine.chain.solver import any_point, solver_work
 from truedraw.engine.chain.space import AnyWalker, Space
-from truedraw.engine.chain.walker import SLICE_WORK, start_chain
+from truedraw.engine.chain.walker import NO_VARIABLE, SLICE_WORK, start_chain
 from truedraw.model import Floats, Ints
 
 # The cost of a breach, in nats. A million variables need about ln 10⁶ = 14 to keep them all whole.
@@ -38,8 +38,10 @@ def anneal(
     held: tuple[int, int] | None = None,
 ) -> Attempt:
     """Cool until no row is broken, within `work`. `held` is a variable, and its fixed value."""
-    point, (variable, value) = landscape.draw_base(rng), held or (-1, 0)
+    point = landscape.draw_base(rng)
+    variable = NO_VARIABLE
     if held:
+        variable, value = held
         point[variable] = value
     return _cool(landscape, point, _SLOPES, work, rng, limits, variable)
 
@@ -68,12 +70,13 @@ def _cool(
     work: float,
     rng: np.random.Generator,
     limits: Limits,
-    held: int = -1,
+    held: int = NO_VARIABLE,
 ) -> Attempt:
     chain = start_chain(landscape.unweighted(), Penalties.linear(1, 1), point, rng, held)
     set_up = chain.work
     for stage, slope in enumerate(slopes, 1):
-        while (left := set_up + work * stage / len(slopes) - chain.work) > 0:
+        stage_end = set_up + work * stage / len(slopes)
+        while (left := stage_end - chain.work) > 0:
             limits.check_time()
             steps = _FIRST_STEPS
             if chain.steps:

@@ -9,11 +9,13 @@ from truedraw._core import kernels
 from truedraw._limits import Limits
 from truedraw.engine.chain.landscape import Landscape
 from truedraw.engine.chain.penalties import Penalties
+from truedraw.engine.envelopes.protocol import kernel_seed
 from truedraw.model import Ints
 
 FOCUS = 0.8  # of proposals come from a broken row; the rest open new breaches
 SLICE_WORK = 5e7  # of one call of the kernel, after which limits and Ctrl-C are seen
-NEVER = 2**62  # a spacing
+NEVER = 2**62  # a spacing at which no record is taken
+NO_VARIABLE = -1
 _MOST_CELLS = 2**20  # of the records from one call of the kernel
 
 
@@ -22,8 +24,9 @@ def start_chain(
     penalties: Penalties,
     point: Ints,
     rng: np.random.Generator,
-    held: int = -1,
+    held: int = NO_VARIABLE,
 ) -> kernels.Chain:
+    """The variable `held` keeps its value."""
     return kernels.Chain(
         landscape.kernel,
         landscape.c,
@@ -33,7 +36,7 @@ def start_chain(
         penalties.tail_slope,
         FOCUS,
         point,
-        rng.integers(2**64, size=4, dtype=np.uint64).tolist(),
+        kernel_seed(rng),
         held,
     )
 

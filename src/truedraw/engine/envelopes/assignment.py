@@ -10,6 +10,8 @@ from truedraw.program.inequalities import Matrix, entry_rows, row_sums
 from truedraw.program.program import Program
 
 _MOST_PLACES = 1000
+_NO_VARIABLE = -1
+_STAND_IN = -2
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,34 +29,43 @@ class Assignment:
 
 
 def find_assignment(program: Program) -> Assignment | None:
-    A, top = program.A, program.row_upper
+    A = program.A
+    top = program.row_upper
     if not A.nnz or (program.upper != 1).any():
         return None
-    unit, equal = row_sums(A, A.data != 1) == 0, program.row_lower == top
-    if np.diff(A.indptr)[unit & equal & (top == 1)].sum() < program.size:
+    lengths = np.diff(A.indptr)
+    is_count = row_sums(A, A.data != 1) == 0
+    is_equality = program.row_lower == top
+    takes_one = is_count & is_equality & (top == 1)
+    if lengths[takes_one].sum() < program.size:
         return None
-    person = _disjoint_rows(A, unit & equal & (top == 1))
-    if (person < 0).any():
+    person_row = _disjoint_rows(A, takes_one)
+    if (person_row < 0).any():
         return None
-    pairs = np.unique(entry_rows(A) * len(top) + person[A.indices])
-    crossing = np.bincount(pairs // len(top), minlength=len(top)) == np.diff(A.indptr)
-    place = _disjoint_rows(A, unit & crossing & (equal | (top == 1)))
+
+    # A place's row has at most one variable of each person.
+    pairs = np.unique(entry_rows(A) * len(top) + person_row[A.indices])
+    crosses_persons = np.bincount(pairs // len(top), minlength=len(top)) == lengths
+    place_row = _disjoint_rows(A, is_count & crosses_persons & (is_equality | (top == 1)))
     # A variable in no such row is a place of its own.
-    place = np.where(place < 0, len(top) + np.arange(program.size), place)
-    (persons, at), (places, to) = (np.unique(rows, return_inverse=True) for rows in (person, place))
-    full = np.r_[equal, np.zeros(program.size, dtype=bool)][places]
+    place_row = np.where(place_row < 0, len(top) + np.arange(program.size), place_row)
+    persons, person = np.unique(person_row, return_inverse=True)
+    places, place = np.unique(place_row, return_inverse=True)
+    must_fill = np.r_[is_equality, np.zeros(program.size, dtype=bool)][places]
     copies = np.r_[top, np.ones(program.size)][places].astype(int)
-    if not copies[full].sum() <= len(persons) <= copies.sum() <= _MOST_PLACES:
+    if not copies[must_fill].sum() <= len(persons) <= copies.sum() <= _MOST_PLACES:
         return None
-    variable = np.tile(np.where(full, -1, -2), (copies.sum(), 1))
-    variable[: len(persons)] = -1
-    variable[at, to] = np.arange(program.size)
+
+    variable = np.tile(np.where(must_fill, _NO_VARIABLE, _STAND_IN), (copies.sum(), 1))
+    variable[: len(persons)] = _NO_VARIABLE
+    variable[person, place] = np.arange(program.size)
     log_copies = sum(lgamma(k + 1) for k in (*copies, len(variable) - len(persons)))
     others = program.rows(np.setdiff1d(np.arange(len(top)), np.r_[persons, places]))
     table = variable.repeat(copies, axis=1)
     # A draw stops at the first broken row. So if rows lie within few places, let those choose.
-    by_places = _choosers(others.A, to, copies) < _choosers(others.A, at, np.ones(len(persons)))
-    return Assignment(np.ascontiguousarray(table.T) if by_places else table, log_copies, others)
+    if _choosers(others.A, place, copies) < _choosers(others.A, person, np.ones(len(persons))):
+        table = np.ascontiguousarray(table.T)
+    return Assignment(table, log_copies, others)
 
 
 def _choosers(A: Matrix, owner: Ints, copies: np.ndarray) -> float:

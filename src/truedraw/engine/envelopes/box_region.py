@@ -12,6 +12,7 @@ from truedraw.engine.envelopes.protocol import Region
 from truedraw.model import Floats
 
 _TIE_BREAK = 1e-3  # a variable's spread counts for less than any clear fraction
+_PLACES = 6  # of an LP's value; the rest is its tolerance
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,7 @@ class BoxRegion:
         variance = (mean - self.lower) * (self.upper - mean)
         score = _TIE_BREAK * variance / (1 + variance)
         if fractional is not None:
-            score += np.round(np.abs(fractional - np.rint(fractional)), 6)[drawn]
+            score += np.round(np.abs(fractional - np.rint(fractional)), _PLACES)[drawn]
         j = int(np.where(wide, score, -1).argmax())
         below = self.upper.copy()
         below[j] = min(math.floor(mean[j]), self.upper[j] - 1)

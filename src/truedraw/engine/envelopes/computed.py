@@ -18,6 +18,12 @@ from truedraw.program.inequalities import (
 )
 from truedraw.program.program import Program
 
+_TERM_WORK = 4.0  # of computing the variables, for each term of their rows
+_LEAST_GAP = 1e-3  # between the limits of a gate that a box leaves undecided
+# These keep divisors above 0.
+_GAP_GUARD = 1e-9
+_SPREAD_GUARD = 1e-300
+
 
 @dataclass(frozen=True, eq=False)
 class _Side:
@@ -63,10 +69,11 @@ class Computed:
         self.pins_gate = np.isin(owner, self.gates)
         groups, rises = defaultdict(list), (self._own > 0).tolist()
         for j, d in definitions.items():
-            above, below = ([i for i in d.rows if rises[i] == side] for side in (True, False))
+            above = [i for i in d.rows if rises[i]]
+            below = [i for i in d.rows if not rises[i]]
             groups[d.level, d.is_gate, len(above), len(below)].append((j, above, below))
         self._layers = [self._layer(key[1], groups[key]) for key in sorted(groups)]
-        self.work = 4.0 * self._others.G[owner >= 0].nnz if definitions else 0.0
+        self.work = _TERM_WORK * self._others.G[owner >= 0].nnz if definitions else 0.0
         self.depth = len(self._layers)
 
         # A gate with one parent is a threshold; splitting the parent at `cut` decides it.
@@ -144,7 +151,7 @@ class Computed:
             mean[at] = np.clip((top + bottom) / 2, lower[at], upper[at])
             if layer.is_gate:
                 decided = lower[at] == upper[at]
-                gap = np.where(decided, 0, np.maximum(top - bottom, 0) + 1e-3)
+                gap = np.where(decided, 0, np.maximum(top - bottom, 0) + _LEAST_GAP)
                 up, down = (
                     _mixture(limits, gap, side.reach(lower, upper) <= limits[0])
                     for side, limits in ((layer.above, above), (layer.below, below))
@@ -170,7 +177,7 @@ class Computed:
         Returns the waste-weighted mean threshold of each drawn variable, or NaN.
         """
         for layer in reversed(self._layers):
-            share = waste[layer.variables] / (times(layer.parents, spread) + 1e-300)
+            share = waste[layer.variables] / (times(layer.parents, spread) + _SPREAD_GUARD)
             waste += times(layer.parents.T, share) * spread
         with np.errstate(invalid="ignore"):
             return (times(self._cuts, waste) / times(self._thresholds, waste))[self.drawn]
@@ -181,10 +188,10 @@ def _mixture(limits: Floats, gap: Floats, needless: Bools) -> Floats:
 
     The first limit is the box's own. It gets all where the gap is 0, and else none if `needless`.
     """
-    shares: Floats = limits - (limits.min(axis=0) - gap - 1e-9)
-    shares = (gap + 1e-9) / shares
+    shares: Floats = limits - (limits.min(axis=0) - gap - _GAP_GUARD)
+    shares = (gap + _GAP_GUARD) / shares
     shares *= shares
-    shares *= shares
+    shares *= shares  # the fourth power, which numpy's ** is slow at
     shares[0] *= ~needless
     shares[0] += gap == 0
     shares[1:] *= gap > 0

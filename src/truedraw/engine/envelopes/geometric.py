@@ -4,11 +4,13 @@ import numpy as np
 
 from truedraw.model import Floats
 
-_BLOCK = 2.0**20
+_BLOCK = 2.0**20  # values that one uniform number chooses among
+_LEAST_STEEPNESS = 1e-200  # stands in for 0, at which the formulas are 0/0
+_NEARLY_FLAT = 1e-4  # nats over the whole range
 
 
 def _steepness(rates: Floats) -> Floats:
-    steepness: Floats = np.maximum(np.abs(rates), 1e-200)
+    steepness: Floats = np.maximum(np.abs(rates), _LEAST_STEEPNESS)
     return steepness
 
 
@@ -23,7 +25,7 @@ def mean(rates: Floats, lower: Floats, upper: Floats) -> Floats:
     a, count = _steepness(rates), upper - lower + 1
     steps = count * np.exp(-a * count) / np.expm1(-a * count) - np.exp(-a) / np.expm1(-a)
     nearly_flat = (count - 1) * (0.5 - a * (count + 1) / 12)  # where the line above cancels
-    steps = np.clip(np.where(a * count < 1e-4, nearly_flat, steps), 0, count - 1)
+    steps = np.clip(np.where(a * count < _NEARLY_FLAT, nearly_flat, steps), 0, count - 1)
     return np.where(rates > 0, upper - steps, lower + steps)
 
 

@@ -23,6 +23,8 @@ from truedraw.program.transient import HasTransients, transient
 
 _TILT_ITERATIONS = 30
 _BALANCING_ROUNDS = 12
+_LEAST_WEIGHT = 1e-300  # keeps a divisor above 0
+_TABLES = 6  # of the size of the weights, here and in the kernel
 
 
 class MatchingEnvelope(HasTransients):
@@ -37,7 +39,7 @@ class MatchingEnvelope(HasTransients):
         self.rates = self._relaxed.rates(c)
         self.offset = self._relaxed.offset + hidden
         weights, log_scale = _balanced(assignment, self.rates)
-        most = np.maximum(weights.max(axis=0), 1e-300)
+        most = np.maximum(weights.max(axis=0), _LEAST_WEIGHT)
         weights /= most
         # Row k is ln h(r)/e of each place once k persons have chosen.
         r = np.vstack([weights[::-1].cumsum(axis=0)[::-1], np.zeros(len(weights))])
@@ -46,7 +48,7 @@ class MatchingEnvelope(HasTransients):
         self.shares = weights * np.exp(-bounds[1:])
         log_permanent = log_scale + np.log(most).sum() + bounds[0].sum()
         self.log_mass = float(log_permanent - assignment.log_copies + self.offset)
-        self.nbytes = 6 * weights.nbytes
+        self.nbytes = _TABLES * weights.nbytes
 
     def accept(self, most: int, wanted: int, rng: np.random.Generator) -> Accepted:
         points, _, proposed, steps = self.kernel.accept(most, wanted, kernel_seed(rng))

@@ -13,7 +13,8 @@ from truedraw.engine.envelopes import geometric
 from truedraw.model import Floats
 from truedraw.program.inequalities import Inequalities, row_sums
 
-_FLAT = 0.02  # a slope, in those units, at which there is little left to gain
+_FLAT = 0.02  # a slope, in `row_units`, at which there is little left to gain
+_PRODUCT_ITERATIONS = 150
 
 
 def tilt_product(rows: Inequalities, c: Floats, upper: Floats, limits: Limits) -> Floats:
@@ -26,7 +27,7 @@ def tilt_product(rows: Inequalities, c: Floats, upper: Floats, limits: Limits) -
         value = multipliers @ rows.h + geometric.log_mass(rates, lower, upper).sum()
         return value, rows.h - rows.G @ geometric.mean(rates, lower, upper)
 
-    return minimise(log_mass, np.zeros(len(rows)), row_units(rows, upper), iterations=150)
+    return minimise(log_mass, np.zeros(len(rows)), row_units(rows, upper), _PRODUCT_ITERATIONS)
 
 
 def row_units(rows: Inequalities, upper: Floats) -> Floats:

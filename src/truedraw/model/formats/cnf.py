@@ -12,6 +12,7 @@ from truedraw.model.formats.tokens import (
     INTEGER,
     MAX_ROWS,
     MAX_VARIABLES,
+    brief,
     error,
     expected,
     integer,
@@ -106,7 +107,7 @@ def _separate(text: str, counting: CountingLines) -> tuple[_Header, str]:
 
 def _header(words: list[str], line: int) -> _Header:
     if words and words[0] not in _FORMATS:
-        raise error(line, f"the format {words[0][:40]!r} is not supported, only 'p cnf'")
+        raise error(line, f"the format {brief(words[0])!r} is not supported, only 'p cnf'")
     # A projected file may add how many variables it shows, which its other lines say too.
     if len(words) not in (3, 4) or not INTEGER.fullmatch(words[-1]):
         raise expected(line, "the header 'p cnf VARIABLES CLAUSES'", " ".join(["p", *words]))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from truedraw.model.core import Model
-from truedraw.model.formats.tokens import error
+from truedraw.model.formats.tokens import brief, error
 from truedraw.model.indicators import Indicator, matrix_of, with_indicators
 
 Terms = dict[int, float]  # each column's coefficient
@@ -107,7 +107,7 @@ class Draft:
             if first is not column:
                 raise error(
                     column.line,
-                    f"{column.name[:40]!a} looks like {first.name[:40]!a} on line {first.line}, "
+                    f"{brief(column.name)!a} looks like {brief(first.name)!a} on line {first.line}, "
                     "but has other characters: type them the same, or rename one",
                 )
 

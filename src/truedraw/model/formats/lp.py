@@ -16,7 +16,7 @@ from truedraw.model.formats.lp_text import (
     VALUE,
     Scanner,
 )
-from truedraw.model.formats.tokens import bound, decimal_sum, error, expected, number
+from truedraw.model.formats.tokens import bound, brief, decimal_sum, error, expected, number
 
 _REFUSED = {
     "semi": "semi-continuous and semi-integer variables are not supported: write each with a "
@@ -310,7 +310,7 @@ class _Reader:
         if VALUE.fullmatch(name):
             raise error(line, f"{name!r} is a number, and cannot be a variable's name: rename it")
         if name not in self.draft.position and name[-1] in ",;":
-            raise error(line, f"separate names by spaces alone, found {name[:40]!r}")
+            raise error(line, f"separate names by spaces alone, found {brief(name)!r}")
         self.declared.add(name)
         return self.draft.column(name, line)
 
@@ -327,7 +327,7 @@ class _Reader:
             if len(pieces) > 1 and any(piece in self.draft.position for piece in pieces):
                 raise error(
                     column.line,
-                    f"{name[:40]!r} may be one name or several terms: write terms as in "
+                    f"{brief(name)!r} may be one name or several terms: write terms as in "
                     "'x - 0.5 y', or give the variable a bound",
                 )
 
@@ -337,7 +337,7 @@ class _Reader:
             if (name := digits.lstrip("0123456789.")) in self.draft.position:
                 raise error(
                     line,
-                    f"{digits[:40]!r} may be a number or a multiple of {name[:40]!r}: put a space "
+                    f"{brief(digits)!r} may be a number or a multiple of {brief(name)!r}: put a space "
                     "before the variable, or write the number in full",
                 )
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from truedraw._errors import ModelError
 from truedraw.model.core import Model
 from truedraw.model.formats.draft import Column, Condition, Draft, Row, require_satisfiable
-from truedraw.model.formats.tokens import bound, decimal_sum, error, expected, number
+from truedraw.model.formats.tokens import bound, brief, decimal_sum, error, expected, number
 
 _ROW_SECTIONS = ("ROWS", "LAZYCONS", "DELAYEDROWS")
 _CUT_SECTIONS = ("USERCUTS", "MODELCUTS")  # hints to a solver, and no part of the model
@@ -182,7 +182,7 @@ class _Reader:
     def _coefficients(self, fields: list[str]) -> None:
         if len(fields) > 1 and fields[-2].upper() == "'MARKER'":
             if (marker := fields[-1].upper()) not in ("'INTORG'", "'INTEND'"):
-                raise error(self.line, f"the marker {marker[:40]} is not supported")
+                raise error(self.line, f"the marker {brief(marker)} is not supported")
             self.in_integer_block = marker == "'INTORG'"
             return
         if len(fields) not in (3, 5):
@@ -294,12 +294,12 @@ class _Reader:
 
     def _row(self, name: str) -> Row:
         if name not in self.rows:
-            raise error(self.line, f"the row {name[:40]!r} is not in ROWS")
+            raise error(self.line, f"the row {brief(name)!r} is not in ROWS")
         return self.rows[name]
 
     def _column(self, name: str) -> int:
         if name not in self.draft.position:
-            raise error(self.line, f"the column {name[:40]!r} is not in COLUMNS")
+            raise error(self.line, f"the column {brief(name)!r} is not in COLUMNS")
         return self.draft.position[name]
 
     def _finish_rows(self) -> None:

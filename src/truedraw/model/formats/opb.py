@@ -105,7 +105,9 @@ def _statements(lines: list[str]) -> Iterator[_Statement]:
 
 
 def _statement(tokens: list[tuple[int, str]]) -> _Statement:
-    start, kind, side = tokens[0][0], "".join(tokens[0][1].lower().split()), 0
+    start, first = tokens[0]
+    kind = "".join(first.lower().split())
+    side = 0
     if kind in ("soft:", "["):
         raise error(start, "soft constraints (WBO) are not supported")
     if kind in ("min:", "max:"):

@@ -16,20 +16,27 @@ _INFINITE = 1e20  # CPLEX, SCIP and HiGHS take a bound from here on for none
 _DECIMAL = re.compile(r"[+-]?([0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _INFINITY = re.compile(r"[+-]?inf(?:inity)?", re.IGNORECASE | re.ASCII)
 INTEGER = re.compile(r"[+-]?[0-9]+")
+_MOST_DIGITS = 40  # of an integer; converting a very long one is slow
+_SHOWN = 40  # characters of a word in a message
 
 
 def error(line: int, message: str) -> ModelError:
     return ModelError(f"line {line}: {message}")
 
 
+def brief(word: str) -> str:
+    """As much of a word as a message should show."""
+    return word[:_SHOWN]
+
+
 def expected(line: int, what: str, token: str) -> ModelError:
-    return error(line, f"expected {what}, found {token[:40]!r}")
+    return error(line, f"expected {what}, found {brief(token)!r}")
 
 
 def integer(token: str, line: int, what: str, low: int, high: int) -> int:
     if not INTEGER.fullmatch(token):
         raise expected(line, what, token)
-    if len(token) > 40 or not low <= (value := int(token)) <= high:
+    if len(token) > _MOST_DIGITS or not low <= (value := int(token)) <= high:
         raise expected(line, f"{what} from {low:,} to {high:,}", token)
     return value
 
@@ -40,7 +47,7 @@ def weight(token: str, line: int) -> float:
         raise expected(line, "a weight", token)
     value = float(token)
     if value < 0:
-        raise error(line, f"negative weights are not supported, found {token[:40]!r}")
+        raise error(line, f"negative weights are not supported, found {brief(token)!r}")
     if not _SMALLEST <= value < math.inf and match[1].strip("0."):
         raise expected(line, "a weight of 0, or from 1e-308 to 1e308", token)
     return value
@@ -55,7 +62,7 @@ def number(token: str, line: int) -> float:
         if math.isinf(value) or (abs(value) < _SMALLEST and match[1].strip("0.")):
             raise expected(line, "0, or a number of a size from 1e-308 to 1e308", token)
         if INTEGER.fullmatch(token) and Decimal(token) != Decimal(value):
-            raise error(line, f"{token[:40]} has more digits than a float holds: scale it down")
+            raise error(line, f"{brief(token)} has more digits than a float holds: scale it down")
     return value
 
 

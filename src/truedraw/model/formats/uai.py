@@ -16,6 +16,8 @@ _SMALL_TABLE = 4096
 # A conjunction of conditions (variable, k, holds), each saying that [x ≥ k] is `holds`.
 Event = tuple[tuple[int, int, bool], ...]
 Cell = tuple[int, ...]
+_MOST_SCOPE = 64  # variables; a longer product of sizes is not worth working out
+_ROUNDING = 2.0**-50  # of the largest log entry
 
 
 class _Tokens:
@@ -77,7 +79,7 @@ def _scope(tokens: _Tokens, sizes: list[int]) -> list[int]:
     if len(set(scope)) < length:
         raise error(tokens.line, "a scope names a variable twice")
     scope = [v for v in scope if sizes[v] > 1]
-    if len(scope) > 64 or math.prod(sizes[v] for v in scope) > MAX_TABLE:
+    if len(scope) > _MOST_SCOPE or math.prod(sizes[v] for v in scope) > MAX_TABLE:
         raise error(tokens.line, f"tables of over {MAX_TABLE:,} entries are not supported")
     return scope
 
@@ -156,5 +158,5 @@ def _differences(logs: Floats, free: Bools) -> Floats:
         after = steps[tuple(slice(k, k + 2) for k in cell)]
         after -= steps[cell] * signs[tuple(map(slice, after.shape))]
     # What is left of a difference that is zero but for rounding is not worth a variable.
-    steps[np.abs(steps) <= 2.0**-50 * np.abs(logs).max()] = 0
+    steps[np.abs(steps) <= _ROUNDING * np.abs(logs).max()] = 0
     return steps

@@ -32,6 +32,7 @@ _KINDS = (
     *("int_div", "int_mod", "no_overlap", "no_overlap_2d", "cumulative"),
     *("circuit", "routes", "reservoir"),
 )
+_SHOWN = 300  # characters of CP-SAT's own message
 
 
 class Adapter:
@@ -39,7 +40,7 @@ class Adapter:
         if not isinstance(problem, cp_model.CpModel):
             raise not_a_model(problem, "a cp_model.CpModel")
         if fault := problem.validate():
-            raise ModelError(f"CP-SAT finds the model invalid: {' '.join(fault.split())[:300]}")
+            raise ModelError(f"CP-SAT finds the model invalid: {' '.join(fault.split())[:_SHOWN]}")
         return _Reader(problem.proto).model()
 
     def reference(self, thing: Any) -> Reference | None:

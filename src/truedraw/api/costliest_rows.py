@@ -13,7 +13,9 @@ from truedraw.program.inequalities import row_sums, times
 _NAMED = 10
 _MOST_PARTS = 20
 _NEGLIGIBLE = 0.01  # of the slowest part's time
-_MOST_PROPOSALS, _FEWEST_PROPOSALS, _MOST_CELLS = 1000, 16, 2e7
+_FEWEST_PROPOSALS, _MOST_PROPOSALS = 16, 1000
+_MOST_CELLS = 2e7
+_ROUNDING = 1e-9  # of the size of a row's terms
 
 
 def costliest_rows(
@@ -25,11 +27,8 @@ def costliest_rows(
     variables outside `over` cannot be judged in this way.
     """
     model, presolved, parts = distribution.model, distribution.presolved, distribution.parts
-    n = int(
-        np.clip(
-            _MOST_CELLS / (1 + len(model.names) + model.A.nnz), _FEWEST_PROPOSALS, _MOST_PROPOSALS
-        )
-    )
+    affordable = _MOST_CELLS / (1 + len(model.names) + model.A.nnz)
+    n = int(np.clip(affordable, _FEWEST_PROPOSALS, _MOST_PROPOSALS))
     points = [np.zeros((part.target.program.size, n)) for part in parts]
     for k in np.argsort(seconds)[::-1][:_MOST_PARTS].tolist():
         if parts[k].target.program.A.nnz and seconds[k] >= _NEGLIGIBLE * max(seconds):
@@ -40,11 +39,12 @@ def costliest_rows(
     excess = np.maximum(
         activity - model.row_upper[rows, None], model.row_lower[rows, None] - activity
     )
-    rounding = 1e-9 * (1 + row_sums(A, np.abs(A.data) * presolved.reach[A.indices]))
+    rounding = _ROUNDING * (1 + row_sums(A, np.abs(A.data) * presolved.reach[A.indices]))
     broken = (excess > rounding[:, None]).mean(axis=1)
     broken[np.ptp(activity, axis=1) == 0] = 0  # a row of a part that was left at zero
     # A minimum and a maximum on the same sum are two rows, but cost as one.
-    same_sum = np.unique(np.abs(activity @ rng.random(n)).round(6), return_inverse=True)[1]
+    fingerprints = np.abs(activity @ rng.random(n)).round(6)
+    _, same_sum = np.unique(fingerprints, return_inverse=True)
     together = np.bincount(same_sum, broken)[same_sum] * (broken > 0)
     worst = np.lexsort((-broken, -together))[: min(_NAMED, np.count_nonzero(broken))]
     return list(dict.fromkeys(model.row_names[i] for i in rows[worst]))
