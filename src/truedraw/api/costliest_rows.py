@@ -26,7 +26,9 @@ def costliest_rows(
     Each variable is tilted so that the rows hold on average, as in the simplest envelope. Rows with
     variables outside `over` cannot be judged in this way.
     """
-    model, presolved, parts = distribution.model, distribution.presolved, distribution.parts
+    model = distribution.model
+    presolved = distribution.presolved
+    parts = distribution.parts
     affordable = _MOST_CELLS / (1 + len(model.names) + model.A.nnz)
     n = int(np.clip(affordable, _FEWEST_PROPOSALS, _MOST_PROPOSALS))
     points = [np.zeros((part.target.program.size, n)) for part in parts]

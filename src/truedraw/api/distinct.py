@@ -43,7 +43,8 @@ def distinct_blocks(
                 fresh.append(i)
         return replace(block, values=block.values[fresh], gaps=block.gaps[fresh])
 
-    drawn, counted = 0, False
+    drawn = 0
+    counted = False
     while len(seen) < n and not options.searches:
         if drawn >= _DRAWS_A_POINT * len(seen) + _SPARE_DRAWS:
             break
@@ -59,7 +60,8 @@ def distinct_blocks(
     if not counted:
         _check_count(n, distribution, limits)
 
-    searches, tally = options.plan_searches(distribution.whole, n, limits), Tally()
+    searches = options.plan_searches(distribution.whole, n, limits)
+    tally = Tally()
     (top,) = searches.tops(1, n, rng, limits, tally, limits.deadline)
     if len(top.points) < n:
         if top.gap:

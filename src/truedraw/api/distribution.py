@@ -42,7 +42,8 @@ class Distribution:
     def __init__(self, model: Model, options: Options, limits: Limits) -> None:
         over = None if options.over is None else list(limits.checked(references(options.over)))
         model = with_declared(model, over or [])
-        self._beta, self._over = options.beta, _columns(model, over, limits)
+        self._beta = options.beta
+        self._over = _columns(model, over, limits)
         self._bundle = options.method != "gumbel-plain"  # whose cost multiplies over a bundle
         self.asked = 0
         with naming_conflicts(model, limits):
@@ -110,7 +111,8 @@ class Distribution:
                 planner.reweight(target)
         else:
             self._presolve(weight, limits)
-        self.model, self.asked = model, 0
+        self.model = model
+        self.asked = 0
         vars(self).pop("whole", None)
 
     @cached_property
@@ -126,7 +128,9 @@ class Distribution:
     def _presolve(self, weight: Floats, limits: Limits, planned: Sequence[Planner] = ()) -> None:
         presolved = Presolved(self.model, self._over, weight, limits, self._bundle)
         targets, self._shared = _targets(presolved, weight, limits)
-        self.presolved, self.log_weight, self.parts = presolved, weight, []
+        self.presolved = presolved
+        self.log_weight = weight
+        self.parts = []
         self.chains = {}
         spare = {_contents(planner.target): planner for planner in planned}
         for target in targets:

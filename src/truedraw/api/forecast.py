@@ -84,8 +84,11 @@ def forecast(
 ) -> Forecast:
     """Within seconds, estimate what `sample(problem, n)` would take. Keywords are as there."""
     options = Options(beta, "auto", "highs", time_limit, memory_limit, within, over)
-    limits, n, model = options.limits(), whole_number(n, "n", 1), as_model(problem)
-    rng, start = np.random.default_rng(seed_sequence(seed)), time.time()
+    limits = options.limits()
+    n = whole_number(n, "n", 1)
+    model = as_model(problem)
+    rng = np.random.default_rng(seed_sequence(seed))
+    start = time.time()
     try:
         distribution = Distribution(model, options, limits)
         setup = time.time() - start
@@ -122,11 +125,13 @@ def _looks(
 
 
 def _look(part: Planner, share: float, n: int, rng: np.random.Generator, limits: Limits) -> _Look:
-    work, start = share * _PLANNING, time.time()
+    work = share * _PLANNING
+    start = time.time()
     part.race_within(n, work / _EARLIER, limits)
     earlier = part.status.race
     part.race_within(n, work, limits)
-    planning, status = time.time() - start, part.status
+    planning = time.time() - start
+    status = part.status
     race = status.race
     if earlier is None or race is None:
         raise LimitError("no envelope fits in memory_limit")

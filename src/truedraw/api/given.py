@@ -36,7 +36,8 @@ class Condition:
         model = distribution.model
         fixed: dict[int, int] = {}
         for setting in Columns(model, "given").settings(given):
-            j, value = setting.column, setting.value
+            j = setting.column
+            value = setting.value
             name = model.names[j]
             if not value.is_integer():
                 raise ModelError(f"given of {name!r} must be a whole number, not {value!r}")
@@ -57,7 +58,9 @@ class Condition:
         When to stop depends only on which draws met it, and the values of those that did are
         independent of that. So they are exact, and the rest may come from anywhere else.
         """
-        drawn, kept, size = 0, 0, _FIRST_DRAWS
+        drawn = 0
+        kept = 0
+        size = _FIRST_DRAWS
         while drawn <= _DRAWS_A_SAMPLE * kept:
             for block in draw(size):
                 values = block.values[:, list(self.places)]

@@ -101,7 +101,10 @@ def _fit_nearest(tilted: Tilted, goal: Floats, limits: Limits) -> tuple[Floats, 
     from truedraw.backends.nearest import Divergence, nearest_in_hull, nearest_in_relaxation
 
     fit_to = fit_exactly if tilted.compiles() else fit_from_samples
-    model, columns, lower, upper = tilted.model, tilted.columns, tilted.lower, tilted.upper
+    model = tilted.model
+    columns = tilted.columns
+    lower = tilted.lower
+    upper = tilted.upper
     divergence = Divergence(np.clip(goal, lower, upper), lower, upper)
     aim = nearest_in_relaxation(model, columns, divergence, limits)
     fit = fit_to(tilted, aim)

@@ -56,7 +56,8 @@ class Progress:
 
     def seconds_left(self) -> float | None:
         """At the present rate; None if there is nothing to go by."""
-        owed, worker = self.total - self.done, self._worker
+        owed = self.total - self.done
+        worker = self._worker
         if self.done:
             return owed * (self._latest - self._drawing_since) / self.done
         if isinstance(worker, Planner):
@@ -67,7 +68,8 @@ class Progress:
         return None if worker or self._work is None else owed * self._work * WORK_SECONDS
 
     def __str__(self) -> str:
-        worker, tally = self._worker, self._tally
+        worker = self._worker
+        tally = self._tally
         if isinstance(worker, Chains):
             return worker.phase
         if worker:
@@ -113,7 +115,8 @@ def lines(describe: Callable[[], str]) -> Iterator[None]:
     """Print a line to standard error now and then, ever more seldom."""
 
     def write(over: threading.Event) -> None:
-        start, pause = time.time(), _FIRST_LINE
+        start = time.time()
+        pause = _FIRST_LINE
         while not over.wait(pause):
             print(f"[{time.time() - start:.0f} s] {describe()}", file=sys.stderr, flush=True)
             pause = min(1.5 * pause, _LONGEST_SILENCE)

@@ -86,9 +86,13 @@ class Sampler:
             beta, method, backend, time_limit, memory_limit, within, over, anytime, exact
         )
         self._options = changed(options, over=None)  # the user's variables may not pickle
-        self._seeds, self._turns = Seeds(seed), Turns()
-        self._replace, self._n_jobs, self._progress = replace, n_jobs, progress
-        model, limits = as_model(problem), options.limits()
+        self._seeds = Seeds(seed)
+        self._turns = Turns()
+        self._replace = replace
+        self._n_jobs = n_jobs
+        self._progress = progress
+        model = as_model(problem)
+        limits = options.limits()
         with self._advising(lambda: "while preparing the model", limits):
             self._distribution = Distribution(model, options, limits)
         self._conditioned = Conditioned(self._distribution)
@@ -100,7 +104,8 @@ class Sampler:
         n = whole_number(n, "n", 0)
         self._check_room(n)
         with self._turns:
-            start, limits = time.time() - self._setup_seconds, self._call_limits()
+            start = time.time() - self._setup_seconds
+            limits = self._call_limits()
             block = self._gathered(n, lambda: self._blocks(n, given, limits))
             return self._samples(block, time.time() - start)
 
@@ -145,25 +150,31 @@ class Sampler:
             return exact_or_sampled(self._distribution, draw, confidence, limits)
 
     def _call_limits(self) -> Limits:
-        limits, self._setup_seconds = self._options.limits(self._setup_seconds), 0.0
+        limits = self._options.limits(self._setup_seconds)
+        self._setup_seconds = 0.0
         return limits
 
     def _gathered(self, n: int, draw: Callable[[], Iterator[Block]]) -> Block:
         """If chains stop agreeing on the way, their samples are dropped, and they run longer."""
-        values, gaps = np.empty((n, len(self._distribution.names)), dtype=np.int64), np.zeros(n)
+        values = np.empty((n, len(self._distribution.names)), dtype=np.int64)
+        gaps = np.zeros(n)
         while True:
-            tally, mixing, done = Tally(), None, 0
+            tally = Tally()
+            mixing = None
+            done = 0
             with suppress(DisagreementError):
                 for block in draw():
                     rows = slice(done, done + len(block.gaps))
                     done = rows.stop
-                    values[rows], gaps[rows] = block.values, block.gaps
+                    values[rows] = block.values
+                    gaps[rows] = block.gaps
                     tally.add(block.tally)
                     mixing = Mixing.worst([mixing, block.mixing])
                 return Block(values, gaps, tally, mixing)
 
     def _blocks(self, n: int, given: Any, limits: Limits) -> Iterator[Block]:
-        seeds, progress = self._seeds.next(), Progress(n)
+        seeds = self._seeds.next()
+        progress = Progress(n)
         condition = Condition.of(given, self._distribution)
         if not n:
             return
@@ -230,7 +241,9 @@ class Sampler:
             )
 
     def _samples(self, block: Block, seconds: float) -> Samples:
-        options, tally, names = self._options, block.tally, list(self._distribution.names)
+        options = self._options
+        tally = block.tally
+        names = list(self._distribution.names)
         rate = min(1.0, tally.accepted / tally.proposed) if tally.proposed else 1.0
         backend = backend_name(options.backend)
         stats = Stats(options.method, backend, seconds, tally.lp_solves, tally.nodes, rate)

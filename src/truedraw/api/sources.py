@@ -43,7 +43,8 @@ class Chooser:
     progress: Progress = field(default_factory=lambda: Progress(0))
 
     def sources(self, options: Options, limits: Limits) -> list[Source]:
-        owed, chosen = self.distribution.asked, list[Source]()
+        owed = self.distribution.asked
+        chosen = list[Source]()
         for part in self.distribution.parts:
             self.progress.follow(part)
             if options.searches:
@@ -72,7 +73,8 @@ class Chooser:
 
     def _quicker(self, part: Planner, limits: Limits) -> Source:
         """Exact planning and chains take turns, each with more work than before."""
-        owed, work = self.distribution.asked, _QUICK_WORK
+        owed = self.distribution.asked
+        work = _QUICK_WORK
         if race := part.race_within(owed, work, limits):
             return race
         if part.status.is_measured:

@@ -43,7 +43,8 @@ def count(
 ) -> int:
     """The exact number of feasible points; 0 if there are none. Keywords are as in `Sampler`."""
     options = Options(time_limit=time_limit, memory_limit=memory_limit, within=within, over=over)
-    limits, model = options.limits(), as_model(problem)
+    limits = options.limits()
+    model = as_model(problem)
     try:
         parts = Distribution(replace(model, log_weight=0 * model.log_weight), options, limits).parts
         return math.prod(totals.count(part, limits) for part in parts)
@@ -75,8 +76,10 @@ def log_partition(
     "chain" anneals Markov chains for about as long as n of their samples take.
     """
     options = Options(beta, method, backend, time_limit, memory_limit, within, over)
-    limits, n = options.limits(), whole_number(n, "n", 10)
-    seeds, model = seed_sequence(seed), as_model(problem)
+    limits = options.limits()
+    n = whole_number(n, "n", 10)
+    seeds = seed_sequence(seed)
+    model = as_model(problem)
     rng = np.random.default_rng(seeds)
     try:
         distribution = Distribution(model, options, limits)

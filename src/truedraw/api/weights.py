@@ -51,13 +51,17 @@ class Tilted:
         draw: Callable[[], Ints],
         limits: Limits,
     ) -> None:
-        self.model, self.columns = distribution.model, np.array(columns)
+        self.model = distribution.model
+        self.columns = np.array(columns)
         self._places = distribution.places(columns, "match")
         presolved = distribution.presolved
         reach = presolved.reach[presolved.known.searchsorted(columns)]
         self.lower = np.maximum(self.model.lower[columns], -reach)
         self.upper = np.minimum(self.model.upper[columns], reach)
-        self._distribution, self._base, self._draw, self._limits = distribution, base, draw, limits
+        self._distribution = distribution
+        self._base = base
+        self._draw = draw
+        self._limits = limits
 
     def weigh(self, weights: Floats) -> None:
         self._limits.check_time()
@@ -115,8 +119,11 @@ def fit_exactly(tilted: Tilted, aim: Floats) -> Fit:
 
 def fit_from_samples(tilted: Tilted, aim: Floats) -> Fit:
     """Damped Newton steps from each round's mean and covariance. The last round only measures."""
-    weights, scale = np.zeros(len(aim)), tilted.scale(aim)
-    rate, last_miss, settled = 1.0, np.inf, 0
+    weights = np.zeros(len(aim))
+    scale = tilted.scale(aim)
+    rate = 1.0
+    last_miss = np.inf
+    settled = 0
     for rounds_left in reversed(range(_MOST_ROUNDS)):
         tilted.weigh(weights)
         values = tilted.draw()

@@ -69,7 +69,8 @@ class BranchAndBound:
         self._lower = lower
         self._upper = upper
         self._limits = limits
-        size, integer = lp.system.size, lp.system.integer
+        size = lp.system.size
+        integer = lp.system.integer
         self._integers = np.flatnonzero(integer)
         self._negated_cost = -float_cost(cost, size)
         # With a cost on integers alone, a better point is better by a whole step.

@@ -57,7 +57,8 @@ def _conflict(reading: Reading, limits: Limits) -> list[str]:
             proved = rows = [rows[i] for i in sorted(outcome.multipliers)]
         size = len(rows)
         while size > 1:
-            size, start = (size + 1) // 2, 0
+            size = (size + 1) // 2
+            start = 0
             while start < len(rows):
                 rest = rows[:start] + rows[start + size :]
                 if is_feasible(dataclasses.replace(system, rows=rest), _NODES, limits) is False:

@@ -49,7 +49,8 @@ class Rows:
         A.sum_duplicates()
         A.eliminate_zeros()
         lengths = np.diff(A.indptr)
-        starts, exponents = A.indptr[:-1][lengths > 0], np.frexp(A.data)[1] - 1
+        starts = A.indptr[:-1][lengths > 0]
+        exponents = np.frexp(A.data)[1] - 1
         middle = np.zeros(len(lengths), dtype=np.int64)
         middle[lengths > 0] = (
             np.minimum.reduceat(exponents, starts) + np.maximum.reduceat(exponents, starts)

@@ -66,7 +66,8 @@ def _cancel(
 ) -> tuple[Terms, Number]:
     """An equation with `variable` taken out, in lowest terms."""
     common = math.gcd(pivot[variable], terms[variable])
-    own_factor, pivot_factor = pivot[variable] // common, terms[variable] // common
+    own_factor = pivot[variable] // common
+    pivot_factor = terms[variable] // common
     combined = {j: own_factor * a for j, a in terms.items()}
     for j, a in pivot.items():
         combined[j] = combined.get(j, 0) - pivot_factor * a

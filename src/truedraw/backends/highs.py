@@ -28,7 +28,8 @@ def load(rows: Rows, lower: Floats, upper: Floats, integer: Bools, **options: An
     always = {"output_flag": False, "small_matrix_value": 1e-12, "large_matrix_value": np.inf}
     for name, value in (always | options).items():
         highs.setOptionValue(name, value)
-    A, (m, n) = rows.A, rows.A.shape
+    A = rows.A
+    m, n = rows.A.shape
     status = highs.passModel(
         *(n, m, A.nnz, int(highspy.MatrixFormat.kRowwise), int(highspy.ObjSense.kMinimize), 0.0),
         *(np.zeros(n), lower, upper, rows.lower, rows.upper),

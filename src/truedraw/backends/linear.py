@@ -120,7 +120,9 @@ class FloatRows:
 def float_rows(rows: Iterable[Linear], size: int) -> FloatRows:
     data: list[float] = []
     columns: list[int] = []
-    starts, low, high = [0], [], []
+    starts = [0]
+    low = []
+    high = []
     for row in rows:
         divisor = float_divisor(row.terms)
         data += [a / divisor for a in row.terms.values()]

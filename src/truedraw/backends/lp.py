@@ -25,7 +25,8 @@ _AT_UPPER = highspy.HighsBasisStatus.kUpper.value
 
 def float_cost(cost: Terms, size: int) -> Floats:
     """The cost as a dense vector, divided by `float_divisor(cost)`."""
-    divisor, dense = float_divisor(cost), np.zeros(size)
+    divisor = float_divisor(cost)
+    dense = np.zeros(size)
     dense[list(cost)] = [a / divisor for a in cost.values()]
     return dense
 
@@ -97,7 +98,8 @@ class Lp:
     def outer_box(self, limits: Limits) -> tuple[Floats, Floats]:
         """Bounds on every feasible point, finite where single rows make them so."""
         if self._outer_box is None:
-            system, rows = self.system, self.system.floats
+            system = self.system
+            rows = self.system.floats
             ends = float_ends(system.lower), float_ends(system.upper)
             self._outer_box = fill_bounds(rows.A, rows.low, rows.high, *ends, limits)
         return self._outer_box

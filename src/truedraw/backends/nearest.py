@@ -73,7 +73,9 @@ def nearest_in_relaxation(
 
     Each LP has the divergence in linear pieces, over a window around the answer before it.
     """
-    nearest, lower, upper = divergence.targets, divergence.lower, divergence.upper
+    nearest = divergence.targets
+    lower = divergence.lower
+    upper = divergence.upper
     if _least_between(model, columns, divergence, nearest, nearest, limits) is not None:
         return nearest
     reach = upper - lower
@@ -125,8 +127,10 @@ def nearest_in_hull(
     Simplicial decomposition: each round adds the feasible point that lies furthest downhill, and
     finds the nearest mixture of the points so far.
     """
-    mip, cost = Mip(model, limits), np.zeros(len(model.names))
-    points, shares = start[None], np.ones(1)
+    mip = Mip(model, limits)
+    cost = np.zeros(len(model.names))
+    points = start[None]
+    shares = np.ones(1)
     for _ in range(_MOST_VERTICES):
         nearest = shares @ points
         cost[columns] = slope = divergence.slope(nearest)
@@ -143,7 +147,8 @@ def nearest_in_hull(
 def _better_mixture(points: Floats, shares: Floats, divergence: Divergence) -> Floats:
     """A Newton step, halved until it does not run far up the other side."""
     means = shares @ points
-    slope, curvature = divergence.slope(means), divergence.curvature(means)
+    slope = divergence.slope(means)
+    curvature = divergence.curvature(means)
     step = _shortest_mixture((points - means + slope / curvature) * np.sqrt(curvature)) - shares
     for _ in range(_MOST_HALVINGS):
         move = step @ points

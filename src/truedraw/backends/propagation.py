@@ -73,7 +73,9 @@ def _sides(
     """The finite sides of the rows that mention an unbounded variable."""
     mentions = np.concatenate([[0], np.cumsum(unbounded[A.indices])])
     rows = np.flatnonzero(np.diff(mentions[A.indptr])).tolist()
-    starts, columns, data = A.indptr.tolist(), A.indices.tolist(), A.data.tolist()
+    starts = A.indptr.tolist()
+    columns = A.indices.tolist()
+    data = A.data.tolist()
     sides = []
     for sign, bounds in ((1, row_upper.tolist()), (-1, row_lower.tolist())):
         for row in limits.checked(rows):

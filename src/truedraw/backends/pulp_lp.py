@@ -55,7 +55,8 @@ def pulp_solver(backend: Any) -> Any:
 class PulpRelaxation:
     def __init__(self, rows: Rows, solver: Any) -> None:
         self.solves = 0
-        self._rows, self._solver = rows, solver
+        self._rows = rows
+        self._solver = solver
         # One multiplier for each finite side: ≥ 0 on an upper side, ≤ 0 on a lower one.
         above, below = (np.flatnonzero(np.isfinite(side)) for side in (rows.upper, rows.lower))
         self._row = np.concatenate([above, below])
@@ -100,7 +101,9 @@ class PulpRelaxation:
         s = [add_variable(dual, f"s{j}", 0, None) for j in free]
         prices = np.concatenate([self._sides - lower @ self._columns, (upper - lower)[free]])
         dual += linear(y + s, prices.tolist())
-        starts, indices, data = self._columns.indptr, self._columns.indices, self._columns.data
+        starts = self._columns.indptr
+        indices = self._columns.indices
+        data = self._columns.data
         for j, slack in zip(free, s, strict=True):
             span = slice(starts[j], starts[j + 1])
             column = linear([*(y[i] for i in indices[span]), slack], [*data[span].tolist(), 1.0])

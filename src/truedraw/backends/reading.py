@@ -117,7 +117,8 @@ class Reading:
         """Each row as an equality, or as an inequality for each of its finite bounds."""
         if not len(rows):
             return []
-        model, A = self.model, self.model.A
+        model = self.model
+        A = self.model.A
         continuous = self.row_sums(~model.integer[A.indices]) > 0
         small = self.row_sums(np.abs(self.data) > MOST_STEPS) == 0
         settled = (self._steps.on_grid | ~(continuous | self._steps.blurred)).all(axis=0)
@@ -184,7 +185,8 @@ class Reading:
 
     def _refuse_blurred(self) -> None:
         """A bound so large that its float has lost the row's last digit cannot be read."""
-        model, A = self.model, self.model.A
+        model = self.model
+        A = self.model.A
         reach = np.maximum(np.abs(model.lower), np.abs(model.upper))
         largest = self.row_sums(np.abs(A.data) * reach[A.indices])
         suspect = self._steps.blurred & self.plain & (self._scale <= _SHORT_SCALE)
@@ -199,9 +201,11 @@ class Reading:
                 raise too_many_digits(model.row_names[row])
 
     def _read_slowly(self, row: int, continuous: bool) -> tuple[Terms, list["_Side | None"]]:
-        model, A = self.model, self.model.A
+        model = self.model
+        A = self.model.A
         span = slice(A.indptr[row], A.indptr[row + 1])
-        columns, floats = A.indices[span].astype(np.int64), A.data[span]
+        columns = A.indices[span].astype(np.int64)
+        floats = A.data[span]
         parts = self._numerators[span], self._denominators[span]
         terms, scale, is_exact = _read_terms(columns, floats, *parts)
         # What the errors of the coefficients, or of a sum of the terms, can add up to.

@@ -92,7 +92,8 @@ class Simplex:
 
     def _broken(self) -> dict[int, int]:
         """The quantities out of bounds: 1 for one that is too high, −1 for too low."""
-        scale, broken = self._values.denominator, {}
+        scale = self._values.denominator
+        broken = {}
         ends = zip(self._values.numerators, self._lower, self._upper, strict=True)
         for quantity, (value, low, high) in enumerate(ends):
             if not isinstance(high, float) and value * high.denominator > high.numerator * scale:

@@ -42,7 +42,8 @@ def read_points(values: Any, names: tuple[str, ...]) -> tuple[Ints, Bools]:
             f"the samples have {frame.shape[1]} columns for {len(names)} variables: "
             "give one row a sample, in the order of samples.names"
         )
-    points, whole = np.empty(frame.shape, dtype=np.int64, order="F"), np.ones(len(frame), bool)
+    points = np.empty(frame.shape, dtype=np.int64, order="F")
+    whole = np.ones(len(frame), bool)
     for j, (_, column) in enumerate(frame.items()):
         numbers = pd.to_numeric(column, errors="coerce").to_numpy(np.float64, na_value=np.nan)
         if not np.isfinite(numbers).all():

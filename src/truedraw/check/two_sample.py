@@ -55,10 +55,12 @@ def _fisher(hits: Floats, totals: Floats, first: Bools) -> Floats:
     """Two-sided p-values, when `hits` of each event's `totals` yeses fall in the first set."""
     from scipy.stats import hypergeom
 
-    size, n = len(first), int(first.sum())
+    size = len(first)
+    n = int(first.sum())
     deviation = (hits - totals * n / size) ** 2 / np.maximum(totals * (size - totals), 1)
     top = np.argsort(-deviation)[:_EXACT]
-    k, law = hits[top].astype(np.int64), (size, totals[top].astype(np.int64), n)
+    k = hits[top].astype(np.int64)
+    law = (size, totals[top].astype(np.int64), n)
     p = np.ones(len(hits))
     p[top] = np.minimum(1, 2 * np.minimum(hypergeom.cdf(k, *law), hypergeom.sf(k - 1, *law)))
     return p
@@ -99,7 +101,9 @@ def _pairs(high: Floats, first: Bools) -> float:
 
     def cells(part: Floats) -> Floats:
         gram = part.T @ part
-        both, left, right = gram[i, j], gram[i, i] - gram[i, j], gram[j, j] - gram[i, j]
+        both = gram[i, j]
+        left = gram[i, i] - gram[i, j]
+        right = gram[j, j] - gram[i, j]
         return np.concatenate([both, left, right, left + right, left + right + both])
 
     p = _fisher(cells(high[first]), cells(high), first)

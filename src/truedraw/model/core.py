@@ -51,7 +51,8 @@ class Model:
             twice = Counter(names).most_common(1)[0][0]
             raise ModelError(f"duplicate variable name {twice!r}: give each variable its own name")
         if not np.isfinite(A.data).all():
-            entries, at = A.tocoo(), np.argmin(np.isfinite(A.data))
+            entries = A.tocoo()
+            at = np.argmin(np.isfinite(A.data))
             raise ModelError(
                 f"the coefficient of {names[entries.col[at]]!r} in row "
                 f"{row_names[entries.row[at]]!r} is NaN or infinite: use a finite number"

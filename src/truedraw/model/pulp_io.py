@@ -95,7 +95,9 @@ def pulp_problem(model: Model) -> Any:
     # Zero terms too: a variable that nothing mentions would not be part of the problem.
     objective = linear(variables, (sign * model.objective + 0.0).tolist())
     problem += objective + sign * model.objective_constant
-    starts, columns, data = model.A.indptr, model.A.indices.tolist(), model.A.data.tolist()
+    starts = model.A.indptr
+    columns = model.A.indices.tolist()
+    data = model.A.data.tolist()
     taken: set[str] = set()
     for i, name in enumerate(model.row_names):
         span = slice(starts[i], starts[i + 1])

@@ -39,7 +39,8 @@ class IntegerForm:
 
         Once known they are open to every compiler, but each sample then has to carry them.
         """
-        known, program = self.relaxed.size, self.joint.program
+        known = self.relaxed.size
+        program = self.joint.program
         if program.size == known:
             return self.columns[:0]
         given = (np.arange(program.size) < known).astype(np.uint8)
@@ -54,7 +55,8 @@ def integer_form(
     model = reading.model
     reach = np.maximum(np.abs(lower), np.abs(upper))
     bounded = rest.hidden & model.integer & (reach <= LARGEST)
-    known, others = np.flatnonzero(rest.known), np.flatnonzero(rest.hidden & ~bounded)
+    known = np.flatnonzero(rest.known)
+    others = np.flatnonzero(rest.hidden & ~bounded)
     integers = np.concatenate([known, np.flatnonzero(bounded)])
     columns = np.concatenate([integers, others])
     origin = np.zeros(len(lower))
@@ -79,7 +81,9 @@ def integer_form(
     if rows := [*rest.rows, *reading.linears(slow, limits)]:
         position = np.zeros(len(lower), dtype=np.int64)
         position[columns] = np.arange(len(columns))
-        places, starts, whole_tops = position.tolist(), _whole(origin), _whole(tops)
+        places = position.tolist()
+        starts = _whole(origin)
+        whole_tops = _whole(tops)
         ends = (lower - origin)[columns].tolist(), (upper - origin)[columns].tolist()
         for given in limits.checked(rows):
             row = given.shifted(starts).renumbered(places)

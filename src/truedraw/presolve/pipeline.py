@@ -118,7 +118,8 @@ class Presolved:
 
     def _weights(self, log_weight: Floats) -> tuple[Floats, float]:
         weight, constant = self._projection.fold(log_weight)
-        known, hidden = weight[self.known], weight[self._hidden]
+        known = weight[self.known]
+        hidden = weight[self._hidden]
         c = np.concatenate([known @ self._change.matrix, hidden])
         return c, constant + float(known @ self._change.offset + hidden @ self._hidden_origin)
 

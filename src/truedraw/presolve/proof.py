@@ -49,7 +49,8 @@ def _refute(rows: list[Row], box: list[Range], depth: int) -> bool:
         if slack < 0:
             return True
         for j, a in terms:
-            (low, high), room = box[j], slack // abs(a)
+            low, high = box[j]
+            room = slack // abs(a)
             box[j] = (low, min(high, low + room)) if a > 0 else (max(low, high - room), high)
     binary = [j for j, (low, high) in enumerate(box) if high - low == 1]
     if not depth or not binary:

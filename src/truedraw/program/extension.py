@@ -94,7 +94,8 @@ class Extension(HasTransients):
             self.solves += 1
             key = low.tobytes() + high.tobytes()
             if (value := self._known.get(key)) is None:
-                system, point = self.system(limits), low.tolist()
+                system = self.system(limits)
+                point = low.tolist()
                 if not len(self.weight) and (low == high).all():
                     value = 0.0 if all(row.holds(point) for row in system.rows) else -np.inf
                 else:

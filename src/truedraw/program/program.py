@@ -89,7 +89,8 @@ class Program:
 
     def substitute(self, change: "Substitution") -> "Program":
         """The same rows in the new variables."""
-        A, shift = self.A @ change.matrix, self.A @ change.offset
+        A = self.A @ change.matrix
+        shift = self.A @ change.offset
         A.eliminate_zeros()
         A.sort_indices()
         return Program(A, self.row_lower - shift, self.row_upper - shift, change.upper)

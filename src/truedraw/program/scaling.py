@@ -73,7 +73,9 @@ def has_same_points(whole: WholeRow, row: Linear, upper: Sequence[int]) -> bool:
 def as_program(rows: Iterable[WholeRow], upper: Floats, limits: Limits) -> Program:
     data: list[int] = []
     columns: list[int] = []
-    starts, low, high = [0], [], []
+    starts = [0]
+    low = []
+    high = []
     for row in limits.checked(rows):
         data += row.terms.values()
         columns += row.terms
@@ -111,7 +113,9 @@ def _span(terms: Terms, upper: Sequence[int]) -> int:
 
 def _shortened(row: WholeRow, upper: Sequence[int]) -> WholeRow:
     """The same points, with a big M cut down to what matters, and in lowest terms."""
-    terms, low, high = row.terms, row.low, row.high
+    terms = row.terms
+    low = row.low
+    high = row.high
     if low > high:
         return WholeRow({}, 1, 0)
     least, most = _activity(terms, upper)

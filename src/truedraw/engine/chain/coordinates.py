@@ -42,7 +42,8 @@ class Coordinates:
 
 
 def free_coordinates(program: Program, limits: Limits) -> Coordinates:
-    A, width = program.A, program.row_upper - program.row_lower
+    A = program.A
+    width = program.row_upper - program.row_lower
     has_wide = row_sums(A, program.upper[A.indices] > 1) > 0
     rows = np.flatnonzero(has_wide & (_NARROW * width < program.upper.max(initial=0)))
     if len(rows):
@@ -98,8 +99,10 @@ class _Elimination:
         self.solved[pivot] = row
 
     def coordinates(self) -> Coordinates:
-        program, kept = self._program, np.flatnonzero(self._upper > 0)
-        pivots, rows = list(self.solved), list(self.solved.values())
+        program = self._program
+        kept = np.flatnonzero(self._upper > 0)
+        pivots = list(self.solved)
+        rows = list(self.solved.values())
         matrix = _matrix(self._terms)[:, kept]
         change = Substitution(matrix, np.array(self._offset, dtype=float), self._upper[kept])
 
@@ -125,7 +128,9 @@ class _Elimination:
         return sum(1 + self._column_sizes[user] for user in self._users[variable])
 
     def _substituted(self, row: int) -> tuple[Terms, int]:
-        A, terms, constant = self._program.A, defaultdict[int, int](int), 0
+        A = self._program.A
+        terms = defaultdict[int, int](int)
+        constant = 0
         entries = slice(A.indptr[row], A.indptr[row + 1])
         for x, a in zip(A.indices[entries].tolist(), map(int, A.data[entries]), strict=True):
             constant += a * self._offset[x]
@@ -134,7 +139,8 @@ class _Elimination:
         return {y: a for y, a in terms.items() if a}, constant
 
     def _replace(self, pivot: int, replacement: Terms, constant: int) -> None:
-        users, self._users[pivot] = self._users[pivot], set()
+        users = self._users[pivot]
+        self._users[pivot] = set()
         for x in users:
             terms = self._terms[x]
             factor = terms.pop(pivot)

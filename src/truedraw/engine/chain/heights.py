@@ -30,7 +30,8 @@ def best_height(penalties: Penalties, walk: Walk, work: float) -> Penalties:
     for height in heights:
         other_speed, other = _trial(penalties.resized(height), walk, work)
         if other_speed > speed:
-            speed, best = other_speed, other
+            speed = other_speed
+            best = other
     return best
 
 

@@ -79,7 +79,8 @@ class HiddenWalker:
     ) -> Stretch:
         histogram = np.zeros(penalties.height + 2, dtype=np.int64)
         records: list[Ints] = []
-        work, accepted = 0.0, 0
+        work = 0.0
+        accepted = 0
         while len(records) < orders.count and work < orders.budget:
             # Lengths vary, so that a corner that only short leaps can leave is no trap.
             self._leap = self._leap or 1 + int(rng.integers(2 * self.hidden.leap))

@@ -81,7 +81,8 @@ class Landscape:
 
     @cached_property
     def kernel(self) -> kernels.Landscape:
-        mending, sides = self.mending(), self.program.sides
+        mending = self.mending()
+        sides = self.program.sides
         gate_rows = [np.unique(sides[list(rule.rows)]) for rule in self.gates.values()]
         return kernels.Landscape(
             self.program.compiled(),
@@ -128,7 +129,8 @@ def _row_multipliers(program: Program, c: Floats, limits: Limits) -> Floats:
     """One for each row: positive where it presses on its upper bound, negative on its lower."""
     if not program.A.nnz:
         return np.zeros(len(program.row_lower))
-    rows, sides = program.inequalities, program.sides
+    rows = program.inequalities
+    sides = program.sides
     slack = _TILT_SLACK * (program.row_lower < program.row_upper)[sides]
     multipliers = tilt_product(Inequalities(rows.G, rows.h + slack), c, program.upper, limits)
     multipliers[np.isfinite(program.row_upper).sum() :] *= -1
@@ -137,7 +139,8 @@ def _row_multipliers(program: Program, c: Floats, limits: Limits) -> Floats:
 
 def _units(program: Program, rates: Floats) -> Floats:
     """How far a typical step moves each row, but no more than the range between its bounds."""
-    A, (least, most) = program.A, program.activity
+    A = program.A
+    least, most = program.activity
     # The standard deviation of a geometric, or of a uniform if that is less.
     spread = 1 / np.maximum(np.abs(rates), np.sqrt(12) / program.upper)
     step = np.maximum(1, spread / _STEPS_A_SPREAD)

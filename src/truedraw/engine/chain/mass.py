@@ -57,7 +57,9 @@ def _annealed(chains: Chains, work: float, rng: np.random.Generator, limits: Lim
     first = chains.walk(chains.penalties, watch, rng, limits)
     steps = work * sum(s.histogram.sum() for s in first) / sum(s.work for s in first)
     blends, each = annealer.schedule(steps)
-    forward, backward, histograms = [], [], []
+    forward = []
+    backward = []
+    histograms = []
     for _ in range(_ROUNDS):
         histograms += [
             stretch.histogram for stretch in chains.walk(chains.penalties, watch, rng, limits)
@@ -106,7 +108,8 @@ def bennett(forward: Floats, backward: Floats) -> Estimate:
 
 def _feasible(histograms: Ints) -> Estimate:
     """The log of the share of steps that are feasible. `histograms` has a row a stretch."""
-    feasible, steps = histograms[:, 0], histograms.sum(axis=1)
+    feasible = histograms[:, 0]
+    steps = histograms.sum(axis=1)
     if not feasible.any():
         raise LimitError("the chains stayed among infeasible points")
     share = feasible.sum() / steps.sum()
@@ -141,7 +144,9 @@ class _Annealer:
 
     def _potentials(self, point: Ints, blends: Floats, each: int) -> Floats:
         chain = start_chain(self.landscape, self._penalties, point, self._rng)
-        pieces, done, size = [], 0, 1
+        pieces = []
+        done = 0
+        size = 1
         while done < len(blends):
             self._limits.check_time()
             before = chain.work

@@ -89,5 +89,6 @@ def _from_constants(
 
 def _leverage(space: Space) -> Floats:
     """The breach that changing each variable can cause. A switch between wells has a large one."""
-    A, units = space.landscape.program.A, space.landscape.units
+    A = space.landscape.program.A
+    units = space.landscape.units
     return np.bincount(A.indices, np.abs(A.data) / units[entry_rows(A)], A.shape[1]).astype(float)

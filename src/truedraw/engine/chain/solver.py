@@ -34,7 +34,8 @@ def point_beyond(
     space: Space, form: Floats, least: float, nodes: int, rng: np.random.Generator, limits: Limits
 ) -> Ints | None:
     """A feasible point y with form·y ≥ least, if so many nodes find one."""
-    system, inverse = space.target.system(limits), space.coordinates.inverse
+    system = space.target.system(limits)
+    inverse = space.coordinates.inverse
     terms, scale = read_form(-np.asarray(form @ inverse.matrix))
     beyond = Linear(terms, scale * exact(float(form @ inverse.offset) - least))
     narrowed = replace(system, rows=[*system.rows, beyond])

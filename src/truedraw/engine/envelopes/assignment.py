@@ -76,7 +76,9 @@ def _choosers(A: Matrix, owner: Ints, copies: np.ndarray) -> float:
 
 def _disjoint_rows(A: Matrix, usable: Bools) -> Ints:
     """Each variable's row, or -1. The variable with the fewest rows left chooses first."""
-    owner, columns, lengths = np.full(A.shape[1], -1), A.T.tocsr(), np.diff(A.indptr)
+    owner = np.full(A.shape[1], -1)
+    columns = A.T.tocsr()
+    lengths = np.diff(A.indptr)
     for _ in range(_MOST_PLACES):
         if not usable.any():
             break

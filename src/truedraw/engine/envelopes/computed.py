@@ -57,7 +57,8 @@ class Computed:
     """The determined variables of a program. Arrays have a row a variable and a column a box."""
 
     def __init__(self, program: Program, definitions: dict[int, Definition]) -> None:
-        rows, self._upper = program.inequalities, program.upper[:, None]
+        rows = program.inequalities
+        self._upper = program.upper[:, None]
         self.drawn = np.setdiff1d(np.arange(program.size), list(definitions))
         self.gates = np.array([j for j, d in definitions.items() if d.is_gate], dtype=int)
         owner = np.full(len(rows), -1)
@@ -67,7 +68,8 @@ class Computed:
         self._own = row_sums(rows.G, rows.G.data * own)
         self._others = Inequalities(with_data(rows.G, rows.G.data * ~own), rows.h)
         self.pins_gate = np.isin(owner, self.gates)
-        groups, rises = defaultdict(list), (self._own > 0).tolist()
+        groups = defaultdict(list)
+        rises = (self._own > 0).tolist()
         for j, d in definitions.items():
             above = [i for i in d.rows if rises[i]]
             below = [i for i in d.rows if not rises[i]]
@@ -77,7 +79,8 @@ class Computed:
         self.depth = len(self._layers)
 
         # A gate with one parent is a threshold; splitting the parent at `cut` decides it.
-        G, single = self._others.G, self.pins_gate & (np.diff(rows.G.indptr) == 2)
+        G = self._others.G
+        single = self.pins_gate & (np.diff(rows.G.indptr) == 2)
         slope = row_sums(G, G.data)
         at = np.flatnonzero(single & (slope > 0))
         at = at[[len(definitions[j].parents) == 1 for j in owner[at]]]
@@ -118,7 +121,8 @@ class Computed:
         """Whole boxes from the ranges of the drawn variables, before `narrow`."""
         whole = np.repeat(self._upper, lower.shape[1], axis=1)
         bottom = np.zeros_like(whole)
-        bottom[self.drawn], whole[self.drawn] = lower, upper
+        bottom[self.drawn] = lower
+        whole[self.drawn] = upper
         return bottom, whole
 
     def narrow(self, lower: Floats, upper: Floats) -> None:
@@ -157,10 +161,13 @@ class Computed:
                     for side, limits in ((layer.above, above), (layer.below, below))
                 )
                 mixtures.append((layer, up, down, gap))
-        rates, offset, loose = rates.copy(), np.zeros(rates.shape[1]), np.zeros_like(rates)
+        rates = rates.copy()
+        offset = np.zeros(rates.shape[1])
+        loose = np.zeros_like(rates)
         for layer, above, below, gap in reversed(mixtures):
             at = layer.variables
-            own, rates[at] = rates[at], 0
+            own = rates[at]
+            rates[at] = 0
             loose[at] = np.abs(own) * gap
             for side, share, end in (
                 (layer.above, above * np.maximum(own, 0), upper[at]),

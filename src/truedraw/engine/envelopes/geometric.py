@@ -22,7 +22,8 @@ def log_mass(rates: Floats, lower: Floats, upper: Floats) -> Floats:
 
 
 def mean(rates: Floats, lower: Floats, upper: Floats) -> Floats:
-    a, count = _steepness(rates), upper - lower + 1
+    a = _steepness(rates)
+    count = upper - lower + 1
     steps = count * np.exp(-a * count) / np.expm1(-a * count) - np.exp(-a) / np.expm1(-a)
     nearly_flat = (count - 1) * (0.5 - a * (count + 1) / 12)  # where the line above cancels
     steps = np.clip(np.where(a * count < _NEARLY_FLAT, nearly_flat, steps), 0, count - 1)
@@ -31,7 +32,8 @@ def mean(rates: Floats, lower: Floats, upper: Floats) -> Floats:
 
 def draw(rates: Floats, lower: Floats, upper: Floats, rng: np.random.Generator) -> Floats:
     """The three arrays have the same shape."""
-    a, count = _steepness(rates), upper - lower + 1
+    a = _steepness(rates)
+    count = upper - lower + 1
     steps = _steps(a, count, rng)
     if count.max(initial=0) > _BLOCK:
         # One uniform number cannot resolve a huge range: keep its block, and draw again inside.

@@ -147,7 +147,8 @@ def log_h(r: Floats) -> Floats:
 
 def _balanced(assignment: Assignment, rates: Floats) -> tuple[Floats, float]:
     """Sinkhorn's weights, whose sums are all near 1; and ln of the factor each assignment lost."""
-    stand_in, no_variable = 0, -np.inf
+    stand_in = 0
+    no_variable = -np.inf
     logs = np.r_[rates, stand_in, no_variable][assignment.variable]
     lost = 0.0
     for axis in (0, 1):

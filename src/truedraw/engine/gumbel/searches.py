@@ -19,6 +19,7 @@ from truedraw.model import Floats
 from truedraw.program.target import Target
 
 _PLANNING_SHARE = 1 / 3  # of an anytime run
+_FAR_OFF = 1e300  # a stop that never comes, but is finite, so that the limit on nodes applies
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,7 @@ class Searches:
         limits = replace(limits, deadline=math.inf) if anytime else limits
         search = Search(self.target, self.envelope, self.backend, self.plain, limits, tally)
         for done in range(n):
-            share = min(time.time() + (stop - time.time()) / (n - done), 1e300)
+            share = min(time.time() + (stop - time.time()) / (n - done), _FAR_OFF)
             top = search.top(k, rng, share if anytime else math.inf)
             if self.fallback is not None and not top.points:
                 top = Top([self.fallback], [-math.inf], math.inf)

@@ -82,7 +82,8 @@ class Builder:
 
     def at_least(self, column: int, k: int) -> Literal:
         """The literal [x ≥ k], for 0 < k ≤ the upper bound of x."""
-        x, upper = column + 1, self._upper[column]
+        x = column + 1
+        upper = self._upper[column]
         if upper == 1:
             return x
         name = f"{self._names[column]}>={k}"

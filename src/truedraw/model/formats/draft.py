@@ -107,8 +107,8 @@ class Draft:
             if first is not column:
                 raise error(
                     column.line,
-                    f"{brief(column.name)!a} looks like {brief(first.name)!a} on line {first.line}, "
-                    "but has other characters: type them the same, or rename one",
+                    f"{brief(column.name)!a} looks like {brief(first.name)!a} on line "
+                    f"{first.line}, but has other characters: type them the same, or rename one",
                 )
 
     def _dummy(self) -> list[int]:

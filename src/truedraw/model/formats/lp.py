@@ -337,8 +337,8 @@ class _Reader:
             if (name := digits.lstrip("0123456789.")) in self.draft.position:
                 raise error(
                     line,
-                    f"{brief(digits)!r} may be a number or a multiple of {brief(name)!r}: put a space "
-                    "before the variable, or write the number in full",
+                    f"{brief(digits)!r} may be a number or a multiple of {brief(name)!r}: put a "
+                    "space before the variable, or write the number in full",
                 )
 
 

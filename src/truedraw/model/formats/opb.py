@@ -116,7 +116,8 @@ def _statement(tokens: list[tuple[int, str]]) -> _Statement:
         if len(tokens) < 2 or tokens[-2][1] not in (">=", "<=", "="):
             found = " ".join(token for _, token in tokens[-2:])
             raise expected(tokens[-1][0], "'>=', '<=' or '=' and an integer before ';'", found)
-        body, kind = tokens[:-2], tokens[-2][1]
+        body = tokens[:-2]
+        kind = tokens[-2][1]
         side = integer(tokens[-1][1], tokens[-1][0], "an integer", -EXACT, EXACT)
     terms: list[tuple[int, list[str]]] = []
     for line, token in body:

@@ -85,7 +85,8 @@ def _scope(tokens: _Tokens, sizes: list[int]) -> list[int]:
 
 
 def _table(tokens: _Tokens, shape: list[int]) -> Floats:
-    size, claimed = math.prod(shape), tokens.word("the size of a table")
+    size = math.prod(shape)
+    claimed = tokens.word("the size of a table")
     if claimed != str(size):
         raise expected(tokens.line, f"the size of a full table, {size}", claimed)
     entries = [weight(tokens.word("a table entry"), tokens.line) for _ in range(size)]

@@ -32,7 +32,8 @@ class Builder:
     @contextmanager
     def at(self, place: str) -> Iterator[None]:
         """Name the rows that are added, and any error, after a part of the user's model."""
-        outer, self._place = self._place, place
+        outer = self._place
+        self._place = place
         try:
             yield
         except ModelError as error:

@@ -104,7 +104,8 @@ class Encoder(Builder):
         """If it is new, its rows also keep k inside the runs."""
         if grid.terms in self._one_hots:
             return self._one_hots[grid.terms]
-        k, size = grid.k, self.finite(grid.k, _size(runs))
+        k = grid.k
+        size = self.finite(grid.k, _size(runs))
         check_size(size)
         values = members(runs)
         if size == grid.size == 1:
@@ -146,7 +147,8 @@ class Encoder(Builder):
 
     def _require_run(self, grid: Grid, run: Span, when: Sequence[Linear]) -> None:
         """Each literal of `when` that is 0 moves a side as far as k can go: that is the big M."""
-        k, (start, end) = grid.k, run
+        k = grid.k
+        start, end = run
         if (start, end) == (grid.low, grid.high):
             return
         if not when:

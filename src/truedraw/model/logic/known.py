@@ -88,7 +88,8 @@ class Known:
                 self._watching[j].append(row)
                 self._again[row] = None
         while self._again:
-            rows, self._again = self._again, {}
+            rows = self._again
+            self._again = {}
             for row in rows:
                 self._learn(row)
 

@@ -76,8 +76,10 @@ class _Reader:
         self._constraints = list(proto.constraints)
 
     def model(self) -> Model:
-        encoder, proto = self._encoder, self._proto
-        names, domains = _names(proto), []
+        encoder = self._encoder
+        proto = self._proto
+        names = _names(proto)
+        domains = []
         for name, variable in zip(names, proto.variables, strict=True):
             domains.append(domain := _intervals(variable.domain))
             if _is_constant(variable):
@@ -133,13 +135,15 @@ class _Reader:
             case "element":
                 return self._element(body)
             case "table":
-                items, values = self._items(body), list(body.values)
+                items = self._items(body)
+                values = list(body.values)
                 rows = [values[i : i + len(items)] for i in range(0, len(values), len(items) or 1)]
                 allowed = constraints.table(encoder, items, rows)
                 return negation(allowed) if body.negated else allowed
             case "automaton":
                 columns = body.transition_tail, body.transition_label, body.transition_head
-                moves, items = zip(*columns, strict=True), self._items(body)
+                moves = zip(*columns, strict=True)
+                items = self._items(body)
                 start = body.starting_state
                 return constraints.automaton(encoder, items, moves, start, body.final_states)
             case "inverse":
@@ -157,7 +161,8 @@ class _Reader:
                 sides = self._tasks(body.x_intervals), self._tasks(body.y_intervals)
                 return constraints.no_overlap_2d(encoder, list(zip(*sides, strict=True)))
             case "cumulative":
-                tasks, capacity = self._tasks(body.intervals), self._expression(body.capacity)
+                tasks = self._tasks(body.intervals)
+                capacity = self._expression(body.capacity)
                 demands = [self._expression(demand) for demand in body.demands]
                 return constraints.cumulative(encoder, tasks, demands, capacity)
         raise unsupported(f"CP-SAT's {kind} constraint")
@@ -184,7 +189,8 @@ class _Reader:
         tasks = []
         for constraint in map(self._constraints.__getitem__, indices):
             present = self._encoder.truth(Every(self._literals(constraint.enforcement_literal)))
-            start, size = constraint.interval.start, constraint.interval.size
+            start = constraint.interval.start
+            size = constraint.interval.size
             tasks.append(Task(self._expression(start), self._expression(size), present))
         return tasks
 

@@ -110,13 +110,16 @@ class _Reader:
         """As in CPMpy, an expression with no value makes the nearest condition around it false."""
         if isinstance(node, _NumVarImpl | BoolVal) or not isinstance(node, Expression):
             return self._value(node)
-        outer, self._needs = self._needs, []
+        outer = self._needs
+        self._needs = []
         condition = self._meaning(node)
-        needs, self._needs = self._needs, outer
+        needs = self._needs
+        self._needs = outer
         return Every([*needs, condition]) if needs else condition
 
     def _meaning(self, node: Any) -> Condition:
-        encoder, args = self._encoder, node.args
+        encoder = self._encoder
+        args = node.args
         match node.name:
             case "==" | "!=" | "<=" | "<" | ">=" | ">":
                 return self._comparison(node.name, *args)
@@ -160,7 +163,8 @@ class _Reader:
             and getattr(left, "name", "") in ("abs", "max")
             and (not isinstance(left, _NumVarImpl))
         ):
-            items, limit = self._items(left.args), self._value(right)
+            items = self._items(left.args)
+            limit = self._value(right)
             items += [-items[0]] if left.name == "abs" else []
             return Every([compare(item, limit) for item in items])
         first, second = self._value(left), self._value(right)
@@ -191,7 +195,8 @@ class _Reader:
         if not hasattr(node, "name"):
             return constant(node)
         if id(node) not in self._values:  # an expression that is used twice gets its helpers once
-            outer, self._needs = self._needs, []
+            outer = self._needs
+            self._needs = []
             is_condition = isinstance(node, Expression) and node.is_bool()
             value = self._encoder.truth(self._condition(node)) if is_condition else self._sum(node)
             self._values[id(node)] = node, value, self._needs

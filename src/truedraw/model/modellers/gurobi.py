@@ -85,7 +85,8 @@ class _Reader:
         ]
 
     def model(self) -> Model:
-        encoder, problem = self._encoder, self._problem
+        encoder = self._encoder
+        problem = self._problem
         for row in problem.getConstrs():
             with encoder.at(row.ConstrName):
                 encoder.add_row(self._sum(problem.getRow(row)), *_sides(row.Sense, row.RHS))
@@ -101,7 +102,8 @@ class _Reader:
             return encoder.model(objective, maximise=problem.ModelSense == GRB.MAXIMIZE)
 
     def _variable(self, name: str, variable: Any, is_binary: bool) -> Linear:
-        encoder, kind = self._encoder, variable.VType
+        encoder = self._encoder
+        kind = variable.VType
         lower, upper = _bound(variable.LB), _bound(variable.UB)
         if is_binary or kind == GRB.BINARY:
             lower, upper = max(lower, 0), min(upper, 1)
@@ -128,7 +130,9 @@ class _Reader:
         for is_ready in (is_discrete, is_bounded, lambda _: True):
             count = None
             while count != len(waiting):
-                count, candidates, waiting = len(waiting), waiting, []
+                count = len(waiting)
+                candidates = waiting
+                waiting = []
                 for function in candidates:
                     if all(map(is_ready, self._arguments(function))):
                         self._add_function(function)
@@ -136,7 +140,8 @@ class _Reader:
                         waiting.append(function)
 
     def _arguments(self, function: _General) -> list[Linear]:
-        kind, parts = function.kind, function.parts
+        kind = function.kind
+        parts = function.parts
         listed = [parts[1]] if kind == GRB.GENCONSTR_ABS else parts[1]
         arguments = [self._variables[variable.index] for variable in listed]
         if kind in (GRB.GENCONSTR_MAX, GRB.GENCONSTR_MIN) and abs(parts[2]) < _NO_BOUND:
@@ -144,7 +149,8 @@ class _Reader:
         return arguments
 
     def _add_function(self, function: _General) -> None:
-        encoder, arguments = self._encoder, self._arguments(function)
+        encoder = self._encoder
+        arguments = self._arguments(function)
         with encoder.at(function.name):
             match function.kind:
                 case GRB.GENCONSTR_AND:
@@ -168,7 +174,8 @@ class _Reader:
             self._encoder.require(row, [literal if value else 1 - literal])
 
     def _sum(self, expression: Any) -> Linear:
-        terms, columns = [], self._variables
+        terms = []
+        columns = self._variables
         if isinstance(expression, gurobipy.QuadExpr):
             for k in range(expression.size()):
                 factors = [columns[x.index] for x in (expression.getVar1(k), expression.getVar2(k))]
@@ -181,7 +188,8 @@ class _Reader:
 
 
 def _general(problem: Any, constraint: Any) -> _General:
-    name, kind = constraint.GenConstrName, constraint.GenConstrType
+    name = constraint.GenConstrName
+    kind = constraint.GenConstrType
     if kind not in _GETTERS:
         types = {getattr(GRB, each): each for each in dir(GRB) if each.startswith("GENCONSTR_")}
         raise unsupported(f"Gurobi's {types.get(kind, kind)} constraint ({name})")

@@ -129,13 +129,15 @@ class _Reader:
             self._add_block(disjunct, [indicator])
 
     def _column(self, variable: Any) -> Linear:
-        encoder, variable = self._encoder, _carrier(variable)
+        encoder = self._encoder
+        variable = _carrier(variable)
         if id(variable) in self._columns:
             return self._columns[id(variable)]
         name = variable.name
         is_boolean = isinstance(variable, BooleanVarData)
         lower, upper = (0, 1) if is_boolean else _bounds(variable)
-        integer, values = is_boolean or variable.is_integer(), None
+        integer = is_boolean or variable.is_integer()
+        values = None
         if variable.fixed:
             if variable.value is None:
                 raise ModelError(f"{name!r} is fixed, but has no value: give it one")
@@ -168,7 +170,8 @@ class _Reader:
             return self._column(node)
         if not hasattr(node, "args"):
             return constant(bool(pyo.value(node)))
-        encoder, args = self._encoder, node.args
+        encoder = self._encoder
+        args = node.args
         match node:
             case logical_expr.AndExpression():
                 return Every([self._condition(each) for each in args])
@@ -222,7 +225,8 @@ class _Reader:
         return weighted((number(a), x) for a, x in [*terms, (form.constant, constant(1))])
 
     def _nonlinear(self, node: Any) -> Linear:
-        encoder, args = self._encoder, node.args
+        encoder = self._encoder
+        args = node.args
         match node:
             case numeric_expr.SumExpression():
                 return total(self._values(args))
