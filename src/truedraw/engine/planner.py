@@ -22,7 +22,7 @@ from truedraw.engine.refiners.matching import Matcher
 from truedraw.engine.refiners.protocol import Refiner
 from truedraw.engine.refiners.relaxing import Relaxer
 from truedraw.engine.refiners.splitting import Splitter
-from truedraw.engine.schedule import next_in_turn, room_for
+from truedraw.engine.schedule import next_in_turn, room_for, turn
 from truedraw.engine.structure import Structure
 from truedraw.model import Floats
 from truedraw.program.target import Target
@@ -159,7 +159,9 @@ class Planner:
             if refiner is None:
                 return False
             planning = self.spent + refiner.next_work
-            if self._finish(owed, surcharge) <= planning + self._least_finish(owed, surcharge):
+            # Once only poor prospects are left, their turns come later than the planning's end.
+            stake = max(planning, turn(refiner, self._lag(refiner, surcharge)))
+            if self._finish(owed, surcharge) <= stake + self._least_finish(owed, surcharge):
                 break
             if planning > most_work and self._trials:
                 return False

@@ -15,17 +15,16 @@ _MOST_HANDICAP = 64.0
 _IDLE_SHARE = 0.25  # of the memory, that unfinished work may hold while it waits
 
 
+def turn(refiner: Refiner, lag: float = 1.0) -> float:
+    """Its work after its next step, times its handicap. `lag` is a further one, from its past."""
+    handicap = min(max(refiner.handicap * lag, _LEAST_HANDICAP), _MOST_HANDICAP)
+    return (refiner.spent + refiner.next_work) * handicap
+
+
 def next_in_turn(refiners: Sequence[R], lag: Callable[[R], float] = lambda _: 1.0) -> R | None:
-    """The one that will have had the least work after its step, for what it deserves.
-
-    `lag` is a further handicap, from how it has done. None if no refiner has a step left.
-    """
-
-    def turn(refiner: R) -> float:
-        handicap = min(max(refiner.handicap * lag(refiner), _LEAST_HANDICAP), _MOST_HANDICAP)
-        return (refiner.spent + refiner.next_work) * handicap
-
-    return min((r for r in refiners if r.next_work < math.inf), key=turn, default=None)
+    """The one with the earliest turn; None if no refiner has a step left."""
+    able = (refiner for refiner in refiners if refiner.next_work < math.inf)
+    return min(able, key=lambda refiner: turn(refiner, lag(refiner)), default=None)
 
 
 def room_for(refiner: Refiner, refiners: Sequence[Refiner], limits: Limits) -> Limits:

@@ -21,7 +21,7 @@ from truedraw.program.target import Target
 _FIRST_EDGES = 2**8  # of one join
 _GROWTH = 6
 _EDGE_BYTES = 64  # while a graph is built and weighed, and the one before it is still in use
-_TRIED_SHAPES = (6, 3, 2, 2)  # at the first sizes, since the bound that ranks them is rough
+_TRIED_SHAPES = (3, 2, 2)  # at the second size and on, since the bound that ranks them is rough
 _CLOSE_NATS = 1.0  # a shape is dropped if its cost is this far behind the best,
 _CLOSE_SHARE = 0.5  # and besides by this share of what the best has just gained
 _DRAWS = 256
@@ -115,8 +115,8 @@ class Relaxer:
             log_costs[shape] = built.log_cost
             can_grow |= not short_of_memory
             best = min(best, built, key=lambda one: one.log_cost)
-        self._level += 1
         most = _TRIED_SHAPES[self._level] if self._level < len(_TRIED_SHAPES) else 1
+        self._level += 1
         ranked = sorted(log_costs, key=log_costs.__getitem__)[:most]
         behind = _CLOSE_NATS + _CLOSE_SHARE * (log_cost_before - best.log_cost)
         self._shapes = [s for s in ranked if log_costs[s] <= log_costs[ranked[0]] + behind]
