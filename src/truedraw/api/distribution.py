@@ -13,8 +13,9 @@ from scipy.sparse import csr_array
 
 from truedraw._errors import InfeasibleError, ModelError
 from truedraw._limits import Limits
+from truedraw.api.columns import Columns, is_by_variable, with_declared
 from truedraw.api.options import Options
-from truedraw.api.variables import Columns, is_by_variable, references, with_declared
+from truedraw.api.variables import references
 from truedraw.api.within import near_optimal
 from truedraw.backends.conflict import infeasible_error
 from truedraw.engine import totals

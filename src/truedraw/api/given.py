@@ -10,8 +10,8 @@ import numpy as np
 from truedraw._errors import InfeasibleError, ModelError
 from truedraw._limits import Limits
 from truedraw.api.blocks import Block
+from truedraw.api.columns import Columns
 from truedraw.api.distribution import Distribution, naming_conflicts
-from truedraw.api.variables import Columns
 from truedraw.model import Model
 
 # Sifting goes on while about one draw in this many is kept. For rarer conditions, preparing the

@@ -15,8 +15,9 @@ import numpy as np
 
 from truedraw._errors import ModelError
 from truedraw._limits import Limits
+from truedraw.api.columns import Columns
 from truedraw.api.distribution import Distribution, naming_conflicts
-from truedraw.api.variables import ByVariable, Columns
+from truedraw.api.variables import ByVariable
 from truedraw.api.weights import Fit, Tilted, fit_exactly, fit_from_samples
 from truedraw.model import Floats, Ints
 

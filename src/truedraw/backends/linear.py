@@ -118,18 +118,22 @@ class FloatRows:
 
 
 def float_rows(rows: Iterable[Linear], size: int) -> FloatRows:
+    return divided_rows(((r.terms, r.low, r.high, float_divisor(r.terms)) for r in rows), size)
+
+
+def divided_rows(rows: Iterable[tuple[Terms, End, End, int]], size: int) -> FloatRows:
+    """From each row's terms, its two ends, and what to divide them by."""
     data: list[float] = []
     columns: list[int] = []
     starts = [0]
     low = []
     high = []
-    for row in rows:
-        divisor = float_divisor(row.terms)
-        data += [a / divisor for a in row.terms.values()]
-        columns += row.terms
+    for terms, least, most, divisor in rows:
+        data += [a / divisor for a in terms.values()]
+        columns += terms
         starts.append(len(columns))
-        low.append(as_float(row.low, divisor))
-        high.append(as_float(row.high, divisor))
+        low.append(as_float(least, divisor))
+        high.append(as_float(most, divisor))
     entries = np.array(data, dtype=float), np.array(columns, dtype=int), np.array(starts)
     A = csr_array(entries, shape=(len(low), size))
     A.sort_indices()

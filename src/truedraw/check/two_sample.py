@@ -102,8 +102,8 @@ def _pairs(high: Floats, first: Bools) -> float:
     def cells(part: Floats) -> Floats:
         gram = part.T @ part
         both = gram[i, j]
-        left = gram[i, i] - gram[i, j]
-        right = gram[j, j] - gram[i, j]
+        left = gram[i, i] - both
+        right = gram[j, j] - both
         return np.concatenate([both, left, right, left + right, left + right + both])
 
     p = _fisher(cells(high[first]), cells(high), first)

@@ -12,11 +12,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
 
-import numpy as np
-from scipy.sparse import csr_array
-
 from truedraw._limits import Limits
-from truedraw.backends.linear import Linear, Terms, as_float
+from truedraw.backends.linear import Linear, Terms, divided_rows
 from truedraw.backends.reading import too_many_digits
 from truedraw.model import Floats
 from truedraw.model.numbers import INEXACT_STEPS_A_TERM
@@ -71,21 +68,9 @@ def has_same_points(whole: WholeRow, row: Linear, upper: Sequence[int]) -> bool:
 
 
 def as_program(rows: Iterable[WholeRow], upper: Floats, limits: Limits) -> Program:
-    data: list[int] = []
-    columns: list[int] = []
-    starts = [0]
-    low = []
-    high = []
-    for row in limits.checked(rows):
-        data += row.terms.values()
-        columns += row.terms
-        starts.append(len(columns))
-        low.append(as_float(row.low))
-        high.append(as_float(row.high))
-    entries = np.array(data, dtype=float), np.array(columns, dtype=int), np.array(starts)
-    A = csr_array(entries, shape=(len(low), len(upper)))
-    A.sort_indices()
-    return Program(A, np.array(low, dtype=float), np.array(high, dtype=float), upper)
+    undivided = ((row.terms, row.low, row.high, 1) for row in limits.checked(rows))
+    floats = divided_rows(undivided, len(upper))
+    return Program(floats.A, floats.low, floats.high, upper)
 
 
 def _exact(row: Linear, upper: Sequence[int]) -> WholeRow:

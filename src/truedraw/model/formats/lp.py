@@ -33,7 +33,6 @@ _SEVERAL_OBJECTIVES = re.compile(r" *+multi-objectives", re.IGNORECASE)
 # After one of these on its line, a word such as `bin` or `max` is a name.
 _NAME_FOLLOWER = re.compile(r" *+(?:[<>=:]|free *$)", re.IGNORECASE | re.MULTILINE)
 _SIGN = re.compile(r" *+[+-]")
-_COLON = re.compile(r" *+:")
 _INDENTED_NEXT = re.compile(r" *+\n\s* \S")
 # What someone may type between terms or before one, and the format takes for part of a name.
 _TYPED = re.compile(r"[/−–—×·≤≥\u200b-\u200f\u2060\ufeff]|^,[0-9]+")
