@@ -3,7 +3,7 @@
 import pandas as pd
 
 from benchmarks import harness
-from benchmarks.clustering.person import BUDGETS, METHODS
+from benchmarks.clustering.person import BUDGETS
 from benchmarks.clustering.person_data import HELD_OUT, TUNED
 
 SCORES = [str(count) for count in BUDGETS]
@@ -13,7 +13,7 @@ def tables():
     runs = pd.read_csv(harness.RESULTS / "person.csv")
     for title, names in [("Tuned on", TUNED), ("Held out", HELD_OUT)]:
         some = runs[runs.data.isin(names)]
-        yield title, some.groupby("method")[SCORES].mean().reindex(list(METHODS))
+        yield title, some.groupby("method")[SCORES].mean()
         means = some.groupby(["method", "data"])[SCORES].mean()
         person = some[some.method == "person"].groupby("data")
         others = means[SCORES[-1]].unstack("method").drop(columns="person")
