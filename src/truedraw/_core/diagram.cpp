@@ -49,13 +49,17 @@ std::vector<double> Diagram::log_sums() const {
 // One of the `count` edges of a node, of which `edge` is the first.
 inline uint32_t Diagram::choose(uint32_t edge, uint32_t count, Random& random) const {
     const double height = random.uniform();
-    // Bisection without branches, whose outcomes a processor could not guess.
-    while (count > 1) {
+    const double* const cumulative = chances_.cumulative.data();
+    constexpr uint32_t kMostCounted = 16;
+    while (count > kMostCounted) {
         const uint32_t half = count / 2;
-        edge += half * static_cast<uint32_t>(chances_.cumulative[edge + half - 1] <= height);
+        if (cumulative[edge + half - 1] <= height) edge += half;
         count -= half;
     }
-    return edge;
+    // A count has no branch for the processor to guess wrong, and no load that waits for another.
+    uint32_t passed = 0;
+    for (uint32_t k = 0; k + 1 < count; ++k) passed += cumulative[edge + k] <= height ? 1 : 0;
+    return edge + passed;
 }
 
 void Diagram::expand(std::vector<Part>& parts, double* point, Random& random) const {

@@ -72,7 +72,7 @@ class Compiler(HasTransients, ABC):
         if self._will_overflow:
             return self.prior * _HOPELESS
         latest = self._forecasts[-1]
-        whole = latest * max(1.0, latest / self._forecasts[0])
+        whole = latest * math.sqrt(max(1.0, latest / self._forecasts[0]))
         return self.prior * min(self.rivals_share * max(1.0, whole / self._goal), _HOPELESS)
 
     @property

@@ -1,0 +1,6 @@
+"""What every test may rely on."""
+
+import signal
+
+# A shell starts a background job with Ctrl-C ignored, and its children inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
