@@ -1,0 +1,73 @@
+"""Print the README's table of figures from the saved results. A test holds the README to it."""
+
+from pathlib import Path
+
+import pandas as pd
+from scipy.stats import gmean
+
+from benchmarks.sampling.chain_unseen import MODELS as CHAIN_UNSEEN
+from benchmarks.sampling.field import FIELD
+
+RESULTS = Path(__file__).parent / "results"
+HELD_OUT = ["vehicle", "satimage", "texture"]
+MINUTE = 60
+
+
+def read(name):
+    return pd.read_csv(RESULTS / f"{name}.csv")
+
+
+def finished(runs):
+    return f"{((runs.status == 'ok') & (runs.seconds <= MINUTE)).sum()} of {len(runs)}"
+
+
+def speedups(ratios):
+    ratios = ratios.dropna()
+    return f"{gmean(ratios):.0f}×", "not tried", f"{ratios.min():.1f}×"
+
+
+def small_models():
+    runs = read("sampling").query("group == 'core' and variant == 'base' and status == 'ok'")
+    seconds = runs.pivot(index="family", columns="sampler", values="seconds")
+    return speedups(seconds[["bdd", "cpsat", "unigen"]].min(axis=1) / seconds.truedraw)
+
+
+def cnf_files():
+    runs = read("cnf_files")
+    return speedups(runs[["ganak_seconds", "d4_seconds"]].min(axis=1) / runs.truedraw_seconds)
+
+
+def exact_at_real_size():
+    runs = read("sampling").query("group == 'field' and sampler == 'truedraw'")
+    return finished(runs), finished(read("first_try")), "no sample"
+
+
+def chains_at_real_size():
+    runs = read("chain_reach").set_index("model")
+    return finished(runs.reindex(FIELD)), finished(runs.reindex(CHAIN_UNSEEN)), "no sample"
+
+
+def clustering():
+    scores = read("person").groupby(["data", "method"])["50"].mean().unstack()
+    worst = scores.loc[scores.person.idxmin()]
+    cells = scores.drop(HELD_OUT).mean(), scores.loc[HELD_OUT].mean(), worst
+    return tuple(f"{cell.person:.2f} ({cell.labelling:.2f})" for cell in cells)
+
+
+ROWS = {
+    "Small models: speed-up over the best exact sampler": small_models,
+    "Public CNF files: speed-up of `count` over the quicker of Ganak and d4": cnf_files,
+    "Models of real size that give 100 exact samples within a minute": exact_at_real_size,
+    "The same with `exact=False`": chains_at_real_size,
+    "Clustering: adjusted Rand index after 50 answers (plain labelling)": clustering,
+}
+
+
+def table():
+    lines = ["| | tuned on | first try on new inputs | worst case |", "|---|---|---|---|"]
+    lines += [f"| {title} | {' | '.join(cells())} |" for title, cells in ROWS.items()]
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    print(table())
