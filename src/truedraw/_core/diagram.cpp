@@ -63,20 +63,27 @@ inline uint32_t Diagram::choose(uint32_t edge, uint32_t count, Random& random) c
 }
 
 void Diagram::expand(std::vector<Part>& parts, double* point, Random& random) const {
+    const auto draw_leaf = [&](Part leaf) {
+        for (const int32_t position : graph_.leaves[~leaf]) {
+            const auto& [variable, lower, upper] = graph_.ranges[position];
+            const int64_t value = geometric::draw(rates_[variable], lower, upper, random);
+            point[variable] = static_cast<double>(value);
+        }
+    };
     while (!parts.empty()) {
         Part part = parts.back();
         parts.pop_back();
         while (part >= 0) {
             const uint32_t first = graph_.starts[part];
             const Edge& edge = graph_.edges[choose(first, graph_.starts[part + 1] - first, random)];
-            parts.push_back(edge.right);
+            if (edge.right >= 0) {
+                parts.push_back(edge.right);
+            } else {
+                draw_leaf(edge.right);
+            }
             part = edge.left;
         }
-        for (const int32_t position : graph_.leaves[~part]) {
-            const auto& [variable, lower, upper] = graph_.ranges[position];
-            const int64_t value = geometric::draw(rates_[variable], lower, upper, random);
-            point[variable] = static_cast<double>(value);
-        }
+        draw_leaf(part);
     }
 }
 
@@ -136,9 +143,9 @@ void Diagram::walk_together(std::vector<Walk>& walks, Random& random) const {
 Accepted Diagram::accept(int64_t most, int64_t wanted, Random& random) const {
     constexpr int64_t kMostWalks = 48;
     Accepted accepted;
+    accepted.points.reserve(std::min(most, wanted) * variables());
     if (exact_) {
         accepted.proposed = std::min(most, wanted);
-        accepted.points.reserve(accepted.proposed * variables());
         for (std::vector<Part> parts; accepted.count < accepted.proposed;) {
             parts = graph_.roots;
             expand(parts, accepted.add(variables()), random);

@@ -29,8 +29,10 @@ def next_in_turn(refiners: Sequence[R], lag: Callable[[R], float] = lambda _: 1.
 
 def room_for(refiner: Refiner, refiners: Sequence[Refiner], limits: Limits) -> Limits:
     """The limits of its next step. The others give way, largest first, if they hold much."""
-    others = sorted((r for r in refiners if r is not refiner), key=lambda r: -r.nbytes)
-    for other in others:
-        if sum(r.nbytes for r in others) > _IDLE_SHARE * limits.memory:
-            other.release()
-    return limits.less(sum(r.nbytes for r in others))
+    sizes = {other: other.nbytes for other in refiners if other is not refiner}
+    for other in sorted(sizes, key=sizes.__getitem__, reverse=True):
+        if sum(sizes.values()) <= _IDLE_SHARE * limits.memory:
+            break
+        other.release()
+        sizes[other] = other.nbytes
+    return limits.less(sum(sizes.values()))

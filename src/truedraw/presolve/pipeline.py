@@ -107,7 +107,8 @@ class Presolved:
 
     def restore(self, points: Floats) -> Floats:
         """The values of the `known` variables at points of `whole`."""
-        values: Floats = self._change.matrix @ points + self._change.offset[:, None]
+        values: Floats = self._change.matrix @ points
+        values += self._change.offset[:, None]
         return values
 
     def originals(self, part: int, variables: Ints) -> Ints:

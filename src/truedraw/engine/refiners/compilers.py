@@ -15,6 +15,8 @@ from truedraw.program.target import Target
 
 _SHAPE_HANDICAPS = (1.0, 4.0, 8.0, 16.0, 16.0, 16.0)  # by the rank of the shape
 _LONGEST_CLIQUE = 30  # a longer row only links each variable to the next, in a decomposition
+_LONG_ROW = 20  # terms. If rows are longer on average, little propagates, and nothing falls apart
+_LONG_ROW_HANDICAP = 4.0
 _ORDERING_TERM = 300  # the most units of decomposition for each term of the rows
 
 
@@ -67,6 +69,9 @@ class Searcher(Compiler):
         super().__init__(structure, target)
         self._fail_first = fail_first
         self.prior = 2.0 if fail_first else 1.0
+        height, _ = structure.program.A.shape
+        if not target.extension and structure.program.A.nnz > _LONG_ROW * height:
+            self.prior *= _LONG_ROW_HANDICAP
         self.setup_work = costs.NUMPY_STEP + 2 * costs.SEARCH_TERM * structure.program.A.nnz
         if not fail_first:
             self.setup_work += costs.ORDERING_UNIT * _ordering_work(structure.program) / 2

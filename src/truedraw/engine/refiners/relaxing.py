@@ -50,7 +50,6 @@ class Relaxer:
     """Its first step forgets every row that it can. Its diagram is used again under new weights."""
 
     phase = "building tables"
-    handicap = 1.0
 
     def __init__(self, structure: Structure, target: Target, old: "Relaxer | None" = None) -> None:
         self._structure = structure
@@ -71,6 +70,11 @@ class Relaxer:
         if self._outdated:
             return _FEWEST_ITERATIONS * _pass_work(self._built.envelope.diagram)
         return self._build_work
+
+    @property
+    def handicap(self) -> float:
+        """Its first step is all that a loose model needs."""
+        return 1.0 if self._built else 0.5
 
     @property
     def nbytes(self) -> int:
