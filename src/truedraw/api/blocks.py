@@ -64,9 +64,11 @@ class Drawer:
             return
         from joblib import Parallel, delayed, effective_n_jobs
 
-        tasks = 4 * effective_n_jobs(n_jobs)
-        most = max(1, int(min(_TASK_WORK / work, _TASK_CELLS / width) / size))
-        workers = "threads" if self._runs_in_kernels else "processes"
+        if self._runs_in_kernels:
+            workers, tasks, task_work = "threads", 4 * effective_n_jobs(n_jobs), _TASK_WORK
+        else:  # each task takes a copy of the envelopes, so they are few and long
+            workers, tasks, task_work = "processes", effective_n_jobs(n_jobs), 8 * _TASK_WORK
+        most = max(1, int(min(task_work / work, _TASK_CELLS / width) / size))
         with Tasks(limits) as running, Parallel(n_jobs, prefer=workers, batch_size=1) as parallel:
             while wave := list(islice(orders, tasks * most)):
                 ends = sorted({len(wave) * k // tasks for k in range(tasks + 1)})
