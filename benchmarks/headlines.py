@@ -23,13 +23,13 @@ def finished(runs):
 
 def speedups(ratios):
     ratios = ratios.dropna()
-    return f"{gmean(ratios):.0f}×", "not tried", f"{ratios.min():.1f}×"
+    return f"{gmean(ratios):.2g}×", "not measured", f"{ratios.min():.1f}×"
 
 
 def small_models():
     runs = read("sampling").query("group == 'core' and variant == 'base' and status == 'ok'")
     seconds = runs.pivot(index="family", columns="sampler", values="seconds")
-    return speedups(seconds[["bdd", "cpsat", "unigen"]].min(axis=1) / seconds.truedraw)
+    return speedups(seconds.filter(["bdd", "cpsat", "unigen"]).min(axis=1) / seconds.truedraw)
 
 
 def cnf_files():
