@@ -5,7 +5,6 @@ from pathlib import Path
 import pandas as pd
 from scipy.stats import gmean
 
-from benchmarks.sampling.chain_unseen import MODELS as CHAIN_UNSEEN
 from benchmarks.sampling.field import FIELD
 
 RESULTS = Path(__file__).parent / "results"
@@ -15,6 +14,11 @@ MINUTE = 60
 
 def read(name):
     return pd.read_csv(RESULTS / f"{name}.csv")
+
+
+def first_try(method):
+    runs = read("first_try")
+    return runs[runs.method == method]
 
 
 def finished(runs):
@@ -39,12 +43,12 @@ def cnf_files():
 
 def exact_at_real_size():
     runs = read("sampling").query("group == 'field' and sampler == 'truedraw'")
-    return finished(runs), finished(read("first_try")), "no sample"
+    return finished(runs), finished(first_try("auto")), "no sample"
 
 
 def chains_at_real_size():
     runs = read("chain_reach").set_index("model")
-    return finished(runs.reindex(FIELD)), finished(runs.reindex(CHAIN_UNSEEN)), "no sample"
+    return finished(runs.reindex(FIELD)), finished(first_try("exact=False")), "no sample"
 
 
 def clustering():

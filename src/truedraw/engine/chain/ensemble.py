@@ -17,6 +17,7 @@ from truedraw.engine.chain.agreement import MOST_RHAT, RECORDS, Agreement, Trace
 from truedraw.engine.chain.heights import best_height
 from truedraw.engine.chain.landscape import Landscape
 from truedraw.engine.chain.penalties import Penalties, is_flat
+from truedraw.engine.chain.repeats import Repeats
 from truedraw.engine.chain.scouts import stray_scout
 from truedraw.engine.chain.space import AnyWalker, Space
 from truedraw.engine.chain.starts import Starts
@@ -75,6 +76,7 @@ class Chains:
         self._tuning_rounds = 0
         self._height_is_open = not self.space.hidden
         self._forms = _forms(landscape)
+        self._repeats = Repeats()
         self._trace = Trace(CHAINS, landscape.program.upper)
         self._spacing = _LEAST_SPACING + len(landscape.free) // _RECORDS_A_SWEEP
         self._step_work = math.inf  # of a feasible step, with the infeasible ones that lead to it
@@ -142,8 +144,12 @@ class Chains:
             self._trace.clear()
             raise self._unsettled("a chain was caught among infeasible points")
         by_round = np.stack([stretch.points for stretch in stretches], axis=1)
+        is_sticky = False
         for points in by_round:
             self._watch(points)
+            is_sticky |= self._repeats.are_too_many(points)
+        if is_sticky:
+            self._spacing *= 2
         whole = Stretch.joined(stretches)
         points = by_round.reshape(rounds * CHAINS, -1)
         return Stretch(points, whole.histogram, whole.work, whole.accepted)
