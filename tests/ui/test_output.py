@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from truedraw import ModelError
-from truedraw.ui.cli.output import csv_header, csv_rows, whole_file
+from truedraw.ui.cli.integer_csv import csv_header, csv_rows
+from truedraw.ui.cli.output import whole_file
 
 
 @settings(derandomize=True, deadline=None)

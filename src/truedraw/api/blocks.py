@@ -27,6 +27,9 @@ _FEWEST_TOGETHER = 32  # samples, for which a pass over the rows costs little mo
 _MOST_SAMPLES = 2**14
 _TASK_WORK = 2e9
 _TASK_CELLS = 2**23
+_TASKS_A_THREAD = 4
+_PROCESS_TASK_WORK = 8 * _TASK_WORK  # each takes a copy of the envelopes, so they are few and long
+_ROUNDING = 2e-9  # of the size of a row's terms
 
 Source = Race | Searches | ChainDraws
 
@@ -65,9 +68,13 @@ class Drawer:
         from joblib import Parallel, delayed, effective_n_jobs
 
         if self._runs_in_kernels:
-            workers, tasks, task_work = "threads", 4 * effective_n_jobs(n_jobs), _TASK_WORK
-        else:  # each task takes a copy of the envelopes, so they are few and long
-            workers, tasks, task_work = "processes", effective_n_jobs(n_jobs), 8 * _TASK_WORK
+            workers = "threads"
+            tasks = _TASKS_A_THREAD * effective_n_jobs(n_jobs)
+            task_work = _TASK_WORK
+        else:
+            workers = "processes"
+            tasks = effective_n_jobs(n_jobs)
+            task_work = _PROCESS_TASK_WORK
         most = max(1, int(min(task_work / work, _TASK_CELLS / width) / size))
         with Tasks(limits) as running, Parallel(n_jobs, prefer=workers, batch_size=1) as parallel:
             while wave := list(islice(orders, tasks * most)):
@@ -82,9 +89,9 @@ class Drawer:
         known = self.presolved.restore(points)
         A, low, high = self._rows
         activity = times(A, known)
-        if (activity.min(axis=1, initial=np.inf) < low).any() or (
-            activity.max(axis=1, initial=-np.inf) > high
-        ).any():
+        too_low = activity.min(axis=1, initial=np.inf) < low
+        too_high = activity.max(axis=1, initial=-np.inf) > high
+        if too_low.any() or too_high.any():
             raise TruedrawError("a sample breaks a row of the model: please report this bug")
         reach = max(known.max(initial=0), -known.min(initial=0))
         narrow = known.astype(np.min_scalar_type(-int(reach) - 1))
@@ -104,19 +111,24 @@ class Drawer:
     @cached_property
     def _rows(self) -> tuple[Matrix, Floats, Floats]:
         """The rows that have only known variables, with room for floating-point error."""
-        model, known = self.model, self.presolved.known
-        A, rows = model.A, np.arange(len(model.row_names))
+        model = self.model
+        known = self.presolved.known
+        A = model.A
+        rows = np.arange(len(model.row_names))
         if len(known) < len(model.names):
             rows = rows[row_sums(A, ~np.isin(A.indices, known)) == 0]
             A = A[rows][:, known]
-        error = 2e-9 * (1 + row_sums(A, np.abs(A.data) * self.presolved.reach[A.indices]))
+        error = _ROUNDING * (1 + row_sums(A, np.abs(A.data) * self.presolved.reach[A.indices]))
         return A, model.row_lower[rows] - error, model.row_upper[rows] + error
 
     def _task(self, orders: list[Any], limits: Limits) -> list[Block]:
         return [self._block(n, owed, seed, limits) for n, owed, seed in orders]
 
     def _block(self, n: int, owed: int, seed: np.random.SeedSequence, limits: Limits) -> Block:
-        rng, tally, gaps, points = np.random.default_rng(seed), Tally(), np.zeros(n), []
+        rng = np.random.default_rng(seed)
+        tally = Tally()
+        gaps = np.zeros(n)
+        points = []
         stop = time.time() + limits.seconds_left() * n / owed  # for anytime searches: a fair share
         for done, source in enumerate(self.sources):
             if not isinstance(source, Searches):

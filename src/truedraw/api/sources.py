@@ -44,7 +44,7 @@ class Chooser:
 
     def sources(self, options: Options, limits: Limits) -> list[Source]:
         owed = self.distribution.asked
-        chosen = list[Source]()
+        chosen: list[Source] = []
         for part in self.distribution.parts:
             self.progress.follow(part)
             if options.searches:

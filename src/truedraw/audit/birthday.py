@@ -33,7 +33,8 @@ def support(others: Ints, miss: float = 0.05) -> Support:
     """From each item's number of duplicates. The interval misses with probability about `miss`."""
     from scipy.stats import gamma
 
-    pairs, count = len(others) * (len(others) - 1) / 2, int(others.sum()) // 2
+    pairs = len(others) * (len(others) - 1) / 2
+    count = int(others.sum()) // 2
     if not count:
         return Support(np.inf, float(pairs / -np.log(miss / 2)), np.inf, 0)
     # Pairs that share an item are dependent. This is the U-statistic's variance over Poisson's.

@@ -34,7 +34,8 @@ def find_copies(
     from scipy.stats import binom
 
     distance, source = real.nearest(2, generated)
-    ratio, own_ratio = distance[:, 0] / distance[:, 1], own[0][:, 0] / own[0][:, 1]
+    ratio = distance[:, 0] / distance[:, 1]
+    own_ratio = own[0][:, 0] / own[0][:, 1]
     own_ratio[real.count > 1] = 0
     own_pairs = np.sort(np.column_stack([np.arange(len(own_ratio)), own[1][:, 0]]), axis=1)
     # A real item counts once however often it is copied, so a far larger set would only dilute.

@@ -55,7 +55,8 @@ class Measured:
     def members(self, level: str, cluster: int) -> tuple[Ints, Ints]:
         """A cluster's real and generated rows, from its centre outwards."""
         items = np.flatnonzero(self.labels[level] == cluster)
-        points, n = self.X[items], len(self.real.X)
+        points = self.X[items]
+        n = len(self.real.X)
         items = items[np.linalg.norm(points - points.mean(axis=0), axis=1).argsort(kind="stable")]
         return self.real.rows[items[items < n]], self.generated.rows[items[items >= n] - n]
 

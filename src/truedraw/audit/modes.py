@@ -25,7 +25,8 @@ def coarse_labels(X: Floats, smaller: int, seed: int) -> Ints:
 
 def fine_labels(X: Floats, coarse: Ints, smaller: int, seed: int) -> Ints:
     """Each coarse cluster in parts, the more the larger it is."""
-    total, parts = min(smaller / _EXPECTED, _FINE), []
+    total = min(smaller / _EXPECTED, _FINE)
+    parts = []
     for rows in clusters_of(coarse):
         labels = by_size(_k_means(X[rows], round(total * len(rows) / len(X)), seed))
         parts += [rows[part] for part in clusters_of(labels)]

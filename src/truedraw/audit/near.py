@@ -37,7 +37,8 @@ class Distinct:
 
     def within(self, radius: float, gap: Floats) -> Ints:
         """For each row, how many others lie within the radius. `gap` is each point's least."""
-        others, crowded = self.count - 1, np.flatnonzero(gap <= radius)
+        others = self.count - 1
+        crowded = np.flatnonzero(gap <= radius)
         step = max(1, _CELLS // len(self.points))
         for start in range(0, len(crowded), step):
             block = crowded[start : start + step]

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 _DUPLICATE = 1 / 3  # of the median distance from a real item to the next
 _NARROWER = 2  # times fewer distinct things than the real data earn an alarm
 _PRINTED = 40  # findings
+_CENTRED_ON = 1000  # rows, about
+_SQUARABLE = (1e-100, 1e100)
 
 
 class Audit:
@@ -136,7 +138,9 @@ def audit(
     seed = as_count(seed, "seed", 0) % 2**32
     sets = as_sets(real, generated)
     budget = Budget.of(alpha, has_columns=all(side.table for side in sets))
-    X, n, smaller = _pooled(*sets), len(sets[0].X), min(len(items.X) for items in sets)
+    X = _pooled(*sets)
+    n = len(sets[0].X)
+    smaller = min(len(items.X) for items in sets)
     theirs, ours = Distinct(X[:n]), Distinct(X[n:])
     if len(theirs.points) < 3:
         raise ModelError("an audit needs at least 3 real items that differ")
@@ -190,8 +194,9 @@ def _compared(real: Side, generated: Side, budget: Budget) -> "Compared | None":
 def _pooled(real: Side, generated: Side) -> Floats:
     """Both sets' features, centred so that distances keep their precision."""
     X = np.vstack([real.X, generated.X], dtype=float)
-    X -= np.median(X[:: 1 + len(X) // 1000], axis=0)
-    if (spread := max(X.max(), -X.min())) and not 1e-100 <= spread <= 1e100:
+    X -= np.median(X[:: 1 + len(X) // _CENTRED_ON], axis=0)
+    spread = max(X.max(), -X.min())
+    if spread and not _SQUARABLE[0] <= spread <= _SQUARABLE[1]:
         raise ModelError(f"values that differ by {spread:.0e} cannot be squared: rescale both sets")
     X += 0.0  # −0.0 becomes 0.0, so that equal items have equal bytes
     return X

@@ -25,6 +25,8 @@ _FEWEST, _MOST = 10, 200_000
 _CHANNELS = (1, 3, 4)
 _THUMBNAIL = 96  # pixels
 _NAMES = ("real", "generated")
+_GREYS_FROM = 1000  # images
+_BLACK_AND_WHITE = (0.01, 0.99)  # quantiles of their pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,8 +151,8 @@ def _arrays(real: Any, generated: Any) -> tuple[Side, Side]:
     if other_shape not in ((), shape):
         raise ModelError(f"a real image has the shape {shape} and a generated one {other_shape}")
     # One scale of grey, so that a copy looks like its source.
-    black, white = np.quantile(first.X[:1000], (0.01, 0.99))
-    greys = black, white if white > black else first.X.max()
+    black, white = np.quantile(first.X[:_GREYS_FROM], _BLACK_AND_WHITE)
+    greys = (black, white if white > black else first.X.max())
 
     def pictured(side: Side) -> Side:
         return replace(side, noun="image", picture=lambda row: _png(side.X[row], shape, greys))

@@ -93,8 +93,10 @@ def _cluster_finding(measured: Measured, check: str, lines: list[Any]) -> Findin
 
 
 def _copies(measured: Measured) -> Finding:
-    pairs, expected = measured.copied_rows(), measured.copies.expected
-    count, noun = len(pairs), measured.real.noun
+    pairs = measured.copied_rows()
+    expected = measured.copies.expected
+    count = len(pairs)
+    noun = measured.real.noun
     if not count:
         return Finding("copies", "ok", "Nothing found.")
     exact = np.count_nonzero(pairs.distance == 0)
@@ -111,7 +113,9 @@ def _copies(measured: Measured) -> Finding:
 
 
 def _support(measured: Measured) -> Finding:
-    made, real, noun = measured.support, measured.real_support, measured.real.noun
+    made = measured.support
+    real = measured.real_support
+    noun = measured.real.noun
     if not made.duplicates:
         return Finding("support", "ok", f"No two generated {noun}s are near-duplicates.")
     state: State = "alarm" if measured.narrow else "look" if made.high < real.low else "ok"

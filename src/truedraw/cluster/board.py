@@ -58,7 +58,8 @@ class Board:
 
     def extended(self, X: Floats) -> "Board":
         """With the rows that were appended to X since, each beside the nearest of the old ones."""
-        labels, m = self.labels.astype(np.int64), len(self.labels)
+        labels = self.labels.astype(np.int64)
+        m = len(self.labels)
         if m < len(X):
             labels = np.concatenate([labels, labels[nearest_rows(X[m:], X[:m])]])
         return Board(labels, self.names)

@@ -13,7 +13,7 @@ Bits = NDArray[np.uint64]
 
 _PURITIES = (3 / 4, 2 / 3, 3 / 5, 1 / 2, 1 / 3, 1 / 4)  # the proof needs 1/4 to 3/4
 _SHOWN = 5  # buckets for each true cluster that a person should have to look over
-_THINNED = 2048
+_THINNED = 2048  # columns, about, on which most of a bucket is grown
 
 
 def partition(members: Bools, group: Ints, k: int | None) -> Ints:
@@ -23,7 +23,7 @@ def partition(members: Bools, group: Ints, k: int | None) -> Ints:
     """
     holders = pack(members)
     if k is None:
-        share = np.bincount(labels_of(list(buckets(holders, 1 / 4)))[group]) / len(group)
+        share = np.bincount(labels_of(list(buckets(holders, _PURITIES[-1])))[group]) / len(group)
         k = max(2, int(1 / (share @ share)))  # the effective number of rough buckets
     for purity in _PURITIES[:-1]:
         found = list(islice(buckets(holders, purity), _SHOWN * k + 1))
@@ -52,7 +52,8 @@ def buckets(holders: Bits, purity: float) -> Iterator[Ints]:
     while len(unplaced):
         taken = _grow(holders, purity * coverage[unplaced[0]])
         yield unplaced[taken]
-        unplaced, holders = unplaced[~taken], holders.compress(~taken, axis=1)
+        unplaced = unplaced[~taken]
+        holders = holders.compress(~taken, axis=1)
 
 
 def _grow(holders: Bits, needed: float) -> Bools:

@@ -18,12 +18,18 @@ from truedraw.cluster.errors import NoFitError
 from truedraw.cluster.evidence import Evidence
 from truedraw.model.core import Bools, Ints
 
-_DRAWS, _MOST_DRAWS = 96, 4096  # a batch has this many draws for each of the k clusters
+_DRAWS = 96  # in a batch, for each of the k clusters
+_MOST_DRAWS = 4096
 _STEPS = 16  # doublings and halvings chosen from one batch, for each of the k clusters
 _PATIENCE = 12  # batches before we doubt that the class fits, or that k is large enough
 _MOST_BATCHES = 1000
 _MOST_K = 256  # beyond this, a batch cannot tell a fair share from none
 SECONDS = 5.0  # that a person may wait for the draws of one question
+# A row's coverage is the share of draws that hold it. These are in units of 1/k.
+_DOUBLE_BELOW = 0.5
+_HALVE_ABOVE = 1.5
+_COVERED = 0.25  # half of what doubling aims at, or noise alone would fail most batches
+_LEAST_EFFECTIVE = 0.25  # of a batch's draws, once it is reweighted
 
 
 @dataclass(frozen=True)
@@ -57,8 +63,11 @@ def _cover(
     family: Family, evidence: Evidence, cover: Cover, options: dict[str, Any]
 ) -> tuple[Bools, Ints, Cover]:
     """A batch in which every row is in a fair share of the samples, and each row's column in it."""
-    k, doublings = cover.k, cover.doublings
-    encoding, stalls, covered = None, 0, np.zeros(len(evidence.group), dtype=bool)
+    k = cover.k
+    doublings = cover.doublings
+    encoding = None
+    stalls = 0
+    covered = np.zeros(len(evidence.group), dtype=bool)
     deadline = time.monotonic() + SECONDS
     for batch in range(1, _MOST_BATCHES):
         if time.monotonic() > deadline:
@@ -72,18 +81,20 @@ def _cover(
         members = encoding.members(sampler.sample(min(_DRAWS * k, _MOST_DRAWS)).values)
         group = np.arange(members.shape[1]) if encoding.group is None else encoding.group
         coverage = members.sum(axis=0, dtype=np.int32) / len(members)
-        # Doubling aims at 1/(2k). Half of that passes, or noise alone would fail most batches.
-        if coverage.min() >= 1 / (4 * k):
+        if coverage.min() >= _COVERED / k:
             return members, group, Cover(k, doublings)
         if batch % _PATIENCE == 0:
             _draw_around(int(coverage[group].argmin()), family, evidence, options)
-        before, covered = covered, coverage[group] >= 1 / (4 * k)
+        before = covered
+        covered = coverage[group] >= _COVERED / k
         rebalanced, futile = _rebalance(members, group, doublings, k)
         raised = [row for row, times in rebalanced.items() if times > doublings.get(row, 0)]
         # An unseen row on its way up says nothing of k, unless it pushes others out.
-        stalls += bool(raised and (coverage[group[raised]].all() or (before & ~covered).any()))
+        if raised and (coverage[group[raised]].all() or (before & ~covered).any()):
+            stalls += 1
         if (futile or stalls == _PATIENCE) and k < (most := min(_MOST_K, len(group))):
-            k, stalls = min(2 * k, most), 0
+            k = min(2 * k, most)
+            stalls = 0
         else:
             doublings = rebalanced
     raise td.LimitError("no batch of draws covered every row")
@@ -105,18 +116,24 @@ def _rebalance(
     that was futile: when every sample has been doubled twice, the rows only compete for weight.
     """
     n = len(members)
-    weight, mass = np.ones(n), members.sum(axis=0, dtype=np.int32).astype(float)
+    weight = np.ones(n)
+    mass = members.sum(axis=0, dtype=np.int32).astype(float)
     # A batch cannot see shares below 1/n, and this many doublings would lift them to 1/k.
-    times, reach = Counter(doublings), max(1, int(np.log2(n / k)))
+    times = Counter(doublings)
+    reach = max(1, int(np.log2(n / k)))
     for _ in range(_STEPS * k):
         coverage = mass[group] / weight.sum()
-        marked = sorted(+times, key=coverage.__getitem__)
-        if marked and coverage[marked[-1]] > 1.5 / k:
-            row, step = marked[-1], -1
-        elif marked and coverage[marked[0]] < 1 / (2 * k):
-            row, step = marked[0], 1  # a row doubled before adds nothing to the model
-        elif coverage.min() < 1 / (2 * k):
-            row, step = int(coverage.argmin()), 1
+        doubled = (row for row, count in times.items() if count > 0)
+        marked = sorted(doubled, key=coverage.__getitem__)
+        if marked and coverage[marked[-1]] > _HALVE_ABOVE / k:
+            row = marked[-1]
+            step = -1
+        elif marked and coverage[marked[0]] < _DOUBLE_BELOW / k:
+            row = marked[0]  # a row doubled before adds nothing to the model
+            step = 1
+        elif coverage.min() < _DOUBLE_BELOW / k:
+            row = int(coverage.argmin())
+            step = 1
         else:
             break
         times[row] += step if coverage[row] else reach
@@ -124,9 +141,11 @@ def _rebalance(
         mass += (2.0**step - 1) * np.einsum("i,ij->j", weight[holding], members[holding])
         weight[holding] *= 2.0**step
         effective_size = weight.sum() ** 2 / (weight @ weight)
-        if effective_size < n / 4 or abs(times[row] - doublings.get(row, 0)) >= reach:
+        moved = abs(times[row] - doublings.get(row, 0))
+        if effective_size < _LEAST_EFFECTIVE * n or moved >= reach:
             break
-    return dict(+times), bool(weight.min() >= 4)
+    is_futile = bool(weight.min() >= 2**2)
+    return {row: count for row, count in times.items() if count > 0}, is_futile
 
 
 def _draw_around(row: int, family: Family, evidence: Evidence, options: dict[str, Any]) -> None:

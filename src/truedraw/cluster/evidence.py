@@ -46,7 +46,9 @@ class Evidence:
     def given(self, answers: Sequence[Answer]) -> "Evidence":
         """This evidence and the answers'. Each group is labelled by its first row."""
         group = self.group.copy()
-        mixed, accepted, named = list(self.mixed), list(self.accepted), dict(self.named)
+        mixed = list(self.mixed)
+        accepted = list(self.accepted)
+        named = dict(self.named)
         for answer in answers:
             rows = np.concatenate(answer.rows)
             if isinstance(answer, Name | Label):
@@ -146,7 +148,8 @@ def conflicts(m: int, earlier: Sequence[Answer], new: Sequence[Answer]) -> list[
             return []
         if len(candidates) == 1:
             return candidates
-        head, tail = candidates[: len(candidates) // 2], candidates[len(candidates) // 2 :]
+        head = candidates[: len(candidates) // 2]
+        tail = candidates[len(candidates) // 2 :]
         from_tail = needed(known.given([answers[a] for a in head]), tail)
         return needed(known.given([answers[a] for a in from_tail]), head) + from_tail
 

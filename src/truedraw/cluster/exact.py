@@ -63,7 +63,8 @@ class ExactLoop(Loop):
         return next_pair(self.guesser, self.history.evidence, self.history.skipped)
 
     def encoding(self) -> Encoding:
-        together, apart = merges(self.history.answers), self.history.evidence.apart
+        together = merges(self.history.answers)
+        apart = self.history.evidence.apart
         return self.family.encode(together, apart, np.arange(0), False)
 
     def _propose(self) -> Ints:
@@ -84,13 +85,15 @@ class ExactLoop(Loop):
 
     def _finer_guess(self) -> Ints:
         """A question without draws. It honours every answer, so any answer to it is news."""
-        labels, group = self.board().labels, self.history.evidence.group
+        labels = self.board().labels
+        group = self.history.evidence.group
         leaders, leader = np.unique(group, return_inverse=True)
         count = _PIECES * len(np.unique(labels))
         return cells_of(self.guesser.sketch.points[leaders], labels[leaders], count).of_row[leader]
 
     def _guess(self) -> Board:
-        known, init = self.history.evidence, self.init
+        known = self.history.evidence
+        init = self.init
         if self.history.accepted:
             labels = known.group
         else:

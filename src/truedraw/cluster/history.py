@@ -112,7 +112,8 @@ class History:
 
     def refusal(self, new: Sequence[Answer], positions: Sequence[int]) -> ConflictError:
         """For new answers that contradict those at these positions, or else each other."""
-        told, answers = ", ".join(map(str, new)), self.answers
+        told = ", ".join(map(str, new))
+        answers = self.answers
         if not positions:
             return ConflictError(f"{told} contradict each other, so none was recorded")
         listed = "; ".join(f"answer {at}, {answers[at]}" for at in positions)

@@ -70,7 +70,8 @@ class Loop(ABC):
         """The model's, but 1 for a row that was placed, or is tied to most of its cluster."""
         if len(self.X) == 1:
             return np.ones(1)
-        labels, group = self.board().labels, self.history.evidence.group
+        labels = self.board().labels
+        group = self.history.evidence.group
         column = np.unique(labels, return_inverse=True)[1]
         tied = np.bincount(group)[group]
         is_certain = (tied > 1) & (2 * tied > np.bincount(column)[column])
@@ -84,7 +85,8 @@ class Loop(ABC):
         question = self.question()
         if len(question.clusters) == 1:
             return Review((0,), ())
-        points, tolerance = self.guesser.sketch.points, self.settings.tolerance
+        points = self.guesser.sketch.points
+        tolerance = self.settings.tolerance
         measure = measures(question, points, self.standing(), tolerance, self.sampling(REVIEWS))
         return review(question, measure, self.confidence(), self.apart(), tolerance)
 

@@ -53,7 +53,8 @@ def carry_ids(labels: Ints, previous: Ints | None) -> Ints:
     for pair in pairs[np.argsort(-overlap, kind="stable")].tolist():
         new, match = divmod(pair, len(old))
         if ids[new] < 0 and not taken[match]:
-            ids[new], taken[match] = old[match], True
+            ids[new] = old[match]
+            taken[match] = True
     fresh = np.setdiff1d(np.arange(len(ids) + len(old)), old)
     ids[ids < 0] = fresh[: np.count_nonzero(ids < 0)]
     return ids[labels]

@@ -58,7 +58,8 @@ class Posterior:
     ) -> Consistency:
         """The chance that a cluster holds all these rows, within ε with probability 1 − δ."""
         n = hoeffding_size(epsilon, delta)
-        chosen, m = np.array(list(rows)), self._rows
+        chosen = np.array(list(rows))
+        m = self._rows
         if chosen.size and (chosen.dtype.kind not in "iu" or chosen.min() < 0 or chosen.max() >= m):
             raise td.ModelError(f"rows must be row numbers from 0 to {m - 1}")
         hits = sum(int(c[:, chosen.astype(int).ravel()].all(axis=1).sum()) for c in self._blocks(n))

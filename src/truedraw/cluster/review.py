@@ -36,11 +36,11 @@ def review(
     question: Question, measure: Floats, confidence: Floats, apart: Bools, tolerance: float
 ) -> Review:
     """`measure` is from `measures`, and `apart` marks the pairs of positions known to differ."""
-    held = measure >= 1 - tolerance
-    mixed = (~held & (measure > tolerance)).mean(axis=0)
+    is_inside = measure >= 1 - tolerance
+    mixed = (~is_inside & (measure > tolerance)).mean(axis=0)
     doubt = np.array([1 - confidence[rows].mean() for rows in question.clusters])
     order = np.argsort(-doubt - _POSTERIOR_WEIGHT * mixed, kind="stable")
-    return Review(tuple(order.tolist()), _likely_merges(held, apart))
+    return Review(tuple(order.tolist()), _likely_merges(is_inside, apart))
 
 
 def measures(
@@ -70,9 +70,9 @@ def measures(
     return np.asarray(holds @ sizes / sizes.sum(axis=0))
 
 
-def _likely_merges(held: Bools, apart: Bools) -> tuple[tuple[int, int], ...]:
+def _likely_merges(is_inside: Bools, apart: Bools) -> tuple[tuple[int, int], ...]:
     """The likeliest pairs first, with no cluster in two."""
-    both = held.T.astype(float) @ held
+    both = is_inside.T.astype(float) @ is_inside
     either = both.diagonal() + both.diagonal()[:, None] - both
     share = np.triu(both / np.maximum(either, 1), 1) * ~apart
     merges: list[tuple[int, int]] = []

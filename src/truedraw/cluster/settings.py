@@ -55,7 +55,8 @@ class Settings:
     def read(cls, header: Record) -> Self:
         given = (header[name] for name in ("max_clusters", "init", "seed", "method", "backend"))
         max_clusters, init, seed, method, backend = given
-        m, tolerance = header["data"]["rows"], header.get("tolerance", 0)
+        m = header["data"]["rows"]
+        tolerance = header.get("tolerance", 0)
         return cls.checked(m, max_clusters, init, seed, method, backend, tolerance)
 
     def record(self) -> Record:

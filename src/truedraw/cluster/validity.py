@@ -25,7 +25,7 @@ from truedraw.cluster.answers import (
     Split,
     name_key,
 )
-from truedraw.cluster.concepts.program import Program
+from truedraw.cluster.concepts.program import ProgramBuilder
 from truedraw.cluster.concepts.protocol import Encoding, Family
 from truedraw.model.core import Bools, Ints
 
@@ -41,7 +41,7 @@ def encode_over(
     """Prior × validity over the unions of cells. The family lies over one point for each cell."""
     count = int(cell.max()) + 1
     prior = family.encode([], [], np.arange(count), False)
-    rows = _Rows(Program.extending(prior.model), prior.indicator[cell], tolerance)
+    rows = _Rows(ProgramBuilder.extending(prior.model), prior.indicator[cell], tolerance)
     named: dict[str, list[Ints]] = defaultdict(list)
     for answer in answers:
         if isinstance(answer, Merge | Move | Same):
@@ -67,7 +67,7 @@ def encode_over(
 class _Rows:
     """Adds answers to a program, in which `indicator[i]` says whether the cluster holds row i."""
 
-    def __init__(self, program: Program, indicator: Ints, tolerance: float) -> None:
+    def __init__(self, program: ProgramBuilder, indicator: Ints, tolerance: float) -> None:
         self.program = program
         self._indicator = indicator
         self._tolerance = tolerance

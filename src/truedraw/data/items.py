@@ -179,13 +179,9 @@ def _restored(source: "Source", recipe: Recipe, choice: "Choice") -> Items:
     with _checked(recipe):
         # The file is read already, but what its numbers and dates mean can still be set.
         spelling = Spelling(**recipe["file"])
-        settled = replace(
-            source.spelling,
-            decimal=spelling.decimal or source.spelling.decimal,
-            day_first=source.spelling.day_first
-            if spelling.day_first is None
-            else spelling.day_first,
-        )
+        decimal = spelling.decimal or source.spelling.decimal
+        day_first = source.spelling.day_first if spelling.day_first is None else spelling.day_first
+        settled = replace(source.spelling, decimal=decimal, day_first=day_first)
         if settled != source.spelling:
             source = replace(source, spelling=settled)
         return _encoded(source, encoders.from_recipe(source, recipe), choice)

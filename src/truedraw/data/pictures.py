@@ -37,7 +37,8 @@ def _bytes(image: Any) -> Any:
 
 
 def data_uri(source: Any, size: int) -> str:
-    image, buffer = open_image(source, size), io.BytesIO()
+    image = open_image(source, size)
+    buffer = io.BytesIO()
     kind = "jpeg" if max(image.size) > size else "png"
     image.thumbnail((size, size))
     image.save(buffer, kind)

@@ -64,7 +64,8 @@ def _is_binary(reading: Reading) -> Bools:
 
 def _clause_signs(reading: Reading) -> Floats:
     """1 for a row that asks for one of its terms to be at its most, −1 at its least; else 0."""
-    data, columns = reading.data, reading.model.A.indices
+    data = reading.data
+    columns = reading.model.A.indices
     is_unit = reading.plain & (
         reading.row_sums((abs(data) != 1) | ~_is_binary(reading)[columns]) == 0
     )

@@ -54,7 +54,8 @@ class Projection:
 
 
 def _fold(substituted: tuple[tuple[int, Linear], ...], weight: Floats) -> tuple[Floats, float]:
-    weight, constant = weight.copy(), 0.0
+    weight = weight.copy()
+    constant = 0.0
     for j, row in substituted:
         if not (own := weight[j]):
             continue

@@ -16,6 +16,7 @@ from truedraw.program.scaling import LARGEST
 
 _MOST_ENTRIES = 10**5  # of one system's dense matrix, which is reduced in a fraction of a second
 _MOST_FILL = 3  # terms of the solution, for each term of the equalities
+_LEAST_SUMS = 1.5  # for each variable, on average, since a table's cells are in two or more
 
 
 def solve_margins(program: Program, limits: Limits) -> Substitution | None:
@@ -34,7 +35,8 @@ def solve_margins(program: Program, limits: Limits) -> Substitution | None:
             continue
         if (echelon := _echelon(sums.part(variables, rows))) is None:
             continue
-        cells, sides = echelon[:, :-1], echelon[:, -1]
+        cells = echelon[:, :-1]
+        sides = echelon[:, -1]
         variables = variables[::-1]
         pivots = variables[(cells != 0).argmax(axis=1)]
         row, column = cells.nonzero()
@@ -60,8 +62,8 @@ def _echelon(system: Program) -> Floats | None:
 
     That is: it is dependent and consistent, and the form is sparse and whole.
     """
-    if np.bincount(system.A.indices, minlength=system.size).mean() < 1.5:
-        return None  # since a table's cells are in two sums or more
+    if np.bincount(system.A.indices, minlength=system.size).mean() < _LEAST_SUMS:
+        return None
     from flint import fmpz_mat
 
     whole = np.column_stack([system.A.toarray()[:, ::-1], system.row_upper]).astype(np.int64)

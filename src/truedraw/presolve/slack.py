@@ -38,7 +38,8 @@ def without_implied(program: Program) -> Program:
 
     A choice is a row in which exactly one binary is 1.
     """
-    A, lengths = program.A, np.diff(program.A.indptr)
+    A = program.A
+    lengths = np.diff(program.A.indptr)
     is_plain = row_sums(A, (A.data != 1) | (program.upper[A.indices] != 1)) == 0
     choices = np.flatnonzero(is_plain & (program.row_lower == 1) & (program.row_upper == 1))
     rows = entry_rows(A)

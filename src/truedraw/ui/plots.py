@@ -19,6 +19,9 @@ from truedraw.ui.review.wording import names_of
 _IN_LEGEND = 12
 _LONGEST_LABEL = 50
 _MOST_ROWS = 400
+_INK = 8000  # the area of all the dots together, in square points
+_DOT_AREAS = (2, 30)
+_MOST_TICKS = 40
 
 
 def plot_clustering(
@@ -30,9 +33,10 @@ def plot_clustering(
     """
     points, axes = plane(as_items(data, run), xy)
     ax = _axes(ax)
-    labels, names = run.labels_, names_of(run)
+    labels = run.labels_
+    names = names_of(run)
     sure = run.confidence_ >= 0.5
-    size = float(np.clip(8000 / len(points), 2, 30))
+    size = float(np.clip(_INK / len(points), *_DOT_AREAS))
     ids, counts = np.unique(labels, return_counts=True)
     listed = set(ids[np.argsort(-counts, kind="stable")[:_IN_LEGEND]].tolist())
     for id, count in zip(ids.tolist(), counts, strict=True):
@@ -76,7 +80,7 @@ def plot_comembership(run: InteractiveClustering, n: int = 1000, *, ax: Any = No
     image = ax.imshow(shares, vmin=0, vmax=1, cmap="viridis", interpolation="nearest")
     ax.figure.colorbar(image, ax=ax, label="P(both in a cluster | either is)")
     ids, starts, counts = np.unique(labels[order], return_index=True, return_counts=True)
-    large = counts >= len(order) / 40
+    large = counts >= len(order) / _MOST_TICKS
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_ticks((starts + counts / 2 - 0.5)[large], ids[large])
         axis.set_label_text("rows, by cluster")

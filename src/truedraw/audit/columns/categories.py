@@ -19,7 +19,8 @@ def dropped_and_invented(columns: list[Categories], level: float) -> list[Findin
         return []
     tests = [_chances(column) for column in columns]
     every = np.concatenate([chances.ravel() for _, chances in tests])
-    alarm, look = largest_allowed(every, level), largest_allowed(every, _LOOK * level)
+    alarm = largest_allowed(every, level)
+    look = largest_allowed(every, _LOOK * level)
     findings = []
     for column, (counts, chances) in zip(columns, tests, strict=True):
         # For each set, the least chance of a part that the other set lacks.
@@ -40,7 +41,9 @@ def _chances(column: Categories) -> tuple[Ints, Floats]:
 
 def _finding(column: Categories, state: State, least: Floats) -> Finding:
     counts = np.diff(column.below)
-    sentences, parts, size = [], [], 0.0
+    sentences = []
+    parts = []
+    size = 0.0
     flagged = np.zeros(len(column.codes), dtype=bool)
     for side in np.flatnonzero(least <= max(least.min(), _MENTIONED)).tolist():
         codes = np.flatnonzero(counts[1 - side] == 0)

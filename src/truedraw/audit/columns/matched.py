@@ -41,7 +41,8 @@ def match(
 
 def _column(content: str, *places: _Place) -> Column:
     table, at = places[0]
-    name, real = table.names[at], int(table.body.sum())
+    name = table.names[at]
+    real = int(table.body.sum())
     read = {"number": Parsed.numbers, "date": Parsed.days, "time": Parsed.times}.get(content)
     if read is None:
         return _categories(name, real, places, content == "flag")
@@ -64,7 +65,8 @@ def _at_one_precision(sides: list[Floats]) -> Floats:
 
 
 def _categories(name: str, real: int, places: tuple[_Place, ...], is_flag: bool) -> Categories:
-    plain, spelt = [], []
+    plain = []
+    spelt = []
     for table, at in places:
         words = table.words(at)
         cells = words.plain[words.codes]

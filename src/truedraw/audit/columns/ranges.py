@@ -18,6 +18,8 @@ from truedraw.model.core import Floats, Ints
 _WIDE = 2  # times the median step between distinct values
 _FURTHEST = 10  # ranges beyond a long tail, from where a value is suspect
 _MANY_WHOLE = 30  # real values, all whole, suggest that a fraction is wrong
+_MOST_OUTLYING = 0.25  # of the rows
+_BULK = (0.05, 0.95)  # the quantiles between which no value is in a tail
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class _Tail:
 
     def outliers(self) -> Ints:
         """The size of each group at this end that is set apart from the rest."""
-        cuts = np.flatnonzero(4 * self.outside[1:-1] <= self.outside[-1]) + 1
+        cuts = np.flatnonzero(self.outside[1:-1] <= _MOST_OUTLYING * self.outside[-1]) + 1
         if not len(cuts):
             return cuts
         sizes = self.outside[cuts]
@@ -71,7 +73,7 @@ class _Tail:
         """
         column = self.column
         real = np.repeat(column.values, np.diff(column.below[0]))
-        least, low, high, most = np.quantile(real, (0, 0.05, 0.95, 1))
+        least, low, high, most = np.quantile(real, (0, *_BULK, 1))
         ranges = _FURTHEST if most - least > 2 * (high - low) else 1
         edge = self.values[self.first_real]
         has_new_sign = self.values[0] < 0 <= edge and not column.is_date

@@ -152,7 +152,8 @@ def _finding(culprit: Column, changed: list[_Relation]) -> Finding:
 
 def _evidence(relation: _Relation) -> Evidence:
     """The rows shown are those that the generator makes too often."""
-    given, other = relation.given, relation.other
+    given = relation.given
+    other = relation.other
     real, generated = relation.shares
     condition = f"{given.title} is {relation.condition.label}"
     outcome = f"{other.title} is {relation.outcome.label}"

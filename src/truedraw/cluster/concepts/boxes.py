@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from truedraw._errors import ModelError
-from truedraw.cluster.concepts.program import Program
+from truedraw.cluster.concepts.program import ProgramBuilder
 from truedraw.cluster.concepts.protocol import Encoding, Family
 from truedraw.cluster.concepts.subsets import box_closure
 from truedraw.model.core import Bools, Floats, Ints
@@ -52,10 +52,11 @@ class _Boxes:
     def encode(
         self, together: Sequence[Ints], apart: Sequence[Ints], marked: Ints, coarse: bool
     ) -> Encoding:
-        m, d = len(self.depth), self.depth.shape[1] // 2
+        m = len(self.depth)
+        d = self.depth.shape[1] // 2
         top = self.depth.max(axis=0)
         bottom = -(top + 1) * max(d - 1, 1)
-        program = Program()
+        program = ProgramBuilder()
         face = program.variables("face", 2 * d, bottom, top)
         known: dict[tuple[int, int], int] = {}
 

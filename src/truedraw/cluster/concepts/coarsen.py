@@ -7,6 +7,9 @@ from scipy.sparse import coo_array
 
 from truedraw.model.core import Floats, Ints
 
+# A group holds less than twice this mass, and the edges within an apart set at least 1.
+_MOST_MASS = 0.45
+
 
 def coarsen(
     edges: Ints, cut: Floats, apart: Sequence[Ints], size: int
@@ -21,8 +24,7 @@ def coarsen(
     chance = np.r_[0.0, cut[above]]  # of the edge above each node; nodes are now in preorder
     place = np.argsort(order)
     mass = _given_splits(parent, chance, [place[nodes] for nodes in apart])
-    # A group holds less than twice this mass, and the edges within an apart set at least 1.
-    head = _pieces(parent, mass, min(mass.sum() / size, 0.45))
+    head = _pieces(parent, mass, min(mass.sum() / size, _MOST_MASS))
     heads, piece = np.unique(head, return_inverse=True)
     group = piece[place]
     joined = np.column_stack([piece[heads], piece[parent[heads]]])[1:]
@@ -34,7 +36,8 @@ def _rooted(edges: Ints, cut: Floats) -> tuple[Ints, Ints, Ints]:
     """The firmest spanning tree: its nodes in preorder, their parents' places, the edges above."""
     from scipy.sparse.csgraph import depth_first_order, minimum_spanning_tree
 
-    n, firmest = int(edges.max()) + 1, np.argsort(cut, kind="stable")
+    n = int(edges.max()) + 1
+    firmest = np.argsort(cut, kind="stable")
     ends = np.sort(edges[firmest], axis=1)
     _, rank = np.unique(ends[:, 0] * n + ends[:, 1], return_index=True)
     graph = coo_array((rank + 1.0, (ends[rank, 0], ends[rank, 1])), shape=(n, n))
@@ -48,11 +51,13 @@ def _rooted(edges: Ints, cut: Floats) -> tuple[Ints, Ints, Ints]:
 
 def _given_splits(parent: Ints, chance: Floats, apart: Sequence[Ints]) -> Floats:
     """Rough chances of a cut, given that some edge between the nodes of each set is cut."""
-    n, parents = len(parent), parent.tolist()
+    n = len(parent)
+    parents = parent.tolist()
     stops = list(range(1, n + 1))  # a node's subtree runs from itself to its stop
     for node in range(n - 1, 0, -1):
         stops[parents[node]] = max(stops[parents[node]], stops[node])
-    stop, mass = np.array(stops), chance.copy()
+    stop = np.array(stops)
+    mass = chance.copy()
     for nodes in apart:
         seen = np.r_[0, np.cumsum(np.bincount(nodes, minlength=n))]
         below = seen[stop] - seen[:-1]
@@ -66,12 +71,15 @@ def _pieces(parent: Ints, mass: Floats, enough: float) -> Ints:
 
     Light siblings are bundled into one piece, or a node with many leaves could not be divided.
     """
-    n, parents, masses = len(parent), parent.tolist(), mass.tolist()
+    n = len(parent)
+    parents = parent.tolist()
+    masses = mass.tolist()
     tied = list(parents)  # an earlier node of the same piece, or for a head the node itself
     load = [0.0] * n
     waiting: dict[int, list[int]] = {}
     for node in range(n - 1, 0, -1):
-        up, weight = parents[node], load[node] + masses[node]
+        up = parents[node]
+        weight = load[node] + masses[node]
         if weight >= enough:
             tied[node] = node
             continue

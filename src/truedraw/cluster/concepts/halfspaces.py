@@ -8,7 +8,7 @@ import numpy as np
 
 from truedraw._errors import ModelError
 from truedraw.cluster.concepts.halfspaces_hull import convex_hull
-from truedraw.cluster.concepts.program import Program, minimal
+from truedraw.cluster.concepts.program import ProgramBuilder, minimal
 from truedraw.cluster.concepts.protocol import Encoding, Family
 from truedraw.cluster.partition import components
 from truedraw.cluster.table import as_count
@@ -82,9 +82,10 @@ class _Halfspaces:
     def encode(
         self, together: Sequence[Ints], apart: Sequence[Ints], marked: Ints, coarse: bool
     ) -> Encoding:
-        m, unit = len(self.grid), _FINER * self.resolution
+        m = len(self.grid)
+        unit = _FINER * self.resolution
         inputs = np.column_stack([self.grid, np.full(m, unit)])
-        program = Program()
+        program = ProgramBuilder()
         layer, most = self._layer(program)
         group = components(m, [self.closure(rows) for rows in together])
 
@@ -113,13 +114,14 @@ class _Halfspaces:
 
         return Encoding(program.model(), indicator, members)
 
-    def _layer(self, program: Program) -> tuple[Ints, Ints]:
+    def _layer(self, program: ProgramBuilder) -> tuple[Ints, Ints]:
         """The weights and then the bias, and the largest size of each.
 
         Multiples of a layer are one halfspace, so the weights are kept to the faces of their cube.
         That leaves the sampler one dimension fewer to search.
         """
-        d, R = self.grid.shape[1], self.resolution
+        d = self.grid.shape[1]
+        R = self.resolution
         beyond = int(np.abs(self.grid).sum(axis=1).max()) // _FINER + 1  # the plane clears all rows
         w = program.variables("weight", d, -R, R)
         bias = program.variables("bias", 1, -beyond, beyond)

@@ -11,6 +11,7 @@ import numpy as np
 from truedraw.model.core import Bools, Floats, Ints
 
 _NEAR = 1e-9
+_FLAT = 100 * _NEAR  # a spread that is no dimension
 _CELLS = 1 << 22
 
 
@@ -33,12 +34,17 @@ def convex_hull(points: Ints) -> Hull:
 
     centred = points - points[0]
     _, spread, axes = np.linalg.svd(centred, full_matrices=len(points) < points.shape[1])
-    rank = np.count_nonzero(spread > 100 * _NEAR)
+    rank = np.count_nonzero(spread > _FLAT)
     if rank > 1:
         body = ConvexHull(centred @ axes[:rank].T)
-        corners, facets, walls = body.vertices, body.equations[:, :-1] @ axes[:rank], axes[rank:]
+        corners = body.vertices
+        facets = body.equations[:, :-1] @ axes[:rank]
+        walls = axes[rank:]
     else:
         along = centred @ axes[0]
-        corners, facets, walls = np.array([along.argmin(), along.argmax()]), axes[:0], axes
-    distinct, normals = np.unique(corners).astype(np.int64), np.vstack([facets, walls, -walls])
+        corners = np.array([along.argmin(), along.argmax()])
+        facets = axes[:0]
+        walls = axes
+    distinct = np.unique(corners).astype(np.int64)
+    normals = np.vstack([facets, walls, -walls])
     return Hull(distinct, normals, (points[distinct] @ normals.T).max(axis=0) + _NEAR)

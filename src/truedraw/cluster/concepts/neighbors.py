@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from truedraw.cluster.concepts.coarsen import coarsen
-from truedraw.cluster.concepts.program import Program, minimal
+from truedraw.cluster.concepts.program import ProgramBuilder, minimal
 from truedraw.cluster.concepts.protocol import Encoding, Family
 from truedraw.cluster.concepts.tree import nearest, separations, spanning_tree
 from truedraw.cluster.partition import components
@@ -19,6 +19,10 @@ _GROUPS = 60  # questions are chosen on a model of about this many groups
 _PULL, _ROUNDS = 0.7, 3  # how far, and how often, each row moves to its neighbours' mean
 _SCALES = (2, 3, 4, 6, 8, 12, 16)  # the k of the k-means runs that look for borders
 _SAMPLE = 4000  # rows that those runs are fitted to
+_ITERATIONS = 20  # of each run
+_SOFTNESS = 0.3  # of the mean squared distance to the nearest centre
+_LEAST_SCORE = 0.05  # of the edges' mean
+_INSIDE_INIT = 0.25  # a factor on the rate of an edge within a cluster of `init`
 
 
 @dataclass(frozen=True)
@@ -39,14 +43,16 @@ class Neighbors:
         score = _floored(_borders(X, edges)) * _floored(np.sqrt(separations(smooth, edges)))
         rate = _CUTS * score / score.sum()
         if init is not None:
-            rate = np.where(init[edges[:, 0]] == init[edges[:, 1]], rate / 4, np.inf)
+            rate = np.where(init[edges[:, 0]] == init[edges[:, 1]], _INSIDE_INIT * rate, np.inf)
         return Tree(edges, np.minimum(-np.expm1(-rate), _SUREST))
 
 
 def _smoothed(X: Floats) -> Floats:
     """Rows pulled to their neighbours: noise across the main directions would tangle the tree."""
-    near, smooth = nearest(X), X
-    shares, starts = np.full(near.size, _PULL / near.shape[1]), np.arange(len(X) + 1)
+    near = nearest(X)
+    smooth = X
+    shares = np.full(near.size, _PULL / near.shape[1])
+    starts = np.arange(len(X) + 1)
     pull = csr_array((shares, near.ravel(), starts * near.shape[1]), shape=(len(X), len(X)))
     for _ in range(_ROUNDS):
         smooth = (1 - _PULL) * X + pull @ smooth
@@ -62,15 +68,16 @@ def _borders(X: Floats, edges: Ints) -> Floats:
     distinct = len(np.unique(sample.round(6), axis=0))
     parted = np.zeros(len(edges))
     for k in (k for k in _SCALES if k < distinct):
-        distance = KMeans(k, n_init=1, max_iter=20, random_state=0).fit(sample).transform(X) ** 2
-        share = softmax(-distance / (0.3 * distance.min(axis=1).mean() or 1.0), axis=1)
+        kmeans = KMeans(k, n_init=1, max_iter=_ITERATIONS, random_state=0).fit(sample)
+        distance = kmeans.transform(X) ** 2
+        share = softmax(-distance / (_SOFTNESS * distance.min(axis=1).mean() or 1.0), axis=1)
         parted += (1 - np.einsum("ij,ij->i", share[edges[:, 0]], share[edges[:, 1]])) / (k - 1)
     return parted
 
 
 def _floored(score: Floats) -> Floats:
     """No edge is beyond doubt, not even one between equal rows."""
-    return score + (0.05 * score.mean() or 1.0)
+    return score + (_LEAST_SCORE * score.mean() or 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,13 +95,15 @@ class Tree:
     ) -> Encoding:
         merged = components(len(self.edges) + 1, together)
         group = merged if coarse else np.arange(len(merged))
-        edges, cut = group[self.edges], self.cut
+        edges = group[self.edges]
+        cut = self.cut
         clauses = minimal(np.unique(group[rows]) for rows in apart)
         if coarse and group.max() >= _GROUPS:
             tied, edges, cut = coarsen(edges, self._doubted(apart), clauses, _GROUPS)
-            group, clauses = tied[group], minimal(np.unique(tied[nodes]) for nodes in clauses)
+            group = tied[group]
+            clauses = minimal(np.unique(tied[nodes]) for nodes in clauses)
         count = int(group.max()) + 1
-        program = Program()
+        program = ProgramBuilder()
         x = _ising(program, count, edges, cut)
         if not coarse:
             program.tie(x, merged)
@@ -112,7 +121,7 @@ class Tree:
         return np.minimum(-np.expm1(times * np.log1p(-self.cut)), _SUREST)
 
 
-def _ising(program: Program, count: int, edges: Ints, cut: Floats) -> Ints:
+def _ising(program: ProgramBuilder, count: int, edges: Ints, cut: Floats) -> Ints:
     """A variable for each node. An edge's ends differ with probability cut/2.
 
     That costs the edge's coupling J, times [xᵢ ≠ xⱼ] = xᵢ + xⱼ − 2xᵢxⱼ.

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from truedraw.model.core import Floats, Ints, Model
 
 
-class Program:
+class ProgramBuilder:
     """Collects variables and rows. Variables are known by their column numbers."""
 
     def __init__(self) -> None:
@@ -19,7 +19,7 @@ class Program:
         self._blocks: list[tuple[Ints, Floats, float, float]] = []
 
     @classmethod
-    def extending(cls, model: Model) -> "Program":
+    def extending(cls, model: Model) -> "ProgramBuilder":
         """A program that starts with the variables and rows of an all-integer model."""
         program = cls()
         program._names = list(model.names)
@@ -55,10 +55,6 @@ class Program:
         block = np.atleast_2d(np.asarray(columns, dtype=np.int64))
         values = np.broadcast_to(np.asarray(coefficients, dtype=float), block.shape)
         self._blocks.append((block, values, lower, upper))
-
-    def all_or_none(self, columns: Ints) -> None:
-        """A merge: xᵢ = xⱼ."""
-        self.rows(np.column_stack([columns[:-1], columns[1:]]), [1, -1], 0, 0)
 
     def tie(self, x: Ints, labels: Ints) -> None:
         """Merges of all the variables that share a label."""

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from truedraw._errors import ModelError
-from truedraw.cluster.concepts.program import Program, minimal
+from truedraw.cluster.concepts.program import ProgramBuilder, minimal
 from truedraw.cluster.concepts.protocol import Encoding, Family
 from truedraw.cluster.partition import components
 from truedraw.model.core import Floats, Ints
@@ -50,7 +50,7 @@ class _Subsets:
         merged = components(len(self.X), map(self.closure, together))
         # Under a uniform prior, one variable for a tied group is the same distribution.
         group = merged if coarse else np.arange(len(self.X))
-        program = Program()
+        program = ProgramBuilder()
         x = program.variables("x", int(group.max()) + 1)
         if not coarse:
             program.tie(x, merged)

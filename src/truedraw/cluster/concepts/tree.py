@@ -24,7 +24,8 @@ def nearest(X: Floats) -> Ints:
         return np.asarray(search.kneighbors(return_distance=False), dtype=np.int64)
     # Random projection trees: the rows that share a leaf are compared.
     rng = np.random.default_rng(0)  # the prior must not depend on the run's seed
-    near, distance = np.empty((_FORESTS, m, _NEAREST), np.int64), np.empty((_FORESTS, m, _NEAREST))
+    near = np.empty((_FORESTS, m, _NEAREST), np.int64)
+    distance = np.empty((_FORESTS, m, _NEAREST))
     rough = X.astype(np.float32)  # halving is bound by memory traffic
     for forest in range(_FORESTS):
         for rows in _leaves(rough, rng):
@@ -51,11 +52,13 @@ def _leaves(X: NDArray[np.float32], rng: np.random.Generator) -> Iterator[Ints]:
 def _nearest_within(X: Floats) -> tuple[Ints, Floats]:
     """Each point's nearest others, and their squared distances."""
     points = (X - X[0]).astype(np.float32)
-    norms, each = np.einsum("ij,ij->i", points, points), np.arange(len(points))
+    norms = np.einsum("ij,ij->i", points, points)
+    each = np.arange(len(points))
     rank = points @ (-2 * points.T)
     rank += norms
     rank[each, each] = np.inf
-    places, lengths = [], []
+    places = []
+    lengths = []
     for _ in range(_NEAREST):  # a few passes of argmin are quicker than one of argpartition
         places.append(best := rank.argmin(axis=1))
         lengths.append(rank[each, best] + norms)
@@ -103,7 +106,9 @@ def separations(X: Floats, edges: Ints) -> Floats:
     from scipy.cluster.hierarchy import DisjointSet
 
     length = np.square(X[edges[:, 0]] - X[edges[:, 1]]).sum(axis=1)
-    groups, total, h2 = DisjointSet(range(len(X))), X.copy(), np.zeros(len(edges))
+    groups = DisjointSet(range(len(X)))
+    total = X.copy()
+    h2 = np.zeros(len(edges))
     for edge in np.argsort(length, kind="stable").tolist():
         i, j = (groups[end] for end in edges[edge].tolist())
         a, b = groups.subset_size(i), groups.subset_size(j)

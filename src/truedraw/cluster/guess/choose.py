@@ -7,6 +7,7 @@ import numpy as np
 
 from truedraw.cluster.evidence import Evidence
 from truedraw.cluster.guess.belief import Belief
+from truedraw.cluster.guess.graph import SHORTLIST
 from truedraw.cluster.guess.guesser import Guesser
 from truedraw.cluster.guess.neighbourhoods import neighbourhoods
 from truedraw.cluster.guess.presume import proof_is_due, unproved
@@ -14,7 +15,6 @@ from truedraw.cluster.guess.questions import Pair, Questions
 from truedraw.cluster.guess.strategies import expected_questions, npu
 from truedraw.model.core import Floats, Ints
 
-_SHORTLIST = slice(0, 100, 4)  # every fourth, since the top of the list is mostly near neighbours
 _DISCOVERY = 3.0  # the weight of the chance that a row starts a new cluster
 
 
@@ -33,7 +33,8 @@ def next_pair(
     if len(guesser.X) == 1 or (neighbourhoods(evidence, k).labels >= 0).all():
         return None
     seen = guesser.view(evidence, k, skipped)
-    known, chances = seen.known, seen.belief.chances
+    known = seen.known
+    chances = seen.belief.chances
     labels = known.labels[seen.rows]
     if strategy == "mee":
         worth = graph_mee(seen.belief, labels, k)
@@ -57,14 +58,15 @@ def graph_mee(belief: Belief, labels: Ints, k: int | None) -> Floats:
     is i's own doubt times Σⱼ influence². That takes a solve, so only a shortlist gets it, and the
     other rows rank below by a rough measure of the same thing.
     """
-    found, placed = labels.max() + 1, labels >= 0
-    novelty = np.maximum(1 - belief.graph.reach, 1e-3)
+    found = labels.max() + 1
+    placed = labels >= 0
+    novelty = belief.graph.novelty
     doubt = 1 - belief.chances.max(axis=1)
     if k is None or found < k:
         doubt += _DISCOVERY * novelty**4 * found / (1 + placed.sum())
     doubt[placed] = 0
     own = doubt / expected_questions(belief.chances)
     worth: Floats = own * novelty**2 * belief.graph.field.spread(doubt)
-    best = np.argsort(-worth, kind="stable")[_SHORTLIST]
+    best = np.argsort(-worth, kind="stable")[SHORTLIST]
     worth[best] = worth.max() + own[best] * (belief.graph.influence(best) ** 2).sum(axis=1)
     return worth

@@ -8,6 +8,7 @@ from truedraw.model.core import Floats, Ints
 
 _NEIGHBOURS = (12, 16)  # the fewest and the most
 _ROWS_A_NEIGHBOUR = 90  # between those, or a large table would come apart in many small pieces
+_LEAST_GAIN = 1e-3  # in modularity, for another level of the search
 
 
 def shared_neighbours(Z: Floats) -> "csr_array[np.float64]":
@@ -31,6 +32,6 @@ def communities(graph: "csr_array[np.float64]", seed: int) -> Ints:
     import networkx as nx
 
     found = nx.community.louvain_communities(
-        nx.from_scipy_sparse_array(graph), threshold=1e-3, seed=seed
+        nx.from_scipy_sparse_array(graph), threshold=_LEAST_GAIN, seed=seed
     )
     return labels_of([np.array(sorted(rows)) for rows in found])

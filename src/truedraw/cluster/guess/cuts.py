@@ -12,6 +12,7 @@ from truedraw.model.core import Bools, Floats
 _BACKGROUND = 0.1  # of the mean degree, spread over all pairs: else a few loose rows are cut off
 _BALANCE = 1.5  # the power of the sides' volumes; 1 is the plain normalised cut
 _ITERATIONS = 100  # any vector gives some cut, so the eigenvector need not have converged
+_TOLERANCE = 1e-4
 
 
 def weakest_cut(
@@ -22,7 +23,8 @@ def weakest_cut(
     `degree` also counts edges that leave the graph, so nodes tied to others are cheap to cut off.
     Parting two `merged` sets costs as if every edge of the smaller one led to the other.
     """
-    n, mean = len(degree), float(degree.mean())
+    n = len(degree)
+    mean = float(degree.mean())
     background = _BACKGROUND * mean
     mass = degree + background
     inner = graph.sum(axis=1) + background
@@ -42,7 +44,8 @@ def weakest_cut(
 
     start = np.random.default_rng(0).standard_normal((n, 2))
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        values, vectors = lobpcg(laplacian, start, largest=False, tol=1e-4, maxiter=_ITERATIONS)[:2]
+        solved = lobpcg(laplacian, start, largest=False, tol=_TOLERANCE, maxiter=_ITERATIONS)
+    values, vectors = solved[:2]
     order = np.argsort(vectors[:, values.argmin()] / root[:, 0], kind="stable")
 
     # The cost of cutting after each place in that order.

@@ -11,6 +11,14 @@ from truedraw.model.core import Floats, Ints
 NEIGHBOURS = 8
 DECAY = 0.01  # a random walk stops with this chance a step, so far rows stay unexplained
 NOISE = 0.1  # the variance of a label, which keeps one odd row from claiming its surroundings
+SHORTLIST = slice(0, 100, 4)  # of ranked rows; every fourth, as the best are mostly neighbours
+# Floors, which keep every weight, chance and divisor above 0.
+_LEAST_RADIUS = 1e-9
+_LEAST_WEIGHT = 1e-3
+_LEAST_MEAN = 1e-4
+_LEAST_CHANCE = 3e-3
+_LEAST_REACH = 1e-3
+_LEAST_NOVELTY = 1e-3
 
 
 class Field:
@@ -19,10 +27,11 @@ class Field:
     def __init__(self, Z: Floats) -> None:
         from sklearn.neighbors import NearestNeighbors
 
-        n, k = len(Z), min(NEIGHBOURS, max(1, len(Z) // 4))
+        n = len(Z)
+        k = min(NEIGHBOURS, max(1, len(Z) // 4))
         distance, near = NearestNeighbors(n_neighbors=k, algorithm="brute").fit(Z).kneighbors()
-        radius = distance[:, -1] + 1e-9
-        weight = np.exp(-2 * distance**2 / (radius[:, None] * radius[near])) + 1e-3
+        radius = distance[:, -1] + _LEAST_RADIUS
+        weight = np.exp(-2 * distance**2 / (radius[:, None] * radius[near])) + _LEAST_WEIGHT
         W = csr_array((weight.ravel(), near.ravel(), np.arange(n + 1) * k), (n, n))
         self._W = (W + W.T) * (n / (2 * weight.sum()))
         self._degree: Floats = self._W @ np.ones(n)
@@ -62,9 +71,9 @@ class Field:
         mean = prior + covariance.T @ dual
         reach = covariance.T @ inverse.sum(axis=1)
         mean[sources] = targets - dual / inverse.diagonal()[:, None]
-        mean = np.maximum(mean, 0) + 1e-4
+        mean = np.maximum(mean, 0) + _LEAST_MEAN
         mean /= np.sqrt(mean.mean(axis=0))  # else much-asked clusters swallow the others
-        scores = np.log(mean / mean.sum(axis=1, keepdims=True) + 3e-3)
+        scores = np.log(mean / mean.sum(axis=1, keepdims=True) + _LEAST_CHANCE)
         return Propagation(self, sources, inverse.astype(float), scores, reach)
 
 
@@ -79,11 +88,16 @@ class Propagation:
     scores: Floats
     reach: Floats
 
+    @property
+    def novelty(self) -> Floats:
+        """How far each row is from all the sources: the chance that its walk meets none."""
+        return np.maximum(1 - self.reach, _LEAST_NOVELTY)
+
     def influence(self, rows: Ints) -> Floats:
         """If one of `rows` were labelled too, the share of each row's chances that it would set."""
         prior = self.field.covariance(rows)
         explained = prior[:, self.sources] @ self.inverse @ self.field.covariance(self.sources)
         posterior = np.maximum(prior - explained, 0)
         gain = posterior / (posterior[np.arange(len(rows)), rows, None] + NOISE)
-        share: Floats = gain / (self.reach + gain * (1 - self.reach[rows, None]) + 1e-3)
+        share: Floats = gain / (self.reach + gain * (1 - self.reach[rows, None]) + _LEAST_REACH)
         return share

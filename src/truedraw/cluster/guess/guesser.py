@@ -74,7 +74,8 @@ class Guesser:
         seen = self.view(evidence, k)
         chances = np.empty((len(X), len(seen.known.anchors)))
         chances[seen.rows] = seen.belief.chances
-        rest, step = np.setdiff1d(np.arange(len(X)), seen.rows), 1 + _BLOCK // X.shape[1]
+        rest = np.setdiff1d(np.arange(len(X)), seen.rows)
+        step = 1 + _BLOCK // X.shape[1]
         for start in range(0, len(rest), step):
             block = rest[start : start + step]
             chances[block] = seen.belief.extend(X[block])
@@ -89,7 +90,8 @@ def _at_most(k: int | None, known: Neighbourhoods, chances: Floats) -> Floats:
     width = chances.shape[1]
     if k is None or width <= k:
         return chances
-    open_pairs, label = unproved(known, chances), np.arange(width)
+    open_pairs = unproved(known, chances)
+    label = np.arange(width)
     joinable = np.eye(width, dtype=bool)
     for a, b in open_pairs:
         joinable[a, b] = joinable[b, a] = True

@@ -10,6 +10,13 @@ STEPS = 8  # of EM at most; it starts from a good guess
 SHRINK = 0.15  # towards the diagonal, for each column per row
 TAIL = 2.0  # a log chance this far below the best starts to count by its logarithm
 FLOOR = 0.02  # no variance within clusters counts as less than this share of the whole
+TINY = 1e-12  # keeps a divisor above 0
+_LEAST_SIZE = 1e-9  # of a cluster, in rows
+_RIDGE = 1e-3  # of the mean variance
+_SETTLED = 0.02  # EM stops when no membership changes by this much
+# Floors under the factors that leave a row out, which near 0 in a cluster of very few rows.
+_LEAST_DOWNDATE = 0.3
+_LEAST_SHIFT = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +38,13 @@ class Mixture:
 
     def held_out(self, X: Floats, rows: Ints) -> Floats:
         """`scores` for the training rows, with each of `rows` left out of its own cluster."""
-        scores, own = self.scores(X), self.memberships[rows]
+        scores = self.scores(X)
+        own = self.memberships[rows]
         distance = (self.times(X[rows]) * X[rows]).sum(axis=1, keepdims=True) - 2 * scores[rows]
-        shift = (1 - own / (self.memberships.sum(axis=0) + 1e-9)) ** 2
+        shift = (1 - own / (self.memberships.sum(axis=0) + _LEAST_SIZE)) ** 2
         if self.precision.ndim == 2:  # Sherman–Morrison: the row also shaped the covariance
-            shift *= np.maximum(1 - own * distance / len(X), 0.3)
-        scores[rows] = -distance / np.maximum(shift, 0.1) / 2
+            shift *= np.maximum(1 - own * distance / len(X), _LEAST_DOWNDATE)
+        scores[rows] = -distance / np.maximum(shift, _LEAST_SHIFT) / 2
         return scores
 
 
@@ -54,8 +62,10 @@ def softmax(scores: Floats) -> Floats:
 
 def relevance(X: Floats, memberships: Floats) -> Floats:
     """The share of each centred column's variance that lies between the clusters."""
-    between = ((memberships.T @ X) ** 2 / (memberships.sum(axis=0)[:, None] + 1e-9)).sum(axis=0)
-    share: Floats = between / (np.einsum("if,if->f", X, X) + 1e-12)
+    between = ((memberships.T @ X) ** 2 / (memberships.sum(axis=0)[:, None] + _LEAST_SIZE)).sum(
+        axis=0
+    )
+    share: Floats = between / (np.einsum("if,if->f", X, X) + TINY)
     return share
 
 
@@ -66,20 +76,20 @@ def fit_mixture(X: Floats, H: Floats, barred: Floats, *, full: bool) -> Mixture:
     matter are not drowned by the many that do not.
     """
     n, d = X.shape
-    variance = X.var(axis=0) + 1e-12
+    variance = X.var(axis=0) + TINY
     total = X.T @ X / n if full else variance
     for _ in range(STEPS):
-        sizes = H.sum(axis=0) + 1e-9
+        sizes = H.sum(axis=0) + _LEAST_SIZE
         centres = H.T @ X / sizes[:, None]
         share = sizes @ centres**2 / n / variance
         within = variance * (1 + FLOOR - share) + FLOOR * np.mean(variance * (1 - share))
         if full:
-            ridge = SHRINK * d / n * within + 1e-3 * variance.mean()
+            ridge = SHRINK * d / n * within + _RIDGE * variance.mean()
             precision = np.linalg.inv(total - (centres.T * sizes) @ centres / n + np.diag(ridge))
         else:
-            precision = share / (share.max() + 1e-12) / within
+            precision = share / (share.max() + TINY) / within
         mixture = Mixture(centres, precision, H)
         H = softmax(mixture.scores(X) + barred)
-        if np.abs(H - mixture.memberships).max() < 0.02:
+        if np.abs(H - mixture.memberships).max() < _SETTLED:
             break
     return mixture

@@ -3,10 +3,11 @@
 import numpy as np
 
 from truedraw.cluster.board import Board
+from truedraw.cluster.guess.graph import SHORTLIST
 from truedraw.cluster.guess.opinion import Opinion
 from truedraw.model.core import Bools
 
-_SHORTLIST = slice(0, 100, 4)  # every fourth, since the top of the list is mostly near neighbours
+_LEAST_DOUBT = 1e-6  # so that rows can be ranked when all look certain
 
 
 def row_to_name(opinion: Opinion, board: Board, closed: Bools) -> int:
@@ -22,13 +23,14 @@ def row_to_name(opinion: Opinion, board: Board, closed: Bools) -> int:
 
 def doubtful_row(opinion: Opinion, closed: Bools) -> int:
     """The open row whose cluster, once known, would settle the most doubt about the others."""
-    rows, own = opinion.sketch.rows, opinion.own
+    rows = opinion.sketch.rows
+    own = opinion.own
     is_open = ~closed[rows]
     if not is_open.any():
         return int(np.where(closed, np.inf, own).argmin())
-    doubt = (1 - own[rows] + 1e-6) * is_open
-    novelty = np.maximum(1 - opinion.graph.reach, 1e-3)
+    doubt = (1 - own[rows] + _LEAST_DOUBT) * is_open
+    novelty = opinion.graph.novelty
     worth = doubt * novelty**2 * opinion.graph.field.spread(doubt)
-    best = np.argsort(-np.where(is_open, worth, -1), kind="stable")[: is_open.sum()][_SHORTLIST]
+    best = np.argsort(-np.where(is_open, worth, -1), kind="stable")[: is_open.sum()][SHORTLIST]
     fall = doubt[best] * (opinion.graph.influence(best) ** 2).sum(axis=1)
     return int(rows[best[fall.argmax()]])

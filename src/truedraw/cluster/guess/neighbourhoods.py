@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from truedraw.cluster.evidence import Evidence
+from truedraw.cluster.guess.mixture import TINY
 from truedraw.model.core import Bools, Floats, Ints
 
 
@@ -45,7 +46,7 @@ class Neighbourhoods:
     def condition(self, chances: Floats) -> Floats:
         """Each row's chances of each label, pooled over its group and zero where ruled out."""
         total = np.zeros(chances.shape)
-        np.add.at(total, self.group, chances + 1e-12)
+        np.add.at(total, self.group, chances + TINY)
         pooled = total[self.group] * self.allowed(chances.shape[1])
         conditioned: Floats = pooled / pooled.sum(axis=1, keepdims=True)
         return conditioned
@@ -62,7 +63,8 @@ def neighbourhoods(evidence: Evidence, k: int | None) -> Neighbourhoods:
         return _organise(Evidence(np.zeros(m, dtype=np.int64)))
     known = without_k = _organise(evidence)
     while len(known.anchors) == k:
-        anchors, target = set(known.anchors), np.arange(m)
+        anchors = set(known.anchors)
+        target = np.arange(m)
         for group in known.rivals.keys() - anchors:
             if len(left := anchors - known.rivals[group]) == 1:
                 target[group] = left.pop()
@@ -77,7 +79,8 @@ def neighbourhoods(evidence: Evidence, k: int | None) -> Neighbourhoods:
 
 def _organise(evidence: Evidence) -> Neighbourhoods:
     """Grow a clique of rivals greedily, from the best connected."""
-    rivals, size = evidence.rivals, np.bincount(evidence.group)
+    rivals = evidence.rivals
+    size = np.bincount(evidence.group)
     candidates = list(rivals) or ([int(size.argmax())] if size.max() > 1 else [])
     anchors: list[int] = []
     for group in sorted(candidates, key=lambda g: (-len(rivals.get(g, ())), -size[g])):

@@ -10,11 +10,14 @@ from itertools import chain, combinations
 
 import numpy as np
 
+from truedraw.cluster.guess.mixture import TINY
 from truedraw.cluster.guess.neighbourhoods import Neighbourhoods
 from truedraw.cluster.guess.questions import Pair
 from truedraw.model.core import Floats, Ints
 
 _REFUSALS = 3  # after which a row is presumed to start a cluster, and is not tried against the rest
+_PROOFS_A_CLUSTER = 0.7
+_PROOFS_A_ROW = 0.3
 
 
 def presume(
@@ -52,6 +55,11 @@ def _extended(known: Neighbourhoods, anchors: list[int], k: int | None) -> list[
     return anchors
 
 
+def proofs_owed(clusters: int, placed: int) -> float:
+    """How many pairs of clusters should be known to differ, once so many rows are placed."""
+    return _PROOFS_A_CLUSTER * clusters + _PROOFS_A_ROW * placed
+
+
 def proof_is_due(known: Neighbourhoods, open_pairs: int, k: int | None) -> bool:
     """Whether to compare two neighbourhoods next, and not place a row.
 
@@ -59,8 +67,9 @@ def proof_is_due(known: Neighbourhoods, open_pairs: int, k: int | None) -> bool:
     the last two, which let elimination save a question a row, and all while more than k stand.
     """
     found = len(known.anchors)
-    proved, placed = found * (found - 1) // 2 - open_pairs, np.sum(known.labels >= 0) - found
-    return bool(found > (k or found) or open_pairs <= 2 or proved < 0.7 * found + 0.3 * placed)
+    proved = found * (found - 1) // 2 - open_pairs
+    placed = int(np.sum(known.labels >= 0)) - found
+    return bool(found > (k or found) or open_pairs <= 2 or proved < proofs_owed(found, placed))
 
 
 def unproved(known: Neighbourhoods, chances: Floats) -> list[tuple[int, int]]:
@@ -76,5 +85,5 @@ def unproved(known: Neighbourhoods, chances: Floats) -> list[tuple[int, int]]:
 def by_overlap(pairs: list[Pair], chances: Floats) -> list[Pair]:
     """Pairs of labels by the falling cosine of their columns in `chances`."""
     overlap = chances.T @ chances
-    scale = np.sqrt(overlap.diagonal()) + 1e-12
+    scale = np.sqrt(overlap.diagonal()) + TINY
     return sorted(pairs, key=lambda pair: -overlap[pair] / scale[list(pair)].prod())

@@ -21,7 +21,9 @@ class Questions:
     def __init__(
         self, known: Neighbourhoods, skipped: Sequence[Pair], rows: Ints, chances: Floats
     ) -> None:
-        self._known, self._rows, self._chances = known, rows, chances
+        self._known = known
+        self._rows = rows
+        self._chances = chances
         self._refused = {frozenset(pair) for pair in skipped}
         ends = np.fromiter(chain.from_iterable(self._refused), np.int64)
         self._skips = np.bincount(ends, minlength=len(known.group))

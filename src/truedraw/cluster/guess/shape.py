@@ -72,7 +72,8 @@ def _best_cut(
     """
     group = np.unique(group, return_inverse=True)[1]
     column = np.unique(labels, return_inverse=True)[1]
-    least, best = np.inf, None
+    least = np.inf
+    best = None
     for position in positions.T:
         order = np.argsort(position, kind="stable")
         mass = np.zeros((len(order), column.max() + 1))

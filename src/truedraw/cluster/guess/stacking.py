@@ -6,6 +6,9 @@ from truedraw.cluster.guess.mixture import softmax
 from truedraw.model.core import Floats, Ints
 
 PRIOR_PRECISION = 3.0
+_MOST_DISTRUST = 20  # times less than its prior weight, that a model may get
+_MOST_WEIGHT = 5.0
+_TOLERANCE = 1e-4
 
 
 def stack(scores: Floats, labels: Ints, prior: Floats) -> Floats:
@@ -23,5 +26,5 @@ def stack(scores: Floats, labels: Ints, prior: Floats) -> Floats:
         value = pull @ (beta - prior) / 2 - np.log(chances[np.arange(len(labels)), labels]).sum()
         return value, pull + (scores * chances).sum(axis=(1, 2)) - truth
 
-    bounds = [(weight / 20, 5.0) for weight in prior]
-    return minimize(loss, prior, jac=True, bounds=bounds, tol=1e-4).x
+    bounds = [(weight / _MOST_DISTRUST, _MOST_WEIGHT) for weight in prior]
+    return minimize(loss, prior, jac=True, bounds=bounds, tol=_TOLERANCE).x

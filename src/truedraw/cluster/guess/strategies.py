@@ -14,7 +14,8 @@ def binary_entropy(p: Floats) -> Floats:
 
 def mee(r: Floats) -> Floats:
     """The expected fall in Σⱼ e(pᵢⱼ) once i is placed, where pᵢⱼ = rᵢ·rⱼ and j ≠ i."""
-    now, after = binary_entropy(r @ r.T), binary_entropy(r)
+    now = binary_entropy(r @ r.T)
+    after = binary_entropy(r)
     fall: Floats = now.sum(axis=1) - now.diagonal() - (r * (after.sum(axis=0) - after)).sum(axis=1)
     return fall
 

@@ -19,13 +19,16 @@ _TINY = 50  # rows, up to which a graph has no communities to speak of
 _JUDGED = 1000  # rows that a silhouette is measured on
 _OUTLIER = 3.0  # deviations from the mean, past which a value counts by its logarithm
 _SMOOTHING = 8  # steps of a random walk
+_ROWS_A_STEP = 16  # or the walk would blur a small table into one point
+_STARTS = 5  # of the k-means that is kept
 
 
 class Survey:
     """A sample of rows, two or more, with its graph and a first clustering."""
 
     def __init__(self, sample: Floats, k: int | None, seed: int) -> None:
-        self._k, self._seed = k, seed % 2**32
+        self._k = k
+        self._seed = seed % 2**32
         self._origin = sample.mean(axis=0)
         spread = sample.std(axis=0)
         varies = np.ptp(sample, axis=0) > 0
@@ -76,9 +79,9 @@ class Survey:
     @cached_property
     def first_guess(self) -> list[Ints]:
         """A first clustering: the largest cluster first, and in each the most central row first."""
-        smooth = self.field.smooth(self.given, min(_SMOOTHING, len(self.X) // 16))
+        smooth = self.field.smooth(self.given, min(_SMOOTHING, len(self.X) // _ROWS_A_STEP))
         if self._k:
-            labels = kmeans(smooth, self._k, self._seed, starts=5)
+            labels = kmeans(smooth, self._k, self._seed, starts=_STARTS)
         else:
             labels = self._without_k(smooth)
         clusters = sorted(clusters_of(labels), key=len, reverse=True)
@@ -96,7 +99,7 @@ class Survey:
         found = communities(self.shared, self._seed)
         if len(smooth) > _TINY and _silhouette(smooth, found) + _HEAD_START > clarity[best] > -1:
             return found
-        return kmeans(smooth, best, self._seed, starts=5)
+        return kmeans(smooth, best, self._seed, starts=_STARTS)
 
 
 def kmeans(points: Floats, k: int, seed: int, starts: int) -> Ints:

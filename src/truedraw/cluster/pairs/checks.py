@@ -21,6 +21,12 @@ Vote = Same | Different
 SURE = 0.9  # a row is checked until its neighbourhood has this posterior
 DISTRUST = 0.1  # the share of the model's prior that is spread evenly, as it can be wrong too
 _MOST_CHECKS = 6  # of one row
+_PLAUSIBLE = 0.02  # the posterior from which a neighbourhood is worth asking about
+# Prior odds, where those of the neighbourhoods add up to 1.
+_NEW_CLUSTER_ODDS = 1e-3
+_FOUNDER_ODDS = 2.0  # of a new cluster, for a row that joined two neighbourhoods
+_LONE_ODDS = 0.5  # of a neighbourhood that is all one bloc
+_SURPLUS_ODDS = 0.15  # the same, when there are more neighbourhoods than clusters
 
 
 @dataclass
@@ -64,7 +70,9 @@ class Checker:
 
     def __init__(self, run: InteractiveClustering, k: int | None, view: Callable[[], View]) -> None:
         self.dropped: list[Vote] = []
-        self._run, self._k, self._view = run, k, view
+        self._run = run
+        self._k = k
+        self._view = view
         self._checks: Counter[int] = Counter()
         self._founders: set[int] = set()  # rows of the answers that joined two neighbourhoods
         self._trials: list[Vote] = []  # the answers to checks of whole neighbourhoods
@@ -75,8 +83,10 @@ class Checker:
 
         No pair is asked twice, since a person may repeat a mistake.
         """
-        seen, standing = self._view(), self._standing()
-        known, cast = seen.known, ballots(standing, self.dropped)
+        seen = self._view()
+        standing = self._standing()
+        known = seen.known
+        cast = ballots(standing, self.dropped)
         asked = [(vote.i, vote.j) for vote in [*standing, *self.dropped]]
         used = set(map(frozenset, [*asked, *skipped]))
         questions = Questions(known, skipped, seen.rows, seen.belief.chances)
@@ -89,13 +99,14 @@ class Checker:
         spent = self._checks + Counter(i for i, _ in skipped)
         doubts = []
         for i in np.intersect1d(seen.rows, list(cast)).astype(int).tolist():
-            posterior, own = self._posterior(seen, i, cast[i], error_rate), known.labels[i]
+            posterior = self._posterior(seen, i, cast[i], error_rate)
+            own = known.labels[i]
             likeliest = np.argsort(-posterior[:-1], kind="stable")[:2].tolist()
             rivals = known.rivals.get(known.group[i], set())
             # A row that was placed through another cannot move their group.
             leads = all(known.group[j] != known.group[i] for _, j in cast[i].votes)
             if own >= 0 and posterior[own] < SURE:
-                labels = [m for m in likeliest if posterior[m] > 0.02]
+                labels = [m for m in likeliest if posterior[m] > _PLAUSIBLE]
                 if known.sizes[i] == len(cast[i].bloc):  # other neighbourhoods await their proof
                     labels = [m for m in labels if known.anchors[m] in rivals]
                 doubts.append((posterior[own], i, labels))
@@ -140,7 +151,8 @@ class Checker:
 
     def _judge_row(self, answer: Vote, error_rate: float) -> dict[Vote, bool]:
         """Whether each vote about the answer's first row agrees with its likeliest place."""
-        seen, i = self._view(), answer.i
+        seen = self._view()
+        i = answer.i
         labels = seen.known.labels
         self._checks[i] += 1
         ballot = ballots(self._standing(), self.dropped)[i]
@@ -163,15 +175,17 @@ class Checker:
 
     def _posterior(self, seen: View, i: int, ballot: Ballot, error_rate: float) -> Floats:
         """Where row i lies: in each neighbourhood, or last in a cluster that has none."""
-        known, found = seen.known, len(seen.known.anchors)
+        known = seen.known
+        found = len(seen.known.anchors)
         chances = seen.belief.chances[np.searchsorted(seen.rows, i)]
-        odds = np.append((1 - DISTRUST) * chances + DISTRUST / found, 1e-3)
+        odds = np.append((1 - DISTRUST) * chances + DISTRUST / found, _NEW_CLUSTER_ODDS)
         if known.labels[i] >= 0 and known.sizes[i] == len(ballot.bloc):
             # No other row can vouch for a whole neighbourhood, and one too many is suspect.
-            odds[known.labels[i]] = 0.15 if found > (self._k or found) else 0.5
+            odds[known.labels[i]] = _SURPLUS_ODDS if found > (self._k or found) else _LONE_ODDS
         elif i in self._founders:  # a wrong answer here would fuse two whole clusters
-            odds[-1] = 2.0
-        score, weight = np.log(odds), np.log((1 - error_rate) / error_rate)
+            odds[-1] = _FOUNDER_ODDS
+        score = np.log(odds)
+        weight = np.log((1 - error_rate) / error_rate)
         for vote, other in ballot.votes:
             if (label := known.labels[other]) >= 0:
                 score[label] += weight if isinstance(vote, Same) else -weight

@@ -132,7 +132,8 @@ class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, Bas
             )
         if self.n_clusters is not None and as_count(self.n_clusters, "n_clusters", 1) > rows:
             raise ModelError(f"n_clusters is {self.n_clusters}, but X has only {rows} rows")
-        aqm, full = self.method == "aqm", self.metric == "full"
+        aqm = self.method == "aqm"
+        full = self.metric == "full"
         if aqm and self.n_clusters is None:
             raise ModelError('method="aqm" needs n_clusters: give it, or use method="auto"')
         if aqm and full and columns > _FULL_COLUMNS:

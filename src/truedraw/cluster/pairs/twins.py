@@ -20,6 +20,7 @@ from truedraw.model.core import Ints
 DECISIVE = 200.0  # a test ends at these odds, either way
 _SUSPECTS = 3  # only the pairs of neighbourhoods that overlap most are tested
 _LEAST_ROWS = 3  # a smaller neighbourhood is left to the checks of its rows
+_MOST_ROWS = 20  # of each, that are tried
 
 
 def odds(
@@ -41,7 +42,7 @@ def next_trials(
     for a, b in by_overlap(pairs, seen.belief.chances)[:_SUSPECTS]:
         parted = known.anchors[b] in known.rivals.get(known.anchors[a], ())
         if parted and 1 / DECISIVE < odds(trials, known.labels, (a, b), error_rate) < DECISIVE:
-            rows = [questions.members(label)[:20] for label in (a, b)]
+            rows = [questions.members(label)[:_MOST_ROWS] for label in (a, b)]
             if min(map(len, rows)) >= _LEAST_ROWS:
                 yield from sorted(
                     product(rows[0], rows[1]), key=lambda ends: tried[ends[0]] + tried[ends[1]]

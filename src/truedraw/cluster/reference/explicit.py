@@ -23,7 +23,8 @@ def version_space(concepts: ArrayLike, k: int) -> Ints:
     table = np.asarray(concepts, dtype=bool)
     if table.ndim != 2 or not table.size:
         raise ModelError("concepts must be booleans of shape (concepts, rows)")
-    m, tries = table.shape[1], 0
+    m = table.shape[1]
+    tries = 0
     if m > _MOST_ROWS:
         raise LimitError(f"more than {_MOST_ROWS} rows are {_TOO_LARGE}")
     bits = np.uint64(1) << np.arange(m, dtype=np.uint64)
@@ -51,7 +52,8 @@ def version_space(concepts: ArrayLike, k: int) -> Ints:
 
 def balcan_blum(space: Ints, user: User) -> Result:
     """Balcan and Blum (2008): each answer removes 1/k² of the version space."""
-    k, points = max(2, int(space.max()) + 1), [[row] for row in range(space.shape[1])]
+    k = max(2, int(space.max()) + 1)
+    points = [[row] for row in range(space.shape[1])]
     return _narrow(space, user, lambda V: buckets(points, k, lambda S: _joined(V, S).mean()))
 
 
@@ -59,7 +61,8 @@ def awasthi_zadeh(space: Ints, user: User) -> Result:
     """Awasthi and Zadeh (2010): each answer removes half of the version space."""
 
     def question(V: Ints) -> list[list[int]]:
-        left, clusters = list(range(V.shape[1])), []
+        left = list(range(V.shape[1]))
+        clusters = []
         while left:
             clusters.append(_largest(V, len(V) / 2, [], left, []))
             left = [row for row in left if row not in clusters[-1]]

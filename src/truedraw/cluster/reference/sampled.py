@@ -35,13 +35,15 @@ def efficient_cluster(
     One batch serves a whole round. Rows that no sample separates move as one point, or a bucket
     would close on its first row and a merge could never show.
     """
-    table, k = as_table(X), as_count(k, "k", 2)
+    table = as_table(X)
+    k = as_count(k, "k", 2)
     m, d = table.shape
     epsilon = 1 / k**3 if epsilon is None else epsilon
     n = hoeffding_size(epsilon, 1e-4 / (k**4 * d * m * math.log(m + 1)) if delta is None else delta)
     if n * m > _MOST_CELLS:
         raise LimitError(f"a round needs {n} draws of {m} rows: choose a larger epsilon")
-    family, rng = (concepts or Subsets()).over(table, None), np.random.default_rng(seed)
+    family = (concepts or Subsets()).over(table, None)
+    rng = np.random.default_rng(seed)
     answers: list[Answer] = []
     while True:
         known = Evidence.of(m, answers)

@@ -8,7 +8,7 @@ import numpy as np
 from truedraw.cluster.board import Board
 from truedraw.cluster.guess.naming import doubtful_row
 from truedraw.cluster.guess.opinion import Opinion
-from truedraw.cluster.guess.presume import by_overlap
+from truedraw.cluster.guess.presume import by_overlap, proofs_owed
 from truedraw.cluster.guess.questions import Pair
 from truedraw.cluster.history import History
 from truedraw.cluster.partition import clusters_of
@@ -18,7 +18,8 @@ _EXAMPLES = 3  # typical rows of a cluster that are tried, when a person cannot 
 
 def pair_to_compare(opinion: Opinion, board: Board, history: History) -> Pair | None:
     """Two typical rows of clusters that may be one, or a doubtful row and a typical one."""
-    known, labels = history.evidence, board.labels
+    known = history.evidence
+    labels = board.labels
     skipped = {frozenset(pair) for pair in history.skipped}
     is_placed = np.isin(np.arange(len(labels)), history.placed)
     typical = opinion.own + is_placed
@@ -55,6 +56,6 @@ def pair_to_compare(opinion: Opinion, board: Board, history: History) -> Pair | 
         return not is_settled and frozenset(pair) not in skipped
 
     # The closest clusters are compared first, and the others at a steady share of the questions.
-    is_due = len(differing) / 2 < 0.7 * len(examples) + 0.3 * is_placed.sum()
+    is_due = len(differing) / 2 < proofs_owed(len(examples), int(is_placed.sum()))
     candidates = chain(proofs(), placings()) if is_due else chain(placings(), proofs())
     return next(filter(is_open, candidates), None)

@@ -77,7 +77,7 @@ class Editor:
         if len(gone):
             self.board = self.board.moved(gone, self.board.new_id())
         else:
-            self._blame(rows)
+            self._note_obstacles(rows)
 
     def _merge(self, first: Ints, second: Ints) -> None:
         a, b = self._cluster_of(first), self._cluster_of(second)
@@ -103,7 +103,7 @@ class Editor:
         rows = self.board.members(id)
         labelled = self._labelled(id)
         if len(labelled) > self.tolerance * len(rows):
-            self._blame(labelled)
+            self._note_obstacles(labelled)
         if len(labelled) == len(rows):
             return
         former = self.board.names.get(id)
@@ -119,9 +119,10 @@ class Editor:
     def _join(self, loser: int, winner: int) -> None:
         """Unite two clusters, under the id of the one that has a name, or else of the larger."""
         board = self.board
-        rows, held = board.members(loser), self._held_back(loser, winner)
+        rows = board.members(loser)
+        held = self._held_back(loser, winner)
         if len(held) > self.tolerance * len(rows):
-            self._blame(held)
+            self._note_obstacles(held)
         if len(held) == len(rows):
             return
         if winner not in board.names and loser in board.names:
@@ -134,7 +135,8 @@ class Editor:
 
     def _held_back(self, loser: int, winner: int) -> Ints:
         """The rows of one cluster that answers about rows keep out of another."""
-        known, labels = self.known, self.board.labels
+        known = self.known
+        labels = self.board.labels
         barred = {
             group
             for group, rivals in known.rivals.items()
@@ -181,12 +183,13 @@ class Editor:
             return
         is_labelled = row in self._labelled(int(self.board.labels[row]))
         if is_labelled or (self.board.labels[self.known.rival_rows(row)] == id).any():
-            self._blame(np.array([row]) if is_labelled else self.known.tied_to(row))
+            self._note_obstacles(np.array([row]) if is_labelled else self.known.tied_to(row))
         else:
             self.board = self.board.moved(self.known.tied_to(row), id)
 
     def _label(self, answer: Label) -> None:
-        row, home = answer.row, int(self.board.labels[answer.row])
+        row = answer.row
+        home = int(self.board.labels[answer.row])
         target = self.board.called(answer.name)
         is_typical = target != home and self._speaks_for_cluster(row)
         if is_typical and (target is None or self._is_seconded(home, target)):
@@ -259,7 +262,8 @@ class Editor:
 
     def _evict(self, row: int) -> None:
         """Move the row and those tied to it to their likeliest other cluster, or to a new one."""
-        rows, opinion = self.known.tied_to(row), self._opinion()
+        rows = self.known.tied_to(row)
+        opinion = self._opinion()
         barred = self.board.labels[np.append(self.known.rival_rows(row), row)]
         chances = opinion.of(rows, opinion.ids).mean(axis=0) * ~np.isin(opinion.ids, barred)
         is_plausible = chances.max() >= _PLAUSIBLE
@@ -294,7 +298,7 @@ class Editor:
         """The rows that move only when an answer says so."""
         return np.union1d(placed_rows(self.answers), list(self.known.rivals)).astype(np.int64)
 
-    def _blame(self, rows: Ints) -> None:
+    def _note_obstacles(self, rows: Ints) -> None:
         """Without the answers that mention these rows, they would be free."""
         self.obstacles += [
             earlier

@@ -60,7 +60,8 @@ class TolerantLoop(Loop):
         return np.asarray(super().apart() | np.outer(is_named, is_named))
 
     def encoding(self) -> Encoding:
-        tolerance, labels = self.settings.tolerance, self.board().labels
+        tolerance = self.settings.tolerance
+        labels = self.board().labels
         answers = self.standing()
         if len(self.X) <= _CELLS:
             return encode_over(self.family, np.arange(len(self.X)), answers, tolerance)

@@ -79,12 +79,14 @@ def _cut(sketch: Sketch, rows: Ints, merges: Sequence[Merge]) -> Bools:
 
 def _strays(opinion: Opinion, rows: Ints, merges: Sequence[Merge]) -> Bools:
     """The rows that look more like one other cluster, or else those that come nearest to it."""
-    own, id = opinion.own[rows], opinion.labels[rows[0]]
+    own = opinion.own[rows]
+    id = opinion.labels[rows[0]]
     elsewhere = opinion.of(rows, opinion.ids) * (opinion.ids != id)
     for part in (part for merge in merges for part in merge.rows):
         if len(part) <= max(_SEEN, _SMALL * len(rows)):
             elsewhere[np.isin(rows, part)] *= _VOUCHED
-    rival, chance = elsewhere.argmax(axis=1), elsewhere.max(axis=1)
+    rival = elsewhere.argmax(axis=1)
+    chance = elsewhere.max(axis=1)
     is_stray = (chance > own) | (chance == chance.max())
     return np.asarray(is_stray & (rival == np.bincount(rival, chance * is_stray).argmax()))
 

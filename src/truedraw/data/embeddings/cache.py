@@ -16,6 +16,8 @@ from tqdm.auto import tqdm
 from truedraw._errors import ModelError
 from truedraw.model.core import Floats
 
+_LOCK_SECONDS = 60  # to wait for another process that is writing
+
 
 @dataclass(frozen=True)
 class Embedder:
@@ -33,12 +35,13 @@ def embed(
 
     Each goes through the model alone, so that its vector does not depend on its neighbours.
     """
-    vectors, failures = [], {}
+    vectors = []
+    failures = {}
     folder = Path(os.environ.get("TRUEDRAW_CACHE") or user_cache_path("truedraw"))
     path = folder / "embeddings.sqlite"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as cache:
+        with closing(sqlite3.connect(path, timeout=_LOCK_SECONDS, isolation_level=None)) as cache:
             cache.execute("PRAGMA synchronous = OFF")
             cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
             for at, thing in enumerate(_progress(things, noun)):

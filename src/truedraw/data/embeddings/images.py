@@ -19,6 +19,7 @@ _SIDE = 16  # of the "pixels" model
 _BICUBIC = 3  # Pillow's number for it, which preprocessor files use too
 _POOLED = ("image_embeds", "pooler_output")  # outputs that a graph has pooled itself
 _NOT_FOLLOWED = ("rescale_offset", "include_top")  # EfficientNet's further steps
+_USUAL_SIDE = 224  # of a network's input, where its files give none
 
 
 @dataclass(frozen=True)
@@ -46,13 +47,15 @@ def image_embedder(model: str, configured: bool = True) -> Embedder:
     config = files.settings("config.json")
     if "pretrained_cfg" in config:
         check_architecture(model, config.get("architecture"))
-        weights, settings = files.get("model.safetensors"), config["pretrained_cfg"]
+        weights = files.get("model.safetensors")
+        settings = config["pretrained_cfg"]
         side = settings["input_size"][-1]
         frame = _Frame(side, side, settings["mean"], settings["std"])
         network = Network(model, lambda: to_onnx(weights))
         configured = False  # these files say nothing more
     else:
-        settings, weights = files.settings("preprocessor_config.json"), files.get(*ONNX)
+        settings = files.settings("preprocessor_config.json")
+        weights = files.get(*ONNX)
         frame = _configured(model, settings) if configured else _square(settings)
         network = Network(model, lambda: str(weights))
 
@@ -76,7 +79,7 @@ def image_embedder(model: str, configured: bool = True) -> Embedder:
 
 
 def _square(settings: dict[str, Any]) -> _Frame:
-    size = settings.get("crop_size") or settings.get("size", 224)
+    size = settings.get("crop_size") or settings.get("size", _USUAL_SIDE)
     side = min(size.values()) if isinstance(size, dict) else size
     return _Frame(side, side, settings.get("image_mean", 0), settings.get("image_std", 1))
 

@@ -80,7 +80,8 @@ def _from_folder(folder: Path, model: str, configured: bool) -> Encoded:
     if any(file.parent.name for file in files):
         table["folder"] = pd.Series([file.parent.as_posix() for file in files], dtype=object)
     rows = np.delete(np.arange(len(files)), list(failures))
-    name, images = folder.resolve().name, [folder.absolute() / files[at] for at in rows]
+    name = folder.resolve().name
+    images = [folder.absolute() / files[at] for at in rows]
     if model != "pixels" and max(open_image(images[0], _TINY).size) < _TINY:
         notes.append("For images this small, --model pixels may need fewer answers")
     return Encoded(X, table, rows, "images", name, tuple(notes), used=(0,), images=images)
@@ -109,11 +110,13 @@ def _walk(folder: Path) -> list[Path]:
 
 
 def _from_texts(source: Source, column: str, model: str, configured: bool) -> Encoded:
-    name, table = source.name, source.table
+    name = source.name
+    table = source.table
     names = list(table.cells.columns)
     at = find_column(names, column, name)
     texts = table.cells.iloc[:, at].astype(object).fillna("").map(lambda cell: str(cell).strip())
-    rows, empty = np.flatnonzero(texts != ""), np.flatnonzero(texts == "")
+    rows = np.flatnonzero(texts != "")
+    empty = np.flatnonzero(texts == "")
     if not 0 < len(rows) <= MAX_ITEMS:
         raise ModelError(f"column {column!r} has {len(rows):,} texts: give 1 to {MAX_ITEMS:,}")
     X, _ = embed(list(texts.iloc[rows]), text_embedder(model, configured), "texts")

@@ -9,6 +9,8 @@ import numpy as np
 from truedraw._errors import ModelError
 from truedraw._extras import need
 
+_FATAL = 4  # ONNX Runtime's highest level of logging
+
 
 class Network:
     """Loaded on first use, which never comes when every vector is in the cache."""
@@ -22,7 +24,7 @@ class Network:
         runtime = need("onnxruntime", "embed")
         runtime.disable_telemetry_events()
         options = runtime.SessionOptions()
-        options.log_severity_level = 4
+        options.log_severity_level = _FATAL
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         return runtime.InferenceSession(self._graph(), options, ["CPUExecutionProvider"])
 

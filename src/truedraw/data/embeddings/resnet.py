@@ -13,6 +13,9 @@ import numpy as np
 from truedraw._errors import ModelError
 from truedraw._extras import need
 
+_OPSET = 17
+_IR_VERSION = 8  # the one that goes with that opset
+
 
 def check_architecture(model: str, architecture: object) -> None:
     if not re.fullmatch(r"resnet(18|34|50|101|152)", str(architecture)):
@@ -23,7 +26,8 @@ def check_architecture(model: str, architecture: object) -> None:
 
 
 def to_onnx(path: Path) -> bytes:
-    onnx, weights = need("onnx", "embed"), need("safetensors.numpy", "embed").load_file(path)
+    onnx = need("onnx", "embed")
+    weights = need("safetensors.numpy", "embed").load_file(path)
     nodes: list[Any] = []
     constants = []
 
@@ -45,8 +49,10 @@ def to_onnx(path: Path) -> bytes:
     x = node("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
     places = {m.groups() for name in weights if (m := re.match(r"layer(\d)\.(\d+)\.", name))}
     for layer, index in sorted((int(a), int(b)) for a, b in places):
-        block, stride = f"layer{layer}.{index}", 2 if layer > 1 and index == 0 else 1
-        depth, y = 3 if f"{block}.conv3.weight" in weights else 2, x
+        block = f"layer{layer}.{index}"
+        stride = 2 if layer > 1 and index == 0 else 1
+        depth = 3 if f"{block}.conv3.weight" in weights else 2
+        y = x
         for k in range(1, depth + 1):
             y = convolve(y, f"{block}.conv{k}", f"{block}.bn{k}", stride if k == depth - 1 else 1)
             y = node("Relu", y) if k < depth else y
@@ -60,6 +66,6 @@ def to_onnx(path: Path) -> bytes:
         for name in ("pixel_values", x)
     )
     graph = onnx.helper.make_graph(nodes, "resnet", [first], [last], constants)
-    opset = onnx.helper.make_opsetid("", 17)
-    built = onnx.helper.make_model(graph, opset_imports=[opset], ir_version=8)
+    opset = onnx.helper.make_opsetid("", _OPSET)
+    built = onnx.helper.make_model(graph, opset_imports=[opset], ir_version=_IR_VERSION)
     return bytes(built.SerializeToString())

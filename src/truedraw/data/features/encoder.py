@@ -144,7 +144,8 @@ class TableEncoder:
                 f"{table.name} gives {width:,} features for {len(table.body):,} rows, and the "
                 f"limit is {_MOST_CELLS:,} values: use fewer rows, or choose some with --columns"
             )
-        parts, kept = [], np.zeros(len(table.body), dtype=bool)
+        parts = []
+        kept = np.zeros(len(table.body), dtype=bool)
         for reading, at in zip(self.readings, places, strict=True):
             self._check_unit(reading, table, at)
             parts.append(self.read(reading, table, at))
@@ -161,7 +162,8 @@ class TableEncoder:
         return values, kept
 
     def _check_unit(self, reading: Reading, table: Parsed, at: int) -> None:
-        before, now = self.source.parsed.columns[reading.at].unit, table.columns[at].unit
+        before = self.source.parsed.columns[reading.at].unit
+        now = table.columns[at].unit
         if reading.kind in ("number", "amount") and before and now and before != now:
             raise ModelError(
                 f"column {reading.name!r} is in {now} in {table.name}, but in {before} in "
@@ -169,11 +171,13 @@ class TableEncoder:
             )
 
     def _notes(self, source: Source, places: list[int], values: Floats, kept: Bools) -> list[str]:
-        table, first = source.parsed, self.source.parsed
+        table = source.parsed
+        first = self.source.parsed
         own = source is self.source
         start = (self.rows or len(values)) if own else 0  # the first item that is new
         new = kept & (np.cumsum(kept) > start)
-        gaps, changes = [], []
+        gaps = []
+        changes = []
         for reading, at, span in zip(self.readings, places, spans(self.readings), strict=True):
             missing = np.zeros_like(kept)
             missing[kept] = np.isnan(values[:, span.start])

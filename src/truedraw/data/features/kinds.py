@@ -57,8 +57,10 @@ class Choice:
 
 def choose(table: Parsed, choice: Choice) -> tuple[tuple[Reading, ...], dict[int, str]]:
     """How each feature is read, and why each other column is only shown."""
-    excluded, named = choice.excluded(table), bool(choice.chosen(table))
-    readings, reasons = [], {}
+    excluded = choice.excluded(table)
+    named = bool(choice.chosen(table))
+    readings = []
+    reasons = {}
     for at in range(len(table.names)):
         content = "empty" if at in excluded else content_of(table, at, named)
         if at in excluded:
@@ -180,7 +182,8 @@ def _reading(table: Parsed, at: int, content: Content, scale: bool) -> Reading:
     if content == "number":
         knee = _knee(table.numbers(at)[table.body]) if scale else 0.0
         return Reading(name, at, "amount" if knee else "number", knee=knee)
-    words, common = table.words(at), _common(table, at)
+    words = table.words(at)
+    common = _common(table, at)
     if not common or (content == "free text" and len(words.plain) > _MOST_LEVELS):
         raise ModelError(
             f"column {name!r} has {len(words.plain):,} different texts, and few of them repeat: "

@@ -33,8 +33,10 @@ class ReleasedEncoder(TableEncoder):
     def begun(cls, source: Source, choice: Choice, rows: int | None, apart: bool) -> Self:
         """As it was when the source had only its first `rows` items."""
         table = source.parsed
-        excluded, named = choice.excluded(table), bool(choice.chosen(table))
-        readings, reasons = [], {}
+        excluded = choice.excluded(table)
+        named = bool(choice.chosen(table))
+        readings = []
+        reasons = {}
         for at, column in enumerate(table.columns):
             if at in excluded:
                 reasons[at] = "as asked"

@@ -52,7 +52,8 @@ def _totals(values: Floats) -> Floats:
 
 def _phrase(reading: Reading, level: int, here: float, rest: float) -> tuple[str, str, str]:
     """The trait, its figure in these rows, and its figure in the rest."""
-    name, higher = excerpt(reading.name, 30), here > rest
+    name = excerpt(reading.name, 30)
+    higher = here > rest
     if reading.kind == "category":
         word = excerpt(reading.spelt[level], 30) or "blank"
         return f"{name}: {word}", percent(here), percent(rest)

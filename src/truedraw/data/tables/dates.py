@@ -66,7 +66,8 @@ class Dates:
     @property
     def orders(self) -> set[bool]:
         """True if some cell needs the day to come first, and False if some needs the month to."""
-        day, month = ~np.isnan(self.day_first), ~np.isnan(self.month_first)
+        day = ~np.isnan(self.day_first)
+        month = ~np.isnan(self.month_first)
         return {
             order for order, only in ((True, day & ~month), (False, month & ~day)) if only.any()
         }

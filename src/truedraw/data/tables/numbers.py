@@ -25,6 +25,7 @@ _WRITTEN = {
     )
     for mark, group in (".,", ",.")
 }
+_LONGEST = 64  # characters
 
 
 def read_number(cell: object) -> tuple[float, float, str]:
@@ -33,9 +34,9 @@ def read_number(cell: object) -> tuple[float, float, str]:
         plain = isinstance(cell, Number) and not isinstance(cell, bool | complex)
         value = float(cell) if plain else np.nan  # type: ignore[arg-type]
         return value, value, ""
-    text = unicodedata.normalize("NFKC", cell[:65]).strip().lower()
+    text = unicodedata.normalize("NFKC", cell[: _LONGEST + 1]).strip().lower()
     match = _TYPED.fullmatch(text.replace("−", "-").replace("’", "'"))
-    if not match or len(cell) > 64:
+    if not match or len(cell) > _LONGEST:
         return np.nan, np.nan, ""
     digits = match["digits"]
     sign = -1 if match["open"] or "-" in match.group("sign", "late_sign", "minus") else 1
@@ -98,7 +99,8 @@ class Column:
     @property
     def marks(self) -> set[str]:
         """The decimal marks that some cell can only be read with."""
-        point, comma = ~np.isnan(self.point), ~np.isnan(self.comma)
+        point = ~np.isnan(self.point)
+        comma = ~np.isnan(self.comma)
         return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
 
     def values(self, decimal: str | None, marks: set[str], separator: str) -> Floats:
@@ -128,6 +130,7 @@ def _read_all(cells: Any) -> tuple[Floats, Floats, str]:
             pass
         else:
             comma = np.where(["." in text for text in texts], np.nan, point)
+            # A point before three last digits may part thousands.
             for at in np.flatnonzero([text[-4:-3] == "." for text in texts]):
                 comma[at] = read_number(texts[at])[1]
             return _finite(point), _finite(comma), ""

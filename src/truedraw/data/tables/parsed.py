@@ -150,7 +150,9 @@ class Parsed:
 
 
 def _as_words(column: Column) -> Words:
-    cells, codes, empty = column.cells, column.codes, column.empty
+    cells = column.cells
+    codes = column.codes
+    empty = column.empty
     if isinstance(codes, slice):  # a column of floats, which has one cell a row
         cells, codes = np.unique(cells, return_inverse=True)
         empty = np.isnan(cells)

@@ -150,7 +150,7 @@ def _from_rows(every: Iterable[Row], header: _Header) -> Table:
     start, named = header.find(top)
     line, first = top[start]
     names = [str(cell).strip() for cell in first] if named else [""] * len(first)
-    body = itertools.chain(top[start + named :], rows)
+    body = itertools.chain(top[start + 1 if named else start :], rows)
     grid = np.fromiter(itertools.chain.from_iterable(_even(body, len(names))), dtype=object)
     grid = grid.reshape(-1, len(names))
     if not len(grid):

@@ -117,7 +117,8 @@ def _workbook(frame: Any) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
-    book, buffer = Workbook(write_only=True), io.BytesIO()
+    book = Workbook(write_only=True)
+    buffer = io.BytesIO()
     sheet = book.create_sheet("clusters")
 
     def typed(value: Any) -> Any:

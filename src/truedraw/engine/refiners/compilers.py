@@ -17,7 +17,9 @@ _SHAPE_HANDICAPS = (1.0, 4.0, 8.0, 16.0, 16.0, 16.0)  # by the rank of the shape
 _LONGEST_CLIQUE = 30  # a longer row only links each variable to the next, in a decomposition
 _LONG_ROW = 20  # terms. If rows are longer on average, little propagates, and nothing falls apart
 _LONG_ROW_HANDICAP = 4.0
-_ORDERING_TERM = 300  # the most units of decomposition for each term of the rows
+# The most units of decomposition: some to begin with, more for each term, and a ceiling.
+_SEARCH_ORDERING = (10**5, 300, 5 * 10**7)
+_ELIMINATION_ORDERING = (10**6, 6000, 5 * 10**8)
 
 
 class TableCompiler(Compiler):
@@ -47,7 +49,7 @@ class Eliminator(Compiler):
 
     def __init__(self, structure: Structure, target: Target) -> None:
         super().__init__(structure, target)
-        self._planning = min(10**6 + 20 * _ORDERING_TERM * structure.program.A.nnz, 5 * 10**8)
+        self._planning = _ordering_work(structure.program, *_ELIMINATION_ORDERING)
         self.setup_work = self._planning * self.price
 
     def start(self, limits: Limits) -> kernels.Compilation | None:
@@ -74,7 +76,8 @@ class Searcher(Compiler):
             self.prior *= _LONG_ROW_HANDICAP
         self.setup_work = costs.NUMPY_STEP + 2 * costs.SEARCH_TERM * structure.program.A.nnz
         if not fail_first:
-            self.setup_work += costs.ORDERING_UNIT * _ordering_work(structure.program) / 2
+            most_work = _ordering_work(structure.program, *_SEARCH_ORDERING)
+            self.setup_work += costs.ORDERING_UNIT * most_work / 2
 
     @property
     def leaves_hidden(self) -> bool:
@@ -93,15 +96,14 @@ class Searcher(Compiler):
             visible = kernels.determined(rows, visible)
         if self._fail_first:
             return kernels.Search(rows, sampled, visible, np.zeros(0))
-        most_work = _ordering_work(program)
+        most_work = _ordering_work(program, *_SEARCH_ORDERING)
         decompose = partial(kernels.elimination_order, rows, visible, _LONGEST_CLIQUE, most_work)
         order = limits.wait_for(decompose, program.A.nnz)
         return kernels.Search(rows, sampled, visible, np.argsort(order).astype(float))
 
 
-def _ordering_work(program: Program) -> int:
-    """The most units that a search's decomposition may take."""
-    return int(min(10**5 + _ORDERING_TERM * program.A.nnz, 5 * 10**7))
+def _ordering_work(program: Program, least: int, each_term: int, most: int) -> int:
+    return int(min(least + each_term * program.A.nnz, most))
 
 
 def compilers(structure: Structure, target: Target) -> list[Compiler]:

@@ -30,6 +30,7 @@ _ENOUGH_PASSED = 0.9  # of a round's points, for a block to need no more cuts of
 _MOST_ROUNDS = 20  # for one block
 _BLOCK_WORK = 5e8  # of planning one round of a block
 _ROW_TERM = 200.0  # the work of copying and tidying rows, for each term
+_ROWS_WORK = 4 * costs.NUMPY_STEP  # the same, however few they are
 
 
 class Plans(Protocol):
@@ -129,7 +130,8 @@ class Cutter:
         return CutEnvelope(race.envelope)
 
     def _find_blocks(self, limits: Limits) -> None:
-        system, size = self._target.system(limits), self._program.size
+        system = self._target.system(limits)
+        size = self._program.size
         whole = blocks(system, size, limits)
         finest = max(whole, loose_blocks(system, size, limits), key=len)
         self._blocks = whole
@@ -137,7 +139,8 @@ class Cutter:
         self.spent += 2 * self._solve_work
 
     def _cut_small(self, block: Block, limits: Limits) -> None:
-        A, columns = self._program.A, block.columns
+        A = self._program.A
+        columns = block.columns
         own_rows = np.flatnonzero(row_sums(A, ~np.isin(A.indices, columns)) == 0)
         program = self._program.part(columns, own_rows)
         cuts: list[WholeRow] = []
@@ -190,7 +193,7 @@ class Cutter:
 
     def _with_cuts(self, program: Program, cuts: list[WholeRow], limits: Limits) -> Program:
         program = program.with_rows(as_program(cuts, program.upper, limits))
-        self.spent += 4 * costs.NUMPY_STEP + _ROW_TERM * program.A.nnz
+        self.spent += _ROWS_WORK + _ROW_TERM * program.A.nnz
         return Program.from_compiled(kernels.tidy(program.compiled()))
 
 

@@ -8,6 +8,8 @@ from truedraw.engine.envelopes.assignment import find_assignment
 from truedraw.engine.envelopes.matching import MatchingEnvelope
 from truedraw.program.target import Target
 
+_BALANCING_WORK = 30 * costs.NUMPY_STEP
+
 
 class Matcher:
     phase = "balancing an assignment"
@@ -17,7 +19,7 @@ class Matcher:
     def __init__(self, target: Target) -> None:
         self._target = target
         self.spent = 0.0
-        self.next_work = 30 * costs.NUMPY_STEP + costs.SHAPE_TERM * target.program.A.nnz
+        self.next_work = _BALANCING_WORK + costs.SHAPE_TERM * target.program.A.nnz
 
     def refine(self, limits: Limits) -> MatchingEnvelope | None:
         target = self._target

@@ -31,6 +31,11 @@ _FEWEST_ITERATIONS = 6
 _MOST_ITERATIONS = 60
 _LEAST_LOSS = 0.01
 _DEFINING_LOSS = 10.0  # of a row that defines a gate, or holds a switch or a wide variable
+_FIRST_WORK = 15 * costs.NUMPY_STEP  # of the first step, besides that of each term
+_FIRST_TERM_WORK = 4 * costs.SHAPE_TERM
+_WORK_GROWTH = 0.7 * _GROWTH  # from one size to the next: not every join fills its room
+_MOST_EDGES = 2**30  # of all joins
+_NO_MEMORY_LIMIT = 2**62  # on the kernel, which is limited in edges instead
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +71,7 @@ class Relaxer:
     @property
     def next_work(self) -> float:
         if self._built is None:
-            return 15 * costs.NUMPY_STEP + 4 * costs.SHAPE_TERM * self._structure.program.A.nnz
+            return _FIRST_WORK + _FIRST_TERM_WORK * self._structure.program.A.nnz
         if self._outdated:
             return _FEWEST_ITERATIONS * _pass_work(self._built.envelope.diagram)
         return self._build_work
@@ -125,16 +130,16 @@ class Relaxer:
         behind = _CLOSE_NATS + _CLOSE_SHARE * (log_cost_before - best.log_cost)
         self._shapes = [s for s in ranked if log_costs[s] <= log_costs[ranked[0]] + behind]
         each = (self.spent - before) / len(log_costs)
-        self._build_work = 0.7 * _GROWTH * each * len(self._shapes) if can_grow else math.inf
+        self._build_work = _WORK_GROWTH * each * len(self._shapes) if can_grow else math.inf
         return best
 
     def _build(self, shape: int, limits: Limits) -> tuple[_Built, bool]:
         assert self._losses is not None
         layout = self._structure.layout
         most_edges = _FIRST_EDGES * _GROWTH**self._level
-        in_all = min(limits.memory / _EDGE_BYTES, 2**30)
+        in_all = min(limits.memory / _EDGE_BYTES, _MOST_EDGES)
         tables = kernels.Tables(layout.shapes(limits)[shape], self._losses, most_edges, in_all)
-        while not tables.run(tables.work + int(costs.SLICE / costs.TABLE_UNIT), 2**62):
+        while not tables.run(tables.work + int(costs.SLICE / costs.TABLE_UNIT), _NO_MEMORY_LIMIT):
             limits.check_time()
         self.spent += costs.TABLE_UNIT * tables.work
         diagram = Diagram(tables.take(), layout.digits)

@@ -27,6 +27,19 @@ _BATCH_CELLS = 2**17
 _MEMORY_SHARE = 1 / 3  # since a diagram may yet do better
 _BOX_BYTES = 8 * 24  # for each variable, while old and new boxes and their kernels all exist
 _FEWEST_CUTS = 16  # that are worth a pass of numpy
+_LEAST_BATCH = 4  # boxes
+_LEAST_PASSES = 2  # that a step of splitting is spread over, so that later cuts see earlier ones
+# The work of bounding one box: a fixed part, and one for each term and variable.
+_BOX_WORK = 100
+_BOX_TERM_WORK = 20
+_BOX_COMPUTED_WORK = 8  # times that of computing a point
+_BOX_VARIABLE_WORK = 80
+_COPY_WORK = 10  # for each variable of each box, in a pass
+# Floors, which leave every box that can be cut some waste.
+_LEAST_VARIANCE = 1e-3  # for each unit of width
+_LEAST_SCATTER = 1e-9
+_LEAST_RISK = 1e-6
+_ROUNDING = 1e-6  # of a mean of whole thresholds
 
 
 class Splitter(HasTransients):
@@ -105,13 +118,15 @@ class Splitter(HasTransients):
     def _split(self, boxes: Boxes, limits: Limits) -> BoxEnvelope:
         computed = self._structure.computed
         size = self._target.program.size
-        box_work = 20 * self._rows.G.nnz + 8 * computed.work + 80 * size + 100
+        box_work = _BOX_TERM_WORK * self._rows.G.nnz + _BOX_COMPUTED_WORK * computed.work
+        box_work += _BOX_VARIABLE_WORK * size + _BOX_WORK
         box_work += self._box_asked
-        batch = max(4, _BATCH_CELLS // (size + len(computed.pins_gate) + 1))
+        batch = max(_LEAST_BATCH, _BATCH_CELLS // (size + len(computed.pins_gate) + 1))
         most = _MEMORY_SHARE * limits.memory / (_BOX_BYTES * (len(boxes.lower) + 1))
         work = 0.0
         while len(boxes) and work < self.next_work:
-            chosen = _most_wasteful(boxes.log_waste, int(self.next_work / box_work / 4) + 1)
+            affordable = self.next_work / (2 * box_work) / _LEAST_PASSES  # a cut makes two boxes
+            chosen = _most_wasteful(boxes.log_waste, int(affordable) + 1)
             if not len(chosen) or len(boxes) + len(chosen) > most:
                 self.next_work = np.inf
                 break
@@ -119,7 +134,7 @@ class Splitter(HasTransients):
             for start in range(0, len(chosen), batch):
                 batches.append(self._halves(boxes[chosen[start : start + batch]], limits))
                 work += _PASS_WORK * (1 + computed.depth / 2)
-            work += 2 * len(chosen) * box_work + 10 * boxes.lower.size
+            work += 2 * len(chosen) * box_work + _COPY_WORK * boxes.lower.size
             boxes = Boxes.concatenate(batches)
         return self._envelope(boxes)
 
@@ -161,14 +176,17 @@ class Splitter(HasTransients):
         if self._multipliers is not None:
             multipliers = self._multipliers[:, None] * undecided
         tilted = self._target.c[:, None] - rows.combine(multipliers)
-        low, high, mean = lower[drawn], upper[drawn], np.empty_like(lower)
+        low = lower[drawn]
+        high = upper[drawn]
+        mean = np.empty_like(lower)
         anchor = np.clip(anchor, low, high)
         for _ in range(passes if len(computed.gates) else 1):
             mean[drawn] = (
                 anchor if len(computed.gates) else geometric.mean(tilted[drawn], low, high)
             )
             moved, offset, waste = computed.relax(tilted, mean, lower, upper)
-            mean[drawn] = geometric.mean(rates := moved[drawn], low, high)
+            rates = moved[drawn]
+            mean[drawn] = geometric.mean(rates, low, high)
             anchor += _DAMPING * (mean[drawn] - anchor)
         rest = np.maximum(moved * lower, moved * upper)
         rest[drawn] = 0
@@ -206,10 +224,10 @@ class Splitter(HasTransients):
         computed = self._structure.computed
         drawn = computed.drawn
         width = upper - lower
-        variance = (mean - lower) * (upper - mean) + 1e-3 * width
-        scatter = times(self._squares, variance) + 1e-9
+        variance = (mean - lower) * (upper - mean) + _LEAST_VARIANCE * width
+        scatter = times(self._squares, variance) + _LEAST_SCATTER
         slack = np.maximum(self._rows.slack(mean), 0)
-        risk = np.exp(-(slack**2) / (2 * scatter)) + multipliers * slack + 1e-6
+        risk = np.exp(-(slack**2) / (2 * scatter)) + multipliers * slack + _LEAST_RISK
         waste += (self._squares.T @ (undecided * risk / scatter)) * variance
         spread = variance / np.maximum(width, 1) ** 2
         if self._target.extension:
@@ -217,7 +235,7 @@ class Splitter(HasTransients):
         threshold = computed.pass_down(waste, spread)
         waste = np.vstack([waste[drawn] * (width[drawn] > 0), np.zeros(waste.shape[1])])
         variable = np.minimum(waste.argmax(axis=0), len(drawn) - 1)
-        middle = np.where(np.isnan(threshold), mean[drawn], threshold + 1e-6)
+        middle = np.where(np.isnan(threshold), mean[drawn], threshold + _ROUNDING)
         cuts = np.clip(np.floor(middle), lower[drawn], upper[drawn] - 1)
         cut = cuts[variable, np.arange(len(variable))] if len(drawn) else waste[0]
         with np.errstate(divide="ignore"):

@@ -71,7 +71,8 @@ def read_samples(
         return spellings.get(cell.strip(), spellings.get(cell.strip().casefold()))
 
     table = read_table(path, encoding=encoding, known=variable)
-    found, columns = [], []
+    found = []
+    columns = []
     for header, cells in table.cells.items():
         if name := variable(header):
             values = Column.of(name, cells).values(decimal, set(), table.separator)

@@ -19,6 +19,7 @@ _COMMANDS = {
     "audit": "truedraw.ui.cli.audit",
     "demo": "truedraw.ui.cli.demo",
 }
+_INTERRUPTED = 130  # as a shell reports Ctrl-C
 
 
 class _Failure(click.ClickException):
@@ -52,7 +53,7 @@ class _Commands(click.Group):
         except MemoryError:
             raise _Failure("the machine ran out of memory: set a lower --memory-limit") from None
         except KeyboardInterrupt:
-            raise _Failure("interrupted", exit_code=130) from None
+            raise _Failure("interrupted", exit_code=_INTERRUPTED) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

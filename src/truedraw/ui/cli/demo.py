@@ -11,8 +11,10 @@ import numpy as np
 import truedraw
 from truedraw.check.verdict import check
 
-_NURSES, _DAYS, _SHIFTS = "ABCDEF", ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"), 3
+_NURSES = "ABCDEF"
+_DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _SHIFT_NAMES = ("early", "late", "night")
+_SHIFTS = len(_SHIFT_NAMES)
 
 
 @click.command()
@@ -30,7 +32,8 @@ def roster() -> Any:
     from truedraw.model.pulp_io import add_variable
 
     problem = pulp.LpProblem("roster")
-    days, shifts = range(len(_DAYS)), range(_SHIFTS)
+    days = range(len(_DAYS))
+    shifts = range(_SHIFTS)
     works = {
         (d, s, n): add_variable(problem, f"works_{d}_{s}_{n}", 0, 1, "Integer")
         for d, s, n in itertools.product(days, shifts, _NURSES)
@@ -52,7 +55,8 @@ def show_rosters(seed: int) -> None:
     _heading("1. Rosters from a PuLP model")
     click.echo("Six nurses, one a shift, 3 or 4 shifts each, at most one a day, and no early")
     click.echo("shift after a night. Every valid roster is equally likely.\n")
-    problem, started = roster(), time.perf_counter()
+    problem = roster()
+    started = time.perf_counter()
     samples = truedraw.sample(problem, n=1000, seed=seed)
     click.echo(f"Drew 1,000 in {time.perf_counter() - started:.1f} s. The first two:\n")
     click.echo(" " * 9 + "     ".join([" ".join(_DAYS)] * 2))
@@ -66,7 +70,8 @@ def show_rosters(seed: int) -> None:
 
 def show_bias(seed: int, n: int = 2000) -> None:
     _heading('2. "Random objective, then solve" is not uniform')
-    weights, capacity = np.array([2, 3, 4, 7, 9]), 11
+    weights = np.array([2, 3, 4, 7, 9])
+    capacity = 11
     model = truedraw.Model.from_arrays([weights], None, capacity)
     points = np.array([x for x in itertools.product((0, 1), repeat=5) if weights @ x <= capacity])
     click.echo(

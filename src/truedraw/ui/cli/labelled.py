@@ -75,7 +75,8 @@ class LabelledCopy:
         from truedraw.data.tables.write import table_bytes, with_clusters
         from truedraw.ui.review.wording import names_of
 
-        items, output = self.items, self.output
+        items = self.items
+        output = self.output
         labelled, column = with_clusters(items.table, items.rows, labels, names_of(run))
         content = table_bytes(labelled, output.suffix.lower() if output else "", items.separator)
         if self.goes_beside:  # a name that the user did not choose never replaces a file

@@ -7,7 +7,8 @@ import click
 
 import truedraw
 from truedraw.ui.cli import options
-from truedraw.ui.cli.output import csv_header, csv_rows, whole_file
+from truedraw.ui.cli.integer_csv import csv_header, csv_rows
+from truedraw.ui.cli.output import whole_file
 
 
 @click.command()
@@ -42,7 +43,8 @@ def sample(model: Path, n: int, output: Path | None, **keywords: Any) -> None:
     inputs = [path for path in (model, keywords["evidence"]) if path]
     problem, keywords = options.load(model, keywords)
     keywords.setdefault("progress", "lines")
-    stopped, chained = False, []
+    stopped = False
+    chained = []
     with whole_file(output, inputs=inputs) as stream:
         sampler = truedraw.Sampler(problem, **keywords)
         for index, batch in enumerate(sampler.batches(n)):

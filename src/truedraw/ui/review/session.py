@@ -106,7 +106,8 @@ class Session:
 
     def move(self, row: int, id: int | None) -> str:
         """Put the row in that cluster, or with None take it out of its own."""
-        number, own = self.items.number(row), self.lineup.holding(row)
+        number = self.items.number(row)
+        own = self.lineup.holding(row)
         if id == own.id:
             raise ModelError(f"row {number} is in cluster {id} already")
         if id is not None:
@@ -144,7 +145,8 @@ class Session:
         """Record the answer that was just refused, and drop those that it contradicts."""
         if not self._refused:
             raise ModelError("no answer is waiting")
-        answers, before = self._refused, len(self.run.answers)
+        answers = self._refused
+        before = len(self.run.answers)
         self._tell(answers, drop_conflicts=True)
         dropped = before + len(answers) - len(self.run.answers)
         return f"Recorded it, and dropped {counted(dropped, 'earlier answer')}. Undo reverses both."
@@ -160,7 +162,8 @@ class Session:
 
     def _written(self) -> npt.NDArray[np.object_]:
         """What the output would hold for each row: its cluster's name, or else its id."""
-        labels, names = self.run.labels_, names_of(self.run)
+        labels = self.run.labels_
+        names = names_of(self.run)
         return np.array([names.get(id, id) for id in range(labels.max() + 1)], object)[labels]
 
     def _into(self, rows: Ints | list[int]) -> str:

@@ -13,6 +13,7 @@ from truedraw.ui.review.keywords import Keywords
 WORDS = "words: "  # what a list of keywords begins with
 
 _MOST_LEVELS = 50
+_MOST_COLUMNS = 50
 
 
 class Traits:
@@ -31,7 +32,8 @@ class Traits:
 
         A column whose commonest value is also that of the rows in `against` is passed over.
         """
-        best, phrases = -1.0, []
+        best = -1.0
+        phrases = []
         for name, codes, levels in self._categories:
             shares = np.bincount(codes[rows], minlength=len(levels)) / len(rows)
             if against is not None and np.bincount(codes[against]).argmax() == shares.argmax():
@@ -42,13 +44,17 @@ class Traits:
                 parts = (
                     f"{excerpt(levels[at], 20) or 'empty'} ({percent(shares[at])})" for at in top
                 )
-                best, phrases = gap, [f"{excerpt(name, 20)}: {', '.join(parts)}"]
+                best = gap
+                phrases = [f"{excerpt(name, 20)}: {', '.join(parts)}"]
         return phrases
 
     @cached_property
     def _categories(self) -> list[tuple[str, Ints, list[str]]]:
-        found, used = [], set(self._items.used)
-        for at in [at for at in range(self._items.table.shape[1]) if at not in used][:50]:
+        found = []
+        used = set(self._items.used)
+        for at in [at for at in range(self._items.table.shape[1]) if at not in used][
+            :_MOST_COLUMNS
+        ]:
             column = self._items.table.iloc[self._items.rows, at]
             codes, levels = pd.factorize(np.array([str(c).strip() for c in column], dtype=object))
             if 1 < len(levels) <= min(_MOST_LEVELS, len(column) // 2):

@@ -58,7 +58,8 @@ class Command:
 def parse(line: str) -> Command:
     line = line.strip()
     typed = re.match(r"\?|[^\W\d]*", line)[0]  # type: ignore[index]
-    word, rest = typed.lower() or line, line[len(typed) :]
+    word = typed.lower() or line
+    rest = line[len(typed) :]
     word = _FULL_NAMES.get(word, word)
     if word in ("name", "label") and rest:
         if not (found := re.fullmatch(_NUMBERS_AND_NAME, rest, re.IGNORECASE)):

@@ -151,7 +151,8 @@ class _Conversation:
 
     def answer(self, command: Command) -> str | None:
         """None if the command is no answer."""
-        session, name = self.session, command.name
+        session = self.session
+        name = command.name
         match self.mode, command.word, command.numbers:
             case "pair" | "name", "split" | "merge" | "name" | "move" | "accept" | "view", _:
                 raise ModelError(f"to {command.word}, first look at the clusters with c")

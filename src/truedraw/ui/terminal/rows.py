@@ -46,7 +46,8 @@ class Rows:
 
     def widths(self, rows: Sequence[int], places: Sequence[int]) -> Widths:
         """For as many of these columns as fit, which have first call in this order."""
-        items, names = self._items, self._items.table.columns
+        items = self._items
+        names = self._items.table.columns
         room = width() - self._margin
         longest = _LONGEST_CELL if items.kind == "table" else room
         widths = {}
@@ -85,7 +86,8 @@ class Rows:
 
     def side_by_side(self, rows: Sequence[int]) -> None:
         """Each row as a column, with long cells wrapped. Equal cells give way if room is short."""
-        items, names = self._items, self._items.table.columns
+        items = self._items
+        names = self._items.table.columns
         places = list(range(len(names)))
         if len(places) > _MOST_FIELDS and len(rows) > 1 and items.kind == "table":
             gaps = np.abs(items.X[rows[0]] - items.X[rows[1]])

@@ -77,7 +77,8 @@ class ClusterWidget(_Base):  # type: ignore[misc]
 
     def _receive(self, _: object, message: Json, __: object) -> None:
         """A command counts only for the screen that it was given on."""
-        command, of = message["do"], message.get("of", [])
+        command = message["do"]
+        of = message.get("of", [])
         if command == "look":
             self._looked = self._view.item(of[0], large=True)
             return
@@ -146,7 +147,8 @@ class ClusterWidget(_Base):  # type: ignore[misc]
         self._screen = self._screen | standing | changes
 
     def _draw(self, followed: int | None = None, **screen: Any) -> None:
-        run, lineup = self.run, self._session.lineup
+        run = self.run
+        lineup = self._session.lineup
         self._told = run.answers
         self.history = {n: labels for n, labels in self.history.items() if n < len(run.answers)}
         self.history[len(run.answers)] = labels = run.labels_

@@ -11,7 +11,7 @@ from truedraw.cluster.answers import Answer
 from truedraw.cluster.evidence import Evidence
 from truedraw.cluster.guess.belief import thinned
 from truedraw.cluster.guess.guesser import sample_rows
-from truedraw.cluster.guess.mixture import softmax
+from truedraw.cluster.guess.mixture import TINY, softmax
 from truedraw.cluster.guess.neighbourhoods import Neighbourhoods, neighbourhoods
 from truedraw.cluster.guess.questions import Pair, Questions
 from truedraw.cluster.guess.strategies import mee, npu
@@ -23,6 +23,7 @@ from truedraw.model.core import Bools, Floats, Ints
 
 _ASKED = 1000  # pairs are formed among about this many rows at most
 _RANKINGS = 300  # features are ranked after no more than this many of the answers
+_RIDGE = 1e-3  # keeps the metric finite on a constant column
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +90,7 @@ class AQM:
     def learn(self, given: Constraints, penalized: Ints) -> Floats:
         """The metric's factor, scaled so that the mean weight of a feature is 1."""
         X = self.X[given.rows]
-        extra = np.full(X.shape[1], 1e-3)  # keeps b positive for a constant column
+        extra = np.full(X.shape[1], _RIDGE)
         extra[penalized] += metric.GAMMA
         extra = np.diag(extra) if self.full else extra
         H = self._memberships(given) if self.augment else None
@@ -113,7 +114,8 @@ class AQM:
 
     def _memberships(self, given: Constraints) -> Floats:
         """H. Rows that no answer mentions stay uniform, and so infer no pair."""
-        known, asked = given.known, given.rows[given.asked]
+        known = given.known
+        asked = given.rows[given.asked]
         width = max(self.k, len(known.anchors))
         # Rows known to be alike must agree on a label, so their tie between labels is broken.
         jitter = np.random.default_rng(self.seed).random((len(asked), width)) / 100
@@ -125,11 +127,12 @@ class AQM:
 
     def _cluster(self, given: Constraints, factor: Floats) -> tuple[Floats, Ints]:
         """PCKMeans from the neighbourhoods' centres, and k-means++ draws for those not yet met."""
-        Z, labels = project(self.X[given.rows], factor), given.known.labels[given.rows]
+        Z = project(self.X[given.rows], factor)
+        labels = given.known.labels[given.rows]
         centres = [Z[labels == label].mean(axis=0) for label in range(labels.max() + 1)]
         rng = np.random.default_rng(self.seed)
         while len(centres) < min(self.k, len(Z)):
-            gap = cdist(Z, centres or Z[:1], "sqeuclidean").min(axis=1) + 1e-12
+            gap = cdist(Z, centres or Z[:1], "sqeuclidean").min(axis=1) + TINY
             centres.append(Z[rng.choice(len(Z), p=gap / gap.sum())])
         return pckmeans(Z, np.array(centres), given.asked, given.same, given.different)
 
@@ -150,9 +153,11 @@ class AQM:
         """G: the features of lowest mean rank over the refits, and at most half of them all."""
         from scipy.stats import rankdata
 
-        ranks, placed = np.zeros(self.X.shape[1]), 0
+        ranks = np.zeros(self.X.shape[1])
+        placed = 0
         count = min(self.n_penalized, len(ranks) // 2)
-        evidence, step = Evidence.of(len(self.X), []), 1 + len(answers) // _RANKINGS
+        evidence = Evidence.of(len(self.X), [])
+        step = 1 + len(answers) // _RANKINGS
         for start in range(0, len(answers) if count else 0, step):
             evidence = evidence.given(answers[start : start + step])
             known = neighbourhoods(evidence, None)

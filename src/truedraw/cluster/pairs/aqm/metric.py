@@ -5,10 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from truedraw.cluster.guess.mixture import TINY
 from truedraw.model.core import Bools, Floats
 
 LAMBDA = 1000.0  # the weight of the similar pairs against the scatter about the fuzzy centres
 GAMMA = 100.0  # the selective penalty
+_ROUNDING = 1e-9
+_MOST_STEPS = 1000
+_STEPS_A_CHECK = 10  # since a check takes an eigenvalue
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +32,9 @@ def weigh_pairs(X: Floats, same: Bools, different: Bools, H: Floats | None) -> P
     w = np.zeros(same.shape)
     if H is not None and (k := H.shape[1]) > 1:
         c = np.where(same | different | np.eye(len(X), dtype=bool), 0, H @ H.T - 1 / k)
-        w = np.where(np.abs(c) < 1e-9, 0, c * k / np.where(c > 0, k - 1, 1))
-    alike, unlike = np.maximum(w, 0), np.maximum(-w, 0)
+        w = np.where(np.abs(c) < _ROUNDING, 0, c * k / np.where(c > 0, k - 1, 1))
+    alike = np.maximum(w, 0)
+    unlike = np.maximum(-w, 0)
 
     def mean(weights: Floats | Bools) -> Floats:
         return np.asarray(2 * weights / max(1, int(np.count_nonzero(weights))), np.float64)
@@ -45,7 +50,7 @@ def weigh_pairs(X: Floats, same: Bools, different: Bools, H: Floats | None) -> P
 def fuzzy_scatter(X: Floats, H: Floats, *, full: bool) -> Floats:
     """Σᵢₖ hᵢₖ²(xᵢ − μₖ)(xᵢ − μₖ)ᵀ about the h²-weighted centres, or its diagonal."""
     weight = H**2
-    sums = weight.T @ X / np.sqrt(weight.sum(axis=0)[:, None] + 1e-12)
+    sums = weight.T @ X / np.sqrt(weight.sum(axis=0)[:, None] + TINY)
     scaled = X * np.sqrt(weight.sum(axis=1, keepdims=True))
     scatter: Floats = (
         scaled.T @ scaled - sums.T @ sums if full else (scaled**2).sum(0) - (sums**2).sum(0)
@@ -74,12 +79,12 @@ def full_metric(pairs: Pairs, extra: Floats, tolerance: float = 1e-3) -> Floats:
     whiten = vectors / np.sqrt(values)
     Z = pairs.X @ whiten
     L = np.eye(len(B)) / np.sqrt(len(B))
-    for step in range(1000):
+    for step in range(_MOST_STEPS):
         distance = cdist(Z @ L, Z @ L)
         g = np.sum(pairs.dissimilar * distance) / 2
         M = Z.T @ _laplacian(pairs.dissimilar / np.where(distance > 0, distance, np.inf), Z)
         factor: Floats = whiten @ L / g
-        if step % 10 == 0 and np.linalg.eigvalsh(M)[-1] <= g * (1 + tolerance):
+        if step % _STEPS_A_CHECK == 0 and np.linalg.eigvalsh(M)[-1] <= g * (1 + tolerance):
             break
         L = M @ L / np.linalg.norm(M @ L)
     return factor

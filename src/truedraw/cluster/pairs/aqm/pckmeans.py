@@ -5,6 +5,8 @@ from scipy.spatial.distance import cdist
 
 from truedraw.model.core import Bools, Floats, Ints
 
+_MOST_ITERATIONS = 100
+
 
 def pckmeans(
     Z: Floats, centres: Floats, asked: Ints, same: Bools, different: Bools
@@ -16,13 +18,14 @@ def pckmeans(
     cost_of_sharing = different.astype(float) - same
     one_hot = np.eye(len(centres))
     labels = cdist(Z, centres, "sqeuclidean").argmin(axis=1)
-    for iteration in range(100):
+    for iteration in range(_MOST_ITERATIONS):
         cost = cdist(Z, centres, "sqeuclidean") / 2
-        held, before = one_hot[labels[asked]], labels
+        assigned = one_hot[labels[asked]]
+        before = labels
         for place, row in enumerate(asked):  # one at a time, so that the objective never rises
-            held[place] = one_hot[(cost[row] + cost_of_sharing[place] @ held).argmin()]
+            assigned[place] = one_hot[(cost[row] + cost_of_sharing[place] @ assigned).argmin()]
         labels = cost.argmin(axis=1)
-        labels[asked] = held.argmax(axis=1)
+        labels[asked] = assigned.argmax(axis=1)
         if iteration and np.array_equal(labels, before):
             break
         sizes = np.bincount(labels, minlength=len(centres))[:, None]
