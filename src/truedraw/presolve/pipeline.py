@@ -16,6 +16,7 @@ from truedraw.presolve.joints import adds_to_program, links, reduced_joint, spli
 from truedraw.presolve.reduce import reduce, shift
 from truedraw.presolve.sampled import sampled_columns, shown_name, without_helpers
 from truedraw.program.extension import Extension
+from truedraw.program.inequalities import times
 from truedraw.program.program import Program
 from truedraw.program.scaling import LARGEST
 from truedraw.program.target import Target
@@ -107,7 +108,7 @@ class Presolved:
 
     def restore(self, points: Floats) -> Floats:
         """The values of the `known` variables at points of `whole`."""
-        values: Floats = self._change.matrix @ points
+        values = times(self._change.matrix, points)
         values += self._change.offset[:, None]
         return values
 
