@@ -2,5 +2,10 @@
 
 import signal
 
-# A shell starts a background job with Ctrl-C ignored, and its children inherit that.
-signal.signal(signal.SIGINT, signal.default_int_handler)
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def ctrl_c_interrupts():
+    """A background job starts with Ctrl-C ignored, and CP-SAT leaves it fatal after a solve."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
