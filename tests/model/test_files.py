@@ -77,6 +77,14 @@ def test_mps_and_lp(tmp_path, extension, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_comment_after_a_right_hand_side_leaves_the_count(tmp_path):
+    text = (
+        "NAME t\nROWS\n N cost\n L cap\nCOLUMNS\n M 'MARKER' 'INTORG'\n x cost 1 cap 1\n"
+        " M 'MARKER' 'INTEND'\nRHS\n RHS cap 9 * spare\nBOUNDS\n UP BND x 2\nENDATA\n"
+    )
+    assert td.count(write(tmp_path / "m.mps", text)) == 3
+
+
 @pytest.mark.parametrize("extension", CLEAN)
 def test_files_as_people_save_them(tmp_path, extension):
     text, comment = CLEAN[extension]

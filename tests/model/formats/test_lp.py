@@ -97,6 +97,37 @@ def test_a_name_changes_nothing(layout):
         assert fields(read_lp(layout.format(name))) == plain | {"names": [name, "b", "a"]}
 
 
+@pytest.mark.parametrize(
+    "heading",
+    ["Generals", "gen", "Integers", "BINARY", "bin", "Bounds", "st", "Subject To", "semi", "Max"],
+)
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "Bounds\n y <= 4\nBinaries\n x {} y",
+        "Bounds\n y <= 4\nGenerals\n x {}\n y",
+        "Bounds\n y <= 4\n\nBinaries {} y",
+        "Bounds\n y <= 4\n\n x <= 1 {}\n y",
+        "\n\n\nLazy Constraints {}\n -x >= -1",
+    ],
+)
+def test_a_heading_in_mid_line_is_refused(rest, heading):
+    with pytest.raises(ModelError, match=f"line 8: .*{heading!r} here as a heading"):
+        read_lp(lp("x + y <= 9", rest.format(heading)))
+
+
+def test_a_variable_spelt_like_a_heading_may_be_listed_in_mid_line():
+    model = read_lp(lp("x + bin + y <= 9", "Generals\n x bin y"))
+    assert model.names == ("x", "bin", "y")
+    assert model.integer.all()
+
+
+@pytest.mark.parametrize("comment", ["# spare", "// spare", "/* spare */", "! spare", "% spare"])
+def test_another_languages_comment_adds_no_variables(comment):
+    with pytest.raises(ModelError, match=r"line 6: .*start a comment with"):
+        read_lp(lp("x <= 1", f"Binaries\n x {comment}"))
+
+
 @pytest.mark.parametrize("name", ["c-d", "2x", "c*d", "t:1", "c<d"])
 def test_in_gurobis_files_only_a_space_ends_a_name(name):
     model = read_lp(GUROBI + LAYOUTS["indented"].format(name))
@@ -126,6 +157,7 @@ def test_in_gurobis_files_only_a_space_ends_a_name(name):
         (lp("z = 1 -> w <= 1"), "line 4.*'w'|'w'.*line 4"),
         (lp("z = 1 <-> x + y = 1"), "line 4: .*only for an inequality"),
         (lp(rest="Bounds:\n -1 <= x <= 1"), "line 5: .*leave out the colon"),
+        (lp(rest="Bounds\n x <= 4\n x free"), "line 7: 'x' has an upper bound"),
         (lp(rest="Binaries\n x, y"), "line 6: separate names by spaces"),
         (lp(rest="SOS\n s: S1:: x:1 y:2"), "line 6: SOS"),
         (lp(rest="Semi-continuous\n x"), "line 6: semi-continuous"),

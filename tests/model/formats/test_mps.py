@@ -34,12 +34,17 @@ def ending(sections, text=MPS):
         ("PL B x", 0, INF),
         ("UP B x -1", -INF, -1),
         ("UP B x 0", 0, 0),
-        ("UP B x -1\n LO B x 0", 0, -1),
+        ("LO B x 0\n UP B x -1", 0, -1),
+        ("UP B x 5\n LO B x 2", 2, 5),
+        ("UP B x 5\n MI B x", -INF, 5),
         ("MI B x\n UP B x 3", -INF, 3),
-        ("FR B x\n LO B x -2", -2, INF),
+        ("LO B x -2\n PL B x", -2, INF),
+        ("FR B x\n MI B x", -INF, INF),
+        ("FX B x 3\n UP B x 3", 3, 3),
+        ("UP B x 0\n BV B x", 0, 0),
         ("LI B x -1e30\n UI B x 10E20", -INF, INF),
         ("FX B x 1\n BV B x", 1, 1),
-        ("BV B x 1.0\n UP B x 5", 0, 1),
+        ("BV B x 1.0\n UP B x 1", 0, 1),
         ("up x 1.5D1", 0, 15),
         ("BV x 1", 0, 1),
         ("FR x", -INF, INF),
@@ -48,6 +53,57 @@ def ending(sections, text=MPS):
 def test_bounds(bounds, low, high):
     model = read_mps(ending(f"BOUNDS\n {bounds}"))
     assert (model.lower[0], model.upper[0]) == (low, high)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        *(("BV B x", other) for other in ("FX B x 1", "FX B x 0", "UP B x 5", "UP B x 0")),
+        *(("BV B x", other) for other in ("LO B x 1", "LO B x 0", "FR B x", "MI B x", "PL B x")),
+        *((other, "BV B x") for other in ("LO B x 1", "UP B x 5", "FX B x 3", "FR B x", "PL B x")),
+        ("FR B x", "LO B x -2"),
+        ("MI B x", "FX B x 1"),
+        ("PL B x", "UI B x 4"),
+        ("LO B x 1", "FX B x 1"),
+        ("UP B x 1", "LO B x -1"),
+        ("UP B x -1", "LO B x 0"),
+    ],
+)
+def test_bounds_that_solvers_combine_in_different_ways_are_refused(first, second):
+    with pytest.raises(ModelError, match=r"line 14: .*'x'"):
+        read_mps(ending(f"BOUNDS\n {first}\n {second}"))
+
+
+def test_a_repeated_side_cannot_make_a_column_an_integer():
+    continuous = MPS.replace("'INTORG'", "'INTEND'")
+    with pytest.raises(ModelError, match=r"line 14: .*different ways"):
+        read_mps(ending("BOUNDS\n UP B x 5\n UI B x 5", continuous))
+
+
+COMMENTED = ending("RANGES\n W cap 2\nBOUNDS\n UP B x 2\n BV B y\n MI B x")
+
+
+@pytest.mark.parametrize("comment", ["* spare", "* 2", "*cap 3", "# a few words", "// spare"])
+@pytest.mark.parametrize("entry", ["y cap 3", "R cap 4", "W cap 2", "UP B x 2", "BV B y"])
+def test_a_comment_may_follow_an_entry(entry, comment):
+    text = COMMENTED.replace(entry, f"{entry} {comment}")
+    assert fields(read_mps(text)) == fields(read_mps(COMMENTED))
+
+
+def test_a_comment_may_follow_any_bound_in_fixed_columns():
+    text = COMMENTED.replace("MI B x", "MI B         x * owed")
+    assert fields(read_mps(text)) == fields(read_mps(COMMENTED))
+
+
+@pytest.mark.parametrize(
+    ("line", "comment"),
+    [*((line, "* spare") for line in (4, 5, 6, 7, 10, 12, 14, 17)), (11, "*spare"), (11, "*")],
+)
+def test_a_comment_that_changes_some_solvers_model_is_refused(line, comment):
+    lines = COMMENTED.split("\n")
+    lines[line - 1] += f" {comment}"
+    with pytest.raises(ModelError, match=f"line {line}: .*comment"):
+        read_mps("\n".join(lines))
 
 
 @pytest.mark.parametrize(
@@ -88,7 +144,9 @@ def test_objective(lines, objective, constant):
 
 
 @pytest.mark.parametrize("indent", [" ", ""])
-@pytest.mark.parametrize("name", ["name", "RHS", "BOUNDS", "ENDATA", "OBJSENSE", "$y", "y[1,2]"])
+@pytest.mark.parametrize(
+    "name", ["name", "RHS", "BOUNDS", "ENDATA", "OBJSENSE", "$y", "#y", "y[1,2]"]
+)
 def test_a_columns_name_changes_nothing(name, indent):
     text = ending("BOUNDS\n UP B y 2")
     renamed = text.replace("\n y ", f"\n{indent}{name} ").replace(" y ", f" {name} ")
@@ -105,6 +163,7 @@ def test_a_columns_name_changes_nothing(name, indent):
         (" L cap", "LAZYCONS 2\n L cap"),
         ("COLUMNS", "USERCUTS\n G cut\nCOLUMNS"),
         ("cap", "$cap"),
+        ("ENDATA", "ENDATA $ done"),
         ("ENDATA", "ENDATA\nIMPORTANCES\n x 2"),
         ("NAME t\n", ""),
         ("\n", "\n  "),

@@ -33,6 +33,7 @@ _SEVERAL_OBJECTIVES = re.compile(r" *+multi-objectives", re.IGNORECASE)
 # After one of these on its line, a word such as `bin` or `max` is a name.
 _NAME_FOLLOWER = re.compile(r" *+(?:[<>=:]|free *$)", re.IGNORECASE | re.MULTILINE)
 _SIGN = re.compile(r" *+[+-]")
+_OTHER_COMMENT = re.compile(r"[#%!;*$/]")  # as other languages begin one
 _INDENTED_NEXT = re.compile(r" *+\n\s* \S")
 # What someone may type between terms or before one, and the format takes for part of a name.
 _TYPED = re.compile(r"[/−–—×·≤≥\u200b-\u200f\u2060\ufeff]|^,[0-9]+")
@@ -164,6 +165,7 @@ class _Reader:
         self.scanner.position = heading.end()
 
     def _entry(self) -> None:
+        self._refuse_inline_heading()
         match self.section.kind:
             case "rows":
                 self.draft.rows.append(self._row())
@@ -177,6 +179,22 @@ class _Reader:
                 raise error(self.scanner.line(), _REFUSED[kind])
             case _:
                 raise self.scanner.unexpected("'+', '-' or 'Subject To' on a line of its own")
+
+    def _refuse_inline_heading(self) -> None:
+        """SCIP takes a heading anywhere, Gurobi in some places, and HiGHS first on a line."""
+        scanner = self.scanner
+        match = scanner.peek(HEADING)
+        if match is None or (word := match[0].strip()) in self.draft.position:
+            return
+        is_used = _NAME_FOLLOWER.match(scanner.text, match.end()) or _SIGN.match(
+            scanner.text, match.end()
+        )
+        if self.section.kind in _LISTS or not is_used:
+            raise error(
+                scanner.line(),
+                f"some solvers read {word!r} here as a heading, and others as a name: put a "
+                "heading on a line of its own, or rename the variable",
+            )
 
     def _sum(self) -> _Sum:
         """Terms up to the first word that has no sign before it."""
@@ -285,6 +303,12 @@ class _Reader:
         before = self._value_and_relation()
         column = self.draft.columns[self._declared_name()]
         if before is None and scanner.take(FREE):
+            if column.upper < math.inf:
+                raise error(
+                    line,
+                    f"{brief(column.name)!r} has an upper bound, which some solvers keep after "
+                    "'free' and others drop: delete one, or put 'free' first",
+                )
             sides = [(">", -math.inf), ("<", math.inf)]
         else:
             sides = self._sides(before, line)
@@ -308,8 +332,11 @@ class _Reader:
         name = scanner.require(scanner.spelling.name, "a variable")[1]
         if VALUE.fullmatch(name):
             raise error(line, f"{name!r} is a number, and cannot be a variable's name: rename it")
-        if name not in self.draft.position and name[-1] in ",;":
+        is_new = name not in self.draft.position
+        if is_new and name[-1] in ",;":
             raise error(line, f"separate names by spaces alone, found {brief(name)!r}")
+        if self.section.kind in _LISTS and is_new and _OTHER_COMMENT.match(name):
+            raise error(line, f"{brief(name)!r} is no variable: start a comment with \\")
         self.declared.add(name)
         return self.draft.column(name, line)
 

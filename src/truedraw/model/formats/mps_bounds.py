@@ -1,0 +1,83 @@
+"""The entries of an MPS file's BOUNDS section, taken together for one column."""
+
+import math
+from dataclasses import dataclass
+
+from truedraw.model.formats.draft import Column, require_satisfiable
+from truedraw.model.formats.tokens import brief, error
+
+WITH_VALUE = ("LO", "UP", "FX", "LI", "UI")
+WITHOUT_VALUE = ("FR", "MI", "PL", "BV")
+_INTEGER = ("LI", "UI", "BV")
+
+
+@dataclass(slots=True)
+class Bounds:
+    """The sides that entries have set so far, and the line of the last entry.
+
+    SCIP starts a column as a binary if it is `marked`: between integer markers, or by BV.
+    """
+
+    column: Column
+    marked: bool
+    lower: float | None = None
+    upper: float | None = None
+    line: int = 0
+
+    def add(self, kind: str, value: float, line: int) -> None:
+        """Of two entries for one side, HiGHS and Gurobi keep the first, and SCIP the last."""
+        lower, upper = _sides(kind, value)
+        require_satisfiable(lower or 0.0, upper or 0.0, line)
+        name = brief(self.column.name)
+        is_second = None not in (lower, self.lower) or None not in (upper, self.upper)
+        if is_second and not self._is_redundant(kind, lower, upper):
+            raise error(
+                line,
+                f"{name!r} has two different bounds on one side, this {kind} and one further up, "
+                "which solvers read in different ways: give each side one entry",
+            )
+        if upper is None and self.marked and self.upper is not None and self.upper <= 1:
+            raise error(
+                line,
+                f"SCIP drops the upper bound of {name!r} at this {kind}, and other solvers keep "
+                f"it: give the lower bound first, before line {self.line}",
+            )
+        self.column.integer |= kind in _INTEGER
+        self.marked |= kind == "BV"
+        self.lower = lower if self.lower is None else self.lower
+        self.upper = upper if self.upper is None else self.upper
+        self.line = line
+        if self.upper is not None:
+            self.column.upper = self.upper
+        if self.lower is not None:
+            self.column.lower = self.lower
+        elif self.column.upper < 0:
+            self.column.lower = -math.inf
+
+    def _is_redundant(self, kind: str, lower: float | None, upper: float | None) -> bool:
+        """Whether it makes no difference if a solver skips this entry."""
+        column = self.column
+        if kind in _INTEGER and not column.integer:
+            return False
+        if kind == "BV":  # which narrows the bounds, and never widens them
+            return 0 <= column.lower <= column.upper <= 1
+        return lower in (None, column.lower) and upper in (None, column.upper)
+
+
+def _sides(kind: str, value: float) -> tuple[float | None, float | None]:
+    """The lower and the upper bound that an entry sets."""
+    match kind:
+        case "LO" | "LI":
+            return value, None
+        case "UP" | "UI":
+            return None, value
+        case "FX":
+            return value, value
+        case "MI":
+            return -math.inf, None
+        case "PL":
+            return None, math.inf
+        case "FR":
+            return -math.inf, math.inf
+        case _:
+            return 0.0, 1.0
