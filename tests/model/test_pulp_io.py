@@ -75,6 +75,20 @@ def test_a_sample_is_read_by_variable_and_assigned():
     assert [x.varValue, y.varValue] == samples.values[5].tolist()
 
 
+@pytest.mark.parametrize("category", ["continuous", "integer", "binary", None])
+def test_a_category_that_pulp_does_not_know_is_continuous_as_pulp_solves_it(category):
+    problem = pulp.LpProblem("typo", pulp.LpMaximize)
+    x = add_variable(problem, "x", 0, 3, category)
+    problem += x
+    problem += 2 * x <= 5
+    with pytest.raises(ModelError, match="'x' is continuous"):
+        count(problem)
+    with pytest.raises(ModelError, match="continuous"):
+        count(problem, over=[add_variable(problem, "unmentioned", 0, 3, category)])
+    problem.solve(pulp.HiGHS(msg=False))
+    assert x.varValue == 2.5
+
+
 def test_round_trip():
     model = Model.from_pulp(example())
     assert fields(Model.from_pulp(model.to_pulp())) == fields(model)

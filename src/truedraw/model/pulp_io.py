@@ -53,7 +53,7 @@ def pulp_fields(problem: Any) -> dict[str, Any]:
         "row_upper": [None if r.sense == pulp.LpConstraintGE else -r.constant for r in rows],
         "lower": [v.lowBound for v in variables],
         "upper": [v.upBound for v in variables],
-        "integer": [v.cat != pulp.LpContinuous for v in variables],
+        "integer": [is_integer(v) for v in variables],
         "log_weight": None,
         "objective": sign * terms[-1:].toarray()[0] + 0.0,
         "objective_constant": 0.0 if objective is None else sign * objective.constant + 0.0,
@@ -61,6 +61,11 @@ def pulp_fields(problem: Any) -> dict[str, Any]:
         "names": [v.name for v in variables],
         "row_names": [r.name or f"_C{i}" for i, r in enumerate(rows, 1)],
     }
+
+
+def is_integer(variable: Any) -> bool:
+    """PuLP turns "Binary" into "Integer", and solves any other category as continuous."""
+    return bool(variable.cat == pulp.LpInteger)
 
 
 def _listed(problem: Any) -> list[Any]:

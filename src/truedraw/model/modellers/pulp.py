@@ -7,6 +7,7 @@ import pulp
 
 from truedraw.model.core import Model
 from truedraw.model.modellers.protocol import Declaration, Reference
+from truedraw.model.pulp_io import is_integer
 
 
 class Adapter:
@@ -16,7 +17,7 @@ class Adapter:
     def reference(self, thing: Any) -> Reference | None:
         if not isinstance(thing, pulp.LpVariable):
             return None
-        declared = Declaration(thing.lowBound, thing.upBound, thing.cat != pulp.LpContinuous)
+        declared = Declaration(thing.lowBound, thing.upBound, is_integer(thing))
         return Reference(thing.name, declared=declared)
 
     def members(self, thing: Any) -> None:
