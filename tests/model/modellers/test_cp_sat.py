@@ -182,6 +182,43 @@ def test_an_empty_model_has_one_point_and_a_false_one_has_none():
     assert td.count(model) == 0
 
 
+ON_NOTHING = {
+    "all different": (lambda m, x: m.add_all_different([]), True),
+    "and": (lambda m, x: m.add_bool_and([]), True),
+    "at most one": (lambda m, x: m.add_at_most_one([]), True),
+    "no overlap": (lambda m, x: m.add_no_overlap([]), True),
+    "no overlap in 2d": (lambda m, x: m.add_no_overlap_2d([], []), True),
+    "cumulative": (lambda m, x: m.add_cumulative([], [], 0), True),
+    "forbidden": (lambda m, x: m.add_forbidden_assignments([x], []), True),
+    "product": (lambda m, x: m.add_multiplication_equality(1, []), True),
+    "or": (lambda m, x: m.add_bool_or([]), False),
+    "xor": (lambda m, x: m.add_bool_xor([]), False),
+    "exactly one": (lambda m, x: m.add_exactly_one([]), False),
+    "allowed": (lambda m, x: m.add_allowed_assignments([x], []), False),
+}
+
+
+@pytest.mark.parametrize("name", ON_NOTHING)
+def test_a_constraint_on_an_empty_list_is_true_or_false(name):
+    add, holds = ON_NOTHING[name]
+    model = cp_model.CpModel()
+    x = model.new_bool_var("x")
+    constraint = add(model, x)
+    assert td.count(model) == len(cp_sat_solutions(model, [x])) == 2 * holds
+    constraint.only_enforce_if(x)
+    assert td.count(model) == len(cp_sat_solutions(model, [x])) == 1 + holds
+
+
+def test_the_max_of_nothing_is_false_and_cannot_be_enforced():
+    model = cp_model.CpModel()
+    x = model.new_bool_var("x")
+    constraint = model.add_max_equality(x, [])
+    assert td.count(model) == len(cp_sat_solutions(model, [x])) == 0
+    constraint.only_enforce_if(x)
+    with pytest.raises(td.ModelError, match="max of nothing"):
+        td.count(model)
+
+
 def test_a_model_too_large_to_write_is_refused_at_once():
     model = cp_model.CpModel()
     model.add_all_different([model.new_int_var(0, 1999, "") for _ in range(2000)])

@@ -56,6 +56,79 @@ def matches_evaluation(constraint, x):
         assert p_value(td.sample(model, 2000, over=x, seed=0).values, truth) > FITS / 10
 
 
+# Each has `u`, which is undefined at some points, where a decomposition would hide or drop it.
+WITH_UNDEFINED = {
+    "different except": lambda u, y: cp.AllDifferentExcept0([u, y]),
+    "equal except": lambda u, y: cp.AllEqualExceptN([u, y], 0),
+    "alone": lambda u, y: cp.Increasing([u]) | cp.AllEqual([u]) | cp.LexChainLess([[u, y]]),
+    "count": lambda u, y: cp.Count([u, y], 1) <= 1,
+    "among": lambda u, y: cp.Among([u, y], [1]) == 1,
+    "values": lambda u, y: cp.NValue([u, y]) <= 2,
+    "values except": lambda u, y: cp.NValueExcept([u, y], 1) <= 1,
+    "cardinality": lambda u, y: cp.GlobalCardinalityCount([u, y], [1], [1]),
+    "precedence": lambda u, y: cp.Precedence([y, u], [0, 1]),
+    "cumulative": lambda u, y: cp.Cumulative([u, y], [1, 1], demand=1, capacity=1),
+    "reservoir": lambda u, y: cp.Reservoir([u, y], [1, -1], 0, 1),
+    "absent task": lambda u, y: cp.NoOverlapOptional([u, y], [1, 1], is_present=[y > 0, True]),
+    "absent load": lambda u, y: cp.CumulativeOptional([y], [1], None, [u], 1, [y > 0]),
+    "absent event": lambda u, y: cp.ReservoirOptional([u], [1], 0, 1, [y > 0]),
+}
+UNDEFINED = {
+    "index": lambda i, y: cp.cpm_array([1, 2])[i],
+    "divisor": lambda i, y: y // i,
+    "modulus": lambda i, y: y % (i - 1),
+}
+
+
+@pytest.mark.parametrize("undefined", UNDEFINED)
+@pytest.mark.parametrize("name", WITH_UNDEFINED)
+def test_an_undefined_argument_makes_the_whole_global_false(name, undefined):
+    i, y, holds = cp.intvar(0, 3), cp.intvar(0, 2), cp.intvar(0, 1)
+    constraint = WITH_UNDEFINED[name](UNDEFINED[undefined](i, y), y)
+    matches_evaluation(constraint, [i, y])
+    matches_evaluation(constraint == holds, [i, y, holds])
+
+
+def test_counts_with_an_index_out_of_range():
+    i, y = cp.intvar(0, 3), cp.intvar(0, 2)
+    items = [cp.cpm_array([1, 2])[i], y]
+    assert td.count(cp.Model(cp.AllDifferentExcept0(items))) == 4
+    assert td.count(cp.Model(cp.Count(items, 1) <= 1)) == 5
+    assert td.count(cp.Model(cp.NValue(items) <= 2)) == 6
+    assert td.count(cp.Model(~(cp.Among(items, [1]) == 1))) == 9
+
+
+def test_a_divisor_that_is_always_zero_leaves_no_solution():
+    y = cp.intvar(0, 2)
+    rule = cp.Cumulative([y // cp.intvar(0, 0), y], [1, 1], demand=1, capacity=1)
+    assert td.count(cp.Model(rule)) == 0
+    assert td.count(cp.Model(~rule)) == 3
+
+
+def test_a_present_task_has_no_negative_length():
+    rule = cp.NoOverlapOptional([cp.intvar(0, 1)], [cp.intvar(-2, 1)], is_present=[cp.boolvar()])
+    assert td.count(cp.Model(rule)) == 12
+
+
+def test_a_condition_inside_a_function_keeps_what_is_undefined_as_the_solver_does():
+    i, y = cp.intvar(0, 3), cp.intvar(0, 2)
+    rule = cp.max([cp.cpm_array([1, 2])[i] == 1, y]) * (y // i > 0) <= 1
+    assert td.count(cp.Model(rule)) == len(cpmpy_solutions([rule], [i, y])) == 10
+
+
+def test_distinct_values_of_wide_variables_are_counted():
+    x = cp.intvar(0, 99, shape=3)
+    assert td.count(cp.Model(cp.NValueExcept(x, 0) == 1)) == 99 * (2**3 - 1)
+
+
+def test_fractions_are_refused_where_only_integers_have_a_meaning():
+    x = cp.intvar(0, 5)
+    with pytest.raises(td.ModelError, match="division of fractions"):
+        td.count(cp.Model(x // 2.5 == 1))
+    with pytest.raises(td.ModelError, match="Power"):
+        td.count(cp.Model(cp.Power(x, 0.5) <= 2))
+
+
 def nested_number(rng, x, depth):
     if not depth:
         return rng.choice(x)

@@ -3,8 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import TypeVar
 
 from truedraw.model.logic.builder import check_size
@@ -13,16 +12,16 @@ from truedraw.model.logic.conditions import (
     Every,
     Shortcut,
     Some,
+    among,
     at_least,
     at_most,
     between,
     equal,
     implies,
-    less,
     negation,
 )
 from truedraw.model.logic.encoder import FEW_VALUES, Encoder
-from truedraw.model.logic.functions import divide, product
+from truedraw.model.logic.functions import divide
 from truedraw.model.logic.linear import (
     FALSE,
     TRUE,
@@ -37,19 +36,6 @@ T = TypeVar("T")
 
 # With more values than this for each item, all-different seldom binds, and pairs are fewer rows.
 _VALUES_AN_ITEM = 4
-
-
-@dataclass(frozen=True, eq=False)
-class Task:
-    """It takes the time from `start` up to start + size, if the literal `present` is 1."""
-
-    start: Linear
-    size: Linear
-    present: Linear = TRUE
-
-    @property
-    def end(self) -> Linear:
-        return self.start + self.size
 
 
 def odd(encoder: Encoder, conditions: Sequence[Condition]) -> Condition:
@@ -77,7 +63,7 @@ def all_different(encoder: Encoder, items: Sequence[Linear]) -> Condition:
     if all(item.is_whole for item in items) and max(counts, default=0) <= most:
         check_size(sum(counts))
         return _each_value_once(encoder, items)
-    return Every([negation(equal(first, second)) for first, second in _pairs(items)])
+    return Every([negation(equal(first, second)) for first, second in pairs_of(items)])
 
 
 def _each_value_once(encoder: Encoder, items: Sequence[Linear]) -> Condition:
@@ -87,6 +73,29 @@ def _each_value_once(encoder: Encoder, items: Sequence[Linear]) -> Condition:
             takers[value].append(literal)
     least = 1 if len(takers) == len(items) else 0  # with no value to spare, each is taken
     return Every([between(total(literals), least, 1) for literals in takers.values()])
+
+
+def all_different_except(items: Sequence[Linear], exempt: Sequence[float]) -> Condition:
+    """Only the exempt values may be taken twice."""
+    return Every([Some([among(x, exempt), negation(equal(x, y))]) for x, y in pairs_of(items)])
+
+
+def all_equal_except(items: Sequence[Linear], exempt: Sequence[float]) -> Condition:
+    """The items that have no exempt value are equal."""
+    return Every(
+        [Some([among(x, exempt), among(y, exempt), equal(x, y)]) for x, y in pairs_of(items)]
+    )
+
+
+def precedence(encoder: Encoder, items: Sequence[Linear], values: Sequence[float]) -> Condition:
+    """Each value but the first occurs only after an item that has the value before it."""
+    parts = []
+    for earlier, later in pairwise(values):
+        seen = FALSE
+        for item in items:
+            parts.append(implies(equal(item, later), seen))
+            seen = encoder.truth(Some([seen, equal(item, earlier)]))
+    return Every(parts)
 
 
 def inverse(encoder: Encoder, forward: Sequence[Linear], back: Sequence[Linear]) -> Condition:
@@ -167,48 +176,6 @@ def lexicographic(
     return Every([*parts, 1 - tied] if strict else parts)
 
 
-def no_overlap(encoder: Encoder, tasks: Sequence[Task]) -> Condition:
-    """Of any two tasks that are present, one ends before the other starts."""
-    return Every(
-        [
-            Some([1 - first.present, 1 - second.present, _apart(encoder, first, second)])
-            for first, second in _pairs(tasks)
-        ]
-    )
-
-
-def no_overlap_2d(encoder: Encoder, boxes: Sequence[tuple[Task, Task]]) -> Condition:
-    """Any two boxes that are present lie apart along one of the axes."""
-    parts = []
-    for first, second in _pairs(boxes):
-        absent = [1 - side.present for side in (*first, *second)]
-        apart = [_apart(encoder, *sides) for sides in zip(first, second, strict=True)]
-        parts.append(Some([*absent, *apart]))
-    return Every(parts)
-
-
-def cumulative(
-    encoder: Encoder, tasks: Sequence[Task], demands: Sequence[Linear], capacity: Linear
-) -> Condition:
-    """Running tasks never demand more than the capacity. The load peaks where one starts."""
-    check_size(3 * len(tasks) ** 2)
-    parts: list[Condition] = [at_least(capacity, 0)]
-    for moment in (task.start for task in tasks):
-        load = []
-        for task, demand in zip(tasks, demands, strict=True):
-            running = Every([task.present, at_most(task.start, moment), less(moment, task.end)])
-            load.append(product(encoder, [encoder.truth(running), demand]))
-        parts.append(at_most(total(load), capacity))
-    return Every(parts)
-
-
-def _apart(encoder: Encoder, first: Task, second: Task) -> Condition:
-    orders = at_most(first.end, second.start), at_most(second.end, first.start)
-    # Both orders hold only if the sizes add up to 0 or less.
-    exclusive = encoder.known.bounds(first.size + second.size)[0] > 0
-    return encoder.either(*orders) if exclusive else Some(orders)
-
-
 def _equalities(encoder: Encoder, item: Linear, values: Sequence[int]) -> dict[int, Linear]:
     """For each value, the literal that the item has it."""
     if encoder.count_values(item) <= 2 * len(values):
@@ -216,6 +183,7 @@ def _equalities(encoder: Encoder, item: Linear, values: Sequence[int]) -> dict[i
     return {value: encoder.truth(equal(item, value)) for value in values}
 
 
-def _pairs(things: Sequence[T]) -> Iterator[tuple[T, T]]:
+def pairs_of(things: Sequence[T]) -> Iterator[tuple[T, T]]:
+    """Every two of them, unless a helper for each pair would be too many."""
     check_size(math.comb(len(things), 2))
     return combinations(things, 2)

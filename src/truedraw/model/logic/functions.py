@@ -78,6 +78,9 @@ def product(encoder: Encoder, factors: Sequence[Linear]) -> Linear:
 
 def divide(encoder: Encoder, dividend: Linear, divisor: Linear) -> tuple[Linear, Linear]:
     """The quotient, rounded towards 0, and the remainder, of integers. A divisor of 0 gives 0s."""
+    numbers = (a for each in (dividend, divisor) for a in (each.constant, *each.terms.values()))
+    if common_denominator(numbers) != 1:
+        raise ModelError("integer division of fractions is not supported: scale them to integers")
     if encoder.count_values(divisor) > _MOST_DIVISORS:
         raise ModelError(
             f"division by a variable with more than {_MOST_DIVISORS} values is not supported"

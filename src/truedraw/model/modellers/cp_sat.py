@@ -1,6 +1,7 @@
 """OR-Tools CP-SAT. Its cp_model.proto defines each constraint, and the model is read from that."""
 
 import math
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,7 +9,7 @@ from ortools.sat.python import cp_model
 
 from truedraw._errors import ModelError
 from truedraw.model.core import Model
-from truedraw.model.logic import constraints, functions
+from truedraw.model.logic import constraints, functions, scheduling
 from truedraw.model.logic.conditions import (
     Condition,
     Every,
@@ -19,9 +20,9 @@ from truedraw.model.logic.conditions import (
     equal,
     negation,
 )
-from truedraw.model.logic.constraints import Task
 from truedraw.model.logic.encoder import Encoder
-from truedraw.model.logic.linear import FALSE, Linear, Span, constant, number, total, weighted
+from truedraw.model.logic.linear import FALSE, TRUE, Linear, Span, constant, number, total, weighted
+from truedraw.model.logic.scheduling import Task
 from truedraw.model.modellers.protocol import Reference, distinct_names, not_a_model, unsupported
 
 _NO_BOUND = 2**63 - 1
@@ -30,8 +31,8 @@ _KINDS = (
     *_PLAIN,
     *("bool_xor", "all_diff", "element", "table", "automaton", "inverse", "lin_max", "int_prod"),
     *("int_div", "int_mod", "no_overlap", "no_overlap_2d", "cumulative"),
-    *("circuit", "routes", "reservoir"),
 )
+_BODY = re.compile(r"^(\w+) \{", re.MULTILINE)  # in a constraint's text, its only nested message
 _SHOWN = 300  # characters of CP-SAT's own message
 
 
@@ -99,6 +100,9 @@ class _Reader:
             constraint, kind = self._constraints[index], kinds[index]
             with encoder.at(constraint.name or f"{kind} #{index}"):
                 when = self._literals(constraint.enforcement_literal)
+                if when and kind == "lin_max" and not len(constraint.lin_max.exprs):
+                    # CP-SAT ignores the literals or not, by the order of the constraints.
+                    raise ModelError("the min or max of nothing has no value: give it an item")
                 encoder.require(self._condition(kind, getattr(constraint, kind, None)), when)
         with encoder.at("the objective"):
             return encoder.model(*self._objective())
@@ -118,6 +122,8 @@ class _Reader:
     def _condition(self, kind: str, body: Any) -> Condition:
         encoder = self._encoder
         match kind:
+            case "empty":
+                return TRUE
             case "linear":
                 return Within(self._sum(body), _intervals(body.domain))
             case "bool_or":
@@ -156,15 +162,15 @@ class _Reader:
                 start, size, end = map(self._expression, (body.start, body.size, body.end))
                 return Every([at_least(size, 0), equal(start + size, end)])
             case "no_overlap":
-                return constraints.no_overlap(encoder, self._tasks(body.intervals))
+                return scheduling.no_overlap(encoder, self._tasks(body.intervals))
             case "no_overlap_2d":
                 sides = self._tasks(body.x_intervals), self._tasks(body.y_intervals)
-                return constraints.no_overlap_2d(encoder, list(zip(*sides, strict=True)))
+                return scheduling.no_overlap_2d(encoder, list(zip(*sides, strict=True)))
             case "cumulative":
                 tasks = self._tasks(body.intervals)
                 capacity = self._expression(body.capacity)
                 demands = [self._expression(demand) for demand in body.demands]
-                return constraints.cumulative(encoder, tasks, demands, capacity)
+                return scheduling.cumulative(encoder, tasks, demands, capacity)
         raise unsupported(f"CP-SAT's {kind} constraint")
 
     def _element(self, body: Any) -> Condition:
@@ -228,7 +234,12 @@ def _intervals(domain: Iterable[int]) -> list[Span]:
 
 
 def _kind(constraint: Any) -> str:
-    return next((kind for kind in _KINDS if _has(constraint, kind)), "empty or unknown")
+    """The field that holds its body. Some constraints on an empty list are left with none."""
+    for kind in _KINDS:
+        if _has(constraint, kind):
+            return kind
+    body = _BODY.search(str(constraint))
+    return body[1] if body else "empty"
 
 
 def _needs_ranges(kind: str, constraint: Any) -> bool:

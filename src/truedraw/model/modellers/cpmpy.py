@@ -16,7 +16,6 @@ from truedraw.model.logic.conditions import (
     Condition,
     Every,
     Some,
-    among,
     at_most,
     between,
     equal,
@@ -26,6 +25,7 @@ from truedraw.model.logic.conditions import (
 )
 from truedraw.model.logic.encoder import Encoder
 from truedraw.model.logic.linear import FALSE, Linear, constant, number, total, weighted
+from truedraw.model.modellers.cpmpy_globals import counting_function, global_constraint
 from truedraw.model.modellers.protocol import (
     Declaration,
     Reference,
@@ -33,15 +33,6 @@ from truedraw.model.modellers.protocol import (
     not_a_model,
     unsupported,
 )
-
-# CPMpy's own decompositions of these bring in no variable, so they change no count.
-_DECOMPOSED = {
-    *("allequal", "allequal_except_n", "alldifferent_except_0", "alldifferent_except_n", "ite"),
-    *("increasing", "decreasing", "strictly_increasing", "strictly_decreasing", "precedence"),
-    *("lex_chain_less", "lex_chain_lesseq", "gcc", "count", "among", "nvalue", "nvalue_except"),
-    *("cumulative", "cumulative_optional", "reservoir", "reservoir_optional"),
-    "no_overlap_optional",
-}
 
 
 class Adapter:
@@ -131,12 +122,12 @@ class _Reader:
                 return implies(*self._conditions(args))
             case "not":
                 return negation(self._condition(args[0]))
+            case "ite":
+                test, then, otherwise = self._conditions(args)
+                holds = encoder.truth(test)
+                return Every([implies(holds, then), implies(1 - holds, otherwise)])
             case "xor":
                 return constraints.odd(encoder, self._conditions(args))
-            case "alldifferent":
-                return constraints.all_different(encoder, self._items(args))
-            case "indomain":
-                return among(self._value(args[0]), map(int, args[1]))
             case "table" | "short_table" | "negative_table":
                 rows = [[None if v == STAR else int(v) for v in row] for row in args[1]]
                 allowed = constraints.table(encoder, self._items(args[0]), rows)
@@ -144,15 +135,10 @@ class _Reader:
             case "regular":
                 moves = [(state, value, to) for (state, value), to in node.trans_dict.items()]
                 return constraints.automaton(encoder, self._items(args[0]), moves, *args[2:])
-            case "inverse":
-                return constraints.inverse(encoder, *map(self._items, args))
-            case "lex_less" | "lex_lesseq":
-                first, second = map(self._items, args)
-                return constraints.lexicographic(encoder, first, second, node.name == "lex_less")
-            case "no_overlap":
-                return self._no_overlap(*map(self._items, args))
-        parts, defining = self._decomposition(node)
-        return Every(self._conditions([*parts, *defining]))
+        condition = global_constraint(encoder, node, self._nested)
+        if condition is None:
+            raise _unsupported(node)
+        return condition
 
     def _comparison(self, operator: str, left: Any, right: Any) -> Condition:
         if operator in (">", ">="):
@@ -171,19 +157,6 @@ class _Reader:
         if operator == "!=":
             return constraints.different(self._encoder, first, second)
         return equal(first, second) if operator == "==" else compare(first, second)
-
-    def _no_overlap(
-        self, starts: list[Linear], sizes: list[Linear], ends: list[Linear] | None = None
-    ) -> Condition:
-        """In CPMpy a task that takes no time overlaps nothing."""
-        parts: list[Condition] = [at_most(FALSE, size) for size in sizes]
-        tasks = [
-            constraints.Task(start, size, self._encoder.truth(less(FALSE, size)))
-            for start, size in zip(starts, sizes, strict=True)
-        ]
-        if ends is not None:
-            parts += [equal(task.end, end) for task, end in zip(tasks, ends, strict=True)]
-        return Every([*parts, constraints.no_overlap(self._encoder, tasks)])
 
     def _value(self, node: Any) -> Linear:
         if isinstance(node, NegBoolView):
@@ -223,7 +196,7 @@ class _Reader:
                 return -self._value(args[0])
             case "mul":
                 return functions.product(encoder, self._items(args))
-            case "pow":
+            case "pow" if args[1] == int(args[1]):
                 return functions.product(encoder, [self._value(args[0])] * int(args[1]))
             case "div" | "mod":
                 dividend, divisor = self._items(args)
@@ -237,9 +210,10 @@ class _Reader:
                 return functions.absolute(encoder, self._value(args[0]))
             case "element" | "nd_element":
                 return self._element(args[0], self._items(args[1:]))
-        value, defining = self._decomposition(node)
-        self._needs += self._conditions(defining)
-        return self._value(value)
+        count = counting_function(encoder, node, self._nested)
+        if count is None:
+            raise _unsupported(node)
+        return count
 
     def _element(self, array: Any, indices: list[Linear]) -> Linear:
         shape = array.shape if isinstance(array, np.ndarray) else (len(array),)
@@ -249,16 +223,21 @@ class _Reader:
             position = position * size + index
         return functions.element(self._encoder, self._items(array), position)
 
-    def _decomposition(self, node: Any) -> Any:
-        if node.name not in _DECOMPOSED:
-            raise unsupported(f"CPMpy's {type(node).__name__} ({node.name})")
-        return node.decompose()
-
     def _conditions(self, nodes: Any) -> list[Condition]:
         return [self._condition(node) for node in flatlist(nodes)]
 
     def _items(self, nodes: Any) -> list[Linear]:
         return [self._value(node) for node in flatlist(nodes)]
+
+    def _nested(self, nodes: Any) -> Any:
+        """Lists or arrays, nested in any way, as lists of the same shape that hold their values."""
+        if isinstance(nodes, Iterable):
+            return [self._nested(each) for each in nodes]
+        return self._value(nodes)
+
+
+def _unsupported(node: Any) -> ModelError:
+    return unsupported(f"CPMpy's {type(node).__name__} ({node.name})")
 
 
 def _is_bound(constraint: Any) -> bool:

@@ -1,0 +1,46 @@
+"""Functions that count items or their values, each as a sum of literals."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+from truedraw.model.logic.builder import check_size
+from truedraw.model.logic.conditions import Some, among, equal, negation
+from truedraw.model.logic.encoder import FEW_VALUES, Encoder
+from truedraw.model.logic.linear import Linear, total
+
+
+def occurrences(encoder: Encoder, items: Sequence[Linear], value: Linear) -> Linear:
+    """How many items equal the value."""
+    return total(encoder.truth(equal(item, value)) for item in items)
+
+
+def count_among(encoder: Encoder, items: Sequence[Linear], values: Sequence[float]) -> Linear:
+    """How many items have one of the values."""
+    return total(encoder.truth(among(item, values)) for item in items)
+
+
+def count_distinct(
+    encoder: Encoder, items: Sequence[Linear], ignored: Sequence[float] = ()
+) -> Linear:
+    """How many different values the items have, apart from the ignored ones."""
+    most = max(FEW_VALUES, len(items))
+    if not all(item.is_whole and encoder.count_values(item) <= most for item in items):
+        return _count_first_occurrences(encoder, items, ignored)
+    takers = defaultdict(list)
+    for item in items:
+        for value, literal in encoder.one_hot(item).items():
+            takers[value].append(literal)
+    return total(encoder.truth(Some(takers[value])) for value in takers if value not in ignored)
+
+
+def _count_first_occurrences(
+    encoder: Encoder, items: Sequence[Linear], ignored: Sequence[float]
+) -> Linear:
+    """Where values are many, comparing the items with each other takes fewer helpers."""
+    check_size(math.comb(len(items), 2))
+    firsts = []
+    for position, item in enumerate(items):
+        repeats = [equal(item, earlier) for earlier in items[:position]]
+        firsts.append(encoder.truth(negation(Some([among(item, ignored), *repeats]))))
+    return total(firsts)
