@@ -77,12 +77,99 @@ def test_disjunctions_nest(model):
     model.high.rule = pyo.Constraint(expr=a >= 1)
     model.high.inner = gdp.Disjunction(expr=[[b == 0], [b >= 2]])
     model.choice = gdp.Disjunction(expr=[model.low, model.high])
-    assert td.count(model) == (2 * 4 + 3 * 3) * 16
+    inner_settings = 4  # as in gdp.bigm, both inner indicators are free when `low` is chosen
+    assert td.count(model) == (2 * 4 * inner_settings + 3 * 3) * 16
     assert td.count(model, over=[a, b]) == 2 * 4 + 2 * 3
     samples = td.sample(model, given=[(a, 3)], seed=0)
     samples.assign(0, model)
     assert samples[0][model.high.indicator_var] == 1
     assert model.high.indicator_var.value is True
+
+
+def nested_choice():
+    """x is 0 or 1 by an inner choice under `a`, and 3 under `b`."""
+    model = pyo.ConcreteModel()
+    model.x = pyo.Var(domain=pyo.Integers, bounds=(0, 3))
+    model.a, model.b = gdp.Disjunct(), gdp.Disjunct()
+    model.a.p, model.a.q = gdp.Disjunct(), gdp.Disjunct()
+    model.a.p.rule = pyo.Constraint(expr=model.x == 0)
+    model.a.q.rule = pyo.Constraint(expr=model.x == 1)
+    model.b.rule = pyo.Constraint(expr=model.x == 3)
+    model.a.inner = gdp.Disjunction(expr=[model.a.p, model.a.q])
+    model.outer = gdp.Disjunction(expr=[model.a, model.b])
+    return model
+
+
+def test_a_fixed_inner_indicator_does_not_choose_the_outer_disjunct():
+    model = nested_choice()
+    model.a.p.indicator_var.fix(True)
+    model.cost = pyo.Objective(expr=model.x, sense=pyo.maximize)
+    assert td.sample(model, within=0, seed=0)[0][model.x] == 3
+    assert set(td.sample(model, 50, over=model.x, seed=0).of(model.x)) == {0, 3}
+
+
+@pytest.mark.parametrize("transformation", ["gdp.bigm", "gdp.hull"])
+def test_a_transformed_model_has_the_same_solutions(transformation):
+    model = nested_choice()
+    model.flag = pyo.BooleanVar()
+    model.a.q.logic = pyo.LogicalConstraint(expr=model.flag.implies(model.b.indicator_var))
+    disjuncts = model.a, model.b, model.a.p, model.a.q
+    over = [model.x, model.flag, *(each.indicator_var for each in disjuncts)]
+    assert td.count(model, over=over) == 2 + 1 + 4 * 2
+    pyo.TransformationFactory(transformation).apply_to(model)
+    assert td.count(model, over=over) == 2 + 1 + 4 * 2
+
+
+def test_a_disjunct_in_no_disjunction_binds_where_it_is_chosen():
+    model = nested_choice()
+    model.a.inner.deactivate()
+    model.a.p.indicator_var.fix(True)
+    assert set(td.sample(model, 50, over=model.x, seed=0).of(model.x)) == {0, 3}
+
+
+def test_disjuncts_that_pyomo_cannot_transform_are_refused():
+    model = nested_choice()
+    model.b.deactivate()
+    model.b.indicator_var.unfix()
+    with pytest.raises(td.ModelError, match="b is deactivated, but may be chosen"):
+        td.count(model)
+    model = nested_choice()
+    model.b.cost = pyo.Objective(expr=model.x)
+    with pytest.raises(td.ModelError, match=r"b.cost is in a disjunct"):
+        td.count(model)
+    model = nested_choice()
+    model.b.again = gdp.Disjunction(expr=[model.b])
+    with pytest.raises(td.ModelError, match="b is nested in itself"):
+        td.count(model)
+
+
+@pytest.mark.parametrize("initial", [None, 0, 1])
+@pytest.mark.parametrize("kind", ["binary", "boolean", "difference"])
+def test_a_variable_is_a_real_condition_of_expr_if(kind, initial):
+    model = pyo.ConcreteModel()
+    model.x = pyo.Var(domain=pyo.Integers, bounds=(0, 3))
+    model.b = pyo.BooleanVar() if kind == "boolean" else pyo.Var(domain=pyo.Binary)
+    model.b.set_value(None if initial is None else bool(initial) if kind == "boolean" else initial)
+    condition = 2 * model.b - 2 if kind == "difference" else model.b
+    model.limit = pyo.Constraint(expr=model.x <= pyo.Expr_if(condition, 3, 0))
+    assert td.count(model) == 5
+
+
+def test_a_divisor_that_a_boolean_chooses_is_not_taken_for_a_constant(model):
+    model.p = pyo.BooleanVar(initialize=True)
+    model.limit = pyo.Constraint(expr=model.x["a", 0] / pyo.Expr_if(model.p, 1, 2) <= 1)
+    with pytest.raises(td.ModelError, match="'div' is not supported"):
+        td.count(model)
+    model.p.fix(False)
+    assert td.count(model) == how_many(lambda a, *_: a <= 2)
+
+
+def test_parts_that_a_parameter_switches_off_are_not_read(model):
+    a, b, *_ = model.x.values()
+    model.rate = pyo.Param(initialize=0, mutable=True)
+    share = pyo.Expr_if(model.rate >= 1, a / model.rate, abs(a - b))
+    model.limit = pyo.Constraint(expr=share + model.rate * pyo.exp(b) <= 1)
+    assert td.count(model) == how_many(lambda a, b, *_: abs(a - b) <= 1)
 
 
 def test_a_disjunct_may_hold_continuous_variables(model):
