@@ -8,9 +8,10 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from numbers import Real
 from typing import TypeVar
 
-from truedraw._errors import LimitError
+from truedraw._errors import LimitError, ModelError
 
 DEFAULT_MEMORY = 1_500_000_000
 
@@ -27,6 +28,12 @@ class Limits:
     deadline: float = math.inf
     memory: int = DEFAULT_MEMORY
 
+    @classmethod
+    def of(cls, time_limit: float | None) -> "Limits":
+        """The limits of a call that starts now."""
+        check_limit(time_limit, "time_limit")
+        return cls() if time_limit is None else cls(time.time() + time_limit)
+
     def seconds_left(self) -> float:
         return self.deadline - time.time()
 
@@ -40,6 +47,9 @@ class Limits:
 
     def checked(self, items: Iterable[T]) -> Iterator[T]:
         """The items, with a look at the clock before each: for loops over a model's rows."""
+        return iter(items) if self.deadline == math.inf else self._each_checked(items)
+
+    def _each_checked(self, items: Iterable[T]) -> Iterator[T]:
         for item in items:
             if time.time() >= self.deadline:
                 self.check_time()
@@ -60,3 +70,11 @@ class Limits:
         while not wait([running], _POLL_SECONDS).done:
             self.check_time()
         return running.result()
+
+
+UNLIMITED = Limits()
+
+
+def check_limit(value: object, name: str) -> None:
+    if value is not None and not (isinstance(value, Real) and float(value) >= 0):
+        raise ModelError(f"{name} must be None or a number from 0 up, not {value!r}")

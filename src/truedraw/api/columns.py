@@ -124,8 +124,9 @@ def is_by_variable(numbers: Any) -> bool:
 
 def with_declared(model: Model, variables: Sequence[Reference]) -> Model:
     """The model with those of these variables that it lacks because nothing in it mentions them."""
-    known = set(model.names)
-    new = {v.name: v.declared for v in variables if v.declared and v.name not in known}
+    declared = {v.name: v.declared for v in variables if v.declared}
+    known = set(model.names) if declared else set()
+    new = {name: each for name, each in declared.items() if name not in known}
     if not new:
         return model
     fields: dict[str, Any] = {

@@ -86,7 +86,7 @@ def forecast(
     options = Options(beta, "auto", "highs", time_limit, memory_limit, within, over)
     limits = options.limits()
     n = whole_number(n, "n", 1)
-    model = as_model(problem)
+    model = as_model(problem, limits)
     rng = np.random.default_rng(seed_sequence(seed))
     start = time.time()
     try:

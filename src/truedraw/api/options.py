@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from truedraw._errors import ModelError
-from truedraw._limits import DEFAULT_MEMORY, Limits
+from truedraw._limits import DEFAULT_MEMORY, Limits, check_limit
 from truedraw.api.within import Within, check_within
 from truedraw.backends import backend_name
 from truedraw.engine.gumbel.searches import Searches
@@ -36,10 +36,8 @@ class Options:
             raise ModelError(f"beta must be a finite number, not {self.beta!r}")
         if self.method not in METHODS:
             raise ModelError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
-        for name in ("time_limit", "memory_limit"):
-            value = getattr(self, name)
-            if value is not None and not (isinstance(value, Real) and float(value) >= 0):
-                raise ModelError(f"{name} must be None or a number from 0 up, not {value!r}")
+        check_limit(self.time_limit, "time_limit")
+        check_limit(self.memory_limit, "memory_limit")
         if not isinstance(self.exact, bool | np.bool_):
             raise ModelError(f"exact must be True or False, not {self.exact!r}")
         check_within(self.within)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from truedraw._errors import LimitError, ModelError
-from truedraw._limits import Limits
+from truedraw._limits import UNLIMITED, Limits
 from truedraw.api.advice import advice
 from truedraw.api.blocks import Block, Drawer
 from truedraw.api.distinct import distinct_blocks
@@ -91,8 +91,8 @@ class Sampler:
         self._replace = replace
         self._n_jobs = n_jobs
         self._progress = progress
-        model = as_model(problem)
         limits = options.limits()
+        model = as_model(problem, limits)
         with self._advising(lambda: "while preparing the model", limits):
             self._distribution = Distribution(model, options, limits)
         self._conditioned = Conditioned(self._distribution)
@@ -105,7 +105,7 @@ class Sampler:
         self._check_room(n)
         with self._turns:
             start = time.time() - self._setup_seconds
-            limits = self._call_limits()
+            limits = self._call_limits() if n else UNLIMITED  # the setup waits for a real call
             block = self._gathered(n, lambda: self._blocks(n, given, limits))
             return self._samples(block, time.time() - start)
 

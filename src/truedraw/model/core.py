@@ -47,7 +47,8 @@ class Model:
         A = _matrix(self.A)
         names = _names(self.names, A.shape[1], "names")
         row_names = _names(self.row_names, A.shape[0], "row_names")
-        if len(set(names)) < len(names):
+        known = set(names)
+        if len(known) < len(names):
             twice = Counter(names).most_common(1)[0][0]
             raise ModelError(f"duplicate variable name {twice!r}: give each variable its own name")
         if not np.isfinite(A.data).all():
@@ -76,10 +77,10 @@ class Model:
                 raise ModelError(f"{key} is NaN or infinite: use a finite number")
         if self.over is not None:
             clean["over"] = tuple(self.over)
-            if unknown := set(clean["over"]).difference(names):
+            if unknown := set(clean["over"]) - known:
                 raise ModelError(f"over names {min(unknown)!r}, which is not a variable")
         clean["helpers"] = dict(self.helpers)
-        if unknown := set(clean["helpers"]).difference(names):
+        if unknown := set(clean["helpers"]) - known:
             raise ModelError(f"helpers names {min(unknown)!r}, which is not a variable")
         for key, value in clean.items():
             object.__setattr__(self, key, value)

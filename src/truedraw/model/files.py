@@ -5,14 +5,17 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from truedraw._errors import ModelError
+from truedraw._errors import LimitError, ModelError
+from truedraw._limits import UNLIMITED, Limits
 from truedraw.model.core import Model
 from truedraw.model.modellers import modeller_of
 
 MAX_BYTES = 200_000_000
+_BLOCK = 1 << 20  # bytes read between two looks at the clock
 
 # Each format's module has a `read_<format>`. Their patterns take time to compile, so none is
 # imported before it is needed.
@@ -30,38 +33,56 @@ _ENCODING_ADVICE = (
 )
 
 
+@dataclass(frozen=True)
+class ModelFile:
+    """A file that is yet to be read, so that the call which reads it can set the time limit."""
+
+    path: str | os.PathLike[str]
+    encoding: str | None = None
+    evidence: str | os.PathLike[str] | None = None
+
+    def read(self, limits: Limits) -> Model:
+        file = Path(self.path)
+        with _naming(file):
+            file.stat()
+            kind = _format(file)
+            if self.evidence is not None and kind != "uai":
+                raise ModelError("evidence goes with a UAI file only")
+            reader = importlib.import_module(f"truedraw.model.formats.{kind}")
+            text = _text(file, self.encoding, limits)
+            model: Model = getattr(reader, f"read_{kind}")(text, limits)
+            limits.check_time()
+        if self.evidence is None:
+            return model
+        from truedraw.model.formats.evidence import with_evidence
+
+        with _naming(evidence := Path(self.evidence)):
+            return with_evidence(model, _text(evidence, self.encoding, limits), limits)
+
+
 def read(
     path: str | os.PathLike[str],
     *,
     encoding: str | None = None,
     evidence: str | os.PathLike[str] | None = None,
+    time_limit: float | None = None,
 ) -> Model:
     """The model in an MPS, LP, OPB, DIMACS CNF or UAI file, which may be .gz, .bz2 or .xz.
 
     Text is UTF-8 unless `encoding` names another, such as "cp1252". `evidence` is the path of a
-    UAI evidence file, whose variables are fixed at their observed values.
+    UAI evidence file, whose variables are fixed at their observed values. Past `time_limit`
+    seconds, LimitError.
     """
-    file = Path(path)
-    with _naming(file):
-        file.stat()
-        kind = _format(file)
-        if evidence is not None and kind != "uai":
-            raise ModelError("evidence goes with a UAI file only")
-        reader = importlib.import_module(f"truedraw.model.formats.{kind}")
-        model: Model = getattr(reader, f"read_{kind}")(_text(file, encoding))
-    if evidence is None:
-        return model
-    from truedraw.model.formats.evidence import with_evidence
-
-    with _naming(Path(evidence)):
-        return with_evidence(model, _text(Path(evidence), encoding))
+    return ModelFile(path, encoding, evidence).read(Limits.of(time_limit))
 
 
-def as_model(problem: Any) -> Model:
+def as_model(problem: Any, limits: Limits = UNLIMITED) -> Model:
     if isinstance(problem, Model):
         return problem
     if isinstance(problem, str | os.PathLike):
-        return read(problem)
+        problem = ModelFile(problem)
+    if isinstance(problem, ModelFile):
+        return problem.read(limits)
     if modeller := modeller_of(problem):
         return modeller.read(problem)
     raise ModelError(
@@ -81,6 +102,8 @@ def _naming(file: Path) -> Iterator[None]:
         raise ModelError(f"{file}: cannot be read ({error.strerror})") from None
     except ModelError as error:
         raise ModelError(f"{file}: {error}") from None
+    except LimitError as error:
+        raise LimitError(f"{error} while reading {file}. Try a longer time_limit") from None
 
 
 def _format(file: Path) -> str:
@@ -96,21 +119,24 @@ def _format(file: Path) -> str:
     return _FORMATS[extension]
 
 
-def _text(file: Path, encoding: str | None) -> str:
+def _text(file: Path, encoding: str | None, limits: Limits) -> str:
     """The file's text, with plain line ends and no byte-order mark."""
     name = encoding or "UTF-8"
-    data = _bytes(file)
+    data = _bytes(file, limits)
     try:
         text = data.decode(name)
     except LookupError:
         raise ModelError(f"{name!r} is not a text encoding; try 'cp1252' or 'utf-16'") from None
     except UnicodeError as error:
-        line = len(data[: getattr(error, "start", 0) + 1].splitlines())
+        before = data[: getattr(error, "start", 0)].decode("latin-1")
+        line = _plain_ends(before).count("\n") + 1
         raise ModelError(
             f"line {line}: the file is not {name} text: {_ENCODING_ADVICE}, such as cp1252 for a "
             "file from Windows"
         ) from None
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    limits.check_time()
+    text = _plain_ends(text.removeprefix("\ufeff"))
+    limits.check_time()
     if (at := text.find("\0")) >= 0:
         line = text.count("\n", 0, at) + 1
         raise ModelError(
@@ -121,23 +147,38 @@ def _text(file: Path, encoding: str | None) -> str:
     return text
 
 
-def _bytes(file: Path) -> bytes:
+def _plain_ends(text: str) -> str:
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+
+
+def _bytes(file: Path, limits: Limits) -> bytearray:
     with file.open("rb") as stream:
-        if (library := _COMPRESSIONS.get(file.suffix.lower())) is None:
-            data = stream.read(MAX_BYTES + 1)
-        else:
-            data = _unpacked(stream, library)
-    if len(data) > MAX_BYTES:
-        raise ModelError(f"the file is over the limit of {MAX_BYTES:,} bytes")
-    return data
+        if library := _COMPRESSIONS.get(file.suffix.lower()):
+            return _unpacked(stream, library, limits)
+        _check_size(file.stat().st_size)
+        return _all_of(stream, limits)
 
 
-def _unpacked(stream: io.BufferedReader, library: str) -> bytes:
+def _unpacked(stream: BinaryIO, library: str, limits: Limits) -> bytearray:
     import lzma
     import zlib
 
     try:
         with importlib.import_module(library).open(stream) as unpacked:
-            return bytes(unpacked.read(MAX_BYTES + 1))
+            return _all_of(unpacked, limits)
     except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
         raise ModelError(f"the {library} data is truncated or damaged ({error})") from None
+
+
+def _all_of(stream: BinaryIO, limits: Limits) -> bytearray:
+    data = bytearray()
+    while block := stream.read(_BLOCK):
+        data += block
+        _check_size(len(data))
+        limits.check_time()
+    return data
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise ModelError(f"the file is over the limit of {MAX_BYTES:,} bytes")

@@ -33,9 +33,10 @@ def dangling(reading: Reading, hidden: Bools, limits: Limits) -> tuple[list[int]
         for literal in clause:
             clauses_with[literal][row] = clause
 
-    gone: list[int] = []
+    is_used = np.bincount(A.indices, minlength=len(hidden)) > 0
+    gone: list[int] = np.flatnonzero(removable & ~is_used).tolist()  # a file may declare millions
     stays = np.ones(A.shape[0], dtype=bool)
-    waiting = dict.fromkeys(np.flatnonzero(removable).tolist())
+    waiting = dict.fromkeys(np.flatnonzero(removable & is_used).tolist())
     while waiting:
         limits.check_time()
         j, _ = waiting.popitem()

@@ -16,6 +16,7 @@ import pandas as pd
 
 from truedraw._errors import ModelError
 from truedraw._extras import need
+from truedraw._limits import UNLIMITED, Limits
 from truedraw._text import counted, excerpt, listed
 from truedraw.data.tables.layout import (
     TOP,
@@ -70,6 +71,7 @@ def read_table(
     encoding: str | None = None,
     known: Known | None = None,
     expected: Collection[str] = (),
+    limits: Limits = UNLIMITED,
 ) -> Table:
     """`header` is the line of the column names, or 0 for none; by default it is looked for.
 
@@ -83,14 +85,14 @@ def read_table(
         if suffix in (".xls", ".ods", ".numbers", ".json", ".jsonl", ".npz", ".gz", ".zip"):
             raise ModelError(f"{suffix} files are not read: save it as CSV, xlsx, Parquet or .npy")
         if suffix in (".xlsx", ".xlsm"):
-            return _workbook(path, sheet, heading)
+            return _workbook(path, sheet, heading, limits)
         if sheet is not None:
             raise ModelError("only an xlsx workbook has sheets")
         if suffix in (".parquet", ".pq"):
             return as_table(_parquet(path))
         if suffix == ".npy":
             return as_table(np.array(np.lib.format.open_memmap(path, mode="r")))
-        return _delimited(path, encoding or "utf-8", heading)
+        return _delimited(path, encoding or "utf-8", heading, limits)
     except UnicodeError:
         raise ModelError(
             f"{path} is not {encoding or 'UTF-8'} text: save it as CSV in UTF-8, or name its "
@@ -115,7 +117,7 @@ def as_table(data: Any) -> Table:
     return Table(frame.set_axis([str(name) for name in frame.columns], axis=1))
 
 
-def _delimited(path: Path, encoding: str, header: _Header) -> Table:
+def _delimited(path: Path, encoding: str, header: _Header, limits: Limits) -> Table:
     csv.field_size_limit(MAX_BYTES)
     if codecs.lookup(encoding).name == "utf-8":
         encoding = "utf-8-sig"  # which drops a byte-order mark
@@ -130,7 +132,7 @@ def _delimited(path: Path, encoding: str, header: _Header) -> Table:
             rows = (
                 (line, [*map(sys.intern, row)]) for line, row in records(stream, separator, quoted)
             )
-            return replace(_from_rows(rows, header), separator=separator)
+            return replace(_from_rows(limits.checked(rows), header), separator=separator)
 
         try:
             return read(quoted=True)
@@ -183,7 +185,7 @@ def _even(rows: Iterable[Row], width: int) -> Iterator[list[Any]]:
         yield [*cells[:width], *[""] * (width - len(cells))]
 
 
-def _workbook(path: Path, sheet: str | None, header: _Header) -> Table:
+def _workbook(path: Path, sheet: str | None, header: _Header, limits: Limits) -> Table:
     import openpyxl
 
     with zipfile.ZipFile(path) as archive:
@@ -199,7 +201,7 @@ def _workbook(path: Path, sheet: str | None, header: _Header) -> Table:
             for book in (results, formulas):
                 book[name].reset_dimensions()  # some programs declare a wrong size
             written = enumerate(formulas[name].values, start=1)
-            for line, cells in enumerate(results[name].values, start=1):
+            for line, cells in enumerate(limits.checked(results[name].values), start=1):
                 if None in cells:
                     texts = next(texts for at, texts in written if at == line)
                     cells = [b if a is None else a for a, b in zip(cells, texts, strict=True)]

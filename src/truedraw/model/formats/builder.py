@@ -8,18 +8,30 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.sparse import csr_array
 
-from truedraw.model.core import Ints, Model
+from truedraw._limits import Limits
+from truedraw.model.core import Floats, Ints, Model
 
 # j + 1 says that binary column j is 1, and -(j + 1) that it is 0, as in DIMACS.
 Literal = int
 Terms = Iterable[tuple[Literal, float]]
 
+_NAMES_AT_ONCE = 10_000
+
+
+def numbered(numbers: range, limits: Limits) -> list[str]:
+    """Names such as x1 and x2. A header of one line may ask for millions."""
+    names: list[str] = []
+    for start in limits.checked(range(0, len(numbers), _NAMES_AT_ONCE)):
+        names += [f"x{v}" for v in numbers[start : start + _NAMES_AT_ONCE]]
+    return names
+
 
 class Builder:
-    def __init__(self, names: list[str], upper: list[int] | None = None) -> None:
+    def __init__(self, names: list[str], limits: Limits, upper: list[int] | None = None) -> None:
+        self._limits = limits
         self._own = range(len(names))
         self._names = list(names)
-        self._upper = [1] * len(names) if upper is None else list(upper)
+        self._upper = array("q", [1]) * len(names) if upper is None else array("q", upper)
         self._helpers: dict[object, Literal] = {}
         self._starts = array("q", [0])
         self._columns = array("q")
@@ -100,6 +112,7 @@ class Builder:
         objective, objective_constant = self._linear(self.objective)
         if over is None and self._helpers:
             over = self._own
+        self._limits.check_time()
         return Model(
             A=csr_array(
                 (np.array(self._coefficients), np.array(self._columns), np.array(self._starts)),
@@ -110,9 +123,9 @@ class Builder:
             lower=np.zeros(n),
             upper=np.array(self._upper, dtype=float),
             integer=np.ones(n, dtype=bool),
-            log_weight=np.array(log_weight),
+            log_weight=log_weight,
             log_weight_constant=log_constant + self.log_weight_constant,
-            objective=np.array(objective),
+            objective=objective,
             objective_constant=objective_constant,
             maximise=maximise,
             names=tuple(self._names),
@@ -125,8 +138,8 @@ class Builder:
         self._upper.append(1)
         return len(self._names)
 
-    def _linear(self, terms: dict[Literal, float]) -> tuple[list[float], float]:
-        vector = [0.0] * len(self._names)
-        for literal, value in terms.items():
+    def _linear(self, terms: dict[Literal, float]) -> tuple[Floats, float]:
+        vector = np.zeros(len(self._names))
+        for literal, value in self._limits.checked(terms.items()):
             vector[abs(literal) - 1] += value if literal > 0 else -value
         return vector, math.fsum(value for literal, value in terms.items() if literal < 0)

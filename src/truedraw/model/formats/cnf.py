@@ -1,13 +1,13 @@
 """DIMACS CNF. Lines of plain literals are parsed in bulk, and the few others one by one."""
 
 import re
-from dataclasses import dataclass, field
 
-import numpy as np
-
-from truedraw.model.core import Ints, Model
-from truedraw.model.formats.builder import Builder, Literal
+from truedraw._limits import UNLIMITED, Limits
+from truedraw.model.core import Model
+from truedraw.model.formats.builder import Builder, Literal, numbered
+from truedraw.model.formats.clauses import Clauses, Header
 from truedraw.model.formats.counting import CountingLines
+from truedraw.model.formats.pieces import PIECE, pieces, words
 from truedraw.model.formats.tokens import (
     INTEGER,
     MAX_ROWS,
@@ -18,110 +18,119 @@ from truedraw.model.formats.tokens import (
     integer,
 )
 
-# A line that holds anything but short integers, spaces and tabs.
-_OTHER_LINE = re.compile(r"^(?!(?:[ \t]*+-?[0-9]{1,9}+(?![^ \t\n]))*+[ \t]*+$).+", re.MULTILINE)
+# A line that holds anything but short integers, spaces and tabs, or too many to match quickly.
+_OTHER_LINE = re.compile(
+    r"^(?!(?:[ \t]{0,99}+-?[0-9]{1,9}+(?![^ \t\n])){0,99999}+[ \t]{0,99}+$).+", re.MULTILINE
+)
+_OPENING = 6  # words, which tell what a line is
+_HEADER = "the header 'p cnf VARIABLES CLAUSES'"
 _FORMATS = ("cnf", "pcnf", "wpcnf")  # the last two announce `vp` lines
 _REFUSED = {"x": "XOR clauses", "a": "quantifiers", "e": "quantifiers", "b": "BNN constraints"}
 
 
-@dataclass(frozen=True)
-class _Header:
-    variables: int
-    clauses: int
-    line: int = field(compare=False)
-
-
-def read_cnf(text: str) -> Model:
-    counting = CountingLines()
-    header, body = _separate(text.rstrip(), counting)
-    n = header.variables
-    literals, lines = _numbers(body)
-    last_line = body.count("\n") + 1
-    if len(lines) and lines[0] < header.line:
-        raise error(lines[0], "expected the header 'p cnf VARIABLES CLAUSES' before any clause")
-    if len(beyond := np.flatnonzero(np.abs(literals) > n)):
-        first = beyond[0]
-        raise expected(lines[first], f"a literal from {-n:,} to {n:,}", str(literals[first]))
-    if len(literals) and literals[-1] != 0:
-        raise error(lines[-1], "the last clause does not end in 0: the file may be truncated")
-    ends = np.flatnonzero(literals == 0)
-    if len(ends) != header.clauses:
-        raise error(
-            last_line,
-            f"the header promises {header.clauses} clauses and the file has {len(ends)}: "
-            "it is truncated, or the header needs correcting",
-        )
+def read_cnf(text: str, limits: Limits = UNLIMITED) -> Model:
+    reader = _Reader(limits)
+    clauses = reader.read(text.rstrip())
+    n = clauses.header.variables
 
     def literal_of(word: str, line: int) -> Literal:
         if literal := integer(word, line, "a variable or its negative", -n, n):
             return literal
         raise expected(line, "a variable", word)
 
-    builder = Builder([f"x{v}" for v in range(1, n + 1)])
-    builder.clauses([f"line {line}" for line in lines[ends].tolist()], literals)
-    counting.weigh(builder, literal_of, cachet=True)
-    return builder.model(over=counting.projection(literal_of))
+    reader.counting.weigh(clauses.builder, literal_of, cachet=True)
+    return clauses.builder.model(over=reader.counting.projection(literal_of))
 
 
-def _separate(text: str, counting: CountingLines) -> tuple[_Header, str]:
-    """The header, and the text with only the clauses left, each on its own line still."""
-    header: _Header | None = None
-    pieces: list[str] = []
-    line = 1
-    position = 0
-    for other in _OTHER_LINE.finditer(text):
-        pieces.append(text[position : other.start()])
-        line += pieces[-1].count("\n")
-        position = other.end()
-        match other[0].lower().split():
-            case ["c", "p", "show", *rest] | ["vp", *rest]:
-                counting.shown.append((line, rest))
-            case ["c", "ind", *rest] if rest and INTEGER.fullmatch(rest[0]):
-                counting.shown.append((line, rest))
-            case ["c", "p", "weight", *rest] | ["w", *rest]:
-                counting.weights.append((line, rest))
+class _Reader:
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.counting = CountingLines(limits)
+        self.clauses: Clauses | None = None  # until the header
+        self.line = 1
+
+    def read(self, text: str) -> Clauses:
+        for piece in pieces(text, self.limits):
+            if not self._piece(piece):
+                break
+        if self.clauses is None:
+            raise error(self.line, f"expected {_HEADER}, and the file has none")
+        self.clauses.close()
+        return self.clauses
+
+    def _piece(self, piece: str) -> bool:
+        """Whether the clauses may go on after it."""
+        position = 0
+        for other in _OTHER_LINE.finditer(piece):
+            self._literals(piece[position : other.start()])
+            position = other.end()
+            content = other[0]
+            self.limits.check_time()
+            opening = [word[:PIECE].lower() for word in content.split(maxsplit=_OPENING)]
+            if opening == ["%"]:  # ends a SATLIB file
+                return False
+            self._other_line(content, opening)
+        self._literals(piece[position:])
+        return True
+
+    def _literals(self, text: str) -> None:
+        if self.clauses is not None:
+            self.clauses.write(text)
+        elif rest := text.lstrip():
+            line = self.line + text.count("\n", 0, len(text) - len(rest))
+            raise error(line, f"expected {_HEADER} before any clause")
+        self.line += text.count("\n")
+
+    def _other_line(self, content: str, opening: list[str]) -> None:
+        line = self.line
+
+        def after(count: int) -> str:
+            return "".join(content.split(maxsplit=count)[count:])
+
+        match opening:
+            case []:
+                pass
+            case ["c", "p", "show", *_]:
+                self.counting.shown.append((line, after(3)))
+            case ["c", "ind", first, *_] if INTEGER.fullmatch(first):
+                self.counting.shown.append((line, after(2)))
+            case ["vp", *_]:
+                self.counting.shown.append((line, after(1)))
+            case ["c", "p", "weight", *_]:
+                self.counting.weights.append((line, after(3)))
+            case ["w", *_]:
+                self.counting.weights.append((line, after(1)))
             case ["c", "weights", first, *_] if first[0].isdigit():
                 raise error(line, "'c weights' is not supported: write 'c p weight LITERAL W 0'")
             case [first, *_] if first[0] == "c":
                 pass
-            case ["%"]:  # ends a SATLIB file
-                position = len(text)
-                break
             case ["p", *rest]:
-                stated = _header(rest, line)
-                header = header or stated
-                if stated != header:
-                    raise error(line, f"this header differs from the one on line {header.line}")
+                self._begin(_header(rest, line))
             case [first, *_] if (kind := first.rstrip("-0123456789")) in _REFUSED:
                 raise error(line, f"{_REFUSED[kind]} are not supported")
-            case [_, *_] if header is None:
-                raise expected(line, "the header 'p cnf VARIABLES CLAUSES'", other[0])
-            case words:  # literals with a plus sign or unusual spaces, or else a mistake
-                n = header.variables if header else 0
-                pieces.extend(f"{integer(word, line, 'a literal', -n, n)} " for word in words)
-    pieces.append(text[position:])
-    if header is None:
-        raise error(line, "expected the header 'p cnf VARIABLES CLAUSES', and the file has none")
-    return header, "".join(pieces)
+            case _ if self.clauses is None:
+                raise expected(line, _HEADER, content)
+            case _:  # literals with a plus sign or unusual spaces, or else a mistake
+                n = self.clauses.header.variables
+                for word in words(content, self.limits):
+                    self.clauses.write(f"{integer(word, line, 'a literal', -n, n)} ")
+
+    def _begin(self, header: Header) -> None:
+        if self.clauses is None:
+            names = numbered(range(1, header.variables + 1), self.limits)
+            self.clauses = Clauses(header, Builder(names, self.limits))
+        elif header != (first := self.clauses.header):
+            raise error(self.line, f"this header differs from the one on line {first.line}")
 
 
-def _header(words: list[str], line: int) -> _Header:
-    if words and words[0] not in _FORMATS:
-        raise error(line, f"the format {brief(words[0])!r} is not supported, only 'p cnf'")
+def _header(fields: list[str], line: int) -> Header:
+    if fields and fields[0] not in _FORMATS:
+        raise error(line, f"the format {brief(fields[0])!r} is not supported, only 'p cnf'")
     # A projected file may add how many variables it shows, which its other lines say too.
-    if len(words) not in (3, 4) or not INTEGER.fullmatch(words[-1]):
-        raise expected(line, "the header 'p cnf VARIABLES CLAUSES'", " ".join(["p", *words]))
-    return _Header(
-        variables=integer(words[1], line, "a number of variables", 0, MAX_VARIABLES),
-        clauses=integer(words[2], line, "a number of clauses", 0, MAX_ROWS),
+    if len(fields) not in (3, 4) or not INTEGER.fullmatch(fields[-1]):
+        raise expected(line, _HEADER, " ".join(["p", *fields]))
+    return Header(
+        variables=integer(fields[1], line, "a number of variables", 0, MAX_VARIABLES),
+        clauses=integer(fields[2], line, "a number of clauses", 0, MAX_ROWS),
         line=line,
     )
-
-
-def _numbers(body: str) -> tuple[Ints, Ints]:
-    """The integers of a text that holds nothing else, and the line of each."""
-    characters = np.frombuffer(f" {body}".encode("ascii"), dtype=np.uint8)
-    is_space = characters <= ord(" ")
-    starts = np.flatnonzero(is_space[:-1] & ~is_space[1:]) + 1
-    lines = np.searchsorted(np.flatnonzero(characters == ord("\n")), starts) + 1
-    return np.fromstring(body, dtype=np.int64, count=len(starts), sep=" "), lines

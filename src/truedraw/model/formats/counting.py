@@ -4,7 +4,9 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from truedraw._limits import Limits
 from truedraw.model.formats.builder import Builder, Literal
+from truedraw.model.formats.pieces import words
 from truedraw.model.formats.tokens import error, expected, integer, weight
 
 _LARGEST_DIVISOR = 10**39  # `integer` reads 40 digits
@@ -22,20 +24,21 @@ class _Weight:
 
 @dataclass
 class CountingLines:
-    """Each line's number and words. They are read last, since they may precede the header."""
+    """Each line's number and text. They are read last, since they may precede the header."""
 
-    shown: list[tuple[int, list[str]]] = field(default_factory=list)
-    weights: list[tuple[int, list[str]]] = field(default_factory=list)
+    limits: Limits
+    shown: list[tuple[int, str]] = field(default_factory=list)
+    weights: list[tuple[int, str]] = field(default_factory=list)
 
     def projection(self, literal_of: LiteralOf) -> list[int] | None:
         """The sampled columns, or None if no line lists any. `show 0` gives an empty list."""
         if not self.shown:
             return None
         columns: set[int] = set()
-        for line, words in self.shown:
-            if words[-1:] != ["0"]:
+        for line, text in self.limits.checked(self.shown):
+            if text.rsplit(maxsplit=1)[-1:] != ["0"]:
                 raise error(line, "the list of sampled variables does not end in 0")
-            for word in words[:-1]:
+            for word in words(text.rstrip().removesuffix("0"), self.limits):
                 literal = literal_of(word, line)
                 if literal < 0:
                     raise expected(line, "a variable with no sign", word)
@@ -45,17 +48,18 @@ class CountingLines:
     def weigh(self, builder: Builder, literal_of: LiteralOf, cachet: bool = False) -> None:
         """With `cachet`, a line with no closing 0 holds a probability, or -1 for no weight."""
         given: dict[Literal, _Weight] = {}
-        for line, words in self.weights:
-            if len(words) < 2 or words[2:] not in ([], ["0"]):
-                raise expected(line, "a literal and its weight", " ".join(words))
-            literal = literal_of(words[0], line)
-            is_probability = cachet and len(words) == 2
-            if is_probability and words[1].rstrip("0").rstrip(".") == "-1":
+        for line, text in self.limits.checked(self.weights):
+            fields = text.split(maxsplit=3)
+            if len(fields) < 2 or fields[2:] not in ([], ["0"]):
+                raise expected(line, "a literal and its weight", " ".join(fields))
+            literal = literal_of(fields[0], line)
+            is_probability = cachet and len(fields) == 2
+            if is_probability and fields[1].rstrip("0").rstrip(".") == "-1":
                 continue
-            new = _Weight(_fraction(words[1], line), line, is_probability)
+            new = _Weight(_fraction(fields[1], line), line, is_probability)
             if given.setdefault(literal, new).value != new.value:
-                raise error(line, f"literal {words[0]} has two different weights")
-        for literal, stated in given.items():
+                raise error(line, f"literal {fields[0]} has two different weights")
+        for literal, stated in self.limits.checked(given.items()):
             _apply(builder, literal, stated.value, stated.line)
             if -literal in given:
                 continue

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from truedraw._limits import Limits
 from truedraw.model.core import Model
 from truedraw.model.formats.tokens import brief, error
 from truedraw.model.indicators import Indicator, matrix_of, with_indicators
@@ -14,6 +15,7 @@ from truedraw.model.indicators import Indicator, matrix_of, with_indicators
 Terms = dict[int, float]  # each column's coefficient
 
 _PULP_DUMMY = "__dummy"  # fixed at 0, in a model that has no objective
+_EXACT_STEPS = 10  # a term of an indicator costs about so many of a kernel's
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")  # in text copied from a terminal
 
 
@@ -68,22 +70,24 @@ class Draft:
             self.columns.append(Column(name, line))
         return j
 
-    def model(self, last_line: int) -> Model:
+    def model(self, last_line: int, limits: Limits) -> Model:
         dropped = self._dummy()
         if len(self.columns) == len(dropped):
             raise error(last_line, "the file declares no variables")
-        self._refuse_lookalikes()
-        for row in self.rows:
+        self._refuse_lookalikes(limits)
+        for row in limits.checked(self.rows):
             require_satisfiable(row.lower, row.upper, row.line)
         plain = [row for row in self.rows if row.condition is None]
-        indicators = [each for row in self.rows for each in self._indicators(row)]
+        indicators = [each for row in limits.checked(self.rows) for each in self._indicators(row)]
         # Indicators refer to columns by position, and PuLP writes none.
         kept = np.delete(np.arange(len(self.columns)), [] if indicators else dropped)
         columns = [self.columns[j] for j in kept]
-        lower, upper = np.array([column.bounds() for column in columns]).T
+        lower, upper = np.array([column.bounds() for column in limits.checked(columns)]).T
         sign = -1.0 if self.maximise else 1.0
+        A = matrix_of([row.terms for row in plain], len(self.columns))[:, kept]
+        limits.check_time()
         model = Model(
-            A=matrix_of([row.terms for row in plain], len(self.columns))[:, kept],
+            A=A,
             row_lower=np.array([row.lower for row in plain]),
             row_upper=np.array([row.upper for row in plain]),
             lower=lower,
@@ -97,12 +101,15 @@ class Draft:
             names=tuple(column.name for column in columns),
             row_names=tuple(row.name for row in plain),
         )
-        return with_indicators(model, indicators) if indicators else model
+        if not indicators:
+            return model
+        terms = sum(len(indicator.terms) for indicator in indicators)
+        return limits.wait_for(lambda: with_indicators(model, indicators), _EXACT_STEPS * terms)
 
-    def _refuse_lookalikes(self) -> None:
+    def _refuse_lookalikes(self, limits: Limits) -> None:
         """A slip that cannot be seen would split one variable in two."""
         seen: dict[str, Column] = {}
-        for column in self.columns:
+        for column in limits.checked(self.columns):
             first = seen.setdefault(_as_shown(column.name), column)
             if first is not column:
                 raise error(

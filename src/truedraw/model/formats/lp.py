@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass, field
 
+from truedraw._limits import UNLIMITED, Limits
 from truedraw.model.core import Model
 from truedraw.model.formats.draft import Column, Condition, Draft, Row, Terms, require_satisfiable
 from truedraw.model.formats.lp_text import (
@@ -16,6 +17,7 @@ from truedraw.model.formats.lp_text import (
     VALUE,
     Scanner,
 )
+from truedraw.model.formats.pieces import has_line
 from truedraw.model.formats.tokens import bound, brief, decimal_sum, error, expected, number
 
 _REFUSED = {
@@ -28,7 +30,6 @@ _REFUSED = {
 }
 _SENSES = ("minimise", "maximise")
 _LISTS = ("integers", "binaries", "semi")
-_HAS_END = re.compile(r"^ *end(?!\S)", re.IGNORECASE | re.MULTILINE)
 _SEVERAL_OBJECTIVES = re.compile(r" *+multi-objectives", re.IGNORECASE)
 # After one of these on its line, a word such as `bin` or `max` is a name.
 _NAME_FOLLOWER = re.compile(r" *+(?:[<>=:]|free *$)", re.IGNORECASE | re.MULTILINE)
@@ -42,8 +43,8 @@ _TYPED_OR_UNSPACED = re.compile(rf"{_TYPED.pattern}|[-+*<>=:]|^[0-9.]+")
 _Side = tuple[str, float]  # '<', '>' or '=', and the value to its right
 
 
-def read_lp(text: str) -> Model:
-    return _Reader(text).read()
+def read_lp(text: str, limits: Limits = UNLIMITED) -> Model:
+    return _Reader(text, limits).read()
 
 
 @dataclass
@@ -60,8 +61,9 @@ class _Section:
 
 
 class _Reader:
-    def __init__(self, text: str) -> None:
-        self.scanner = Scanner(text)
+    def __init__(self, text: str, limits: Limits) -> None:
+        self.limits = limits
+        self.scanner = Scanner(text, limits)
         self.draft = Draft()
         self.section = _Section("", "", 0)
         self.entry_indent = 0  # of the last line of names in this section
@@ -86,7 +88,7 @@ class _Reader:
             raise scanner.unexpected("nothing after End")
         self._refuse_joined_terms()
         self._refuse_false_exponents()
-        return self.draft.model(scanner.line())
+        return self.draft.model(scanner.line(), self.limits)
 
     def _objective(self) -> None:
         scanner = self.scanner
@@ -94,7 +96,7 @@ class _Reader:
         if heading is None or heading.lastgroup not in _SENSES:
             scanner.position = 0
             raise scanner.unexpected("Minimize or Maximize (only CPLEX's LP format is read)")
-        if not _HAS_END.search(scanner.text):
+        if not has_line(scanner.text, "end", self.limits):
             raise error(scanner.line(len(scanner.text)), "End is missing: the file is truncated")
         if scanner.peek(_SEVERAL_OBJECTIVES):
             raise error(scanner.line(), "several objectives are not supported: combine them")
@@ -345,7 +347,7 @@ class _Reader:
 
         Such a name is taken for a mistake if it has no bound or type, and holds another variable's.
         """
-        for column in self.draft.columns:
+        for column in self.limits.checked(self.draft.columns):
             if (name := column.name) in self.declared:
                 continue
             joints = _TYPED if COMPACT.name.fullmatch(name) else _TYPED_OR_UNSPACED

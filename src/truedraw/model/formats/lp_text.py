@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 
 from truedraw._errors import ModelError
+from truedraw._limits import Limits
+from truedraw.model.formats.pieces import PIECE, pieces
 from truedraw.model.formats.tokens import error, expected
 
 _HEADINGS = {
@@ -62,27 +64,33 @@ _NAME_REST = rf"(?:{_BRACKETS}|\([^\s()<>=]*+\)|[^\s+\-*^<>=:\[\]])*+"
 _NAME = rf"[^\s+\-*^<>=:\[\]0-9.(]{_NAME_REST}"
 COMPACT = Spelling.of(_NAME, _NUMBER, rf"((?:{_BRACKETS}|[^\s:<>=+])++) *+:(?!:)", r"\\.*")
 # Gurobi and PuLP put spaces around every operator, and write names such as a-b or 2x unchanged.
-SPACED = Spelling.of(r"[^\s+\-<>=:\[]\S*+", rf"{_NUMBER}(?!\S)", r"(\S+?) *:(?!\S)", r"(?<!\S)\\.*")
-_SPACED_WRITERS = re.compile(
-    r"^\\ LP format - for model browsing|\A\\\* \S* \*\\\nM(?:in|ax)imize\n\S+:", re.MULTILINE
+SPACED = Spelling.of(
+    r"[^\s+\-<>=:\[]\S*+", rf"{_NUMBER}(?!\S)", r"(\S+?) *:(?!\S)", r"\\(?<!\S.).*"
 )
+_GUROBI = "\\ LP format - for model browsing"  # starts a line
+_PULP = re.compile(r"\\\* \S*+ \*\\\nM(?:in|ax)imize\n\S+:")  # starts the file
 
 
 class Scanner:
     """A position in the text, from which comments have been cut."""
 
-    def __init__(self, text: str) -> None:
-        self.spelling = SPACED if _SPACED_WRITERS.search(text) else COMPACT
-        self.text = _OTHER_SPACE.sub(" ", self.spelling.comment.sub("", text)).rstrip()
+    def __init__(self, text: str, limits: Limits) -> None:
+        is_spaced = text.startswith(_GUROBI) or f"\n{_GUROBI}" in text or _PULP.match(text)
+        self.spelling = SPACED if is_spaced else COMPACT
+        self.limits = limits
+        bare = "".join(self.spelling.comment.sub("", piece) for piece in pieces(text, limits))
+        starts = limits.checked(range(0, len(bare), PIECE))
+        self.text = "".join(_OTHER_SPACE.sub(" ", bare[at : at + PIECE]) for at in starts).rstrip()
         self.position = 0
         self._counted_to = 0
         self._line = 1
 
     def peek(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        self.limits.check_time()
         return pattern.match(self.text, self.position)
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        if match := pattern.match(self.text, self.position):
+        if match := self.peek(pattern):
             self.position = match.end()
         return match
 
@@ -101,6 +109,7 @@ class Scanner:
         """The column of the word at this position, or None unless it is first on its line."""
         start = position
         while start and self.text[start - 1] == " ":
+            self.limits.check_time()
             start -= 1
         return position - start if start == 0 or self.text[start - 1] == "\n" else None
 

@@ -5,9 +5,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from truedraw._errors import ModelError
+from truedraw._limits import UNLIMITED, Limits
 from truedraw.model.core import Model
-from truedraw.model.formats.builder import Builder, Literal
+from truedraw.model.formats.builder import Builder, Literal, numbered
 from truedraw.model.formats.counting import CountingLines
+from truedraw.model.formats.pieces import lines
 from truedraw.model.formats.tokens import EXACT, MAX_ROWS, MAX_VARIABLES, error, expected, integer
 
 _HEADER = re.compile(r"\*\s*#variable\s*=\s*(\S+)\s+#constraint\s*=\s*(\S+)", re.IGNORECASE)
@@ -15,9 +18,11 @@ _HEADER = re.compile(r"\*\s*#variable\s*=\s*(\S+)\s+#constraint\s*=\s*(\S+)", re
 _SHOWN = re.compile(r"\*\s*(?:p\s+show\b|ind(?=\s+[-~]?x?[0-9]))(.*)", re.IGNORECASE)
 _WEIGHT = re.compile(r"\*\s*(?:p\s+weight\b|w(?=\s+[-~]?x?[0-9]))(.*)", re.IGNORECASE)
 _GLOBAL_WEIGHT = re.compile(r"\*\s*p\s+gweight\b", re.IGNORECASE)
-_TOKEN = re.compile(r"[<>=!]+|[;\[]|(?i:min|max|soft)\s*:|[+-]?[^\s;<>=!*+-]+|[^\s*]")
+_TOKEN = re.compile(r"[\s*]*+([<>=!]+|[;\[]|(?i:min|max|soft)\s*:|[+-]?[^\s;<>=!*+-]+|.|$)")
 _LITERAL = re.compile(r"~?[A-Za-z_][\w\[\](),.]*")
 _NUMBERED = re.compile(r"[xX]([1-9][0-9]{0,17})")
+
+_Token = tuple[int, str]  # its line and its text
 
 
 @dataclass(frozen=True)
@@ -28,39 +33,48 @@ class _Statement:
     side: int = 0
 
 
-def read_opb(text: str) -> Model:
-    lines = text.rstrip().split("\n")
-    header: tuple[int, int] | None = None
-    counting = CountingLines()
-    for line, content in enumerate(map(str.strip, lines), 1):
-        if header is None and (match := _HEADER.match(content)):
-            header = (
-                integer(match[1], line, "a number of variables", 0, MAX_VARIABLES),
-                integer(match[2], line, "a number of constraints", 0, MAX_ROWS),
-            )
+class _Comments:
+    """The lines that start with a star: the header, and those of model counters."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.variables: int | None = None
+        self.rows: int | None = None
+        self.counting = CountingLines(limits)
+
+    def add(self, line: int, content: str) -> None:
+        if self.rows is None and (match := _HEADER.match(content)):
+            self.variables = integer(match[1], line, "a number of variables", 0, MAX_VARIABLES)
+            self.rows = integer(match[2], line, "a number of constraints", 0, MAX_ROWS)
         elif match := _SHOWN.match(content):
-            counting.shown.append((line, match[1].removesuffix(";").split()))
+            self.counting.shown.append((line, match[1].removesuffix(";")))
         elif match := _WEIGHT.match(content):
-            counting.weights.append((line, match[1].removesuffix(";").split()))
+            self.counting.weights.append((line, match[1].removesuffix(";")))
         elif _GLOBAL_WEIGHT.match(content):
             raise error(line, "'* p gweight' is not supported: multiply the result by it instead")
-    statements = list(_statements(lines))
-    rows = sum(not statement.kind.endswith(":") for statement in statements)
-    if header is not None and rows != header[1]:
-        raise error(
-            len(lines),
-            f"the header promises {header[1]} constraints and the file has {rows}: "
-            "it is truncated, or the header needs correcting",
-        )
-    names = _variables(statements, None if header is None else header[0])
+
+
+def read_opb(text: str, limits: Limits = UNLIMITED) -> Model:
+    text = text.rstrip()
+    last_line = text.count("\n") + 1
+    comments = _Comments(limits)
+    statements = []
+    rows = 0
+    for statement in _statements(_tokens(text, comments, limits), last_line, limits):
+        statements.append(statement)
+        rows += not statement.kind.endswith(":")
+        if comments.rows is not None and rows > comments.rows:
+            raise _miscounted(statement.line, comments.rows, "more")
+    if comments.rows is not None and rows != comments.rows:
+        raise _miscounted(last_line, comments.rows, str(rows))
+    names = _variables(statements, comments.variables, limits)
     if not names:
-        raise error(len(lines), "the file declares no variables")
-    builder = Builder(names)
-    number = {name: j for j, name in enumerate(names, 1)}
-    for statement in statements:
+        raise error(last_line, "the file declares no variables")
+    builder = Builder(names, limits)
+    number = {name: j for j, name in enumerate(limits.checked(names), 1)}
+    for statement in limits.checked(statements):
         terms = [
             (builder.conjunction(-number[f[1:]] if f[0] == "~" else number[f] for f in factors), a)
-            for a, factors in statement.terms
+            for a, factors in limits.checked(statement.terms)
         ]
         if statement.kind.endswith(":"):
             for literal, a in terms:
@@ -78,33 +92,49 @@ def read_opb(text: str) -> Model:
                 return number[spelling] if name == word else -number[spelling]
         raise expected(line, "a variable of this file", word)
 
-    counting.weigh(builder, literal_of)
+    comments.counting.weigh(builder, literal_of)
     maximise = any(statement.kind == "max:" for statement in statements)
-    return builder.model(over=counting.projection(literal_of), maximise=maximise)
+    return builder.model(over=comments.counting.projection(literal_of), maximise=maximise)
 
 
-def _statements(lines: list[str]) -> Iterator[_Statement]:
-    tokens: list[tuple[int, str]] = []
+def _miscounted(line: int, promised: int, found: str) -> ModelError:
+    return error(
+        line,
+        f"the header promises {promised} constraints and the file has {found}: "
+        "it is truncated, or the header needs correcting",
+    )
+
+
+def _tokens(text: str, comments: _Comments, limits: Limits) -> Iterator[_Token]:
+    """The tokens of the statements. The other lines go to `comments` on the way."""
+    for line, content in enumerate(map(str.strip, lines(text, limits)), 1):
+        if content.startswith("*"):
+            comments.add(line, content)
+        elif content:
+            for match in limits.checked(_TOKEN.finditer(content)):
+                if token := match[1]:
+                    yield line, token
+
+
+def _statements(tokens: Iterator[_Token], last_line: int, limits: Limits) -> Iterator[_Statement]:
+    pending: list[_Token] = []
     has_objective = False
-    for line, content in enumerate(lines, 1):
-        if content.lstrip().startswith("*"):
-            continue
-        for token in _TOKEN.findall(content):
-            if token != ";":
-                tokens.append((line, token))
-            elif tokens:
-                statement = _statement(tokens)
-                if statement.kind.endswith(":"):
-                    if has_objective:
-                        raise error(statement.line, "a second objective is not supported")
-                    has_objective = True
-                yield statement
-                tokens = []
-    if tokens:
-        raise error(len(lines), "the last statement does not end in ';': the file may be truncated")
+    for token in tokens:
+        if token[1] != ";":
+            pending.append(token)
+        elif pending:
+            statement = _statement(pending, limits)
+            if statement.kind.endswith(":"):
+                if has_objective:
+                    raise error(statement.line, "a second objective is not supported")
+                has_objective = True
+            yield statement
+            pending = []
+    if pending:
+        raise error(last_line, "the last statement does not end in ';': the file may be truncated")
 
 
-def _statement(tokens: list[tuple[int, str]]) -> _Statement:
+def _statement(tokens: list[_Token], limits: Limits) -> _Statement:
     start, first = tokens[0]
     kind = "".join(first.lower().split())
     side = 0
@@ -120,7 +150,7 @@ def _statement(tokens: list[tuple[int, str]]) -> _Statement:
         kind = tokens[-2][1]
         side = integer(tokens[-1][1], tokens[-1][0], "an integer", -EXACT, EXACT)
     terms: list[tuple[int, list[str]]] = []
-    for line, token in body:
+    for line, token in limits.checked(body):
         if terms and _LITERAL.fullmatch(token):
             terms[-1][1].append(token)
         elif terms and not terms[-1][1]:
@@ -134,10 +164,12 @@ def _statement(tokens: list[tuple[int, str]]) -> _Statement:
     return _Statement(start, kind, terms, side)
 
 
-def _variables(statements: list[_Statement], declared: int | None) -> list[str]:
+def _variables(statements: list[_Statement], declared: int | None, limits: Limits) -> list[str]:
     """x1 to xN if the header declares N, used or not; otherwise those that are used."""
-    used = {f.lstrip("~"): s.line for s in statements for _, factors in s.terms for f in factors}
-    numbers = {name: int(match[1]) for name in used if (match := _NUMBERED.fullmatch(name))}
+    mentions = ((f, s.line) for s in statements for _, factors in s.terms for f in factors)
+    used = {factor.lstrip("~"): line for factor, line in limits.checked(mentions)}
+    matches = map(_NUMBERED.fullmatch, limits.checked(used))
+    numbers = {match[0]: int(match[1]) for match in matches if match}
     if len(numbers) < len(used) or len(set(numbers.values())) < len(used):
         if declared not in (None, len(used)):
             raise error(
@@ -147,7 +179,7 @@ def _variables(statements: list[_Statement], declared: int | None) -> list[str]:
         return list(used)
     if declared is None:
         return sorted(used, key=numbers.__getitem__)
-    names = [f"x{v}" for v in range(1, declared + 1)]
+    names = numbered(range(1, declared + 1), limits)
     for name, v in numbers.items():
         if v > declared:
             raise error(used[name], f"{name} is beyond the header's {declared} variables")

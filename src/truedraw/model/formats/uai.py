@@ -6,8 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from truedraw._limits import UNLIMITED, Limits
 from truedraw.model.core import Bools, Floats, Model
-from truedraw.model.formats.builder import Builder
+from truedraw.model.formats.builder import Builder, numbered
+from truedraw.model.formats.pieces import lines, words
 from truedraw.model.formats.tokens import MAX_ROWS, MAX_VARIABLES, error, expected, integer, weight
 
 MAX_TABLE = 1_000_000
@@ -23,15 +25,16 @@ _ROUNDING = 2.0**-50  # of the largest log entry
 class _Tokens:
     """The words of the file; line breaks mean nothing, except to comments."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, limits: Limits) -> None:
         self.line = 1
-        self.rest = self._scan(text)
+        self.rest = self._scan(text, limits)
 
-    def _scan(self, text: str) -> Iterator[str]:
-        for self.line, content in enumerate(text.rstrip().split("\n"), 1):
-            words = content.partition("#")[0].split()
-            if words[:1] not in (["c"], ["C"]):
-                yield from words
+    def _scan(self, text: str, limits: Limits) -> Iterator[str]:
+        for self.line, content in enumerate(lines(text.rstrip(), limits), 1):
+            rest = words(content.partition("#")[0], limits)
+            if (first := next(rest, "c")) not in ("c", "C"):
+                yield first
+                yield from rest
 
     def word(self, what: str) -> str:
         if (token := next(self.rest, None)) is None:
@@ -42,8 +45,8 @@ class _Tokens:
         return integer(self.word(what), self.line, what, low, high)
 
 
-def read_uai(text: str) -> Model:
-    tokens = _Tokens(text)
+def read_uai(text: str, limits: Limits = UNLIMITED) -> Model:
+    tokens = _Tokens(text, limits)
     kind = tokens.word("the network's type")
     if kind.upper() not in ("MARKOV", "BAYES"):
         raise expected(tokens.line, "MARKOV or BAYES", kind)
@@ -51,22 +54,22 @@ def read_uai(text: str) -> Model:
     sizes = [tokens.integer("a domain size", 1, MAX_TABLE) for _ in range(n)]
     functions = tokens.integer("a number of functions", 0, MAX_ROWS)
     scopes = [_scope(tokens, sizes) for _ in range(functions)]
-    builder = Builder([f"x{v}" for v in range(n)], [size - 1 for size in sizes])
+    builder = Builder(numbered(range(n), limits), limits, [size - 1 for size in sizes])
 
     def literals(event: Event) -> list[int]:
         return [builder.at_least(v, k) * (1 if holds else -1) for v, k, holds in event]
 
     log_weight: defaultdict[Event, float] = defaultdict(float)
-    for scope in scopes:
+    for scope in limits.checked(scopes):
         table = _table(tokens, [sizes[v] for v in scope])
-        for event in _impossible(scope, table == 0):
+        for event in _impossible(scope, table == 0, limits):
             builder.clause(f"line {tokens.line}", [-literal for literal in literals(event)])
-        for event, value in _log_terms(scope, table).items():
+        for event, value in limits.checked(_log_terms(scope, table, limits).items()):
             log_weight[event] += value
     if (extra := next(tokens.rest, None)) is not None:
         raise expected(tokens.line, "the end of the file after the last table", extra)
     builder.log_weight_constant = log_weight.pop((), 0.0)
-    for event, value in log_weight.items():
+    for event, value in limits.checked(log_weight.items()):
         if value:
             builder.log_weight[builder.conjunction(literals(event))] += value
     return builder.model()
@@ -110,14 +113,14 @@ def _reaches(scope: list[int], cell: Cell) -> Event:
     return tuple(sorted((v, k, True) for v, k in zip(scope, cell, strict=True) if k))
 
 
-def _cells(mask: Bools) -> list[Cell]:
-    return [tuple(cell) for cell in np.argwhere(mask).tolist()]
+def _cells(mask: Bools) -> Iterator[Cell]:
+    return (tuple(cell.tolist()) for cell in np.argwhere(mask))
 
 
-def _impossible(scope: list[int], zero: Bools) -> Iterator[Event]:
+def _impossible(scope: list[int], zero: Bools, limits: Limits) -> Iterator[Event]:
     """Events that cover the zero entries, each widened over the variables that do not matter."""
     covered = np.zeros(zero.shape, dtype=bool)
-    for cell in _cells(zero):
+    for cell in limits.checked(_cells(zero)):
         if covered[cell]:
             continue
         block: list[int | slice] = list(cell)
@@ -129,7 +132,7 @@ def _impossible(scope: list[int], zero: Bools) -> Iterator[Event]:
         yield _equals(scope, zero.shape, block)
 
 
-def _log_terms(scope: list[int], table: Floats) -> dict[Event, float]:
+def _log_terms(scope: list[int], table: Floats, limits: Limits) -> dict[Event, float]:
     """ln(table) as a weighted sum of events, in whichever of two ways needs fewer products."""
     positive = np.asarray(table > 0)
     if not positive.any():
@@ -137,13 +140,14 @@ def _log_terms(scope: list[int], table: Floats) -> dict[Event, float]:
     logs = np.log(np.where(positive, table, 1.0))
     values, counts = np.unique(logs[positive], return_counts=True)
     usual = float(values[counts.argmax()])
-    exceptions = _cells(positive & (logs != usual))
+    is_exception = positive & (logs != usual)
     if 1 < table.size <= _SMALL_TABLE:
         steps = _differences(logs, ~positive)
-        corners = _cells(steps != 0)
+        corners = list(_cells(steps != 0))
         products = sum(len(cell) - cell.count(0) > 1 for cell in corners)
-        if products <= len(exceptions):
+        if products <= is_exception.sum():
             return {_reaches(scope, cell): float(steps[cell]) for cell in corners}
+    exceptions = limits.checked(_cells(is_exception))
     terms = {_equals(scope, table.shape, cell): float(logs[cell]) - usual for cell in exceptions}
     return terms | {(): usual}
 

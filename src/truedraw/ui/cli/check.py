@@ -6,6 +6,7 @@ from typing import Any
 import click
 import numpy as np
 
+from truedraw._limits import Limits
 from truedraw._text import printable, spreadsheet_safe
 from truedraw.check.verdict import check as check_samples
 from truedraw.ui.cli import options
@@ -34,8 +35,12 @@ def check(
     status is 0 if they pass, 1 if they are biased or infeasible, and 2 on an error.
     """
     keywords["encoding"] = keywords.pop("model_encoding")
-    problem, keywords = options.load(model, keywords)
-    values = read_samples(samples, problem.names, decimal, encoding)
+    file, keywords = options.load(model, keywords)
+    limits = Limits.of(keywords.get("time_limit"))
+    problem = file.read(limits)
+    values = read_samples(samples, problem.names, decimal, encoding, limits)
+    if "time_limit" in keywords:
+        keywords["time_limit"] = max(limits.seconds_left(), 0)
     result = check_samples(problem, values, **keywords)
     if result.infeasible:
         rows = ", ".join(str(i + 1) for i in result.infeasible_rows[:_ROWS_SHOWN])
@@ -55,7 +60,7 @@ def check(
 
 
 def read_samples(
-    path: Path, names: tuple[str, ...], decimal: str | None, encoding: str | None
+    path: Path, names: tuple[str, ...], decimal: str | None, encoding: str | None, limits: Limits
 ) -> Any:
     """The variables' columns as a DataFrame. The header is the line that names the most of them."""
     import pandas as pd
@@ -64,16 +69,18 @@ def read_samples(
     from truedraw.data.tables.read import read_table
 
     spellings = {
-        spell(name): name for spell in (str.casefold, spreadsheet_safe, str) for name in names
+        spell(name): name
+        for spell in (str.casefold, spreadsheet_safe, str)
+        for name in limits.checked(names)
     }
 
     def variable(cell: str) -> str | None:
         return spellings.get(cell.strip(), spellings.get(cell.strip().casefold()))
 
-    table = read_table(path, encoding=encoding, known=variable)
+    table = read_table(path, encoding=encoding, known=variable, limits=limits)
     found = []
     columns = []
-    for header, cells in table.cells.items():
+    for header, cells in limits.checked(table.cells.items()):
         if name := variable(header):
             values = Column.of(name, cells).values(decimal, set(), table.separator)
             unread = np.isnan(values)  # left as written, for the message about them

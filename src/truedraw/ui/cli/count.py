@@ -1,6 +1,6 @@
 """`truedraw count`."""
 
-from decimal import Decimal
+import decimal
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,8 @@ import click
 import truedraw
 from truedraw.api.progress import lines
 from truedraw.ui.cli import options
+
+_QUICK_BITS = 4096
 
 
 @click.command()
@@ -22,5 +24,14 @@ def count(model: Path, **keywords: Any) -> None:
     with lines(lambda: "still counting; `truedraw forecast` gives an estimate in seconds"):
         problem, keywords = options.load(model, keywords)
         total = truedraw.count(problem, **keywords)
-    # str() refuses an int of more than 4,300 digits.
-    click.echo(Decimal(total))
+    with decimal.localcontext(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX):
+        click.echo(_as_decimal(total))
+
+
+def _as_decimal(number: int) -> decimal.Decimal:
+    """By halves, since str() refuses over 4,300 digits and Decimal() takes quadratic time."""
+    half = number.bit_length() // 2
+    if half <= _QUICK_BITS:
+        return decimal.Decimal(number)
+    high = number >> half
+    return _as_decimal(high) * decimal.Decimal(2) ** half + _as_decimal(number - (high << half))

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from truedraw.model import Model, read
+from truedraw.model.files import ModelFile
 
 
 def _bytes(text: str) -> int:
@@ -57,10 +57,10 @@ def model(command: Callable[..., Any]) -> Any:
     return click.argument("model", type=file)(encoding(evidence(command)))
 
 
-def load(path: Path, keywords: dict[str, Any]) -> tuple[Model, dict[str, Any]]:
-    """The model, and the flags that were given as keywords for it."""
+def load(path: Path, keywords: dict[str, Any]) -> tuple[ModelFile, dict[str, Any]]:
+    """The problem, and the flags that were given as keywords for it."""
     given = {name: value for name, value in keywords.items() if value is not None}
-    problem = read(path, encoding=given.pop("encoding", None), evidence=given.pop("evidence", None))
+    problem = ModelFile(path, given.pop("encoding", None), given.pop("evidence", None))
     if patterns := given.pop("over"):
         given["over"] = list(patterns)
     return problem, given
@@ -78,7 +78,7 @@ def item_options(command: Callable[..., Any]) -> Any:
                 help=f"The columns to use [all but ids, labels and free text]. {several}",
             ),
             click.option("--ignore", multiple=True, metavar="NAMES", help="Columns to only show."),
-            click.option("--scale/--no-scale", default=True, help="Standardise the columns [yes]."),
+            click.option("--scale/--no-scale", default=None, help="Standardise the columns [yes]."),
             click.option("--text", metavar="COLUMN", help="Embed this column's texts instead."),
             click.option(
                 "--model",

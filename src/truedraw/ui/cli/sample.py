@@ -40,7 +40,7 @@ def sample(model: Path, n: int, output: Path | None, **keywords: Any) -> None:
     They are exact unless you ask otherwise. MODEL is an MPS, LP, OPB, DIMACS CNF or UAI file,
     which may be compressed.
     """
-    inputs = [path for path in (model, keywords["evidence"]) if path]
+    inputs = [path for path in (model, keywords["evidence"]) if path and path.exists()]
     problem, keywords = options.load(model, keywords)
     keywords.setdefault("progress", "lines")
     stopped = False

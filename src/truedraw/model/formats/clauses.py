@@ -1,0 +1,87 @@
+"""The clauses of a DIMACS file, which are parsed in bulk as their text comes in."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from truedraw._errors import ModelError
+from truedraw.model.core import Ints
+from truedraw.model.formats.builder import Builder
+from truedraw.model.formats.pieces import PIECE
+from truedraw.model.formats.tokens import error, expected
+
+
+@dataclass(frozen=True)
+class Header:
+    variables: int
+    clauses: int
+    line: int = field(compare=False)
+
+
+class Clauses:
+    """Takes the text after the header, with only the literals and the line ends left in it."""
+
+    def __init__(self, header: Header, builder: Builder) -> None:
+        self.header = header
+        self.builder = builder
+        self._count = 0
+        self._waiting: list[str] = []
+        self._waiting_size = 0
+        self._line = header.line  # on which the waiting text starts
+        self._open: list[Ints] = []  # the literals since the last 0
+        self._open_line = 0  # of the last of those
+
+    def write(self, text: str) -> None:
+        """The text must not end inside a number."""
+        self._waiting.append(text)
+        self._waiting_size += len(text)
+        if self._waiting_size >= PIECE:
+            self._parse()
+            if self._count > self.header.clauses:
+                raise self._miscounted("more")
+
+    def close(self) -> None:
+        self._parse()
+        if self._open:
+            raise error(
+                self._open_line, "the last clause does not end in 0: the file may be truncated"
+            )
+        if self._count != self.header.clauses:
+            raise self._miscounted(str(self._count))
+
+    def _parse(self) -> None:
+        text = "".join(self._waiting)
+        self._waiting = []
+        self._waiting_size = 0
+        literals, lines = _numbers(text)
+        lines += self._line
+        self._line += text.count("\n")
+        n = self.header.variables
+        if len(beyond := np.flatnonzero(np.abs(literals) > n)):
+            first = beyond[0]
+            raise expected(lines[first], f"a literal from {-n:,} to {n:,}", str(literals[first]))
+        if len(ends := np.flatnonzero(literals == 0)):
+            closed, literals = np.split(literals, [ends[-1] + 1])
+            names = [f"line {line}" for line in lines[ends].tolist()]
+            self.builder.clauses(names, np.concatenate([*self._open, closed]))
+            self._open = []
+            self._count += len(ends)
+        if len(literals):
+            self._open.append(np.unique(literals))
+            self._open_line = lines[-1]
+
+    def _miscounted(self, found: str) -> ModelError:
+        return error(
+            self._line,
+            f"the header promises {self.header.clauses} clauses and the file has {found}: "
+            "it is truncated, or the header needs correcting",
+        )
+
+
+def _numbers(text: str) -> tuple[Ints, Ints]:
+    """The integers of a text that holds nothing else, and the number of line ends before each."""
+    characters = np.frombuffer(f" {text}".encode("ascii"), dtype=np.uint8)
+    is_space = characters <= ord(" ")
+    starts = np.flatnonzero(is_space[:-1] & ~is_space[1:]) + 1
+    lines = np.searchsorted(np.flatnonzero(characters == ord("\n")), starts)
+    return np.fromstring(text, dtype=np.int64, count=len(starts), sep=" "), lines
