@@ -101,18 +101,21 @@ def _fit_nearest(tilted: Tilted, goal: Floats, limits: Limits) -> tuple[Floats, 
     """
     from truedraw.backends.nearest import Divergence, nearest_in_hull, nearest_in_relaxation
 
-    fit_to = fit_exactly if tilted.compiles() else fit_from_samples
+    compiles = tilted.compiles()
     model = tilted.model
     columns = tilted.columns
     lower = tilted.lower
     upper = tilted.upper
     divergence = Divergence(np.clip(goal, lower, upper), lower, upper)
     aim = nearest_in_relaxation(model, columns, divergence, limits)
-    fit = fit_to(tilted, aim)
+    fit = fit_exactly(tilted, aim) if compiles else fit_from_samples(tilted, aim)
     if fit.reached:
         return aim, fit
     attainable, is_nearest = nearest_in_hull(model, columns, divergence, fit.means, limits)
-    fit = fit_to(tilted, attainable)
+    if compiles:
+        fit = fit_exactly(tilted, attainable, is_attainable=True)
+    else:
+        fit = fit_from_samples(tilted, attainable)
     return (attainable, fit) if is_nearest else (aim, replace(fit, reached=False))
 
 

@@ -9,8 +9,11 @@ from truedraw._limits import Limits
 from truedraw.api.distribution import Distribution
 from truedraw.model import Floats, Ints
 
-# A mean on the edge of what is attainable needs an infinite weight, and e^-60 is near enough.
-_HEAVIEST = 60.0
+# The weights for means that cannot be attained grow without end, so the search gives up at these.
+_HEAVIEST_TRIED = 60.0
+# Means on a face of the hull need weights along its normal, so large that the variable with the
+# least coefficient in it still has about 20. Those with larger coefficients get that much more.
+_HEAVIEST = 1e6
 _GRADIENT = 1e-8  # about the least that L-BFGS can resolve in float64
 _REACHED = 1e-5  # as a share of each variable's scale
 _MOST_EVALUATIONS = 1000
@@ -87,11 +90,12 @@ class Tilted:
         return scale
 
 
-def fit_exactly(tilted: Tilted, aim: Floats) -> Fit:
+def fit_exactly(tilted: Tilted, aim: Floats, is_attainable: bool = False) -> Fit:
     """L-BFGS on the exact ln Z and means."""
     from scipy.optimize import Bounds, minimize
 
     scale = tilted.scale(aim)
+    heaviest = (_HEAVIEST if is_attainable else _HEAVIEST_TRIED) * scale
 
     def dual(scaled: Floats) -> tuple[float, Floats]:
         weights = scaled / scale
@@ -103,7 +107,7 @@ def fit_exactly(tilted: Tilted, aim: Floats) -> Fit:
         np.zeros(len(aim)),
         jac=True,
         method="L-BFGS-B",
-        bounds=Bounds(-_HEAVIEST * scale, _HEAVIEST * scale),
+        bounds=Bounds(-heaviest, heaviest),
         options={
             "gtol": _GRADIENT,
             "ftol": 0.0,
