@@ -1,6 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from exact import FITS, MODELS, log_weights, p_value
+from exact import FITS, MODELS, log_weights, models, p_value
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import softmax, xlogy
 
@@ -10,7 +14,9 @@ from truedraw.api.distribution import Distribution
 
 @pytest.fixture
 def nothing_compiles(monkeypatch):
-    monkeypatch.setattr(Distribution, "means", lambda self, _: np.full(len(self.names), np.nan))
+    monkeypatch.setattr(
+        Distribution, "means", lambda self, *_, **__: np.full(len(self.names), np.nan)
+    )
 
 
 def chances(model, **keywords):
@@ -97,7 +103,7 @@ def test_nobody_is_shut_out_to_bring_the_others_nearer():
 
 
 @pytest.mark.filterwarnings("ignore:the targets cannot")
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [*range(6), 18, 35, 47, 50, 54])
 def test_no_feasible_point_leads_nearer_to_the_targets(seed):
     rng = np.random.default_rng(seed)
     upper = rng.integers(1, 4, 5)
@@ -149,3 +155,36 @@ def test_marginals_have_intervals_elsewhere():
     assert (frame["low"] < prior @ points).all()
     assert (frame["high"] > prior @ points).all()
     assert (frame["high"] - frame["low"]).max() < 0.3
+
+
+@pytest.mark.parametrize(
+    ("A", "total", "upper", "log_weight"),
+    [
+        ([[1, 1]], 1, 1, [-200, 0]),
+        ([[1, 1]], 1, 1, [0, -200]),
+        ([[1, 1, 1]], 1, 1, [0, -100, -300]),
+        ([[1, 1]], 100, 100, [-90, 0]),
+        ([[1, 1]], 100, 100, [0, -90]),
+        ([[1, 1, 1]], 9, [5, 5, 9], [0, 0, -120]),
+        ([[3, 5, 1]], 40, 20, [-80, 0, -80]),
+    ],
+    ids=["copy", "its twin", "choice", "wide copy", "its wide twin", "slack", "lattice"],
+)
+def test_tiny_means_keep_their_digits(A, total, upper, log_weight):
+    model = td.Model.from_arrays(A, total, total, upper=upper, log_weight=log_weight)
+    points, prior = chances(model)
+    assert (prior @ points).min() < 1e-30
+    assert td.marginals(model)["mean"].to_numpy() == pytest.approx(prior @ points, rel=1e-9, abs=0)
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(models(), st.sampled_from([0, 1, 20]))
+def test_exact_means_stay_within_bounds_and_keep_their_digits(model, steepness):
+    model = replace(model, log_weight=steepness * model.log_weight)
+    assume(log_weights(model))
+    points, prior = chances(model)
+    means = td.marginals(model)["mean"].to_numpy()
+    assert (model.lower <= means).all()
+    assert (means <= model.upper).all()
+    one_signed = (model.lower >= 0) | (model.upper <= 0)
+    assert means[one_signed] == pytest.approx((prior @ points)[one_signed], rel=1e-7, abs=1e-290)

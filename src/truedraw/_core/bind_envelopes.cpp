@@ -70,9 +70,6 @@ void bind_envelopes(nb::module_& module) {
                 return to_array(without_gil([&] { return self.log_sums(); }));
             },
             "Of every part; that of part p is at p + graph.leaves.")
-        .def(
-            "means",
-            [](const Diagram& self) { return to_array(without_gil([&] { return self.means(); })); })
         .def("accept", accept<Diagram>, "most"_a, "wanted"_a, "seed"_a, kAcceptDoc)
         .def("expand", expand, "parts"_a, "count"_a, "seed"_a,
              "Draws from the product of these parts, a row each, whatever rows they break.");

@@ -88,6 +88,13 @@ void bind_graph(nb::module_& module) {
             },
             "rates"_a, "inputs"_a, "ln of the sum of exp(rates . x) under each root.")
         .def(
+            "moments",
+            [](const Graph& self, const Input<double>& rates) {
+                Moments found = without_gil([&] { return moments(self, to_vector(rates)); });
+                return std::pair(found.log_sum, to_array(std::move(found.means)));
+            },
+            "rates"_a, "ln of the sum of exp(rates . x) under the root, and each variable's mean.")
+        .def(
             "counts_modulo",
             [](const Graph& self, uint32_t modulus, const Input<uint32_t>& inputs) {
                 return to_array(

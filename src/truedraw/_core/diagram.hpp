@@ -23,7 +23,6 @@ class Diagram {
     double screen_breadth() const { return screen_.breadth(); }
     // ln of the weight of every part, by slot.
     std::vector<double> log_sums() const;
-    std::vector<double> means() const { return truedraw::means(graph_, rates_, chances_); }
 
     // Proposes until `wanted` points are accepted or `most` are proposed.
     Accepted accept(int64_t most, int64_t wanted, Random& random) const;

@@ -117,6 +117,11 @@ class Graph:
     ) -> NDArray[numpy.float64]:
         """ln of the sum of exp(rates . x) under each root."""
 
+    def moments(self, rates: NDArray[numpy.float64]) -> tuple[float, NDArray[numpy.float64]]:
+        """
+        ln of the sum of exp(rates . x) under the root, and each variable's mean.
+        """
+
     def counts_modulo(self, modulus: int, inputs: NDArray[numpy.uint32]) -> NDArray[numpy.uint32]:
         """The number of points under each root."""
 
@@ -243,7 +248,6 @@ class Diagram:
     def log_sums(self) -> NDArray[numpy.float64]:
         """Of every part; that of part p is at p + graph.leaves."""
 
-    def means(self) -> NDArray[numpy.float64]: ...
     def accept(
         self, most: int, wanted: int, seed: Sequence[int]
     ) -> tuple[NDArray[numpy.float64], NDArray[numpy.int64], int, int]:

@@ -135,30 +135,35 @@ Chances chances(const Graph& graph, const std::vector<double>& rates) {
     return result;
 }
 
-std::vector<double> means(const Graph& graph, const std::vector<double>& rates,
-                          const Chances& chances) {
-    // The chance that a draw passes through each part flows down from the root.
-    Bulk<double> all(graph.slots());
-    double* const visits = all.data() + graph.slot(0);
+Moments moments(const Graph& graph, const std::vector<double>& rates) {
+    const Bulk<Weight> all_weights = weights(graph, rates, {}, nullptr);
+    const Weight* const weight = all_weights.data() + graph.slot(0);
+    // The chance that a draw passes through each part flows down from the root. It is found by
+    // products and quotients alone, so that a tiny one keeps its digits.
+    Bulk<double> all_visits(graph.slots());
+    double* const visits = all_visits.data() + graph.slot(0);
     visits[graph.roots.at(0)] = 1;
     for (Part node = graph.nodes() - 1; node >= 0; --node) {
-        double before = 0;
-        for (uint32_t edge = graph.starts[node]; edge < graph.starts[node + 1]; ++edge) {
-            const double flow = visits[node] * (chances.cumulative[edge] - before);
-            before = chances.cumulative[edge];
-            visits[graph.edges[edge].left] += flow;
-            visits[graph.edges[edge].right] += flow;
+        const double per_weight = visits[node] / weight[node].fraction;
+        for (const Edge& edge : graph.edges_of(node)) {
+            const Weight& left = weight[edge.left];
+            const Weight& right = weight[edge.right];
+            const double scale =
+                power_of_two(left.exponent + right.exponent - weight[node].exponent);
+            const double flow = per_weight * left.fraction * right.fraction * scale;
+            visits[edge.left] += flow;
+            visits[edge.right] += flow;
         }
     }
     std::vector<double> of_range(graph.ranges.size());
     for (int32_t leaf = 0; leaf < graph.leaves.size(); ++leaf) {
         for (const int32_t range : graph.leaves[leaf]) of_range[range] += visits[~leaf];
     }
-    std::vector<double> result(graph.variables);
+    Moments result{weight[graph.roots[0]].log(), std::vector<double>(graph.variables)};
     for (size_t k = 0; k < of_range.size(); ++k) {
         const Range& range = graph.ranges[k];
         const double mean = geometric::mean(rates[range.variable], range.lower, range.upper);
-        result[range.variable] += of_range[k] * mean;
+        result.means[range.variable] += of_range[k] * mean;
     }
     return result;
 }

@@ -25,7 +25,11 @@ struct Chances {
 
 Chances chances(const Graph& graph, const std::vector<double>& rates);
 
-std::vector<double> means(const Graph& graph, const std::vector<double>& rates,
-                          const Chances& chances);
+struct Moments {
+    double log_sum;             // of the root
+    std::vector<double> means;  // of each variable
+};
+
+Moments moments(const Graph& graph, const std::vector<double>& rates);
 
 }  // namespace truedraw

@@ -21,10 +21,12 @@ from truedraw.backends.conflict import infeasible_error
 from truedraw.engine import totals
 from truedraw.engine.chain.ensemble import Chains
 from truedraw.engine.planner import Planner
-from truedraw.model import Floats, Ints, Model
+from truedraw.model import Bools, Floats, Ints, Model
 from truedraw.model.modellers import Reference
 from truedraw.presolve.pipeline import Presolved
 from truedraw.program.target import Target, refuse_steep
+
+_CANCELLED = 1e-6  # a sum this much smaller than its terms has about nine digits left
 
 
 class Distribution:
@@ -80,16 +82,26 @@ class Distribution:
             other._presolve(self.log_weight, limits, self.parts)
         return other
 
-    def means(self, limits: Limits) -> Floats:
-        """The exact mean of each sampled variable; NaN where its part does not compile."""
-        of_parts = []
-        for part in self.parts:
-            means = totals.means(part, limits)
-            of_parts.append(np.full(part.target.program.size, np.nan) if means is None else means)
-            limits = limits.less(part.nbytes)
+    def means(self, limits: Limits, keep_tiny: bool = False) -> Floats:
+        """The exact mean of each sampled variable; NaN where its part does not compile.
+
+        Where presolve wrote x as 1 − y, a tiny mean is lost in the rounding of y's. With
+        `keep_tiny`, such a model is summed again, in variables that are 0 where it is likely.
+        """
         presolved = self.presolved
-        known = presolved.restore(presolved.join([means[:, None] for means in of_parts], 1))
-        return known[:, 0].take(presolved.known.searchsorted(presolved.columns))
+        means, is_blurred = _means(presolved, self.parts, limits)
+        if keep_tiny and is_blurred.any():
+            limits = limits.less(sum(part.nbytes for part in self.parts))
+            weight = self.log_weight
+            near = np.nan_to_num(means)
+            turned = Presolved(self.model, self._over, weight, limits, self._bundle, near)
+            parts = [Planner(target) for target in turned.targets(weight, limits)[0]]
+            finer, _ = _means(turned, parts, limits)
+            means = np.where(is_blurred & ~np.isnan(finer), finer, means)
+        means = np.clip(means, -presolved.reach, presolved.reach)
+        columns = presolved.columns
+        sampled = means.take(presolved.known.searchsorted(columns))
+        return np.clip(sampled, self.model.lower[columns], self.model.upper[columns])
 
     def log_partition(self, limits: Limits) -> float:
         """Exact, or LimitError."""
@@ -145,6 +157,18 @@ class Distribution:
         return weight
 
 
+def _means(presolved: Presolved, parts: list[Planner], limits: Limits) -> tuple[Floats, Bools]:
+    """Of the known variables, and whether each is a difference that has lost many digits."""
+    of_parts = []
+    for part in parts:
+        means = totals.means(part, limits)
+        of_parts.append(np.full(part.target.program.size, np.nan) if means is None else means)
+        limits = limits.less(part.nbytes)
+    point = presolved.join([means[:, None] for means in of_parts], 1)
+    known = presolved.restore(point)[:, 0]
+    return known, np.abs(known) < _CANCELLED * presolved.term_sizes(point[:, 0])
+
+
 def _targets(presolved: Presolved, weight: Floats, limits: Limits) -> tuple[list[Target], float]:
     targets, shared = presolved.targets(weight, limits)
     # A variable in no row is drawn by itself, from its heavy end, however far away that is.
@@ -173,7 +197,8 @@ def _columns(model: Model, over: list[Reference] | None, limits: Limits) -> Ints
     if over is None:
         if model.over is None:
             return None
-        position = {name: j for j, name in enumerate(model.names)}
+        wanted = set(model.over)
+        position = {name: j for j, name in enumerate(model.names) if name in wanted}
         return np.array([position[name] for name in dict.fromkeys(model.over)], dtype=np.int64)
     if not len(columns := Columns(model, "over").of(limits.checked(over))):
         raise ModelError("over is empty: name at least one variable, or leave it out")

@@ -13,7 +13,7 @@ from truedraw.presolve.components import components
 from truedraw.presolve.hidden import Projection, project
 from truedraw.presolve.integers import integer_form
 from truedraw.presolve.joints import adds_to_program, links, reduced_joint, split_joint
-from truedraw.presolve.reduce import reduce, shift
+from truedraw.presolve.reduce import counted_from, reduce, shift
 from truedraw.presolve.sampled import sampled_columns, shown_name, without_helpers
 from truedraw.program.extension import Extension
 from truedraw.program.inequalities import times
@@ -26,9 +26,19 @@ class Presolved:
     """A model as independent parts, whose points are one to one with the samples."""
 
     def __init__(
-        self, model: Model, over: Ints | None, weight: Floats, limits: Limits, bundle: bool = False
+        self,
+        model: Model,
+        over: Ints | None,
+        weight: Floats,
+        limits: Limits,
+        bundle: bool = False,
+        near: Floats | None = None,
     ) -> None:
-        """With `bundle`, many tiny parts become one."""
+        """With `bundle`, many tiny parts become one.
+
+        `near` has a value for each `known` variable. Each is then counted from the end of its range
+        that is nearer to that, and none is solved for.
+        """
         sampled = sampled_columns(model, over)
         reading = Reading(model, limits)
         lower, upper = implied_bounds(reading, sampled, limits)
@@ -57,7 +67,9 @@ class Presolved:
         tops = form.relaxed.upper
         start = shift(np.zeros(len(tops)), tops)
         is_whole = not adds_to_program(form.joint, len(tops))
-        self._program, change = reduce(form.relaxed, start, limits, rewrite=is_whole)
+        self._program, change = reduce(form.relaxed, start, limits, is_whole and near is None)
+        if near is not None:
+            self._program, change = counted_from(near - origin, self._program, change)
         self._change = replace(change, offset=change.offset + origin)
         self._joint = reduced_joint(form.joint, self._program, change, limits)
         if joint := self._joint:
@@ -111,6 +123,10 @@ class Presolved:
         values = times(self._change.matrix, points)
         values += self._change.offset[:, None]
         return values
+
+    def term_sizes(self, point: Floats) -> Floats:
+        """For each `known` variable, the total size of the terms that `restore` adds up."""
+        return times(abs(self._change.matrix), point) + np.abs(self._change.offset)
 
     def originals(self, part: int, variables: Ints) -> Ints:
         """For each of these variables of a part, a column of the model that moves with it."""

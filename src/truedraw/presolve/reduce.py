@@ -48,6 +48,17 @@ def reduce(
     return program, change
 
 
+def counted_from(
+    near: Floats, program: Program, renaming: Substitution
+) -> tuple[Program, Substitution]:
+    """Turn round the variables that are in the upper half of their range at the old `near`."""
+    copies: Floats = abs(renaming.matrix).sum(axis=0)
+    is_high = (near - renaming.offset) @ renaming.matrix > copies * program.upper / 2
+    signs = _selection(np.arange(program.size), np.where(is_high, -1.0, 1.0))
+    turn = Substitution(signs, program.upper * is_high, program.upper)
+    return program.substitute(turn), renaming.then(turn)
+
+
 def _renamed(
     program: Program, change: Substitution, limits: Limits
 ) -> tuple[Program, Substitution]:

@@ -33,6 +33,11 @@ class Diagram:
         """All its points, with weight exp(rates·x)."""
         return kernels.Diagram(self.graph, self.digits.rates(rates), *none_relaxed())
 
+    def moments(self, rates: Floats) -> tuple[float, Floats]:
+        """Under the same weights: ln of their total, and each variable's mean."""
+        log_sum, means = self.graph.moments(self.digits.rates(rates))
+        return log_sum, self.digits.values(means)
+
 
 @dataclass(frozen=True, eq=False)
 class DiagramEnvelope(HasTransients):
@@ -73,7 +78,7 @@ class DiagramEnvelope(HasTransients):
 
     def means(self) -> Floats:
         """Of the variables, under q."""
-        return self.diagram.digits.values(self._kernel.means())
+        return self.diagram.moments(self._rates)[1]
 
     @property
     def region_masses(self) -> Floats:

@@ -159,9 +159,8 @@ class Relaxer:
         def log_mass(multipliers: Floats) -> tuple[float, Floats]:
             limits.check_time()
             self.spent += _pass_work(diagram)
-            weighed = diagram.weighed(c - rows.combine(multipliers))
-            means = diagram.digits.values(weighed.means())
-            return weighed.log_sum + float(multipliers @ rows.h), rows.h - times(rows.G, means)
+            log_sum, means = diagram.moments(c - rows.combine(multipliers))
+            return log_sum + float(multipliers @ rows.h), rows.h - times(rows.G, means)
 
         start = np.zeros(len(rows))
         if self._multipliers is not None:
