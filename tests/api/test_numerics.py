@@ -4,8 +4,12 @@ import itertools
 
 import numpy as np
 import pytest
+import ways
 
 import truedraw as td
+from truedraw._limits import Limits
+from truedraw.api.distribution import Distribution
+from truedraw.api.options import Options
 from truedraw.engine.envelopes import geometric
 
 arrays = td.Model.from_arrays
@@ -140,3 +144,14 @@ def test_a_free_variable_whose_log_weight_is_past_64_bits():
     assert estimate.value == pytest.approx(1e20)
     samples = td.sample(beside_a_free_variable(-1e5), 7, method="gumbel", replace=False, seed=0)
     assert not samples.values[:, 0].any()
+
+
+@pytest.mark.parametrize("bits", [30, 44, 48])
+def test_a_gate_on_a_wide_variable_has_a_finite_envelope(bits):
+    """The second variable is the first where the third is 1, and otherwise 0."""
+    top = 2**bits
+    A = [[1, -1, 0], [0, 1, -top], [1, -1, top], [1, 0, -top // 4]]
+    model = arrays(A, [0, None, None, 0], [None, 0, top, None], upper=[top, top, 1])
+    (part,) = Distribution(model, Options(), Limits()).parts
+    for way in (ways.flat, ways.tilted, ways.split):
+        assert np.log(1.75 * top) - 1e-6 <= way(part).log_mass < np.inf

@@ -195,7 +195,8 @@ def _mixture(limits: Floats, gap: Floats, needless: Bools) -> Floats:
 
     The first limit is the box's own. It gets all where the gap is 0, and else none if `needless`.
     """
-    shares: Floats = limits - (limits.min(axis=0) - gap - _GAP_GUARD)
+    shares: Floats = limits - limits.min(axis=0)  # first, or large limits would swallow the gap
+    shares += gap + _GAP_GUARD
     shares = (gap + _GAP_GUARD) / shares
     shares *= shares
     shares *= shares  # the fourth power, which numpy's ** is slow at
