@@ -6,7 +6,7 @@ from itertools import combinations, product
 import pulp
 from pulp import lpSum
 
-from benchmarks.sampling.unseen import binaries
+from benchmarks.sampling.field import binaries
 
 
 def call_centre():
@@ -27,7 +27,7 @@ def car_sequencing():
     """Order 60 cars of 10 kinds so that no station meets its option too often in a row."""
     rng, slots, kinds = random.Random(0), range(60), range(10)
     problem = pulp.LpProblem("car_sequencing")
-    built = binaries(problem, "built", slots, kinds)
+    built = binaries(problem, "built", product(slots, kinds))
     for slot in slots:
         problem += lpSum(built[slot, kind] for kind in kinds) == 1
     for kind in kinds:
@@ -66,7 +66,7 @@ def crop_rotation():
     rng, fields, years, crops = random.Random(0), range(25), range(6), range(5)
     acres = [rng.randint(8, 40) for _ in fields]
     problem = pulp.LpProblem("crop_rotation")
-    sown = binaries(problem, "sown", fields, years, crops)
+    sown = binaries(problem, "sown", product(fields, years, crops))
     for field, year in product(fields, years):
         problem += lpSum(sown[field, year, crop] for crop in crops) == 1
     for crop, share, rest in zip(crops, (0.3, 0.25, 0.2, 0.15, 0.1), (1, 1, 2, 2, 3), strict=True):
@@ -101,14 +101,14 @@ def breakout_groups():
     """24 people in 6 groups of 4, for 3 rounds, and no two meet twice."""
     people, groups, rounds = range(24), range(6), range(3)
     problem = pulp.LpProblem("breakout_groups")
-    sits = binaries(problem, "sits", people, rounds, groups)
+    sits = binaries(problem, "sits", product(people, rounds, groups))
     for turn in rounds:
         for person in people:
             problem += lpSum(sits[person, turn, group] for group in groups) == 1
         for group in groups:
             problem += lpSum(sits[person, turn, group] for person in people) == 4
     for a, b in combinations(people, 2):
-        meet = binaries(problem, f"meet_{a}_{b}", rounds, groups)
+        meet = binaries(problem, f"meet_{a}_{b}", product(rounds, groups))
         for (turn, group), both in meet.items():
             problem += both <= sits[a, turn, group]
             problem += both <= sits[b, turn, group]

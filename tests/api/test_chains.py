@@ -10,14 +10,20 @@ from scipy.linalg import block_diag
 from scipy.special import comb
 
 import truedraw as td
-from benchmarks.sampling import field
+from benchmarks.sampling import field, heavy_modes
 from truedraw.api import sources
 from truedraw.engine.chain import ensemble, scouts
 from truedraw.engine.chain.landscape import Landscape
+from truedraw.engine.chain.starts import Attempt
 
 
 def chain(model, n, **keywords):
     return td.sample(model, n, method="chain", **{"seed": 0} | keywords)
+
+
+def switch_off_scouting(monkeypatch):
+    monkeypatch.setattr(scouts.Scouting, "step", lambda *_: None)
+    monkeypatch.setattr(scouts.Scouting, "is_done", True)
 
 
 def margins(rows, columns):
@@ -138,7 +144,7 @@ def test_a_well_that_no_start_falls_into_is_not_overlooked(flipped, monkeypatch)
     monkeypatch.setattr(Landscape, "draw_base", lambda *a: np.r_[negated, base(*a)[40:]])
     with pytest.raises(td.LimitError, match="do not agree"):
         chain(model, 100)
-    monkeypatch.setattr(scouts, "_from_extremes", lambda *_: ())
+    switch_off_scouting(monkeypatch)
     assert (chain(model, 100).values[:, :40] != negated).mean() < 0.1
 
 
@@ -180,3 +186,56 @@ def test_a_league_whose_schedules_lie_far_apart():
 def test_exact_must_be_a_truth_value():
     with pytest.raises(td.ModelError, match="exact must be True or False"):
         td.sample(MODELS["knapsack"](), exact="no")
+
+
+def is_right_or_refused(case):
+    verdicts = heavy_modes.share_verdict, heavy_modes.log_partition_verdict
+    return all(verdict(case, seed=0) in ("right", "refused") for verdict in verdicts)
+
+
+@pytest.mark.parametrize("form", ["sum", "continuous"])
+def test_a_rare_heavy_bundle_among_decoys_is_not_left_out(form, monkeypatch):
+    monkeypatch.setattr(ensemble.Chains, "patience", 5e8)
+    case = heavy_modes.bundles(48, 8, 7, 60 if form == "sum" else 10, 20, form)
+    assert is_right_or_refused(case)
+    switch_off_scouting(monkeypatch)
+    assert heavy_modes.share_verdict(case, seed=0) == "WRONG"
+    assert heavy_modes.log_partition_verdict(case, seed=0) == "WRONG"
+
+
+def test_a_mode_without_the_heaviest_point_is_not_left_out(monkeypatch):
+    monkeypatch.setattr(ensemble.Chains, "patience", 5e8)
+    monkeypatch.setattr(scouts, "heaviest_points", lambda *_: ())
+    assert is_right_or_refused(heavy_modes.passwords(64, 26, 100, 3, "sum"))
+
+
+def test_the_solver_finds_a_heavy_mode_by_itself(monkeypatch):
+    monkeypatch.setattr(ensemble.Chains, "patience", 5e8)
+    monkeypatch.setattr(scouts, "_changes", lambda *_: ())
+    monkeypatch.setattr(scouts, "_ANNEALED_SCOUTS", 0)
+    assert is_right_or_refused(heavy_modes.passwords(64, 26, 20, 3, "sum"))
+
+
+def test_an_unfinished_search_is_no_agreement(monkeypatch):
+    monkeypatch.setattr(ensemble.Chains, "patience", 5e8)
+    monkeypatch.setattr(scouts.Scouting, "_extremes", lambda *_: ())
+    monkeypatch.setattr(scouts, "quench", lambda _, __, work, *rest: Attempt(None, 0, work))
+    monkeypatch.setattr(scouts, "point_in", lambda *_: None)
+    with pytest.raises(td.LimitError, match=r"may have missed solutions.* values of 'flag0000'"):
+        chain(heavy_modes.passwords(40, 30, 1, 1).problem, 10, beta=1)
+
+
+def test_variables_that_only_a_solver_shows_to_be_constant():
+    """The last is 1 only if three pigeons have two holes to themselves."""
+    homes = np.c_[np.kron(np.eye(3), np.ones(2)), -np.ones(3)]
+    holes = np.c_[np.tile(np.eye(2), 3), np.zeros(2)]
+    model = td.Model.from_arrays(np.r_[homes, holes], [0] * 5, [2, 2, 2, 1, 1])
+    assert p_value(chain(model, 2000).values, log_weights(model)) > FITS
+
+
+def test_ln_z_weighs_hidden_variables():
+    case = heavy_modes.bundles(10, 4, 3, 1, 2, "continuous")
+    truth = td.log_partition(case.problem, beta=1, **case.keywords).value
+    estimate = td.log_partition(case.problem, beta=1, method="chain", seed=0, **case.keywords)
+    assert estimate.stderr < 0.15
+    assert estimate.value == pytest.approx(truth, abs=3 * estimate.stderr)

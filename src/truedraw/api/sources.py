@@ -122,12 +122,15 @@ class Chooser:
             if chains.agreement is None:
                 raise UnsettledError(f"{error} while {chains.phase}") from None
             whole = self.distribution
-            columns = whole.presolved.originals(whole.parts.index(part), chains.slowest)
+            columns = whole.presolved.originals(whole.parts.index(part), chains.suspects)
             names = ", ".join(dict.fromkeys(repr(shown_name(whole.model, j)) for j in columns))
-            unsettled = UnsettledError(
-                f"the chains do not agree on variables such as {names} "
-                f"(R-hat {chains.agreement.rhat:.2f}), and {error}"
-            )
+            if chains.is_scouting:
+                unchanged = f", such as those with other values of {names}" if names else ""
+                trouble = f"the chains may have missed solutions{unchanged}"
+            else:
+                rhat = chains.agreement.rhat
+                trouble = f"the chains do not agree on variables such as {names} (R-hat {rhat:.2f})"
+            unsettled = UnsettledError(f"{trouble}, and {error}")
             unsettled.is_in_sight = chains.agreement.is_in_sight
             raise unsettled from None
 

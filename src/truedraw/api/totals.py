@@ -44,9 +44,12 @@ def count(
     """The exact number of feasible points; 0 if there are none. Keywords are as in `Sampler`."""
     options = Options(time_limit=time_limit, memory_limit=memory_limit, within=within, over=over)
     limits = options.limits()
-    model = as_model(problem)
+    model = as_model(problem, limits)
+    if model.log_weight.any():
+        model = replace(model, log_weight=0 * model.log_weight)
     try:
-        parts = Distribution(replace(model, log_weight=0 * model.log_weight), options, limits).parts
+        limits.check_time()
+        parts = Distribution(model, options, limits).parts
         return math.prod(totals.count(part, limits) for part in parts)
     except InfeasibleError:
         return 0
@@ -79,7 +82,7 @@ def log_partition(
     limits = options.limits()
     n = whole_number(n, "n", 10)
     seeds = seed_sequence(seed)
-    model = as_model(problem)
+    model = as_model(problem, limits)
     rng = np.random.default_rng(seeds)
     try:
         distribution = Distribution(model, options, limits)
@@ -105,7 +108,10 @@ def _by_chains(
 ) -> Estimate:
     chains = chooser.settled(part, Chains(visible(part.target), rng, limits), limits)
     work = n * max(chains.record_work, _LEAST_ANNEALING)
-    return log_mass(part.target, chains, work, rng, limits)
+    whole = None
+    if part.target.extension and part.target.extension.weight.any():
+        whole = chooser.settled(part, Chains(part.target, rng, limits), limits)
+    return log_mass(part.target, chains, work, rng, limits, whole)
 
 
 def _part(

@@ -5,6 +5,7 @@ that none is better.
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -103,7 +104,24 @@ class Mip:
         """The floats nearest to an optimal point with the `fixed` values; None if there is none."""
         if (best := self.vertex(read_form(cost)[0], fixed)) is None:
             return None
-        return np.array([value / best.denominator for value in best.numerators], dtype=float)
+        return _floats(best)
+
+    def improve(self, cost: Floats, nodes: int) -> tuple[Floats | None, bool]:
+        """The best point that about so many nodes find, and whether they show that none is better.
+
+        The point is exactly feasible. HiGHS's word for the rest is taken as in `optimum`.
+        """
+        system = self._system
+        terms, _ = read_form(cost)
+        lp = Lp(system)
+        search = BranchAndBound(lp, terms, system.lower, system.upper, self._limits)
+        hint = suggest(lp, terms, system.lower, system.upper, nodes, self._limits)
+        is_confirmed = hint.point is None or search.offer(hint.point)
+        is_best = hint.finished and hint.well_scaled and is_confirmed
+        if not is_best and search.best is None:
+            with suppress(TooWide):
+                is_best = search.run(nodes)
+        return (_floats(search.best) if search.best else None), is_best
 
     def vertex(self, cost: Terms, fixed: Mapping[int, int] | None = None) -> Vertex | None:
         """As `minimise`, with exact numbers. No answer depends on earlier calls."""
@@ -116,3 +134,7 @@ class Mip:
     def feasible(self, node_limit: int) -> bool | None:
         """Whether there is a feasible point; None if `node_limit` nodes do not settle that."""
         return is_feasible(self._system, node_limit, self._limits)
+
+
+def _floats(vertex: Vertex) -> Floats:
+    return np.array([value / vertex.denominator for value in vertex.numerators], dtype=float)

@@ -57,10 +57,12 @@ def suggest(
         primal_feasibility_tolerance=TOLERANCE,
         dual_feasibility_tolerance=TOLERANCE,
     )
+    if nodes < ANY_NODES:  # strong branching would cost far more than so few nodes
+        highs.setOptionValue("mip_pscost_minreliable", 0)
     highs.changeColsCost(system.size, np.arange(system.size), float_cost(cost, system.size))
     status = run_mip(highs, limits)
     point = None
-    if status == Status.kOptimal:
+    if highs.getSolution().value_valid and status in (Status.kOptimal, Status.kSolutionLimit):
         values = highs.getSolution().col_value
         point = [round(value) + start for value, start in zip(values, origin, strict=True)]
     finished = status in (Status.kOptimal, Status.kInfeasible)

@@ -1,14 +1,14 @@
 """Whether several chains agree, and how soon each forgets where it was."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from truedraw.model import Floats, Ints
+from truedraw.model import Bools, Floats, Ints
 from truedraw.program.inequalities import Matrix, times
 
 RECORDS = 128  # of each chain
@@ -19,10 +19,11 @@ _LAGS = (1, 2, 6)
 _MOST_NEAR, _MOST_FAR = 0.3, 0.17
 _LEAST_MEASURABLE = 0.1  # a decay below this cannot be told from noise
 _FORGETTING = 0.6
-_NAMED = 5  # of the slowest variables
+NAMED = 5  # of the slowest variables
 _FEW_EVENTS = 12  # a value that was met only about this often says little about mixing
 _LEAST_VARIANCE = 0.05  # so that one rare value does not make a point far away
 _MARGIN = 1.02  # since records are a little nearer to their own mean than new points are
+_ROUNDING = 1e-9  # of a log weight
 _CHUNK = 256  # statistics at a time, so that they stay in the cache
 _MOST_BETWEEN = 0.999  # of the variance, so that R-hat stays finite
 
@@ -60,7 +61,8 @@ class Habitat:
     """Where the chains have been.
 
     The `constants` have had a single value, and an ordinary point differs in `leeway` of them. No
-    record was further than `radius` from the `mean`, in units of each variable's spread.
+    record was further than `radius` from the `mean`, in units of each variable's spread, and none
+    had a log weight above `heaviest`.
     """
 
     mean: Floats
@@ -68,11 +70,17 @@ class Habitat:
     radius: float
     constants: Ints
     leeway: int
+    heaviest: float
 
-    def holds(self, point: Ints) -> bool:
-        offset = point - self.mean
-        is_near = offset**2 @ self.precision <= self.radius**2
-        return bool(is_near and np.count_nonzero(offset[self.constants]) <= self.leeway)
+    def departures(self, point: Ints) -> Bools:
+        """For each of the constants, whether the point has another value."""
+        departs: Bools = point[self.constants] != self.mean[self.constants]
+        return departs
+
+    def holds(self, point: Ints, log_weight: float) -> bool:
+        is_near = (point - self.mean) ** 2 @ self.precision <= self.radius**2
+        is_ordinary = self.departures(point).sum() <= self.leeway
+        return bool(is_near and is_ordinary and log_weight <= self.heaviest)
 
 
 class Trace:
@@ -102,7 +110,11 @@ class Trace:
     def clear(self) -> None:
         self.counts[:] = 0
 
-    def habitat(self) -> Habitat:
+    def latest(self) -> list[Ints]:
+        """Each chain's last record, in a full trace."""
+        return list(self._records[:, -1].astype(np.int64))
+
+    def habitat(self, log_weights: Callable[[Ints], Floats]) -> Habitat:
         """Of a full trace."""
         least, most = self._records.min(axis=1), self._records.max(axis=1)
         variables = np.flatnonzero(least.min(axis=0) == most.max(axis=0))
@@ -115,14 +127,16 @@ class Trace:
         precision = 1 / (variance + _LEAST_VARIANCE)
         furthest = max(np.square(record - mean) @ precision for record in self._all())
         radius = _MARGIN * math.sqrt(furthest)
-        return Habitat(mean, precision, radius, variables, int(np.median(departures)))
+        heaviest = max(log_weights(records.astype(np.int64)).max() for records in self._records)
+        heaviest += _ROUNDING * (1 + abs(heaviest))
+        return Habitat(mean, precision, radius, variables, int(np.median(departures)), heaviest)
 
     def agreement(self, forms: Matrix) -> Agreement:
         """Of a full trace, over every variable and every row of `forms`."""
         figures = np.concatenate([_diagnose(chunk) for chunk in self._statistics(forms)], axis=1)
         rhat, adjacent, near, far = figures.max(axis=1).tolist()
         slowness = figures[1:, : self._records.shape[2]].sum(axis=0)
-        slowest = np.argsort(-slowness, kind="stable")[:_NAMED]
+        slowest = np.argsort(-slowness, kind="stable")[:NAMED]
         noise = math.sqrt(math.log(figures.shape[1]) / self.counts.sum())
         return Agreement(rhat, adjacent, near, far, noise, slowest)
 

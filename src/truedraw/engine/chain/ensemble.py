@@ -13,12 +13,12 @@ from scipy.sparse import csr_array, vstack
 
 from truedraw._errors import LimitError
 from truedraw._limits import Limits
-from truedraw.engine.chain.agreement import MOST_RHAT, RECORDS, Agreement, Trace
+from truedraw.engine.chain.agreement import MOST_RHAT, NAMED, RECORDS, Agreement, Trace
 from truedraw.engine.chain.heights import best_height
 from truedraw.engine.chain.landscape import Landscape
 from truedraw.engine.chain.penalties import Penalties, is_flat
 from truedraw.engine.chain.repeats import Repeats
-from truedraw.engine.chain.scouts import stray_scout
+from truedraw.engine.chain.scouts import Scouting
 from truedraw.engine.chain.space import AnyWalker, Space
 from truedraw.engine.chain.starts import Starts
 from truedraw.engine.chain.walker import NEVER, Orders, Stretch
@@ -73,6 +73,7 @@ class Chains:
         landscape = self.space.landscape
         self._rng = rng
         self._starts = Starts(self.space)
+        self._scouting: Scouting | None = None
         self._tuning_rounds = 0
         self._height_is_open = not self.space.hidden
         self._forms = _forms(landscape)
@@ -97,6 +98,8 @@ class Chains:
             return f"starting chain {len(self.walkers) + 1} of {CHAINS}"
         if self.agreement is None:
             return "tuning the chains"
+        if self._scouting:
+            return "looking for solutions that the chains have missed"
         return f"waiting for the chains to agree, R-hat {self.agreement.rhat:.2f}"
 
     @property
@@ -111,12 +114,18 @@ class Chains:
         return patience * (_HOPE if self.is_in_sight else 1)
 
     @property
-    def slowest(self) -> Ints:
-        """The target's variables on which the chains differ most."""
+    def is_scouting(self) -> bool:
+        """Whether they agree, and the search for what they have missed is unfinished."""
+        return self._scouting is not None
+
+    @property
+    def suspects(self) -> Ints:
+        """Some of the target's variables that keep the chains from settling."""
         if self.agreement is None:
             return np.zeros(0, dtype=np.int64)
-        moved = self.space.coordinates.change.matrix[:, self.agreement.slowest]
-        return np.asarray(abs(moved).argmax(axis=0))
+        variables = self._scouting.unchanged if self._scouting else self.agreement.slowest
+        moved = self.space.coordinates.change.matrix[:, variables[:NAMED]]
+        return np.asarray(abs(moved).argmax(axis=0)) if len(variables) else variables
 
     def settle(self, work: float, limits: Limits) -> bool:
         """Go on until the chains agree, or have spent about `work` in all."""
@@ -130,6 +139,8 @@ class Chains:
             self._add_walker(limits)
         elif not self.is_tuned:
             self._tune(limits)
+        elif self._scouting:
+            self._scout(self._scouting, limits)
         elif not self._trace.is_full:
             self._record(limits)
         else:
@@ -213,14 +224,22 @@ class Chains:
             if self.space.spent > _FIRST_TRIAL and self._height_is_open:
                 self._try_heights(limits)
             return
-        next_record = partial(self._scout_record, limits)
-        habitat = self._trace.habitat()
-        stray = stray_scout(self.space, habitat, self._starts.work, next_record, self._rng, limits)
+        habitat = self._trace.habitat(partial(self.space.log_weights, limits=limits))
+        points = self._trace.latest()
+        self._scouting = Scouting(self.space, habitat, points, self._starts.work)
         self._trace.clear()
-        if stray:
+
+    def _scout(self, scouting: Scouting, limits: Limits) -> None:
+        if stray := scouting.step(partial(self._scout_record, limits), self._rng, limits):
             self.walkers[self._rng.integers(CHAINS)] = stray
             self._spacing *= 2  # in case it was only slow to come back
-            return
+            self._scouting = None
+        elif scouting.is_done:
+            self._scouting = None
+            self._thin()
+
+    def _thin(self) -> None:
+        assert self.agreement is not None
         records = math.log(_SAMPLE_CORRELATION, self.agreement.decay(self.agreement.noise))
         self._spacing = math.ceil(self._spacing * records)
         self.rhat = self.agreement.rhat

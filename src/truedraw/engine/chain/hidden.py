@@ -32,6 +32,7 @@ class Hidden:
     def __init__(self, extension: Extension, coordinates: Coordinates) -> None:
         self._extension = extension
         self._coordinates = coordinates
+        self.has_weight = bool(extension.weight.any())
         self.leap = _FIRST_LEAP
         self._tried = 0
         self._kept = 0

@@ -38,16 +38,34 @@ def visible(target: Target) -> Target:
 
 
 def log_mass(
-    target: Target, chains: Chains, work: float, rng: np.random.Generator, limits: Limits
+    target: Target,
+    chains: Chains,
+    work: float,
+    rng: np.random.Generator,
+    limits: Limits,
+    whole: Chains | None = None,
 ) -> Estimate:
-    """ln Z, from tuned chains on `visible(target)`. With hidden variables they must be settled."""
+    """ln Z, from tuned chains on `visible(target)`. With hidden variables they must be settled.
+
+    They are blind to the hidden variables' weights, so those need settled chains on the `whole`
+    target too.
+    """
     shift = Estimate(float(target.c @ chains.space.coordinates.change.offset), 0)
     estimate = shift + _annealed(chains, work, rng, limits)
-    if not target.extension:
+    if not (extension := target.extension):
         return estimate
     n = max(_FEWEST_TRIALS, int(work / (chains.record_work + QUESTION_WORK)))
-    points = ChainDraws(chains).draw(min(n, _MOST_TRIALS), rng, limits, Tally())
-    return estimate + _extended(target.extension.heaviest(points, points, limits))
+
+    def log_weights(source: Chains) -> Floats:
+        points = ChainDraws(source).draw(min(n, _MOST_TRIALS), rng, limits, Tally())
+        return extension.heaviest(points, points, limits)
+
+    forward = log_weights(chains)
+    extended = forward[np.isfinite(forward)]
+    estimate += _log_share(len(extended), len(forward))
+    if whole:
+        estimate += bennett(extended, log_weights(whole)[: len(extended)])
+    return estimate
 
 
 def _annealed(chains: Chains, work: float, rng: np.random.Generator, limits: Limits) -> Estimate:
@@ -71,17 +89,14 @@ def _annealed(chains: Chains, work: float, rng: np.random.Generator, limits: Lim
     return base + bennett(np.array(forward), np.array(backward)) + _feasible(np.array(histograms))
 
 
-def _extended(log_weights: Floats) -> Estimate:
-    """What hidden variables add to ln Z, from samples of the rows that have none."""
-    if (extended := np.isfinite(log_weights).sum()) < _FEWEST_EXTENDED:
+def _log_share(extended: int, trials: int) -> Estimate:
+    """Of the points that extend to the hidden variables."""
+    if extended < _FEWEST_EXTENDED:
         raise LimitError(
-            f"only {extended} of {len(log_weights)} trial points extend to the variables outside "
-            "`over`"
+            f"only {extended} of {trials} trial points extend to the variables outside `over`"
         )
-    weights = np.exp(log_weights - log_weights.max())
-    # One more point of weight 0 keeps the error honest when all of them extend.
-    variance = np.r_[weights, 0].var(ddof=1) / len(weights) / weights.mean() ** 2
-    return Estimate(float(log_weights.max() + np.log(weights.mean())), float(variance))
+    # One more point that does not extend keeps the error honest when all of them do.
+    return Estimate(math.log(extended / trials), 1 / extended - 1 / (trials + 1))
 
 
 def bennett(forward: Floats, backward: Floats) -> Estimate:

@@ -1,6 +1,7 @@
-"""Feasible points from HiGHS, for where annealing finds none."""
+"""Points from HiGHS, for where annealing finds none: any, the heaviest, or one in a halfspace."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from truedraw._limits import Limits
 from truedraw.backends.linear import Linear, System
 from truedraw.backends.mip import Mip
 from truedraw.backends.reading import read_form
+from truedraw.engine.chain.agreement import Habitat
 from truedraw.engine.chain.space import Space
 from truedraw.model import Floats, Ints
 from truedraw.model.numbers import exact
@@ -16,6 +18,23 @@ from truedraw.model.numbers import exact
 _ROOT_WORK = 5e3  # for each entry of the matrix; a further node costs about a hundredth of that
 _NODES_A_ROOT = 100
 _SET_UP_ENTRIES = 1000  # starting the solver costs as much as so many entries
+_HEAVY_POINTS = 3
+_HEAVY_NODES = 20
+_FORM_LEVELS = 64  # to which a direction is rounded, so that its row is whole and well scaled
+
+
+@dataclass(frozen=True, eq=False)
+class Halfspace:
+    """The points y, in the chains' coordinates, with form·y ≥ least."""
+
+    form: Floats
+    least: float
+
+    def cut(self, system: System, space: Space) -> System:
+        inverse = space.coordinates.inverse
+        terms, scale = read_form(-np.asarray(self.form @ inverse.matrix))
+        row = Linear(terms, scale * exact(float(self.form @ inverse.offset) - self.least))
+        return replace(system, rows=[*system.rows, row])
 
 
 def solver_work(space: Space, nodes: int) -> float:
@@ -30,19 +49,49 @@ def any_point(space: Space, nodes: int, rng: np.random.Generator, limits: Limits
     return _solve(space, space.target.system(limits), nodes, rng, limits)
 
 
-def point_beyond(
-    space: Space, form: Floats, least: float, nodes: int, rng: np.random.Generator, limits: Limits
+def point_in(
+    space: Space, halfspace: Halfspace, nodes: int, rng: np.random.Generator, limits: Limits
 ) -> Ints | None:
-    """A feasible point y with form·y ≥ least, if so many nodes find one."""
-    system = space.target.system(limits)
-    inverse = space.coordinates.inverse
-    terms, scale = read_form(-np.asarray(form @ inverse.matrix))
-    beyond = Linear(terms, scale * exact(float(form @ inverse.offset) - least))
-    narrowed = replace(system, rows=[*system.rows, beyond])
-    try:
-        return _solve(space, narrowed, nodes, rng, limits)
-    except InfeasibleError:
-        return None
+    """As `any_point`."""
+    return _solve(space, halfspace.cut(space.target.system(limits), space), nodes, rng, limits)
+
+
+def heaviest_points(space: Space, habitat: Habitat, limits: Limits) -> Iterator[Ints]:
+    """The heaviest point that the solver finds, and then the heaviest away from those so far.
+
+    Proving that none is heavier is out of reach for many models that chains mix well on. Where the
+    solver does not get that far, its best point is the last.
+    """
+    target = space.target
+    weight = np.r_[target.c, target.extension.weight if target.extension else []]
+    if not weight.any():
+        return
+    system = target.system(limits)
+    for _ in range(_HEAVY_POINTS):
+        found, is_best = Mip(system, limits).improve(-weight, _HEAVY_NODES)
+        space.spent += solver_work(space, _HEAVY_NODES)
+        if found is None:
+            return
+        point = _as_chains(space, found)
+        if space.log_weights(point[None], limits)[0] <= habitat.heaviest:
+            return
+        yield point
+        if not is_best:
+            return
+        system = _away_from(point, habitat).cut(system, space)
+
+
+def _away_from(point: Ints, habitat: Habitat) -> Halfspace:
+    """The points that are nearer to the chains' mean than to this one."""
+    toward_mean = (habitat.mean - point) * habitat.precision
+    form = np.rint(toward_mean * _FORM_LEVELS / (np.abs(toward_mean).max() or 1))
+    return Halfspace(form, float(np.ceil(form @ (habitat.mean + point) / 2)))
+
+
+def _as_chains(space: Space, values: Floats) -> Ints:
+    """From a point of the target's system."""
+    visible = values[: space.target.program.size, None]
+    return space.coordinates.from_originals(visible)[:, 0].astype(np.int64)
 
 
 def _solve(
@@ -50,12 +99,10 @@ def _solve(
 ) -> Ints | None:
     """The variables are shuffled, so that each call tends to give another point."""
     order = rng.permutation(system.size)
-    mip = Mip(system.reordered(order), limits)
-    feasible = mip.feasible(nodes)
-    space.spent += solver_work(space, nodes if feasible is None else 0)
-    if feasible is None:
-        return None
-    if not feasible or (found := mip.minimise(np.zeros(len(order)))) is None:
+    found, is_settled = Mip(system.reordered(order), limits).improve(np.zeros(len(order)), nodes)
+    space.spent += solver_work(space, 0 if is_settled else nodes)
+    if found is not None:
+        return _as_chains(space, found[np.argsort(order)])
+    if is_settled:
         raise InfeasibleError
-    point = found[np.argsort(order)[: space.target.program.size]]
-    return space.coordinates.from_originals(point[:, None])[:, 0].astype(np.int64)
+    return None

@@ -30,27 +30,24 @@ class Attempt:
     work: float
 
 
-def anneal(
-    landscape: Landscape,
-    work: float,
-    rng: np.random.Generator,
-    limits: Limits,
-    held: tuple[int, int] | None = None,
-) -> Attempt:
-    """Cool until no row is broken, within `work`. `held` is a variable, and its fixed value."""
-    point = landscape.draw_base(rng)
-    variable = NO_VARIABLE
-    if held:
-        variable, value = held
-        point[variable] = value
-    return _cool(landscape, point, _SLOPES, work, rng, limits, variable)
+def anneal(landscape: Landscape, work: float, rng: np.random.Generator, limits: Limits) -> Attempt:
+    """Cool until no row is broken, within `work`."""
+    return _cool(landscape, landscape.draw_base(rng), _SLOPES, work, rng, limits)
 
 
 def quench(
-    landscape: Landscape, point: Ints, work: float, rng: np.random.Generator, limits: Limits
+    landscape: Landscape,
+    point: Ints,
+    work: float,
+    rng: np.random.Generator,
+    limits: Limits,
+    held: int = NO_VARIABLE,
 ) -> Attempt:
-    """Mend the rows that a point breaks, so coldly that it stays near where it is."""
-    return _cool(landscape, point, _SLOPES[len(_SLOPES) // 2 :], work, rng, limits)
+    """Mend the rows that a point breaks, so coldly that it stays near where it is.
+
+    The variable `held` keeps its value.
+    """
+    return _cool(landscape, point, _SLOPES[len(_SLOPES) // 2 :], work, rng, limits, held)
 
 
 def heavy_point(landscape: Landscape, rng: np.random.Generator, limits: Limits) -> Ints:
