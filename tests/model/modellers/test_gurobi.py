@@ -74,6 +74,8 @@ def test_a_solution_outlives_sampling(model):
         (lambda m, x: m.addSOS(1, x), "SOS"),
         (lambda m, x: m.addGenConstrPWL(*x, [0, 1], [0, 1], "curve"), r"PWL constraint \(curve\)"),
         (lambda m, x: m.addVar(1, 2, vtype="S", name="s"), "s: a semi-continuous"),
+        (lambda m, x: m.addGenConstrOr(x[0], [m.addVar(-2, -1, vtype="I")]), "neither 0 nor 1"),
+        (lambda m, x: m.addGenConstrAnd(x[0], [m.addVar(3, 4, vtype="N")]), "neither 0 nor 1"),
         (lambda m, x: [m.setObjectiveN(1 * x[k], k) for k in range(2)], "several objectives"),
         (lambda m, x: m.addConstr(x[0] == gp.abs_(m.addVar(-9e99, vtype="I", name="z"))), "'z'"),
     ],

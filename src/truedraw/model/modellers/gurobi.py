@@ -8,6 +8,7 @@ import gurobipy
 import numpy as np
 from gurobipy import GRB
 
+from truedraw._errors import ModelError
 from truedraw.model.core import Model
 from truedraw.model.logic import functions
 from truedraw.model.logic.conditions import Every, Some, Within, between
@@ -105,6 +106,12 @@ class _Reader:
         encoder = self._encoder
         kind = variable.VType
         lower, upper = _bound(variable.LB), _bound(variable.UB)
+        if is_binary and kind != GRB.BINARY and not (lower <= 0 <= upper or lower <= 1 <= upper):
+            # Gurobi may find such a model infeasible, or let the variable sit at a bound.
+            raise ModelError(
+                f"{name!r} is in a logical constraint, but its bounds allow neither 0 nor 1: "
+                "use a binary variable"
+            )
         if is_binary or kind == GRB.BINARY:
             lower, upper = max(lower, 0), min(upper, 1)
         if kind not in (GRB.SEMICONT, GRB.SEMIINT):
