@@ -168,7 +168,8 @@ def test_parts_that_a_parameter_switches_off_are_not_read(model):
     a, b, *_ = model.x.values()
     model.rate = pyo.Param(initialize=0, mutable=True)
     share = pyo.Expr_if(model.rate >= 1, a / model.rate, abs(a - b))
-    model.limit = pyo.Constraint(expr=share + model.rate * pyo.exp(b) <= 1)
+    growth = model.rate * pyo.exp(b) + pyo.exp(b) ** model.rate
+    model.limit = pyo.Constraint(expr=share + growth <= 2)
     assert td.count(model) == how_many(lambda a, b, *_: abs(a - b) <= 1)
 
 

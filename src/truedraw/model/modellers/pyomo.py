@@ -40,7 +40,8 @@ class Adapter:
         except ModelError:
             raise
         except (ValueError, ArithmeticError) as error:
-            raise ModelError(f"Pyomo cannot evaluate the model: {error}") from None
+            reason = str(error) or type(error).__name__
+            raise ModelError(f"Pyomo cannot evaluate the model: {reason}") from None
 
     def reference(self, thing: Any) -> Reference | None:
         if isinstance(thing, VarData | BooleanVarData):

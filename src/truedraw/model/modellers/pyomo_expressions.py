@@ -110,6 +110,8 @@ class Expressions:
                 dividend, divisor = self._values(args)
                 if not divisor.terms:
                     return dividend * number(1 / divisor.constant)
+            case numeric_expr.PowExpression() if _is_zero(args[1]):
+                return constant(1)
             case numeric_expr.PowExpression():
                 base, power = self._values(args)
                 if not base.terms and not power.terms:
@@ -167,6 +169,8 @@ def _degree(node: Any) -> float:
         return 0 if node.fixed else 1
     args = node.args
     match node:
+        case numeric_expr.LinearExpression():
+            return 1 if any(map(_degree, args)) else 0
         case numeric_expr.SumExpression() | numeric_expr.NegationExpression():
             return max(map(_degree, args), default=0)
         case numeric_expr.ProductExpression():
