@@ -14,6 +14,7 @@ from sklearn.metrics import adjusted_rand_score
 from benchmarks import harness
 from truedraw import ModelError
 from truedraw.cluster import Different, InteractiveClustering, Same
+from truedraw.cluster.migration import first_release
 from truedraw.ui import load_items
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
@@ -63,7 +64,7 @@ def both_scores(frame, column, seed):
     items = load_items(frame.sample(frac=1, random_state=seed)[:MOST_ROWS], ignore=[column])
     every = score(items, column, seed)
     try:
-        plain = items.as_begun(None)
+        [plain] = first_release([items])
     except ModelError:  # it has no numbers
         return np.nan, every
     return every if np.array_equal(plain.X, items.X) else score(plain, column, seed), every

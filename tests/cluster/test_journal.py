@@ -2,9 +2,10 @@ import io
 import json
 import os
 import shutil
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,7 @@ from truedraw.cluster import (
     Unsure,
 )
 from truedraw.cluster.errors import JournalChangedError
+from truedraw.cluster.run import save_changes
 
 # Written by release 0.1.0. Every later release must open it: never regenerate it.
 VERSION_1 = Path(__file__).with_name("journal-v1.jsonl")
@@ -63,16 +65,94 @@ def test_a_resumed_run_asks_what_the_first_would_have(tmp_path, concepts):
     assert shown(again) == shown(run)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_exact_questions_keep_their_ids_through_resume_and_undo(tmp_path, seed):
+    X, y = blobs()
+    run, user = InteractiveClustering(X, seed=seed, journal=tmp_path / "j"), SimulatedUser(y, seed)
+    asked = []
+    while len(asked) < 5 and not run.done:
+        asked.append(run.ask().ids)
+        run.tell(user(run.ask()))
+        again = resume(tmp_path / "j", X)
+        assert again.ask().ids == run.ask().ids
+        assert again.labels_.tolist() == run.labels_.tolist()
+    for ids in reversed(asked):
+        run.undo()
+        assert run.ask().ids == resume(tmp_path / "j", X).ask().ids == ids
+
+
+@contextmanager
+def disk_with_room_for(size):
+    resource = pytest.importorskip("resource")
+    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
+
+
+def files_in(folder):
+    return {file.name for file in folder.iterdir() if file.suffix != ".lock"}
+
+
+@pytest.mark.parametrize("room", [0, 50, 300])
+def test_a_full_disk_leaves_no_half_of_a_journal(tmp_path, room):
+    with pytest.raises(td.ModelError, match="cannot create"), disk_with_room_for(room):
+        InteractiveClustering(TABLE, journal=tmp_path / "j")
+    assert not files_in(tmp_path)
+    InteractiveClustering(TABLE, journal=tmp_path / "j").tell(Same(0, 1))
+    assert resume(tmp_path / "j", TABLE).answers == [Same(0, 1)]
+
+
+@pytest.mark.parametrize("size", [0, 10, 50, 200])
+def test_a_file_that_ends_within_its_header_is_begun_again(path, size):
+    path.write_bytes(VERSION_1.read_bytes()[:size])
+    with pytest.raises(td.ModelError, match="empty or not a truedraw journal"):
+        resume(path, TABLE)
+    InteractiveClustering(TABLE, journal=path).tell(Same(0, 1))
+    assert resume(path, TABLE).answers == [Same(0, 1)]
+
+
+@pytest.mark.parametrize("room", [0, 500, VERSION_1.stat().st_size + 10])
+def test_a_full_disk_loses_nothing_of_a_journal_that_is_converted(path, room):
+    run = resume(path, TABLE)
+    with pytest.raises(td.ModelError, match="nothing was recorded"), disk_with_room_for(room):
+        run.tell(Same(0, 1))
+    assert path.read_bytes() == VERSION_1.read_bytes()
+    run.tell(Same(0, 1))
+    assert resume(path, TABLE).answers == [*ANSWERS, Same(0, 1)]
+    assert files_in(path.parent) == {"journal.jsonl", "journal.jsonl.v1"}
+    assert path.with_name("journal.jsonl.v1").read_bytes() == VERSION_1.read_bytes()
+
+
+def test_converting_overwrites_no_earlier_copy_and_keeps_the_permissions(path):
+    path.with_name("journal.jsonl.v1").write_text("mine")
+    path.chmod(0o600)
+    mode = path.stat().st_mode
+    resume(path, TABLE).tell(Same(0, 1))
+    copy = path.with_name("journal.jsonl.v1-2")
+    assert path.with_name("journal.jsonl.v1").read_text() == "mine"
+    assert copy.read_bytes() == VERSION_1.read_bytes()
+    assert path.stat().st_mode == copy.stat().st_mode == mode
+
+
 def test_each_answer_is_synced_before_tell_returns(path, monkeypatch):
     run, synced = resume(path, TABLE), []
+    run.tell(Same(0, 2))  # which converts the file
     monkeypatch.setattr(os, "fsync", lambda _: synced.append(resume(path, TABLE).answers))
     run.tell(Same(0, 1))
-    assert synced == [[*ANSWERS, Same(0, 1)]]
+    assert synced == [[*ANSWERS, Same(0, 2), Same(0, 1)]]
 
 
-def test_a_kill_at_any_byte_loses_only_the_answer_in_flight(path, monkeypatch):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_kill_at_any_byte_loses_only_the_answer_in_flight(path, monkeypatch, version):
     monkeypatch.setattr(os, "fsync", lambda _: None)
-    whole = VERSION_1.read_bytes()
+    if version == 2:
+        save_changes(resume(path, TABLE))
+    whole = path.read_bytes()
     start = whole.rindex(b"\n", 0, -1) + 1
     for size in range(start, len(whole)):
         path.write_bytes(whole[:size])
@@ -121,12 +201,11 @@ def test_a_damaged_line_is_named(path, line, message):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "empty or not a truedraw journal"),
         (b"a,b\n1,2\n", "not a truedraw journal"),
         (VERSION_1.read_text().encode("utf-16"), "UTF-8"),
-        (json.dumps({"format": "truedraw-journal", "version": 2}).encode(), "upgrade"),
+        (json.dumps({"format": "truedraw-journal", "version": 3}).encode(), "upgrade"),
     ],
-    ids=["empty", "a table", "UTF-16", "a later version"],
+    ids=["a table", "UTF-16", "a later version"],
 )
 def test_other_files_are_refused_and_left_alone(path, content, message):
     path.write_bytes(content)

@@ -5,7 +5,6 @@ import io
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -254,27 +253,13 @@ def test_looking_and_mistyping_record_nothing():
     assert not saved().answers
 
 
-@pytest.mark.parametrize("source", ["field/customers.csv", "data/tables/penguins.csv"])
-def test_released_journals_resume_by_the_same_command(source):
-    shared, name = Path(__file__).parents[3] / "shared", Path(source).name
-    if not shared.exists():
-        pytest.skip("no ../shared")
-    shutil.copy(shared / source, name)
-    journal = (shared / f"released/565cee7/{name}.answers.jsonl").read_bytes()
-    Path(f"{name}.answers.jsonl").write_bytes(journal)
-    result = cluster(name, "label 1 first", "q")
-    assert "Resuming after 2 answers" in result.stderr
-    assert written(result)[:2] == ["first", "first"]  # the journal ties these two rows
-    assert Path(f"{name}.answers.jsonl").read_bytes().startswith(journal)
-
-
 def test_reopen_restart_and_changed_data():
     cluster("t.csv", "a")
     assert "was accepted" in cluster("t.csv", "y 1 2").stderr
     cluster("t.csv --reopen", "y 1 2")
     assert saved().answers == [Same(0, 1)]
     journal = Path("t.csv.answers.jsonl").read_bytes()
-    TABLE[1:].to_csv("t.csv", index=False)
+    TABLE[1:].assign(x=TABLE.x + 1, y=TABLE.y + 1).to_csv("t.csv", index=False)
     assert "pass --restart" in cluster("t.csv", status=2).stderr
     cluster("t.csv --restart")
     assert not saved().answers

@@ -57,9 +57,8 @@ class Board:
         )
 
     def extended(self, X: Floats) -> "Board":
-        """With the rows that were appended to X since, each beside the nearest of the old ones."""
+        """With each row that was added since, whose id is −1, beside the nearest old one."""
         labels = self.labels.astype(np.int64)
-        m = len(self.labels)
-        if m < len(X):
-            labels = np.concatenate([labels, labels[nearest_rows(X[m:], X[:m])]])
+        if (is_new := labels < 0).any():
+            labels[is_new] = labels[~is_new][nearest_rows(X[is_new], X[~is_new])]
         return Board(labels, self.names)

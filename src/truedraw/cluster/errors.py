@@ -26,5 +26,17 @@ class OtherDataError(ModelError):
     """A journal was written for another table."""
 
 
+class UnconfirmedError(OtherDataError):
+    """Only the person can say whether these are a journal's rows. `doubt` says why."""
+
+    def __init__(self, message: str, doubt: str = "") -> None:
+        super().__init__(message)
+        self.doubt = doubt
+
+
 class JournalChangedError(ModelError):
     """Something else, such as a second run, has written to the journal. Nothing was recorded."""
+
+
+class SetAsideWarning(UserWarning):
+    """Some of a journal's answers are about rows that the data lacks, and do not count for now."""

@@ -26,8 +26,8 @@ _PIECES = 3  # for each cluster of the guess, when that has to stand in for a qu
 class ExactLoop(Loop):
     """A question is split on purpose, so the best guess is another partition.
 
-    Each answer is stored with the driver's state and the guess that was last looked at. Undoing
-    and resuming then lead to the same question, and to the same ids.
+    Each answer is stored with the driver's state, its question and the guess that was last looked
+    at. Undoing and resuming then lead to the same question, and to the same ids.
     """
 
     _cover: Cover | None = None
@@ -36,10 +36,10 @@ class ExactLoop(Loop):
 
     def tell(self, new: Sequence[Answer], drop_conflicts: bool) -> None:
         drop = self.history.contradicted(new)
-        if drop and not drop_conflicts:
+        if not drop_conflicts and not all(map(self.history.is_weakened, drop)):
             raise self.history.refusal(new, drop)
         cover = self._cover
-        self.history.tell(new, drop, cover, self._looked_at)
+        self.history.tell(new, drop, cover, self._looked_at, self._asked)
         self.forget()
         self._cover = cover
 
@@ -47,11 +47,13 @@ class ExactLoop(Loop):
         super().forget()
         self._cover = None
         self._looked_at = None
+        self._asked = None
 
     def question(self) -> Question:
         def draw() -> Question:
-            labels = self._propose()
-            self._asked = carry_ids(labels, self.init if self._asked is None else self._asked)
+            before = self.history.asked
+            previous = self.init if before is None else Board(before).extended(self.X).labels
+            self._asked = carry_ids(self._propose(), previous)
             return Board(self._asked).question()
 
         return self.kept("question", draw)

@@ -8,12 +8,14 @@ import numpy as np
 
 from truedraw._errors import ModelError
 from truedraw.cluster import records
-from truedraw.cluster.answers import Accept, Answer, Different, Label, Same, Unsure
+from truedraw.cluster.answers import Accept, Answer, Different, Label, Same, Split, Unsure
 from truedraw.cluster.board import Board
 from truedraw.cluster.driver import Cover
 from truedraw.cluster.errors import ConflictError
 from truedraw.cluster.evidence import Evidence, conflicts, placed_rows
 from truedraw.cluster.journal import Journal, Record
+from truedraw.cluster.moving import moved_answer, moved_cover, moved_labels
+from truedraw.cluster.partition import clusters_of
 from truedraw.model.core import Ints
 
 
@@ -21,14 +23,24 @@ from truedraw.model.core import Ints
 class _Entry:
     """An answer, with its place among all that were ever told.
 
-    The answers of one `tell` share its `telling`, and the list of the entries that it `dropped`.
+    `told`, `cover` and the labels of the question `asked` are about the table as it was then, whose
+    rows had these `numbers`. `answer` is about today's rows. The answers of one `tell` share its
+    `telling`, and the list of the entries that it `dropped`.
     """
 
     answer: Answer
+    told: Answer
+    numbers: Ints
     serial: int
     telling: int
     cover: Cover | None
+    asked: Ints | None
     dropped: list["_Entry"] = field(default_factory=list)
+
+    @property
+    def is_weakened(self) -> bool:
+        """Whether it is a split that lost rows, which may have been the very ones that differed."""
+        return isinstance(self.told, Split) and len(self.answer.rows[0]) < len(self.told.rows[0])
 
 
 class History:
@@ -36,17 +48,24 @@ class History:
 
     `evidence` is what the firm ones say, and is always consistent. Without a tolerance all answers
     are firm. With one, only those that compare or name single rows are.
+
+    A row keeps its number when the table is edited. An answer whose rows are missing is set aside,
+    and stands again when they are back.
     """
 
     def __init__(self, m: int, tolerant: bool) -> None:
         self.evidence = Evidence.of(m, [])
         self.journal: Journal | None = None
         self._m = m
+        self._numbers: Ints = np.arange(m)  # of today's rows
+        self._places: Ints = np.arange(m)  # today's row for each number, or −1
         self._tolerant = tolerant
         self._entries: list[_Entry] = []
+        self._aside: list[_Entry] = []
         self._told = 0
-        self._boards: dict[int, Board] = {}  # by the serial of the answer that led to each
-        self._written: Ints = np.arange(0)  # the labels of the journal's last board
+        # By the serial of the answer that led to each, with the numbers of its rows.
+        self._boards: dict[int, tuple[Board, Ints]] = {}
+        self._written: Ints = np.full(m, -1)  # the labels of the journal's last board
 
     @property
     def answers(self) -> list[Answer]:
@@ -62,7 +81,7 @@ class History:
 
     @property
     def accepted(self) -> Accept | None:
-        """The `Accept` that stands, unless rows were appended after it."""
+        """The `Accept` that stands, unless rows were added after it."""
         accepts = (answer for answer in self.answers if isinstance(answer, Accept))
         return next((a for a in accepts if sum(map(len, a.rows)) == self._m), None)
 
@@ -71,16 +90,47 @@ class History:
         return sum(entry.telling == self._entries[-1].telling for entry in self._entries)
 
     @property
+    def set_aside(self) -> int:
+        return len(self._aside)
+
+    @property
     def cover(self) -> Cover | None:
         """The driver's latest state, so that undoing and resuming lead to the same question."""
-        return next((entry.cover for entry in reversed(self._entries) if entry.cover), None)
+        for entry in reversed(self._entries):
+            if entry.cover:
+                return moved_cover(entry.cover, self._places[entry.numbers], self._m)
+        return None
+
+    @property
+    def asked(self) -> Ints | None:
+        """The labels of the latest question that was answered, with −1 for a row added since."""
+        for entry in reversed(self._entries):
+            if entry.asked is not None:
+                return self._moved(entry.asked, entry.numbers)
+        return None
+
+    def first_labels(self, labels: Ints | None) -> Ints | None:
+        """Labels of the first table's rows, for today's."""
+        return None if labels is None else self._moved(labels, np.arange(len(labels)))
 
     def latest_board(self) -> tuple[Board | None, int]:
         """The latest board that still holds, and the number of answers that led to it."""
-        for count in range(len(self._entries), 0, -1):
-            if board := self._boards.get(self._entries[count - 1].serial):
-                return board, count
+        serials = {entry.serial for entry in (*self._entries, *self._aside)} & set(self._boards)
+        for serial in sorted(serials, reverse=True):
+            board, numbers = self._boards[serial]
+            if (labels := self._moved(board.labels, numbers)) is not None:
+                left = set(np.unique(labels).tolist())
+                names = {id: name for id, name in board.names.items() if id in left}
+                return Board(labels, names), sum(e.serial <= serial for e in self._entries)
         return None, 0
+
+    def clusters_shown(self) -> list[Ints]:
+        """Sets of rows that were once a cluster."""
+        board, _ = self.latest_board()
+        answered = [rows for answer in self.answers for rows in answer.rows if len(rows) > 1]
+        if board is None:
+            return answered
+        return answered + [rows for rows in clusters_of(board.labels) if board.labels[rows[0]] >= 0]
 
     def tellings(self, start: int) -> list[int]:
         """The number of answers at the end of each `tell`, past the first `start` answers."""
@@ -89,8 +139,11 @@ class History:
 
     def keep_board(self, board: Board, count: int) -> None:
         """Remember the board that the first `count` answers lead to."""
-        narrow = board.labels.astype(np.min_scalar_type(board.labels.max()))
-        self._boards[self._entries[count - 1].serial] = Board(narrow, board.names)
+        narrow = Board(_narrowed(board.labels), board.names)
+        self._boards[self._entries[count - 1].serial] = narrow, self._numbers
+
+    def is_weakened(self, position: int) -> bool:
+        return self._entries[position].is_weakened
 
     def is_firm(self, answer: Answer) -> bool:
         return not self._tolerant or isinstance(answer, Label | Same | Different)
@@ -130,6 +183,7 @@ class History:
         drop: Collection[int],
         cover: Cover | None = None,
         board: Board | None = None,
+        asked: Ints | None = None,
     ) -> None:
         """Add answers in place of those at the positions `drop`. None may then be contradicted."""
         if self.journal:
@@ -140,10 +194,14 @@ class History:
                 record["cover"] = records.write_cover(cover)
             if board:
                 record["board"] = records.write_board(board, self._written)
+            if asked is not None:
+                record["asked"] = records.write_labels(asked)
             self.journal.append(record)
         dropped = [self._entries.pop(position) for position in sorted(drop, reverse=True)]
-        for place, answer in enumerate(new):
-            self._entries.append(_Entry(answer, self._told + place, self._told, cover, dropped))
+        asked = None if asked is None else _narrowed(asked)
+        for serial, answer in enumerate(new, start=self._told):
+            entry = _Entry(answer, answer, self._numbers, serial, self._told, cover, asked, dropped)
+            self._entries.append(entry)
         self._told += len(new)
         if drop:
             self.evidence = self.evidence_of(self.answers)
@@ -162,15 +220,17 @@ class History:
         position = int(index) % count
         undone = self._entries[position]
         left = [entry for entry in self._entries if entry is not undone]
+        aside = self._aside
         record: Record = {"undo": position}
         if restore and undone.dropped and all(entry.telling != undone.telling for entry in left):
-            restored = sorted([*left, *undone.dropped], key=lambda entry: entry.serial)
-            if self.evidence_of([entry.answer for entry in restored]).is_consistent():
-                left = restored
+            present, missing = self._sorted_out(undone.dropped)
+            restored = sorted([*left, *present], key=_serial)
+            if self._agree(restored):
+                left, aside = restored, aside + missing
                 record["restore"] = True
         if self.journal:
             self.journal.append(record)
-        self._entries = left
+        self._entries, self._aside = left, aside
         self._boards = {at: board for at, board in self._boards.items() if at < undone.serial}
         self.evidence = self.evidence_of(self.answers)
         return undone.answer
@@ -179,11 +239,27 @@ class History:
         """Note a change of concept class, to which the driver's state does not carry over."""
         if self.journal:
             self.journal.append(record)
-        for entry in self._entries:
+        for entry in (*self._entries, *self._aside):
             entry.cover = None
 
-    def replay(self, record: Record, m: int) -> None:
-        """Apply a line of the journal, written when the table had m rows."""
+    def follow(self, numbers: Ints) -> None:
+        """Go over to a table whose rows have these numbers."""
+        if np.array_equal(numbers, self._numbers):
+            return
+        before, known = self._numbers, len(self._places)
+        self._m, self._numbers = len(numbers), numbers
+        self._places = np.full(max(known, numbers.max() + 1), -1)
+        self._places[numbers] = np.arange(self._m)
+        self._written = moved_labels(self._written, self._places[before], self._m)
+        self._forget_boards_without(np.setdiff1d(numbers[numbers < known], before))
+        present, self._aside = self._sorted_out([*self._entries, *self._aside])
+        self._entries = present if self._agree(present) else self._agreeing(present)
+        self._aside += [entry for entry in present if entry not in self._entries]
+        self.evidence = self.evidence_of(self.answers)
+
+    def replay(self, record: Record) -> None:
+        """Apply a line of the journal."""
+        m = self._m
         if "undo" in record:
             self.undo(record["undo"], restore=record.get("restore", False))
         elif "concepts" in record:
@@ -194,7 +270,53 @@ class History:
             cover = records.read_cover(record["cover"], m) if "cover" in record else None
             board = None
             if "board" in record:
-                board = records.read_board(record["board"], self._written, m)
-            self.tell(new, drop, cover, board)
+                board = records.read_board(record["board"], self._written)
+            asked = records.read_labels(record["asked"], m) if "asked" in record else None
+            self.tell(new, drop, cover, board, asked)
             if not self.evidence.is_consistent():
                 raise ValueError("it contradicts the answers before it")
+
+    def _moved(self, labels: Ints, numbers: Ints) -> Ints | None:
+        """Labels of the rows with these numbers, for today's rows. None if all those are gone."""
+        moved = moved_labels(labels, self._places[numbers], self._m)
+        return moved if moved.max() >= 0 else None
+
+    def _sorted_out(self, entries: list[_Entry]) -> tuple[list[_Entry], list[_Entry]]:
+        """Those that say something of today's rows, moved to them and in order, and the others."""
+        present, missing = [], []
+        for entry in sorted(entries, key=_serial):
+            if answer := moved_answer(entry.told, self._places[entry.numbers]):
+                entry.answer = answer
+                present.append(entry)
+            else:
+                missing.append(entry)
+        return present, missing
+
+    def _agree(self, entries: list[_Entry]) -> bool:
+        return self.evidence_of([entry.answer for entry in entries]).is_consistent()
+
+    def _agreeing(self, entries: list[_Entry]) -> list[_Entry]:
+        """As many as can stand together. Weakened splits give way first, and then older answers."""
+        known = self.evidence_of([])
+        kept = []
+        for entry in sorted(entries, key=lambda entry: (entry.is_weakened, -entry.serial)):
+            with_it = known.given([entry.answer]) if self.is_firm(entry.answer) else known
+            if with_it.is_consistent():
+                known = with_it
+                kept.append(entry)
+        return sorted(kept, key=_serial)
+
+    def _forget_boards_without(self, returned: Ints) -> None:
+        """Go back to the last board that had these rows, so that their answers are heeded."""
+        having = [at for at, (_, rows) in self._boards.items() if np.isin(returned, rows).any()]
+        if having:
+            self._boards = {at: board for at, board in self._boards.items() if at <= max(having)}
+
+
+def _serial(entry: _Entry) -> int:
+    return entry.serial
+
+
+def _narrowed(labels: Ints) -> Ints:
+    """In the fewest bytes, since one is kept for every answer."""
+    return labels.astype(np.min_scalar_type(labels.max()))

@@ -4,24 +4,24 @@
 """
 
 import errno
-import hashlib
 import json
 import os
-from contextlib import suppress
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from truedraw._errors import ModelError
-from truedraw.cluster.errors import JournalChangedError, OtherDataError
-from truedraw.model.core import Floats
+from truedraw.cluster.errors import JournalChangedError
 
 Record = dict[str, Any]
 PathLike = str | os.PathLike[str]
 
-_FORMAT, _VERSION = "truedraw-journal", 1
+VERSION = 2
+_FORMAT = "truedraw-journal"
 _LOCK_SECONDS = 30  # a writer holds the lock for one write, so a longer wait means that it hangs
 
 
@@ -29,7 +29,7 @@ _LOCK_SECONDS = 30  # a writer holds the lock for one write, so a longer wait me
 class Journal:
     """An open journal. Its whole records stop at byte `end`, and `torn` is what follows them.
 
-    `pending` goes before the next record: a missing line end, or a note of appended rows.
+    `pending` goes before the next record: a missing line end, or a note of changed data.
     """
 
     path: Path
@@ -38,65 +38,53 @@ class Journal:
     pending: bytes = b""
 
     @classmethod
-    def create(cls, path: PathLike, X: Floats, settings: Record) -> "Journal":
-        journal = cls(Path(path).resolve())
-        try:
-            journal.path.touch(exist_ok=False)
-        except OSError as error:
-            raise ModelError(f"cannot create the journal {path}: {error.strerror}") from None
-        journal.append({"format": _FORMAT, "version": _VERSION, "data": _fingerprint(X)} | settings)
-        with suppress(OSError):  # Windows and some file systems cannot sync a folder
-            folder = os.open(journal.path.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)  # or a power cut could lose the file's name
-            finally:
-                os.close(folder)
+    def create(cls, path: PathLike, header: Record) -> "Journal":
+        """The file appears with its whole first line, or not at all."""
+        line = line_of({"format": _FORMAT, "version": VERSION} | header)
+        journal = cls(Path(path).resolve(), len(line))
+        with journal._locked(f"cannot create the journal {path}"):
+            if is_begun(journal.path):
+                raise journal.changed()
+            write_whole(journal.path, line, like=journal.path)
         return journal
 
     @classmethod
-    def open(cls, path: PathLike, X: Floats) -> tuple["Journal", dict[int, Record]]:
-        """The journal, and its records by line number, the header first.
-
-        X may have more rows than the journal knows of, after those that it does.
-        """
+    def open(cls, path: PathLike) -> tuple["Journal", dict[int, Record]]:
+        """The journal, and its records by line number, the header first."""
         content, torn, records = _read(path)
-        journal = cls(Path(path).resolve(), len(content), torn)
-        if not content.endswith(b"\n"):
-            journal.pending = b"\n"
-        written = [record.get("data") for record in records.values() if "data" in record] or [None]
-        rows = written[-1].get("rows") if isinstance(written[-1], dict) else None
-        if not isinstance(rows, int) or written[-1] != _fingerprint(X[:rows]):
-            raise OtherDataError(
-                f"the journal {path} was written for other data: its fingerprint is "
-                f"{written[-1]}, and that of X is {_fingerprint(X)}. Pass the same values, "
-                "in the same order and scaled the same way; new rows may follow them"
-            )
-        if rows < len(X):
-            journal.pending += _line({"data": _fingerprint(X)})
-        return journal, records
+        pending = b"" if content.endswith(b"\n") else b"\n"
+        return cls(Path(path).resolve(), len(content), torn, pending), records
 
-    def append(self, record: Record) -> None:
-        """Return only once the record is on disk."""
+    def append(self, *records: Record) -> None:
+        """Return only once the records, and what is pending, are on disk."""
+        if lines := self.pending + b"".join(map(line_of, records)):
+            with self._locked(f"cannot write to the journal {self.path}, so nothing was recorded"):
+                self._write(lines)
+
+    def changed(self) -> JournalChangedError:
+        return JournalChangedError(
+            f"the journal {self.path} was changed by something else, perhaps a second run: call "
+            "InteractiveClustering.resume(journal, X) to go on from its end"
+        )
+
+    @contextmanager
+    def _locked(self, failure: str) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
         try:
+            self.path.parent.stat()  # or the lock would make the folder
             with FileLock(self.path.with_name(f".{self.path.name}.lock"), timeout=_LOCK_SECONDS):
-                self._write(self.pending + _line(record))
+                yield
         except OSError as error:
             cause = "another run holds its lock" if isinstance(error, Timeout) else error.strerror
-            raise ModelError(
-                f"cannot write to the journal {self.path}, so nothing was recorded: {cause}"
-            ) from None
+            raise ModelError(f"{failure}: {cause}") from None
 
     def _write(self, lines: bytes) -> None:
         with self.path.open("r+b", buffering=0) as file:
             size = file.seek(0, os.SEEK_END)
             file.seek(self.end)
             if size < self.end or file.read() != self.torn:
-                raise JournalChangedError(
-                    f"the journal {self.path} was changed by something else, perhaps a second "
-                    "run: call InteractiveClustering.resume(journal, X) to go on from its end"
-                )
+                raise self.changed()
             try:
                 file.truncate(file.seek(self.end))
                 self.torn = b""
@@ -110,10 +98,61 @@ class Journal:
         self.pending = b""
 
 
-def read_header(path: PathLike) -> Record:
-    """A journal's first record: the table and the settings that it was begun with."""
-    _, _, records = _read(path)
-    return next(iter(records.values()))
+def is_begun(path: PathLike) -> bool:
+    """Whether there is a file to keep. One that ends within its header holds no answer."""
+    try:
+        with open(path, "rb") as file:
+            first = file.readline()
+    except OSError:
+        return os.path.exists(path)
+    start = line_of({"format": _FORMAT}).rstrip(b"}\n")
+    if not os.path.isfile(path) or not start.startswith(first[: len(start)]):
+        return True
+    try:
+        json.loads(first)
+    except ValueError:
+        return b"\n" in first or b"\r" in first
+    return True
+
+
+def latest(lines: dict[int, Record], key: str) -> Any:
+    """What the last line with this key has for it, or None."""
+    return next((record[key] for record in reversed(lines.values()) if key in record), None)
+
+
+def line_of(record: Record) -> bytes:
+    return json.dumps(record).encode() + b"\n"
+
+
+def write_whole(path: Path, content: bytes, like: Path) -> None:
+    """A crash or a full disk leaves the file as it was. It gets the permissions of `like`."""
+    draft = path.with_name(f".truedraw-{secrets.token_hex(6)}.part")
+    try:
+        with draft.open("xb") as file:
+            with suppress(OSError):
+                shutil.copymode(like, draft)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    with suppress(OSError):  # Windows and some file systems cannot sync a folder
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)  # or a power cut could lose the file's name
+        finally:
+            os.close(folder)
+
+
+@contextmanager
+def reading_line(path: PathLike, line: int) -> Iterator[None]:
+    """A line may have been edited by hand, in any way."""
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise ModelError(f"cannot use line {line} of the journal {path}: {cause}") from None
 
 
 def _read(path: PathLike) -> tuple[bytes, bytes, dict[int, Record]]:
@@ -141,23 +180,14 @@ def _read(path: PathLike) -> tuple[bytes, bytes, dict[int, Record]]:
     return content.removesuffix(torn), torn, records
 
 
-def _line(record: Record) -> bytes:
-    return json.dumps(record).encode() + b"\n"
-
-
-def _fingerprint(X: Floats) -> Record:
-    digest = hashlib.sha256(np.ascontiguousarray(X, dtype="<f8").data).hexdigest()
-    return {"rows": X.shape[0], "columns": X.shape[1], "sha256": digest}
-
-
 def _check_header(header: Record, path: PathLike) -> None:
     if header.get("format") != _FORMAT:
         raise ModelError(
             f"{path} is empty or not a truedraw journal: its first line must be the header, as "
             "UTF-8 text"
         )
-    if header.get("version") != _VERSION:
+    if header.get("version") not in range(1, VERSION + 1):
         raise ModelError(
             f"the journal {path} has version {header.get('version')!r}, and this truedraw reads "
-            f"version {_VERSION}: upgrade truedraw"
+            f"up to version {VERSION}: upgrade truedraw"
         )

@@ -12,10 +12,12 @@ from truedraw.cluster.board import Board
 from truedraw.cluster.concepts.protocol import Concepts
 from truedraw.cluster.driver import Cover
 from truedraw.cluster.journal import Record
+from truedraw.cluster.packing import pack, unpack
 from truedraw.cluster.partition import clusters_of
 from truedraw.cluster.table import as_count
 from truedraw.model.core import Ints
 
+_LABEL_BYTES = 8
 _ANSWERS = {kind.__name__.lower(): kind for kind in get_args(Answer)}
 _BUILT_IN = {
     name: f"truedraw.cluster.concepts.{name.lower()}"
@@ -57,7 +59,7 @@ def read_cover(record: Record, m: int) -> Cover:
 
 def write_board(board: Board, previous: Ints) -> Record:
     """The rows whose id is not that in `previous`, by their new id, and all the names."""
-    changed = np.flatnonzero(board.labels != _padded(previous, len(board.labels)))
+    changed = np.flatnonzero(board.labels != previous)
     parts = [changed[part] for part in clusters_of(board.labels[changed]) if len(part)]
     return {
         "moved": [[int(board.labels[rows[0]]), _write_rows(rows)] for rows in parts],
@@ -65,14 +67,25 @@ def write_board(board: Board, previous: Ints) -> Record:
     }
 
 
-def read_board(record: Record, previous: Ints, m: int) -> Board:
-    labels = _padded(previous, m)
+def read_board(record: Record, previous: Ints) -> Board:
+    labels = previous.copy()
     for id, text in record["moved"]:
-        labels[_read_rows(text, m)] = as_count(id, "a cluster's id", 0)
+        labels[_read_rows(text, len(labels))] = as_count(id, "a cluster's id", 0)
     names = dict(record["names"])
     if labels.min() < 0 or not np.isin(list(names), labels).all():
         raise ValueError("its clusters do not follow from those of the lines before")
     return Board(labels, names)
+
+
+def write_labels(labels: Ints) -> str:
+    return pack(labels, _LABEL_BYTES)
+
+
+def read_labels(text: str, m: int) -> Ints:
+    labels = unpack(text, _LABEL_BYTES).astype(np.int64)
+    if len(labels) != m:
+        raise ValueError(f"its question has {len(labels)} rows, and the table {m}")
+    return labels
 
 
 def write_concepts(concepts: Concepts) -> Record:
@@ -90,10 +103,6 @@ def read_concepts(record: Record) -> Concepts:
         raise ModelError(f"it uses your own class {name}: pass an instance as resume(concepts=...)")
     concepts: Concepts = getattr(import_module(_BUILT_IN[name]), name)(**record["options"])
     return concepts
-
-
-def _padded(labels: Ints, m: int) -> Ints:
-    return np.pad(labels, (0, m - len(labels)), constant_values=-1)
 
 
 def _write_rows(rows: Ints) -> str:

@@ -1,5 +1,6 @@
 """The feedback loop, as its user sees it."""
 
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
 
@@ -9,12 +10,14 @@ from truedraw._errors import ModelError
 from truedraw.cluster.answers import Answer, Question, Title, resolve
 from truedraw.cluster.concepts.neighbors import Neighbors
 from truedraw.cluster.concepts.protocol import Concepts
+from truedraw.cluster.data import Data
+from truedraw.cluster.errors import SetAsideWarning
 from truedraw.cluster.exact import ExactLoop
 from truedraw.cluster.guess.guesser import Guesser
 from truedraw.cluster.history import History
 from truedraw.cluster.journal import PathLike
 from truedraw.cluster.loop import Loop
-from truedraw.cluster.opening import Data, Opened, begin, reopen
+from truedraw.cluster.opening import Opened, begin, reopen
 from truedraw.cluster.partition import nearest_rows
 from truedraw.cluster.posterior import Posterior
 from truedraw.cluster.records import write_concepts
@@ -33,8 +36,8 @@ class InteractiveClustering:
     an answer about a cluster may overlook: 0.25 suits a person who sees a few rows of each, and 0
     takes every answer for exact. `concepts` is the shape that a cluster may take, `Neighbors()` by
     default. `max_clusters` is the number of clusters, if known, and `init` one label a row to start
-    from. The file `journal` keeps every answer; if it was begun with the same data and arguments,
-    the run goes on from it. `method` and `backend` go to the sampler.
+    from. The file `journal` keeps every answer; if it was begun with the same arguments, the run
+    goes on from it as `resume` does. `method` and `backend` go to the sampler.
     """
 
     def __init__(
@@ -57,16 +60,28 @@ class InteractiveClustering:
         self._start(begin(journal, data, concepts, settings, any_seed=seed is None))
 
     @classmethod
-    def resume(cls, journal: PathLike, X: Any, *, concepts: Concepts | None = None) -> Self:
-        """Go on from a journal, with the same X; new rows may follow the old.
+    def resume(
+        cls,
+        journal: PathLike,
+        X: Any,
+        *,
+        concepts: Concepts | None = None,
+        same_rows: bool = False,
+    ) -> Self:
+        """Go on from a journal. The answers follow their rows through edits, which `changes` lists.
 
-        Only a class of your own needs `concepts`.
+        Where the rows cannot be recognised, `same_rows` is your word that they are the old ones in
+        their old order. Only a class of your own needs `concepts`.
         """
         run = cls.__new__(cls)
-        run._start(reopen(journal, Data.of(X), None if concepts is None else _checked(concepts)))
+        concepts = None if concepts is None else _checked(concepts)
+        run._start(reopen(journal, Data.of(X), concepts, same_rows=same_rows))
         return run
 
     def _start(self, opened: Opened) -> None:
+        if opened.history.set_aside:
+            warnings.warn(" ".join(opened.changes), SetAsideWarning, stacklevel=3)
+        self._changes = opened.changes
         self._data = opened.data
         self._settings = settings = opened.settings
         self._history = opened.history
@@ -138,8 +153,13 @@ class InteractiveClustering:
 
     @property
     def items(self) -> Items | None:
-        """The items that X came from, if any, with the features that the journal began with."""
+        """The items that X came from, if any, with the features that the run uses."""
         return self._data.items
+
+    @property
+    def changes(self) -> tuple[str, ...]:
+        """How the data differs from what the journal saw last, in sentences."""
+        return self._changes
 
     @property
     def answers(self) -> list[Answer]:
@@ -181,6 +201,12 @@ class InteractiveClustering:
 def workings(run: InteractiveClustering) -> tuple[History, Guesser]:
     """The run's answers and its model, for the estimator that asks its own questions of them."""
     return run._history, run._guesser
+
+
+def save_changes(run: InteractiveClustering) -> None:
+    """Write what has changed in the data to the journal now, and not with the next answer."""
+    if journal := run._history.journal:
+        journal.append()
 
 
 def _checked(concepts: Concepts) -> Concepts:

@@ -14,6 +14,8 @@ from truedraw.model.core import Ints
 
 @dataclass(frozen=True, eq=False)
 class Settings:
+    """`init` has −1 for a row that was added later."""
+
     k: int | None
     init: Ints | None
     seed: int
@@ -56,7 +58,7 @@ class Settings:
         given = (header[name] for name in ("max_clusters", "init", "seed", "method", "backend"))
         max_clusters, init, seed, method, backend = given
         m = header["data"]["rows"]
-        tolerance = header.get("tolerance", 0)
+        tolerance = header["tolerance"]
         return cls.checked(m, max_clusters, init, seed, method, backend, tolerance)
 
     def record(self) -> Record:

@@ -8,7 +8,6 @@ from truedraw.data.embeddings.media import FolderEncoder, TextEncoder
 from truedraw.data.encoded import Encoded, Recipe
 from truedraw.data.features.encoder import TableEncoder
 from truedraw.data.features.kinds import Choice
-from truedraw.data.features.released import ReleasedEncoder
 from truedraw.data.source import Source
 
 
@@ -16,8 +15,7 @@ class Encoder(Protocol):
     """Gives equal rows equal features, whichever source they come from."""
 
     @property
-    def recipe(self) -> Recipe | None:
-        """None stands for the first release, which wrote no recipe."""
+    def recipe(self) -> Recipe: ...
 
     def encode(self, source: Source) -> Encoded: ...
 
@@ -46,14 +44,3 @@ def from_recipe(source: Source, recipe: Recipe) -> Encoder:
     if recipe["kind"] == "table":
         return TableEncoder.from_recipe(source, recipe)
     raise ModelError(f"features of the kind {recipe['kind']!r} are unknown: upgrade truedraw")
-
-
-def as_released(
-    encoder: Encoder, source: Source, choice: Choice, rows: int | None, apart: bool = False
-) -> Encoder:
-    """What the first release used in this encoder's place, when the source had `rows` items."""
-    if isinstance(encoder, FolderEncoder):
-        return FolderEncoder(encoder.model, configured=False)
-    if isinstance(encoder, TextEncoder):
-        return TextEncoder(encoder.column, encoder.model, configured=False)
-    return ReleasedEncoder.begun(source, choice, rows, apart)

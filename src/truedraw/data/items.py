@@ -5,8 +5,7 @@ The readers are imported on first use, since they need pandas.
 
 import weakref
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from os import PathLike
 from pathlib import Path
@@ -15,24 +14,29 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from truedraw._errors import ModelError
+from truedraw.data import recipes
 from truedraw.data.encoded import Encoded, Recipe
+from truedraw.data.tables.names import bare, matching
 
 if TYPE_CHECKING:
     from truedraw.data.encoders import Encoder
     from truedraw.data.features.kinds import Choice
     from truedraw.data.source import Source
 
-_RECIPE_VERSION = 1
 _WORKBOOKS = (".xlsx", ".xlsm")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Items(Encoded):
-    """Features that remember how they were made, so that new rows can get the same."""
+    """Features that remember how they were made, so that new rows can get the same.
+
+    `asked` has the keywords that the user gave to choose them.
+    """
 
     source: "Source"
     encoder: "Encoder"
     choice: "Choice"
+    asked: Recipe
 
     def transform(self, source: Any, **spelling: Any) -> "Items":
         """New rows, with the same columns, scales and categories.
@@ -56,7 +60,7 @@ class Items(Encoded):
             )
             given = {name: value for name, value in spelling.items() if value is not None}
             opened = Source.open(source, replace(kept, **given), self.source, "the new table")
-        return _encoded(opened, self.encoder, self.choice)
+        return _encoded(opened, self.encoder, self.choice, self.asked)
 
     def features_of(self, data: Any) -> Any:
         """Other items, or their X, on this table's scales. Anything else is returned as it is."""
@@ -72,23 +76,40 @@ class Items(Encoded):
         return new.X
 
     @property
-    def recipe(self) -> Recipe | None:
+    def recipe(self) -> Recipe:
         """What a journal keeps, so that `as_begun` can make the same features again."""
-        if (recipe := self.encoder.recipe) is None:
-            return None
-        return {"version": _RECIPE_VERSION, "file": asdict(self.source.spelling), **recipe}
+        how = {"file": asdict(self.source.spelling), "asked": self.asked}
+        return {"version": recipes.VERSION, **how, **self.encoder.recipe}
 
-    def as_begun(self, recipe: Recipe | None, rows: int | None = None) -> "Items":
-        """These items with a journal's features. It was begun on the first `rows` of them.
+    def departs_from(self, recipe: Recipe) -> bool:
+        """Whether the user asked for other features than a journal's. Asking nothing agrees."""
 
-        A journal of the first release has no recipe.
-        """
-        from truedraw.data import encoders
+        def outline(of: Recipe) -> tuple[Any, ...]:
+            columns = sorted(map(bare, recipes.columns_used(of)))
+            return of["kind"], columns, of.get("scale"), of.get("model")
 
-        if recipe is not None:
-            return _restored(self.source, recipe, self.choice)
-        encoder = encoders.as_released(self.encoder, self.source, self.choice, rows)
-        return _encoded(self.source, encoder, self.choice)
+        with recipes.checked(recipe):
+            before = recipe.get("asked", {})
+            is_new = any(before.get(name) != value for name, value in self.asked.items())
+            return is_new and outline(self.recipe) != outline(recipe)
+
+    def has_columns_of(self, recipe: Recipe) -> bool:
+        with recipes.checked(recipe):
+            names = list(self.table.columns)
+            return all(matching(names, name) for name in recipes.columns_used(recipe))
+
+    def as_begun(self, recipe: Recipe) -> "Items":
+        """These items with a journal's features."""
+        return _restored(self.source, recipe, self.choice)
+
+    def refitted(self, recipe: Recipe, columns: Sequence[str]) -> "Items":
+        """These items with features of a journal's kind, fitted anew to these columns."""
+        with recipes.checked(recipe):
+            if recipe["kind"] == "text":
+                items = load_items(self.source, text=columns[0], model=recipe["model"])
+            else:
+                items = load_items(self.source, columns=columns, scale=recipe["scale"])
+            return replace(items, asked=recipe.get("asked", {}))
 
 
 def load_items(source: Any, **keywords: Any) -> Items:
@@ -110,7 +131,7 @@ def load_sets(
     ignore: Sequence[str] = (),
     text: str | None = None,
     model: str | None = None,
-    scale: bool = True,
+    scale: bool | None = None,
     **spelling: Any,
 ) -> list[Items]:
     """Several sources on the same features. The first one decides the columns and their scale."""
@@ -118,20 +139,19 @@ def load_sets(
     from truedraw.data.features.kinds import Choice
     from truedraw.data.source import Source, Spelling
 
-    choice = Choice(_names(columns), _names(ignore), scale)
+    choice = Choice(_names(columns), _names(ignore), scale is None or bool(scale))
+    keywords = {
+        "columns": list(choice.columns) or None,
+        "ignore": list(choice.ignore) or None,
+        "scale": None if scale is None else choice.scale,
+        "text": None if text is None else str(text),
+        "model": None if model is None else str(model),
+    }
+    asked = {name: value for name, value in keywords.items() if value is not None}
     first = Source.open(sources[0], Spelling(**spelling))
     others = [Source.open(source, first.spelling, first) for source in sources[1:]]
     encoder = encoders.fit(first, choice, text, model)
-    return [_encoded(source, encoder, choice) for source in (first, *others)]
-
-
-def as_released(sets: Sequence[Items]) -> list[Items]:
-    """What `load_sets` made of the same sources in the first release."""
-    from truedraw.data import encoders
-
-    first = sets[0]
-    encoder = encoders.as_released(first.encoder, first.source, first.choice, None, apart=True)
-    return [_encoded(items.source, encoder, first.choice) for items in sets]
+    return [_encoded(source, encoder, choice, asked) for source in (first, *others)]
 
 
 def load_as_begun(source: Any, recipe: Recipe) -> Items:
@@ -139,7 +159,7 @@ def load_as_begun(source: Any, recipe: Recipe) -> Items:
     from truedraw.data.features.kinds import Choice
     from truedraw.data.source import Source, Spelling
 
-    with _checked(recipe):
+    with recipes.checked(recipe):
         spelling = Spelling(**recipe["file"])
     return _restored(Source.open(source, spelling), recipe, Choice())
 
@@ -162,11 +182,11 @@ def items_of(data: Any) -> Items | None:
 _ORIGINS: dict[int, tuple[int, Items]] = {}
 
 
-def _encoded(source: "Source", encoder: "Encoder", choice: "Choice") -> Items:
+def _encoded(source: "Source", encoder: "Encoder", choice: "Choice", asked: Recipe) -> Items:
     encoded = encoder.encode(source)
     parts = {field.name: getattr(encoded, field.name) for field in fields(encoded)}
     parts["X"] = X = np.ascontiguousarray(encoded.X)
-    items = Items(**parts, source=source, encoder=encoder, choice=choice)
+    items = Items(**parts, source=source, encoder=encoder, choice=choice, asked=asked)
     _ORIGINS[id(X)] = zlib.crc32(X.data), replace(items, X=np.empty((0, 0)))
     weakref.finalize(X, _ORIGINS.pop, id(X))
     return items
@@ -176,28 +196,19 @@ def _restored(source: "Source", recipe: Recipe, choice: "Choice") -> Items:
     from truedraw.data import encoders
     from truedraw.data.source import Spelling
 
-    with _checked(recipe):
+    with recipes.checked(recipe):
         # The file is read already, but what its numbers and dates mean can still be set.
-        spelling = Spelling(**recipe["file"])
-        decimal = spelling.decimal or source.spelling.decimal
-        day_first = source.spelling.day_first if spelling.day_first is None else spelling.day_first
-        settled = replace(source.spelling, decimal=decimal, day_first=day_first)
-        if settled != source.spelling:
+        before, now = Spelling(**recipe["file"]), source.spelling
+        decimal = now.decimal
+        if decimal is None and before.decimal and source.is_table:
+            is_saved_anew = source.parsed.marks == {".", ","} - {before.decimal}
+            decimal = None if is_saved_anew else before.decimal
+        day_first = before.day_first if now.day_first is None else now.day_first
+        settled = replace(now, decimal=decimal, day_first=day_first)
+        if settled != now:
             source = replace(source, spelling=settled)
-        return _encoded(source, encoders.from_recipe(source, recipe), choice)
-
-
-@contextmanager
-def _checked(recipe: Recipe) -> Iterator[None]:
-    """A recipe comes from a file, which may be newer than this code or edited by hand."""
-    try:
-        if recipe["version"] != _RECIPE_VERSION:
-            raise ModelError(f"its features have version {recipe['version']!r}: upgrade truedraw")
-        yield
-    except ModelError:
-        raise
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise ModelError(f"the journal's record of its features is damaged ({error!r})") from None
+        encoder = encoders.from_recipe(source, recipe)
+        return _encoded(source, encoder, choice, recipe.get("asked", {}))
 
 
 def _names(names: Sequence[str]) -> tuple[str, ...]:

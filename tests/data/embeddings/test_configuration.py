@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from truedraw import ModelError
+from truedraw.cluster.migration import first_release
 from truedraw.data.embeddings.images import image_embedder
 from truedraw.ui import load_items
 
@@ -89,7 +90,7 @@ def test_the_prompt_the_case_and_the_length_are_followed(tmp_path):
 
 def test_a_journal_of_the_first_release_keeps_its_normalised_mean(tmp_path):
     items = texts(tmp_path, {"pooling_mode": "cls"})
-    assert items.as_begun(None).X[0] == pytest.approx(np.array([1, 2]) / 5**0.5)
+    assert first_release([items])[0].X[0] == pytest.approx(np.array([1, 2]) / 5**0.5)
 
 
 @pytest.mark.parametrize(

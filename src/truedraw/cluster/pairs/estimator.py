@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from truedraw._errors import ModelError
 from truedraw.cluster.answers import Different, Same, Unsure
+from truedraw.cluster.journal import is_begun
 from truedraw.cluster.pairs.aqm.method import project, weights
 from truedraw.cluster.pairs.interview import Interview, Settings
 from truedraw.cluster.partition import renumber
@@ -145,7 +146,7 @@ class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, Bas
         return Settings(aqm, self.strategy, self.error_rate, full, self.augment, n_penalized)
 
     def _start(self, X: Any, journal: str | os.PathLike[str] | None) -> InteractiveClustering:
-        if journal is not None and os.path.exists(journal):
+        if journal is not None and is_begun(journal):
             if not self.warm_start:
                 raise ModelError(
                     f"the journal {journal} already exists, and is never overwritten: go on from "

@@ -26,7 +26,7 @@ from truedraw.cluster.board import Board
 from truedraw.cluster.evidence import Evidence, placed_rows
 from truedraw.cluster.guess.guesser import Guesser
 from truedraw.cluster.guess.opinion import Opinion
-from truedraw.cluster.partition import carry_ids, labels_of
+from truedraw.cluster.partition import carry_ids
 from truedraw.cluster.tolerant.splits import leaving
 from truedraw.model.core import Ints
 
@@ -146,11 +146,14 @@ class Editor:
         return np.union1d(held, self._labelled(loser)) if winner in self.board.names else held
 
     def _accept(self, clusters: Sequence[Ints]) -> None:
-        labels = labels_of(clusters)
-        before = self.board.labels[: len(labels)]
+        """The clusters lack any rows that were added to the table since."""
+        rows = np.concatenate(clusters)
+        labels = np.repeat(np.arange(len(clusters)), list(map(len, clusters)))
+        rows, labels = np.sort(rows), labels[np.argsort(rows)]
+        before = self.board.labels[rows]
         after = carry_ids(labels, before)
-        changed = np.setdiff1d(np.flatnonzero(after != before), self._fixed())
-        self.board = self.board.moved(changed, after[changed])
+        moves = (after != before) & ~np.isin(rows, self._fixed())
+        self.board = self.board.moved(rows[moves], after[moves])
 
     def _cluster_of(self, rows: Ints) -> int:
         """The cluster that an answer about these rows is about.

@@ -3,6 +3,7 @@
 The whole picture is squeezed into the model's frame: a crop could cut off what sets it apart.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +24,7 @@ _USUAL_SIDE = 224  # of a network's input, where its files give none
 
 
 @dataclass(frozen=True)
-class _Frame:
+class Frame:
     """The network takes (pixel / white − mean) / std."""
 
     width: int
@@ -35,8 +36,8 @@ class _Frame:
     blue_first: bool = False
 
 
-def image_embedder(model: str, configured: bool = True) -> Embedder:
-    """The first release took only a side, a mean and a spread, as `configured=False` does."""
+def image_embedder(model: str, framing: Callable[[Any], Frame] | None = None) -> Embedder:
+    """`framing` makes the frame from an ONNX model's settings, whose first output then counts."""
     if model == "pixels":
         return Embedder(
             f"pixels {_SIDE}",
@@ -50,13 +51,14 @@ def image_embedder(model: str, configured: bool = True) -> Embedder:
         weights = files.get("model.safetensors")
         settings = config["pretrained_cfg"]
         side = settings["input_size"][-1]
-        frame = _Frame(side, side, settings["mean"], settings["std"])
+        frame = Frame(side, side, settings["mean"], settings["std"])
         network = Network(model, lambda: to_onnx(weights))
         configured = False  # these files say nothing more
     else:
         settings = files.settings("preprocessor_config.json")
         weights = files.get(*ONNX)
-        frame = _configured(model, settings) if configured else _square(settings)
+        configured = framing is None
+        frame = framing(settings) if framing else _configured(model, settings)
         network = Network(model, lambda: str(weights))
 
     def prepare(path: Any) -> Any:
@@ -78,25 +80,25 @@ def image_embedder(model: str, configured: bool = True) -> Embedder:
     return Embedder(f"{identity(weights)} {described}", prepare, run)
 
 
-def _square(settings: dict[str, Any]) -> _Frame:
+def square_frame(settings: dict[str, Any]) -> Frame:
     size = settings.get("crop_size") or settings.get("size", _USUAL_SIDE)
     side = min(size.values()) if isinstance(size, dict) else size
-    return _Frame(side, side, settings.get("image_mean", 0), settings.get("image_std", 1))
+    return Frame(side, side, settings.get("image_mean", 0), settings.get("image_std", 1))
 
 
-def _configured(model: str, settings: dict[str, Any]) -> _Frame:
+def _configured(model: str, settings: dict[str, Any]) -> Frame:
     if steps := [step for step in _NOT_FOLLOWED if settings.get(step)]:
         raise ModelError(
             f"cannot follow the configuration of the model {model!r} ({steps[0]}): name another"
         )
     if not settings.get("do_center_crop", True):
         settings = settings | {"crop_size": None}
-    square = _square(settings)
+    square = square_frame(settings)
     size = settings.get("crop_size") or settings.get("size")
     sides = size if isinstance(size, dict) else {}
     normalise = settings.get("do_normalize", True)
     factor = settings.get("rescale_factor", 1 / 255) if settings.get("do_rescale", True) else 1
-    return _Frame(
+    return Frame(
         width=sides.get("width", square.width),
         height=sides.get("height", square.height),
         mean=square.mean if normalise else 0,

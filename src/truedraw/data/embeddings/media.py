@@ -11,7 +11,7 @@ import pandas as pd
 from truedraw._errors import ModelError
 from truedraw._extras import need
 from truedraw._text import counted, listed
-from truedraw.data.embeddings.cache import embed
+from truedraw.data.embeddings.cache import Embedder, embed
 from truedraw.data.embeddings.images import image_embedder
 from truedraw.data.embeddings.texts import text_embedder
 from truedraw.data.encoded import Encoded, Recipe
@@ -27,37 +27,37 @@ _NOT_PICTURES = {".pdf", ".ps", ".eps", ".h5", ".hdf", ".mpg", ".mpeg", ".bufr",
 
 @dataclass(frozen=True)
 class FolderEncoder:
-    """`configured` is false for a journal of the first release, which has no recipe."""
-
     model: str
-    configured: bool = True
 
     @property
-    def recipe(self) -> Recipe | None:
-        return {"kind": "images", "model": self.model} if self.configured else None
+    def recipe(self) -> Recipe:
+        return {"kind": "images", "model": self.model}
+
+    def embedder(self) -> Embedder:
+        return image_embedder(self.model)
 
     def encode(self, source: Source) -> Encoded:
-        return _from_folder(source.folder, self.model, self.configured)
+        return _from_folder(source.folder, self)
 
 
 @dataclass(frozen=True)
 class TextEncoder:
-    """`configured` is as in `FolderEncoder`."""
-
     column: str
     model: str
-    configured: bool = True
 
     @property
-    def recipe(self) -> Recipe | None:
-        recipe = {"kind": "text", "column": self.column, "model": self.model}
-        return recipe if self.configured else None
+    def recipe(self) -> Recipe:
+        return {"kind": "text", "column": self.column, "model": self.model}
+
+    def embedder(self) -> Embedder:
+        return text_embedder(self.model)
 
     def encode(self, source: Source) -> Encoded:
-        return _from_texts(source, self.column, self.model, self.configured)
+        return _from_texts(source, self)
 
 
-def _from_folder(folder: Path, model: str, configured: bool) -> Encoded:
+def _from_folder(folder: Path, encoder: FolderEncoder) -> Encoded:
+    model = encoder.model
     suffixes = set(need("PIL.Image", "embed").registered_extensions()) - _NOT_PICTURES
     files: list[Path] = []
     others: list[Path] = []
@@ -65,9 +65,7 @@ def _from_folder(folder: Path, model: str, configured: bool) -> Encoded:
         (files if file.suffix.lower() in suffixes | _UNSUPPORTED else others).append(file)
     if not files:
         raise ModelError(f"{folder} holds no images: give a folder of images, or a table file")
-    X, failures = embed(
-        [folder / file for file in files], image_embedder(model, configured), "images"
-    )
+    X, failures = embed([folder / file for file in files], encoder.embedder(), "images")
     failed = listed(f"{files[at]} ({why})" for at, why in failures.items())
     if len(failures) == len(files):
         raise ModelError(f"no image in {folder} can be read: {failed}")
@@ -109,7 +107,8 @@ def _walk(folder: Path) -> list[Path]:
     return sorted(files, key=lambda f: (re.sub(r"\d+", lambda n: n[0].zfill(20), f.as_posix()), f))
 
 
-def _from_texts(source: Source, column: str, model: str, configured: bool) -> Encoded:
+def _from_texts(source: Source, encoder: TextEncoder) -> Encoded:
+    column, model = encoder.column, encoder.model
     name = source.name
     table = source.table
     names = list(table.cells.columns)
@@ -119,7 +118,7 @@ def _from_texts(source: Source, column: str, model: str, configured: bool) -> En
     empty = np.flatnonzero(texts == "")
     if not 0 < len(rows) <= MAX_ITEMS:
         raise ModelError(f"column {column!r} has {len(rows):,} texts: give 1 to {MAX_ITEMS:,}")
-    X, _ = embed(list(texts.iloc[rows]), text_embedder(model, configured), "texts")
+    X, _ = embed(list(texts.iloc[rows]), encoder.embedder(), "texts")
     notes = [*table.notes, f"Using the column {names[at]}, embedded by {model}"]
     if len(names) > 1:
         notes.append(f"Only shown: {listed(names[:at] + names[at + 1 :])}")

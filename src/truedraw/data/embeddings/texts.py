@@ -35,7 +35,7 @@ _POOL_FLAGS = {
 
 
 @dataclass(frozen=True)
-class _Steps:
+class Steps:
     """The defaults are TEXT_MODEL's own, and serve for a model whose files do not say."""
 
     pools: tuple[str, ...] = ("mean",)
@@ -46,14 +46,14 @@ class _Steps:
     other_modules: tuple[str, ...] = ()  # such as Dense, which only the graph itself can run
 
 
-def text_embedder(model: str, configured: bool = True) -> Embedder:
-    """The first release ignored the model's files, which is what `configured=False` does."""
+def text_embedder(model: str, steps: Steps | None = None) -> Embedder:
+    """`steps` stand in for whatever the model's files and its graph say about them."""
     if model == "pixels":
         raise ModelError("the model 'pixels' is for images, not texts")
     files = ModelFiles(model)
     weights = files.get(*ONNX)
-    configured = configured and model != TEXT_MODEL
-    steps = _steps(files) if configured else _Steps()
+    configured = steps is None and model != TEXT_MODEL
+    steps = _steps(files) if configured else steps or Steps()
     tokenizer = _tokenizer(files, steps.most_tokens)
     network = Network(model, lambda: str(weights))
 
@@ -81,7 +81,7 @@ def text_embedder(model: str, configured: bool = True) -> Embedder:
     return Embedder(identity(weights) + (f" {steps}" if configured else ""), prepare, run)
 
 
-def _steps(files: ModelFiles) -> _Steps:
+def _steps(files: ModelFiles) -> Steps:
     try:
         modules = files.settings("modules.json", list, optional=True)
         paths = {module["type"].rpartition(".")[2]: module["path"] for module in modules}
@@ -93,10 +93,10 @@ def _steps(files: ModelFiles) -> _Steps:
         prompt = prompts["prompts"][name] if (name := prompts.get("default_prompt_name")) else ""
         if prompt and not pooling.get("include_prompt", True):
             raise ValueError("its prompt is left out of the pooling")
-        return _Steps(
+        return Steps(
             pools=_pools(pooling),
             normalise="Normalize" in paths or not paths,
-            most_tokens=int(tokens.get("max_seq_length") or _Steps.most_tokens),
+            most_tokens=int(tokens.get("max_seq_length") or Steps.most_tokens),
             lower_case=bool(tokens.get("do_lower_case")),
             prompt=prompt,
             other_modules=tuple(sorted(set(paths) - {"Transformer", "Pooling", "Normalize"})),

@@ -80,7 +80,7 @@ class TableEncoder:
         return cls(source, moved, reasons, recipe["scale"], recipe["rows"], centre, spread)
 
     @property
-    def recipe(self) -> Recipe | None:
+    def recipe(self) -> Recipe:
         return {
             "kind": "table",
             "columns": [asdict(reading) for reading in self.readings],
@@ -102,12 +102,8 @@ class TableEncoder:
         table = source.parsed
         places = _places(table, self.readings)
         values, kept = self._values(table, places)
-        X = self.filled(self.standard(values), own=source is self.source)
-        if not self.scale:  # dates and times have no unit of their own to keep
-            as_given = np.where(np.isnan(values), X * self.spread + self.centre, values)
-            X = np.where(np.isin(_kinds(self.readings), ("date", "time")), X, as_given)
         return Encoded(
-            X=X,
+            X=self.features(values, own=source is self.source),
             table=table.table.cells,
             rows=np.flatnonzero(kept),
             kind="table",
@@ -118,6 +114,14 @@ class TableEncoder:
             used=tuple(places),
             separator=table.table.separator,
         )
+
+    def features(self, values: Floats, own: bool) -> Floats:
+        X = self.filled(self.standard(values), own)
+        if self.scale:
+            return X
+        # Dates and times have no unit of their own to keep.
+        as_given = np.where(np.isnan(values), X * self.spread + self.centre, values)
+        return np.where(np.isin(_kinds(self.readings), ("date", "time")), X, as_given)
 
     def read(self, reading: Reading, table: Parsed, at: int) -> Floats:
         return reading.values(table, at)

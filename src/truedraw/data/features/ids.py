@@ -1,7 +1,6 @@
 """Columns of numbers that measure nothing: ids, labels and constants.
 
-Journals of the first release do not record their columns, and find them again by these rules. So
-the rules stay as they are, and new ones go in `kinds.py`.
+`cluster/migration.py` needs these rules to stay as they are, so new ones go in `kinds.py`.
 """
 
 import re

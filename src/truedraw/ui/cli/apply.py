@@ -1,6 +1,8 @@
 """`truedraw apply`."""
 
+import sys
 from collections import Counter
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,9 +11,11 @@ import click
 
 from truedraw._errors import ModelError
 from truedraw._text import counted, excerpt, listed
+from truedraw.data.encoded import Recipe
 from truedraw.data.items import Items, load_as_begun, load_items
+from truedraw.data.recipes import checked
 from truedraw.model.core import Ints
-from truedraw.ui.cli import options
+from truedraw.ui.cli import options, resuming
 from truedraw.ui.cli.labelled import LabelledCopy, journal_of, output_option
 
 if TYPE_CHECKING:
@@ -27,19 +31,22 @@ _LISTED = 20  # clusters in the closing line
 @click.option(
     "--journal", type=click.Path(path_type=Path), help="The saved answers [TABLE.answers.jsonl]."
 )
+@resuming.same_rows_option
 @options.item_options
-def apply(table: Path, new: Path, output: Path | None, journal: Path | None, **flags: Any) -> None:
+def apply(
+    table: Path, new: Path, output: Path | None, journal: Path | None, same_rows: bool, **flags: Any
+) -> None:
     """Write NEW with a `cluster` column, from the answers saved about TABLE.
 
     Each row gets the cluster of the most similar row of TABLE, on TABLE's own scales and
     categories. --sheet, --header, --decimal, --day-first and --encoding describe NEW. The other
-    flags are for old answers that do not record their columns: repeat what you gave `cluster`.
+    flags choose other features than the saved ones, for this once.
     """
     from truedraw.data.source import Spelling
     from truedraw.ui.terminal import say
 
     journal = journal or journal_of(table)
-    run, known = _resume(table, journal, flags)
+    run, known = _resume(table, journal, same_rows, flags)
     items = known.transform(new, **{part.name: flags[part.name] for part in fields(Spelling)})
     copy = LabelledCopy(items, new, output, [table, new, *known.images, *items.images])
     copy.check(journal)
@@ -49,35 +56,46 @@ def apply(table: Path, new: Path, output: Path | None, journal: Path | None, **f
         say(note)
     state = "accepted" if run.done else "best guess at the"
     say(f"Using the {state} clusters of {known.name}, after {counted(len(run.answers), 'answer')}.")
+    for change in run.changes:
+        say(f"{known.name}: {change}")
     labels = run.predict(items)
     for line in (_sizes(labels, run), *copy.write(labels, run)):
         say(line)
 
 
 def _resume(
-    table: Path, journal: Path, flags: dict[str, Any]
+    table: Path, journal: Path, same_rows: bool, flags: dict[str, Any]
 ) -> tuple["InteractiveClustering", Items]:
     """The run in the journal, and the table's items as that run sees them."""
-    from truedraw.cluster import InteractiveClustering
     from truedraw.cluster.errors import OtherDataError
-    from truedraw.cluster.journal import read_header
+    from truedraw.cluster.journal import Journal, is_begun, latest
 
-    if not journal.exists():
+    if not is_begun(journal):
         raise ModelError(
             f"there are no saved answers in {journal}: run `truedraw cluster` on {table} first, "
             "or name the answers with --journal"
         )
-    recipe = read_header(journal).get("features")
-    items = load_items(table, **flags) if recipe is None else load_as_begun(table, recipe)
+    items = _load(table, latest(Journal.open(journal)[1], "features"), flags)
     try:
-        run = InteractiveClustering.resume(journal, items)
-    except OtherDataError:
-        repeat = ", and repeat the flags that they were begun with" if recipe is None else ""
-        raise ModelError(
-            f"the answers in {journal} are about other rows, columns or values than {table} "
-            f"holds: give the table that was clustered first, then the new one{repeat}"
-        ) from None
+        run = resuming.resume(journal, items, same_rows, may_ask=sys.stdin.isatty())
+    except OtherDataError as error:
+        raise ModelError(f"{error}. TABLE is the one that was clustered first") from None
     return run, run.items or items
+
+
+def _load(table: Path, recipe: Recipe | None, flags: dict[str, Any]) -> Items:
+    """The old table, read as it was when the answers were given."""
+    from truedraw.data.source import Spelling
+
+    if recipe is None:
+        return load_items(table, **flags)
+    spelling = {part.name for part in fields(Spelling)}
+    chosen = {name: value for name, value in flags.items() if name not in spelling}
+    if all(value in (None, ()) for value in chosen.values()):
+        with suppress(ModelError):  # a column may have been renamed
+            return load_as_begun(table, recipe)
+    with checked(recipe):
+        return load_items(table, **recipe["file"], **chosen)
 
 
 def _sizes(labels: Ints, run: "InteractiveClustering") -> str:

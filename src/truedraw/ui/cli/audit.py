@@ -1,6 +1,5 @@
 """`truedraw audit`."""
 
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,13 +9,13 @@ import numpy as np
 
 from truedraw._errors import ModelError
 from truedraw._text import counted
-from truedraw.data.items import Items, as_released, load_sets
-from truedraw.ui.cli import options
+from truedraw.data.items import Items, load_sets
+from truedraw.ui.cli import options, resuming
 from truedraw.ui.cli.labelled import numbered
 from truedraw.ui.cli.output import whole_file
 
 if TYPE_CHECKING:
-    from truedraw.cluster import Audit, InteractiveClustering
+    from truedraw.cluster import Audit
 
 
 @click.command()
@@ -48,6 +47,7 @@ if TYPE_CHECKING:
 )
 @click.option("--strict", is_flag=True, help="Exit with status 1 if there is an alarm.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="For clustering [0].")
+@resuming.same_rows_option
 @options.item_options
 def audit(real: Path, generated: Path, output: Path | None, **flags: Any) -> None:
     """Compare GENERATED with the REAL data behind it, in an HTML report.
@@ -59,6 +59,7 @@ def audit(real: Path, generated: Path, output: Path | None, **flags: Any) -> Non
     from truedraw.ui.terminal import say
 
     interactive, journal, strict = map(flags.pop, ("interactive", "journal", "strict"))
+    same_rows = flags.pop("same_rows")
     keywords = {name: flags.pop(name) for name in ("duplicate_distance", "alpha", "seed")}
     if interactive and journal is None:
         journal = Path(f"{generated.resolve()}.audit.jsonl")
@@ -74,7 +75,10 @@ def audit(real: Path, generated: Path, output: Path | None, **flags: Any) -> Non
             say(note)
     pictures = [image for items in sets for image in items.images if isinstance(image, Path)]
     with whole_file(output, [real, generated, *pictures]) as stream:
-        report = _guided(sets, journal, keywords) if journal else library.audit(*sets, **keywords)
+        if journal:
+            report = _guided(sets, journal, same_rows, keywords)
+        else:
+            report = library.audit(*sets, **keywords)
         stream.write(report.to_html().encode())
     piped = str(output) == "-"
     click.echo(repr(report), err=piped)
@@ -102,36 +106,26 @@ def _joined(real: Items, generated: Items) -> Items:
     )
 
 
-def _guided(sets: list[Items], journal: Path, keywords: dict[str, Any]) -> "Audit":
+def _guided(sets: list[Items], journal: Path, same_rows: bool, keywords: dict[str, Any]) -> "Audit":
     """The audit on the clusters that a person's answers lead to."""
     import truedraw.cluster as library
+    from truedraw.cluster.data import Data
+    from truedraw.cluster.journal import is_begun
     from truedraw.ui.terminal import TOLERANCE, converse, say
 
-    if journal.exists():
-        run, sets = _resume(journal, sets)
+    data = Data.joined(sets)
+    if is_begun(journal):
+        try:
+            run = resuming.resume(journal, data, same_rows, may_ask=True)
+        except ModelError as error:
+            raise ModelError(f"{error}. To start again, name another --journal") from None
         say(f"Resuming after {counted(len(run.answers), 'answer')} from {journal}.")
+        resuming.take_up(run)
     else:
         start = library.audit(*sets, **keywords).labels["coarse"]
         run = library.InteractiveClustering(
-            _joined(*sets).X,
-            init=start,
-            seed=keywords["seed"],
-            journal=journal,
-            tolerance=TOLERANCE,
+            data, init=start, seed=keywords["seed"], journal=journal, tolerance=TOLERANCE
         )
         say(f"Answers are saved in {journal}.")
     converse(run, _joined(*sets))
     return library.audit(*sets, labels=run.labels_ if run.answers else None, **keywords)
-
-
-def _resume(journal: Path, sets: list[Items]) -> tuple["InteractiveClustering", list[Items]]:
-    """The run, and the sets with the features that it was begun with."""
-    from truedraw.cluster import InteractiveClustering
-
-    try:
-        return InteractiveClustering.resume(journal, _joined(*sets).X), sets
-    except ModelError as error:
-        with suppress(ModelError):
-            released = as_released(sets)
-            return InteractiveClustering.resume(journal, _joined(*released).X), released
-        raise ModelError(f"{error}. To start again, name another --journal") from None

@@ -1,6 +1,7 @@
 """`truedraw cluster`."""
 
 import os
+import sys
 import unicodedata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,7 @@ from truedraw._errors import ModelError
 from truedraw._text import counted, listed
 from truedraw.data.items import Items, load_items
 from truedraw.data.tables.names import find_column
-from truedraw.ui.cli import options
+from truedraw.ui.cli import options, resuming
 from truedraw.ui.cli.labelled import LabelledCopy, journal_of, numbered, output_option
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
 )
 @click.option("--restart", is_flag=True, help="Set the saved answers aside, and start again.")
 @click.option("--reopen", is_flag=True, help="Go on with a clustering that was accepted.")
+@resuming.same_rows_option
 @options.item_options
 def cluster(
     table: Path,
@@ -64,6 +66,7 @@ def cluster(
     journal: Path | None,
     restart: bool,
     reopen: bool,
+    same_rows: bool,
     **flags: Any,
 ) -> None:
     """Cluster TABLE from your answers, and write it with a `cluster` column.
@@ -71,6 +74,7 @@ def cluster(
     TABLE is a CSV, TSV, xlsx, Parquet or .npy file, or a folder of images. Every answer is saved,
     and the same command goes on where you stopped.
     """
+    from truedraw.cluster.journal import is_begun
     from truedraw.ui.cli.simulation import simulate
     from truedraw.ui.terminal import TOLERANCE, converse, report, say
 
@@ -85,9 +89,10 @@ def cluster(
     flags["ignore"] += tuple(name for name in (answering, init) if name is not None)
 
     items = load_items(table, **flags)
-    run = _resume(items, journal) if journal and journal.exists() and not restart else None
-    if run is not None and run.items is not None:
-        items = run.items  # read as they were when the answers were given
+    run = None
+    if journal and is_begun(journal) and not restart:
+        run = _resume(items, journal, same_rows, may_ask=answering is None or sys.stdin.isatty())
+        items = run.items or items  # with the journal's features, unless the flags chose others
     say(f"{items.name}: {counted(len(items.table), 'row')}", bold=True)
     for note in items.notes:
         say(note)
@@ -102,6 +107,7 @@ def cluster(
     else:
         kept = ", with the settings that it was started with" if settings else ""
         say(f"Resuming after {counted(len(run.answers), 'answer')} from {journal}{kept}.")
+        resuming.take_up(run)
     if run.done and reopen:
         run.undo()
     elif run.done:
@@ -135,28 +141,21 @@ def _labels(items: Items, column: str) -> list[str]:
     return labels
 
 
-def _resume(items: Items, journal: Path) -> "InteractiveClustering":
-    from truedraw.cluster import InteractiveClustering
-    from truedraw.cluster.errors import OtherDataError
-
+def _resume(items: Items, journal: Path, same_rows: bool, may_ask: bool) -> "InteractiveClustering":
     try:
-        return InteractiveClustering.resume(journal, items)
-    except OtherDataError:
-        raise ModelError(
-            f"the answers in {journal} are about other rows, columns or values. Go back to the "
-            "data and flags that you started with, or pass --restart"
-        ) from None
+        return resuming.resume(journal, items, same_rows, may_ask)
     except ModelError as error:
         raise ModelError(f"{error}. To set the answers aside, pass --restart") from None
 
 
 def _start(items: Items, journal: Path | None, settings: dict[str, Any]) -> "InteractiveClustering":
     import truedraw.cluster as library
+    from truedraw.cluster.journal import is_begun
     from truedraw.ui.terminal import say
 
     if journal and not os.access(journal.parent, os.W_OK):
         raise ModelError(f"cannot save answers in {journal}: name another place with --journal")
-    if journal and journal.exists():
+    if journal and is_begun(journal):
         aside = next(path for path in numbered(journal) if not path.exists())
         say(f"The earlier answers are now in {journal.rename(aside)}.")
     if "concepts" in settings:

@@ -55,6 +55,8 @@ class ClusterWidget(_Base):  # type: ignore[misc]
     ) -> None:
         if not isinstance(run, InteractiveClustering):
             raise ModelError("give the run first, then its data: ClusterWidget(run, X)")
+        if isinstance(data, Items) and run.items and run.items.table is data.table:
+            data = run.items  # a journal may have kept other features, and so other rows
         items = as_items(data, run)
         points, axes = plane(items, xy)
         notes = items.notes if isinstance(data, Items) else ()
@@ -69,7 +71,7 @@ class ClusterWidget(_Base):  # type: ignore[misc]
         self._asked: tuple[int, ...] = ()  # the pair or the row on the screen
         self._map = self._view.map(points, axes, notes) | {"meanings": meanings(run.tolerance)}
         resumed = f"Going on after {counted(len(run.answers), 'answer')}." if run.answers else ""
-        self._draw(message=resumed)
+        self._draw(message=" ".join([resumed, *run.changes]).strip())
         self.on_msg(self._receive)
 
     def __repr__(self) -> str:

@@ -1,0 +1,69 @@
+"""A run's data: the features, and the user's own input that they were made from."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from truedraw._errors import ModelError
+from truedraw.cluster.table import as_table
+from truedraw.data.hashes import Cells
+from truedraw.data.items import Items, items_of
+from truedraw.model.core import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """X has the rows of each of `sets` in turn. A bare DataFrame has only its `columns`' names."""
+
+    X: Floats
+    sets: tuple[Items, ...] = ()
+    columns: list[Any] | None = None
+
+    @classmethod
+    def of(cls, given: Any) -> "Data":
+        if isinstance(given, Data):
+            return given
+        if (items := items_of(given)) is not None:
+            return cls(as_table(items.X), (items,))
+        return cls(as_table(given), (), list(given.columns) if hasattr(given, "columns") else None)
+
+    @classmethod
+    def joined(cls, sets: Sequence[Items]) -> "Data":
+        return cls(as_table(np.vstack([items.X for items in sets])), tuple(sets))
+
+    @property
+    def items(self) -> Items | None:
+        return self.sets[0] if len(self.sets) == 1 else None
+
+    def cells(self) -> Cells:
+        return Cells.of_items(self.sets) if self.sets else Cells.of_numbers(self.X, self.columns)
+
+    def title(self, row: int) -> str:
+        """A row of X as its owner would look for it: by file, by line, or by index in an array."""
+        for items in self.sets:
+            if row < len(items):
+                if items.kind == "images":
+                    return items.caption(row)
+                return f"row {items.number(row)}" + ("" if self.items else f" of {items.name}")
+            row -= len(items)
+        return f"X[{row}]"
+
+    def alike(self, given: Any) -> Floats:
+        """New rows, on the same features."""
+        if self.items is not None:
+            given = self.items.features_of(given)
+        if self.columns and hasattr(given, "columns") and list(given.columns) != self.columns:
+            if missing := [name for name in self.columns if name not in given.columns]:
+                raise ModelError(f"X_new lacks the columns {missing}")
+            given = given[self.columns]
+        new = as_table(given.X if isinstance(given, Items) else given)
+        if new.shape[1] != self.X.shape[1]:
+            raise ModelError(f"X_new has {new.shape[1]} columns, but X has {self.X.shape[1]}")
+        return new
+
+
+def digest(X: Floats) -> str:
+    return hashlib.sha256(np.ascontiguousarray(X + 0.0, dtype="<f8").data).hexdigest()

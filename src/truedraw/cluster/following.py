@@ -1,0 +1,133 @@
+"""From the table that a journal saw last to today's: which rows are which, and on what features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from truedraw._text import counted
+from truedraw.cluster.data import Data, digest
+from truedraw.cluster.errors import OtherDataError, UnconfirmedError
+from truedraw.cluster.journal import PathLike, Record
+from truedraw.cluster.rows.fingerprint import Fingerprint
+from truedraw.cluster.rows.matching import Match, match
+from truedraw.cluster.rows.order import are_scattered
+from truedraw.cluster.rows.register import Register
+from truedraw.cluster.rows.wording import column_changes, row_changes
+from truedraw.data.encoded import Recipe
+from truedraw.data.hashes import Cells
+from truedraw.data.recipes import columns_used, described
+from truedraw.data.tables.names import bare
+from truedraw.model.core import Ints
+
+CONFIRMED = "The rows are taken to be the old ones in their old order, as you confirmed."
+_WAY_ON = "Open it once with its own rows in their old order, and later changes will be followed"
+
+
+@dataclass(frozen=True, eq=False)
+class Followed:
+    """Today's `data`, with the register's `numbers` for its rows, and the `changes` in words.
+
+    `record` is the journal's line for them, or is empty if nothing changed.
+    """
+
+    data: Data
+    numbers: Ints
+    record: Record
+    changes: list[str]
+    was_confirmed: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Saved:
+    """What the journal at `path` knows of its table. `clusters` are sets of rows that it showed."""
+
+    path: PathLike
+    register: Register
+    recipe: Recipe | None
+    clusters: Sequence[Ints]
+
+
+def follow(saved: Saved, given: Data, same_rows: bool) -> Followed:
+    """`same_rows` is the person's word that rows which cannot be recognised are the old ones."""
+    register = saved.register
+    before = register.table
+    data, cells, found, is_refitted = _with_features(saved, given)
+    m = len(register.numbers)
+    needs_word = not found.is_sure and digest(data.X[:m]) != register.features
+    if needs_word:
+        cause = "too few of its rows can be recognised"
+        check_count(saved.path, data, m, cause)
+        has_moved = found.has_moved or are_scattered(data.X, saved.clusters)
+        check_word(saved.path, cause, has_moved, same_rows)
+    if found.is_sure:
+        changes = column_changes(found, before.names, cells.names)
+    else:
+        source = np.where(np.arange(len(data.X)) < m, np.arange(len(data.X)), -1)
+        found = replace(found, source=source, corrected={})
+        changes = [CONFIRMED] if needs_word else []
+    changes += row_changes(found, before.names, m, data.title)
+
+    table = Fingerprint.of(cells)
+    numbers = register.numbered(table, found.source)
+    features = digest(data.X)
+    record: Record = {}
+    if changes or is_refitted or features != register.features:
+        record["data"] = register.record(table, numbers, features)
+    if is_refitted and data.items is not None:
+        record["features"] = data.items.recipe
+        changes.append(f"Rows are now compared by {described(data.items.recipe)}.")
+    elif record and not changes:
+        changes.append("The rows are the same, but their features came out differently.")
+    return Followed(data, numbers, record, changes, needs_word)
+
+
+def check_count(path: PathLike, data: Data, rows: int, cause: str) -> None:
+    if len(data.X) != rows:
+        raise OtherDataError(
+            f"{_doubt(path, cause)}, and it knows {counted(rows, 'row')}, not {len(data.X):,}. "
+            f"{_WAY_ON}"
+        )
+
+
+def check_word(path: PathLike, cause: str, has_moved: bool, same_rows: bool) -> None:
+    """Let answers go by position only if nothing speaks against it, and the person vouches."""
+    doubt = _doubt(path, cause)
+    if has_moved:
+        raise OtherDataError(
+            f"{doubt}, and these seem to be other rows, or in another order. {_WAY_ON}"
+        )
+    if not same_rows:
+        raise UnconfirmedError(
+            f"{doubt}. If these are the same rows in the same order, confirm that once with "
+            "--same-rows, or InteractiveClustering.resume(journal, X, same_rows=True) in Python",
+            doubt,
+        )
+
+
+def _doubt(path: PathLike, cause: str) -> str:
+    return f"the journal {path} may be about other data: {cause}"
+
+
+def _with_features(saved: Saved, given: Data) -> tuple[Data, Cells, Match, bool]:
+    """The data on the journal's features, and its match. The flag says that they are new instead:
+    because others were asked for, or because a column that they need is not what it was."""
+    before = saved.register.table
+
+    def matched(data: Data) -> tuple[Data, Cells, Match]:
+        cells = data.cells()
+        return data, cells, match(before, cells)
+
+    items, recipe = given.items, saved.recipe
+    if items is None or recipe is None or items.departs_from(recipe):
+        return *matched(given), items is not None
+    fits = items.has_columns_of(recipe)
+    data, cells, found = matched(Data.of(items.as_begun(recipe)) if fits else given)
+    wanted = set(map(bare, columns_used(recipe)))
+    used = {at for at, name in enumerate(before.names) if bare(name) in wanted}
+    # Scales that were fitted to a column's old values do not suit its new ones.
+    is_stale = recipe["kind"] == "table" and not used.isdisjoint(found.rewritten)
+    if fits and not is_stale:
+        return data, cells, found, False
+    names = [cells.names[to] for at, to in sorted(found.places.items()) if at in used]
+    return *matched(Data.of(items.refitted(recipe, names)) if names else given), True

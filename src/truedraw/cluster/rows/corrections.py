@@ -1,0 +1,103 @@
+"""Telling a corrected row from one that was removed, and another that was added.
+
+As in Fellegi and Sunter's record linkage, a field that agrees counts by how rare its value is.
+A doubtful pair is left apart: its answers are then set aside, and never given to a stranger.
+"""
+
+import numpy as np
+
+from truedraw.cluster.rows.pairing import (
+    is_in_order,
+    keys_without_each,
+    surprisal,
+    unique_pairs,
+    unpaired,
+)
+from truedraw.data.hashes import Hashes, Sketches, alike
+from truedraw.model.core import Bools, Floats, Ints
+
+_MARGIN = 5  # bits, beyond those that chance would give the best of all the pairs that are left
+_FEW = 0.1  # of a row's fields
+_ROUNDING = 1e-9
+
+
+def with_corrections(
+    old: Hashes, new: Hashes, source: Ints, sketches: tuple[Sketches, Sketches] | None
+) -> Ints:
+    """The pairing, extended to the rows that differ in a small part of what identifies them."""
+    old_rows, new_rows = unpaired(source, len(old))
+    if not len(old_rows) or not len(new_rows):
+        return source
+    in_place, rivals = _in_place(source, old_rows, new_rows)
+    i, j = _candidates(old, new, old_rows, new_rows, in_place)
+
+    agrees = old[i] == new[j]
+    bits = np.minimum(surprisal(old)[i], surprisal(new)[j])  # a typing error is rare by accident
+    support = (bits * agrees).sum(axis=1)
+    against = (bits * ~agrees).sum(axis=1)
+    unique = np.log2(len(old))  # the bits of a value that only one row has
+    if sketches is not None:
+        is_alike = alike(sketches[0][i], sketches[1][j])
+        support += unique * is_alike
+        against += unique * ~is_alike
+
+    # Columns that go together overstate the bits. So one rare value has to agree as well, unless
+    # the rows differ very little, and in a place where a correction would have left the row.
+    has_key = (agrees & (bits + _ROUNDING >= unique - 1)).any(axis=1)
+    differing = (~agrees).sum(axis=1)
+    has_stayed = (in_place[j] == i) & (differing <= max(1, _FEW * old.shape[1]))
+    may_have_moved = (differing <= 1) & (not is_in_order(source))
+    anywhere = max(unique, np.log2(len(old_rows) * len(new_rows)) + _MARGIN)
+    needed = np.select(
+        [has_stayed, may_have_moved | (has_key & (differing <= 1)), has_key],
+        [np.minimum(2 * np.log2(rivals[j]), anywhere), anywhere, max(2 * unique, anywhere)],
+        default=np.inf,
+    )
+    is_likely = support + _ROUNDING >= np.maximum(against, needed)
+    i, j, lead = i[is_likely], j[is_likely], (support - against)[is_likely]
+    is_best = _is_sole_best(i, lead) & _is_sole_best(j, lead)
+    extended = source.copy()
+    extended[j[is_best]] = i[is_best]
+    return extended
+
+
+def _in_place(source: Ints, old_rows: Ints, new_rows: Ints) -> tuple[Ints, Ints]:
+    """For each unpaired new row, the unpaired old one that stood in its place, or −1.
+
+    A place is counted from the nearest pair above. Also gives the length of each row's run of
+    unpaired rows, any of which could have stood there.
+    """
+    places = np.full(len(source), -1)
+    rivals = np.ones(len(source), dtype=np.int64)
+    free = set(old_rows.tolist())
+    for run in np.split(new_rows, np.flatnonzero(np.diff(new_rows) > 1) + 1):
+        start = int(source[run[0] - 1]) + 1 if run[0] else 0
+        length = 0
+        while length < len(run) and start + length in free:
+            length += 1
+        places[run[:length]] = start + np.arange(length)
+        rivals[run] = max(length, 1)
+    return places, rivals
+
+
+def _candidates(
+    old: Hashes, new: Hashes, old_rows: Ints, new_rows: Ints, in_place: Ints
+) -> tuple[Ints, Ints]:
+    """Pairs in the same place, or that alone share one field, or all fields but one."""
+    placed = np.flatnonzero(in_place >= 0)
+    found = [in_place[placed] * len(new) + placed]
+    old_keys, new_keys = (
+        [*left.T, *keys_without_each(left)] for left in (old[old_rows], new[new_rows])
+    )
+    for before, now in zip(old_keys, new_keys, strict=True):
+        i, j = unique_pairs(before, now)
+        found.append(old_rows[i] * len(new) + new_rows[j])
+    return np.divmod(np.unique(np.concatenate(found)), len(new))
+
+
+def _is_sole_best(rows: Ints, lead: Floats) -> Bools:
+    """Whether each pair beats all the others of its row."""
+    best = np.full(rows.max(initial=0) + 1, -np.inf)
+    np.maximum.at(best, rows, lead)
+    is_best = lead + _ROUNDING >= best[rows]
+    return np.asarray(is_best & (np.bincount(rows[is_best], minlength=len(best))[rows] == 1))

@@ -1,0 +1,115 @@
+"""Which row of an earlier table each of today's rows is, and what has changed in between."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from truedraw.cluster.rows.corrections import with_corrections
+from truedraw.cluster.rows.fingerprint import Fingerprint, fields_of, keys, runs
+from truedraw.cluster.rows.pairing import (
+    counts,
+    equal_rows,
+    keys_without_each,
+    ordered_pairs,
+    surprisal,
+    unique_pairs,
+)
+from truedraw.data.hashes import Cells, Hashes, alike
+from truedraw.data.tables.names import bare
+from truedraw.model.core import Bools, Ints
+
+_OUTWEIGH = 2  # the fields that stayed must say this many times as much as those that did not
+_BEYOND_AN_ID = 1.5  # times the bits of a row's number, which any two tables may have in common
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """`source` has the old row that each new row is, or −1. Go by it only if it `is_sure`.
+
+    `corrected` has the new rows that differ from their old selves, each with the old columns that
+    it may differ in. `places` has the new position of each old column that is still there, and
+    `rewritten` those of them in which most rows have another value. `has_moved` says that, sure
+    or not, some rows were seen to be in another place.
+    """
+
+    source: Ints
+    is_sure: bool
+    has_moved: bool
+    corrected: dict[int, list[int]]
+    places: dict[int, int]
+    rewritten: list[int]
+
+
+def match(before: Fingerprint, cells: Cells) -> Match:
+    places = before.places(cells)
+    columns = runs(len(before.names))
+    shared = np.array([at for at, run in enumerate(columns) if set(run) <= set(places)], dtype=int)
+    old = before.fields[:, shared]
+    new = fields_of(cells, [[places[column] for column in columns[at]] for at in shared])
+    is_steady = _steady(old, new)
+    steady, unsteady = shared[is_steady], shared[~is_steady]
+    old, new = old[:, is_steady], new[:, is_steady]
+    has_sketches = 0 < before.sketches.shape[1] == cells.sketches.shape[1]
+    sketches = (before.sketches, cells.sketches) if has_sketches else None
+
+    old_keys, new_keys = keys(old), keys(new)
+    source = equal_rows(old_keys, new_keys, counts(old_keys) > counts(keys(before.fields)))
+    paired = np.flatnonzero(source >= 0)
+    is_sure = len(steady) > 0 and _is_most(len(paired), old, new)
+    if is_sure and len(steady) < len(columns):
+        look_alike = sketches and alike(sketches[0][source[paired]], sketches[1][paired]).mean()
+        is_sure = (look_alike or 0) > 0.5 or _say_enough(before.fields, steady, unsteady)
+    if is_sure:
+        source = with_corrections(old, new, source, sketches)
+
+    edited = np.setdiff1d(np.flatnonzero(source >= 0), paired)
+    differing = old[source[edited]] != new[edited]
+    corrected = {
+        row: [column for at in steady[fields] for column in columns[at]]
+        for row, fields in zip(edited.tolist(), differing, strict=True)
+    }
+    rewritten = [column for at in unsteady for column in columns[at]]
+    # Another name and other values make another column.
+    others = {at for at in rewritten if bare(before.names[at]) != bare(cells.names[places[at]])}
+    i, j = unique_pairs(old_keys, new_keys)
+    return Match(
+        source,
+        is_sure,
+        has_moved=_is_most(len(i), old, new) and bool((i != j).any()),
+        corrected=corrected,
+        places={at: place for at, place in places.items() if at not in others},
+        rewritten=[at for at in rewritten if at not in others],
+    )
+
+
+def _steady(old: Hashes, new: Hashes) -> Bools:
+    """The fields to know rows by: all but those that changed in most rows, as units or ids may."""
+
+    def common(before: Hashes, now: Hashes) -> int:
+        return len(ordered_pairs(before, now)[0])
+
+    def most_agree(fields: Bools | list[int]) -> bool:
+        return _is_most(common(keys(old[:, fields]), keys(new[:, fields])), old, new)
+
+    is_steady = np.ones(old.shape[1], dtype=bool)
+    if most_agree(is_steady):
+        return is_steady
+    is_steady = np.array([most_agree([at]) for at in range(old.shape[1])])
+    if not most_agree(is_steady):  # a column may have its old values in other rows, as a rank has
+        without = (keys_without_each(fields[:, is_steady]) for fields in (old, new))
+        is_steady[np.flatnonzero(is_steady)[np.argmax(list(map(common, *without)))]] = False
+    return is_steady
+
+
+def _is_most(count: int, old: Hashes, new: Hashes) -> bool:
+    return 2 * count > min(len(old), len(new))
+
+
+def _say_enough(fields: Hashes, steady: Ints, unsteady: Ints) -> bool:
+    """Whether rows that are equal on the steady fields are the same rows."""
+    bits = surprisal(fields).mean(axis=0)
+    kept = bits[steady].sum() + 1e-9
+    if kept >= _OUTWEIGH * (bits.sum() - kept):
+        return True
+    is_beyond_an_id = kept >= _BEYOND_AN_ID * np.log2(len(fields))
+    return bool(is_beyond_an_id and kept >= _OUTWEIGH * bits[unsteady].sum())

@@ -1,0 +1,91 @@
+"""Every row that a journal has seen, under a number that it keeps when the table is edited."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from truedraw.cluster.journal import Record
+from truedraw.cluster.packing import pack, unpack
+from truedraw.cluster.rows.fingerprint import FIELD_BYTES, Fingerprint, keys, runs
+from truedraw.cluster.rows.pairing import ordered_pairs
+from truedraw.data.hashes import alike
+from truedraw.model.core import Ints
+
+_NUMBER_BYTES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Register:
+    """Row i of the latest table is row `numbers[i]` of `seen`, and `features` the hash of its X.
+
+    Rows that left the table stay in `seen`, so that their answers count again if they come back.
+    """
+
+    seen: Fingerprint
+    numbers: Ints
+    features: str
+
+    @classmethod
+    def empty(cls) -> Self:
+        nothing = Fingerprint((), (), np.empty((0, 0), np.uint64), np.empty((0, 0), np.uint8))
+        return cls(nothing, np.arange(0), "")
+
+    @property
+    def table(self) -> Fingerprint:
+        return self.seen.take(self.numbers)
+
+    def numbered(self, table: Fingerprint, source: Ints) -> Ints:
+        """Numbers for a table whose row j was row `source[j]` of the latest, or else is new."""
+        numbers = np.full(len(source), -1)
+        numbers[source >= 0] = self.numbers[source[source >= 0]]
+        known = len(self.seen.fields)
+        if table.names == self.seen.names:
+            absent = np.setdiff1d(np.arange(known), self.numbers)
+            new = np.flatnonzero(source < 0)
+            i, j = ordered_pairs(keys(self.seen.fields[absent]), keys(table.fields[new]))
+            numbers[new[j]] = absent[i]
+        numbers[numbers < 0] = known + np.arange(np.count_nonzero(numbers < 0))
+        return numbers
+
+    def record(self, table: Fingerprint, numbers: Ints, features: str) -> Record:
+        """The step to this table. It has hashes only for the rows that are new or changed."""
+        is_written = np.ones(len(numbers), dtype=bool)
+        if self._has_layout(table.names, table.sketches.shape[1]):
+            is_known = numbers < len(self.seen.fields)
+            before, now = self.seen.take(numbers[is_known]), table.take(np.flatnonzero(is_known))
+            is_same = (before.fields == now.fields).all(axis=1)
+            is_written[is_known] = ~(is_same & alike(before.sketches, now.sketches))
+        return {
+            "rows": len(numbers),
+            "columns": list(table.names),
+            "sums": list(table.sums),
+            "sha256": features,
+            "numbers": pack(np.diff(numbers, prepend=0), _NUMBER_BYTES),
+            "written": pack(is_written, 1),
+            "hashes": pack(table.fields[is_written], FIELD_BYTES),
+            "sketch": table.sketches.shape[1],
+            "sketches": pack(table.sketches[is_written], 1),
+        }
+
+    def after(self, record: Record) -> "Register":
+        names = tuple(map(str, record["columns"]))
+        steps = unpack(record["numbers"], _NUMBER_BYTES).astype(np.uint32).view(np.int32)
+        numbers = np.cumsum(steps, dtype=np.int64)
+        known = len(self.seen.fields)
+        size = known + np.count_nonzero(numbers >= known)
+        is_valid = 0 <= numbers.min() <= numbers.max() < size and len(record["sums"]) == len(names)
+        if not is_valid or not len(np.unique(numbers)) == len(numbers) == record["rows"]:
+            raise ValueError("its rows do not follow from those of the lines before")
+        fields = np.zeros((size, len(runs(len(names)))), dtype=np.uint64)
+        sketches = np.zeros((size, record["sketch"]), dtype=np.uint8)
+        if self._has_layout(names, record["sketch"]):
+            fields[:known], sketches[:known] = self.seen.fields, self.seen.sketches
+        written = numbers[unpack(record["written"], 1) > 0]
+        fields[written] = unpack(record["hashes"], FIELD_BYTES).reshape(fields[written].T.shape).T
+        sketches[written] = unpack(record["sketches"], 1).reshape(sketches[written].T.shape).T
+        seen = Fingerprint(names, tuple(map(str, record["sums"])), fields, sketches)
+        return Register(seen, numbers, record["sha256"])
+
+    def _has_layout(self, names: tuple[str, ...], sketch: int) -> bool:
+        return names == self.seen.names and sketch == self.seen.sketches.shape[1]

@@ -1,0 +1,158 @@
+"""The user's own input as hashes, by which a journal knows its rows again.
+
+A hash stands for what a cell says, not for how it is spelt: 1,250.00 is 1250, and TRUE is yes.
+Journals store these, so they are made by integer arithmetic that no library or machine changes.
+"""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truedraw._errors import ModelError
+from truedraw.data.items import Items
+from truedraw.model.core import Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    from truedraw.data.tables.parsed import Parsed
+
+Hashes = NDArray[np.uint64]
+Sketches = NDArray[np.uint8]
+
+_NOISY_BITS = 16  # of a fraction's 52: programs differ in the last digits that they write
+_WHOLE = 2.0**53  # from here, a float no longer tells whole numbers apart
+_SKETCH_BITS = 128
+_ALIKE = 0.25  # of the bits may differ, which is an angle of about 45 degrees
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """`hashes` has a row for each row of X, and a column for each of `names`.
+
+    Texts and images also have `sketches`, which stay alike where the item changes only a little.
+    For other rows, that array has no columns.
+    """
+
+    names: tuple[str, ...]
+    hashes: Hashes
+    sketches: Sketches
+
+    @classmethod
+    def of_numbers(cls, X: Floats, names: Sequence[Any] | None) -> Self:
+        hashes = np.empty(X.shape, dtype=np.uint64, order="F")
+        for at in range(X.shape[1]):
+            hashes[:, at] = _of_numbers(X[:, at])
+        return cls(tuple(map(str, names or range(X.shape[1]))), hashes, _no_sketches(len(X)))
+
+    @classmethod
+    def of_items(cls, sets: Sequence[Items]) -> Self:
+        """The rows of each set in turn, on the columns that all of them have."""
+        first = sets[0]
+        if first.kind == "images":  # a file's name says nothing: folders are renumbered
+            names = ["image"]
+            parts = [_of_bytes(map(_contents, items.images))[:, None] for items in sets]
+        else:
+            names, places = _shared_columns([items.source.parsed for items in sets])
+            parts = [
+                np.column_stack([_of_column(items.source.parsed, at)[items.rows] for at in own])
+                for items, own in zip(sets, places, strict=True)
+            ]
+        hashes = np.vstack(parts)
+        if first.kind == "table":
+            return cls(tuple(names), hashes, _no_sketches(len(hashes)))
+        return cls(tuple(names), hashes, _sketches(np.vstack([items.X for items in sets])))
+
+    def take(self, rows: Ints) -> "Cells":
+        return Cells(self.names, self.hashes[rows], self.sketches[rows])
+
+
+def mixed(values: Hashes, salt: int = 0) -> Hashes:
+    """SplitMix64's one-to-one scrambling, which is another for each salt."""
+    z = values + np.uint64((salt + 1) * 0x9E3779B97F4A7C15 % 2**64)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.asarray(z ^ (z >> np.uint64(31)))
+
+
+def alike(first: Sketches, second: Sketches) -> Bools:
+    """For each pair of rows, whether their embeddings point about the same way."""
+    differing = np.unpackbits(first ^ second, axis=1).sum(axis=1)
+    return np.asarray(differing <= _ALIKE * _SKETCH_BITS)
+
+
+def _sketches(X: Floats) -> Sketches:
+    """Charikar's SimHash: on which side of each of some fixed planes a row lies."""
+    stream = hashlib.shake_128(b"truedraw").digest(X.shape[1] * _SKETCH_BITS)
+    normals = np.frombuffer(stream, dtype=np.uint8).reshape(-1, _SKETCH_BITS) - 127.5
+    heights = X @ normals
+    return np.packbits(heights > heights.mean(axis=0), axis=1)
+
+
+def _no_sketches(rows: int) -> Sketches:
+    return np.empty((rows, 0), dtype=np.uint8)
+
+
+def _shared_columns(tables: Sequence["Parsed"]) -> tuple[list[str], list[list[int]]]:
+    """The first table's columns that the others have too, and their places in each table."""
+    names = []
+    places: list[list[int]] = [[] for _ in tables]
+    for at, name in enumerate(tables[0].names):
+        with suppress(ModelError):  # a name that another table has twice
+            found = [place for table in tables if (place := table.place(name, at)) is not None]
+            if len(found) == len(tables):
+                names.append(name)
+                for own, place in zip(places, found, strict=True):
+                    own.append(place)
+    return names, places
+
+
+def _of_column(table: "Parsed", at: int) -> Hashes:
+    values = _values(table, at)
+    hashes = _of_numbers(values)
+    is_word = ~(np.abs(values) < _WHOLE) & ~table.columns[at].blank
+    if is_word.any():
+        words = table.words(at)
+        spelt = _of_bytes(word.encode(errors="replace") for word in words.plain)
+        hashes[is_word] = spelt[words.codes[is_word]]
+    return hashes
+
+
+def _values(table: "Parsed", at: int) -> Floats:
+    """Each cell as a date, number, time or flag. NaN where it is none, or is ambiguous."""
+    from truedraw.data.tables.dates import holds_serials
+    from truedraw.data.tables.times import holds_times
+
+    column = table.columns[at]
+    try:
+        if at in table.dated or holds_serials(column):
+            return table.days(at)
+        if column.numeric:
+            return table.numbers(at)
+    except ModelError:
+        return np.full(len(table.body), np.nan)
+    return table.times(at) if holds_times(column) else table.flags(at)
+
+
+def _of_numbers(values: Floats) -> Hashes:
+    bits = (values + 0.0).view(np.uint64)  # −0.0 becomes 0.0
+    noisy = np.uint64(_NOISY_BITS)
+    rounded = (bits + np.uint64(2 ** (_NOISY_BITS - 1))) >> noisy << noisy
+    kept = np.where(values == np.round(values), bits, rounded)
+    return mixed(np.where(np.isnan(values), np.uint64(2**64 - 1), kept))
+
+
+def _of_bytes(contents: Iterable[bytes]) -> Hashes:
+    digests = b"".join(hashlib.sha256(content).digest()[:8] for content in contents)
+    return np.frombuffer(digests, dtype="<u8").astype(np.uint64)
+
+
+def _contents(image: Path) -> bytes:
+    try:
+        return image.read_bytes()
+    except OSError as error:
+        raise ModelError(f"{image}: {error.strerror}") from None

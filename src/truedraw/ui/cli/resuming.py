@@ -1,0 +1,51 @@
+"""Opening saved answers from the command line."""
+
+import warnings
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from truedraw._errors import ModelError
+
+if TYPE_CHECKING:
+    from truedraw.cluster import InteractiveClustering
+
+same_rows_option = click.option(
+    "--same-rows",
+    is_flag=True,
+    help="Confirm that rows which the saved answers cannot recognise are the old ones, in their "
+    "old order.",
+)
+
+
+def resume(journal: Path, data: Any, same_rows: bool, may_ask: bool) -> "InteractiveClustering":
+    """The run in the journal. The person is asked about rows that only they can vouch for."""
+    from truedraw.cluster import InteractiveClustering
+    from truedraw.cluster.errors import SetAsideWarning, UnconfirmedError
+    from truedraw.ui.review.wording import sentence
+    from truedraw.ui.terminal import say
+    from truedraw.ui.terminal.prompt import agrees
+
+    with warnings.catch_warnings(action="ignore", category=SetAsideWarning):  # `changes` says it
+        try:
+            return InteractiveClustering.resume(journal, data, same_rows=same_rows)
+        except UnconfirmedError as error:
+            if not may_ask:
+                raise
+            say(sentence(error.doubt))
+            if not agrees("Are these the same rows, in the same order?"):
+                raise
+        return InteractiveClustering.resume(journal, data, same_rows=True)
+
+
+def take_up(run: "InteractiveClustering") -> None:
+    """Say what has changed, and save it, so that it holds even if no answer follows."""
+    from truedraw.cluster.run import save_changes
+    from truedraw.ui.terminal import say
+
+    for change in run.changes:
+        say(change)
+    with suppress(ModelError):  # a journal that cannot be written can still be looked at
+        save_changes(run)
