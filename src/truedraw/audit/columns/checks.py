@@ -1,7 +1,9 @@
 """Every check on the columns of two tables."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from truedraw.audit.chance import Budget
 from truedraw.audit.columns.categories import dropped_and_invented
@@ -13,6 +15,7 @@ from truedraw.audit.columns.relations import MOST_COLUMNS, relations
 from truedraw.audit.columns.shares import blanks, distributions
 from truedraw.audit.finding import Finding
 from truedraw.data.tables.parsed import Parsed
+from truedraw.model.core import Ints
 
 _CHECKS = ("distribution", "categories", "range", "blanks", "relations")
 
@@ -26,8 +29,15 @@ class Compared:
     findings: list[Finding]
 
 
-def compare(real: Parsed, generated: Parsed, excluded: Collection[int], budget: Budget) -> Compared:
-    columns, untested = match(real, generated, excluded)
+def compare(
+    real: Parsed,
+    generated: Parsed,
+    excluded: Collection[int],
+    budget: Budget,
+    items: Ints | None = None,
+) -> Compared:
+    """`items` are the real rows that decide what each column holds, if not all do."""
+    columns, untested = match(real, generated, excluded, items)
     filled = [column for column in columns if column.totals.all()]
     related = [column for column in filled if column.name not in untested]
     for column in related[MOST_COLUMNS:]:
@@ -48,7 +58,17 @@ def compare(real: Parsed, generated: Parsed, excluded: Collection[int], budget: 
     findings += joint_relation(unblamed, budget.joint)
     silent = [check for check in _CHECKS if all(found.check != check for found in findings)]
     findings += [Finding(check, "ok", "Nothing found.") for check in silent]
-    return Compared(columns, untested, findings)
+    rows = [np.flatnonzero(table.body) for table in (real, generated)]
+    return Compared(columns, untested, [_by_input_rows(found, *rows) for found in findings])
+
+
+def _by_input_rows(finding: Finding, real: Ints, generated: Ints) -> Finding:
+    """The checks count rows without those of units."""
+    evidence = (
+        replace(one, real=real[one.real], generated=generated[one.generated])
+        for one in finding.evidence
+    )
+    return replace(finding, evidence=tuple(evidence))
 
 
 def _unexplained(shifts: list[Finding], specific: list[Finding]) -> list[Finding]:

@@ -8,18 +8,19 @@ import pandas as pd
 from truedraw.audit.columns.column import Categories, Column, Numbers
 from truedraw.data.features.kinds import content_of
 from truedraw.data.tables.parsed import Parsed
-from truedraw.model.core import Bools, Floats
+from truedraw.model.core import Bools, Floats, Ints
 
 # A table, and the position of a column in it.
 _Place = tuple[Parsed, int]
 
 
 def match(
-    real: Parsed, generated: Parsed, excluded: Collection[int]
+    real: Parsed, generated: Parsed, excluded: Collection[int], items: Ints | None = None
 ) -> tuple[list[Column], dict[str, str]]:
     """The columns to test, and why each other one is left out, wholly or in part."""
     columns: list[Column] = []
     untested = {}
+    deciding = real if items is None else real.only(items)
     places = [generated.place(name, at) for at, name in enumerate(real.names)]
     for at, (name, place) in enumerate(zip(real.names, places, strict=True)):
         if at in excluded:
@@ -29,7 +30,7 @@ def match(
         elif at in real.dated and (real.date_doubt(at) or generated.date_doubt(place)):
             untested[name] = "ambiguous dates: give --day-first or --month-first"
         else:
-            content = content_of(real, at)
+            content = content_of(deciding, at)
             columns.append(_column(content, (real, at), (generated, place)))
             if content in ("id", "free text"):
                 untested[name] = f"{content}: checked only for blanks and repeats"

@@ -8,7 +8,7 @@ import numpy as np
 
 from truedraw._errors import ModelError
 from truedraw.data.features.ids import ID_NAME, LABEL_NAME, why_no_measure
-from truedraw.data.features.reading import Reading
+from truedraw.data.features.reading import Reading, has_value
 from truedraw.data.tables.dates import holds_serials
 from truedraw.data.tables.names import find_columns
 from truedraw.data.tables.parsed import Parsed
@@ -56,7 +56,22 @@ class Choice:
 
 
 def choose(table: Parsed, choice: Choice) -> tuple[tuple[Reading, ...], dict[int, str]]:
-    """How each feature is read, and why each other column is only shown."""
+    """How each feature is read, and why each other column is only shown.
+
+    A row with no value in the chosen columns gets no cluster, so the choice is made again without
+    it. That can change the columns in turn, but the rows only ever get fewer.
+    """
+    rows = np.flatnonzero(table.body)
+    while True:
+        part = table.only(rows) if len(rows) else table
+        readings, reasons = _choose(part, choice)
+        kept = has_value(readings, part)
+        if kept.all() or not kept.any():
+            return readings, reasons
+        rows = rows[kept]
+
+
+def _choose(table: Parsed, choice: Choice) -> tuple[tuple[Reading, ...], dict[int, str]]:
     excluded = choice.excluded(table)
     named = bool(choice.chosen(table))
     readings = []

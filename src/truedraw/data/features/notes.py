@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from truedraw._text import counted, excerpt, listed
-from truedraw.data.features.reading import Reading
+from truedraw.data.features.reading import Reading, has_value
 from truedraw.data.tables.dates import from_serials, may_hold_serials, written
 from truedraw.data.tables.parsed import Parsed
 from truedraw.model.core import Bools, Floats
@@ -31,8 +31,9 @@ def summary(table: Parsed, readings: tuple[Reading, ...], reasons: dict[int, str
         notes = [f"{using}: {listed((reading.name for reading in readings), _NAMED)}"]
     else:
         notes = [f"{using}:"]
+        rows = has_value(readings, table)
         for kind, heading in _HEADINGS.items():
-            if names := [_described(table, one) for one in readings if one.kind == kind]:
+            if names := [_described(table, one, rows) for one in readings if one.kind == kind]:
                 notes.append(f"{heading}: {listed(names, _NAMED)}")
     if reasons:
         notes.append(f"Only shown: {grouped(table, reasons)}")
@@ -66,13 +67,13 @@ def _span(days: Floats) -> str:
     return f"{written(np.nanmin(days))} to {written(np.nanmax(days))}"
 
 
-def _described(table: Parsed, reading: Reading) -> str:
+def _described(table: Parsed, reading: Reading, rows: Bools) -> str:
     name = excerpt(reading.name, 40)
     if reading.kind == "date":
         scale = ", by the log of how long ago" if reading.knee else ""
         return f"{name} ({_span(table.days(reading.at))}{scale})"
     if reading.kind == "category":
-        words = np.count_nonzero(table.words(reading.at).counts(table.body))
+        words = np.count_nonzero(table.words(reading.at).counts(rows))
         rare = words - len(reading.levels)
         return f"{name} ({len(reading.levels)}{f' and {rare:,} rare' if rare > 0 else ''})"
     return name
@@ -94,6 +95,8 @@ def left_out(table: Parsed, kept: Bools) -> list[str]:
             f"{counted(empty.sum(), 'row')} with no value in these columns will get no cluster: "
             f"row {listed(np.flatnonzero(empty) + 1)}"
         )
+    for row in np.flatnonzero(~table.body[:-1]):
+        notes.append(f"Row {row + 1} looks like units, and will get no cluster")
     if not table.body[-1]:
         notes.append(f"Row {len(kept)} looks like totals, and will get no cluster")
     return notes

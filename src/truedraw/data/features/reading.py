@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from truedraw.model.core import Floats
+from truedraw.model.core import Bools, Floats
 
 if TYPE_CHECKING:
     from truedraw.data.tables.parsed import Parsed
@@ -74,6 +74,19 @@ class Reading:
     def restore(self, straight: float) -> float:
         """The inverse of `straighten`."""
         return float(self.latest + self.knee * np.sinh(straight)) if self.knee else straight
+
+
+def has_value(readings: tuple[Reading, ...], table: "Parsed") -> Bools:
+    """For each row of the table that they were fitted to, whether any of them reads a value."""
+    found = np.zeros(len(table.body), dtype=bool)
+    for reading in readings:
+        if reading.kind in ("category", "filled"):
+            found |= ~table.columns[reading.at].blank
+        else:
+            found |= ~np.isnan(reading.values(table, reading.at)[:, 0])
+        if found.all():
+            break
+    return found
 
 
 def spans(readings: tuple[Reading, ...]) -> list[slice]:

@@ -84,6 +84,17 @@ class Column:
             empty[at] = str(cells[at]).strip().lower() in _BLANKS
         return cls(name, cells, codes, point, comma, empty, unit)
 
+    def spread(self, rows: Bools) -> "Column":
+        """With its cells in these rows of a longer table, and blanks in the others."""
+        place = np.full(len(rows), len(self.cells))  # of the blank, which is put last
+        place[rows] = np.arange(len(self.cells))[self.codes]
+        point, comma = np.append(self.point, np.nan), np.append(self.comma, np.nan)
+        empty = np.append(self.empty, True)
+        if isinstance(self.codes, slice):  # a column of floats, which has one cell a row
+            cells = np.append(self.cells, np.nan)[place]
+            return Column(self.name, cells, self.codes, point[place], comma[place], empty[place])
+        return Column(self.name, np.append(self.cells, ""), place, point, comma, empty, self.unit)
+
     @property
     def blank(self) -> Bools:
         """For each row, whether its cell is empty or says so."""

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,13 @@ import pandas as pd
 
 from truedraw._errors import ModelError
 from truedraw.data.tables.dates import Dates, from_serials, holds_dates
+from truedraw.data.tables.margins import body_of
 from truedraw.data.tables.names import matching, plain
 from truedraw.data.tables.numbers import Column
 from truedraw.data.tables.read import Table
 from truedraw.data.tables.times import seconds
 from truedraw.model.core import Bools, Floats, Ints
 
-_TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum|average|mean)\s*:?\s*")
 _YES = ("true", "t", "yes", "y", "1", "on", "ja", "wahr", "oui", "vrai", "sí", "si", "verdadero")
 _NO = ("false", "f", "no", "n", "0", "off", "nein", "falsch", "non", "faux", "falso")
 _FLAGS = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0)
@@ -37,7 +37,8 @@ class Words:
 class Parsed:
     """What a file leaves open is settled by the keywords, its other columns, or `earlier`.
 
-    `earlier` is the table that this one continues: last month's, or the real data.
+    `earlier` is the table that this one continues: last month's, or the real data. The `body`
+    is the rows that are data. In `columns`, those of units and totals are blank.
     """
 
     def __init__(
@@ -47,30 +48,33 @@ class Parsed:
         decimal: str | None = None,
         day_first: bool | None = None,
         earlier: "Parsed | None" = None,
+        body: Bools | None = None,
     ) -> None:
         if not len(table.cells):
             raise ModelError(f"{name} has no rows")
         self.name = name
         self.table = table
         self.names: list[str] = list(table.cells.columns)
-        self.columns = [Column.of(name, column) for name, column in table.cells.items()]
-        self.marks = {mark for column in self.columns if column.numeric for mark in column.marks}
         self._decimal = decimal
         self._day_first = day_first
         self._earlier = earlier
+        self.body = body_of(table.cells, self._is_alone) if body is None else body
+        if self.body.all():
+            self.columns = [Column.of(name, cells) for name, cells in table.cells.items()]
+        else:
+            data = table.cells[self.body]
+            self.columns = [Column.of(*column).spread(self.body) for column in data.items()]
+        self.marks = {mark for column in self.columns if column.numeric for mark in column.marks}
         self._dates: dict[int, Dates] = {}
         self._words: dict[int, Words] = {}
 
-    @functools.cached_property
-    def body(self) -> Bools:
-        """All rows but a last one of totals."""
-        cells = self.table.cells
-        body = np.ones(len(cells), dtype=bool)
-        body[-1] = not any(
-            _TOTAL.fullmatch(str(cell)) and self._count(at, cell) == 1
-            for at, cell in enumerate(cells.iloc[-1])
-        )
-        return body
+    def only(self, rows: Ints) -> "Parsed":
+        """The table as it would be read if these rows of its body were all that it held."""
+        if len(rows) == len(self.body):
+            return self
+        table = replace(self.table, cells=self.table.cells.iloc[rows])
+        body = np.ones(len(rows), dtype=bool)
+        return Parsed(self.name, table, self._decimal, self._day_first, self._earlier, body)
 
     def place(self, name: str, usual: int) -> int | None:
         """The position of a column that another table has at `usual`."""
@@ -141,12 +145,12 @@ class Parsed:
             return {self._day_first}
         return self._read_dates(at).orders or self.orders
 
-    def _count(self, at: int, cell: object) -> int:
-        """How often a column holds a cell. "Average" may be a rating, alone in a short table."""
+    def _is_alone(self, at: int, cell: object) -> bool:
+        """Whether a column holds a cell once. "Average" may be a rating, alone in a short table."""
         times = int((self.table.cells.iloc[:, at] == cell).sum())
         if self._earlier and (before := self._earlier.place(self.names[at], at)) is not None:
             times += int((self._earlier.table.cells.iloc[self._earlier.body, before] == cell).sum())
-        return times
+        return times == 1
 
 
 def _as_words(column: Column) -> Words:

@@ -1,0 +1,58 @@
+"""Rows at a table's edges that are no data: units under the header, and totals at the end."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from truedraw.data.tables.dates import holds_dates
+from truedraw.data.tables.numbers import Column, is_number
+from truedraw.data.tables.times import holds_times
+from truedraw.model.core import Bools
+
+# Whether a cell is the only one of its kind in the column at that position.
+IsAlone = Callable[[int, object], bool]
+
+_TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum|average|mean)\s*:?\s*")
+_MOST_UNIT_ROWS = 3  # such as units, types and descriptions
+_JUDGED_FROM = 200  # rows
+
+
+def body_of(cells: Any, is_alone: IsAlone) -> Bools:
+    """For each row, whether it is data."""
+    body = np.ones(len(cells), dtype=bool)
+    last = enumerate(cells.iloc[-1])
+    body[-1] = not any(_TOTAL.fullmatch(str(cell)) and is_alone(at, cell) for at, cell in last)
+    top = cells.iloc[: min(int(body.sum()), _JUDGED_FROM)]
+    for row in range(min(_MOST_UNIT_ROWS, len(top) - 1)):
+        if not _starts_with_units(top.iloc[row:], is_alone):
+            break
+        body[row] = False
+    return body
+
+
+def _starts_with_units(top: Any, is_alone: IsAlone) -> bool:
+    """Words above numbers, dates or times, no value beside them, and no cell that recurs.
+
+    A row of data may have one odd cell. So if other columns are filled too, two are needed.
+    """
+    if any(map(is_number, top.iloc[0])):
+        return False
+    units: list[int] = []
+    others: list[int] = []
+    for at, (name, cells) in enumerate(top.items()):
+        first = Column.of(name, cells.iloc[:1])
+        if first.blank[0]:
+            continue
+        rest = Column.of(name, cells.iloc[1:])
+        is_amount = first.numeric and rest.numeric and first.unit in ("", rest.unit)
+        if not isinstance(cells.iloc[0], str) or is_amount or _holds_moments(first):
+            return False
+        (units if rest.numeric or _holds_moments(rest) else others).append(at)
+    enough = len(units) >= (2 if others else 1)
+    return enough and all(is_alone(at, top.iat[0, at]) for at in units + others)
+
+
+def _holds_moments(column: Column) -> bool:
+    return not column.blank.all() and (holds_dates(column) or holds_times(column))
