@@ -30,7 +30,6 @@ class Measured:
     labels: dict[str, Ints]
     clusters: Any
     copies: Copies
-    copying: bool
     duplicate_distance: float
     support: Support
     real_support: Support

@@ -125,7 +125,7 @@ def audit(
     The coarse clusters are found by k-means, by asking `user` as `InteractiveClustering.fit` does,
     or are the given `labels`; either way the real items come first. Items within
     `duplicate_distance` count as one thing. Two sets from one distribution raise an alarm with a
-    chance of at most about `alpha`.
+    chance of at most about `alpha`, or about thrice that if they share a few stray duplicates.
     """
     if not (isinstance(alpha, Real) and 0 < alpha < 1):
         raise ModelError(f"alpha must lie strictly between 0 and 1, not {alpha!r}")
@@ -160,7 +160,7 @@ def audit(
         duplicate_distance = _DUPLICATE * float(np.median(own[0][:, 0]))
     real_twins = theirs.within(duplicate_distance, own[0][:, 0])
     twins = ours.within(duplicate_distance, gap[:, 0])
-    copies = find_copies(theirs, own, X[n:], budget.copies, seed)
+    copies = find_copies(theirs, own, ours, sets[0].columns, budget.copies, alpha, seed)
     most = support(twins, budget.support).high
     return Audit(
         Measured(
@@ -172,7 +172,6 @@ def audit(
             labels={"coarse": coarse, "fine": fine},
             clusters=modes.shares(coarse, fine, n, budget.clusters),
             copies=copies,
-            copying=copies.p_value <= budget.copies,
             duplicate_distance=duplicate_distance,
             support=support(twins),
             real_support=support(real_twins),
@@ -188,7 +187,7 @@ def _compared(real: Side, generated: Side, budget: Budget) -> "Compared | None":
 
     if real.table is None or generated.table is None:
         return None
-    return compare(real.table, generated.table, real.excluded, budget)
+    return compare(real.table, generated.table, real.excluded, budget, real.rows)
 
 
 def _pooled(real: Side, generated: Side) -> Floats:

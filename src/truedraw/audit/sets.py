@@ -13,7 +13,7 @@ import numpy as np
 from truedraw._errors import ModelError
 from truedraw._text import excerpt, listed
 from truedraw.cluster.table import as_table
-from truedraw.data.features.reading import Reading
+from truedraw.data.features.reading import Reading, spans
 from truedraw.data.items import Items, load_sets
 from truedraw.model.core import Floats, Ints
 
@@ -51,6 +51,11 @@ class Side:
     leading: tuple[str, ...] = ()  # the columns to show first
     readings: tuple[Reading, ...] = ()
     values: Floats = field(default_factory=lambda: np.empty((0, 0)))
+
+    @property
+    def columns(self) -> list[slice]:
+        """The features of each column. Only a category has several."""
+        return spans(self.readings) or [slice(at, at + 1) for at in range(self.X.shape[1])]
 
     def label(self, row: int) -> str:
         """What a person calls a row: its number, or an image's file."""

@@ -100,12 +100,15 @@ def _copies(measured: Measured) -> Finding:
     if not count:
         return Finding("copies", "ok", "Nothing found.")
     exact = np.count_nonzero(pairs.distance == 0)
-    text = (
-        f"{counted(count, f'generated {noun}')} {'lie' if count > 1 else 'lies'} very near a real "
-        f"one{f', {exact:,} exactly on it' if exact else ''}. "
-        f"New real data would give about {expected:,.0f}."
-    )
-    state: State = "alarm" if measured.copying else "look" if count > 2 * expected else "ok"
+    subject = counted(count, f"generated {noun}")
+    if measured.copies.limit:
+        text = f"{subject} {'lie' if count > 1 else 'lies'} very near a real one"
+        text += f", {exact:,} exactly on it." if exact else "."
+    else:
+        text = f"{subject} are exact copies of real ones."
+    text += f" New real data would give about {expected:,.0f}."
+    is_odd = count > 2 * expected or measured.copies.has_rare_copies
+    state: State = "alarm" if measured.copies.is_alarm else "look" if is_odd else "ok"
     if state == "look":
         text += " Chance is not ruled out."
     size = max(count - expected, 0) / len(measured.generated.X) if state != "ok" else 0
