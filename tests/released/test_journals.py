@@ -1,6 +1,6 @@
 """Journals that a release wrote open whole. Never write these files again with newer code.
 
-`shop.csv` and `customers.csv` are generated. `wine.jsonl` is about scikit-learn's wine, each column
+The tables in this folder are generated. `wine.jsonl` is about scikit-learn's wine, each column
 over its maximum. The penguins and the banking texts are other people's, and are read from
 ../shared where that exists. A `.clusters.csv` is the column that its journal gave.
 """
@@ -142,6 +142,14 @@ def test_journals_resume_with_the_clusters_that_they_stored(name, answers):
         said, column = resumed(name)
         assert f"Resuming after {answers} answers" in said
         assert column.equals(stored(name))
+
+
+def test_a_row_of_units_that_once_counted_as_data_strands_no_answer():
+    for name in ("units.csv", "units.csv.answers.jsonl"):
+        shutil.copyfile(HERE / "22cdd67" / name, name)
+    said, column = resumed("units")
+    assert "Resuming after 2 answers" in said
+    assert column[1:].equals(stored("units")[1:])
 
 
 def test_a_journal_about_texts_resumes_on_any_machine():

@@ -5,6 +5,7 @@ old ones if X can be made again bit for bit, and otherwise only on the person's 
 lines are the same in version 2.
 """
 
+import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -61,16 +62,17 @@ class Converted:
         """Raise unless the rows are the old ones. Returns what the person should be told."""
         if self.doubt is None:
             return self.changes
-        # If each column of numbers has its old values, then a word was edited or the rows moved.
-        encoder = _table_encoder(self.data, self.recipe)
-        is_suspect = encoder is not None and encoder.rows == len(self.data.X)
-        is_suspect = is_suspect and not _shifts(self.data, self.recipe)
-        has_no_words = encoder is not None and all(map(_is_standardised, encoder.readings))
-        has_moved = (is_suspect and has_no_words) or are_scattered(
-            self.data.X, clusters, is_suspect
-        )
-        check_word(self.journal.path, self.doubt, has_moved, same_rows)
+        check_word(self.journal.path, self.doubt, self._has_moved(clusters), same_rows)
         return [CONFIRMED]
+
+    def _has_moved(self, clusters: Sequence[Ints]) -> bool:
+        X = self.data.X
+        encoder = _table_encoder(self.data, self.recipe)
+        if encoder is None or encoder.rows != len(X) or _shifts(self.data, self.recipe):
+            return are_scattered(X, clusters)
+        # Each column of numbers has its old values, so a word was edited or else the rows moved.
+        has_no_words = all(map(_is_standardised, encoder.readings))
+        return has_no_words or are_scattered(X, clusters, is_suspect=True)
 
 
 def convert(journal: Journal, lines: dict[int, Record], given: Data) -> Converted:
@@ -115,7 +117,7 @@ def _in_version_2(
     """`sizes` has the table's length at each line that gives one, and `order` its rows in X."""
     first = min(old)
     lines = old | {first: {"tolerance": 0.0} | old[first] | {"version": VERSION}}
-    recipe = lines[first].get("features")
+    recipe = old[first].get("features")
     if data.items is not None and (recipe is None or not data.items.has_columns_of(recipe)):
         lines[first]["features"] = data.items.recipe
     cells = data.cells()
@@ -159,6 +161,9 @@ def _attempts(given: Data, recipe: Recipe | None, rows: int) -> Iterator[Data]:
     items = given.items
     if recipe is not None and items is not None and items.has_columns_of(recipe):
         yield Data.of(items.as_begun(recipe))
+        if recipe["kind"] == "table" and not items.source.parsed.body[:-1].all():
+            source = _SourceWithUnits(items.name, items.source.content, items.source.spelling)
+            yield Data.of(replace(items, source=source).as_begun(recipe))
         return
     yield given
     if recipe is not None or not given.sets:
@@ -168,6 +173,17 @@ def _attempts(given: Data, recipe: Recipe | None, rows: int) -> Iterator[Data]:
     for sets in [given.sets, *([[replace(first, choice=Choice(), asked={})]] if items else [])]:
         with suppress(ModelError):
             yield Data.joined(first_release(sets, rows if items else None))
+
+
+class _SourceWithUnits(Source):
+    """Version 1 counted a row of units under the header among the data."""
+
+    @functools.cached_property
+    def parsed(self) -> Parsed:
+        spelling = self.spelling
+        body = Source(self.name, self.content, spelling).parsed.body.copy()
+        body[:-1] = True
+        return Parsed(self.name, self.table, spelling.decimal, spelling.day_first, body=body)
 
 
 def _doubt(data: Data, recipe: Recipe | None) -> str:
