@@ -198,6 +198,12 @@ def test_indicators(line, found):
     assert points(read_mps(ending(f"BOUNDS\n UP B y 2\nINDICATORS\n {line}"))).tolist() == found
 
 
+def test_an_indicators_column_may_start_like_a_comment():
+    text = ending("BOUNDS\n UP B y 2\nINDICATORS\n IF cap x 1")
+    renamed = read_mps(text.replace(" x ", " #x "))
+    assert fields(renamed) == fields(read_mps(text)) | {"names": ["#x", "y"]}
+
+
 def test_pulp_lists_an_unused_binary_in_bounds_alone():
     assert read_mps("*SENSE:Minimize\n" + ending("BOUNDS\n BV B z")).names == ("x", "y", "z")
 

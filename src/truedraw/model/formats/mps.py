@@ -179,7 +179,7 @@ class _Reader:
             is_safe = False
         first = 1 if kind in _SECTIONS else length
         for at, field in enumerate(fields[first:], first):
-            if _REMARK.match(field) and field not in self.rows:
+            if _REMARK.match(field) and field not in self.rows and field not in self.draft.position:
                 if at == length and is_safe:
                     return fields[:at]
                 raise error(
