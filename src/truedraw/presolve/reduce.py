@@ -10,7 +10,7 @@ from truedraw.model import Floats
 from truedraw.presolve.equalities import solve_equalities
 from truedraw.presolve.margins import solve_margins
 from truedraw.presolve.slack import remove_slack, without_implied
-from truedraw.program.inequalities import Matrix
+from truedraw.program.inequalities import Matrix, times
 from truedraw.program.program import Program, Substitution
 
 # Each round costs a pass over the rows, and late ones seldom find anything.
@@ -53,7 +53,7 @@ def counted_from(
 ) -> tuple[Program, Substitution]:
     """Turn round the variables that are in the upper half of their range at the old `near`."""
     copies: Floats = abs(renaming.matrix).sum(axis=0)
-    is_high = (near - renaming.offset) @ renaming.matrix > copies * program.upper / 2
+    is_high = times(renaming.matrix.T, near - renaming.offset) > copies * program.upper / 2
     signs = _selection(np.arange(program.size), np.where(is_high, -1.0, 1.0))
     turn = Substitution(signs, program.upper * is_high, program.upper)
     return program.substitute(turn), renaming.then(turn)
