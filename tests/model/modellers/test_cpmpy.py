@@ -121,6 +121,12 @@ def test_distinct_values_of_wide_variables_are_counted():
     assert td.count(cp.Model(cp.NValueExcept(x, 0) == 1)) == 99 * (2**3 - 1)
 
 
+def test_a_count_takes_a_list_of_rows_as_the_solver_does():
+    x = cp.intvar(0, 2, shape=(2, 2))
+    rule = cp.Count(list(x), 1) == 3
+    assert td.count(cp.Model(rule)) == len(cpmpy_solutions([rule], list(x.flat))) == 8
+
+
 def test_fractions_are_refused_where_only_integers_have_a_meaning():
     x = cp.intvar(0, 5)
     with pytest.raises(td.ModelError, match="division of fractions"):

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
+from cpmpy.expressions.utils import flatlist
+
 from truedraw.model.logic import constraints, counting
 from truedraw.model.logic.conditions import (
     Condition,
@@ -76,13 +78,14 @@ def counting_function(encoder: Encoder, node: Any, read: Callable[[Any], Any]) -
     args = node.args
     match node.name:
         case "count":
-            return counting.occurrences(encoder, *read(args))
+            return counting.occurrences(encoder, read(flatlist(args[0])), read(args[1]))
         case "among":
-            return counting.count_among(encoder, read(args[0]), _numbers(args[1]))
+            return counting.count_among(encoder, read(flatlist(args[0])), _numbers(args[1]))
         case "nvalue":
-            return counting.count_distinct(encoder, read(args))
+            return counting.count_distinct(encoder, read(flatlist(args)))
         case "nvalue_except":
-            return counting.count_distinct(encoder, read(args[0]), ignored=_numbers(args[1:]))
+            items = read(flatlist(args[0]))
+            return counting.count_distinct(encoder, items, ignored=_numbers(args[1:]))
     return None
 
 
