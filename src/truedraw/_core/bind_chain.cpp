@@ -22,7 +22,7 @@ void bind_landscape(nb::module_& module) {
             "gate_rows"_a);
 }
 
-std::pair<Output<int64_t>, int64_t> watch(Chain& chain, int64_t wait, int64_t spacing,
+std::pair<Output<int64_t>, int64_t> watch(MarkovChain& chain, int64_t wait, int64_t spacing,
                                           int64_t count, int64_t budget) {
     std::vector<int64_t> points;
     {
@@ -34,7 +34,7 @@ std::pair<Output<int64_t>, int64_t> watch(Chain& chain, int64_t wait, int64_t sp
     return {to_array(std::move(points), {found, width}), wait};
 }
 
-Output<double> anneal(Chain& chain, const Input<double>& blends, int64_t steps,
+Output<double> anneal(MarkovChain& chain, const Input<double>& blends, int64_t steps,
                       bool until_feasible) {
     std::vector<double> potentials;
     {
@@ -48,30 +48,32 @@ Output<double> anneal(Chain& chain, const Input<double>& blends, int64_t steps,
 
 void bind_chain(nb::module_& module) {
     bind_landscape(module);
-    nb::class_<Chain>(module, "Chain", "A Markov chain on the box, in which rows may break.")
+    nb::class_<MarkovChain>(module, "MarkovChain", "It may break constraints, at a price.")
+        .def(
+            "watch", &watch, "wait"_a, "spacing"_a, "count"_a, "budget"_a,
+            "The point at every `spacing`-th feasible step, a row each, and the wait that is left.")
+        .def("anneal", &anneal, "blends"_a, "steps"_a, "until_feasible"_a = false,
+             "Step at each blend in turn. Returns the potential before each.")
+        .def("point", [](MarkovChain& chain) { return to_array(chain.point()); })
+        .def("histogram", [](const MarkovChain& chain) { return to_array(chain.histogram()); })
+        .def_prop_ro("breach", &MarkovChain::breach)
+        .def_prop_ro("work", &MarkovChain::work)
+        .def_prop_ro("steps", &MarkovChain::steps)
+        .def_prop_ro("accepted", &MarkovChain::accepted);
+    nb::class_<Chain, MarkovChain>(module, "Chain",
+                                   "A Markov chain on the box, in which rows may break.")
         .def(
             "__init__",
             [](Chain* self, const Landscape& landscape, const Input<double>& c,
                const Input<double>& base, const Input<double>& prices,
                const Input<double>& penalties, double tail_slope, double focus,
                const Input<int64_t>& point, const Seed& seed, int32_t held) {
-                Weights weights{to_vector(c),         to_vector(base), to_vector(prices),
-                                to_vector(penalties), tail_slope,      focus};
-                new (self) Chain(landscape, std::move(weights), to_vector(point), seed, held);
+                Weights weights{to_vector(c), to_vector(base), to_vector(prices), focus};
+                new (self) Chain(landscape, std::move(weights), {to_vector(penalties), tail_slope},
+                                 to_vector(point), seed, held);
             },
             "landscape"_a, "c"_a, "base"_a, "prices"_a, "penalties"_a, "tail_slope"_a, "focus"_a,
-            "point"_a, "seed"_a, "held"_a = Chain::kNone, nb::keep_alive<1, 2>())
-        .def(
-            "watch", &watch, "wait"_a, "spacing"_a, "count"_a, "budget"_a,
-            "The point at every `spacing`-th feasible step, a row each, and the wait that is left.")
-        .def("anneal", &anneal, "blends"_a, "steps"_a, "until_feasible"_a = false,
-             "Step at each blend in turn. Returns the potential before each.")
-        .def("point", [](const Chain& chain) { return to_array(chain.point()); })
-        .def("histogram", [](const Chain& chain) { return to_array(chain.histogram()); })
-        .def_prop_ro("breach", &Chain::breach)
-        .def_prop_ro("work", &Chain::work)
-        .def_prop_ro("steps", &Chain::steps)
-        .def_prop_ro("accepted", &Chain::accepted);
+            "point"_a, "seed"_a, "held"_a = Chain::kNone, nb::keep_alive<1, 2>());
 }
 
 }  // namespace truedraw

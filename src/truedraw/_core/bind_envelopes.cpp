@@ -1,7 +1,4 @@
-#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
-
-#include <tuple>
 
 #include "bindings.hpp"
 #include "boxes.hpp"
@@ -10,20 +7,6 @@
 
 namespace truedraw {
 namespace {
-
-constexpr const char* kAcceptDoc =
-    "Propose until `wanted` points are accepted or `most` are proposed. Returns those points,\n"
-    "a row each; their boxes, if any; the number proposed; and the steps taken.";
-
-template <typename Envelope>
-auto accept(const Envelope& envelope, int64_t most, int64_t wanted, const Seed& seed) {
-    Random random(seed);
-    Accepted accepted = without_gil([&] { return envelope.accept(most, wanted, random); });
-    const auto count = static_cast<size_t>(accepted.count);
-    const auto variables = static_cast<size_t>(envelope.variables());
-    return std::make_tuple(to_array(std::move(accepted.points), {count, variables}),
-                           to_array(std::move(accepted.boxes)), accepted.proposed, accepted.steps);
-}
 
 Output<double> expand(const Diagram& diagram, const std::vector<Part>& parts, size_t count,
                       const Seed& seed) {

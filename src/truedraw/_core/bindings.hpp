@@ -1,13 +1,17 @@
-// What the bindings share: conversions between numpy's arrays and vectors.
+// What the bindings share: conversions between numpy's arrays and vectors, and envelopes' draws.
 #pragma once
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/tuple.h>
 
 #include <initializer_list>
+#include <tuple>
 #include <utility>
 #include <vector>
+
+#include "proposals.hpp"
 
 namespace truedraw {
 
@@ -47,6 +51,20 @@ template <typename T>
 Output<T> to_array(std::vector<T> values) {
     const size_t size = values.size();
     return to_array(std::move(values), {size});
+}
+
+constexpr const char* kAcceptDoc =
+    "Propose until `wanted` points are accepted or `most` are proposed. Returns those points,\n"
+    "a row each; their boxes, if any; the number proposed; and the steps taken.";
+
+template <typename Envelope>
+auto accept(const Envelope& envelope, int64_t most, int64_t wanted, const Seed& seed) {
+    Random random(seed);
+    Accepted accepted = without_gil([&] { return envelope.accept(most, wanted, random); });
+    const auto count = static_cast<size_t>(accepted.count);
+    const auto variables = static_cast<size_t>(envelope.variables());
+    return std::make_tuple(to_array(std::move(accepted.points), {count, variables}),
+                           to_array(std::move(accepted.boxes)), accepted.proposed, accepted.steps);
 }
 
 }  // namespace truedraw

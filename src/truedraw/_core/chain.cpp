@@ -15,20 +15,6 @@ namespace {
 constexpr int64_t kStepWork = 70;
 constexpr int64_t kEntryWork = 11;
 
-int64_t floor_divide(int64_t number, int64_t positive) {
-    return number / positive - (number % positive < 0 ? 1 : 0);
-}
-
-// Exactly uniform on 0 .. count - 1, nearly always from one product (Lemire, 2019).
-uint32_t pick(Random& random, uint32_t count) {
-    uint64_t product = (random.bits() >> 32) * count;
-    while (static_cast<uint32_t>(product) < count &&
-           static_cast<uint32_t>(product) < (0 - count) % count) {
-        product = (random.bits() >> 32) * count;
-    }
-    return static_cast<uint32_t>(product >> 32);
-}
-
 Lists<Listing> listings_of(const Lists<int32_t>& mending, const std::vector<int32_t>& gates,
                            int32_t row_sides) {
     std::vector<bool> is_gate(mending.size() / 2);
@@ -85,19 +71,14 @@ Landscape::Landscape(Rows program, std::vector<double> row_units, const Lists<in
     }
 }
 
-double Weights::penalty(int64_t breach) const {
-    const auto last = static_cast<int64_t>(penalties.size()) - 1;
-    if (breach <= last) return penalties[breach];
-    return penalties[last] + tail_slope * static_cast<double>(breach - last);
-}
-
 int64_t Chain::RowState::violation() const {
     return activity - std::min(std::max(activity, low), high);
 }
 
-Chain::Chain(const Landscape& landscape, Weights weights, std::vector<int64_t> point,
-             const Seed& seed, int32_t held)
-    : landscape_(landscape),
+Chain::Chain(const Landscape& landscape, Weights weights, Penalties penalties,
+             std::vector<int64_t> point, const Seed& seed, int32_t held)
+    : MarkovChain(std::move(penalties)),
+      landscape_(landscape),
       weights_(std::move(weights)),
       point_(std::move(point)),
       random_(seed),
@@ -105,12 +86,11 @@ Chain::Chain(const Landscape& landscape, Weights weights, std::vector<int64_t> p
       place_in_broken_(landscape.rows.rows(), kNone),
       open_listings_(landscape.move_of_listing.size()),
       place_of_listing_(landscape.move_of_listing.size()),
-      open_count_(landscape.side_starts.size() - 1),
-      histogram_(weights_.penalties.size() + 1) {
+      open_count_(landscape.side_starts.size() - 1) {
     const Rows& rows = landscape.rows;
     const size_t size = rows.upper.size();
     if (point_.size() != size || weights_.c.size() != size || weights_.base.size() != size ||
-        weights_.prices.size() != 2 * rows.low.size() || weights_.penalties.empty()) {
+        weights_.prices.size() != 2 * rows.low.size()) {
         throw std::invalid_argument("the point and the weights do not fit the landscape");
     }
     for (int32_t variable = 0; variable < rows.variables(); ++variable) {
@@ -139,42 +119,16 @@ Chain::Chain(const Landscape& landscape, Weights weights, std::vector<int64_t> p
     work_ += kEntryWork * static_cast<int64_t>(rows.by_row.items.size() + size);
 }
 
-int64_t Chain::watch(int64_t wait, int64_t spacing, int64_t count, int64_t budget,
-                     std::vector<int64_t>& points) {
-    const int64_t stop = work_ + budget;
-    const auto last_level = static_cast<int64_t>(histogram_.size()) - 1;
-    while (count > 0 && work_ < stop) {
-        step(1);
-        ++histogram_[std::min(totals_.breach, last_level)];
-        if (totals_.broken == 0 && --wait == 0) {
-            points.insert(points.end(), point_.begin(), point_.end());
-            work_ += static_cast<int64_t>(point_.size());
-            wait = spacing;
-            --count;
-        }
-    }
-    return wait;
+int64_t Chain::step(double blend) {
+    try_move(blend);
+    return totals_.breach;
 }
 
-std::vector<double> Chain::anneal(const std::vector<double>& blends, int64_t steps,
-                                  bool until_feasible) {
-    std::vector<double> potentials;
-    for (const double blend : blends) {
-        potentials.push_back(unpenalised_ - weights_.penalty(totals_.breach));
-        for (int64_t done = 0; done < steps; ++done) {
-            if (until_feasible && totals_.broken == 0) return potentials;
-            step(blend);
-        }
-    }
-    return potentials;
-}
-
-void Chain::step(double blend) {
-    ++steps_;
+void Chain::try_move(double blend) {
     work_ += kStepWork;
     const int32_t side = pick_side();
     if (open_count_[side] == 0) return;
-    const auto choice = pick(random_, static_cast<uint32_t>(open_count_[side]));
+    const auto choice = random_.pick(static_cast<uint32_t>(open_count_[side]));
     const int32_t move =
         landscape_.move_of_listing[open_listings_[landscape_.side_starts[side] + choice]];
     const int32_t variable = move / 2;
@@ -182,7 +136,7 @@ void Chain::step(double blend) {
     const int64_t range = landscape_.rows.upper[variable];
     const int64_t room = rises ? range - point_[variable] : point_[variable];
     // The size does not depend on the point, so its chance cancels in the Hastings ratio.
-    const int64_t size = pick_size(range);
+    const int64_t size = random_.log_uniform(range);
     if (size > room || variable == held_) return;
     const bool opens_opposite = room == range;
     const bool closes_itself = size == room;
@@ -196,7 +150,7 @@ void Chain::step(double blend) {
     follow_gates(variable);
 
     const double gain = totals_.c - totals_.base - totals_.price;
-    const double dearer = weights_.penalty(totals_.breach) - weights_.penalty(before.breach);
+    const double dearer = penalties_.of(totals_.breach) - penalties_.of(before.breach);
     const double log_ratio = totals_.base + blend * (gain - dearer);
     // The backward chance is at most 1, so most hopeless moves are refused without it.
     const double needed = random_.uniform() * forward * std::exp(-log_ratio);
@@ -216,17 +170,8 @@ int32_t Chain::pick_side() {
     if (broken_.empty() || random_.uniform() >= weights_.focus) {
         return 2 * landscape_.rows.rows() + static_cast<int32_t>(random_.bits() >> 63);
     }
-    const int32_t row = broken_[pick(random_, static_cast<uint32_t>(broken_.size()))];
+    const int32_t row = broken_[random_.pick(static_cast<uint32_t>(broken_.size()))];
     return 2 * row + (rows_[row].violation() < 0 ? 1 : 0);
-}
-
-// About log-uniform from 1 to `range`: a number of binary digits, and then a number with as many.
-int64_t Chain::pick_size(int64_t range) {
-    if (range == 1) return 1;
-    int digits = 1;
-    while ((range >> digits) > 0) ++digits;
-    const int64_t least = int64_t{1} << random_.below(digits);
-    return least + static_cast<int64_t>(random_.below(std::min(least, range - least + 1)));
 }
 
 // The chance that a step picks this move. The rows are taken as they stand, but the lists of open

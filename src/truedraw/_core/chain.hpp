@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "markov_chain.hpp"
 #include "random.hpp"
 #include "rows.hpp"
 
@@ -48,38 +49,19 @@ struct Weights {
     std::vector<double> c;
     std::vector<double> base;
     std::vector<double> prices;
-    std::vector<double> penalties;  // by total breach, from 0
-    double tail_slope;              // of the penalty, past the end of `penalties`
-    double focus;                   // the chance of proposing from a broken row, if there is one
-
-    double penalty(int64_t breach) const;
+    double focus;  // the chance of proposing from a broken row, if there is one
 };
 
-class Chain {
+class Chain : public MarkovChain {
   public:
     static constexpr int32_t kNone = -1;
 
     // The gates of `point` are computed anew. The variable `held`, if any, never changes.
-    Chain(const Landscape& landscape, Weights weights, std::vector<int64_t> point, const Seed& seed,
-          int32_t held);
+    Chain(const Landscape& landscape, Weights weights, Penalties penalties,
+          std::vector<int64_t> point, const Seed& seed, int32_t held);
 
-    // Appends the point at every `spacing`-th step that ends with no row broken, the first after
-    // `wait` of them, until there are `count` or `budget` is spent. Returns what is left to wait.
-    // Rejected moves count as steps: that is what makes the points follow the target.
-    int64_t watch(int64_t wait, int64_t spacing, int64_t count, int64_t budget,
-                  std::vector<int64_t>& points);
-
-    // Makes `steps` steps at each blend, and returns the potential before each blend was taken up.
-    std::vector<double> anneal(const std::vector<double>& blends, int64_t steps,
-                               bool until_feasible);
-
-    const std::vector<int64_t>& point() const { return point_; }
-    int64_t breach() const { return totals_.breach; }
-    int64_t work() const { return work_; }
-    int64_t steps() const { return steps_; }
-    int64_t accepted() const { return accepted_; }
-    // Steps watched at each total breach. The last entry has all that are past the penalties.
-    const std::vector<int64_t>& histogram() const { return histogram_; }
+    const std::vector<int64_t>& point() override { return point_; }
+    int64_t breach() const override { return totals_.breach; }
 
   private:
     struct RowState {
@@ -100,9 +82,9 @@ class Chain {
         double base = 0;
     };
 
-    void step(double blend);
+    int64_t step(double blend) override;
+    void try_move(double blend);
     int32_t pick_side();
-    int64_t pick_size(int64_t range);
     double proposal_chance(int32_t move, bool opened, bool opposite_closed) const;
 
     void shift(int32_t variable, int64_t by);
@@ -122,7 +104,6 @@ class Chain {
 
     std::vector<RowState> rows_;
     Totals totals_;
-    double unpenalised_ = 0;  // the potential, but for its penalty
     std::vector<int32_t> broken_;
     std::vector<int32_t> place_in_broken_;
     // A move is open unless its variable is at the bound that it goes toward. Each side keeps the
@@ -134,11 +115,6 @@ class Chain {
     std::vector<Entry> changes_;    // of the current step: a variable, and by how much
     std::vector<int32_t> touched_;  // the rows whose violation it has changed
     std::vector<int32_t> waiting_;  // a heap of gates whose parents have changed
-
-    int64_t work_ = 0;
-    int64_t steps_ = 0;
-    int64_t accepted_ = 0;
-    std::vector<int64_t> histogram_;
 };
 
 }  // namespace truedraw

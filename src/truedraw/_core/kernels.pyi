@@ -324,22 +324,9 @@ class Landscape:
         gate_rows: NDArray[numpy.int32],
     ) -> None: ...
 
-class Chain:
-    """A Markov chain on the box, in which rows may break."""
+class MarkovChain:
+    """It may break constraints, at a price."""
 
-    def __init__(
-        self,
-        landscape: Landscape,
-        c: NDArray[numpy.float64],
-        base: NDArray[numpy.float64],
-        prices: NDArray[numpy.float64],
-        penalties: NDArray[numpy.float64],
-        tail_slope: float,
-        focus: float,
-        point: NDArray[numpy.int64],
-        seed: Sequence[int],
-        held: int = -1,
-    ) -> None: ...
     def watch(
         self, wait: int, spacing: int, count: int, budget: int
     ) -> tuple[NDArray[numpy.int64], int]:
@@ -362,3 +349,135 @@ class Chain:
     def steps(self) -> int: ...
     @property
     def accepted(self) -> int: ...
+
+class Chain(MarkovChain):
+    """A Markov chain on the box, in which rows may break."""
+
+    def __init__(
+        self,
+        landscape: Landscape,
+        c: NDArray[numpy.float64],
+        base: NDArray[numpy.float64],
+        prices: NDArray[numpy.float64],
+        penalties: NDArray[numpy.float64],
+        tail_slope: float,
+        focus: float,
+        point: NDArray[numpy.int64],
+        seed: Sequence[int],
+        held: int = -1,
+    ) -> None: ...
+
+class Network:
+    """Choices, and nodes that are computed from them."""
+
+    def __init__(
+        self,
+        operations: NDArray[numpy.int32],
+        argument_starts: NDArray[numpy.int64],
+        arguments: NDArray[numpy.int64],
+        literal_starts: NDArray[numpy.int64],
+        literals: NDArray[numpy.int64],
+        parameter_starts: NDArray[numpy.int64],
+        parameters: NDArray[numpy.int64],
+        domain_starts: NDArray[numpy.int64],
+        domains: NDArray[numpy.int64],
+        is_constraint: NDArray[numpy.uint8],
+        is_implied: NDArray[numpy.uint8],
+        outputs: NDArray[numpy.int32],
+    ) -> None: ...
+    def computed(self, choices: NDArray[numpy.int64]) -> NDArray[numpy.int64]:
+        """The value of every node, held to its bounds."""
+
+class Group:
+    """Choices, and the value of each for each class."""
+
+    def __init__(self, members: NDArray[numpy.int32], values: NDArray[numpy.int64]) -> None: ...
+
+class DomainSearch:
+    """Finds each solution of a network once."""
+
+    def __init__(
+        self,
+        network: Network,
+        requirement: Sequence[int] | None = None,
+        seed: Sequence[int] | None = None,
+        hints: NDArray[numpy.int64] | None = None,
+    ) -> None: ...
+    def solutions(self, most: int, until: int) -> tuple[NDArray[numpy.int64], bool]:
+        """
+        The outputs of further solutions, a row each, and whether there are no more.
+        """
+
+    def values(self) -> NDArray[numpy.int64]:
+        """Of every node, at the last solution."""
+
+    @property
+    def work(self) -> int: ...
+
+class Enumeration(Compilation):
+    """Lists a network's solutions."""
+
+    def __init__(self, network: Network) -> None: ...
+
+class Block:
+    """Choices that are drawn together."""
+
+    def __init__(
+        self,
+        kind: int,
+        group: Group,
+        numbers: NDArray[numpy.int64],
+        chances: NDArray[numpy.float64],
+        stratum_starts: NDArray[numpy.int64],
+    ) -> None: ...
+
+class Shuffle:
+    """Draws a network's choices, block by block."""
+
+    def __init__(
+        self,
+        network: Network,
+        blocks: Sequence[Block],
+        checked: NDArray[numpy.uint8],
+        weights: NDArray[numpy.float64],
+        ceiling: float,
+    ) -> None: ...
+    def accept(
+        self, most: int, wanted: int, seed: Sequence[int]
+    ) -> tuple[NDArray[numpy.float64], NDArray[numpy.int64], int, int]:
+        """
+        Propose until `wanted` points are accepted or `most` are proposed. Returns those points,
+        a row each; their boxes, if any; the number proposed; and the steps taken.
+        """
+
+class Exchange:
+    """Choices that exchange classes, or values."""
+
+    def __init__(
+        self, group: Group, change_share: float, is_sequence: bool, is_circuit: bool
+    ) -> None: ...
+
+class Neighbourhood:
+    """What every chain on a network shares."""
+
+    def __init__(
+        self,
+        network: Network,
+        exchanges: Sequence[Exchange],
+        weights: NDArray[numpy.float64],
+        units: NDArray[numpy.float64],
+        watched: NDArray[numpy.int32],
+    ) -> None: ...
+
+class ChoiceChain(MarkovChain):
+    """A chain on a network's choices."""
+
+    def __init__(
+        self,
+        neighbourhood: Neighbourhood,
+        penalties: NDArray[numpy.float64],
+        tail_slope: float,
+        is_weighted: bool,
+        point: NDArray[numpy.int64],
+        seed: Sequence[int],
+    ) -> None: ...

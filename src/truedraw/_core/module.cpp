@@ -8,6 +8,7 @@ void bind_chain(nb::module_& module);
 void bind_compilations(nb::module_& module);
 void bind_envelopes(nb::module_& module);
 void bind_graph(nb::module_& module);
+void bind_network(nb::module_& module);
 void bind_presolve(nb::module_& module);
 void bind_rows(nb::module_& module);
 
@@ -32,4 +33,5 @@ NB_MODULE(kernels, module) {
     truedraw::bind_compilations(module);
     truedraw::bind_envelopes(module);
     truedraw::bind_chain(module);
+    truedraw::bind_network(module);
 }

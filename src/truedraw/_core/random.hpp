@@ -1,6 +1,7 @@
 // Random numbers from raw bits, since the standard library's distributions differ by compiler.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
@@ -42,6 +43,26 @@ class Random {
         uint64_t value = bits() & mask;
         while (value >= count) value = bits() & mask;
         return value;
+    }
+
+    // The same for a smaller count, nearly always from one product (Lemire, 2019).
+    uint32_t pick(uint32_t count) {
+        uint64_t product = (bits() >> 32) * count;
+        while (static_cast<uint32_t>(product) < count &&
+               static_cast<uint32_t>(product) < (0 - count) % count) {
+            product = (bits() >> 32) * count;
+        }
+        return static_cast<uint32_t>(product >> 32);
+    }
+
+    // About log-uniform from 1 to `most`: a number of binary digits, and then a number with as
+    // many.
+    int64_t log_uniform(int64_t most) {
+        if (most == 1) return 1;
+        int digits = 1;
+        while ((most >> digits) > 0) ++digits;
+        const int64_t least = int64_t{1} << below(digits);
+        return least + static_cast<int64_t>(below(std::min(least, most - least + 1)));
     }
 
   private:

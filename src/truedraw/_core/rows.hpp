@@ -16,6 +16,12 @@ constexpr int64_t kNoBound = 4 * kLargestActivity;
 // Thrown on a proof that the rows have no point.
 struct Infeasible : std::exception {};
 
+// Rounded down, for a divisor other than 0.
+inline int64_t floor_divide(int64_t a, int64_t b) {
+    return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
+}
+inline int64_t ceil_divide(int64_t a, int64_t b) { return -floor_divide(-a, b); }
+
 struct Entry {
     int32_t index;  // the variable in a row, or the row in a column
     int64_t coefficient;

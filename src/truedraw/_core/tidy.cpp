@@ -8,8 +8,6 @@
 namespace truedraw {
 namespace {
 
-int64_t floor_divided(int64_t a, int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
-
 struct Row {
     std::vector<Entry> terms;
     int64_t low = 0;
@@ -42,8 +40,8 @@ struct Row {
             divisor = std::gcd(divisor, terms[k].coefficient);
         if (divisor == 1) return;
         for (Entry& term : terms) term.coefficient /= divisor;
-        low = -floor_divided(-low, divisor);
-        high = floor_divided(high, divisor);
+        low = ceil_divide(low, divisor);
+        high = floor_divide(high, divisor);
         least /= divisor;
         most /= divisor;
     }

@@ -1,0 +1,127 @@
+// A Metropolis chain on a network's choices. The nodes that a move affects are computed again.
+//
+// Every move is as likely as the one that undoes it. A computed node that leaves its domain adds
+// the distance, in its own units, to the breach. Its readers see it held to its bounds.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "markov_chain.hpp"
+#include "network.hpp"
+#include "random.hpp"
+
+namespace truedraw {
+
+// Choices that exchange classes. With no classes, they have one domain, and exchange values.
+struct Exchange {
+    Group group;
+    double change_share;  // of the moves, that give one member another value; 0 keeps the counts
+    bool is_sequence;     // whether stretches of members are worth reversing and rotating
+    bool is_circuit;      // whether class k means "member k comes next"
+};
+
+// What every chain on a network shares.
+struct Neighbourhood {
+    // The exchanges must have each choice once. A point is the values of the `watched` nodes, less
+    // their lower bounds, and the choices come first in it.
+    Neighbourhood(const Network& whole, std::vector<Exchange> all_exchanges,
+                  std::vector<double> node_weights, const std::vector<double>& units,
+                  std::vector<int32_t> watched_nodes);
+    Neighbourhood(const Neighbourhood&) = delete;
+    Neighbourhood& operator=(const Neighbourhood&) = delete;
+
+    struct Seat {
+        int32_t exchange;
+        int32_t member;
+    };
+
+    // A literal on a difference a - b, as seen from a: it holds where a - other = gap.
+    struct Comparison {
+        int32_t other;
+        int64_t gap;
+        Span<Entry> sums;
+    };
+
+    const Network& network;
+    std::vector<Exchange> exchanges;
+    std::vector<double> weights;
+    std::vector<double> per_unit;
+    std::vector<int32_t> watched;
+    // Differences that only serve a literal are many, and seldom change it. They are not kept.
+    std::vector<uint8_t> is_compared;
+    Readers readers;
+    Lists<Comparison> comparisons;  // by node
+    std::vector<int32_t> left_for_point;
+    std::vector<int32_t> levels;        // each node's is above those of its arguments
+    std::vector<int32_t> level_starts;  // if the nodes were sorted by level
+    std::vector<Seat> seats;            // of the choices that have more than one value
+    Lists<int32_t> class_of;            // by node, and value less its lower bound
+};
+
+class ChoiceChain : public MarkovChain {
+  public:
+    // Unless `is_weighted`, it seeks any feasible point.
+    ChoiceChain(const Neighbourhood& neighbourhood, Penalties penalties, bool is_weighted,
+                const std::vector<int64_t>& point, const Seed& seed);
+
+    const std::vector<int64_t>& point() override;
+    int64_t breach() const override { return breach_; }
+
+  private:
+    // All that a step needs of a node, in one line of the cache.
+    struct State {
+        int64_t value;
+        int64_t raw;  // before it is held to the bounds
+        Interval bounds;
+        double weight;
+        int64_t breach;
+        int32_t level;
+        bool is_stale;
+        bool is_sum;
+        bool has_holes;
+        bool is_read;
+    };
+    struct Saved {
+        State* state;
+        int64_t value;
+        int64_t raw;
+        int64_t breach;
+    };
+
+    int64_t step(double blend) override;
+
+    // These fill `move_` with choices and their new values, or return false.
+    bool propose();
+    bool change(int32_t node);
+    bool cycle(const Group& group, int32_t first, int32_t length);
+    bool rearrange_stretch(const Group& group, int32_t first);
+    bool reverse_path(const Group& group, int32_t before);
+    bool give(const Group& group, int64_t member, int64_t of_class);
+    int64_t class_of(const Group& group, int64_t member) const;
+
+    void apply();
+    void set(int32_t node, int64_t value);
+    void push(Span<Entry> readers, int64_t change);
+    void save(State& state);
+    int64_t breach_of(int32_t node) const;
+
+    const Neighbourhood& around_;
+    const Network& network_;
+    Random random_;
+    std::vector<int64_t> values_;  // as in the states, for `Network::compute`
+    std::vector<State> states_;
+    int64_t breach_ = 0;
+    std::vector<int64_t> point_;
+
+    std::vector<Entry> move_;
+    // A step meets each node once, so these have room for all, and are never resized.
+    std::vector<Saved> saved_;
+    Saved* saved_end_ = nullptr;
+    std::vector<int32_t> stale_;
+    std::vector<int32_t*> stale_ends_;  // by level
+    int32_t deepest_stale_ = 0;
+    double gain_ = 0;  // of log weight, in this step
+};
+
+}  // namespace truedraw

@@ -1,0 +1,77 @@
+// Draws a network's choices uniformly, block by block, and stops at the first broken constraint.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "network.hpp"
+#include "proposals.hpp"
+#include "random.hpp"
+
+namespace truedraw {
+
+// Choices that are drawn together.
+struct Block {
+    enum class Kind : int32_t {
+        kSingle,     // one choice takes any of its values
+        kListed,     // the members take a row of `numbers`
+        kByMembers,  // each member in turn takes a class from the pool `numbers`
+        kByClasses,  // each class in turn takes members from each stratum
+    };
+
+    Kind kind;
+    Group group;  // with classes for the last two kinds only
+    // For kByClasses: tables of counts, by class and stratum, with their cumulative chances. The
+    // members are sorted by stratum.
+    std::vector<int64_t> numbers;
+    std::vector<double> chances;
+    std::vector<int64_t> stratum_starts;
+};
+
+class Shuffle {
+  public:
+    // Only the `checked` constraints are tested. A point is kept with chance exp(weights . values -
+    // ceiling). The blocks must have each choice once.
+    Shuffle(const Network& network, std::vector<Block> blocks, const std::vector<uint8_t>& checked,
+            std::vector<double> weights, double ceiling);
+
+    int32_t variables() const { return static_cast<int32_t>(network_.outputs.size()); }
+    // Proposes until `wanted` points are accepted or `most` are proposed.
+    Accepted accept(int64_t most, int64_t wanted, Random& random) const;
+
+  private:
+    // The part of a block that is drawn between two rounds of checks: a member, a class, or all.
+    struct Stage {
+        int32_t block;
+        int32_t part;
+    };
+    // What a sum's literals add up to so far, and the range from which it can still end well.
+    struct Tally {
+        int64_t total;
+        int64_t least;
+        int64_t most;
+    };
+    struct Proposal;
+
+    void schedule();
+    void bound_tallies();
+    bool propose(Proposal& proposal, Random& random) const;
+    bool draw(const Stage& stage, Proposal& proposal, Random& random) const;
+    bool draw_class(const Stage& stage, Proposal& proposal, Random& random) const;
+    bool assign(int32_t node, int64_t value, Proposal& proposal) const;
+    bool compute(int32_t node, Proposal& proposal) const;
+
+    const Network& network_;
+    std::vector<Block> blocks_;
+    std::vector<double> weights_;
+    double ceiling_;
+    Readers readers_;
+    std::vector<Stage> stages_;
+    Lists<int32_t> due_;  // the nodes that can be computed after each stage
+    std::vector<Tally> tallies_;
+    std::vector<int32_t> tallied_;  // the sums that have literals
+    std::vector<int32_t> weighted_;
+    std::vector<int32_t> left_for_output_;
+};
+
+}  // namespace truedraw
