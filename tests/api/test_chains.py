@@ -14,7 +14,8 @@ from benchmarks.sampling import field, heavy_modes
 from truedraw.api import sources
 from truedraw.engine.chain import ensemble, scouts
 from truedraw.engine.chain.landscape import Landscape
-from truedraw.engine.chain.starts import Attempt
+from truedraw.engine.chain.protocol import Attempt
+from truedraw.engine.chain.rivals import Rivals
 
 
 def chain(model, n, **keywords):
@@ -159,7 +160,7 @@ def test_exact_false_is_exact_where_that_is_quick():
 
 def test_exact_false_chooses_for_each_part(monkeypatch):
     started = []
-    monkeypatch.setattr(sources, "Chains", lambda *a: started.append(a[0]) or ensemble.Chains(*a))
+    monkeypatch.setattr(sources, "Rivals", lambda *a: started.append(a[0]) or Rivals(*a))
     A, sums = margins(20, 20)
     model = td.Model.from_arrays(block_diag(A, [[2, 3, 4]]), np.r_[sums, 0], np.r_[sums, 6])
     samples = td.sample(model, 200, seed=0, exact=False)
@@ -219,7 +220,7 @@ def test_the_solver_finds_a_heavy_mode_by_itself(monkeypatch):
 def test_an_unfinished_search_is_no_agreement(monkeypatch):
     monkeypatch.setattr(ensemble.Chains, "patience", 5e8)
     monkeypatch.setattr(scouts.Scouting, "_extremes", lambda *_: ())
-    monkeypatch.setattr(scouts, "quench", lambda _, __, work, *rest: Attempt(None, 0, work))
+    monkeypatch.setattr(Landscape, "mend", lambda *_: Attempt(None, 1e6))
     monkeypatch.setattr(scouts, "point_in", lambda *_: None)
     with pytest.raises(td.LimitError, match=r"may have missed solutions.* values of 'flag0000'"):
         chain(heavy_modes.passwords(40, 30, 1, 1).problem, 10, beta=1)

@@ -23,8 +23,8 @@ def test_badly_scaled_rows_on_unbounded_integers_are_kept_from_highs():
 
 
 def test_a_relative_slack_of_a_billionth_is_noticed(monkeypatch):
-    def loosened(model, cap):
-        return with_capped_objective(model, cap + abs(cap) / 10**9)
+    def loosened(model, cap, optimum):
+        return with_capped_objective(model, cap + abs(cap) / 10**9, optimum)
 
     monkeypatch.setattr(within, "with_capped_objective", loosened)
     assert any(outcome(seed)[1].startswith("MISMATCH") for seed in range(MODELS))

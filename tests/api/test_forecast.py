@@ -1,6 +1,7 @@
 """`forecast`, ln Z by chains, and what a slow or failed call says."""
 
 import importlib
+import itertools
 import math
 import re
 
@@ -10,7 +11,12 @@ from click.testing import CliRunner
 from exact import MODELS, log_weights, log_z
 
 import truedraw as td
+from benchmarks.sampling import field
+from truedraw._limits import Limits
 from truedraw.api import progress, totals
+from truedraw.api.advice import advice
+from truedraw.api.options import Options
+from truedraw.api.progress import Progress
 from truedraw.engine.chain.mass import bennett
 from truedraw.ui.cli.commands import main
 
@@ -115,3 +121,22 @@ def test_the_commands_say_what_they_wrote(tmp_path, monkeypatch):
     assert re.search(r"not exact.*R-hat 1\.0", chained.stderr)
     assert len(chained.stdout.splitlines()) == 1001
     assert " s] " not in run("sample", "--method", "chain", "--no-progress").stderr
+
+
+def test_advice_names_the_users_constraints_and_no_helper(monkeypatch):
+    monkeypatch.setattr("truedraw.api.advice._NAMING_SECONDS", math.inf)
+    cp = pytest.importorskip("cpmpy")
+    table = cp.intvar(0, 4, shape=(20, 5), name="table")
+    full = [cp.Count(one_round, t) == 4 for one_round in table.T for t in range(5)]
+    once = [cp.sum(a == b) <= 1 for a, b in itertools.combinations(table[:9], 2)]
+    sampler = td.Sampler(cp.Model(full, once))
+    said = advice(td.LimitError(), Options(), Progress(1), Limits(), sampler._distribution)
+    assert re.search(r"exact=False.*such as '[<=]= #\d+'", said)
+    assert "helper" not in said
+
+
+def test_advice_offers_no_chains_where_each_move_would_take_an_lp():
+    sampler = td.Sampler(field.unit_commitment(0.5), over="on_*")
+    said = advice(td.LimitError(), Options(), Progress(1), Limits(), sampler._distribution)
+    assert "continuous variables" in said
+    assert "exact=False" not in said

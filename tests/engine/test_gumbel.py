@@ -28,7 +28,8 @@ def steep():
 
 
 def matched(planner):
-    return Matcher(planner.target).refine(LIMITS)
+    matcher = Matcher(planner.target)
+    return matcher.refine(LIMITS) or matcher.refine(LIMITS)
 
 
 def fit(model, plain, search=Search, backend="highs", n=N, way=tilted, truth=None):

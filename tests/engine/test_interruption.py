@@ -26,11 +26,16 @@ class InterruptedTake:
 
 
 @pytest.mark.parametrize(
-    ("kind", "arguments"),
-    [(compilers.TableCompiler, [0]), (compilers.Searcher, [True]), (compilers.Eliminator, [])],
+    ("kind", "arguments", "name"),
+    [
+        (compilers.TableCompiler, [0], "knapsack"),
+        (compilers.Searcher, [True], "knapsack"),
+        (compilers.Eliminator, [], "knapsack"),
+        (compilers.Enumerator, [], "assignment"),
+    ],
 )
-def test_ctrl_c_while_the_graph_is_handed_over(kind, arguments, monkeypatch):
-    model = MODELS["knapsack"]()
+def test_ctrl_c_while_the_graph_is_handed_over(kind, arguments, name, monkeypatch):
+    model = MODELS[name]()
     whole = Whole(model)
     compiler = kind(whole.planner.structure, whole.planner.target, *arguments)
     start = compiler.start

@@ -6,6 +6,7 @@ import pytest
 
 from truedraw._limits import Limits
 from truedraw.engine.refiners import compilers, relaxing
+from truedraw.engine.refiners.shuffling import Shuffler
 from truedraw.engine.refiners.splitting import Splitter
 
 LIMITS = Limits()
@@ -71,6 +72,19 @@ def searched(planner):
 
 def failing_first(planner):
     return finished(compilers.Searcher(planner.structure, planner.target, fail_first=True))
+
+
+def enumerated(planner):
+    """This and the next two give None for a model with no structure."""
+    return finished(compilers.Enumerator(planner.structure, planner.target))
+
+
+def shuffled(planner):
+    return Shuffler(planner.structure, planner.target).refine(LIMITS)
+
+
+def shuffled_with_lists(planner):
+    return finished(Shuffler(planner.structure, planner.target))
 
 
 EXACT_WAYS = [tables, eliminated, searched, failing_first]

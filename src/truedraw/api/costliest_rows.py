@@ -4,9 +4,8 @@ import numpy as np
 
 from truedraw._limits import Limits
 from truedraw.api.distribution import Distribution
-from truedraw.engine.chain.penalties import Penalties
-from truedraw.engine.chain.space import Space
-from truedraw.engine.chain.walker import start_chain
+from truedraw.engine.chain.annealing import UNIT_PENALTIES
+from truedraw.engine.chain.space import RowSpace
 from truedraw.model import Floats
 from truedraw.program.inequalities import row_sums, times
 
@@ -34,7 +33,7 @@ def costliest_rows(
     points = [np.zeros((part.target.program.size, n)) for part in parts]
     for k in np.argsort(seconds)[::-1][:_MOST_PARTS].tolist():
         if parts[k].target.program.A.nnz and seconds[k] >= _NEGLIGIBLE * max(seconds):
-            points[k] = _proposals(Space(parts[k].target, limits), n, rng)
+            points[k] = _proposals(RowSpace(parts[k].target, limits), n, rng)
     rows = np.flatnonzero(row_sums(model.A, ~np.isin(model.A.indices, presolved.known)) == 0)
     A = model.A[rows][:, presolved.known]
     activity = times(A, presolved.restore(presolved.join(points, n)))
@@ -52,9 +51,9 @@ def costliest_rows(
     return list(dict.fromkeys(model.row_names[i] for i in rows[worst]))
 
 
-def _proposals(space: Space, n: int, rng: np.random.Generator) -> Floats:
+def _proposals(space: RowSpace, n: int, rng: np.random.Generator) -> Floats:
     landscape = space.landscape
     points = [landscape.draw_base(rng) for _ in range(n)]
     if landscape.gates:  # a chain computes them as it starts
-        points = [start_chain(landscape, Penalties.linear(1, 1), x, rng).point() for x in points]
+        points = [landscape.chain(UNIT_PENALTIES, x, rng).point() for x in points]
     return space.coordinates.originals(np.array(points, dtype=float).T)

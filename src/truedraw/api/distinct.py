@@ -2,7 +2,8 @@
 
 Independent samples with their repeats left out are those same top points, in order, and are far
 cheaper. When repeats take over, a search of the whole model finds the rest: the order of the points
-not yet seen is independent of the past, so a fresh perturbation may decide it.
+not yet seen is independent of the past, so a fresh perturbation may decide it. That search
+cannot use a shuffle, which has no way to leave out the heavy points.
 """
 
 from collections.abc import Callable, Iterator
@@ -18,6 +19,8 @@ from truedraw.api.distribution import Distribution
 from truedraw.api.options import Options
 from truedraw.engine import totals
 from truedraw.engine.envelopes.protocol import Tally
+from truedraw.engine.envelopes.shuffle import ShuffleEnvelope
+from truedraw.engine.planner import Planner
 
 _DRAWS_A_POINT = 100  # collecting all of n equally likely points takes about n·ln n draws
 _QUICK_WORK = 2e8
@@ -44,8 +47,12 @@ def distinct_blocks(
         return replace(block, values=block.values[fresh], gaps=block.gaps[fresh])
 
     drawn = 0
-    counted = False
-    while len(seen) < n and not options.searches:
+    counted = options.searches
+    searches = None
+    if options.searches:
+        _check_count(n, distribution, limits)
+        searches = options.plan_searches(distribution.whole, n, limits)
+    while len(seen) < n and (searches is None or isinstance(searches.envelope, ShuffleEnvelope)):
         if drawn >= _DRAWS_A_POINT * len(seen) + _SPARE_DRAWS:
             break
         size = max(min(n - len(seen), _BATCH), drawn // 2)
@@ -60,7 +67,9 @@ def distinct_blocks(
     if not counted:
         _check_count(n, distribution, limits)
 
-    searches = options.plan_searches(distribution.whole, n, limits)
+    searches = searches or options.plan_searches(distribution.whole, n, limits)
+    if isinstance(searches.envelope, ShuffleEnvelope):
+        searches = options.plan_searches(Planner(searches.target, shuffles=False), n, limits)
     tally = Tally()
     (top,) = searches.tops(1, n, rng, limits, tally, limits.deadline)
     if len(top.points) < n:

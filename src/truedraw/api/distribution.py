@@ -19,7 +19,7 @@ from truedraw.api.variables import references
 from truedraw.api.within import near_optimal
 from truedraw.backends.conflict import infeasible_error
 from truedraw.engine import totals
-from truedraw.engine.chain.ensemble import Chains
+from truedraw.engine.chain.rivals import Rivals
 from truedraw.engine.planner import Planner
 from truedraw.model import Bools, Floats, Ints, Model
 from truedraw.model.modellers import Reference
@@ -38,7 +38,7 @@ class Distribution:
 
     presolved: Presolved
     parts: list[Planner]
-    chains: dict[Planner, Chains]
+    chains: dict[Planner, Rivals]
     log_weight: Floats
     _shared: float
 
@@ -229,5 +229,7 @@ def _contents(thing: Any) -> Hashable:
     if isinstance(thing, csr_array):
         return thing.shape, *map(_contents, (thing.data, thing.indices, thing.indptr))
     if is_dataclass(thing):
-        return tuple(_contents(getattr(thing, field.name)) for field in fields(thing))
+        return tuple(
+            _contents(getattr(thing, field.name)) for field in fields(thing) if field.compare
+        )
     return thing if isinstance(thing, Hashable) else id(thing)

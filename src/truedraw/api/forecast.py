@@ -18,6 +18,7 @@ from truedraw.api.within import Within
 from truedraw.engine import estimates, totals
 from truedraw.engine.chain.ensemble import CHAINS, Chains
 from truedraw.engine.chain.mass import log_mass, visible
+from truedraw.engine.chain.space import RowSpace
 from truedraw.engine.estimates import Estimate
 from truedraw.engine.planner import Planner
 from truedraw.engine.race import Race
@@ -168,7 +169,7 @@ def _by_envelope(
 
 def _by_chains(target: Target, share: float, rng: np.random.Generator, limits: Limits) -> Estimate:
     """The chains are tuned, but not waited for: their disagreement shows in the error."""
-    chains = Chains(visible(target), rng, limits)
+    chains = Chains(RowSpace(visible(target), limits), rng, limits)
     while not chains.is_tuned and chains.space.spent < share * _TUNING:
         chains.advance(limits)
     if target.extension:

@@ -267,7 +267,8 @@ class Sampler:
         try:
             yield
         except LimitError as error:
-            advised = advice(error, self._options, progress or Progress(0), limits)
+            distribution = vars(self).get("_distribution")  # which preparing the model makes
+            advised = advice(error, self._options, progress or Progress(0), limits, distribution)
             kind = DisagreementError if isinstance(error, DisagreementError) else LimitError
             raise kind(f"{error}, {where()}. {advised}") from None
 

@@ -1,7 +1,7 @@
 """Choose, for each independent part of a model, where its samples come from."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
@@ -15,15 +15,19 @@ from truedraw.api.options import Options
 from truedraw.api.progress import Progress
 from truedraw.engine.chain.draws import ChainDraws
 from truedraw.engine.chain.ensemble import CHAINS, Chains
+from truedraw.engine.chain.rivals import Rivals
 from truedraw.engine.planner import Planner
 from truedraw.presolve.sampled import shown_name
 
 # Exact draws that take no more work than this are used without a look at chains.
 _QUICK_WORK = 1.5e8
 _PROMISING = 8  # times as much, if some proposals have been accepted by then
-_CHAIN_SHARE = 3  # times the work of the exact plan goes to chains, until one of them succeeds
-_HOPEFUL_SHARE = 12  # the same, once only the chains are seen to be on their way
-_GROWTH = 2
+# The chains' work, for each unit of the exact plan's. With the first, the whole takes at most twice
+# as long as exact samples alone. The second is for while only the chains' end is in sight.
+_CHAIN_SHARE, _HOPEFUL_SHARE = 0.75, 8
+_GROWTH = 1.25
+_FORESIGHT = 8  # times the chains' work so far, within which an exact plan's end counts as in sight
+_DRAWING_SHARE = 1 / 3  # of the work of drawing from chains, that an exact plan may take instead
 _IMPATIENT = "the work allowed without a time_limit was spent"
 
 
@@ -54,7 +58,7 @@ class Chooser:
             elif not options.allows_chains or not has_rows(part):
                 chosen.append(part.race(owed, limits))
             elif options.method == "chain":
-                chosen.append(ChainDraws(self.settled(part, self._chains(part, limits), limits)))
+                chosen.append(self._by_chains(part, limits))
             else:
                 chosen.append(self._quicker(part, limits))
             # Each part may use what the envelopes before it have left.
@@ -64,12 +68,21 @@ class Chooser:
 
     def settled(self, part: Planner, chains: Chains, limits: Limits) -> Chains:
         self.progress.follow(chains)
-        with self._naming_variables(part, chains):
+        with self._naming_variables(part, lambda: chains):
             while not chains.settled:
-                if _is_out_of_patience(chains, limits):
+                if limits.deadline == math.inf and chains.space.spent > chains.patience:
                     raise LimitError(_IMPATIENT)
                 chains.advance(limits)
         return chains
+
+    def _by_chains(self, part: Planner, limits: Limits) -> ChainDraws:
+        rivals = self._rivals(part, limits)
+        with self._naming_variables(part, lambda: rivals.best):
+            while not rivals.best.settled:
+                if limits.deadline == math.inf and rivals.is_out_of_patience:
+                    raise LimitError(_IMPATIENT)
+                self._advance(rivals, limits)
+        return ChainDraws(rivals.best)
 
     def _quicker(self, part: Planner, limits: Limits) -> Source:
         """Exact planning and chains take turns, each with more work than before."""
@@ -81,44 +94,49 @@ class Chooser:
             work *= _PROMISING
             if race := part.race_within(owed, work, limits):
                 return race
-        chains = self._chains(part, limits)
-        self.progress.follow(chains)
-        with self._naming_variables(part, chains):
-            while not chains.settle(_CHAIN_SHARE * work, limits):
-                is_hopeful = chains.is_in_sight and not part.status.is_measured
-                if is_hopeful and chains.settle(_HOPEFUL_SHARE * work, limits):
-                    break
-                work *= _GROWTH
-                if race := part.race_within(owed, work, limits):
-                    return race
-                if _is_out_of_patience(chains, limits):
+        rivals = self._rivals(part, limits)
+        with self._naming_variables(part, lambda: rivals.best):
+            while not rivals.best.settled:
+                if limits.deadline == math.inf and rivals.is_out_of_patience:
                     # Slow exact samples are better than none.
                     self.progress.follow(part)
                     with suppress(LimitError):
                         return part.race(owed, limits)
                     raise LimitError(_IMPATIENT)
+                is_exact_near = part.foreseen_work(owed) <= _FORESIGHT * rivals.spent
+                is_hopeful = rivals.best.is_in_sight and not is_exact_near
+                if rivals.spent < work * (_HOPEFUL_SHARE if is_hopeful else _CHAIN_SHARE):
+                    self._advance(rivals, limits)
+                    continue
+                work *= _GROWTH
+                if race := part.race_within(owed, work, limits):
+                    return race
         # Many samples can pay for an exact plan that a few could not.
-        worth = max(owed, CHAINS) * chains.record_work / _CHAIN_SHARE
+        worth = _DRAWING_SHARE * max(owed, CHAINS) * rivals.best.record_work
         race = part.race_within(owed, worth, limits) if worth > work else None
-        return race or ChainDraws(chains)
+        return race or ChainDraws(rivals.best)
 
-    def _chains(self, part: Planner, limits: Limits) -> Chains:
+    def _advance(self, rivals: Rivals, limits: Limits) -> None:
+        self.progress.follow(rivals.best)
+        rivals.advance(limits)
+
+    def _rivals(self, part: Planner, limits: Limits) -> Rivals:
         started = self.distribution.chains
         if part not in started:
-            started[part] = Chains(
-                part.target, np.random.default_rng(self.seeds.spawn(1)[0]), limits
-            )
+            rng = np.random.default_rng(self.seeds.spawn(1)[0])
+            started[part] = Rivals(part.target, part.structure, rng, limits)
         if self.n_jobs != 1:
             from joblib import effective_n_jobs
 
-            started[part].threads = effective_n_jobs(self.n_jobs)
+            started[part].use_threads(effective_n_jobs(self.n_jobs))
         return started[part]
 
     @contextmanager
-    def _naming_variables(self, part: Planner, chains: Chains) -> Iterator[None]:
+    def _naming_variables(self, part: Planner, best: Callable[[], Chains]) -> Iterator[None]:
         try:
             yield
         except LimitError as error:
+            chains = best()
             if chains.agreement is None:
                 raise UnsettledError(f"{error} while {chains.phase}") from None
             whole = self.distribution
@@ -139,7 +157,3 @@ def has_rows(part: Planner) -> bool:
     """Whether a chain would have anything to do. Variables in no row are drawn directly."""
     program = part.target.program
     return bool(program.size and (program.A.nnz or part.target.extension))
-
-
-def _is_out_of_patience(chains: Chains, limits: Limits) -> bool:
-    return limits.deadline == math.inf and chains.space.spent > chains.patience

@@ -15,6 +15,7 @@ from truedraw.api.within import Within
 from truedraw.engine import estimates, totals
 from truedraw.engine.chain.ensemble import Chains
 from truedraw.engine.chain.mass import log_mass, visible
+from truedraw.engine.chain.space import RowSpace
 from truedraw.engine.estimates import Estimate
 from truedraw.engine.planner import Planner
 from truedraw.model import as_model
@@ -106,11 +107,13 @@ def log_partition(
 def _by_chains(
     chooser: Chooser, part: Planner, n: int, rng: np.random.Generator, limits: Limits
 ) -> Estimate:
-    chains = chooser.settled(part, Chains(visible(part.target), rng, limits), limits)
+    chains = chooser.settled(
+        part, Chains(RowSpace(visible(part.target), limits), rng, limits), limits
+    )
     work = n * max(chains.record_work, _LEAST_ANNEALING)
     whole = None
     if part.target.extension and part.target.extension.weight.any():
-        whole = chooser.settled(part, Chains(part.target, rng, limits), limits)
+        whole = chooser.settled(part, Chains(RowSpace(part.target, limits), rng, limits), limits)
     return log_mass(part.target, chains, work, rng, limits, whole)
 
 

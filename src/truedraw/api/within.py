@@ -49,4 +49,4 @@ def near_optimal(model: Model, within: Within, limits: Limits) -> Model:
         gap = relative_gap(within) * abs(optimum + exact(model.objective_constant))
     else:
         gap = exact(within)
-    return with_capped_objective(model, optimum + gap)
+    return with_capped_objective(model, optimum + gap, best.floats())

@@ -7,8 +7,6 @@ that none is better.
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-import numpy as np
-
 from truedraw._errors import LimitError
 from truedraw._limits import Limits
 from truedraw.backends.branching import BranchAndBound, TooWide
@@ -104,7 +102,7 @@ class Mip:
         """The floats nearest to an optimal point with the `fixed` values; None if there is none."""
         if (best := self.vertex(read_form(cost)[0], fixed)) is None:
             return None
-        return _floats(best)
+        return best.floats()
 
     def improve(self, cost: Floats, nodes: int) -> tuple[Floats | None, bool]:
         """The best point that about so many nodes find, and whether they show that none is better.
@@ -121,7 +119,7 @@ class Mip:
         if not is_best and search.best is None:
             with suppress(TooWide):
                 is_best = search.run(nodes)
-        return (_floats(search.best) if search.best else None), is_best
+        return (search.best.floats() if search.best else None), is_best
 
     def vertex(self, cost: Terms, fixed: Mapping[int, int] | None = None) -> Vertex | None:
         """As `minimise`, with exact numbers. No answer depends on earlier calls."""
@@ -134,7 +132,3 @@ class Mip:
     def feasible(self, node_limit: int) -> bool | None:
         """Whether there is a feasible point; None if `node_limit` nodes do not settle that."""
         return is_feasible(self._system, node_limit, self._limits)
-
-
-def _floats(vertex: Vertex) -> Floats:
-    return np.array([value / vertex.denominator for value in vertex.numerators], dtype=float)

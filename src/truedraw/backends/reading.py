@@ -29,16 +29,17 @@ class CappedModel(Model):
 
     capped_row: int
     cap: Fraction
+    optimum: Floats  # a point at which that row is least
 
 
-def with_capped_objective(model: Model, cap: Fraction) -> CappedModel:
+def with_capped_objective(model: Model, cap: Fraction, optimum: Floats) -> CappedModel:
     """The model with one more row: objective·x ≤ cap."""
     given = {field.name: getattr(model, field.name) for field in fields(Model)}
     given["A"] = vstack([model.A, csr_array(model.objective[None])])
     given["row_lower"] = np.append(model.row_lower, -np.inf)
     given["row_upper"] = np.append(model.row_upper, float(cap))
     given["row_names"] = (*model.row_names, "objective")
-    return CappedModel(**given, capped_row=len(model.row_names), cap=cap)
+    return CappedModel(**given, capped_row=len(model.row_names), cap=cap, optimum=optimum)
 
 
 def read_form(coefficients: Floats) -> tuple[Terms, int]:
@@ -57,8 +58,10 @@ def _read_terms(
     for denominator in set(denominators.tolist()):
         scale = math.lcm(scale, denominator)
         if not 0 < scale <= _MOST_SCALE:
-            literal = dict(zip(columns.tolist(), map(Fraction, floats.tolist()), strict=True))
-            return *whole_terms(literal), False
+            ratios = list(map(float.as_integer_ratio, floats.tolist()))
+            scale = max(bottom for _, bottom in ratios)  # they are powers of two
+            wholes = (top * (scale // bottom) for top, bottom in ratios)
+            return dict(zip(columns.tolist(), wholes, strict=True)), scale, False
     entries = zip(columns.tolist(), numerators.tolist(), denominators.tolist(), strict=True)
     return {j: int(top) * (scale // bottom) for j, top, bottom in entries}, scale, True
 

@@ -12,10 +12,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+import numpy as np
+
 from truedraw._errors import LimitError, ModelError
 from truedraw._limits import Limits
 from truedraw.backends.elimination import Singular, solve
 from truedraw.backends.linear import End, Linear, Number, Terms, ratio
+from truedraw.model import Floats
 
 _PIVOTS_A_QUANTITY = 50  # far more than the method needs, even from no basis at all
 
@@ -38,6 +41,9 @@ class Vertex:
 
     def __getitem__(self, variable: int) -> Number:
         return ratio(self.numerators[variable], self.denominator)
+
+    def floats(self) -> Floats:
+        return np.array([value / self.denominator for value in self.numerators], dtype=float)
 
     def value(self, terms: Terms) -> Number:
         return ratio(sum(a * self.numerators[j] for j, a in terms.items()), self.denominator)

@@ -11,12 +11,16 @@ from truedraw.program.extension import Extension
 TABLE_UNIT = 2.5
 SEARCH_UNIT = 7.0
 ELIMINATION_UNIT = 1.5
+ENUMERATION_UNIT = 1.7
 ORDERING_UNIT = 8.0  # of finding a tree decomposition
 
 # Setting up, for each term of the rows.
 SHAPE_TERM = 150.0
 SEARCH_TERM = 150.0
 DEFINITION_TERM = 1000.0
+NETWORK_TERM = 3000.0
+NETWORK_NODE = 1e4  # for each row and each variable
+NETWORK_SETUP = 2e6
 
 WEIGHED_EDGE = 12.0  # one pass over a graph
 
@@ -27,6 +31,7 @@ CACHED_BYTES = 2**23
 SCREENED_WORD = 2.0
 BOX_STEP = 1.5
 MATCHING_STEP = 1.5
+SHUFFLE_STEP = 1.7
 POINT_CELL = 10.0  # each variable of an accepted point, on its way to the user
 
 NUMPY_STEP = 1e5  # a few dozen calls to numpy on small arrays

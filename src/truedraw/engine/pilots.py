@@ -34,9 +34,13 @@ class Trial:
     def proposal_work(self) -> float:
         return 1 + self.work / self.proposed
 
+    def charged_work(self, surcharge: float) -> float:
+        """Of a proposal, with a `surcharge` on each that a Gumbel search has to look at."""
+        return self.proposal_work + (0 if self.envelope.skips_misses else surcharge)
+
     def log_cost(self, surcharge: float) -> float:
         """ln of the work of a sample, plus ln Z, if each proposal cost `surcharge` more."""
-        return self.envelope.log_mass + math.log(self.proposal_work + surcharge)
+        return self.envelope.log_mass + math.log(self.charged_work(surcharge))
 
 
 class Pilots:

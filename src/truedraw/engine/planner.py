@@ -21,6 +21,7 @@ from truedraw.engine.refiners.cutting import Cutter, can_cut
 from truedraw.engine.refiners.matching import Matcher
 from truedraw.engine.refiners.protocol import Refiner
 from truedraw.engine.refiners.relaxing import Relaxer
+from truedraw.engine.refiners.shuffling import Shuffler
 from truedraw.engine.refiners.splitting import Splitter
 from truedraw.engine.schedule import next_in_turn, room_for, turn
 from truedraw.engine.structure import Structure
@@ -46,10 +47,11 @@ class Status:
 
 
 class Planner:
-    """The envelopes of one target."""
+    """The envelopes of one target. Without `shuffles`, a search can split each down to points."""
 
-    def __init__(self, target: Target) -> None:
-        self.structure = Structure(target.program)
+    def __init__(self, target: Target, shuffles: bool = True) -> None:
+        self._shuffles = shuffles
+        self.structure = Structure(target.program, target.describer)
         self._exact: DiagramEnvelope | None = None
         self._compilers = compilers(self.structure, target)
         self._relaxer: Relaxer | None = None
@@ -77,6 +79,7 @@ class Planner:
             *self._compilers,
             self._relaxer,
             Matcher(target),
+            *([Shuffler(self.structure, target)] if self._shuffles else []),
             Splitter(self.structure, target),
         ]
         if can_cut(target):
@@ -119,6 +122,11 @@ class Planner:
             self._step(compiler, limits)
         return self._exact
 
+    def foreseen_work(self, owed: int) -> float:
+        """A guess at the work from here to the samples; inf if no end is in sight."""
+        compiling = (compiler.foreseen_work for compiler in self._exact_compilers)
+        return min(self._finish(owed, 0.0), min(compiling, default=math.inf))
+
     @property
     def can_compile(self) -> bool:
         """Whether more work might yet give a diagram of all the rows."""
@@ -142,7 +150,7 @@ class Planner:
 
     @cached_property
     def feasibility(self) -> Feasibility:
-        return Feasibility(self.target)
+        return Feasibility(self.target, self.structure)
 
     @cached_property
     def _pilots(self) -> Pilots:
@@ -224,8 +232,8 @@ class Planner:
         """The work of drawing the samples now; inf while that is unknown."""
         if not self._trials or self._pilots.hits < _FEWEST_HITS:
             return math.inf
-        race = self._pilots.race(self._best(surcharge))
-        return owed * (race.proposal_work + surcharge) / race.rate
+        best = self._best(surcharge)
+        return owed * best.charged_work(surcharge) / self._pilots.race(best).rate
 
     def _least_finish(self, owed: int, surcharge: float) -> float:
         """The same, under an exact envelope."""

@@ -1,18 +1,52 @@
 """What is known about a program whatever its weights, each fact found when first needed."""
 
+import math
 from functools import cached_property
 
 from truedraw._core import kernels
+from truedraw._limits import Limits
+from truedraw.engine import costs
 from truedraw.engine.envelopes.computed import Computed
 from truedraw.engine.tables.shapes import Layout
 from truedraw.presolve.determined import definitions
+from truedraw.program.network import Describer, Network
 from truedraw.program.program import Program
 from truedraw.program.transient import HasTransients, transient
 
 
 class Structure(HasTransients):
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, describer: Describer | None = None) -> None:
         self.program = program
+        self._describer = describer if program.A.nnz else None
+        self._network: Network | None = None
+        self._has_looked = False
+
+    def network(self, limits: Limits) -> Network | None:
+        if self._describer and not self._has_looked:
+            self._network = self._describer.network(limits)
+            self._has_looked = True
+        return self._network
+
+    @property
+    def has_helpers(self) -> bool:
+        return self._describer is not None and self._describer.has_helpers
+
+    @property
+    def network_work(self) -> float:
+        """Of finding the network; inf if there is none to find."""
+        if self._describer is None:
+            return math.inf
+        if self._has_looked:
+            return costs.NUMPY_STEP
+        size = costs.NETWORK_TERM * self.program.A.nnz + costs.NETWORK_NODE * sum(
+            self.program.A.shape
+        )
+        return costs.NETWORK_SETUP + size
+
+    @property
+    def network_handicap(self) -> float:
+        """Of a refiner that works on it. Rows are a poor stand-in for what needed helpers."""
+        return 0.25 if self.has_helpers else 1.0
 
     @transient
     def rows(self) -> kernels.Rows:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array, issparse
 
 from truedraw._errors import ModelError
+from truedraw.model.definitions import Definitions
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -23,8 +24,8 @@ class Model:
     A missing bound is ±inf. `objective` is always minimised; `maximise` records that the user
     wrote its negative. `over` holds the names that are sampled unless the caller chooses others,
     and None means all. `helpers` maps each variable that samples leave out to the variables, or
-    earlier helpers, that determine it at every feasible point. The arrays are read-only copies of
-    those given.
+    earlier helpers, that determine it at every feasible point. `definitions` say how, where a
+    modeller has told. The arrays are read-only copies of those given.
     """
 
     A: "csr_array[np.float64]"
@@ -42,6 +43,7 @@ class Model:
     maximise: bool = False
     over: tuple[str, ...] | None = None
     helpers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    definitions: Definitions | None = None
 
     def __post_init__(self) -> None:
         A = _matrix(self.A)

@@ -84,7 +84,10 @@ def as_model(problem: Any, limits: Limits = UNLIMITED) -> Model:
     if isinstance(problem, ModelFile):
         return problem.read(limits)
     if modeller := modeller_of(problem):
-        return modeller.read(problem)
+        try:
+            return modeller.read(problem, limits)
+        except LimitError as error:
+            raise LimitError(f"{error} while reading the model. Try a longer time_limit") from None
     raise ModelError(
         "the problem must be a pulp.LpProblem, a model of Pyomo, CP-SAT, CPMpy or gurobipy, a "
         f"truedraw.Model or the path of a model file, not {type(problem).__name__}; for a matrix, "

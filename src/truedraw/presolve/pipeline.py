@@ -15,6 +15,7 @@ from truedraw.presolve.integers import integer_form
 from truedraw.presolve.joints import adds_to_program, links, reduced_joint, split_joint
 from truedraw.presolve.reduce import counted_from, reduce, shift
 from truedraw.presolve.sampled import sampled_columns, shown_name, without_helpers
+from truedraw.presolve.structure.describing import Origin, PartDescriber
 from truedraw.program.extension import Extension
 from truedraw.program.inequalities import times
 from truedraw.program.program import Program
@@ -81,6 +82,8 @@ class Presolved:
             self._parts = components(self._program.A, self._program.upper if bundle else None)
         self._programs = [self._part(*part) for part in limits.checked(self._parts)]
         self._joints = split_joint(self._joint, self._program, self._parts, limits)
+        visible = [variables[variables < self._program.size] for variables, _ in self._parts]
+        self._origin = Origin(model, rest, lower, upper, self._change, visible)
 
     def can_weigh(self, log_weight: Floats) -> bool:
         """False if it puts weight on a variable that was projected out for having none."""
@@ -91,7 +94,7 @@ class Presolved:
         c, constant = self._weights(log_weight)
         targets = []
         parts = zip(limits.checked(self._parts), self._programs, self._joints, strict=True)
-        for (variables, _), program, joint in parts:
+        for part, ((variables, _), program, joint) in enumerate(parts):
             visible, hidden = np.split(c[variables], [program.size])
             extension = Extension(joint, hidden) if joint else None
             if extension and hidden.any() and not extension.determines(limits):
@@ -102,14 +105,16 @@ class Presolved:
                     "that the variables in it do not determine: add them to `over`, or take "
                     "their weight away (beta=0 ignores the objective)"
                 )
-            targets.append(Target(program, visible, extension))
+            describer = PartDescriber(self._origin, part, program)
+            targets.append(Target(program, visible, extension, describer))
         return targets, constant
 
     def whole(self, log_weight: Floats) -> Target:
         """All parts as one target, for what does not decompose, such as the top k points."""
         visible, hidden = np.split(self._weights(log_weight)[0], [self._program.size])
         extension = Extension(self._joint, hidden) if self._joint else None
-        return Target(self._program, visible, extension)
+        origin = replace(self._origin, variables=[np.arange(self._program.size)])
+        return Target(self._program, visible, extension, PartDescriber(origin, 0, self._program))
 
     def join(self, points: list[Floats], n: int) -> Floats:
         """Points of `whole` from those of the parts. A point is a column."""

@@ -72,6 +72,10 @@ class Extension(HasTransients):
         joint = self._joint
         return None if joint.rows or joint.lower or self.weight.any() else joint.program
 
+    @property
+    def has_continuous(self) -> bool:
+        return not self._joint.integer.all()
+
     @cached_property
     def entries(self) -> int:
         """The number of coefficients in its rows."""

@@ -1,12 +1,13 @@
 """The distribution that the engine draws from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from truedraw._errors import InfeasibleError, ModelError
 from truedraw._limits import Limits
 from truedraw.backends.linear import System
 from truedraw.model import Floats
 from truedraw.program.extension import Extension
+from truedraw.program.network import Describer
 from truedraw.program.program import Program
 
 _MOST_NATS = 1e12  # beyond this, float64 no longer tells the weights of neighbouring points apart
@@ -19,6 +20,7 @@ class Target:
     program: Program
     c: Floats
     extension: Extension | None = None
+    describer: Describer | None = field(default=None, compare=False)
 
     def system(self, limits: Limits) -> System:
         """All its rows, for the exact solvers. The program's variables come first."""

@@ -9,9 +9,8 @@ from scipy import stats
 from scipy.sparse import csr_array
 
 from truedraw._limits import Limits
-from truedraw.engine.chain.landscape import Landscape
+from truedraw.engine.chain.landscape import FOCUS, Landscape
 from truedraw.engine.chain.penalties import Penalties
-from truedraw.engine.chain.walker import FOCUS, start_chain
 from truedraw.program.program import Program
 
 INF = np.inf
@@ -114,7 +113,7 @@ def fit(observed, expected):
 
 def kernel(chain):
     start = np.array(chain.points[0])
-    return start_chain(chain.landscape, PENALTIES, start, np.random.default_rng(1))
+    return chain.landscape.chain(PENALTIES, start, np.random.default_rng(1))
 
 
 @pytest.mark.parametrize("name", PROGRAMS)

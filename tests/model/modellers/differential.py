@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from forced import check_networks
+
 import truedraw as td
 
 BETA = 0.125
@@ -55,4 +57,6 @@ def compare(case):
         log_z = td.log_partition(case.problem, over=over, beta=BETA, method="compile").value
         if not math.isclose(log_z, expected, abs_tol=1e-6):
             raise MismatchError(f"ln Z is {log_z}, and should be {expected}")
+    # On models this small, the planner would seldom get as far as the network.
+    check_networks(case.problem, over=over)
     return disputed

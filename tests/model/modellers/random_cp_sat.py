@@ -15,6 +15,7 @@ class Parts:
         self.rng = rng
         self.model = model = cp_model.CpModel()
         self.booleans = [model.new_bool_var(name) for name in "pq"]
+        self.arc_booleans = []
         self.integers = [model.new_int_var_from_domain(self.domain(), name) for name in "xy"]
         most = 36 if rng.random() < 0.05 else rng.randint(1, 3)
         self.natural = model.new_int_var(0, most, "n")
@@ -70,6 +71,24 @@ class Parts:
     def intervals(self, size):
         tasks = [self.interval() for _ in range(size)]
         return self.rng.choices(tasks, k=size) if self.rng.random() < 0.1 else tasks
+
+    def arcs(self):
+        """Some cycles, and further arcs, which may repeat one or let a stop be skipped."""
+        rng, size = self.rng, self.rng.choice([1, 2, 3, 3, 4, 4, 5])
+        stops = range(size) if rng.random() < 0.8 else rng.sample(range(7), size)
+        tour = rng.sample(stops, size)
+        pairs = list(zip(tour, tour[1:] + tour[:1], strict=True))
+        pairs += [(rng.choice(stops), rng.choice(stops)) for _ in range(rng.randint(0, 2 * size))]
+        pairs += [(head, tail) for tail, head in pairs[:size] if rng.random() < 0.5]
+        pairs += [(stop, stop) for stop in stops if rng.random() < 0.2]
+        return [(*pair, self.arc_literal()) for pair in rng.sample(pairs, len(pairs))]
+
+    def arc_literal(self):
+        """Few are new, so that the solutions stay few."""
+        if len(self.arc_booleans) >= 8 or self.rng.random() < 0.15:
+            return self.rng.choice([*self.literals(3), *self.arc_booleans[:2]])
+        self.arc_booleans.append(new := self.model.new_bool_var(f"a{len(self.arc_booleans)}"))
+        return self.rng.choice([new, new, ~new])
 
     def table(self):
         width = self.rng.randint(1, 3)
@@ -135,21 +154,27 @@ CONSTRAINTS = {
     "no_overlap_2d": no_overlap_2d,
     "cumulative": cumulative,
 }
+# CP-SAT can abort on one that is enforced, so `enforced_circuit` has those.
+CIRCUITS = {
+    "circuit": lambda m, p: m.add_circuit(p.arcs()),
+    "multiple_circuit": lambda m, p: m.add_multiple_circuit(p.arcs()),
+}
 
 
 def random_case(seed):
     rng = random.Random(seed)
     while True:
         parts = Parts(rng)
-        model, kinds = parts.model, list(CONSTRAINTS.values())
+        model, kinds = parts.model, [*CONSTRAINTS.values(), *CIRCUITS.values()]
         for add in [kinds[seed % len(kinds)], *rng.sample(kinds, rng.choice([0, 0, 1, 2]))]:
-            add(model, parts).only_enforce_if(parts.literals(rng.choice([0, 0, 1, 1, 2])))
+            conditions = 0 if add in CIRCUITS.values() else rng.choice([0, 0, 1, 1, 2])
+            add(model, parts).only_enforce_if(parts.literals(conditions))
         if rng.random() < 0.1:
             model.add_assumption(rng.choice([parts.booleans[0], ~parts.booleans[1]]))
         if not model.validate():
             break
 
-    variables = [*parts.booleans, *parts.integers]
+    variables = [*parts.booleans, *parts.integers, *parts.arc_booleans]
     gains = dict.fromkeys(listed(model, variables))
     ask = partial(verdicts, model.clone(), variables)
     if rng.random() < 0.3:
@@ -160,6 +185,22 @@ def random_case(seed):
         for point in gains:
             gains[point] = sign * (offset + sum(a * x for a, x in zip(costs, point, strict=True)))
     return Case(model, variables, gains, " ".join(str(model.proto).split()), verdicts=ask)
+
+
+def enforced_circuit(seed):
+    """Its solutions are the plain circuit's where p holds, and all points where it does not."""
+    parts = Parts(random.Random(seed))
+    model, p = parts.model, parts.booleans[0]
+    constraint = list(CIRCUITS.values())[seed % len(CIRCUITS)](model, parts)
+    if model.validate():
+        return None
+    variables = [*parts.booleans, *parts.arc_booleans]
+    found = {point for point in listed(model, variables) if point[0]}
+    found |= set(itertools.product([0], *[[0, 1]] * (len(variables) - 1)))
+    constraint.only_enforce_if(p)
+    if model.validate():
+        return None
+    return Case(model, variables, dict.fromkeys(found), str(model.proto), has_others=True)
 
 
 def plain_solver():

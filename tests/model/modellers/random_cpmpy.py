@@ -111,6 +111,16 @@ def regular(p):
     return cp.Regular(items, moves, "a", p.rng.sample("abc", p.rng.randint(0, 3)))
 
 
+def circuit(p):
+    """Offsets, so that the narrow variables can reach a cycle."""
+    size = p.rng.randint(2, 4)
+    items = [p.rng.choice([p.operand(), p.rng.choice(p.integers)]) for _ in range(size)]
+    items = [item + p.rng.choice([0, 0, 1, 2]) for item in items]
+    if p.rng.random() < 0.3:
+        items[p.rng.randrange(size)] = p.rng.randrange(size)
+    return cp.Circuit(items)
+
+
 def optional_cumulative(p):
     capacity, presence = p.number(), p.conditions()
     # With every task absent, `value()` may look at no moment, and so pass a negative capacity.
@@ -161,6 +171,7 @@ CONSTRAINTS = {
     "short_table": lambda p: cp.ShortTable(p.numbers(), p.starred_rows()),
     "negative_table": lambda p: cp.NegativeTable(p.numbers(), p.rows()),
     "regular": regular,
+    "circuit": circuit,
     "inverse": lambda p: cp.Inverse(p.numbers(), p.numbers()),
     "increasing": lambda p: cp.Increasing(p.numbers(0)),
     "decreasing": lambda p: cp.Decreasing(p.numbers(0)),

@@ -156,9 +156,8 @@ def test_the_objective_keeps_its_sense_and_offset(factor):
 
 def test_what_cannot_be_read_is_named():
     model = cp_model.CpModel()
-    arcs = [(i, j, model.new_bool_var("")) for i, j in itertools.permutations(range(3), 2)]
-    model.add_multiple_circuit(arcs).with_name("vans")
-    with pytest.raises(td.ModelError, match="vans: CP-SAT's routes constraint is not supported"):
+    model.add_reservoir_constraint([model.new_int_var(0, 2, "")], [1], 0, 1).with_name("tank")
+    with pytest.raises(td.ModelError, match="tank: CP-SAT's reservoir constraint is not supported"):
         td.count(model)
     model.new_int_var(3, 2, "empty")
     with pytest.raises(td.ModelError, match="invalid"):

@@ -43,3 +43,13 @@ def test_random_models_mean_what_their_library_says(name):
     assert not mismatches, "\n\n".join(mismatches[:10])
     assert len(contradictions) <= 1 + len(seeds) // 100
     assert feasible >= len(seeds) // 3
+
+
+def test_circuits_under_a_condition():
+    pytest.importorskip("ortools.sat.python.cp_model")
+    generator = importlib.import_module("random_cp_sat")
+    seeds = range(int(os.environ.get("TRUEDRAW_MODELS", 120)) // 10)
+    cases = [case for case in map(generator.enforced_circuit, seeds) if case]
+    assert len(cases) >= len(seeds) // 4
+    for case in cases:
+        assert not compare(case), case.text

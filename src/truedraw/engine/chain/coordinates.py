@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array, vstack
 
 from truedraw._limits import Limits
-from truedraw.model import Floats
+from truedraw.model import Floats, Ints
 from truedraw.program.inequalities import Matrix, row_sums, times
 from truedraw.program.program import Program, Substitution
 from truedraw.program.scaling import LARGEST
@@ -39,6 +39,10 @@ class Coordinates:
 
     def from_originals(self, points: Floats) -> Floats:
         return times(self.inverse.matrix, points) + self.inverse.offset[:, None]
+
+    def sources(self, variables: Ints) -> Ints:
+        moved = abs(self.change.matrix[:, variables])
+        return np.asarray(moved.argmax(axis=0)) if len(variables) else variables
 
 
 def free_coordinates(program: Program, limits: Limits) -> Coordinates:

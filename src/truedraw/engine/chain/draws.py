@@ -36,7 +36,7 @@ class ChainDraws:
 
     def __init__(self, chains: Chains) -> None:
         self._chains = chains
-        self._waiting = np.empty((0, chains.space.landscape.program.size), dtype=np.int64)
+        self._waiting = np.empty((0, len(chains.space.moves.upper)), dtype=np.int64)
         self.work = chains.record_work
 
     @property

@@ -15,8 +15,8 @@ from truedraw._errors import LimitError
 from truedraw._limits import Limits
 from truedraw.engine.chain.agreement import MOST_RHAT, NAMED, RECORDS, Agreement, Trace
 from truedraw.engine.chain.heights import best_height
-from truedraw.engine.chain.landscape import Landscape
 from truedraw.engine.chain.penalties import Penalties, is_flat
+from truedraw.engine.chain.protocol import Moves
 from truedraw.engine.chain.repeats import Repeats
 from truedraw.engine.chain.scouts import Scouting
 from truedraw.engine.chain.space import AnyWalker, Space
@@ -24,7 +24,6 @@ from truedraw.engine.chain.starts import Starts
 from truedraw.engine.chain.walker import NEVER, Orders, Stretch
 from truedraw.model import Ints
 from truedraw.program.inequalities import Matrix
-from truedraw.program.target import Target
 
 CHAINS = 8
 HEIGHT = 8  # of the table of penalties, at first
@@ -35,7 +34,6 @@ _ROUND_GROWTH = 1.3
 _ROUNDS_A_DOUBLING = 3  # of the work so far; the penalties are tuned after each
 _SAMPLE_CORRELATION = 0.02  # of the slowest statistic, between one chain's successive samples
 _MOST_SAMPLE_CORRELATION = 0.2  # above what chance gives, so that samples are thinned further
-_ROWS_WATCHED = 256
 _LOST = 200  # times the expected work, after which a chain is not coming back
 _LEAST_PATIENCE = 1e10
 _PATIENT_SWEEPS = 5e4
@@ -58,10 +56,11 @@ class Chains:
     `correlation` is that of the slowest statistic, between one chain's successive samples.
     """
 
-    def __init__(self, target: Target, rng: np.random.Generator, limits: Limits) -> None:
-        if (needed := Trace.nbytes(CHAINS, target.program.upper)) > limits.memory:
+    def __init__(self, space: Space, rng: np.random.Generator, limits: Limits) -> None:
+        moves = space.moves
+        if (needed := Trace.nbytes(CHAINS, moves.upper)) > limits.memory:
             raise LimitError(f"comparing chains takes {needed:,} bytes, more than memory_limit")
-        self.space = Space(target, limits)
+        self.space = space
         self.walkers: list[AnyWalker] = []
         self.penalties = Penalties.linear(1, HEIGHT)
         self.agreement: Agreement | None = None
@@ -70,16 +69,15 @@ class Chains:
         self.correlation = 1.0
         self.threads = 1
 
-        landscape = self.space.landscape
         self._rng = rng
         self._starts = Starts(self.space)
         self._scouting: Scouting | None = None
         self._tuning_rounds = 0
         self._height_is_open = not self.space.hidden
-        self._forms = _forms(landscape)
+        self._forms = _forms(moves)
         self._repeats = Repeats()
-        self._trace = Trace(CHAINS, landscape.program.upper)
-        self._spacing = _LEAST_SPACING + len(landscape.free) // _RECORDS_A_SWEEP
+        self._trace = Trace(CHAINS, moves.upper)
+        self._spacing = _LEAST_SPACING + len(moves.free) // _RECORDS_A_SWEEP
         self._step_work = math.inf  # of a feasible step, with the infeasible ones that lead to it
         self._stride = 1  # samples of a chain between records, once settled
         self._rounds = 0  # of samples, one from each chain
@@ -110,7 +108,7 @@ class Chains:
     @property
     def patience(self) -> float:
         """The work after which chains that do not agree are given up, if no time limit is set."""
-        patience = _LEAST_PATIENCE + _PATIENT_SWEEPS * self.space.landscape.sweep_work
+        patience = _LEAST_PATIENCE + _PATIENT_SWEEPS * self.space.moves.sweep_work
         return patience * (_HOPE if self.is_in_sight else 1)
 
     @property
@@ -124,8 +122,7 @@ class Chains:
         if self.agreement is None:
             return np.zeros(0, dtype=np.int64)
         variables = self._scouting.unchanged if self._scouting else self.agreement.slowest
-        moved = self.space.coordinates.change.matrix[:, variables[:NAMED]]
-        return np.asarray(abs(moved).argmax(axis=0)) if len(variables) else variables
+        return self.space.coordinates.sources(variables[:NAMED])
 
     def settle(self, work: float, limits: Limits) -> bool:
         """Go on until the chains agree, or have spent about `work` in all."""
@@ -168,11 +165,10 @@ class Chains:
     def walk(
         self, penalties: Penalties, orders: list[Orders], rng: np.random.Generator, limits: Limits
     ) -> list[Stretch]:
-        landscape = self.space.landscape
         rngs = map(np.random.default_rng, rng.integers(2**63, size=(CHAINS, 2)))
 
         def walk(walker: AnyWalker, own: Orders, rng: np.random.Generator) -> Stretch:
-            return walker.walk(landscape, penalties, own, rng, limits)
+            return walker.walk(self.space.moves, penalties, own, rng, limits)
 
         # What is learnt about hidden variables depends on the order of the questions.
         if self.threads == 1 or self.space.hidden:
@@ -189,7 +185,7 @@ class Chains:
             self.penalties = Penalties.linear(self._starts.slope, HEIGHT)
 
     def _tune(self, limits: Limits) -> None:
-        budget = _LEAST_ROUND + self.space.landscape.sweep_work
+        budget = _LEAST_ROUND + self.space.moves.sweep_work
         budget *= _ROUND_GROWTH**self._tuning_rounds
         stretches = self.walk(
             self.penalties, [Orders(NEVER, 1, budget)] * CHAINS, self._rng, limits
@@ -258,7 +254,7 @@ class Chains:
 
     def _scout_record(self, limits: Limits, scout: AnyWalker) -> Ints:
         orders = Orders(self._spacing, 1, _SCOUT_PATIENCE * self.record_work)
-        stretch = scout.walk(self.space.landscape, self.penalties, orders, self._rng, limits)
+        stretch = scout.walk(self.space.moves, self.penalties, orders, self._rng, limits)
         self.space.spent += stretch.work
         return stretch.points
 
@@ -294,12 +290,9 @@ def _histogram(stretches: list[Stretch]) -> Ints:
     return histogram
 
 
-def _forms(landscape: Landscape) -> Matrix:
+def _forms(moves: Moves) -> Matrix:
     """Sums that can drift while no single variable shows it: the weight, the total, long rows."""
-    program = landscape.program
-    lengths = np.diff(program.A.indptr) * (program.row_lower < program.row_upper)
-    longest = np.argsort(-lengths, kind="stable")[: min(_ROWS_WATCHED, np.count_nonzero(lengths))]
     # Whole numbers, so that rounding errors cannot look like a difference between chains.
-    weight = np.rint(landscape.c * _WEIGHT_LEVELS / (np.abs(landscape.c).max() or 1))
-    totals = csr_array(np.array([weight, np.ones(program.size)]))
-    return vstack([totals, program.A[longest]], format="csr")
+    weight = np.rint(moves.c * _WEIGHT_LEVELS / (np.abs(moves.c).max() or 1))
+    totals = csr_array(np.array([weight, np.ones(len(weight))]))
+    return vstack([totals, moves.long_sums], format="csr")

@@ -12,9 +12,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from truedraw._limits import Limits
-from truedraw.engine.chain.coordinates import Coordinates
-from truedraw.engine.chain.landscape import Landscape
 from truedraw.engine.chain.penalties import Penalties
+from truedraw.engine.chain.protocol import Moves, PointMap
 from truedraw.engine.chain.walker import Orders, Stretch, Walker
 from truedraw.model import Ints
 from truedraw.program.extension import Extension
@@ -29,7 +28,7 @@ _MOST_CHANGE = 4  # of the length of a leap, as a factor, in one round of tuning
 class Hidden:
     """What all chains share: the extension, and the length of a leap in feasible steps."""
 
-    def __init__(self, extension: Extension, coordinates: Coordinates) -> None:
+    def __init__(self, extension: Extension, coordinates: PointMap) -> None:
         self._extension = extension
         self._coordinates = coordinates
         self.has_weight = bool(extension.weight.any())
@@ -72,7 +71,7 @@ class HiddenWalker:
 
     def walk(
         self,
-        landscape: Landscape,
+        moves: Moves,
         penalties: Penalties,
         orders: Orders,
         rng: np.random.Generator,
@@ -86,7 +85,7 @@ class HiddenWalker:
             # Lengths vary, so that a corner that only short leaps can leave is no trap.
             self._leap = self._leap or 1 + int(rng.integers(2 * self.hidden.leap))
             leap = Orders(self._leap, 1, orders.budget - work)
-            stretch = self._leaper.walk(landscape, penalties, leap, rng, limits)
+            stretch = self._leaper.walk(moves, penalties, leap, rng, limits)
             histogram += stretch.histogram
             work += stretch.work + _LEAP_WORK
             if not len(stretch.points):

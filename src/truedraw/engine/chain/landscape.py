@@ -13,13 +13,20 @@ from scipy.sparse import csr_array, kron
 
 from truedraw._core import kernels
 from truedraw._limits import Limits
+from truedraw.engine.chain.annealing import COLD_SLOPES, SLOPES, UNIT_PENALTIES, cool
+from truedraw.engine.chain.penalties import Penalties
+from truedraw.engine.chain.protocol import Attempt, Change
 from truedraw.engine.envelopes import geometric
+from truedraw.engine.envelopes.protocol import kernel_seed
 from truedraw.engine.envelopes.tilt import tilt_product
 from truedraw.model import Floats, Ints
 from truedraw.presolve.determined import Definition, definitions
-from truedraw.program.inequalities import Inequalities, Matrix, row_sums, with_data
+from truedraw.program.inequalities import Inequalities, Matrix, entry_rows, row_sums, with_data
 from truedraw.program.program import Program
 
+FOCUS = 0.8  # of proposals come from a broken row; the rest open new breaches
+_NO_VARIABLE = -1
+_ROWS_WATCHED = 256
 _TILT_SLACK = 0.25  # given to inequalities, or one that is always tight would be priced at infinity
 _STEPS_A_SPREAD = 4  # a wide variable's typical step is its spread over this
 _MOST_UNITS = 2.0**30  # in a row's range, so that breaches add up without overflow
@@ -65,8 +72,25 @@ class Landscape:
         return np.setdiff1d(np.arange(self.program.size), list(self.gates))
 
     @property
+    def upper(self) -> Floats:
+        return self.program.upper
+
+    @property
+    def switches(self) -> Ints:
+        """By the breach that changing each can cause."""
+        A = self.program.A
+        leverage = np.bincount(A.indices, np.abs(A.data) / self.units[entry_rows(A)], A.shape[1])
+        return np.argsort(-leverage, kind="stable")
+
+    @property
+    def long_sums(self) -> Matrix:
+        program = self.program
+        lengths = np.diff(program.A.indptr) * (program.row_lower < program.row_upper)
+        longest = np.argsort(-lengths, kind="stable")
+        return program.A[longest[: min(_ROWS_WATCHED, np.count_nonzero(lengths))]]
+
+    @property
     def sweep_work(self) -> float:
-        """About the work of a step for each variable."""
         return float(_VARIABLE_WORK * self.program.size + _TERM_WORK * self.program.A.nnz)
 
     @cached_property
@@ -78,6 +102,46 @@ class Landscape:
         """A draw from the product measure. A chain computes its gates."""
         upper = self.program.upper
         return geometric.draw(self.base, 0 * upper, upper, rng).astype(np.int64)
+
+    def draw_uniform(self, rng: np.random.Generator) -> Ints:
+        return rng.integers(self.upper.astype(np.int64), endpoint=True)
+
+    def chain(
+        self, penalties: Penalties, point: Ints, rng: np.random.Generator, held: int = _NO_VARIABLE
+    ) -> kernels.MarkovChain:
+        """The variable `held` keeps its value."""
+        return kernels.Chain(
+            self.kernel,
+            self.c,
+            self.base,
+            self.prices,
+            penalties.table,
+            penalties.tail_slope,
+            FOCUS,
+            point,
+            kernel_seed(rng),
+            held,
+        )
+
+    def attempt(self, work: float, rng: np.random.Generator, limits: Limits) -> Attempt:
+        chain = self.unweighted().chain(UNIT_PENALTIES, self.draw_base(rng), rng)
+        return cool(chain, SLOPES, work, limits)
+
+    def mend(
+        self,
+        point: Ints,
+        change: Change | None,
+        work: float,
+        rng: np.random.Generator,
+        limits: Limits,
+    ) -> Attempt:
+        held = _NO_VARIABLE
+        if change:
+            held = change.variable
+            point = point.copy()
+            point[held] = change.value + change.direction
+        chain = self.unweighted().chain(UNIT_PENALTIES, point, rng, held)
+        return cool(chain, COLD_SLOPES, work, limits)
 
     @cached_property
     def kernel(self) -> kernels.Landscape:

@@ -15,7 +15,10 @@ from truedraw._limits import Limits
 from truedraw.engine.chain.draws import ChainDraws
 from truedraw.engine.chain.ensemble import CHAINS, Chains
 from truedraw.engine.chain.hidden import QUESTION_WORK
-from truedraw.engine.chain.walker import NEVER, SLICE_WORK, Orders, start_chain
+from truedraw.engine.chain.landscape import Landscape
+from truedraw.engine.chain.penalties import Penalties
+from truedraw.engine.chain.space import RowSpace
+from truedraw.engine.chain.walker import NEVER, SLICE_WORK, Orders
 from truedraw.engine.envelopes.protocol import Tally
 from truedraw.engine.estimates import Estimate
 from truedraw.model import Floats, Ints
@@ -45,13 +48,12 @@ def log_mass(
     limits: Limits,
     whole: Chains | None = None,
 ) -> Estimate:
-    """ln Z, from tuned chains on `visible(target)`. With hidden variables they must be settled.
+    """ln Z, from tuned chains in the `RowSpace` of `visible(target)`.
 
-    They are blind to the hidden variables' weights, so those need settled chains on the `whole`
-    target too.
+    With hidden variables they must be settled. They are blind to those variables' weights, which
+    need settled chains on the `whole` target too.
     """
-    shift = Estimate(float(target.c @ chains.space.coordinates.change.offset), 0)
-    estimate = shift + _annealed(chains, work, rng, limits)
+    estimate = _annealed(chains, work, rng, limits)
     if not (extension := target.extension):
         return estimate
     n = max(_FEWEST_TRIALS, int(work / (chains.record_work + QUESTION_WORK)))
@@ -69,7 +71,9 @@ def log_mass(
 
 
 def _annealed(chains: Chains, work: float, rng: np.random.Generator, limits: Limits) -> Estimate:
-    annealer = _Annealer(chains, rng, limits)
+    space = chains.space
+    assert isinstance(space, RowSpace)
+    annealer = _Annealer(space.landscape, chains.penalties, rng, limits)
     watch = [Orders(NEVER, 1, _WATCH_SHARE * work / (CHAINS * (_ROUNDS + 1)))] * CHAINS
     # Chains stand at feasible points after sampling, so their first stretch is not counted.
     first = chains.walk(chains.penalties, watch, rng, limits)
@@ -85,7 +89,7 @@ def _annealed(chains: Chains, work: float, rng: np.random.Generator, limits: Lim
         for walker in chains.walkers:
             forward.append(annealer.log_weight(annealer.landscape.draw_base(rng), blends, each))
             backward.append(-annealer.log_weight(walker.point, blends[::-1], each))
-    base = Estimate(annealer.landscape.log_base_mass, 0)
+    base = Estimate(space.log_shift + space.landscape.log_base_mass, 0)
     return base + bennett(np.array(forward), np.array(backward)) + _feasible(np.array(histograms))
 
 
@@ -133,9 +137,11 @@ def _feasible(histograms: Ints) -> Estimate:
 
 
 class _Annealer:
-    def __init__(self, chains: Chains, rng: np.random.Generator, limits: Limits) -> None:
-        self.landscape = chains.space.landscape
-        self._penalties = chains.penalties
+    def __init__(
+        self, landscape: Landscape, penalties: Penalties, rng: np.random.Generator, limits: Limits
+    ) -> None:
+        self.landscape = landscape
+        self._penalties = penalties
         self._rng = rng
         self._limits = limits
 
@@ -158,7 +164,7 @@ class _Annealer:
         return float(np.diff(blends) @ self._potentials(point, blends, each)[1:])
 
     def _potentials(self, point: Ints, blends: Floats, each: int) -> Floats:
-        chain = start_chain(self.landscape, self._penalties, point, self._rng)
+        chain = self.landscape.chain(self._penalties, point, self._rng)
         pieces = []
         done = 0
         size = 1

@@ -10,18 +10,17 @@ The search ends only when every such variable has been changed, or is proved to 
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from truedraw._errors import InfeasibleError
 from truedraw._limits import Limits
 from truedraw.engine.chain.agreement import Habitat
+from truedraw.engine.chain.annealing import heavy_point
+from truedraw.engine.chain.protocol import Change
 from truedraw.engine.chain.solver import Halfspace, heaviest_points, point_in, solver_work
 from truedraw.engine.chain.space import AnyWalker, Space
-from truedraw.engine.chain.starts import heavy_point, quench
-from truedraw.model import Floats, Ints
-from truedraw.program.inequalities import entry_rows
+from truedraw.model import Ints
 
 _ANNEALED_SCOUTS = 3
 _RECORDS = 16  # within which a scout must come back
@@ -30,14 +29,6 @@ _FIRST_NODES = 50
 
 # Walks a scout on, and gives its record in a row, or no row if it is lost.
 NextRecord = Callable[[AnyWalker], Ints]
-
-
-class _Change(NamedTuple):
-    """A variable has always had this value, and might go past it in this direction."""
-
-    variable: int
-    value: int
-    direction: int
 
 
 class Scouting:
@@ -51,7 +42,8 @@ class Scouting:
         self._nodes = _FIRST_NODES
         self._has_seen_extremes = False
         self._open = deque(_changes(space, habitat))
-        self._failures = 0  # of mending, since the solver was last asked
+        self._failures = 0  # of mending, with this much work
+        self._wasted = 0.0  # on those, since the solver was last asked
 
     @property
     def is_done(self) -> bool:
@@ -68,7 +60,7 @@ class Scouting:
         """A stray, if this step finds one."""
         if not self._has_seen_extremes:
             starts = self._extremes(rng, limits)
-        elif self._is_solvers_turn:
+        elif self._wasted >= solver_work(self._space, self._nodes):
             starts = self._solved(rng, limits)
         else:
             starts = self._mended(rng, limits)
@@ -94,22 +86,17 @@ class Scouting:
 
     def _extremes(self, rng: np.random.Generator, limits: Limits) -> Iterator[Ints]:
         space = self._space
-        landscape = space.landscape
-        top = landscape.program.upper.astype(np.int64)
+        moves = space.moves
+        top = moves.upper.astype(np.int64)
         corners = [0 * top, top]
-        if landscape.c.any():
-            corners += [heavy_point(landscape, rng, limits) for _ in range(_ANNEALED_SCOUTS)]
+        if moves.c.any():
+            corners += [heavy_point(moves, rng, limits) for _ in range(_ANNEALED_SCOUTS)]
         for corner in corners:
-            attempt = quench(landscape, corner, self._work, rng, limits)
+            attempt = moves.mend(corner, None, self._work, rng, limits)
             space.spent += attempt.work
             if attempt.point is not None:
                 yield attempt.point
         yield from heaviest_points(space, self._habitat, limits)
-
-    @property
-    def _is_solvers_turn(self) -> bool:
-        wasted = self._failures * self._work
-        return self._failures >= len(self._open) or wasted >= solver_work(self._space, self._nodes)
 
     def _mended(self, rng: np.random.Generator, limits: Limits) -> Iterator[Ints]:
         """A chain's point with the next few changes made, and the rows that they break mended."""
@@ -119,21 +106,32 @@ class Scouting:
         for _ in range(min(len(self._open), _CHANGES_A_SCOUT)):
             change = self._open[0]
             self._open.rotate(-1)
-            broken = point.copy()
-            broken[change.variable] = change.value + change.direction
-            attempt = quench(space.landscape, broken, self._work, rng, limits, change.variable)
+            try:
+                attempt = space.moves.mend(point, change, self._work, rng, limits)
+            except InfeasibleError:
+                self._open.pop()
+                space.spent += space.moves.sweep_work
+                break
             space.spent += attempt.work
             if attempt.point is None or not space.walker(attempt.point, limits):
-                self._failures += 1
+                self._note_failure(attempt.work)
                 break
             point = attempt.point
             is_changed = True
         if is_changed:
             yield point
 
+    def _note_failure(self, work: float) -> None:
+        """Once every open change has had its turn, each gets twice the work."""
+        self._wasted += max(work, self._work)
+        self._failures += 1
+        if self._failures >= len(self._open):
+            self._failures = 0
+            self._work *= 2
+
     def _solved(self, rng: np.random.Generator, limits: Limits) -> Iterator[Ints]:
         """A point with any open change made. If there is none, those changes are closed."""
-        upper = self._space.landscape.program.upper
+        upper = self._space.moves.upper
         # A variable at a bound can only move away from it, so the sum of many shows any change.
         at_bound = [change for change in self._open if change.value in (0, upper[change.variable])]
         asked = at_bound or [self._open[0]]
@@ -147,32 +145,22 @@ class Scouting:
             impossible = set(asked)
             self._open = deque(change for change in self._open if change not in impossible)
             return
-        self._failures = 0
+        self._wasted = 0.0
         if point is None:
             self._nodes *= 2
-            self._work *= 2
         else:
             yield point
 
 
-def _is_made(change: _Change, point: Ints) -> bool:
+def _is_made(change: Change, point: Ints) -> bool:
     return bool((point[change.variable] - change.value) * change.direction > 0)
 
 
-def _changes(space: Space, habitat: Habitat) -> Iterator[_Change]:
-    """Those of the variables with the most leverage first."""
-    upper = space.landscape.program.upper
-    order = np.argsort(-_leverage(space)[habitat.constants], kind="stable")
-    for variable in habitat.constants[order].tolist():
+def _changes(space: Space, habitat: Habitat) -> Iterator[Change]:
+    switches = space.moves.switches
+    for variable in switches[np.isin(switches, habitat.constants)].tolist():
         value = int(habitat.mean[variable])
         if value > 0:
-            yield _Change(variable, value, -1)
-        if value < upper[variable]:
-            yield _Change(variable, value, +1)
-
-
-def _leverage(space: Space) -> Floats:
-    """The breach that changing each variable can cause. A switch between modes has a large one."""
-    A = space.landscape.program.A
-    units = space.landscape.units
-    return np.bincount(A.indices, np.abs(A.data) / units[entry_rows(A)], A.shape[1]).astype(float)
+            yield Change(variable, value, -1)
+        if value < space.moves.upper[variable]:
+            yield Change(variable, value, +1)

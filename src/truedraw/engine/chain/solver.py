@@ -16,6 +16,7 @@ from truedraw.model import Floats, Ints
 from truedraw.model.numbers import exact
 
 _ROOT_WORK = 5e3  # for each entry of the matrix; a further node costs about a hundredth of that
+_HELPERS_HANDICAP = 20  # their big-M rows take it that much longer
 _NODES_A_ROOT = 100
 _SET_UP_ENTRIES = 1000  # starting the solver costs as much as so many entries
 _HEAVY_POINTS = 3
@@ -41,7 +42,8 @@ def solver_work(space: Space, nodes: int) -> float:
     """About the most that a question with so many nodes takes."""
     target = space.target
     entries = target.extension.entries if target.extension else target.program.A.nnz
-    return _ROOT_WORK * (_SET_UP_ENTRIES + entries) * (1 + nodes / _NODES_A_ROOT)
+    handicap = _HELPERS_HANDICAP if target.describer and target.describer.has_helpers else 1
+    return handicap * _ROOT_WORK * (_SET_UP_ENTRIES + entries) * (1 + nodes / _NODES_A_ROOT)
 
 
 def any_point(space: Space, nodes: int, rng: np.random.Generator, limits: Limits) -> Ints | None:
@@ -72,26 +74,21 @@ def heaviest_points(space: Space, habitat: Habitat, limits: Limits) -> Iterator[
         space.spent += solver_work(space, _HEAVY_NODES)
         if found is None:
             return
-        point = _as_chains(space, found)
+        point = space.point_at(found)
         if space.log_weights(point[None], limits)[0] <= habitat.heaviest:
             return
         yield point
         if not is_best:
             return
-        system = _away_from(point, habitat).cut(system, space)
+        system = _away_from(point, habitat, space).cut(system, space)
 
 
-def _away_from(point: Ints, habitat: Habitat) -> Halfspace:
+def _away_from(point: Ints, habitat: Habitat, space: Space) -> Halfspace:
     """The points that are nearer to the chains' mean than to this one."""
     toward_mean = (habitat.mean - point) * habitat.precision
+    toward_mean *= np.diff(space.coordinates.inverse.matrix.indptr) > 0
     form = np.rint(toward_mean * _FORM_LEVELS / (np.abs(toward_mean).max() or 1))
     return Halfspace(form, float(np.ceil(form @ (habitat.mean + point) / 2)))
-
-
-def _as_chains(space: Space, values: Floats) -> Ints:
-    """From a point of the target's system."""
-    visible = values[: space.target.program.size, None]
-    return space.coordinates.from_originals(visible)[:, 0].astype(np.int64)
 
 
 def _solve(
@@ -102,7 +99,7 @@ def _solve(
     found, is_settled = Mip(system.reordered(order), limits).improve(np.zeros(len(order)), nodes)
     space.spent += solver_work(space, 0 if is_settled else nodes)
     if found is not None:
-        return _as_chains(space, found[np.argsort(order)])
+        return space.point_at(found[np.argsort(order)])
     if is_settled:
         raise InfeasibleError
     return None

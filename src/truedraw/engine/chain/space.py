@@ -1,15 +1,19 @@
-"""A target as chains see it: in their coordinates, with its landscape and its hidden variables."""
+"""A target as chains see it: their moves, their coordinates, and its hidden variables."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
 from truedraw._limits import Limits
+from truedraw.engine.chain.choices import ChoiceMoves
 from truedraw.engine.chain.coordinates import free_coordinates
 from truedraw.engine.chain.hidden import QUESTION_WORK, Hidden, HiddenWalker
 from truedraw.engine.chain.landscape import Landscape
+from truedraw.engine.chain.protocol import Moves, PointMap
 from truedraw.engine.chain.walker import Walker
 from truedraw.model import Floats, Ints
+from truedraw.program.network import Network
 from truedraw.program.target import Target
 
 AnyWalker = Walker | HiddenWalker
@@ -18,25 +22,50 @@ AnyWalker = Walker | HiddenWalker
 class Space:
     """`spent` counts the work of everything that is done in it."""
 
-    def __init__(self, target: Target, limits: Limits) -> None:
+    def __init__(self, target: Target, moves: Moves, coordinates: PointMap) -> None:
         self.target = target
-        self.coordinates = free_coordinates(target.program, limits)
-        c = np.asarray(target.c @ self.coordinates.change.matrix)
-        self.landscape = Landscape.of(self.coordinates.program, c, limits)
-        self.hidden = Hidden(target.extension, self.coordinates) if target.extension else None
+        self.moves = moves
+        self.coordinates = coordinates
+        self.hidden = Hidden(target.extension, coordinates) if target.extension else None
         self.spent = 0.0
+
+    @cached_property
+    def optimum(self) -> Ints | None:
+        known = self.target.describer.optimum() if self.target.describer else None
+        return None if known is None else self.point_at(known)
+
+    def point_at(self, values: Floats) -> Ints:
+        """From a feasible point of the target's system."""
+        visible = values[: self.target.program.size, None]
+        return self.coordinates.from_originals(visible)[:, 0].astype(np.int64)
 
     def log_weights(self, points: Ints, limits: Limits) -> Floats:
         """Of feasible points, a row each, but for a constant."""
-        log_weights: Floats = points @ self.landscape.c
+        log_weights: Floats = points @ self.moves.c
         if self.hidden and self.hidden.has_weight:
             log_weights += [self.hidden.log_weight(point, limits) for point in points]
         return log_weights
 
     def walker(self, point: Ints, limits: Limits) -> AnyWalker | None:
-        """A chain at a point that meets the landscape's rows. None if it does not extend."""
+        """A chain at a point that meets the program's rows. None if it does not extend."""
         if not self.hidden:
             return Walker(point)
         self.spent += QUESTION_WORK
         log_weight = self.hidden.log_weight(point, limits)
         return HiddenWalker(self.hidden, point, log_weight) if log_weight > -math.inf else None
+
+
+class RowSpace(Space):
+    """For chains that mend rows, a variable at a time. Its `log_shift` is the weights' constant."""
+
+    def __init__(self, target: Target, limits: Limits) -> None:
+        coordinates = free_coordinates(target.program, limits)
+        c = np.asarray(target.c @ coordinates.change.matrix)
+        self.landscape = Landscape.of(coordinates.program, c, limits)
+        self.log_shift = float(target.c @ coordinates.change.offset)
+        super().__init__(target, self.landscape, coordinates)
+
+
+def choice_space(target: Target, network: Network) -> Space:
+    moves = ChoiceMoves(network, target.c)
+    return Space(target, moves, moves)

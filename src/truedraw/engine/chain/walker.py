@@ -5,40 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from truedraw._core import kernels
 from truedraw._limits import Limits
-from truedraw.engine.chain.landscape import Landscape
 from truedraw.engine.chain.penalties import Penalties
-from truedraw.engine.envelopes.protocol import kernel_seed
+from truedraw.engine.chain.protocol import Moves
 from truedraw.model import Ints
 
-FOCUS = 0.8  # of proposals come from a broken row; the rest open new breaches
 SLICE_WORK = 5e7  # of one call of the kernel, after which limits and Ctrl-C are seen
 NEVER = 2**62  # a spacing at which no record is taken
-NO_VARIABLE = -1
 _MOST_CELLS = 2**20  # of the records from one call of the kernel
-
-
-def start_chain(
-    landscape: Landscape,
-    penalties: Penalties,
-    point: Ints,
-    rng: np.random.Generator,
-    held: int = NO_VARIABLE,
-) -> kernels.Chain:
-    """The variable `held` keeps its value."""
-    return kernels.Chain(
-        landscape.kernel,
-        landscape.c,
-        landscape.base,
-        landscape.prices,
-        penalties.table,
-        penalties.tail_slope,
-        FOCUS,
-        point,
-        kernel_seed(rng),
-        held,
-    )
 
 
 @dataclass(frozen=True)
@@ -76,13 +50,13 @@ class Walker:
 
     def walk(
         self,
-        landscape: Landscape,
+        moves: Moves,
         penalties: Penalties,
         orders: Orders,
         rng: np.random.Generator,
         limits: Limits,
     ) -> Stretch:
-        chain = start_chain(landscape, penalties, self.point, rng)
+        chain = moves.chain(penalties, self.point, rng)
         stop = chain.work + orders.budget
         wait = max(1, orders.spacing - self.waited)
         at_once = 1 + _MOST_CELLS // len(self.point)

@@ -57,6 +57,7 @@ class BoxEnvelope(HasTransients):
     c: Floats
     boxes: Boxes
     exact = False
+    skips_misses = False
 
     @cached_property
     def log_mass(self) -> float:

@@ -50,6 +50,7 @@ class DiagramEnvelope(HasTransients):
     c: Floats
     relaxed: Relaxed | None = None
     hidden: float | None = None
+    skips_misses = False
 
     @property
     def exact(self) -> bool:

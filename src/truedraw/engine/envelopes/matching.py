@@ -31,6 +31,7 @@ class MatchingEnvelope(HasTransients):
     """ln q(x) = c·x + the tilt + hidden on the assignments; the rest of its mass is no point."""
 
     exact = False
+    skips_misses = False
 
     def __init__(self, assignment: Assignment, c: Floats, hidden: float, limits: Limits) -> None:
         self.assignment = assignment

@@ -1,7 +1,7 @@
 """What the engine asks of an envelope: a measure q ≥ exp(c·x) on the feasible points."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -44,6 +44,14 @@ class Region(Protocol):
         """Disjoint regions with all its points, or none if it is one. An LP's optimum may guide."""
 
 
+@runtime_checkable
+class Skipping(Protocol):
+    """A region whose kernel passes over the draws that are no point. It splits only into itself."""
+
+    def draw_past_misses(self, rng: np.random.Generator) -> tuple[Floats | None, int]:
+        """A draw, and how many that were no point came before it."""
+
+
 class Searchable(Protocol):
     """What the Gumbel search needs of an envelope."""
 
@@ -65,6 +73,10 @@ class Envelope(Searchable, Protocol):
 
     @property
     def nbytes(self) -> int: ...
+
+    @property
+    def skips_misses(self) -> bool:
+        """Whether its regions are `Skipping`."""
 
     def accept(self, most: int, wanted: int, rng: np.random.Generator) -> Accepted:
         """Draw from q, and keep each feasible x with chance exp(c·x)/q(x).

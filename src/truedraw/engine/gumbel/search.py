@@ -20,7 +20,7 @@ import numpy as np
 from truedraw._errors import LimitError
 from truedraw._limits import Limits
 from truedraw.backends import relaxation
-from truedraw.engine.envelopes.protocol import Region, Searchable, Tally
+from truedraw.engine.envelopes.protocol import Region, Searchable, Skipping, Tally
 from truedraw.engine.gumbel.leaders import Leaders
 from truedraw.model import Floats
 from truedraw.program.target import Target, refuse_steep
@@ -88,7 +88,10 @@ class Search:
         self._kept = 0
 
     def top(self, k: int, rng: np.random.Generator, stop: float = math.inf) -> Top:
-        """The k best perturbed points, or all if there are fewer; at time `stop`, those seen."""
+        """The k best perturbed points, or all if there are fewer; at time `stop`, those seen.
+
+        `Skipping` regions suit only k = 1, since they offer the same heavy points again and again.
+        """
         target = self._target
         # A huge weight rounds away the noise of values that are compared, and the other weights of
         # a graph that it is summed in.
@@ -140,19 +143,35 @@ class Search:
 
     def _visit(self, arrival: Arrival, leaders: Leaders, rng: np.random.Generator) -> list[Arrival]:
         """Bound the node, or else value its point and branch. Returns what is left to visit."""
-        node, noise, point = arrival
+        node, _, point = arrival
         if not node.solved:
             self._solve(node)
             return [arrival]
         self._tally.nodes += 1
         if point is None:
-            self._tally.proposed += 1
-            point = node.region.draw(rng)
-            if point is not None:
-                leaders.offer(point, noise + self._excess(node.region, point))
+            arrival = self._drawn(arrival, rng)
+            if arrival.point is not None:
+                leaders.offer(
+                    arrival.point, arrival.noise + self._excess(node.region, arrival.point)
+                )
         if self.ceiling(arrival) <= leaders.threshold:
             return []
-        return self.branch(Arrival(node, noise, point), rng)
+        return self.branch(arrival, rng)
+
+    def _drawn(self, arrival: Arrival, rng: np.random.Generator) -> Arrival:
+        """The arrival with its point; or a later one, if those before it are no point.
+
+        The times exp(−noise) of a region's arrivals are a Poisson process, with its mass as rate.
+        """
+        node, noise, _ = arrival
+        self._tally.proposed += 1
+        if not isinstance(node.region, Skipping):
+            return Arrival(node, noise, node.region.draw(rng))
+        point, misses = node.region.draw_past_misses(rng)
+        self._tally.proposed += misses
+        if misses:
+            noise = -float(np.logaddexp(-noise, math.log(rng.gamma(misses)) - node.region.log_mass))
+        return Arrival(node, noise, point)
 
     def _root_arrivals(self, rng: np.random.Generator) -> Iterator[Arrival]:
         noise = rng.gumbel(self._envelope.region_masses)
@@ -176,6 +195,8 @@ class Search:
         """Bound the excess, which is linear in a region, by the LP."""
         node.solved = True
         region = node.region
+        if isinstance(region, Skipping):  # the excess is 0 at its points, but for hidden variables
+            return
         lower, upper = region.bounds()
         upper = np.minimum(upper, self._target.program.upper)
         if (lower > upper).any():
@@ -201,6 +222,8 @@ class Search:
     def _children(self, node: Node) -> list[Node]:
         if node.children is not None:
             return node.children
+        if isinstance(node.region, Skipping):
+            return [node]
         # Under an exact envelope the excess is 0 throughout, so no further LP can lower a bound.
         solved = self._envelope.exact
         children = [Node(part, node.bound, solved) for part in node.region.split(node.fractional)]

@@ -102,6 +102,25 @@ class Searcher(Compiler):
         return kernels.Search(rows, sampled, visible, np.argsort(order).astype(float))
 
 
+class Enumerator(Compiler):
+    """Lists the solutions of the network, by a search on its finite domains."""
+
+    phase = "listing solutions"
+    price = costs.ENUMERATION_UNIT
+    rivals_share = 0.4  # since its forecasts are rough
+
+    def __init__(self, structure: Structure, target: Target) -> None:
+        super().__init__(structure, target)
+        self.prior = structure.network_handicap
+        self.setup_work = structure.network_work
+
+    def start(self, limits: Limits) -> kernels.Compilation | None:
+        network = self.structure.network(limits)
+        if network is None or not network.has_structure:
+            return None
+        return limits.wait_for(partial(kernels.Enumeration, network.kernel), network.terms)
+
+
 def _ordering_work(program: Program, least: int, each_term: int, most: int) -> int:
     return int(min(least + each_term * program.A.nnz, most))
 
@@ -111,4 +130,4 @@ def compilers(structure: Structure, target: Target) -> list[Compiler]:
     if not structure.program.A.nnz:
         return [*searchers]
     tables = [TableCompiler(structure, target, rank) for rank in range(len(_SHAPE_HANDICAPS))]
-    return [*tables, *searchers, Eliminator(structure, target)]
+    return [*tables, *searchers, Eliminator(structure, target), Enumerator(structure, target)]

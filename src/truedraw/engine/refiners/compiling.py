@@ -76,6 +76,13 @@ class Compiler(HasTransients, ABC):
         return self.prior * min(self.rivals_share * max(1.0, whole / self._goal), _HOPELESS)
 
     @property
+    def foreseen_work(self) -> float:
+        """What it has yet to do, by its latest forecast."""
+        if self._stopped or self._will_overflow or not self._forecasts:
+            return math.inf
+        return self._forecasts[-1] - self._done
+
+    @property
     def nbytes(self) -> int:
         return self._compilation.nbytes if self.running and self._compilation else 0
 

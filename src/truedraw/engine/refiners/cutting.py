@@ -51,6 +51,7 @@ class CutEnvelope:
 
     inner: Envelope
     exact = False
+    skips_misses = False  # the program with its cuts has no network
 
     @property
     def log_mass(self) -> float:

@@ -1,34 +1,39 @@
-"""The envelope for assignment rows, as a refiner of one step."""
+"""The envelope for assignment rows, as a refiner that finds them and then builds it."""
 
 import math
 
 from truedraw._limits import Limits
 from truedraw.engine import costs
-from truedraw.engine.envelopes.assignment import find_assignment
+from truedraw.engine.envelopes.assignment import Assignment, find_assignment
 from truedraw.engine.envelopes.matching import MatchingEnvelope
 from truedraw.program.target import Target
 
-_BALANCING_WORK = 30 * costs.NUMPY_STEP
+_FINDING_WORK = 20 * costs.NUMPY_STEP
+_BALANCING_WORK = 10 * costs.NUMPY_STEP
+_CELL_WORK = 1000.0  # for each person at each place
 
 
 class Matcher:
     phase = "balancing an assignment"
-    handicap = 0.5  # its one step settles whether it helps
+    handicap = 0.5  # its one envelope settles whether it helps
     nbytes = 0
 
     def __init__(self, target: Target) -> None:
         self._target = target
         self.spent = 0.0
-        self.next_work = _BALANCING_WORK + costs.SHAPE_TERM * target.program.A.nnz
+        self._assignment: Assignment | None = None
+        self.next_work = _FINDING_WORK + costs.SHAPE_TERM * target.program.A.nnz
 
     def refine(self, limits: Limits) -> MatchingEnvelope | None:
         target = self._target
-        envelope = None
-        if assignment := find_assignment(target.program):
-            envelope = MatchingEnvelope(assignment, target.c, target.hidden_bound(limits), limits)
-            self.spent = self.next_work
+        self.spent += self.next_work
         self.next_work = math.inf
-        return envelope
+        if self._assignment:
+            return MatchingEnvelope(self._assignment, target.c, target.hidden_bound(limits), limits)
+        self._assignment = find_assignment(target.program)
+        if self._assignment:
+            self.next_work = _BALANCING_WORK + _CELL_WORK * self._assignment.variable.size
+        return None
 
     def release(self) -> None:
         """It holds nothing."""

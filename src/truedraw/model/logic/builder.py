@@ -1,14 +1,16 @@
-"""The columns and rows of a Model, gathered one at a time."""
+"""The columns, rows and definitions of a Model, gathered one at a time."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 
 from truedraw._errors import ModelError
+from truedraw._limits import Limits
 from truedraw.model.core import Model
+from truedraw.model.definitions import Definition, Definitions, Operation
 from truedraw.model.indicators import Indicator, matrix_of, with_indicators
 from truedraw.model.logic.known import Known, Row
 from truedraw.model.logic.linear import FALSE, Linear, Span, number, total, weighted
@@ -19,7 +21,8 @@ MOST_HELPERS = 500_000
 
 
 class Builder:
-    def __init__(self) -> None:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
         self.known = Known()
         self._names: list[str] = []
         self._bounds: list[Span] = []
@@ -27,6 +30,8 @@ class Builder:
         self._rows: list[Row] = []
         self._indicators: list[Indicator] = []
         self._one_hot_columns: dict[int, OneHot] = {}
+        self._definitions: list[Definition] = []
+        self._rows_are_implied = False
         self._place = "the model"
 
     @contextmanager
@@ -44,6 +49,7 @@ class Builder:
             self._place = outer
 
     def variable(self, name: str, lower: float, upper: float, integer: bool = True) -> Linear:
+        self._limits.check_time()
         if math.isnan(lower) or math.isnan(upper):
             raise ModelError(f"a bound of {name!r} is NaN: use a finite number")
         self._names.append(name)
@@ -66,9 +72,50 @@ class Builder:
         self._helpers[name] = tuple(self._names[j] for j in sorted(columns))
         return self.variable(name, *span, integer)
 
+    def is_whole(self, expressions: Iterable[Linear]) -> bool:
+        """Whether they are whole multiples of integer variables, as a definition needs."""
+        integer = self.known.integer
+        return all(each.is_whole and all(integer[j] for j in each.terms) for each in expressions)
+
+    def define(
+        self,
+        operation: Operation,
+        target: Linear | Sequence[Linear],
+        arguments: Sequence[Linear],
+        parameters: Sequence[int] = (),
+    ) -> None:
+        """Record that target = operation(arguments). All must be whole, and rows must say so."""
+        self._definitions.append(Definition(operation, target, arguments, parameters))
+
+    @contextmanager
+    def defining(
+        self,
+        operation: Operation,
+        target: Linear | Sequence[Linear],
+        arguments: Sequence[Linear],
+        parameters: Sequence[int] = (),
+    ) -> Iterator[None]:
+        """As `define`, if they are whole. The rows written inside must say no more than that."""
+        targets = [target] if isinstance(target, Linear) else target
+        is_whole = self.is_whole([*targets, *arguments])
+        if is_whole:
+            self.define(operation, target, arguments, parameters)
+        with self._implying(is_whole):
+            yield
+
+    @contextmanager
+    def _implying(self, rows_are_implied: bool) -> Iterator[None]:
+        outer = self._rows_are_implied
+        self._rows_are_implied = rows_are_implied
+        try:
+            yield
+        finally:
+            self._rows_are_implied = outer
+
     def add_row(self, expression: Linear, low: float = -math.inf, high: float = math.inf) -> None:
+        self._limits.check_time()
         low, high = (_less(side, expression.constant) for side in (low, high))
-        row = Row(dict(expression.terms), low, high, self._place)
+        row = Row(dict(expression.terms), low, high, self._place, self._rows_are_implied)
         for each in (*row.terms.values(), low, high):
             if float(each) != each:
                 raise ModelError(
@@ -80,10 +127,11 @@ class Builder:
 
     def add_one_hot(self, k: Linear, literals: dict[int, Linear]) -> None:
         """Tie binaries to a grid's k: that of its value is 1, and the others are 0."""
-        self.add_row(total(literals.values()), 1, 1)
         least = min(literals, default=0)
         above_least = weighted((value - least, each) for value, each in literals.items())
-        self.add_row(k - above_least, least, least)
+        with self._implying(False):  # they have no definition: presolve makes them one choice
+            self.add_row(total(literals.values()), 1, 1)
+            self.add_row(k - above_least, least, least)
         if len(k.terms) == 1:
             (column,) = k.terms
             self._one_hot_columns[column] = OneHot(literals, self._rows[-1])
@@ -105,15 +153,19 @@ class Builder:
     def model(self, objective: Linear = FALSE, maximise: bool = False) -> Model:
         size = len(self._names)
         binaries = {j for j in range(size) if self.known.integer[j] and self._bounds[j] == (0, 1)}
-        rows = list(rewritten(self._rows, self._one_hot_columns, binaries))
+        rows = list(self._limits.checked(rewritten(self._rows, self._one_hot_columns, binaries)))
         minimised = -objective if maximise else objective
         costs = np.zeros(size)
         costs[list(minimised.terms)] = list(minimised.terms.values())
         lower, upper = np.array(self._bounds, dtype=np.float64).reshape(size, 2).T
+        A = matrix_of([row.terms for row in rows], size)
+        sides = np.array([(row.low, row.high) for row in rows], dtype=np.float64).reshape(-1, 2).T
+        implied = np.flatnonzero([row.is_implied for row in rows])
+        definitions = Definitions(self._definitions, implied, A, sides, np.array([lower, upper]))
         model = Model(
-            A=matrix_of([row.terms for row in rows], size),
-            row_lower=np.array([row.low for row in rows], dtype=np.float64),
-            row_upper=np.array([row.high for row in rows], dtype=np.float64),
+            A=A,
+            row_lower=sides[0],
+            row_upper=sides[1],
             lower=lower,
             upper=upper,
             integer=np.array(self.known.integer, dtype=bool),
@@ -125,6 +177,7 @@ class Builder:
             row_names=tuple(row.name for row in rows),
             over=self._over(),
             helpers=self._helpers,
+            definitions=definitions if self._definitions else None,
         )
         if not self._indicators:
             return model

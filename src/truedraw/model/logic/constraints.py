@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 from typing import TypeVar
 
@@ -27,9 +27,7 @@ from truedraw.model.logic.linear import (
     TRUE,
     Linear,
     constant,
-    count_of_exclusive,
     total,
-    weighted,
 )
 
 T = TypeVar("T")
@@ -103,65 +101,9 @@ def inverse(encoder: Encoder, forward: Sequence[Linear], back: Sequence[Linear])
     size = len(forward)
     check_size(2 * size * size)
     parts: list[Condition] = [between(item, 0, size - 1) for item in (*forward, *back)]
-    to, fro = ([_equalities(encoder, x, range(size)) for x in side] for side in (forward, back))
+    to, fro = ([equalities(encoder, x, range(size)) for x in side] for side in (forward, back))
     parts += [equal(to[i][j], fro[j][i]) for i in range(size) for j in range(size)]
     return Every(parts)
-
-
-def table(
-    encoder: Encoder, items: Sequence[Linear], rows: Iterable[Sequence[int | None]]
-) -> Condition:
-    """The items equal one of the rows, in which None matches any value."""
-    distinct = list(dict.fromkeys(map(tuple, rows)))
-    check_size(len(distinct))
-
-    def meaning() -> Condition:
-        pairs = (zip(items, row, strict=True) for row in distinct)
-        return Some([Every([equal(x, v) for x, v in row if v is not None]) for row in pairs])
-
-    def post() -> None:
-        # The rows differ, so the items tell which one is chosen.
-        chosen = [encoder.helper((0, 1), items) for _ in distinct]
-        encoder.add_row(total(chosen), 1, 1)
-        for item, column in zip(items, zip(*distinct, strict=True), strict=False):
-            if encoder.count_values(item) > FEW_VALUES:
-                encoder.add_row(item - weighted(zip(column, chosen, strict=True)), 0, 0)
-                continue
-            supports = defaultdict(list)
-            for value, literal in zip(column, chosen, strict=True):
-                supports[value].append(literal)
-            literals = encoder.one_hot(item)
-            for value in dict.fromkeys([*literals, *supports]):
-                encoder.add_row(literals.get(value, FALSE) - total(supports[value]), 0, 0)
-
-    return meaning() if any(None in row for row in distinct) else Shortcut(meaning, post)
-
-
-def automaton(
-    encoder: Encoder,
-    items: Sequence[Linear],
-    transitions: Iterable[tuple[Hashable, int, Hashable]],
-    start: Hashable,
-    accepting: Iterable[Hashable],
-) -> Condition:
-    """A deterministic automaton accepts the items. A transition is (state, value, next state)."""
-    labels: dict[tuple[Hashable, Hashable], set[int]] = defaultdict(set)
-    for state, value, following in transitions:
-        labels[state, following].add(value)
-    alphabet = sorted({value for values in labels.values() for value in values})
-    current = {start: TRUE}
-    parts: list[Condition] = []
-    for item in items:
-        reads = _equalities(encoder, item, alphabet)
-        ways = defaultdict(list)
-        for (state, following), values in labels.items():
-            if state in current:
-                read = count_of_exclusive(reads[value] for value in sorted(values))
-                ways[following].append(encoder.truth(Every([current[state], read])))
-        current = {state: count_of_exclusive(literals) for state, literals in ways.items()}
-        parts.append(count_of_exclusive(current.values()))  # implied, but it prunes at once
-    ends = (current[state] for state in dict.fromkeys(accepting) if state in current)
-    return Every([*parts, count_of_exclusive(ends)])
 
 
 def lexicographic(
@@ -176,7 +118,7 @@ def lexicographic(
     return Every([*parts, 1 - tied] if strict else parts)
 
 
-def _equalities(encoder: Encoder, item: Linear, values: Sequence[int]) -> dict[int, Linear]:
+def equalities(encoder: Encoder, item: Linear, values: Sequence[int]) -> dict[int, Linear]:
     """For each value, the literal that the item has it."""
     if encoder.count_values(item) <= 2 * len(values):
         encoder.one_hot(item)

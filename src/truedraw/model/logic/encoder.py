@@ -5,6 +5,8 @@ from collections.abc import Hashable, Sequence
 from itertools import pairwise
 
 from truedraw._errors import ModelError
+from truedraw._limits import Limits
+from truedraw.model.definitions import Operation
 from truedraw.model.logic.builder import Builder, check_size
 from truedraw.model.logic.conditions import (
     Condition,
@@ -27,11 +29,12 @@ from truedraw.model.logic.linear import (
 
 # Up to this many values, a variable that is compared with single values gets a binary for each.
 FEW_VALUES = 32
+_FAR = 2**61  # stands for an interval's missing end
 
 
 class Encoder(Builder):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, limits: Limits) -> None:
+        super().__init__(limits)
         self._one_hots: dict[Terms, dict[int, Linear]] = {}
         self._thresholds: dict[tuple[Terms, float], Linear] = {}
         self._conjunctions: dict[Hashable, Linear] = {}
@@ -77,6 +80,10 @@ class Encoder(Builder):
 
         def post() -> None:
             switch = self.helper((0, 1), [first.expression, second.expression])
+            if grid := self.known.grid(first.expression):
+                runs = grid.runs(first.intervals, first.outside)
+                ends = [int(min(max(end, -_FAR), _FAR)) for run in runs for end in run]
+                self.define(Operation.MEMBER, switch, [grid.k], ends)
             self.require(first, [switch])
             self.require(second, [1 - switch])
 
@@ -199,8 +206,9 @@ class Encoder(Builder):
             return grid.k - grid.low
         if (key := (grid.terms, least)) not in self._thresholds:
             literal = self._thresholds[key] = self.helper((0, 1), [grid.k])
-            self._require_run(grid, (least, grid.high), [literal])
-            self._require_run(grid, (grid.low, least - 1), [1 - literal])
+            with self.defining(Operation.MEMBER, literal, [grid.k], [int(least), _FAR]):
+                self._require_run(grid, (least, grid.high), [literal])
+                self._require_run(grid, (grid.low, least - 1), [1 - literal])
         return self._thresholds[key]
 
     def _conjunction(self, literals: Sequence[Linear]) -> Linear:
@@ -212,9 +220,10 @@ class Encoder(Builder):
         if (key := frozenset(distinct)) not in self._conjunctions:
             parts = list(distinct.values())
             every = self._conjunctions[key] = self.helper((0, 1), parts)
-            for part in parts:
-                self.add_row(every - part, high=0)
-            self.add_row(every + _unmet(parts), low=1)
+            with self.defining(Operation.MEMBER, every, [_unmet(parts)], [0, 0]):
+                for part in parts:
+                    self.add_row(every - part, high=0)
+                self.add_row(every + _unmet(parts), low=1)
         return self._conjunctions[key]
 
 

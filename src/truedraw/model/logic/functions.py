@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial, reduce
 
 from truedraw._errors import ModelError
+from truedraw.model.definitions import Operation
 from truedraw.model.logic.conditions import Condition, Every, Some, at_least, at_most, equal
 from truedraw.model.logic.encoder import Encoder
 from truedraw.model.logic.grid import common_denominator
@@ -13,16 +14,26 @@ from truedraw.model.logic.linear import (
     TRUE,
     Linear,
     Span,
+    constant,
     count_of_exclusive,
     total,
     weighted,
 )
 
 _MOST_DIVISORS = 1000  # each value of a variable divisor takes a division of its own
+_LARGEST_PRODUCT = 2**40  # that gets a helper; a larger one stays a sum over digits
+
+# An operation, and its arguments.
+Meaning = tuple[Operation, Sequence[Linear]]
 
 
-def select(encoder: Encoder, cases: Sequence[tuple[Linear, Linear]]) -> Linear:
-    """From pairs of a literal and a value: the value whose literal is 1. Exactly one must be."""
+def select(
+    encoder: Encoder, cases: Sequence[tuple[Linear, Linear]], meaning: Meaning | None = None
+) -> Linear:
+    """From pairs of a literal and a value: the value whose literal is 1. Exactly one must be.
+
+    `meaning` is a more direct way to compute that.
+    """
     cases = [(literal, value) for literal, value in cases if literal.terms or literal.constant]
     if len(cases) == 1:
         return cases[0][1]
@@ -33,8 +44,11 @@ def select(encoder: Encoder, cases: Sequence[tuple[Linear, Linear]]) -> Linear:
         chosen = weighted((value.constant, literal) for literal, value in cases)
         return Linear(chosen.terms, chosen.constant, span)
     result = _one_of(encoder, values, span, [literal for literal, _ in cases])
-    for literal, value in cases:
-        encoder.require(equal(result, value), [literal])
+    position = weighted(enumerate(literal for literal, _ in cases))
+    operation, arguments = meaning or (Operation.ELEMENT, [position, *values])
+    with encoder.defining(operation, result, arguments):
+        for literal, value in cases:
+            encoder.require(equal(result, value), [literal])
     return result
 
 
@@ -53,7 +67,9 @@ def element(encoder: Encoder, items: Sequence[Linear], index: Linear) -> Linear:
     low, high = encoder.known.bounds(index)
     if low < 0 or high >= len(items):
         literals[0] = 1 - count_of_exclusive(literals[1:])
-    return select(encoder, list(zip(literals, items, strict=True)))
+    return select(
+        encoder, list(zip(literals, items, strict=True)), (Operation.ELEMENT, [index, *items])
+    )
 
 
 def maximum(encoder: Encoder, items: Sequence[Linear]) -> Linear:
@@ -67,7 +83,7 @@ def minimum(encoder: Encoder, items: Sequence[Linear]) -> Linear:
 
 
 def absolute(encoder: Encoder, value: Linear) -> Linear:
-    return _larger(encoder, value, -value, least=0)
+    return _larger(encoder, value, -value, (Operation.ABSOLUTE, [value]), least=0)
 
 
 def product(encoder: Encoder, factors: Sequence[Linear]) -> Linear:
@@ -89,8 +105,10 @@ def divide(encoder: Encoder, dividend: Linear, divisor: Linear) -> tuple[Linear,
         (literal, _divide_by(encoder, dividend, int(value)) if value else (FALSE, FALSE))
         for value, literal in encoder.one_hot(divisor).items()
     ]
-    quotient = select(encoder, [(literal, both[0]) for literal, both in cases])
-    remainder = select(encoder, [(literal, both[1]) for literal, both in cases])
+    quotients = [(literal, both[0]) for literal, both in cases]
+    remainders = [(literal, both[1]) for literal, both in cases]
+    quotient = select(encoder, quotients, (Operation.QUOTIENT, [dividend, divisor]))
+    remainder = select(encoder, remainders, (Operation.REMAINDER, [dividend, divisor]))
     return quotient, remainder
 
 
@@ -102,14 +120,25 @@ def _divide_by(encoder: Encoder, dividend: Linear, divisor: int) -> tuple[Linear
     remainder = encoder.helper(
         (max(min(low, 0), 1 - size), min(max(high, 0), size - 1)), [dividend]
     )
-    encoder.add_row(dividend - quotient * size - remainder, 0, 0)
-    positive = encoder.truth(at_least(dividend, 0))
-    encoder.require(at_least(remainder, 0), [positive])
-    encoder.require(at_most(remainder, 0), [1 - positive])
+    arguments = [dividend, constant(size)]
+    with (
+        encoder.defining(Operation.QUOTIENT, quotient, arguments),
+        encoder.defining(Operation.REMAINDER, remainder, arguments),
+    ):
+        encoder.add_row(dividend - quotient * size - remainder, 0, 0)
+        positive = encoder.truth(at_least(dividend, 0))
+        encoder.require(at_least(remainder, 0), [positive])
+        encoder.require(at_most(remainder, 0), [1 - positive])
     return (quotient if divisor > 0 else -quotient), remainder
 
 
-def _larger(encoder: Encoder, first: Linear, second: Linear, least: float = -math.inf) -> Linear:
+def _larger(
+    encoder: Encoder,
+    first: Linear,
+    second: Linear,
+    meaning: Meaning | None = None,
+    least: float = -math.inf,
+) -> Linear:
     lead = encoder.known.bounds(first - second)
     if lead[0] >= 0 or lead[1] <= 0:
         return first if lead[0] >= 0 else second
@@ -119,16 +148,32 @@ def _larger(encoder: Encoder, first: Linear, second: Linear, least: float = -mat
         first_wins = encoder.truth(at_least(first, second))
     else:
         first_wins = encoder.helper((0, 1), [result])  # free at a tie
-    for literal, value in ((first_wins, first), (1 - first_wins, second)):
-        encoder.require(at_least(result, value))
-        encoder.require(at_most(result, value), [literal])
+    operation, arguments = meaning or (Operation.MAXIMUM, [first, second])
+    with encoder.defining(operation, result, arguments):
+        for literal, value in ((first_wins, first), (1 - first_wins, second)):
+            encoder.require(at_least(result, value))
+            encoder.require(at_most(result, value), [literal])
     return result
 
 
 def _times(encoder: Encoder, first: Linear, second: Linear) -> Linear:
-    """Write the factor with fewer values in binary, and multiply the other by each digit."""
     if not (first.terms and second.terms):
         return first * second.constant if first.terms else second * first.constant
+    factors = [first, second]
+    ends = [encoder.known.bounds(factor) for factor in factors]
+    if not encoder.is_whole(factors) or not all(1 < high - low < math.inf for low, high in ends):
+        return _times_by_digits(encoder, first, second)
+    corners = [a * b for a in ends[0] for b in ends[1]]
+    if max(map(abs, corners)) > _LARGEST_PRODUCT:
+        return _times_by_digits(encoder, first, second)
+    result = encoder.helper((min(corners), max(corners)), factors)
+    with encoder.defining(Operation.PRODUCT, result, factors):
+        encoder.add_row(result - _times_by_digits(encoder, first, second), 0, 0)
+    return result
+
+
+def _times_by_digits(encoder: Encoder, first: Linear, second: Linear) -> Linear:
+    """Write the factor with fewer values in binary, and multiply the other by each digit."""
     choices = [
         (grid, other)
         for factor, other in ((first, second), (second, first))
@@ -143,6 +188,8 @@ def _times(encoder: Encoder, first: Linear, second: Linear) -> Linear:
     else:
         digits = [encoder.helper((0, 1), [grid.k]) for _ in range(width.bit_length())]
         written = total(digit * 2**place for place, digit in enumerate(digits))
+        for place, digit in enumerate(digits):
+            encoder.define(Operation.DIGIT, digit, [grid.k - int(grid.low)], [place])
         encoder.add_row(grid.k - written, grid.low, grid.low)
     step = grid.stride if grid.scale == 1 else grid.stride / grid.scale
     parts = [(grid.value(int(grid.low)), other)]
@@ -174,7 +221,7 @@ def _bounds(encoder: Encoder, value: Linear) -> Span:
 
 
 def _is_literal(encoder: Encoder, value: Linear) -> bool:
-    if not (value.is_whole and all(encoder.known.integer[j] for j in value.terms)):
+    if not encoder.is_whole([value]):
         return False
     low, high = encoder.known.bounds(value)
     return low >= 0 and high <= 1

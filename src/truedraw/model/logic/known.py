@@ -18,6 +18,7 @@ class Row:
     low: float
     high: float
     name: str
+    is_implied: bool = False  # by the definitions and the other rows
 
 
 class Known:

@@ -57,7 +57,7 @@ def rewritten(
         else:
             values = (one_hots[j].value if j in one_hots else Linear({j: 1}) for j in row.terms)
             expression = weighted(zip(row.terms.values(), values, strict=True))
-            new = _row(expression, row.low, row.high, row.name)
+            new = _row(expression, row.low, row.high, row)
             yield new if _is_small_and_whole(new) else row
 
 
@@ -70,7 +70,7 @@ def _ruling_out(row: Row, column: int, one_hot: OneHot, switch: list[int]) -> It
     a = row.terms[column]
     for shift, is_off in settings:
         if barred := {v for v in one_hot.literals if not row.low <= a * v + shift <= row.high}:
-            yield _row(one_hot.among(barred) - is_off, -math.inf, 0, row.name)
+            yield _row(one_hot.among(barred) - is_off, -math.inf, 0, row)
 
 
 def _value_by_value(row: Row, one_hots: Mapping[int, OneHot]) -> Iterator[Row]:
@@ -79,11 +79,12 @@ def _value_by_value(row: Row, one_hots: Mapping[int, OneHot]) -> Iterator[Row]:
     left = {a * value: each for value, each in one_hots[x].literals.items()}
     right = {row.low - b * value: each for value, each in one_hots[y].literals.items()}
     for value in sorted(left.keys() | right.keys()):
-        yield _row(left.get(value, FALSE) - right.get(value, FALSE), 0, 0, row.name)
+        yield _row(left.get(value, FALSE) - right.get(value, FALSE), 0, 0, row)
 
 
-def _row(expression: Linear, low: float, high: float, name: str) -> Row:
-    return Row(dict(expression.terms), low - expression.constant, high - expression.constant, name)
+def _row(expression: Linear, low: float, high: float, original: Row) -> Row:
+    low, high = low - expression.constant, high - expression.constant
+    return Row(dict(expression.terms), low, high, original.name, original.is_implied)
 
 
 def _is_small_and_whole(row: Row) -> bool:

@@ -8,8 +8,9 @@ from typing import Any
 from ortools.sat.python import cp_model
 
 from truedraw._errors import ModelError
+from truedraw._limits import Limits
 from truedraw.model.core import Model
-from truedraw.model.logic import constraints, functions, scheduling
+from truedraw.model.logic import circuits, constraints, functions, scheduling, tables
 from truedraw.model.logic.conditions import (
     Condition,
     Every,
@@ -31,18 +32,19 @@ _KINDS = (
     *_PLAIN,
     *("bool_xor", "all_diff", "element", "table", "automaton", "inverse", "lin_max", "int_prod"),
     *("int_div", "int_mod", "no_overlap", "no_overlap_2d", "cumulative"),
+    *("circuit", "routes"),
 )
 _BODY = re.compile(r"^(\w+) \{", re.MULTILINE)  # in a constraint's text, its only nested message
 _SHOWN = 300  # characters of CP-SAT's own message
 
 
 class Adapter:
-    def read(self, problem: Any) -> Model:
+    def read(self, problem: Any, limits: Limits) -> Model:
         if not isinstance(problem, cp_model.CpModel):
             raise not_a_model(problem, "a cp_model.CpModel")
         if fault := problem.validate():
             raise ModelError(f"CP-SAT finds the model invalid: {' '.join(fault.split())[:_SHOWN]}")
-        return _Reader(problem.proto).model()
+        return _Reader(problem.proto, limits).model()
 
     def reference(self, thing: Any) -> Reference | None:
         if isinstance(thing, cp_model.IntVar):
@@ -70,9 +72,9 @@ class Adapter:
 
 
 class _Reader:
-    def __init__(self, proto: Any) -> None:
+    def __init__(self, proto: Any, limits: Limits) -> None:
         self._proto = proto
-        self._encoder = Encoder()
+        self._encoder = Encoder(limits)
         self._variables: list[Linear] = []
         self._constraints = list(proto.constraints)
 
@@ -144,20 +146,24 @@ class _Reader:
                 items = self._items(body)
                 values = list(body.values)
                 rows = [values[i : i + len(items)] for i in range(0, len(values), len(items) or 1)]
-                allowed = constraints.table(encoder, items, rows)
+                allowed = tables.table(encoder, items, rows)
                 return negation(allowed) if body.negated else allowed
             case "automaton":
                 columns = body.transition_tail, body.transition_label, body.transition_head
                 moves = zip(*columns, strict=True)
                 items = self._items(body)
                 start = body.starting_state
-                return constraints.automaton(encoder, items, moves, start, body.final_states)
+                return tables.automaton(encoder, items, moves, start, body.final_states)
             case "inverse":
                 forward = [self._variable(index) for index in body.f_direct]
                 back = [self._variable(index) for index in body.f_inverse]
                 return constraints.inverse(encoder, forward, back)
             case "lin_max" | "int_prod" | "int_div" | "int_mod":
                 return self._function(kind, self._expression(body.target), self._items(body))
+            case "circuit" | "routes":
+                ends = zip(body.tails, body.heads, self._literals(body.literals), strict=True)
+                cycles = circuits.circuit if kind == "circuit" else circuits.routes
+                return cycles(encoder, [circuits.Arc(*each) for each in ends])
             case "interval":
                 start, size, end = map(self._expression, (body.start, body.size, body.end))
                 return Every([at_least(size, 0), equal(start + size, end)])

@@ -10,8 +10,9 @@ from cpmpy.expressions.utils import STAR, flatlist
 from cpmpy.expressions.variables import NegBoolView, _NumVarImpl
 
 from truedraw._errors import ModelError
+from truedraw._limits import Limits
 from truedraw.model.core import Model
-from truedraw.model.logic import constraints, functions
+from truedraw.model.logic import constraints, functions, tables
 from truedraw.model.logic.conditions import (
     Condition,
     Every,
@@ -36,10 +37,10 @@ from truedraw.model.modellers.protocol import (
 
 
 class Adapter:
-    def read(self, problem: Any) -> Model:
+    def read(self, problem: Any, limits: Limits) -> Model:
         if not isinstance(problem, cpmpy.Model):
             raise not_a_model(problem, "a cpmpy.Model")
-        return _Reader(self.variables(problem)).model(problem)
+        return _Reader(self.variables(problem), limits).model(problem)
 
     def reference(self, thing: Any) -> Reference | None:
         if isinstance(thing, NegBoolView):
@@ -79,8 +80,8 @@ class Adapter:
 
 
 class _Reader:
-    def __init__(self, variables: dict[str, Any]) -> None:
-        self._encoder = encoder = Encoder()
+    def __init__(self, variables: dict[str, Any], limits: Limits) -> None:
+        self._encoder = encoder = Encoder(limits)
         self._variables = {x.name: encoder.variable(x.name, x.lb, x.ub) for x in variables.values()}
         # What the expressions being read need in order to have a value, such as an index in range.
         self._needs: list[Condition] = []
@@ -130,11 +131,11 @@ class _Reader:
                 return constraints.odd(encoder, self._conditions(args))
             case "table" | "short_table" | "negative_table":
                 rows = [[None if v == STAR else int(v) for v in row] for row in args[1]]
-                allowed = constraints.table(encoder, self._items(args[0]), rows)
+                allowed = tables.table(encoder, self._items(args[0]), rows)
                 return negation(allowed) if node.name == "negative_table" else allowed
             case "regular":
                 moves = [(state, value, to) for (state, value), to in node.trans_dict.items()]
-                return constraints.automaton(encoder, self._items(args[0]), moves, *args[2:])
+                return tables.automaton(encoder, self._items(args[0]), moves, *args[2:])
         condition = global_constraint(encoder, node, self._nested)
         if condition is None:
             raise _unsupported(node)

@@ -11,7 +11,7 @@ from typing import Any
 
 from cpmpy.expressions.utils import flatlist
 
-from truedraw.model.logic import constraints, counting
+from truedraw.model.logic import circuits, constraints, counting
 from truedraw.model.logic.conditions import (
     Condition,
     Every,
@@ -55,6 +55,8 @@ def global_constraint(encoder: Encoder, node: Any, read: Callable[[Any], Any]) -
             return Every([constraints.lexicographic(encoder, *pair, strict) for pair in pairs])
         case "precedence":
             return constraints.precedence(encoder, read(args[0]), _numbers(args[1]))
+        case "circuit":
+            return circuits.successor_circuit(encoder, read(args))
         case "inverse":
             return constraints.inverse(encoder, *read(args))
         case "indomain":

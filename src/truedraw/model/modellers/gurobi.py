@@ -9,6 +9,7 @@ import numpy as np
 from gurobipy import GRB
 
 from truedraw._errors import ModelError
+from truedraw._limits import Limits
 from truedraw.model.core import Model
 from truedraw.model.logic import functions
 from truedraw.model.logic.conditions import Every, Some, Within, between
@@ -37,12 +38,12 @@ class _General(NamedTuple):
 
 
 class Adapter:
-    def read(self, problem: Any) -> Model:
+    def read(self, problem: Any, limits: Limits) -> Model:
         if not isinstance(problem, gurobipy.Model):
             raise not_a_model(problem, "a gurobipy.Model")
         variables = self.variables(problem)
         _refuse_other_features(problem)
-        return _Reader(problem, variables).model()
+        return _Reader(problem, variables, limits).model()
 
     def reference(self, thing: Any) -> Reference | None:
         if isinstance(thing, gurobipy.MVar) and not thing.ndim:
@@ -72,9 +73,9 @@ class Adapter:
 
 
 class _Reader:
-    def __init__(self, problem: Any, variables: dict[str, Any]) -> None:
+    def __init__(self, problem: Any, variables: dict[str, Any], limits: Limits) -> None:
         self._problem = problem
-        self._encoder = Encoder()
+        self._encoder = Encoder(limits)
         self._general = [_general(problem, each) for each in problem.getGenConstrs()]
         # Gurobi makes these binary, whatever they were declared as.
         binary: set[int] = set()

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from truedraw._errors import ModelError
+from truedraw._limits import Limits
 from truedraw.model.core import Model
 
 _DIGITS = re.compile(r"([0-9]{1,18})")
@@ -41,7 +42,7 @@ class Reference:
 
 
 class Modeller(Protocol):
-    def read(self, problem: Any) -> Model:
+    def read(self, problem: Any, limits: Limits) -> Model:
         """The same feasible points and objective. `problem` is left as it is."""
 
     def reference(self, thing: Any) -> Reference | None:

@@ -5,13 +5,14 @@ from typing import Any
 
 import pulp
 
+from truedraw._limits import Limits
 from truedraw.model.core import Model
 from truedraw.model.modellers.protocol import Declaration, Reference
 from truedraw.model.pulp_io import is_integer
 
 
 class Adapter:
-    def read(self, problem: Any) -> Model:
+    def read(self, problem: Any, limits: Limits) -> Model:
         return Model.from_pulp(problem)
 
     def reference(self, thing: Any) -> Reference | None:

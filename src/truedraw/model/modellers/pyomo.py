@@ -14,6 +14,7 @@ from pyomo.core.expr import numeric_expr
 from pyomo.gdp import Disjunct, Disjunction
 
 from truedraw._errors import ModelError
+from truedraw._limits import Limits
 from truedraw.model.core import Model
 from truedraw.model.logic.conditions import Condition, among, at_least, between, equal
 from truedraw.model.logic.encoder import Encoder
@@ -30,13 +31,13 @@ _PASSIVE = {
 
 
 class Adapter:
-    def read(self, problem: Any) -> Model:
+    def read(self, problem: Any, limits: Limits) -> Model:
         if not isinstance(problem, BlockData):
             raise not_a_model(problem, "a ConcreteModel or a Block of pyomo.environ")
         if not problem.parent_component().is_constructed():
             raise ModelError("this Pyomo model is abstract: pass its create_instance()")
         try:
-            return _Reader().model(problem)
+            return _Reader(limits).model(problem)
         except ModelError:
             raise
         except (ValueError, ArithmeticError) as error:
@@ -69,8 +70,8 @@ class Adapter:
 
 
 class _Reader:
-    def __init__(self) -> None:
-        self._encoder = Encoder()
+    def __init__(self, limits: Limits) -> None:
+        self._encoder = Encoder(limits)
         self._expressions = Expressions(self._encoder, self._column)
         self._columns: dict[int, Linear] = {}
         self._disjuncts_read: set[int] = set()

@@ -1,0 +1,84 @@
+"""The two kinds of chain take turns, until one of them settles.
+
+Chains that mend rows are quick on plain rows. Chains on choices are the only hope where helpers
+stand between the user's variables and the constraints. One kind leads, and the other shares the
+work only while the leader is slow and shows no sign of settling.
+"""
+
+import numpy as np
+
+from truedraw._limits import Limits
+from truedraw.engine.chain.ensemble import Chains
+from truedraw.engine.chain.space import RowSpace, choice_space
+from truedraw.engine.structure import Structure
+from truedraw.model.definitions import Operation
+from truedraw.program.network import Network
+from truedraw.program.target import Target
+
+_HEAD_START = 5e8  # of the leader's work
+_SECOND_SHARE = 1 / 3
+_PLAIN = Operation.CHOICE, Operation.SUM, Operation.MEMBER, Operation.LOOKUP
+
+
+class Rivals:
+    def __init__(
+        self, target: Target, structure: Structure, rng: np.random.Generator, limits: Limits
+    ) -> None:
+        self._target = target
+        self._structure = structure
+        self._rng = rng
+        network = structure.network(limits) if structure.has_helpers else None
+        self._choices_lead = network is not None and _needs_choices(network)
+        if network and self._choices_lead:
+            space = choice_space(target, network)
+        else:
+            space = RowSpace(target, limits)
+        self._all = [Chains(space, rng, limits)]
+        self._may_add = True
+
+    @property
+    def best(self) -> Chains:
+        """The chains that are furthest on their way."""
+        return max(self._all, key=lambda chains: (chains.settled, chains.is_in_sight))
+
+    @property
+    def spent(self) -> float:
+        return sum(chains.space.spent for chains in self._all)
+
+    @property
+    def is_out_of_patience(self) -> bool:
+        return self.spent > self.best.patience
+
+    def use_threads(self, threads: int) -> None:
+        for chains in self._all:
+            chains.threads = threads
+
+    def advance(self, limits: Limits) -> None:
+        """The next piece of settling."""
+        chains = self.best
+        if not chains.is_in_sight and chains.space.spent > _HEAD_START:
+            if self._may_add:
+                self._add_second(limits)
+            leader, second = self._all[0], self._all[-1]
+            chains = second if second.space.spent < _SECOND_SHARE * leader.space.spent else leader
+        chains.advance(limits)
+
+    def _add_second(self, limits: Limits) -> None:
+        if self._choices_lead:
+            self._all.append(Chains(RowSpace(self._target, limits), self._rng, limits))
+        elif (network := self._structure.network(limits)) and network.has_structure and network.choices:
+            self._all.append(Chains(choice_space(self._target, network), self._rng, limits))
+        self.use_threads(self._all[0].threads)
+        self._may_add = False
+
+
+def _needs_choices(network: Network) -> bool:
+    """Whether it has groups, or definitions beyond the thresholds that rows hold well."""
+    nodes = network.nodes
+    live = [nodes[k] for k in network.ancestors(network.constraints)]
+    compared = (nodes[k] for node in live for k, _, _ in node.literals)
+    return bool(network.choices) and (
+        bool(network.groups)
+        or any(node.operation not in _PLAIN for node in live)
+        or any(node.operation != Operation.CHOICE for node in compared)
+    )

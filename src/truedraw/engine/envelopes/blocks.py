@@ -1,0 +1,237 @@
+"""Split a network's choices into blocks that can each be drawn uniformly."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+import numpy as np
+from networkx.utils import UnionFind
+from scipy.special import gammaln, logsumexp
+
+from truedraw._core import kernels
+from truedraw._errors import InfeasibleError
+from truedraw._limits import Limits
+from truedraw.engine import costs
+from truedraw.model import Floats, Ints
+from truedraw.model.definitions import Operation
+from truedraw.program.network import Count, Group, Network, Node
+
+_MOST_TABLES = 20_000  # of counts, for one group
+_MOST_CELLS = 400  # of such a table
+_MOST_TRIES = 8  # at further strata
+_MOST_LISTED = 2**17  # combinations of values in a block that is listed
+_WORK_A_SOLUTION = 3000
+_MEMORY_SHARE = 0.1
+
+
+class Kind(IntEnum):
+    """As in `_core/shuffle.hpp`."""
+
+    SINGLE = 0
+    LISTED = 1
+    BY_MEMBERS = 2
+    BY_CLASSES = 3
+
+
+def _no_numbers() -> Ints:
+    return np.zeros(0, dtype=np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """It has exp(log_size) outcomes, which all meet the `enforced` constraints."""
+
+    kind: Kind
+    members: Sequence[int]
+    log_size: float
+    enforced: Sequence[int] = ()
+    numbers: Ints = field(default_factory=_no_numbers)
+    values: Ints = field(default_factory=_no_numbers)
+    chances: Floats = field(default_factory=lambda: np.ones(1))
+    stratum_starts: Ints = field(default_factory=_no_numbers)
+
+    def compiled(self) -> kernels.Block:
+        group = kernels.Group(np.array(self.members, dtype=np.int32), self.values)
+        return kernels.Block(self.kind, group, self.numbers, self.chances, self.stratum_starts)
+
+
+class Blocks:
+    """`spent` counts the work of listing."""
+
+    def __init__(self, network: Network, limits: Limits) -> None:
+        self.spent = 0.0
+        self._network = network
+        self._limits = limits
+        self._listings: dict[tuple[object, ...], Ints | None] = {}
+        self._room = _MEMORY_SHARE * limits.memory
+
+    def plain(self) -> list[Block]:
+        """A shuffle for each group that has one, and each other choice by itself."""
+        shuffles = filter(None, map(self._shuffle, self._limits.checked(self._network.groups)))
+        return self._completed(list(shuffles))
+
+    def with_listed(self, blocks: Sequence[Block]) -> list[Block]:
+        """Single choices that constraints tie into small sets are drawn from their solutions."""
+        shuffles = [block for block in blocks if block.kind != Kind.SINGLE]
+        singles = {block.members[0] for block in blocks if block.kind == Kind.SINGLE}
+        listed = []
+        for members, constraints in self._limits.checked(_small_sets(self._network, singles)):
+            solutions = self._solutions(
+                self._network.restricted(constraints, members), _MOST_LISTED
+            )
+            if solutions is not None and solutions.nbytes <= self._room:
+                self._room -= solutions.nbytes
+                listed.append(
+                    Block(Kind.LISTED, members, math.log(len(solutions)), constraints, solutions)
+                )
+        return self._completed(shuffles + listed)
+
+    def _completed(self, blocks: list[Block]) -> list[Block]:
+        taken = {choice for block in blocks for choice in block.members}
+        nodes = self._network.nodes
+        free = (choice for choice in self._network.choices if choice not in taken)
+        singles = [Block(Kind.SINGLE, [choice], math.log(nodes[choice].size)) for choice in free]
+        return sorted([*blocks, *singles], key=lambda block: min(block.members))
+
+    def _solutions(self, network: Network, most: int) -> Ints | None:
+        """None if there are more, or they take too long. Equal networks are solved once."""
+        key = *network.nodes, *network.outputs
+        if key not in self._listings:
+            self._limits.check_time()
+            search = kernels.DomainSearch(network.kernel)
+            solutions, is_all = search.solutions(most + 1, most * _WORK_A_SOLUTION)
+            self.spent += search.work + costs.NUMPY_STEP
+            if is_all and not len(solutions):
+                raise InfeasibleError
+            self._listings[key] = solutions if is_all else None
+        return self._listings[key]
+
+    def _shuffle(self, group: Group) -> Block | None:
+        least, most = group.class_sizes
+        if (least > most).any():
+            raise InfeasibleError
+        size = len(group.members)
+        if most.max() <= 1 or (group.has_fixed_sizes and not self._suits_classes(group)):
+            # With a value to spare, no two outcomes are the same, since no class comes twice.
+            pool = np.repeat(np.arange(len(most)), most)
+            log_size = gammaln(len(pool) + 1) - gammaln(len(pool) - size + 1)
+            log_size -= gammaln(most + 1).sum()
+            met = [c for c in group.totals if len(pool) == size or not c.least]
+            enforced = self._without_holes(met)
+            return Block(Kind.BY_MEMBERS, group.members, log_size, enforced, pool, group.values)
+        return self._stratified(group)
+
+    def _suits_classes(self, group: Group) -> bool:
+        """Dealing class by class lets a sum over one class be checked early."""
+        members = set(group.members)
+        nodes = map(self._network.nodes.__getitem__, self._network.constraints)
+        return bool(group.partial_counts) or any(
+            2 * sum(choice in members for choice, _, _ in node.literals) > len(members)
+            and len({a for _, _, a in node.literals}) > 1
+            for node in nodes
+        )
+
+    def _stratified(self, group: Group) -> Block | None:
+        """A table of counts is drawn in proportion to its number of arrangements, and then one.
+
+        Fixed counts would be biased where a stratum does not divide evenly.
+        """
+        counts: list[Count] = []
+        found = self._tables(group, counts)
+        by_members = defaultdict(list)
+        for count in group.partial_counts:
+            by_members[count.members].append(count)
+        for further in sorted(by_members.values(), key=_looseness)[:_MOST_TRIES]:
+            if finer := self._tables(group, counts + further):
+                counts += further
+                found = finer
+            else:
+                break
+        if found is None:
+            return None
+        strata, tables = found
+        sizes = np.array([len(stratum) for stratum in strata])
+        log_sizes = gammaln(sizes + 1).sum() - gammaln(tables + 1).sum(axis=(1, 2))
+        log_size = float(logsumexp(log_sizes))
+        order = [member for stratum in strata for member in stratum]
+        classes = self._class_order(group)
+        return Block(
+            Kind.BY_CLASSES,
+            [group.members[member] for member in order],
+            log_size,
+            self._without_holes([*group.totals, *counts]),
+            np.ascontiguousarray(tables[:, classes]),
+            np.ascontiguousarray(group.values[order][:, classes]),
+            np.exp(log_sizes - log_size).cumsum(),
+            np.cumsum([0, *sizes]),
+        )
+
+    def _class_order(self, group: Group) -> list[int]:
+        """Those that nothing counts go last."""
+        counted = {count.of_class for count in group.totals}
+        return sorted(range(group.values.shape[1]), key=lambda at: at not in counted)
+
+    def _tables(self, group: Group, counts: list[Count]) -> tuple[list[list[int]], Ints] | None:
+        """The members in each stratum, and all tables of counts by class and stratum."""
+        by_signature = defaultdict(list)
+        for member in range(len(group.members)):
+            by_signature[tuple(member in count.members for count in counts)].append(member)
+        strata = list(by_signature.values())
+        least, most = (sizes.tolist() for sizes in group.class_sizes)
+        cells = np.arange(len(least) * len(strata)).reshape(len(least), len(strata))
+        if cells.size > _MOST_CELLS:
+            return None
+        nodes = [Node(Operation.CHOICE, ((0, len(stratum)),)) for _ in least for stratum in strata]
+        nodes += [_total(cells[:, at], len(own), len(own)) for at, own in enumerate(strata)]
+        nodes += [_total(*each) for each in zip(cells, least, most, strict=True)]
+        for count in counts:
+            is_inside = [stratum[0] in count.members for stratum in strata]
+            nodes.append(_total(cells[count.of_class, is_inside], count.least, count.most))
+        tables = self._solutions(Network(nodes, range(cells.size)), _MOST_TABLES)
+        return None if tables is None else (strata, tables.reshape(-1, *cells.shape))
+
+    def _without_holes(self, counts: Sequence[Count]) -> list[int]:
+        nodes = self._network.nodes
+        return [count.node for count in counts if len(nodes[count.node].domain) == 1]
+
+
+def _total(cells: Ints, least: int, most: int) -> Node:
+    terms = tuple((cell, 1) for cell in cells.tolist())
+    return Node(Operation.SUM, ((least, most),), terms, (), (0,), is_constraint=True)
+
+
+def _looseness(counts: list[Count]) -> float:
+    """About the chance that a random shuffle meets these counts."""
+    return math.prod((c.most - c.least + 1) / math.sqrt(len(c.members)) for c in counts)
+
+
+def _small_sets(network: Network, choices: set[int]) -> Iterator[tuple[list[int], list[int]]]:
+    """Disjoint sets of these choices with few combinations, and the constraints inside each."""
+
+    def volume(scope: frozenset[int] | set[int]) -> int:
+        return math.prod(network.nodes[choice].size for choice in scope)
+
+    scopes: dict[int, frozenset[int]] = {choice: frozenset([choice]) for choice in choices}
+    for k, node in enumerate(network.nodes):
+        inputs = node.inputs()
+        if node.operation != Operation.CHOICE and all(each in scopes for each in inputs):
+            scope = frozenset().union(*(scopes[each] for each in inputs))
+            if volume(scope) <= _MOST_LISTED:
+                scopes[k] = scope
+    small = [k for k in network.constraints if scopes.get(k)]
+    sets = UnionFind()
+    members = {choice: {choice} for choice in choices}
+    for k in sorted(small, key=lambda k: volume(scopes[k])):
+        roots = {sets[choice] for choice in scopes[k]}
+        joined = set().union(*(members[root] for root in roots))
+        if volume(joined) <= _MOST_LISTED:
+            sets.union(*sorted(roots))
+            members[sets[min(joined)]] = joined
+    inside = defaultdict(list)
+    for k in small:
+        if len(roots := {sets[choice] for choice in scopes[k]}) == 1:
+            inside[roots.pop()].append(k)
+    for root, constraints in inside.items():
+        yield sorted(members[root]), constraints

@@ -1,0 +1,123 @@
+"""Constraints that list what is allowed: the rows of a table, or the moves of an automaton."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from truedraw.model.definitions import Operation
+from truedraw.model.logic.builder import check_size
+from truedraw.model.logic.conditions import Condition, Every, Shortcut, Some, equal
+from truedraw.model.logic.constraints import equalities
+from truedraw.model.logic.encoder import FEW_VALUES, Encoder
+from truedraw.model.logic.linear import FALSE, TRUE, Linear, count_of_exclusive, total, weighted
+
+
+class _Move(NamedTuple):
+    state: int
+    value: int
+    following: int
+
+
+def table(
+    encoder: Encoder, items: Sequence[Linear], rows: Iterable[Sequence[int | None]]
+) -> Condition:
+    """The items equal one of the rows, in which None matches any value."""
+    distinct = list(dict.fromkeys(map(tuple, rows)))
+    check_size(len(distinct))
+
+    def meaning() -> Condition:
+        pairs = (zip(items, row, strict=True) for row in distinct)
+        return Some([Every([equal(x, v) for x, v in row if v is not None]) for row in pairs])
+
+    def post() -> None:
+        # The rows differ, so the items tell which one is chosen.
+        ordered = sorted(tuple(int(value or 0) for value in row) for row in distinct)
+        chosen = [encoder.helper((0, 1), items) for _ in ordered]
+        cells = [value for row in ordered for value in row]
+        with encoder.defining(Operation.TABLE, chosen, items, cells):
+            encoder.add_row(total(chosen), 1, 1)
+            for item, column in zip(items, zip(*ordered, strict=True), strict=True):
+                _support(encoder, item, column, chosen)
+
+    if not items or not distinct or any(None in row for row in distinct):
+        return meaning()
+    return Shortcut(meaning, post)
+
+
+def automaton(
+    encoder: Encoder,
+    items: Sequence[Linear],
+    transitions: Iterable[tuple[Hashable, int, Hashable]],
+    start: Hashable,
+    accepting: Iterable[Hashable],
+) -> Condition:
+    """A deterministic automaton accepts the items. A transition is (state, value, next state)."""
+    number: dict[Hashable, int] = defaultdict(lambda: len(number), {start: 0})
+    moves = sorted({_Move(number[a], int(value), number[b]) for a, value, b in transitions})
+    ends = {number[state] for state in accepting}
+    layers = _layers(moves, len(items), ends)
+    if not items or not all(layers):
+        return TRUE if not items and 0 in ends else FALSE
+    check_size(sum(map(len, layers)))
+
+    def meaning() -> Condition:
+        current: dict[float, Linear] = {0: TRUE}
+        for item, layer in zip(items, layers, strict=True):
+            reads = equalities(encoder, item, sorted({move.value for move in layer}))
+            made = [encoder.truth(Every([current[m.state], reads[m.value]])) for m in layer]
+            current = _by_value([move.following for move in layer], made)
+        return count_of_exclusive(current.values())
+
+    def post() -> None:
+        """One unit flows through the layers. Each is a table of the state and the item."""
+        current: dict[float, Linear] = {0: TRUE}
+        earlier: list[Linear] = []
+        for item, layer in zip(items, layers, strict=True):
+            made = [encoder.helper((0, 1), [item, *earlier]) for _ in layer]
+            states, values, following = zip(*layer, strict=True)
+            cells = [cell for move in layer for cell in (move.state, move.value)]
+            arguments = [weighted(current.items()), item]
+            with encoder.defining(Operation.TABLE, made, arguments, cells):
+                encoder.add_row(total(made), 1, 1)
+                _match(encoder, current, _by_value(states, made))
+                _support(encoder, item, values, made)
+            current = _by_value(following, made)
+            earlier = made[:1]  # which depends on all the items so far
+
+    return Shortcut(meaning, post)
+
+
+def _layers(moves: list[_Move], length: int, ends: set[int]) -> list[list[_Move]]:
+    """At each position, the moves that lie on some way from state 0 to an end."""
+    layers = []
+    reached = {0}
+    for _ in range(length):
+        layers.append([move for move in moves if move.state in reached])
+        reached = {move.following for move in layers[-1]}
+    for layer in reversed(layers):
+        layer[:] = [move for move in layer if move.following in ends]
+        ends = {move.state for move in layer}
+    return layers
+
+
+def _support(
+    encoder: Encoder, item: Linear, column: Sequence[int], chosen: Sequence[Linear]
+) -> None:
+    """The item has the value in the chosen row of its column."""
+    if encoder.count_values(item) > FEW_VALUES:
+        encoder.add_row(item - weighted(zip(column, chosen, strict=True)), 0, 0)
+    else:
+        _match(encoder, encoder.one_hot(item), _by_value(column, chosen))
+
+
+def _by_value(values: Sequence[int], literals: Sequence[Linear]) -> dict[float, Linear]:
+    """For each value, whether one of these exclusive literals that stand for it is 1."""
+    grouped = defaultdict(list)
+    for value, literal in zip(values, literals, strict=True):
+        grouped[value].append(literal)
+    return {value: count_of_exclusive(own) for value, own in grouped.items()}
+
+
+def _match(encoder: Encoder, first: Mapping[float, Linear], second: Mapping[float, Linear]) -> None:
+    for value in dict.fromkeys([*first, *second]):
+        encoder.add_row(first.get(value, FALSE) - second.get(value, FALSE), 0, 0)

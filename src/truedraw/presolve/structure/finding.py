@@ -1,0 +1,235 @@
+"""From rows, and any relations that a modeller has stated, to a network with the same points."""
+
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import replace
+from graphlib import TopologicalSorter
+
+import numpy as np
+
+from truedraw._limits import Limits
+from truedraw.model.definitions import Operation
+from truedraw.presolve.structure.choices import OneHot, find_one_hots
+from truedraw.presolve.structure.forms import FAR, Bounded, Call, Form, Relation, domain_of
+from truedraw.presolve.structure.groups import find_groups
+from truedraw.presolve.structure.nodes import Nodes
+from truedraw.presolve.structure.pigeonholes import headcounts, without_zero_differences
+from truedraw.presolve.structure.rules import Rules, gate_rule, gates
+from truedraw.presolve.structure.tallies import find_tallies
+from truedraw.presolve.structure.tours import place_rules
+from truedraw.program.network import Network
+from truedraw.program.program import Program
+
+
+def find_network(
+    program: Program, relations: Sequence[Relation], shown: Sequence[Form], limits: Limits
+) -> Network:
+    """Of the program's points at which the relations hold. `shown` has the user's variables.
+
+    Raises InfeasibleError if it notices that there is none, and TooLargeError.
+    """
+    upper = program.upper.astype(np.int64).tolist()
+    rows = list(limits.checked(_rows(program)))
+    one_hots = _one_hots(upper, rows, relations, shown, limits)
+    variables = _Variables(upper, one_hots)
+    rows = [Bounded(variables.form(row.form), row.low, row.high) for row in limits.checked(rows)]
+    counted = [row for row in rows if _counts_values(row.form)]
+
+    rules = Rules(variables.widths)
+    relations = [variables.relation(relation) for relation in limits.checked(relations)]
+    checked = [each for each in limits.checked(relations) if not rules.add_relation(each)]
+    for place, steps in place_rules(rows, counted, variables.values, variables.widths):
+        rules.add(place, steps)
+    for gate, caps in limits.checked(gates(program)):
+        caps = [Bounded(variables.form(cap.form), cap.low, cap.high) for cap in caps]
+        if gate not in rules.of and (rule := gate_rule(gate, upper[gate], caps)):
+            rules.add(gate, rule)
+    rows = rules.add_equalities(limits.checked(rows), counted)
+
+    writer = _Writer(variables, rules, _lone_steps(relations, checked, rows, rules), limits)
+    for relation in limits.checked(checked):
+        difference = writer.value(relation.call).add(writer.value(relation.target), -1)
+        writer.nodes.require(difference, ((0, 0),))
+    for row in limits.checked(rows):
+        writer.nodes.require(writer.value(row.form), ((row.low, row.high),))
+    outputs = [writer.node(variables.form(Form({j: 1}))) for j in limits.checked(range(len(upper)))]
+    tallies = find_tallies(writer.nodes.all, limits)
+    groups = find_groups(writer.nodes.all, tallies, limits)
+    nodes = without_zero_differences(writer.nodes.all, groups)
+    implied = list(headcounts(nodes, tallies, limits))
+    own = [j for form in shown if form.length == 1 for j in form.linear]
+    spellings = [variables.spelling(variable) for variable in writer.free]
+    has_structure = bool(relations or one_hots or groups)
+    return Network([*nodes, *implied], outputs, groups, own, spellings, len(implied), has_structure)
+
+
+def _rows(program: Program) -> Iterator[Bounded]:
+    A = program.A
+    starts, columns, data = A.indptr.tolist(), A.indices.tolist(), A.data.astype(np.int64).tolist()
+    sides = np.clip([program.row_lower, program.row_upper], -FAR, FAR).astype(np.int64).T.tolist()
+    for start, end, (low, high) in zip(starts, starts[1:], sides, strict=False):
+        yield Bounded(Form(dict(zip(columns[start:end], data[start:end], strict=True))), low, high)
+
+
+def _one_hots(
+    upper: list[int],
+    rows: list[Bounded],
+    relations: Sequence[Relation],
+    shown: Sequence[Form],
+    limits: Limits,
+) -> list[OneHot]:
+    targets = [relation.target for relation in relations]
+    stated = {j for target in targets if target.length == 1 for j in target.linear}
+    binaries = {j for j, top in enumerate(upper) if top == 1}
+    arguments = {id(x): x for each in relations for x in each.call.arguments if isinstance(x, Form)}
+    equalities = [row.form for row in rows if row.low == row.high]
+    numberings = [*targets, *shown, *equalities, *arguments.values()]
+    return find_one_hots(rows, binaries, stated, numberings, limits)
+
+
+def _lone_steps(
+    relations: list[Relation], checked: list[Relation], rows: list[Bounded], rules: Rules
+) -> set[int]:
+    """The steps of stated circuits that nothing else mentions.
+
+    A circuit keeps them in range, so they need computing only for a finished point.
+    """
+    solved = set(relations).difference(checked)
+    steps = {v for x in solved if x.call.operation == Operation.STEPS for v in x.target.linear}
+    if not steps:
+        return steps
+    forms = [*(row.form for row in rows), *(x.target for x in checked), *(x.call for x in checked)]
+    return steps.difference(*rules.parents.values(), *(form.variables() for form in forms))
+
+
+def _counts_values(form: Form) -> bool:
+    return len(form.tables) > 1 and all(len(table) == 1 for table in form.tables.values())
+
+
+class _Variables:
+    """The program's variables, but with a new one, numbered past them, for each one-hot."""
+
+    def __init__(self, upper: list[int], one_hots: list[OneHot]) -> None:
+        numbered = dict(enumerate(one_hots, len(upper)))
+        self._one_hots = numbered
+        self.values = {choice: sorted(one_hot.values) for choice, one_hot in numbered.items()}
+        self._options = {
+            j: (choice, label)
+            for choice, one_hot in numbered.items()
+            for j, label in one_hot.labels.items()
+        }
+        plain = {j: ((0, top),) for j, top in enumerate(upper) if j not in self._options}
+        self.domains = plain | {choice: domain_of(own) for choice, own in self.values.items()}
+        self.widths = {j: upper[j] + 1 for j in plain}
+        self.widths |= {choice: len(own) for choice, own in self.values.items()}
+        # A choice stands where its first binary did, so that neighbours stay neighbours.
+        self.position = {j: j for j in plain}
+        self.position |= {choice: min(one_hot.labels) for choice, one_hot in numbered.items()}
+        self._arguments: dict[int, list[Form | Call]] = {}
+        self._calls: dict[Call, Call] = {}
+
+    def form(self, original: Form) -> Form:
+        form = Form(constant=original.constant)
+        for j, a in original.linear.items():
+            if option := self._options.get(j):
+                form.tables.setdefault(option[0], {})[option[1]] = a
+            else:
+                form.linear[j] = a
+        for choice in [c for c, table in form.tables.items() if len(table) > 1]:
+            self._make_linear(form, choice)
+        return form
+
+    def spelling(self, variable: int) -> tuple[dict[int, int], int]:
+        """In the program's variables."""
+        if (one_hot := self._one_hots.get(variable)) is None:
+            return {variable: 1}, 0
+        otherwise = -1 if one_hot.none is None else one_hot.none
+        return {j: label - otherwise for j, label in one_hot.labels.items()}, otherwise
+
+    def relation(self, original: Relation) -> Relation:
+        target = self.form(original.target)
+        for choice in list(target.tables):
+            self._make_linear(target, choice)
+        return Relation(target, self._call(original.call))
+
+    def _call(self, original: Call) -> Call:
+        """What was shared stays so, as a circuit's successors and a table's rows are."""
+        if original not in self._calls:
+            key = id(original.arguments)
+            if key not in self._arguments:
+                self._arguments[key] = [
+                    self.form(x) if isinstance(x, Form) else self._call(x)
+                    for x in original.arguments
+                ]
+            self._calls[original] = replace(original, arguments=self._arguments[key])
+        return self._calls[original]
+
+    def _make_linear(self, form: Form, choice: int) -> None:
+        """Where the table is a multiple of the choice, plus a constant."""
+        table = form.tables[choice]
+        first, second, *others = self.values[choice]
+        if len(table) < len(others) + 1:
+            return
+        start = table.get(first, 0)
+        slope = (table.get(second, 0) - start) // (second - first)
+        if all(table.get(v, 0) == start + slope * (v - first) for v in (second, *others)):
+            del form.tables[choice]
+            form.add(Form({choice: slope}, start - slope * first))
+
+
+class _Writer:
+    """Gives each variable its value in terms of nodes: a choice, or what its rule computes."""
+
+    def __init__(self, variables: _Variables, rules: Rules, unchecked: Set[int], limits: Limits) -> None:
+        self.nodes = Nodes()
+        self._meanings: dict[int, Form] = {}
+        self._arguments: dict[int, list[int]] = {}
+        self._calls: dict[Call, Form] = {}
+        self.free = sorted(
+            variables.domains.keys() - rules.of.keys(), key=variables.position.__getitem__
+        )
+        for variable in limits.checked(self.free):
+            self._meanings[variable] = Form({self.nodes.choice(variables.domains[variable]): 1})
+        parents = {variable: sorted(own) for variable, own in rules.parents.items()}
+        for variable in limits.checked(TopologicalSorter(parents).static_order()):
+            if rule := rules.of.get(variable):
+                value = self._meanings[variable] = self._stored(variable, rule, variables)
+                if variable not in unchecked:
+                    self.nodes.require(value, variables.domains[variable])
+
+    def node(self, form: Form) -> int:
+        return self.nodes.of(self.value(form))
+
+    def value(self, thing: Form | Call) -> Form:
+        if isinstance(thing, Form):
+            return self._substituted(thing)
+        if thing not in self._calls:
+            self._calls[thing] = self._called(thing)
+        return self._calls[thing].times(1)
+
+    def _called(self, call: Call) -> Form:
+        if call.operation not in (Operation.SUBTOURS, Operation.STEPS):
+            forms = [self.value(argument) for argument in call.arguments]
+            return self.nodes.call(call.operation, forms, call.parameters)
+        key = id(call.arguments)  # which every stop of a circuit shares
+        if key not in self._arguments:
+            self._arguments[key] = [self.nodes.of(self.value(x)) for x in call.arguments]
+        return self.nodes.operation(call.operation, self._arguments[key], call.parameters)
+
+    def _stored(self, variable: int, rule: Form | Call, variables: _Variables) -> Form:
+        """A short value is written out wherever it is used, and a longer one gets a node."""
+        value = self.value(rule)
+        is_shifted_node = not value.tables and [abs(a) for a in value.linear.values()] == [1]
+        is_literal = not value.linear and [len(table) for table in value.tables.values()] == [1]
+        if is_shifted_node or (is_literal and variable not in variables.values):
+            return value
+        return Form({self.nodes.of(value): 1})
+
+    def _substituted(self, form: Form) -> Form:
+        result = Form(constant=form.constant)
+        for variable, a in form.linear.items():
+            result.add(self._meanings[variable], a)
+        for variable, table in form.tables.items():
+            meaning = self._meanings[variable]
+            ((node, sign),) = meaning.linear.items()
+            result.add_table(node, {sign * (v - meaning.constant): a for v, a in table.items()})
+        return result

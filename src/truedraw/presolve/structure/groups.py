@@ -1,0 +1,130 @@
+"""Find the groups among a network's choices, from the sums that count their values."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from truedraw._limits import Limits
+from truedraw.model.definitions import Operation
+from truedraw.presolve.structure.tallies import Tally, by_member, classes_around
+from truedraw.program.network import ABSENT, Count, Group, Node
+
+_FEWEST_MEMBERS = 3
+_MOST_CELLS = 4 * 10**6  # of one group's table of values
+
+
+def find_groups(nodes: Sequence[Node], tallies: Sequence[Tally], limits: Limits) -> list[Group]:
+    """Groups that share no choice. Where they would, as in a Latin square, the first one wins."""
+    is_choice = [node.operation == Operation.CHOICE for node in nodes]
+    tallies = [tally for tally in tallies if all(is_choice[k] for k in tally.values)]
+    tallies_of = by_member(tallies)
+    groups = []
+    taken: set[int] = set()
+    for seed in limits.checked(tallies):
+        if len(seed.values) < _FEWEST_MEMBERS or not taken.isdisjoint(seed.values):
+            continue
+        classes = classes_around(seed, tallies_of, taken, limits)
+        members = sorted({choice for tally in classes for choice in tally.values})
+        if len(members) * max(len(classes), *(nodes[k].size for k in members)) > _MOST_CELLS:
+            continue
+        taken.update(members)
+        nearby = {tally: None for choice in members for tally in tallies_of[choice]}
+        groups.append(_group(nodes, members, classes, list(nearby)))
+    return _with_circuits(nodes, groups)
+
+
+def _group(
+    nodes: Sequence[Node], members: list[int], classes: list[Tally], nearby: list[Tally]
+) -> Group:
+    """A member's values that no tally counts get further classes, in their order."""
+    place = {choice: at for at, choice in enumerate(members)}
+    class_of = {pair: at for at, tally in enumerate(classes) for pair in tally.values.items()}
+    cells = []
+    for choice in members:
+        further = len(classes)
+        for value in nodes[choice].values():
+            if (choice, value) not in class_of:
+                class_of[choice, value] = further
+                further += 1
+            cells.append((place[choice], class_of[choice, value], value))
+    rows, columns, numbers = np.array(cells).T
+    values = np.full((len(members), max(len(classes), columns.max() + 1)), ABSENT)
+    values[rows, columns] = numbers
+
+    def count(tally: Tally, of_class: int) -> Count:
+        over = frozenset(map(place.__getitem__, tally.values))
+        return Count(tally.node, of_class, over, tally.least, tally.most)
+
+    partial_counts = []
+    for tally in nearby:
+        counted = {class_of.get(pair) for pair in tally.values.items()}
+        if len(counted) == 1 and (of_class := counted.pop()) is not None:
+            is_total = of_class < len(classes) and classes[of_class] is tally
+            partial_counts += [] if is_total else [count(tally, of_class)]
+    totals = tuple(count(tally, at) for at, tally in enumerate(classes))
+    return Group(tuple(members), values, totals, tuple(partial_counts))
+
+
+def _with_circuits(nodes: Sequence[Node], groups: list[Group]) -> list[Group]:
+    group_of = {choice: at for at, group in enumerate(groups) for choice in group.members}
+    for node in nodes:
+        if node.operation != Operation.SUBTOURS:
+            continue
+        successors = [_as_function(nodes, k) for k in node.inputs()]
+        at = group_of.get(successors[0][0])
+        if at is not None and sorted(k for k, _ in successors) == sorted(groups[at].members):
+            groups[at] = _in_circuit_order(groups[at], successors) or groups[at]
+    return groups
+
+
+def _as_function(nodes: Sequence[Node], k: int) -> tuple[int, dict[int, int]]:
+    """The choice that a node is a simple function of, and that function; or the node and none."""
+    node = nodes[k]
+    if node.operation == Operation.CHOICE:
+        return k, {value: value for value in node.values()}
+    if node.operation not in (Operation.SUM, Operation.LOOKUP) or len(node.inputs()) != 1:
+        return k, {}
+    choice, inner = _as_function(nodes, node.inputs()[0])
+    first, *results = node.parameters
+    if node.operation == Operation.LOOKUP:
+        result_of = dict(enumerate(results, first))  # only for what the argument's bounds allow
+        return choice, {value: result_of[x] for value, x in inner.items() if x in result_of}
+    if node.arguments:
+        return choice, {value: first + node.arguments[0][1] * x for value, x in inner.items()}
+    ((_, wanted, a),) = node.literals
+    return choice, {value: first + a * (x == wanted) for value, x in inner.items()}
+
+
+def _in_circuit_order(group: Group, successors: list[tuple[int, dict[int, int]]]) -> Group | None:
+    """With members and classes in the order of the stops, if each class is one next stop."""
+    size = len(successors)
+    place = {choice: at for at, choice in enumerate(group.members)}
+    order = [place[choice] for choice, _ in successors]
+    values = group.values[order]
+    links = {
+        (of_class, following.get(value))
+        for (_, following), row in zip(successors, values.tolist(), strict=True)
+        for of_class, value in enumerate(row)
+        if value != ABSENT
+    }
+    stop_of = {of_class: stop for of_class, stop in links if stop is not None}
+    if not len(links) == values.shape[1] == size or sorted(stop_of.values()) != list(range(size)):
+        return None
+    stop_of_member = {old: new for new, old in enumerate(order)}
+
+    def moved(counts: Sequence[Count]) -> tuple[Count, ...]:
+        return tuple(
+            replace(
+                count,
+                of_class=stop_of[count.of_class],
+                members=frozenset(stop_of_member[old] for old in count.members),
+            )
+            for count in counts
+        )
+
+    members = tuple(choice for choice, _ in successors)
+    columns = sorted(stop_of, key=stop_of.__getitem__)
+    return Group(
+        members, values[:, columns], moved(group.totals), moved(group.partial_counts), True
+    )

@@ -1,0 +1,69 @@
+"""What follows from "all different", stated so that a search can use it.
+
+Neither step removes a solution. Together they let a search see that the eleven steps between twelve
+different notes take each size from 1 to 11, where the rows only allow each size from 0 to 11 once.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from truedraw._limits import Limits
+from truedraw.model.definitions import Operation
+from truedraw.presolve.structure.forms import FAR, intersection
+from truedraw.presolve.structure.tallies import Tally, by_member, classes_around
+from truedraw.program.network import ABSENT, Group, Node
+
+_SPARE_SHARE = 0.25  # of the members: with more values to spare, running out of them is rare
+_FEW_SPARE = 2
+
+
+def without_zero_differences(nodes: Sequence[Node], groups: Sequence[Group]) -> list[Node]:
+    """A difference between two members of a group, in which no value comes twice, is not 0."""
+    group_of = {}
+    for at, group in enumerate(groups):
+        has_one_value = (group.values == group.values.max(axis=0)) | (group.values == ABSENT)
+        shared = group.values.max(axis=0)
+        is_distinct = has_one_value.all() and len(set(shared.tolist())) == len(shared)
+        if is_distinct and group.class_sizes[1].max() <= 1:
+            group_of.update(dict.fromkeys(group.members, at))
+    result = list(nodes)
+    for k, node in enumerate(nodes):
+        if node.operation != Operation.SUM or node.literals or len(node.arguments) != 2:
+            continue
+        (first, a), (second, b) = node.arguments
+        if a == -b and first in group_of and group_of[first] == group_of.get(second):
+            (zero,) = node.parameters
+            domain = intersection(node.domain, ((-FAR, zero - 1), (zero + 1, FAR)))
+            if domain and (domain[0][0], domain[-1][1]) == (node.lower, node.upper):
+                result[k] = node._replace(domain=domain)
+    return result
+
+
+def headcounts(nodes: Sequence[Node], tallies: Sequence[Tally], limits: Limits) -> Iterator[Node]:
+    """For each all-different with few values to spare, that its members all have some value."""
+    loose = [tally for tally in tallies if tally.most == 1]
+    tallies_of = by_member(loose)
+    used: set[Tally] = set()
+    for seed in limits.checked(loose):
+        if seed in used or seed.least or len(seed.values) < 3:
+            continue
+        classes = classes_around(seed, tallies_of, set(), limits)
+        used.update(classes)
+        counted = defaultdict(set)
+        for tally in classes:
+            for member, value in tally.values.items():
+                counted[member].add(value)
+        uncounted = sum(nodes[member].size - len(own) for member, own in counted.items())
+        spare = len(classes) + uncounted - len(counted)
+        if spare > max(_FEW_SPARE, _SPARE_SHARE * len(counted)):
+            continue
+        literals = tuple(
+            (member, value, 1)
+            for member, own in counted.items()
+            for value in nodes[member].values()
+            if value not in own
+        )
+        arguments = tuple((tally.node, tally.sign) for tally in classes)
+        constant = -sum(tally.sign * nodes[tally.node].parameters[0] for tally in classes)
+        everyone = ((len(counted), len(counted)),)
+        yield Node(Operation.SUM, everyone, arguments, literals, (constant,))

@@ -1,0 +1,132 @@
+"""Decide which variables are computed from which, so that none depends on itself."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from truedraw.model.definitions import Operation
+from truedraw.presolve.determined import definitions
+from truedraw.presolve.structure.forms import FAR, Bounded, Call, Form, Relation, scaled
+from truedraw.program.program import Program
+
+_MOST_ANCESTORS = 5000  # that are searched for a cycle, before one is assumed
+_MOST_TRIES = 3  # variables of one equality
+
+
+class Rules:
+    """`widths` has the number of values of each variable that may get a rule."""
+
+    def __init__(self, widths: Mapping[int, int]) -> None:
+        self.of: dict[int, Form | Call] = {}
+        self.parents: dict[int, set[int]] = {}
+        self._widths = widths
+        self._is_parent: set[int] = set()
+
+    def add(self, variable: int, rule: Form | Call) -> bool:
+        """False if it has a rule already, or if this one would close a cycle."""
+        if variable in self.of or variable not in self._widths:
+            return False
+        parents = set(rule.variables())
+        if variable in parents:
+            return False
+        if variable in self._is_parent and self._may_descend(parents, variable):
+            return False
+        self.of[variable] = rule
+        self.parents[variable] = parents
+        self._is_parent |= parents
+        return True
+
+    def add_relation(self, relation: Relation) -> bool:
+        """Solve it for its target. False if it must still be checked."""
+        target = relation.target
+        if target.tables or len(target.linear) != 1:
+            return False
+        ((variable, a),) = target.linear.items()
+        if abs(a) == 1:
+            return self.add(variable, scaled(relation.call, a, -a * target.constant))
+        moved = scaled(relation.call, 1, -target.constant)
+        self.add(variable, Call(Operation.QUOTIENT, [moved, Form(constant=a)]))
+        return False
+
+    def add_equalities(self, rows: Iterable[Bounded], counted: Sequence[Bounded]) -> list[Bounded]:
+        """Solve equalities for their widest variables, and return the rows that are left.
+
+        Variables whose values are `counted` together stay choices where they meet, as the cells of
+        a magic square do, since exchanging their values is then the better move.
+        """
+        counts_of = defaultdict(set)
+        for at, row in enumerate(counted):
+            for variable in row.form.tables:
+                counts_of[variable].add(at)
+        left = []
+        for row in rows:
+            pivots = self._pivots(row.form, counts_of) if row.low == row.high else ()
+            if not any(self.add(variable, _solved(row, variable)) for variable in pivots):
+                left.append(row)
+        return left
+
+    def _pivots(self, form: Form, counts_of: Mapping[int, set[int]]) -> Iterator[int]:
+        widths = self._widths
+        free = [v for v, a in form.linear.items() if abs(a) == 1 and v not in self.of]
+        free.sort(key=lambda v: (v in counts_of, -widths[v], -v))
+        binaries = [v for v in form.linear if widths[v] == 2]
+        for variable in free[:_MOST_TRIES]:
+            if widths[variable] == 2:
+                a = form.linear[variable]
+                # One of many alike would be a poor pivot: it is seldom 0 or 1.
+                if sum(form.linear[v] * a > 0 for v in binaries) > 1:
+                    continue
+            own = counts_of.get(variable)
+            others = (counts_of.get(v, ()) for v in form.variables() if v != variable)
+            if not own or all(own.isdisjoint(theirs) for theirs in others):
+                yield variable
+
+    def _may_descend(self, parents: set[int], variable: int) -> bool:
+        seen = set(parents)
+        waiting = list(parents)
+        while waiting and len(seen) <= len(parents) + _MOST_ANCESTORS:
+            new = self.parents.get(waiting.pop(), set()) - seen
+            if variable in new:
+                return True
+            seen |= new
+            waiting += new
+        return bool(waiting)
+
+
+def _solved(row: Bounded, variable: int) -> Form:
+    a = row.form.linear[variable]
+    return Form({variable: 1}, a * row.low).add(row.form, -a)
+
+
+def gates(program: Program) -> Iterator[tuple[int, list[Bounded]]]:
+    """Each variable that inequalities pin to one value, and those of them that cap it."""
+    rows = program.inequalities
+    starts, columns = rows.G.indptr.tolist(), rows.G.indices.tolist()
+    data = rows.G.data.astype(int).tolist()
+    for variable, definition in definitions(program).items():
+        if definition.is_gate:
+            spans = (slice(starts[i], starts[i + 1]) for i in definition.rows)
+            forms = (Form(dict(zip(columns[span], data[span], strict=True))) for span in spans)
+            sides = zip(forms, rows.h[list(definition.rows)].tolist(), strict=True)
+            caps = [Bounded(form, -FAR, int(h)) for form, h in sides if form.linear[variable] > 0]
+            yield variable, caps
+
+
+def gate_rule(variable: int, upper: int, caps: Sequence[Bounded]) -> Call | None:
+    """The most that the caps allow. A gate's rows leave it no other value."""
+    if any(variable not in cap.form.linear for cap in caps):
+        return None
+    factors = [cap.form.linear[variable] for cap in caps]
+    # What each cap is broken by where the variable is 0.
+    excesses = [
+        Form({variable: -a}, -cap.high).add(cap.form) for a, cap in zip(factors, caps, strict=True)
+    ]
+    if upper == 1:
+        tests = [
+            Call(Operation.MEMBER, [excess], [-FAR, -a])
+            for a, excess in zip(factors, excesses, strict=True)
+        ]
+        passed = Call(Operation.SUM, tests, [0] + [1] * len(tests))
+        return Call(Operation.MEMBER, [passed], [len(tests), len(tests)])
+    if set(factors) != {1}:
+        return None
+    return scaled(Call(Operation.MAXIMUM, [*excesses, Form(constant=-upper)]), -1)

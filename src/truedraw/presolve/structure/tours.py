@@ -1,0 +1,86 @@
+"""Find a user's own variables for the places in a tour, which the tour determines.
+
+Say that each of m stops has a place out of m, and a choice of what comes next. Every option but the
+end forces another stop's place to be greater, and no two stops take the same option. Then there is
+no cycle, one stop at most takes the end, and so all lie on one path, in the order of their places.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import networkx as nx
+
+from truedraw.model.definitions import Operation
+from truedraw.presolve.structure.forms import FAR, Bounded, Call, Form, scaled
+
+Option = tuple[int, int]  # a choice, and one of its values
+Precedences = dict[Option, tuple[int, int]]  # the place that an option puts before another
+
+
+def place_rules(
+    rows: Sequence[Bounded],
+    counted: Sequence[Bounded],
+    values: Mapping[int, Sequence[int]],
+    widths: Mapping[int, int],
+) -> Iterator[tuple[int, Call]]:
+    """`values` are those of the one-hot choices. Other variables run from 0 to their width."""
+    forward = _precedences(rows)
+    if not forward:
+        return
+    exclusive = defaultdict(set)
+    for at, row in enumerate(counted):
+        options = [(v, *entry) for v, table in row.form.tables.items() for entry in table.items()]
+        # No variable is negative, so only a negative term could make room for a second option.
+        has_room = row.high - row.form.constant > 1 or any(a < 0 for a in row.form.linear.values())
+        if not has_room and all(a == 1 for _, _, a in options):
+            for choice, value, _ in options:
+                exclusive[choice, value].add(at)
+    for places in nx.connected_components(nx.Graph(list(forward.values()))):
+        size = len(places)
+        if any(place in values or widths[place] != size for place in places):
+            continue
+        own = {option: pair for option, pair in forward.items() if pair[0] in places}
+        # A choice may be of the stop that comes next, or of the one that came before.
+        if steps := _steps_to_end(own, values, exclusive):
+            yield from ((place, scaled(call, -1, size)) for place, call in steps.items())
+        elif steps := _steps_to_end({o: (b, a) for o, (a, b) in own.items()}, values, exclusive):
+            yield from ((place, scaled(call, 1, -1)) for place, call in steps.items())
+
+
+def _precedences(rows: Sequence[Bounded]) -> Precedences:
+    found: Precedences = {}
+    for row in rows:
+        form = row.form
+        if len(form.tables) != 1 or sorted(form.linear.values()) != [-1, 1]:
+            continue
+        minus, plus = sorted(form.linear, key=form.linear.__getitem__)
+        ((choice, table),) = form.tables.items()
+        for value, a in table.items():
+            if row.low > -FAR and row.low - form.constant - a >= 1:
+                found[choice, value] = minus, plus
+            elif row.high < FAR and row.high - form.constant - a <= -1:
+                found[choice, value] = plus, minus
+    return found
+
+
+def _steps_to_end(
+    arcs: Precedences, values: Mapping[int, Sequence[int]], exclusive: Mapping[Option, set[int]]
+) -> dict[int, Call]:
+    """For each place, the stops from its own to the end. Empty unless the arcs make one path."""
+    owners = {(tail, choice) for (choice, _), (tail, _) in arcs.items()}
+    choice_of = dict(sorted(owners))
+    places = {place for pair in arcs.values() for place in pair}
+    if not len(places) == len(owners) == len(choice_of) == len(set(choice_of.values())):
+        return {}
+    stop_of = {place: stop for stop, place in enumerate(choice_of, 1)}  # the end is stop 0
+    successors = [Form(constant=1)]
+    options_into = defaultdict(list)
+    for choice in choice_of.values():
+        table = {v: stop_of[arcs[choice, v][1]] for v in values[choice] if (choice, v) in arcs}
+        successors.append(Form(tables={choice: table}))
+        for value in values[choice]:
+            options_into[table.get(value, 0)].append((choice, value))
+    for options in options_into.values():
+        if len(options) > 1 and not set.intersection(*(exclusive[each] for each in options)):
+            return {}
+    return {place: Call(Operation.STEPS, successors, [stop]) for place, stop in stop_of.items()}

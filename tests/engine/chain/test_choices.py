@@ -1,0 +1,130 @@
+"""Each move of the chains on choices, under fixed penalties, against enumeration."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from exact import FITS, p_value
+from structured import STRUCTURED, truth_of, weighted
+from ways import LIMITS
+from whole import Whole
+
+import truedraw as td
+from truedraw._core import kernels
+from truedraw.engine.chain import choices
+from truedraw.engine.chain.penalties import Penalties
+from truedraw.model import as_model
+
+
+def circuit(optional=(), missing=()):
+    cp_model = pytest.importorskip("ortools.sat.python.cp_model")
+    model = cp_model.CpModel()
+    pairs = [*itertools.permutations(range(5), 2), *((stop, stop) for stop in optional)]
+    model.add_circuit([(*p, model.new_bool_var(f"{p}")) for p in pairs if p not in missing])
+    return as_model(model)
+
+
+def arithmetic():
+    """A move reaches the constraints through several levels of nodes."""
+    cp = pytest.importorskip("cpmpy")
+    x, y, z = cp.intvar(-2, 3, shape=3, name="x")
+    return as_model(cp.Model(abs(x * y - z) % 4 == 1, cp.max([x, y]) != z))
+
+
+MODELS = STRUCTURED | {
+    "circuit": circuit,
+    "optional stops": lambda: circuit(optional=[1, 3]),
+    "all stops optional": lambda: circuit(optional=range(5)),
+    "one-way streets": lambda: circuit(missing=[(0, 1), (2, 3), (4, 2)]),
+    "arithmetic": arithmetic,
+}
+
+
+def with_weights(model, scale):
+    is_own = [name not in model.helpers for name in model.names]
+    return replace(model, log_weight=weighted(model, scale).log_weight * is_own)
+
+
+def fit(model, n=3000, spacing=60):
+    whole, rng = Whole(model), np.random.default_rng(0)
+    moves = choices.ChoiceMoves(whole.planner.structure.network(LIMITS), whole.planner.target.c)
+    start = moves.attempt(1e7, rng, LIMITS).point
+    points, _ = moves.chain(Penalties.linear(1.5, 4), start, rng).watch(spacing, spacing, n, 10**10)
+    assert len(points) == n
+    own = len(model.names) - len(model.helpers)
+    truth = {point[:own]: weight for point, weight in truth_of(model).items()}
+    return p_value(whole.values(moves.originals(points.T))[:, :own], truth)
+
+
+@pytest.fixture
+def exchanges(monkeypatch):
+    """The share of changes, `is_sequence` and `is_circuit`, of each that the kernel is given."""
+    seen, exchange = [], kernels.Exchange
+
+    def recorded(group, *settings):
+        seen.append(settings)
+        return exchange(group, *settings)
+
+    monkeypatch.setattr(kernels, "Exchange", recorded)
+    return seen
+
+
+@pytest.mark.parametrize("scale", [0, 0.25])
+@pytest.mark.parametrize("name", MODELS)
+def test_the_chain_follows_the_target(name, scale, exchanges):
+    assert fit(with_weights(MODELS[name](), scale), spacing=250) > FITS
+    changes, is_sequence, is_circuit = exchanges[0]
+    if name in ("sequence", "teams", "all stops optional"):
+        assert changes == 0
+    assert is_sequence or name != "sequence"
+    assert is_circuit == (name not in STRUCTURED and name != "arithmetic")
+
+
+@pytest.mark.parametrize("changes", [0, 0.5, 1])
+@pytest.mark.parametrize(("is_sequence", "is_circuit"), [(0, 0), (1, 0), (0, 1)])
+def test_each_mix_of_moves_is_right_on_any_permutation(
+    changes, is_sequence, is_circuit, monkeypatch
+):
+    """With changes, stretches and paths are also rearranged while some value is repeated."""
+    exchange = kernels.Exchange
+    settings = changes, bool(is_sequence), bool(is_circuit)
+    monkeypatch.setattr(kernels, "Exchange", lambda group, *_: exchange(group, *settings))
+    assert fit(weighted(STRUCTURED["sequence"](), 0.4), spacing=400 if changes == 1 else 100) > FITS
+
+
+@pytest.mark.parametrize("name", ["spare_values", "uneven_strata"])
+def test_a_loose_group_that_only_exchanges_is_noticed(name, monkeypatch):
+    monkeypatch.setattr(choices, "_CHANGES_IF_LOOSE", 0.0)
+    assert fit(STRUCTURED[name]()) < 1e-20
+
+
+def test_a_move_that_misjudges_its_gain_is_noticed(monkeypatch):
+    around = kernels.Neighbourhood
+
+    def halved(network, exchanges, weights, *rest):
+        return around(network, exchanges, weights / 2, *rest)
+
+    monkeypatch.setattr(kernels, "Neighbourhood", halved)
+    assert fit(weighted(STRUCTURED["different"](), 1.5)) < 1e-20
+
+
+@pytest.mark.parametrize("keywords", [{}, {"within": 3}, {"over": ["x0", "x1", "y0"]}])
+def test_chains_on_choices_in_several_parts(keywords):
+    cp = pytest.importorskip("cpmpy")
+    x = [cp.intvar(0, 3, name=f"x{k}") for k in range(4)]
+    y = [cp.intvar(0, 3, name=f"y{k}") for k in range(2)]
+    model = cp.Model(cp.AllDifferent(x), abs(x[0] - x[3]) != 2, y[0] * y[1] % 3 == 1)
+    model.minimize(x[0] + 2 * x[1] + y[0])
+    points = {
+        (*order, a, b): order[0] + 2 * order[1] + a
+        for order in itertools.permutations(range(4))
+        for a, b in itertools.product(range(4), repeat=2)
+        if abs(order[0] - order[3]) != 2 and a * b % 3 == 1
+    }
+    most = min(points.values()) + keywords.get("within", np.inf)
+    shown = [0, 1, 4] if "over" in keywords else range(6)
+    truth = {tuple(p[k] for k in shown): -0.3 * cost for p, cost in points.items() if cost <= most}
+    samples = td.sample(model, 1000, beta=0.3, method="chain", exact=False, seed=0, **keywords)
+    variables = [[*x, *y][k] for k in shown]
+    assert p_value([sample[variables] for sample in samples], truth) > FITS
