@@ -1,0 +1,1 @@
+"""Other people's example models: `capture` saves them from their scripts, and `run` tries them."""
