@@ -1,7 +1,9 @@
-"""Print the files in which a test was skipped, from pytest's report in the xunit1 format."""
+"""Print the tests that were skipped, a line each, from pytest's report in the xunit1 format."""
 
 import sys
 from xml.etree import ElementTree
 
-skipped = ElementTree.parse(sys.argv[1]).iterfind(".//testcase[skipped]")
-print(*sorted({case.attrib["file"] for case in skipped}))
+for case in ElementTree.parse(sys.argv[1]).iterfind(".//testcase[skipped]"):
+    if case.find("skipped[@type='pytest.xfail']") is None:
+        is_whole_file = not case.attrib["classname"]
+        print(case.attrib["file"] + ("" if is_whole_file else f"::{case.attrib['name']}"))
