@@ -136,7 +136,8 @@ def test_advice_names_the_users_constraints_and_no_helper(monkeypatch):
 
 
 def test_advice_offers_no_chains_where_each_move_would_take_an_lp():
-    sampler = td.Sampler(field.unit_commitment(0.5), over="on_*")
+    # Without the gap's row, presolve projects the continuous variables out.
+    sampler = td.Sampler(field.unit_commitment(0.5), over="on_*", within=0.01)
     said = advice(td.LimitError(), Options(), Progress(1), Limits(), sampler._distribution)
     assert "continuous variables" in said
     assert "exact=False" not in said

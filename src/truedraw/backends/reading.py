@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, vstack
 
 from truedraw._errors import ModelError
 from truedraw._limits import Limits
-from truedraw.backends.linear import End, Linear, Number, System, Terms, ratio, whole_terms
+from truedraw.backends.linear import End, Linear, Number, System, Terms, ratio
 from truedraw.model import Bools, Floats, Ints, Model
 from truedraw.model.numbers import MOST_STEPS, NOISE, fractions, integer_bounds, steps
 

@@ -66,7 +66,11 @@ class Rivals:
     def _add_second(self, limits: Limits) -> None:
         if self._choices_lead:
             self._all.append(Chains(RowSpace(self._target, limits), self._rng, limits))
-        elif (network := self._structure.network(limits)) and network.has_structure and network.choices:
+        elif (
+            (network := self._structure.network(limits))
+            and network.has_structure
+            and network.choices
+        ):
             self._all.append(Chains(choice_space(self._target, network), self._rng, limits))
         self.use_threads(self._all[0].threads)
         self._may_add = False

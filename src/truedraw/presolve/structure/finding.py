@@ -97,8 +97,10 @@ def _lone_steps(
     steps = {v for x in solved if x.call.operation == Operation.STEPS for v in x.target.linear}
     if not steps:
         return steps
-    forms = [*(row.form for row in rows), *(x.target for x in checked), *(x.call for x in checked)]
-    return steps.difference(*rules.parents.values(), *(form.variables() for form in forms))
+    steps = steps.difference(*rules.parents.values(), *(row.form.variables() for row in rows))
+    for relation in checked:
+        steps = steps.difference(relation.target.variables(), relation.call.variables())
+    return steps
 
 
 def _counts_values(form: Form) -> bool:
@@ -179,7 +181,9 @@ class _Variables:
 class _Writer:
     """Gives each variable its value in terms of nodes: a choice, or what its rule computes."""
 
-    def __init__(self, variables: _Variables, rules: Rules, unchecked: Set[int], limits: Limits) -> None:
+    def __init__(
+        self, variables: _Variables, rules: Rules, unchecked: Set[int], limits: Limits
+    ) -> None:
         self.nodes = Nodes()
         self._meanings: dict[int, Form] = {}
         self._arguments: dict[int, list[int]] = {}
