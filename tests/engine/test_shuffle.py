@@ -122,6 +122,21 @@ def test_distinct_samples_reach_points_that_a_shuffle_would_never_keep(method):
 
 
 @pytest.mark.usefixtures("shuffles_first")
+@pytest.mark.parametrize("n", [2, 5])  # so that the repeat ends a batch, or is inside one
+def test_a_stopped_search_that_gives_a_repeat_marks_the_distinct_samples_after_it(n, monkeypatch):
+    top, tops = Search.top, []
+
+    def second_is_stopped(*given):
+        tops.append(tops[0]._replace(gap=0.5) if len(tops) == 1 else top(*given))
+        return tops[-1]
+
+    monkeypatch.setattr(Search, "top", second_is_stopped)
+    samples = td.sample(different(), n, replace=False, anytime=True, seed=0)
+    assert not samples.exact
+    assert samples.gaps.tolist() == [0] + [0.5] * (n - 1)
+
+
+@pytest.mark.usefixtures("shuffles_first")
 def test_a_sampler_that_is_pickled_reweighted_and_given_values():
     model = weighted(STRUCTURED["teams"]())
     sampler = td.Sampler(replace(model, log_weight=-model.log_weight), seed=0)

@@ -37,14 +37,19 @@ def distinct_blocks(
     limits: Limits,
 ) -> Iterator[Block]:
     seen: set[bytes] = set()
+    widest_gap = 0.0
 
     def unseen(block: Block) -> Block:
+        """A stopped search biases every point after it, even if its own is left out as a repeat."""
+        nonlocal widest_gap
+        gaps = np.maximum(np.maximum.accumulate(block.gaps), widest_gap)
+        widest_gap = gaps.max(initial=widest_gap)
         fresh = []
         for i, row in enumerate(block.values.astype(np.int64, order="C")):
             if len(seen) < n and (key := row.tobytes()) not in seen:
                 seen.add(key)
                 fresh.append(i)
-        return replace(block, values=block.values[fresh], gaps=block.gaps[fresh])
+        return replace(block, values=block.values[fresh], gaps=gaps[fresh])
 
     drawn = 0
     counted = options.searches
