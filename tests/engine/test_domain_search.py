@@ -3,6 +3,7 @@
 TRUEDRAW_MODELS=5000 tries that many networks for each operation.
 """
 
+import itertools
 import os
 import random
 
@@ -13,6 +14,7 @@ from networks import choice, random_network
 
 from truedraw._core import kernels
 from truedraw.model.definitions import Operation
+from truedraw.presolve.structure.forms import domain_of
 from truedraw.program.network import Network, Node
 
 NETWORKS = int(os.environ.get("TRUEDRAW_MODELS", 80))
@@ -34,6 +36,25 @@ def test_each_solution_is_found_once(operation, wide):
         found = solutions(network, requirement=(k, low, low + 3), seed=[seed, 1, 2, 3], hints=hints)
         assert found == [point for point in truth if low <= point[k] <= low + 3], seed
     assert feasible > NETWORKS // 4
+
+
+@pytest.mark.parametrize("signs", list(itertools.product([1, -1], repeat=2)))
+@pytest.mark.parametrize("span", [5, 31, 32, 33, 62])
+def test_a_sum_of_two_with_holes_in_all_three(signs, span):
+    """Up to 64 sums fit in a word. The values taken away move that word along the domains."""
+    for seed in range(10):
+        rng = random.Random(seed)
+        starts = rng.randint(-70, 70), rng.randint(-70, 70)
+        x, y = ({s - 60, s, s + span, *rng.sample(range(s, s + span), 4)} for s in starts)
+        sums = {(a, b): 3 + signs[0] * a + signs[1] * b for a in x for b in y}
+        allowed = rng.sample(sorted(sums.values()), len(sums) // 2)
+        total = Node(Operation.SUM, domain_of(allowed), tuple(enumerate(signs)), (), (3,), True)
+        above = [
+            Node(Operation.SUM, ((start, 200),), ((k, 1),), (), (0,), True)
+            for k, start in enumerate(starts)
+        ]
+        truth = [p for p, s in sums.items() if s in allowed and min(np.subtract(p, starts)) >= 0]
+        assert solutions(Network([choice(x), choice(y), *above, total], range(2))) == sorted(truth)
 
 
 def queens(size):

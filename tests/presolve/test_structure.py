@@ -10,10 +10,11 @@ import random
 import numpy as np
 import pytest
 from exact import models
-from forced import check_networks
+from forced import check_networks, solutions
 from hypothesis import given, settings
 from structured import STRUCTURED, Rows, numbered, tour
 
+from truedraw import InfeasibleError
 from truedraw._limits import Limits
 from truedraw.model.definitions import Operation
 from truedraw.presolve.structure import finding
@@ -185,3 +186,35 @@ def test_a_successor_that_is_looked_up_from_a_narrowed_node():
     nodes.append(Node(Operation.SUBTOURS, ((0, 0),), ((7, 1), (1, 1), (2, 1)), (), (), True))
     (group,) = find_groups(nodes, find_tallies(nodes, Limits()), Limits())
     assert np.array_equal(group.values, [range(3)] * 3)
+
+
+@pytest.mark.parametrize("size", [abs, lambda step: step], ids=["sizes", "signed"])
+@pytest.mark.parametrize("tops", [[3] * 4, [4] * 4, [4] * 5, [3, 4, 4, 5], [2, 3, 4, 4, 6]])
+def test_what_all_different_implies_removes_no_solution(tops, size):
+    """Different notes with different steps. Only one note may have the highest values."""
+    cp = pytest.importorskip("cpmpy")
+    notes = [cp.intvar(0, top, name=f"x{k}") for k, top in enumerate(tops)]
+
+    def steps(x):
+        return [size(b - a) for a, b in itertools.pairwise(x)]
+
+    (network,) = check_networks(cp.Model(cp.AllDifferent(notes), cp.AllDifferent(steps(notes))))
+    rows = itertools.product(*(range(top + 1) for top in tops))
+    count = sum(len(set(x)) == len(x) == len(set(steps(x))) + 1 for x in rows)
+    assert len(solutions(network)) == count
+    assert network.implied or (size is not abs and len(tops) == max(tops) + 1)
+    assert any(len(node.arguments) == 2 and len(node.domain) == 2 for node in network.nodes)
+
+
+def test_a_wrong_headcount_is_noticed(monkeypatch):
+    headcounts = finding.headcounts
+
+    def without_uncounted_values(*given):
+        return (node._replace(literals=()) for node in headcounts(*given))
+
+    cp = pytest.importorskip("cpmpy")
+    model = cp.Model(cp.AllDifferent([cp.intvar(0, top) for top in (3, 3, 3, 4)]))
+    assert all(network.implied for network in check_networks(model))
+    monkeypatch.setattr(finding, "headcounts", without_uncounted_values)
+    with pytest.raises((AssertionError, InfeasibleError)):
+        check_networks(model)

@@ -1,11 +1,14 @@
 """Each move of the chains on choices, under fixed penalties, against enumeration."""
 
 import itertools
+import random
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from exact import FITS, p_value
+from forced import solutions
+from networks import choice, value_of
 from structured import STRUCTURED, truth_of, weighted
 from ways import LIMITS
 from whole import Whole
@@ -14,7 +17,10 @@ import truedraw as td
 from truedraw._core import kernels
 from truedraw.engine.chain import choices
 from truedraw.engine.chain.penalties import Penalties
+from truedraw.engine.chain.protocol import Change
 from truedraw.model import as_model
+from truedraw.model.definitions import Operation
+from truedraw.program.network import Network, Node
 
 
 def circuit(optional=(), missing=()):
@@ -97,6 +103,56 @@ def test_each_mix_of_moves_is_right_on_any_permutation(
 def test_a_loose_group_that_only_exchanges_is_noticed(name, monkeypatch):
     monkeypatch.setattr(choices, "_CHANGES_IF_LOOSE", 0.0)
     assert fit(STRUCTURED[name]()) < 1e-20
+
+
+def compared_differences(rng):
+    """Differences that are only compared with one value, which the kernel never computes in a move.
+
+    One side may be computed itself, and an exchange changes both sides at once.
+    """
+    nodes = [choice(range(4))] * 3
+    nodes.append(Node(Operation.MAXIMUM, ((0, 3),), ((0, 1), (1, 1))))
+    literals = []
+    for a, b in itertools.combinations(range(4), 2):
+        sign, shift = rng.choice([1, -1]), rng.randint(-2, 2)
+        literals.append((len(nodes), shift + rng.randint(-2, 2), rng.choice([1, 1, -1, 2])))
+        span = ((shift - 3, shift + 3),)
+        nodes.append(Node(Operation.SUM, span, ((a, sign), (b, -sign)), (), (shift,)))
+    nodes.append(Node(Operation.SUM, ((0, 1),), (), tuple(literals), (0,), True))
+    nodes.append(Node(Operation.SUM, ((-3, 6),), (), tuple(literals[::2]), (0,)))
+    return Network(nodes, range(len(nodes)), shown=range(len(nodes)))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_differences_that_are_only_compared(seed):
+    network, rng = compared_differences(random.Random(seed)), np.random.default_rng(seed)
+    truth = {}
+    for values in map(list, itertools.product(range(4), repeat=3)):
+        for node in network.nodes[3:]:
+            values.append(value_of(node, values))
+        if values[-2] in (0, 1):
+            truth[tuple(values)] = 0.7 * values[-1]
+    moves = choices.ChoiceMoves(network, 0.7 * np.eye(len(network.nodes))[-1])
+    chain = moves.chain(Penalties.linear(1.5, 4), moves.draw_base(rng), rng)
+    points, _ = chain.watch(60, 60, 3000, 10**10)
+    assert len(points) == 3000
+    assert p_value(points + [node.lower for node in network.nodes], truth) > FITS
+
+
+@pytest.mark.parametrize("name", ["spare_values", "tour", "one-way streets", "arithmetic"])
+def test_a_change_is_mended_unless_no_point_has_it(name):
+    whole, rng = Whole(MODELS[name]()), np.random.default_rng(0)
+    network = whole.planner.structure.network(LIMITS)
+    moves = choices.ChoiceMoves(network, whole.planner.target.c)
+    points = moves.from_originals(np.array(solutions(network), dtype=float).T).T.astype(np.int64)
+    for point, variable, direction in itertools.product(points[::5], moves.switches, (1, -1)):
+        change = Change(variable, point[variable], direction)
+        changed = points[(points[:, variable] - point[variable]) * direction > 0]
+        if len(changed):
+            assert moves.mend(point, change, 1e9, rng, LIMITS).point.tolist() in changed.tolist()
+        else:
+            with pytest.raises(td.InfeasibleError):
+                moves.mend(point, change, 1e9, rng, LIMITS)
 
 
 def test_a_move_that_misjudges_its_gain_is_noticed(monkeypatch):
