@@ -26,7 +26,9 @@ _PROMISING = 8  # times as much, if some proposals have been accepted by then
 # as long as exact samples alone. The second is for while only the chains' end is in sight.
 _CHAIN_SHARE, _HOPEFUL_SHARE = 0.75, 8
 _GROWTH = 1.25
-_FORESIGHT = 8  # times the chains' work so far, within which an exact plan's end counts as in sight
+# An exact plan's end counts as in sight within this many times the chains' work so far. Without a
+# measured rate of acceptance the end is a compiler's guess, which tends to recede.
+_FORESIGHT, _GUESSED_FORESIGHT = 8, 0.5
 _DRAWING_SHARE = 1 / 3  # of the work of drawing from chains, that an exact plan may take instead
 _IMPATIENT = "the work allowed without a time_limit was spent"
 
@@ -103,7 +105,8 @@ class Chooser:
                     with suppress(LimitError):
                         return part.race(owed, limits)
                     raise LimitError(_IMPATIENT)
-                is_exact_near = part.foreseen_work(owed) <= _FORESIGHT * rivals.spent
+                sight = _FORESIGHT if part.status.is_measured else _GUESSED_FORESIGHT
+                is_exact_near = part.foreseen_work(owed) <= sight * rivals.spent
                 is_hopeful = rivals.best.is_in_sight and not is_exact_near
                 if rivals.spent < work * (_HOPEFUL_SHARE if is_hopeful else _CHAIN_SHARE):
                     self._advance(rivals, limits)

@@ -33,6 +33,7 @@ class Rivals:
             space = choice_space(target, network)
         else:
             space = RowSpace(target, limits)
+        space.has_weak_rows = self._choices_lead
         self._all = [Chains(space, rng, limits)]
         self._may_add = True
 
@@ -65,7 +66,9 @@ class Rivals:
 
     def _add_second(self, limits: Limits) -> None:
         if self._choices_lead:
-            self._all.append(Chains(RowSpace(self._target, limits), self._rng, limits))
+            space = RowSpace(self._target, limits)
+            space.has_weak_rows = True
+            self._all.append(Chains(space, self._rng, limits))
         elif (
             (network := self._structure.network(limits))
             and network.has_structure

@@ -16,7 +16,7 @@ from truedraw.model import Floats, Ints
 from truedraw.model.numbers import exact
 
 _ROOT_WORK = 5e3  # for each entry of the matrix; a further node costs about a hundredth of that
-_HELPERS_HANDICAP = 20  # their big-M rows take it that much longer
+_WEAK_ROWS_HANDICAP = 20
 _NODES_A_ROOT = 100
 _SET_UP_ENTRIES = 1000  # starting the solver costs as much as so many entries
 _HEAVY_POINTS = 3
@@ -42,7 +42,7 @@ def solver_work(space: Space, nodes: int) -> float:
     """About the most that a question with so many nodes takes."""
     target = space.target
     entries = target.extension.entries if target.extension else target.program.A.nnz
-    handicap = _HELPERS_HANDICAP if target.describer and target.describer.has_helpers else 1
+    handicap = _WEAK_ROWS_HANDICAP if space.has_weak_rows else 1
     return handicap * _ROOT_WORK * (_SET_UP_ENTRIES + entries) * (1 + nodes / _NODES_A_ROOT)
 
 

@@ -20,7 +20,10 @@ AnyWalker = Walker | HiddenWalker
 
 
 class Space:
-    """`spent` counts the work of everything that is done in it."""
+    """`spent` counts the work of everything that is done in it.
+
+    `has_weak_rows` says that they stand for constraints which a MIP solver is slow on.
+    """
 
     def __init__(self, target: Target, moves: Moves, coordinates: PointMap) -> None:
         self.target = target
@@ -28,6 +31,7 @@ class Space:
         self.coordinates = coordinates
         self.hidden = Hidden(target.extension, coordinates) if target.extension else None
         self.spent = 0.0
+        self.has_weak_rows = False
 
     @cached_property
     def optimum(self) -> Ints | None:
