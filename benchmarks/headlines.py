@@ -51,6 +51,13 @@ def chains_at_real_size():
     return finished(runs.reindex(FIELD)), finished(first_try("exact=False")), "no sample"
 
 
+def outside_examples():
+    runs = read("outside").query("is_solved_in_time")
+    tuned, held_out = (runs[runs.set == name] for name in ("tuning", "held out"))
+    cells = (f"{(some['sample'] == 'ok').sum()} of {len(some)}" for some in (tuned, held_out))
+    return *cells, "no sample"
+
+
 def clustering():
     scores = read("person").groupby(["data", "method"])["50"].mean().unstack()
     worst = scores.loc[scores.person.idxmin()]
@@ -63,6 +70,7 @@ ROWS = {
     "Public CNF files: speed-up of `count` over the quicker of Ganak and d4": cnf_files,
     "Models of real size that give 100 exact samples within a minute": exact_at_real_size,
     "The same with `exact=False`": chains_at_real_size,
+    "Examples of CPMpy and OR-Tools that give 20 such samples within 5 s": outside_examples,
     "Clustering: adjusted Rand index after 50 answers (plain labelling)": clustering,
 }
 

@@ -79,6 +79,12 @@ def summarise(rows):
         print(f"Wrong answers from {job}: {sum(row.get(job) == 'WRONG' for row in rows)}")
 
 
+def save(row):
+    is_solved = row["bounded"] == "True" and bool(row["solve_seconds"])
+    kept = {column: row.get(column, "") for column in ("name", "set", "sample", "count")}
+    harness.save(harness.RESULTS / "outside.csv", ["name"], kept | {"is_solved_in_time": is_solved})
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", type=Path, help="the output folder of `capture`")
@@ -104,6 +110,7 @@ def main():
             row[job.__name__], text = attempt(job, options.models, row)
             parts.append(text)
         print(*parts, sep=" | ", flush=True)
+        save(row)
     summarise(rows)
 
 
