@@ -110,6 +110,11 @@ class Hands:
             self.page.keyboard.press(str(key))
             self.wait()
 
+    def type(self, text):
+        """At a typist's speed, without waiting for the page between keys."""
+        self.page.keyboard.type(text, delay=20)
+        self.wait()
+
     def read(self, selector=".truedraw"):
         return self.page.locator(selector).first.inner_text()
 

@@ -58,7 +58,9 @@ def assert_allows(family, answers, y):
 @given(seed=st.integers(0, 2**32))
 def test_the_loop_ends_at_the_target_and_never_excludes_a_true_cluster(concepts, strategy, seed):
     X, y = target(seed, boxed=concepts in (Boxes(), Subsets(closure="box")))
-    run = InteractiveClustering(X, concepts, seed=seed).fit(SimulatedUser(y, seed, strategy), 100)
+    run = InteractiveClustering(X, concepts, seed=seed, tolerance=0).fit(
+        SimulatedUser(y, seed, strategy), 100
+    )
     assert run.done
     assert same_partition(run.labels_, y)
     # Answers only ever remove concepts, so one allowed at the end was allowed throughout.
@@ -76,19 +78,19 @@ def test_the_loop_ends_at_the_target_and_never_excludes_a_true_cluster(concepts,
 )
 def test_iris_is_recovered(each, concepts, method):
     X, y = iris(each)
-    run = InteractiveClustering(X, concepts, method=method).fit(SimulatedUser(y), 300)
+    run = InteractiveClustering(X, concepts, method=method, tolerance=0).fit(SimulatedUser(y), 300)
     assert run.done
     assert same_partition(run.labels_, y)
 
 
 def test_neighbors_needs_far_fewer_answers_than_rows():
     X, y = blobs(each=100, k=4)
-    assert InteractiveClustering(X).fit(SimulatedUser(y), 30).done
+    assert InteractiveClustering(X, tolerance=0).fit(SimulatedUser(y), 30).done
 
 
 def test_k_grows_when_the_answers_need_more_clusters():
     X = np.arange(16.0)
-    run = InteractiveClustering(X, Boxes(), max_clusters=1)
+    run = InteractiveClustering(X, Boxes(), max_clusters=1, tolerance=0)
     run.tell([Different(i, i + 1) for i in range(15)])
     assert len(run.ask().clusters) == 16
 
@@ -104,7 +106,7 @@ def test_rows_that_only_compete_raise_k_and_not_each_others_weight():
 
 def test_a_class_that_cannot_fit_says_so_and_neighbors_takes_over():
     y = [0, 1, 0, 1]
-    run = InteractiveClustering([0, 1, 2, 3], Boxes())
+    run = InteractiveClustering([0, 1, 2, 3], Boxes(), tolerance=0)
     run.tell([Same(0, 2), Different(0, 1)])
     with pytest.raises(NoFitError, match=r"continue_with\(Neighbors\(\)\)"):
         run.ask()
@@ -114,7 +116,7 @@ def test_a_class_that_cannot_fit_says_so_and_neighbors_takes_over():
 
 
 def test_boxes_cannot_part_equal_rows():
-    run = InteractiveClustering([[1, 2], [1, 2]], Boxes())
+    run = InteractiveClustering([[1, 2], [1, 2]], Boxes(), tolerance=0)
     run.tell(Different(0, 1))
     with pytest.raises(NoFitError):
         run.ask()
@@ -141,7 +143,9 @@ class Small:
 
 def test_a_class_of_ones_own(tmp_path):
     X, y = blobs(each=3, k=2)
-    run = InteractiveClustering(X, Small(), journal=tmp_path / "j").fit(SimulatedUser(y), 30)
+    run = InteractiveClustering(X, Small(), journal=tmp_path / "j", tolerance=0).fit(
+        SimulatedUser(y), 30
+    )
     assert same_partition(run.labels_, y)
     with pytest.raises(td.ModelError, match=r"your own class .*Small"):
         InteractiveClustering.resume(tmp_path / "j", X)

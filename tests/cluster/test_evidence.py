@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from truedraw.cluster import Accept, Different, Merge, Same, Split
 from truedraw.cluster.evidence import Evidence, conflicts
-from truedraw.cluster.guess.repair import honour
+from truedraw.cluster.inference.repair import honour
 from truedraw.cluster.partition import clusters_of
 
 M = 5

@@ -58,7 +58,7 @@ def test_a_version_1_journal_opens(path):
 @pytest.mark.parametrize("concepts", [Boxes(), Subsets(closure="box"), None], ids=repr)
 def test_a_resumed_run_asks_what_the_first_would_have(tmp_path, concepts):
     X, y = blobs()
-    run = InteractiveClustering(X, concepts, seed=None, journal=tmp_path / "j")
+    run = InteractiveClustering(X, concepts, seed=None, journal=tmp_path / "j", tolerance=0)
     run.fit(SimulatedUser(y), 2)
     again = resume(tmp_path / "j", X)
     assert again.answers == run.answers
@@ -68,7 +68,10 @@ def test_a_resumed_run_asks_what_the_first_would_have(tmp_path, concepts):
 @pytest.mark.parametrize("seed", range(3))
 def test_exact_questions_keep_their_ids_through_resume_and_undo(tmp_path, seed):
     X, y = blobs()
-    run, user = InteractiveClustering(X, seed=seed, journal=tmp_path / "j"), SimulatedUser(y, seed)
+    run, user = (
+        InteractiveClustering(X, seed=seed, journal=tmp_path / "j", tolerance=0),
+        SimulatedUser(y, seed),
+    )
     asked = []
     while len(asked) < 5 and not run.done:
         asked.append(run.ask().ids)

@@ -33,7 +33,7 @@ def truth(concepts, answers):
 
 
 def answered(concepts, **options):
-    run = InteractiveClustering(X, concepts, **options)
+    run = InteractiveClustering(X, concepts, tolerance=0, **options)
     run.tell([Same(0, 2), Different(1, 3), Different(2, 6)])
     return run
 
@@ -52,7 +52,10 @@ def test_draws_match_prior_times_validity(concepts, method, n):
 @pytest.mark.parametrize("concepts", CLASSES, ids=repr)
 def test_draws_match_after_each_answer_of_a_run(concepts):
     """The driver's doublings are not part of the posterior."""
-    run, user = InteractiveClustering(X, concepts), SimulatedUser(Y, strategy="largest")
+    run, user = (
+        InteractiveClustering(X, concepts, tolerance=0),
+        SimulatedUser(Y, strategy="largest"),
+    )
     while not run.done:
         run.tell(user(run.ask()))
         assert p_value(run.posterior.sample(4000), truth(concepts, run.answers)) > FITS

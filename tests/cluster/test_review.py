@@ -35,5 +35,5 @@ def test_clusters_known_to_differ_are_not_suggested(by_name):
 
 
 def test_an_exact_question_is_reviewed_too():
-    run = InteractiveClustering(blobs(20)[0])
+    run = InteractiveClustering(blobs(20)[0], tolerance=0)
     assert np.array_equal(np.sort(run.review().order), np.arange(len(run.ask().clusters)))

@@ -31,7 +31,7 @@ def shown(run):
 
 def test_questions_partition_the_rows_and_labels_honour_every_answer():
     X, y = iris(12)
-    run, user = InteractiveClustering(X), SimulatedUser(y)
+    run, user = InteractiveClustering(X, tolerance=0), SimulatedUser(y)
     while not run.done:
         assert sorted(np.concatenate(run.ask().clusters)) == list(range(len(X)))
         run.tell(user(run.ask()))
@@ -44,25 +44,28 @@ def test_questions_partition_the_rows_and_labels_honour_every_answer():
 
 
 def test_the_seed_decides_the_questions_whatever_else_is_looked_at():
-    first, second = InteractiveClustering(X, seed=3), InteractiveClustering(X, seed=3)
+    first, second = (
+        InteractiveClustering(X, seed=3, tolerance=0),
+        InteractiveClustering(X, seed=3, tolerance=0),
+    )
     second.posterior.sample(5), second.labels_, second.ask_pair()
     assert shown(first) == shown(second)
 
 
 def test_there_is_a_guess_before_any_answer():
-    assert same_partition(InteractiveClustering(X, max_clusters=3).labels_, Y)
+    assert same_partition(InteractiveClustering(X, max_clusters=3, tolerance=0).labels_, Y)
 
 
 def test_a_row_between_two_clusters_is_the_least_certain():
     X, _ = blobs(each=20, k=2)
-    run = InteractiveClustering(np.vstack([X, [2.5, 2.5]]), max_clusters=2)
+    run = InteractiveClustering(np.vstack([X, [2.5, 2.5]]), max_clusters=2, tolerance=0)
     run.tell(Different(0, 20))
     assert run.confidence_.argmin() == 40
 
 
 def test_init_is_the_first_question_and_the_first_guess():
     init = np.where(Y == 2, 7, 3)
-    run = InteractiveClustering(X, init=init)
+    run = InteractiveClustering(X, init=init, tolerance=0)
     assert run.ask().ids == (3, 7)
     assert run.labels_.tolist() == init.tolist()
     assert same_partition(run.fit(SimulatedUser(Y), 30).labels_, Y)
@@ -73,24 +76,24 @@ def test_a_good_init_saves_answers_where_the_geometry_does_not_help():
     rng = np.random.default_rng(0)
     X, y = rng.random((60, 2)), rng.integers(2, size=60)
     init = np.where(y == 0, 0, rng.integers(1, 3, size=60))
-    assert InteractiveClustering(X, init=init).fit(SimulatedUser(y), 15).done
+    assert InteractiveClustering(X, init=init, tolerance=0).fit(SimulatedUser(y), 15).done
 
 
 def test_a_pair_moves_one_stray_row():
     init = Y.copy()
     init[0] = 1
-    run = InteractiveClustering(X, init=init)
+    run = InteractiveClustering(X, init=init, tolerance=0)
     run.tell(Same(0, 1))
     assert run.labels_.tolist() == Y.tolist()
 
 
 def test_a_cluster_keeps_its_id_while_it_is_mostly_the_same():
     before = np.array([5, 5, 5, 5, 2, 2, 2])
-    assert carry_ids(np.array([9, 1, 1, 1, 0, 0, 0]), before).tolist() == [0, 5, 5, 5, 2, 2, 2]
+    assert carry_ids(np.array([9, 1, 1, 1, 0, 0, 0]), before).tolist() == [6, 5, 5, 5, 2, 2, 2]
 
 
 def test_several_answers_to_one_question_stand_or_fall_together():
-    run = InteractiveClustering(X, init=[0, 0, 1, 1, 2, 2] + [3] * 12)
+    run = InteractiveClustering(X, init=[0, 0, 1, 1, 2, 2] + [3] * 12, tolerance=0)
     run.ask()
     with pytest.raises(ConflictError, match="each other"):
         run.tell([Merge(0, 1), Split(0)])
@@ -102,7 +105,7 @@ def test_several_answers_to_one_question_stand_or_fall_together():
 
 
 def test_undo_brings_the_question_back():
-    run, user = InteractiveClustering(X, Subsets()), SimulatedUser(Y)
+    run, user = InteractiveClustering(X, Subsets(), tolerance=0), SimulatedUser(Y)
     before = shown(run.fit(user, 2))
     run.tell(answer := user(run.ask()))
     assert shown(run) != before
@@ -111,7 +114,7 @@ def test_undo_brings_the_question_back():
 
 
 def test_undo_takes_back_any_answer():
-    run = InteractiveClustering(X, init=Y)
+    run = InteractiveClustering(X, init=Y, tolerance=0)
     run.ask()
     run.tell([Same(0, 1), Same(1, 2), Accept()])
     assert run.undo(0) == Same(0, 1)
@@ -125,7 +128,7 @@ def test_undo_takes_back_any_answer():
 
 
 def test_a_contradiction_is_refused_with_its_causes_or_drops_them():
-    run = InteractiveClustering(X)
+    run = InteractiveClustering(X, tolerance=0)
     run.tell(earlier := [Same(0, 1), Same(6, 7), Same(1, 2)])
     question = run.ask()
     with pytest.raises(ConflictError, match=r"answer 0, Same\(i=0, j=1\); answer 2") as refusal:
@@ -139,14 +142,14 @@ def test_a_contradiction_is_refused_with_its_causes_or_drops_them():
 
 
 def test_a_pair_that_was_skipped_is_not_asked_again():
-    run = InteractiveClustering(X)
+    run = InteractiveClustering(X, tolerance=0)
     run.tell(Unsure(*(pair := run.ask_pair())))
     assert set(run.ask_pair()) != set(pair)
 
 
 def test_predict_matches_columns_by_name():
     frame = pd.DataFrame(X * [1, -1], columns=["a", "b"])
-    run = InteractiveClustering(frame, init=Y)
+    run = InteractiveClustering(frame, init=Y, tolerance=0)
     assert run.predict(frame[["b", "a"]] + 0.1).tolist() == Y.tolist()
     with pytest.raises(td.ModelError, match=r"lacks the columns \['b'\]"):
         run.predict(frame[["a"]])
@@ -168,7 +171,7 @@ def test_predict_matches_columns_by_name():
     ids=["one row", "all equal", "duplicates and a constant", "tiny", "huge"],
 )
 def test_odd_tables(table, y, concepts):
-    run = InteractiveClustering(table, concepts)
+    run = InteractiveClustering(table, concepts, tolerance=0)
     assert len(run.labels_) == len(y)
     assert run.posterior.sample(2).shape == (2, len(y))
     assert same_partition(run.fit(SimulatedUser(y), 20).labels_, y)
@@ -194,7 +197,7 @@ def test_odd_tables(table, y, concepts):
 )
 def test_bad_input(table, options, message):
     with pytest.raises(td.ModelError, match=message):
-        InteractiveClustering(table, **options)
+        InteractiveClustering(table, tolerance=0, **options)
 
 
 @pytest.mark.parametrize(
@@ -211,7 +214,7 @@ def test_bad_input(table, options, message):
     ],
 )
 def test_bad_answers(answer, message):
-    run = InteractiveClustering([1, 2, 3], init=[0, 0, 1])
+    run = InteractiveClustering([1, 2, 3], init=[0, 0, 1], tolerance=0)
     run.ask()
     with pytest.raises(td.ModelError, match=message):
         run.tell(answer)
@@ -220,7 +223,7 @@ def test_bad_answers(answer, message):
 
 def test_an_answer_needs_a_question():
     with pytest.raises(td.ModelError, match=r"call ask\(\) first"):
-        InteractiveClustering(X).tell(Accept())
+        InteractiveClustering(X, tolerance=0).tell(Accept())
 
 
 @pytest.mark.parametrize("tolerance", [0, 0.25])
@@ -241,7 +244,7 @@ def test_an_answer_from_another_run_means_the_same_rows_or_is_refused(tolerance)
 def test_when_no_draws_come_in_time_the_guess_is_cut_finer(monkeypatch):
     X, y = iris(10)
     monkeypatch.setattr(driver, "SECONDS", 1e-9)
-    run = InteractiveClustering(X)
+    run = InteractiveClustering(X, tolerance=0)
     assert all(np.ptp(run.labels_[rows]) == 0 for rows in run.ask().clusters)
     assert same_partition(run.fit(SimulatedUser(y), 100).labels_, y)
     assert run.done

@@ -30,7 +30,7 @@ from truedraw.cluster import (
     SimulatedUser,
     Split,
 )
-from truedraw.cluster.guess import guesser
+from truedraw.cluster.inference import geometry
 
 
 def begin(X=None, init=None, **options):
@@ -138,12 +138,14 @@ def test_a_split_finds_two_groups_among_many_noisy_columns():
     assert adjusted_rand_score(y, run.labels_) > 0.7
 
 
-def test_one_row_names_its_cluster_but_it_takes_two_to_merge_it():
+def test_a_typical_row_names_its_cluster_and_a_stray_only_itself():
     X, y = blobs(30, 3)
-    run = begin(X, y)
-    for clusters_left in (3, 3, 2):
+    init = np.where(np.arange(90) == 0, 2, y)
+    run = begin(X, init)
+    run.tell(Label(0, "a"))
+    assert [run.names_[id] for id in run.labels_[60:]] == [None] * 30
+    for _ in range(2):
         run.tell(Label(run.ask_row(skip=range(60, 90)), "a"))
-        assert len(run.names_) == clusters_left
     assert [run.names_[id] for id in run.labels_] == ["a"] * 60 + [None] * 30
 
 
@@ -242,7 +244,7 @@ def test_a_persons_answers_raise_the_score_and_confidence_is_calibrated():
 
 
 def test_rows_outside_the_sample_are_split_and_named_too(monkeypatch):
-    monkeypatch.setattr(guesser, "SAMPLE", 90)
+    monkeypatch.setattr(geometry, "LANDMARKS", 90)
     X, y = blobs(100, 6)
     run = begin(X, [0] * 400 + [1] * 200)
     run.fit(SimulatedUser(y), 20)

@@ -133,15 +133,28 @@ def test_journals_of_the_first_release_resume_by_the_same_command(name):
     assert again.equals(column)
 
 
-@pytest.mark.parametrize(("name", "answers"), [("customers", 7), ("penguins", 3)])
-def test_journals_resume_with_the_clusters_that_they_stored(name, answers):
+def resumed_in_each_version(name, answers):
     laid_out("22cdd67", name)
     for version in (1, 2):
         with open(f"{name}.csv.answers.jsonl") as journal:
             assert json.loads(journal.readline())["version"] == version
         said, column = resumed(name)
         assert f"Resuming after {answers} answers" in said
-        assert column.equals(stored(name))
+        yield column
+
+
+def test_a_journal_resumes_with_the_clusters_that_it_stored():
+    for column in resumed_in_each_version("customers", 7):
+        assert column.equals(stored("customers"))
+
+
+def test_an_exact_journal_keeps_the_cluster_that_its_last_answer_does_not_name():
+    """That release stored the guess before each answer, so the last is worked out anew."""
+    for column in resumed_in_each_version("penguins", 3):
+        assert (column == "1").equals(stored("penguins") == "1")
+        assert set(column) == set(stored("penguins"))
+        assert column[2] == "adelie"
+        assert set(column[[4, 12, 13, 21, 24, 34, 35, 58, 69, 76, 81, 82, 136]]) == {"gentoo"}
 
 
 def test_a_row_of_units_that_once_counted_as_data_strands_no_answer():

@@ -81,7 +81,25 @@ def test_an_unseen_category_is_reported_and_its_rows_are_labelled():
     table, said = run("apply june.csv july.csv")
     assert "region: unseen categories" in said
     assert "West, in row 1, 2" in said
-    assert all(isinstance(name, str) for name in clusters(table))
+    session = InteractiveClustering.resume("june.csv.answers.jsonl", load_items("june.csv"))
+    is_known = session.predict(session.items.transform("july.csv")) >= 0
+    assert [isinstance(name, str) for name in clusters(table)] == is_known.tolist()
+    assert is_known[:2].all()
+
+
+def test_rows_of_a_new_kind_get_no_cluster_and_are_reported():
+    new = JUNE[:6].copy()
+    new.loc[[1, 4], "age"] = "900"
+    new.to_csv("new.csv", index=False)
+    table, said = run("apply june.csv new.csv --confidence")
+    out = pd.read_csv(io.StringIO(table))
+    assert out.cluster.isna().tolist() == [row in (1, 4) for row in range(6)]
+    assert "No cluster for 2 rows unlike every row of june.csv: row 2, 5." in said
+    session = InteractiveClustering.resume("june.csv.answers.jsonl", load_items("june.csv"))
+    expected = session.confidence_[:6] * out.cluster.notna()
+    assert out.confidence.tolist() == pytest.approx(expected.tolist(), abs=5e-4)
+    new.loc[[1, 4]].to_csv("new.csv", index=False)
+    assert run("apply june.csv new.csv")[0].count(",\n") == 2
 
 
 def test_a_table_with_appended_rows_keeps_its_answers():

@@ -197,7 +197,7 @@ def test_a_tall_pair_keeps_the_columns_that_differ(monkeypatch):
     for lines, shown in [("24", 3), ("50", 30)]:
         monkeypatch.setenv("LINES", lines)
         said = cluster("t.csv", "r 1 2").stderr.split("clusters> ")[1]
-        assert re.findall(r"\n重さ(\d+) ", said) == [str(at) for at in range(shown)]
+        assert sorted(map(int, re.findall(r"\n重さ(\d+) ", said))) == list(range(shown))
 
 
 def test_the_terminal_goes_on_from_a_notebook():

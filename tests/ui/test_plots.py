@@ -20,7 +20,7 @@ def ax():
 
 @pytest.fixture
 def run():
-    run = InteractiveClustering(X, max_clusters=2)
+    run = InteractiveClustering(X, max_clusters=2, tolerance=0)
     run.tell([Same(0, 1), Different(0, 11)])
     return run
 
@@ -44,7 +44,7 @@ def test_comembership_honours_the_answers(run, ax):
 
 
 def test_comembership_is_certain_for_the_answered_pairs_alone(ax):
-    run = InteractiveClustering(X, Subsets(), max_clusters=2)
+    run = InteractiveClustering(X, Subsets(), max_clusters=2, tolerance=0)
     run.tell([Same(0, 1), Different(0, 11)])
     shares = plot_comembership(run, 300, ax=ax).images[0].get_array()
     # The plot orders rows by how they go together, so the pairs are found by their shares.
@@ -56,7 +56,7 @@ def test_comembership_is_certain_for_the_answered_pairs_alone(ax):
 
 def test_accepted_clusters_that_no_draw_holds_are_still_apart(ax):
     kinds = np.repeat([0, 1, 2], 4)
-    run = InteractiveClustering(X, init=kinds).fit(SimulatedUser(kinds))
+    run = InteractiveClustering(X, init=kinds, tolerance=0).fit(SimulatedUser(kinds))
     shares = plot_comembership(run, 1, ax=ax).images[0].get_array()
     assert np.array_equal(shares.filled(-1), np.kron(np.eye(3), np.ones((4, 4))))
 

@@ -1,6 +1,6 @@
 """A clustering as a person sees it: an id for each row, and a name for some ids."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,10 +11,14 @@ from truedraw.model.core import Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class Board:
-    """No two ids have the same name, and every id in `names` has a row."""
+    """No two ids have the same name, and every id in `names` has a row.
+
+    Ids below `unused` may have been other clusters', and go to no new one.
+    """
 
     labels: Ints
     names: dict[int, Title] = field(default_factory=dict)
+    unused: int = 0
 
     def question(self) -> Question:
         clusters = tuple(frozen(rows) for rows in clusters_of(self.labels))
@@ -34,31 +38,27 @@ class Board:
         return next((id for id, own in self.names.items() if name_key(own) == key), None)
 
     def new_id(self) -> int:
-        return int(self.labels.max()) + 1
+        return max(self.unused, int(self.labels.max()) + 1)
 
     def moved(self, rows: Ints, ids: Ints | int) -> "Board":
         labels = self.labels.copy()
         labels[rows] = ids
         emptied = set(np.setdiff1d(self.labels[rows], labels).tolist())
-        return Board(labels, {id: name for id, name in self.names.items() if id not in emptied})
+        names = {id: name for id, name in self.names.items() if id not in emptied}
+        return Board(labels, names, self.new_id())
 
     def named(self, id: int, name: Title) -> "Board":
-        return Board(self.labels, self.names | {id: name})
-
-    def renumbered(self, old: int, new: int) -> "Board":
-        """The same clusters, with two ids swapped."""
-        swap = {old: new, new: old}
-        labels = np.where(self.labels == old, new, np.where(self.labels == new, old, self.labels))
-        return Board(labels, {swap.get(id, id): name for id, name in self.names.items()})
+        return replace(self, names=self.names | {id: name})
 
     def unnamed(self, id: int) -> "Board":
-        return Board(
-            self.labels, {other: name for other, name in self.names.items() if other != id}
-        )
+        return replace(self, names={other: own for other, own in self.names.items() if other != id})
+
+    def reserving(self, unused: int) -> "Board":
+        return replace(self, unused=max(self.unused, unused))
 
     def extended(self, X: Floats) -> "Board":
         """With each row that was added since, whose id is −1, beside the nearest old one."""
         labels = self.labels.astype(np.int64)
         if (is_new := labels < 0).any():
             labels[is_new] = labels[~is_new][nearest_rows(X[is_new], X[~is_new])]
-        return Board(labels, self.names)
+        return replace(self, labels=labels)

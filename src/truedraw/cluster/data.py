@@ -51,6 +51,16 @@ class Data:
             row -= len(items)
         return f"X[{row}]"
 
+    def by_column(self, shares: Floats) -> Any:
+        """Shares of the features, as a Series over the columns of the user's table."""
+        import pandas as pd
+
+        if (items := self.items) is None:
+            return pd.Series(shares, self.columns, name="importance")
+        owners = items.owners if items.kind == "table" else np.full(len(shares), items.used[0])
+        totals = np.bincount(owners, shares, items.table.shape[1])
+        return pd.Series(totals, items.table.columns, name="importance")
+
     def alike(self, given: Any) -> Floats:
         """New rows, on the same features."""
         if self.items is not None:

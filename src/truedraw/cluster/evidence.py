@@ -102,6 +102,11 @@ class Evidence:
         """The rows known to lie in another cluster than this one."""
         return np.flatnonzero(np.isin(self.group, list(self.rivals.get(self.group[row], ()))))
 
+    def allows(self, labels: Ints) -> bool:
+        """Whether this clustering fits."""
+        is_whole = np.array_equal(labels, labels[self.group])
+        return is_whole and replace(self, group=labels).is_consistent()
+
     def is_consistent(self) -> bool:
         """Whether some clustering fits. If any does, the groups themselves do."""
         if any(len(np.unique(self.group[rows])) < len(rows) for rows in self.distinct):
@@ -130,6 +135,12 @@ def placed_rows(answers: Sequence[Answer]) -> Ints:
     """The rows that an answer has put in a cluster one by one."""
     rows = [answer.rows[0] for answer in answers if isinstance(answer, Label | Move | Same)]
     rows += [answer.rows[1] for answer in answers if isinstance(answer, Same)]
+    return np.unique(np.concatenate([np.arange(0), *rows]))
+
+
+def accepted_rows(answers: Sequence[Answer]) -> Ints:
+    """The rows that were in the table at an `Accept`."""
+    rows = [part for answer in answers if isinstance(answer, Accept) for part in answer.rows]
     return np.unique(np.concatenate([np.arange(0), *rows]))
 
 

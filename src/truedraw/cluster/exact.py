@@ -1,22 +1,34 @@
 """The loop that takes every answer for exact. Its questions are drawn from the posterior."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 import truedraw as td
-from truedraw.cluster.answers import Answer, Label, Name, Question, Title, name_key
+from truedraw.cluster.answers import (
+    Accept,
+    Answer,
+    Different,
+    Label,
+    Name,
+    Question,
+    Same,
+    Split,
+    Unsure,
+    name_key,
+)
 from truedraw.cluster.board import Board
 from truedraw.cluster.cells import cells_of
 from truedraw.cluster.concepts.protocol import Encoding
 from truedraw.cluster.driver import Cover, propose
-from truedraw.cluster.evidence import merges
-from truedraw.cluster.guess.best import best_guess
-from truedraw.cluster.guess.choose import next_pair
-from truedraw.cluster.guess.questions import Pair
-from truedraw.cluster.guess.shape import shaped
-from truedraw.cluster.loop import QUESTIONS, Loop
-from truedraw.cluster.partition import carry_ids, labels_of
+from truedraw.cluster.edits import Editor
+from truedraw.cluster.evidence import Evidence, merges
+from truedraw.cluster.inference.relabelling import relabelled
+from truedraw.cluster.loop import Loop
+from truedraw.cluster.partition import carry_ids, labels_of, renumber
+from truedraw.cluster.settings import QUESTIONS
+from truedraw.cluster.splits import leaving
 from truedraw.model.core import Ints
 
 _FIRST_K = 3  # without max_clusters, the driver starts here and raises it as answers demand
@@ -26,12 +38,11 @@ _PIECES = 3  # for each cluster of the guess, when that has to stand in for a qu
 class ExactLoop(Loop):
     """A question is split on purpose, so the best guess is another partition.
 
-    Each answer is stored with the driver's state, its question and the guess that was last looked
-    at. Undoing and resuming then lead to the same question, and to the same ids.
+    Each answer is stored with the driver's state and its question, and with the next guess if the
+    last was looked at. Undoing and resuming then lead to the same question, guess and ids.
     """
 
     _cover: Cover | None = None
-    _looked_at: Board | None = None
     _asked: Ints | None = None
 
     def tell(self, new: Sequence[Answer], drop_conflicts: bool) -> None:
@@ -39,30 +50,37 @@ class ExactLoop(Loop):
         if not drop_conflicts and not all(map(self.history.is_weakened, drop)):
             raise self.history.refusal(new, drop)
         cover = self._cover
-        self.history.tell(new, drop, cover, self._looked_at, self._asked)
+        guess = None
+        if looked_at := self._kept.get("guess"):
+            kept = [answer for at, answer in enumerate(self.history.answers) if at not in drop]
+            guess = self._guess([*kept, *new], looked_at.reserving(self.history.unused))
+        self.history.tell(new, drop, cover, guess, self._asked)
         self.forget()
         self._cover = cover
 
     def forget(self) -> None:
         super().forget()
         self._cover = None
-        self._looked_at = None
         self._asked = None
 
     def question(self) -> Question:
         def draw() -> Question:
             before = self.history.asked
             previous = self.init if before is None else Board(before).extended(self.X).labels
-            self._asked = carry_ids(self._propose(), previous)
+            self._asked = carry_ids(self._propose(), previous, self.history.unasked)
             return Board(self._asked).question()
 
         return self.kept("question", draw)
 
     def board(self) -> Board:
-        return self.kept("guess", self._guess)
+        return self.kept("guess", self._named_guess)
 
-    def pair(self) -> Pair | None:
-        return next_pair(self.guesser, self.history.evidence, self.history.skipped)
+    def ordered(self) -> Board:
+        """The guess has its ids from the last one that was looked at."""
+        board = self.board()
+        labels = renumber(board.labels)
+        names = {int(labels[board.members(id)[0]]): name for id, name in board.names.items()}
+        return Board(labels, names)
 
     def encoding(self) -> Encoding:
         together = merges(self.history.answers)
@@ -91,24 +109,71 @@ class ExactLoop(Loop):
         group = self.history.evidence.group
         leaders, leader = np.unique(group, return_inverse=True)
         count = _PIECES * len(np.unique(labels))
-        return cells_of(self.guesser.sketch.points[leaders], labels[leaders], count).of_row[leader]
+        points = self.model.geometry.points[leaders].astype(float)
+        return cells_of(points, labels[leaders], count).of_row[leader]
 
-    def _guess(self) -> Board:
+    def _named_guess(self) -> Board:
+        answers = self.history.answers
         known = self.history.evidence
-        init = self.init
-        if self.history.accepted:
-            labels = known.group
-        else:
-            labels = best_guess(self.guesser, known, init)
-            if self.shape is not None:
-                labels = shaped(self.shape, labels, known)
-        before, _ = self.history.latest_board()
-        labels = carry_ids(labels, init if before is None else before.extended(self.X).labels)
-        self._looked_at = Board(labels)
-        names = {int(labels[known.named[key]]): name for key, name in self._titles().items()}
-        return Board(labels, names)
+        board, count = self.history.latest_board()
+        if board is None and self.init is not None:
+            board = Board(self.init)
+        is_current = board is not None and count == len(answers) and board.labels.min() >= 0
+        if board is None or not is_current or not known.allows(board.labels):
+            board = self._guess(answers, board and board.extended(self.X))
+        titles = {name_key(a.name): a.name for a in answers[::-1] if isinstance(a, Name | Label)}
+        names = {int(board.labels[known.named[key]]): name for key, name in titles.items()}
+        return replace(board, names=names)
 
-    def _titles(self) -> dict[str, Title]:
-        """Each name as it was first spelt, by its key."""
-        latest_first = reversed(self.history.answers)
-        return {name_key(a.name): a.name for a in latest_first if isinstance(a, Name | Label)}
+    def _guess(self, answers: list[Answer], previous: Board | None) -> Board:
+        """The first clustering, edited by all the answers, with the ids of the previous guess."""
+        editor = Editor(self.model, Board(self.model.first), [], Evidence.of(len(self.X), []))
+        for answer in answers:
+            if isinstance(answer, Label | Same | Different | Unsure):
+                editor.apply(answer)
+            else:
+                _take_exactly(editor, answer)
+        board = editor.board
+        if answers:
+            board = relabelled(self.model, board, answers, editor.known)
+        labels = self.shaped(board, editor.known).labels
+        if previous is None:
+            return Board(renumber(labels))
+        unused = previous.new_id()
+        return Board(carry_ids(labels, previous.labels, unused), unused=unused)
+
+
+def _take_exactly(editor: Editor, answer: Answer) -> None:
+    """An answer about the clusters of a question, which are not the guess's, holds for each row."""
+    board = editor.board
+    known = editor.known.given([answer])
+    home = board.home(np.concatenate(answer.rows))
+    if isinstance(answer, Accept):
+        labels = np.full(len(board.labels), -1)  # rows may have been added since
+        for id, rows in enumerate(answer.rows):
+            labels[rows] = id
+        board = Board(labels).extended(editor.model.X)
+        for key, row in known.named.items():
+            if labels[row] >= 0:
+                board = board.named(int(labels[row]), key)
+    elif isinstance(answer, Split):
+        if np.array_equal(answer.rows[0], board.members(home)):
+            gone = leaving(editor.model, board, home, editor.known, editor.answers)
+            board = board.moved(gone, board.new_id())
+    else:
+        rows = known.tied_to(answer.rows[0][0])
+        namesakes = np.intersect1d(rows, list(editor.known.named.values()))
+        if len(namesakes):
+            home = int(board.labels[namesakes[0]])
+        elif isinstance(answer, Name) and home in board.names:
+            home = board.new_id()
+        # A cluster without a name goes along with most of its rows.
+        for id in set(board.labels[rows].tolist()) - set(board.names):
+            if np.isin(board.members(id), rows).mean() > 0.5:
+                board = board.moved(board.members(id), home)
+        board = board.moved(rows, home)
+        if isinstance(answer, Name):
+            board = board.named(home, answer.name)
+    editor.board = board
+    editor.known = known
+    editor.answers.append(answer)

@@ -1,7 +1,7 @@
 """The one store of answers. Each change reaches the journal before it takes effect."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from numbers import Integral
 
 import numpy as np
@@ -25,7 +25,8 @@ class _Entry:
 
     `told`, `cover` and the labels of the question `asked` are about the table as it was then, whose
     rows had these `numbers`. `answer` is about today's rows. The answers of one `tell` share its
-    `telling`, and the list of the entries that it `dropped`.
+    `telling`, and the list of the entries that it `dropped`. The clusters that it made have ids
+    from `unused` on.
     """
 
     answer: Answer
@@ -35,7 +36,8 @@ class _Entry:
     telling: int
     cover: Cover | None
     asked: Ints | None
-    dropped: list["_Entry"] = field(default_factory=list)
+    dropped: list["_Entry"]
+    unused: int
 
     @property
     def is_weakened(self) -> bool:
@@ -56,6 +58,7 @@ class History:
     def __init__(self, m: int, tolerant: bool) -> None:
         self.evidence = Evidence.of(m, [])
         self.journal: Journal | None = None
+        self.unused = 0  # no board has had this id or a higher, not even one that was taken back
         self._m = m
         self._numbers: Ints = np.arange(m)  # of today's rows
         self._places: Ints = np.arange(m)  # today's row for each number, or −1
@@ -109,6 +112,13 @@ class History:
                 return self._moved(entry.asked, entry.numbers)
         return None
 
+    @property
+    def unasked(self) -> int:
+        """The lowest id past those of every question that was answered."""
+        return max(
+            (int(e.asked.max()) + 1 for e in self._entries if e.asked is not None), default=0
+        )
+
     def first_labels(self, labels: Ints | None) -> Ints | None:
         """Labels of the first table's rows, for today's."""
         return None if labels is None else self._moved(labels, np.arange(len(labels)))
@@ -121,7 +131,8 @@ class History:
             if (labels := self._moved(board.labels, numbers)) is not None:
                 left = set(np.unique(labels).tolist())
                 names = {id: name for id, name in board.names.items() if id in left}
-                return Board(labels, names), sum(e.serial <= serial for e in self._entries)
+                count = sum(entry.serial <= serial for entry in self._entries)
+                return Board(labels, names, board.new_id()), count
         return None, 0
 
     def clusters_shown(self) -> list[Ints]:
@@ -132,14 +143,12 @@ class History:
             return answered
         return answered + [rows for rows in clusters_of(board.labels) if board.labels[rows[0]] >= 0]
 
-    def tellings(self, start: int) -> list[int]:
-        """The number of answers at the end of each `tell`, past the first `start` answers."""
-        ends = {entry.telling: count for count, entry in enumerate(self._entries, start=1)}
-        return [count for count in ends.values() if count > start]
+    def unused_before(self, position: int) -> int:
+        return self._entries[position].unused
 
     def keep_board(self, board: Board, count: int) -> None:
         """Remember the board that the first `count` answers lead to."""
-        narrow = Board(_narrowed(board.labels), board.names)
+        narrow = replace(board, labels=_narrowed(board.labels))
         self._boards[self._entries[count - 1].serial] = narrow, self._numbers
 
     def is_weakened(self, position: int) -> bool:
@@ -200,8 +209,8 @@ class History:
         dropped = [self._entries.pop(position) for position in sorted(drop, reverse=True)]
         asked = None if asked is None else _narrowed(asked)
         for serial, answer in enumerate(new, start=self._told):
-            entry = _Entry(answer, answer, self._numbers, serial, self._told, cover, asked, dropped)
-            self._entries.append(entry)
+            state = cover, asked, dropped, self.unused
+            self._entries.append(_Entry(answer, answer, self._numbers, serial, self._told, *state))
         self._told += len(new)
         if drop:
             self.evidence = self.evidence_of(self.answers)
@@ -210,6 +219,7 @@ class History:
         if board:
             self.keep_board(board, len(self._entries))
             self._written = board.labels
+            self.unused = max(self.unused, board.new_id())
 
     def undo(self, index: int, restore: bool = True) -> Answer:
         """Take an answer back. With the last of its `tell`, those that it dropped come back,

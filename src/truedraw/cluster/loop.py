@@ -6,24 +6,27 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from truedraw.cluster.answers import Answer, Question
+from truedraw.cluster import review
+from truedraw.cluster.answers import Answer, Label, Name, Question, name_key
 from truedraw.cluster.board import Board
 from truedraw.cluster.concepts.neighbors import Neighbors
 from truedraw.cluster.concepts.protocol import Concepts, Encoding, Family, Shaped
-from truedraw.cluster.guess.guesser import Guesser
-from truedraw.cluster.guess.naming import row_to_name
-from truedraw.cluster.guess.opinion import Opinion
-from truedraw.cluster.guess.questions import Pair
+from truedraw.cluster.concepts.shape import shaped
+from truedraw.cluster.evidence import Evidence
 from truedraw.cluster.history import History
+from truedraw.cluster.inference.asking import row_to_name
+from truedraw.cluster.inference.calibration import Misplaced, calibrated
+from truedraw.cluster.inference.learners import extra_trees
+from truedraw.cluster.inference.model import LabelModel, LabelPosterior
+from truedraw.cluster.pairs.choosing import View
 from truedraw.cluster.partition import labels_of
 from truedraw.cluster.posterior import Posterior
-from truedraw.cluster.review import Review, measures, review
-from truedraw.cluster.settings import Settings
+from truedraw.cluster.settings import POSTERIOR
 from truedraw.model.core import Bools, Floats, Ints
 
 T = TypeVar("T")
 
-QUESTIONS, POSTERIOR, REVIEWS = range(3)  # the streams of random numbers
+_EXPLAINED = 500  # random rows, from whose clusters the columns' importance is judged
 
 
 class Loop(ABC):
@@ -32,14 +35,12 @@ class Loop(ABC):
     Each is worked out when first wanted, and kept until the answers change.
     """
 
-    def __init__(
-        self, history: History, guesser: Guesser, concepts: Concepts, settings: Settings
-    ) -> None:
+    def __init__(self, history: History, model: LabelModel, concepts: Concepts) -> None:
         self.history = history
-        self.guesser = guesser
+        self.model = model
         self.concepts = concepts
-        self.settings = settings
-        self.X = guesser.X
+        self.settings = model.settings
+        self.X = model.X
         self._family: Family | None = None
         self._kept: dict[str, Any] = {}
 
@@ -57,48 +58,54 @@ class Loop(ABC):
         """The best guess."""
 
     @abstractmethod
-    def pair(self) -> Pair | None: ...
-
-    @abstractmethod
     def encoding(self) -> Encoding:
         """The posterior as an integer program."""
 
     def posterior(self) -> Posterior:
         return self.kept("posterior", lambda: Posterior(self.encoding(), self.sampling(POSTERIOR)))
 
-    def confidence(self) -> Floats:
-        """The model's, but 1 for a row that was placed, or is tied to most of its cluster."""
-        if len(self.X) == 1:
-            return np.ones(1)
-        labels = self.board().labels
+    def ordered(self) -> Board:
+        """The best guess, with ids whose order depends on the answers alone, as it breaks ties."""
+        return self.board()
+
+    def columns(self) -> Ints:
+        """For each row, the column of its cluster in the chances of `labelling`."""
+        return np.unique(self.ordered().labels, return_inverse=True)[1]
+
+    def labelling(self) -> LabelPosterior:
+        history = self.history
+        board = self.ordered()
+        return self.kept(
+            "labels", lambda: self.model.given(board, history.answers, history.evidence)
+        )
+
+    def confidence(self) -> tuple[Floats, Misplaced]:
+        """A row is certain once it is accepted or placed, or is tied to most of its cluster."""
+        labels = self.columns()
         group = self.history.evidence.group
-        column = np.unique(labels, return_inverse=True)[1]
-        tied = np.bincount(group)[group]
-        is_certain = (tied > 1) & (2 * tied > np.bincount(column)[column])
-        is_certain[self.history.placed] = True
-        return np.where(is_certain, 1.0, self.opinion().confidence())
+        is_certain = 2 * np.bincount(group)[group] > np.bincount(labels)[labels]
+        is_certain[slice(None) if self.history.accepted else self.history.placed] = True
+        return self.kept("confidence", lambda: calibrated(self.labelling(), labels, is_certain))
 
-    def review(self) -> Review:
-        return self.kept("review", self._review)
-
-    def _review(self) -> Review:
+    def review(self) -> review.Review:
         question = self.question()
-        if len(question.clusters) == 1:
-            return Review((0,), ())
-        points = self.guesser.sketch.points
-        tolerance = self.settings.tolerance
-        measure = measures(question, points, self.standing(), tolerance, self.sampling(REVIEWS))
-        return review(question, measure, self.confidence(), self.apart(), tolerance)
+        joint = self.labelling().joint
+        confidence, misplaced = self.confidence()
+        if self.settings.tolerance:
+            step = review.next_step(question, self.history.answers, misplaced)
+        else:
+            step = "done" if self.history.accepted else "clusters"
+        order = review.by_doubt(question, joint, confidence, self.settings.tolerance)
+        merges = review.likely_merges(question, joint, self._apart(question))
+        return review.Review(order, merges, step, misplaced, review.suspect(joint))
 
-    def standing(self) -> list[Answer]:
-        """The answers that the posterior heeds."""
-        return self.history.answers
-
-    def apart(self) -> Bools:
+    def _apart(self, question: Question) -> Bools:
         """Whether the answers tell each pair of the question's clusters apart."""
-        question = self.question()
         position = labels_of(question.clusters)
-        apart = np.zeros((len(question.clusters),) * 2, dtype=bool)
+        is_named = np.isin(
+            question.ids, list(self.board().names) if self.settings.tolerance else []
+        )
+        apart = np.outer(is_named, is_named)
         for rows in self.history.evidence.apart:
             if len(sides := np.unique(position[rows])) == 2:
                 apart[np.ix_(sides, sides)] = True
@@ -106,14 +113,38 @@ class Loop(ABC):
 
     def row(self, skip: list[int]) -> int | None:
         known = self.history.evidence
-        named = np.isin(known.group, known.group[list(known.named.values())])
-        closed = named | np.isin(np.arange(len(self.X)), skip)
-        if closed.all():
+        is_open = ~np.isin(known.group, known.group[list(known.named.values())])
+        is_open[[row for row in skip if 0 <= row < len(is_open)]] = False
+        if not is_open.any():
             return None
-        return row_to_name(self.opinion(), self.board(), closed) if len(self.X) > 1 else 0
+        turn = len(self.history.answers)
+        return row_to_name(self.model, self.labelling(), self.ordered(), is_open, turn)
 
-    def opinion(self) -> Opinion:
-        return self.guesser.opinion(self.board().labels, self.history.placed)
+    def view(self) -> View:
+        return View.of(self.labelling(), self.history.evidence, self.settings.k)
+
+    def importances(self) -> Floats:
+        """Of each column of X, to trees that are fitted to the clusters on show."""
+        geometry = self.model.geometry
+        rows = geometry.witnesses(np.arange(len(self.X)), _EXPLAINED)
+        rows = np.union1d(rows, self.labelling().examples.rows)
+        labels = self.columns()[rows]
+        return extra_trees(geometry.columns, rows, np.eye(labels.max() + 1)[labels])[1]
+
+    def shaped(self, board: Board, known: Evidence, answers: Sequence[Answer] = ()) -> Board:
+        """With the shape of the concept class, if that has one. `known` may lack `answers`."""
+        # Neighbors has none, and is slow to lay over a table.
+        if isinstance(self.concepts, Neighbors) or not isinstance(self.family, Shaped):
+            return board
+        # A name goes with its labelled rows, and with the most typical of a cluster named whole.
+        by_rows = known.named.keys() - {name_key(a.name) for a in answers if isinstance(a, Name)}
+        for id, name in board.names.items():
+            if name_key(name) not in by_rows:
+                typical = self.model.geometry.core(board.members(id), self.model.first)[:1]
+                known = known.given([Label(int(typical[0]), name, rows=(typical,))])
+        labels = shaped(self.family, board.labels, known, board.new_id())
+        names = {int(labels[known.named[name_key(name)]]): name for name in board.names.values()}
+        return Board(labels, names, board.new_id())
 
     def forget(self) -> None:
         self._kept.clear()
@@ -139,13 +170,5 @@ class Loop(ABC):
         return self._family
 
     @property
-    def shape(self) -> Shaped | None:
-        """The family, if the best guess is to have its shape."""
-        if isinstance(self.concepts, Neighbors):  # it has none, and is slow to lay over a table
-            return None
-        return self.family if isinstance(self.family, Shaped) else None
-
-    @property
     def init(self) -> Ints | None:
-        init = self.settings.init
-        return None if init is None else Board(init).extended(self.X).labels
+        return None if self.settings.init is None else self.model.first

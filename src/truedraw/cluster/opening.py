@@ -43,14 +43,17 @@ class Opened:
 
 
 def begin(
-    path: PathLike | None, data: Data, concepts: Concepts, settings: Settings, any_seed: bool
+    path: PathLike | None, data: Data, concepts: Concepts, settings: Settings, unstated: list[str]
 ) -> Opened:
-    """A new run, or the one in the journal, if that was begun in the same way."""
+    """A new run, or the one in the journal, if that was begun in the same way.
+
+    The journal has its way with the settings that the user left `unstated`.
+    """
     header = {"concepts": records.write_concepts(concepts)} | settings.record()
     if path is not None and is_begun(path):
         try:
             opened = reopen(path, data, concepts, unless_changed=True)
-            _check_same(opened.header, header, any_seed)
+            _check_same(opened.header, header, [*unstated, "init"])
             _check_same_init(opened.settings.init, settings.init)
         except OtherDataError:
             raise
@@ -131,9 +134,9 @@ def _replayed(
     return register, history
 
 
-def _check_same(begun: Record, wanted: Record, any_seed: bool) -> None:
+def _check_same(begun: Record, wanted: Record, ignored: list[str]) -> None:
     for name, value in wanted.items():
-        if begun.get(name) != value and name != "init" and not (name == "seed" and any_seed):
+        if begun.get(name) != value and name not in ignored:
             raise _begun_with(f"{name}={begun.get(name)!r}")
 
 

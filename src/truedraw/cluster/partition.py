@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import coo_array
 
-from truedraw.model.core import Floats, Ints
+from truedraw.model.core import Ints
 
 
 def clusters_of(labels: Ints) -> list[Ints]:
@@ -38,10 +39,19 @@ def components(m: int, sets: Iterable[Ints], edges: Ints | None = None) -> Ints:
     return connected_components(graph, directed=False)[1].astype(np.int64)
 
 
-def carry_ids(labels: Ints, previous: Ints | None) -> Ints:
+def thinned(labels: Ints, most: int) -> Ints:
+    """The rows whose label is not −1, thinned where a label has over its share of `most`."""
+    parts = [np.flatnonzero(labels == label) for label in np.unique(labels[labels >= 0])]
+    share = len(labels) if sum(map(len, parts)) <= most else max(2, most // len(parts))
+    return np.concatenate(
+        [np.arange(0), *(rows[:: 1 + (len(rows) - 1) // share] for rows in parts)]
+    )
+
+
+def carry_ids(labels: Ints, previous: Ints | None, unused: int = 0) -> Ints:
     """Renumber so that each cluster takes the id of the previous one that it shares most with.
 
-    Larger overlaps choose first. A cluster left over gets the lowest id not just in use.
+    Larger overlaps choose first. A cluster left over gets a new id, of at least `unused`.
     """
     labels = renumber(labels)
     if previous is None:
@@ -55,12 +65,11 @@ def carry_ids(labels: Ints, previous: Ints | None) -> Ints:
         if ids[new] < 0 and not taken[match]:
             ids[new] = old[match]
             taken[match] = True
-    fresh = np.setdiff1d(np.arange(len(ids) + len(old)), old)
-    ids[ids < 0] = fresh[: np.count_nonzero(ids < 0)]
+    ids[ids < 0] = max(unused, old.max() + 1) + np.arange(np.count_nonzero(ids < 0))
     return ids[labels]
 
 
-def nearest_rows(new: Floats, X: Floats) -> Ints:
+def nearest_rows(new: NDArray[np.floating], X: NDArray[np.floating]) -> Ints:
     """For each new row, the nearest row of X."""
     from sklearn.metrics import pairwise_distances_argmin
 

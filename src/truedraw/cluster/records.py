@@ -64,6 +64,7 @@ def write_board(board: Board, previous: Ints) -> Record:
     return {
         "moved": [[int(board.labels[rows[0]]), _write_rows(rows)] for rows in parts],
         "names": list(board.names.items()),
+        "unused": board.new_id(),
     }
 
 
@@ -74,7 +75,7 @@ def read_board(record: Record, previous: Ints) -> Board:
     names = dict(record["names"])
     if labels.min() < 0 or not np.isin(list(names), labels).all():
         raise ValueError("its clusters do not follow from those of the lines before")
-    return Board(labels, names)
+    return Board(labels, names, as_count(record.get("unused", 0), "the first unused id", 0))
 
 
 def write_labels(labels: Ints) -> str:

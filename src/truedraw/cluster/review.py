@@ -1,84 +1,81 @@
-"""Which clusters of a question to look at first, and which may be one, from posterior draws."""
+"""What the posterior says of a question: where to look, what to do next, and how good it is."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
-import truedraw as td
-from truedraw.cluster.answers import Answer, Merge, Move, Name, Question, Split
-from truedraw.cluster.cells import cells_of
-from truedraw.cluster.concepts.neighbors import Neighbors
-from truedraw.cluster.concepts.protocol import Encoding
-from truedraw.cluster.partition import labels_of
-from truedraw.cluster.validity import encode_over
+from truedraw.cluster.answers import Answer, Merge, Name, Question, Split
+from truedraw.cluster.inference.calibration import Misplaced
+from truedraw.cluster.inference.joint import Joint
 from truedraw.model.core import Bools, Floats
 
-_CELLS = 120
-_DRAWS = 500
-_RECENT = 6  # answers about clusters that the draws heed; the question itself shows the rest
-_SECONDS = 2.0  # for the draws, after which they heed none
-_POSTERIOR_WEIGHT = 0.5  # of the chance that a cluster is mixed, beside the doubt about its rows
+Step = Literal["clusters", "rows", "done"]
+
+_MIXED_WEIGHT = 0.5  # of the chance that a cluster is mixed, beside the doubt about its rows
 _SUGGESTED = 3  # merges at most
-_LIKELY = 0.7  # two clusters may be one if this share of the draws that hold either hold both
+_ALIKE = 0.55  # the cosine of two clusters' mean chances, past which most such pairs were one kind
+_SUSPECT = 0.5  # the chance of a slip, from which an answer is pointed out
+_FEW_MISPLACED = 0.01
+_MANY_CLUSTERS = 8  # from which merges can be quicker than names
+_MOST_SPLITS = 2
 
 
 @dataclass(frozen=True)
 class Review:
-    """Positions in a question: all of them in `order` of doubt, and pairs that may be one."""
+    """`order` has every position in the question, by doubt, and `merges` pairs that are likely one.
+
+    `next` is what is most worth doing now. `suspect` is the position in `run.answers` of an answer
+    that looks wrong, if one does.
+    """
 
     order: tuple[int, ...]
     merges: tuple[tuple[int, int], ...]
+    next: Step
+    misplaced: Misplaced
+    suspect: int | None
 
 
-def review(
-    question: Question, measure: Floats, confidence: Floats, apart: Bools, tolerance: float
-) -> Review:
-    """`measure` is from `measures`, and `apart` marks the pairs of positions known to differ."""
-    is_inside = measure >= 1 - tolerance
-    mixed = (~is_inside & (measure > tolerance)).mean(axis=0)
-    doubt = np.array([1 - confidence[rows].mean() for rows in question.clusters])
-    order = np.argsort(-doubt - _POSTERIOR_WEIGHT * mixed, kind="stable")
-    return Review(tuple(order.tolist()), _likely_merges(is_inside, apart))
+def by_doubt(
+    question: Question, joint: Joint, confidence: Floats, tolerance: float
+) -> tuple[int, ...]:
+    """A cluster is mixed in a draw that does not hold it together."""
+    doubt = [
+        1 - confidence[rows].mean() + _MIXED_WEIGHT * np.mean(joint.shares(rows) < 1 - tolerance)
+        for rows in question.clusters
+    ]
+    return tuple(np.argsort(np.negative(doubt), kind="stable").tolist())
 
 
-def measures(
-    question: Question,
-    points: Floats,
-    answers: Sequence[Answer],
-    tolerance: float,
-    options: dict[str, Any],
-) -> Floats:
-    """For each exact draw, the share μ of each of the question's clusters that it holds."""
-    position = labels_of(question.clusters)
-    cells = cells_of(points, position, _CELLS)
-    family = Neighbors().over(cells.centres, None)
-    recent = [a for a in answers if isinstance(a, Split | Merge | Name | Move)][-_RECENT:]
-
-    def draw(encoding: Encoding, time_limit: float | None) -> Bools:
-        keywords = options | {"method": "auto", "time_limit": time_limit, "progress": False}
-        values = td.sample(encoding.model, _DRAWS, **keywords).values
-        return np.asarray(values[:, encoding.indicator[cells.medoids]] > 0)
-
-    try:
-        holds = draw(encode_over(family, cells.of_row, recent, tolerance), _SECONDS)
-    except td.LimitError:
-        holds = draw(encode_over(family, cells.of_row, [], tolerance), None)  # a tree is quick
-    sizes = np.zeros((len(cells.medoids), len(question.clusters)))
-    np.add.at(sizes, (cells.of_row, position), 1)
-    return np.asarray(holds @ sizes / sizes.sum(axis=0))
-
-
-def _likely_merges(is_inside: Bools, apart: Bools) -> tuple[tuple[int, int], ...]:
-    """The likeliest pairs first, with no cluster in two."""
-    both = is_inside.T.astype(float) @ is_inside
-    either = both.diagonal() + both.diagonal()[:, None] - both
-    share = np.triu(both / np.maximum(either, 1), 1) * ~apart
+def likely_merges(question: Question, joint: Joint, apart: Bools) -> tuple[tuple[int, int], ...]:
+    """The likeliest first, with no cluster in two. `apart` marks the pairs known to differ."""
+    means = np.array([joint.chances[rows].mean(axis=0) for rows in question.clusters])
+    means /= np.linalg.norm(means, axis=1, keepdims=True)
+    cosine = np.triu(means @ means.T, 1) * ~apart
     merges: list[tuple[int, int]] = []
     taken: set[int] = set()
-    for a, b in sorted(np.argwhere(share >= _LIKELY).tolist(), key=lambda at: -share[*at]):
+    for a, b in sorted(np.argwhere(cosine >= _ALIKE).tolist(), key=lambda at: -cosine[*at]):
         if taken.isdisjoint((a, b)):
             merges.append((a, b))
             taken |= {a, b}
     return tuple(merges[:_SUGGESTED])
+
+
+def suspect(joint: Joint) -> int | None:
+    slips = {position: chance for position, chance in joint.slips().items() if chance > _SUSPECT}
+    return max(slips, key=slips.__getitem__, default=None)
+
+
+def next_step(question: Question, answers: Sequence[Answer], misplaced: Misplaced) -> Step:
+    """Merges are quicker than names while a table is cut into many pure pieces.
+
+    Splits show that its kinds overlap, above all as a first answer, and then rows teach more.
+    """
+    if misplaced.value <= _FEW_MISPLACED:
+        return "done"
+    if not all(isinstance(answer, Split | Merge | Name) for answer in answers):
+        return "rows"
+    splits = [isinstance(answer, Split) for answer in answers]
+    is_promising = len(question.ids) >= _MANY_CLUSTERS and not any(splits[:1])
+    return "clusters" if is_promising and sum(splits) < _MOST_SPLITS else "rows"

@@ -13,18 +13,18 @@ from truedraw.cluster.concepts.protocol import Concepts
 from truedraw.cluster.data import Data
 from truedraw.cluster.errors import SetAsideWarning
 from truedraw.cluster.exact import ExactLoop
-from truedraw.cluster.guess.guesser import Guesser
-from truedraw.cluster.history import History
+from truedraw.cluster.inference.model import LabelModel
 from truedraw.cluster.journal import PathLike
 from truedraw.cluster.loop import Loop
+from truedraw.cluster.novelty import known_neighbours
 from truedraw.cluster.opening import Opened, begin, reopen
-from truedraw.cluster.partition import nearest_rows
+from truedraw.cluster.pairs.choosing import next_pair
 from truedraw.cluster.posterior import Posterior
 from truedraw.cluster.records import write_concepts
 from truedraw.cluster.review import Review
-from truedraw.cluster.settings import Settings
-from truedraw.cluster.table import as_count
-from truedraw.cluster.tolerant.loop import TolerantLoop
+from truedraw.cluster.settings import TOLERANCE, Default, Settings
+from truedraw.cluster.table import as_count, as_rows
+from truedraw.cluster.tolerant import TolerantLoop
 from truedraw.data.items import Items
 from truedraw.model.core import Floats, Ints
 
@@ -33,11 +33,12 @@ class InteractiveClustering:
     """Find the clustering that a person has in mind, from their answers.
 
     `X` is an array, a DataFrame or `Items`, used as given. `tolerance` is the share of strays that
-    an answer about a cluster may overlook: 0.25 suits a person who sees a few rows of each, and 0
-    takes every answer for exact. `concepts` is the shape that a cluster may take, `Neighbors()` by
-    default. `max_clusters` is the number of clusters, if known, and `init` one label a row to start
-    from. The file `journal` keeps every answer; if it was begun with the same arguments, the run
-    goes on from it as `resume` does. `method` and `backend` go to the sampler.
+    an answer about a cluster may overlook. It is the journal's, or else 0.25, which suits a person
+    who sees a few rows of each; 0 takes every answer for exact. `concepts` is the shape that a
+    cluster may take, `Neighbors()` by default. `max_clusters` is the number of clusters, if known,
+    and `init` one label a row to start from. The file `journal` keeps every answer; if it was begun
+    with the same arguments, the run goes on from it as `resume` does. `method` and `backend` go to
+    the sampler.
     """
 
     def __init__(
@@ -51,13 +52,15 @@ class InteractiveClustering:
         method: str = "auto",
         backend: Any = "highs",
         *,
-        tolerance: float = 0.0,
+        tolerance: float = TOLERANCE,
     ) -> None:
         data = Data.of(X)
         concepts = _checked(Neighbors() if concepts is None else concepts)
         m = len(data.X)
+        unstated = ["seed"] if seed is None else []
+        unstated += ["tolerance"] if isinstance(tolerance, Default) else []
         settings = Settings.checked(m, max_clusters, init, seed, method, backend, tolerance)
-        self._start(begin(journal, data, concepts, settings, any_seed=seed is None))
+        self._start(begin(journal, data, concepts, settings, unstated))
 
     @classmethod
     def resume(
@@ -85,10 +88,9 @@ class InteractiveClustering:
         self._data = opened.data
         self._settings = settings = opened.settings
         self._history = opened.history
-        self._guesser = Guesser(opened.data.X, settings.k, settings.seed)
         self._question: Question | None = None  # the last one asked, to which positions refer
         kind = TolerantLoop if settings.tolerance else ExactLoop
-        self._loop: Loop = kind(self._history, self._guesser, opened.concepts, settings)
+        self._loop: Loop = kind(self._history, LabelModel(opened.data.X, settings), opened.concepts)
 
     def ask(self) -> Question:
         """The partition to show next. It stays the same until the answers change."""
@@ -96,16 +98,17 @@ class InteractiveClustering:
         return self._question
 
     def review(self) -> Review:
-        """Which of the question's clusters to look at first, and which may be one."""
-        return self._loop.review()
+        """Where to look first, what to do next, and the share of rows likely to be misplaced."""
+        return self._loop.kept("review", self._loop.review)
 
     def ask_pair(self) -> tuple[int, int] | None:
         """The most informative pair of rows, or None when no pair is left to ask about."""
-        return None if self.done else self._loop.pair()
+        loop = self._loop
+        return None if self.done else next_pair(loop.model, loop.view(), self._history.skipped)
 
     def ask_row(self, skip: Iterable[int] = ()) -> int | None:
         """The row most worth naming, other than those in `skip`, or None when none is left."""
-        return None if self.done else self._loop.row(list(skip))
+        return None if self.done else self._loop.row(as_rows(skip, "skip"))
 
     def tell(self, answer: Answer | Sequence[Answer], *, drop_conflicts: bool = False) -> None:
         """Record an answer, or a list of them, all or none. Positions refer to the last `ask`.
@@ -144,8 +147,14 @@ class InteractiveClustering:
         return self
 
     def predict(self, X_new: Any) -> Ints:
-        """For each new row, the label of the nearest row of X."""
-        return self.labels_[nearest_rows(self._data.alike(X_new), self._data.X)]
+        """For each new row, the label of the nearest row of X, or −1 if it is unlike them all."""
+        nearest = known_neighbours(self._data.alike(X_new), self._data.X)
+        return np.where(nearest < 0, -1, self.labels_[nearest])
+
+    def predict_confidence(self, X_new: Any) -> Floats:
+        """For each new row, the confidence of the nearest row of X, or 0 where `predict` is −1."""
+        nearest = known_neighbours(self._data.alike(X_new), self._data.X)
+        return np.where(nearest < 0, 0.0, self.confidence_[nearest])
 
     @property
     def tolerance(self) -> float:
@@ -190,7 +199,12 @@ class InteractiveClustering:
     @property
     def confidence_(self) -> Floats:
         """For each row, the estimated chance that it belongs with the rest of its cluster."""
-        return np.ones(len(self._data.X)) if self.done else self._loop.confidence()
+        return self._loop.confidence()[0].copy()
+
+    @property
+    def feature_importances_(self) -> Any:
+        """How much each column of the table decides the clusters: a Series that sums to 1."""
+        return self._data.by_column(self._loop.kept("importances", self._loop.importances))
 
     @property
     def posterior(self) -> Posterior:
@@ -198,9 +212,9 @@ class InteractiveClustering:
         return self._loop.posterior()
 
 
-def workings(run: InteractiveClustering) -> tuple[History, Guesser]:
+def workings(run: InteractiveClustering) -> Loop:
     """The run's answers and its model, for the estimator that asks its own questions of them."""
-    return run._history, run._guesser
+    return run._loop
 
 
 def save_changes(run: InteractiveClustering) -> None:

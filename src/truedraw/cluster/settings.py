@@ -12,6 +12,14 @@ from truedraw.cluster.table import as_count, as_init
 from truedraw.model.core import Ints
 
 
+class Default(float):
+    """A value that the user did not state, so that a journal's may take its place."""
+
+
+TOLERANCE = Default(0.25)  # a person sees five to eight rows of a cluster, and overlooks one or two
+QUESTIONS, POSTERIOR, LABELLINGS, CUTS = range(4)  # the streams of random numbers
+
+
 @dataclass(frozen=True, eq=False)
 class Settings:
     """`init` has −1 for a row that was added later."""

@@ -1,5 +1,6 @@
 """Checks on what the user hands in: the table, labels and counts."""
 
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
@@ -10,6 +11,7 @@ from truedraw._errors import ModelError
 from truedraw.model.core import Floats, Ints
 
 _MOST_CLUSTERS = 1000
+_LARGEST_ID = 2**62  # the ids of new clusters must not overflow
 _LARGEST = 1e100  # squared distances must not overflow
 
 
@@ -46,7 +48,7 @@ def as_table(X: Any) -> Floats:
 
 
 def as_labels(labels: Any, what: str) -> Ints:
-    """Labels of any type as non-negative integers; those that already are stay unchanged."""
+    """Labels of any type as non-negative integers; those that already are stay, unless huge."""
     import pandas as pd
 
     if np.ndim(labels) != 1:
@@ -54,7 +56,7 @@ def as_labels(labels: Any, what: str) -> Ints:
     column = pd.Series(labels)
     if column.isna().any():
         raise ModelError(f"{what} has no label for row {column.isna().argmax()}")
-    if column.dtype.kind in "iu" and (column >= 0).all():
+    if column.dtype.kind in "iu" and column.between(0, _LARGEST_ID).all():
         return np.array(column, dtype=np.int64)
     return np.array(pd.factorize(column)[0], dtype=np.int64)
 
@@ -67,6 +69,17 @@ def as_init(init: Any, m: int) -> Ints:
     if (count := len(np.unique(labels))) > _MOST_CLUSTERS:
         raise ModelError(f"init has {count} clusters, and at most {_MOST_CLUSTERS} can be reviewed")
     return labels
+
+
+def as_rows(rows: Any, what: str) -> list[int]:
+    """Whole numbers, which need not be in range."""
+    if not isinstance(rows, Iterable):
+        raise ModelError(f"{what} must be a list of row numbers, not {rows!r}")
+    listed = list(rows)
+    for row in listed:
+        if isinstance(row, bool) or not isinstance(row, Integral):
+            raise ModelError(f"{what} must be a list of row numbers, and {row!r} is not one")
+    return listed
 
 
 def as_count(value: object, what: str, least: int) -> int:

@@ -66,10 +66,11 @@ class SimulatedUser:
 class SimulatedPerson:
     """Answers from the labels `y`, but sees only 8 random rows of each cluster.
 
-    A cluster is taken for the class of at least three quarters of them, or else for mixed. The
-    person gives the largest answer that looks true, where a split counts half its cluster and a
-    merge the smaller of its two. If none does, they name the row that the run asks for. A share
-    `error_rate` of the answers is replaced by a random one of the same kind.
+    A cluster is taken for the class of at least three quarters of them, or else for mixed. While
+    the review advises work on clusters, the person gives the largest answer that looks true, where
+    a split counts half its cluster and a merge the smaller of its two. Otherwise they name the row
+    that the run asks for. A share `error_rate` of the answers is replaced by a random one of the
+    same kind.
     """
 
     def __init__(
@@ -88,9 +89,11 @@ class SimulatedPerson:
         if (m := sum(map(len, clusters))) != len(self._y):
             raise ModelError(f"y has {len(self._y)} labels, but X has {m} rows")
         errs = self._rng.random() < self._error_rate
-        if (answer := self._largest(clusters)) is not None:
+        row = run.ask_row()
+        looks_at_clusters = row is None or run.review().next == "clusters"
+        if looks_at_clusters and (answer := self._largest(clusters)) is not None:
             return self._at_random(answer, clusters) if errs else answer
-        if (row := run.ask_row()) is None:
+        if row is None:
             return Accept()
         own = int(self._y[row])
         others = [label for label in self._titles if label != own]

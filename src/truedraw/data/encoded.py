@@ -1,9 +1,9 @@
 """Rows, images or texts as a matrix of features, with what is needed to show each one."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from truedraw._text import excerpt
 from truedraw.data.features.reading import Reading
 from truedraw.data.pictures import data_uri
 from truedraw.model.core import Floats, Ints
+
+if TYPE_CHECKING:
+    from truedraw.data.features.traits import Traits
 
 Recipe = dict[str, Any]  # how features were made, as JSON for a journal
 
@@ -70,12 +73,20 @@ class Encoded:
         """An image as a data URI."""
         return data_uri(self.images[i], size) if len(self.images) else None
 
-    def traits(self, rows: Ints, most: int = 2, against: Ints | None = None) -> list[str]:
-        """What sets these rows of X apart from the rest, as in "plan: pro (92% vs 14%)"."""
-        return self._traits(rows, most, against) if self.readings else []
+    def traits(
+        self, rows: Ints, most: int = 2, against: Ints | None = None, first: Collection[int] = ()
+    ) -> list[str]:
+        """What sets these rows of X apart from the rest, as in "plan: pro (92% vs 14%)".
+
+        The columns at the positions `first` are mentioned before any other.
+        """
+        if not self.readings:
+            return []
+        leading = [own for own, at in zip(self.readings, self.used, strict=True) if at in first]
+        return self._traits(rows, most, against, leading)
 
     @functools.cached_property
-    def _traits(self) -> Callable[[Ints, int, Ints | None], list[str]]:
+    def _traits(self) -> "Traits":
         from truedraw.data.features.traits import Traits
 
         return Traits(self.readings, self.values)

@@ -8,7 +8,7 @@ from truedraw.cluster import Boxes, Different, InteractiveClustering, Same, Simu
 def test_the_model_does_not_grow_with_the_rows():
     X, shapes = np.random.default_rng(0).random((20_000, 2)), set()
     for m in (200, 20_000):
-        run = InteractiveClustering(X[:m], Boxes())
+        run = InteractiveClustering(X[:m], Boxes(), tolerance=0)
         run.tell([Same(0, 1), Different(2, 3)])
         shapes.add(run.posterior.model.A.shape)
     assert len(shapes) == 1
@@ -16,7 +16,7 @@ def test_the_model_does_not_grow_with_the_rows():
 
 def test_intervals_take_few_answers():
     x = np.random.default_rng(0).random(5000)
-    assert InteractiveClustering(x, Boxes()).fit(SimulatedUser(x > 0.37), 30).done
+    assert InteractiveClustering(x, Boxes(), tolerance=0).fit(SimulatedUser(x > 0.37), 30).done
 
 
 @pytest.mark.parametrize("concepts", [Boxes(), Subsets(closure="box")], ids=repr)
@@ -27,6 +27,6 @@ def test_the_closure_is_the_bounding_box(concepts):
 
 def test_refusals():
     with pytest.raises(td.ModelError, match="Neighbors"):
-        InteractiveClustering(np.eye(65), Boxes()).ask()
+        InteractiveClustering(np.eye(65), Boxes(), tolerance=0).ask()
     with pytest.raises(td.ModelError, match="closure"):
         Subsets(closure="hull")

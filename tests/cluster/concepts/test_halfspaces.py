@@ -76,7 +76,7 @@ def caps(normals, m, margin):
 )
 def test_draws_match_enumeration(d, method, n):
     table, concepts = np.column_stack([X, [0, 2, 1, 3, 0, 0, 2, 1]]), Halfspaces(d, 4)
-    run = InteractiveClustering(table, concepts, method=method)
+    run = InteractiveClustering(table, concepts, method=method, tolerance=0)
     run.tell([Same(0, 2), Different(1, 3), Different(2, 6)])
     draws, expected = run.posterior.sample(n), truth(run, table, concepts)
     assert p_value(draws, expected) > FITS
@@ -86,7 +86,7 @@ def test_draws_match_enumeration(d, method, n):
 
 def test_draws_match_after_each_answer_of_a_run():
     concepts = Halfspaces(2, 6)
-    run, user = InteractiveClustering(X, concepts), SimulatedUser(Y)
+    run, user = InteractiveClustering(X, concepts, tolerance=0), SimulatedUser(Y)
     while not run.done:
         run.tell(user(run.ask()))
         assert p_value(run.posterior.sample(4000), truth(run, X, concepts)) > FITS
@@ -147,7 +147,7 @@ def test_every_plane_with_the_stated_margin_is_in_the_class(d):
 def test_a_thousand_points_are_recovered_in_under_100_answers(normals, resolution, margin):
     table, y = caps(normals, 1000, margin)
     assert len(table) == 1000
-    run = InteractiveClustering(table, Halfspaces(resolution=resolution))
+    run = InteractiveClustering(table, Halfspaces(resolution=resolution), tolerance=0)
     assert run.fit(SimulatedUser(y), max_questions=99).done
     assert same_partition(run.labels_, y)
 
@@ -156,7 +156,9 @@ def test_embeddings_are_reduced_to_their_leading_components():
     rng = np.random.default_rng(0)
     table, y = caps(SQUARE, 60, 0.2)
     wide = 1e6 + table @ rng.normal(size=(2, 300)) + rng.normal(0, 0.1, (60, 300))
-    run = InteractiveClustering(wide, Halfspaces(2, 8)).fit(SimulatedUser(y), max_questions=60)
+    run = InteractiveClustering(wide, Halfspaces(2, 8), tolerance=0).fit(
+        SimulatedUser(y), max_questions=60
+    )
     assert run.done
 
 
@@ -171,13 +173,15 @@ def test_embeddings_are_reduced_to_their_leading_components():
     ids=["one row", "equal rows", "a constant column", "tiny and on a line"],
 )
 def test_flat_tables(table, y):
-    run = InteractiveClustering(table, Halfspaces()).fit(SimulatedUser(y), max_questions=20)
+    run = InteractiveClustering(table, Halfspaces(), tolerance=0).fit(
+        SimulatedUser(y), max_questions=20
+    )
     assert run.done
 
 
 def test_a_cluster_between_two_others_does_not_fit_and_the_answers_carry_over():
     table, y = np.array([[0, 0], [1, 0], [4, 0], [5, 0], [8, 0], [9, 0]]), [0, 0, 1, 1, 2, 2]
-    run = InteractiveClustering(table, Halfspaces())
+    run = InteractiveClustering(table, Halfspaces(), tolerance=0)
     run.tell([Same(2, 3), Different(1, 2), Different(3, 4)])
     with pytest.raises(NoFitError, match="Neighbors"):
         run.ask()
@@ -186,7 +190,9 @@ def test_a_cluster_between_two_others_does_not_fit_and_the_answers_carry_over():
 
 
 def test_a_journal_keeps_the_options(tmp_path):
-    run = InteractiveClustering(X, Halfspaces(2, np.int64(5)), journal=tmp_path / "answers")
+    run = InteractiveClustering(
+        X, Halfspaces(2, np.int64(5)), journal=tmp_path / "answers", tolerance=0
+    )
     run.fit(SimulatedUser(Y), max_questions=2)
     resumed = InteractiveClustering.resume(tmp_path / "answers", X)
     assert np.array_equal(resumed.posterior.sample(200), run.posterior.sample(200))

@@ -7,13 +7,11 @@ import pytest
 from scipy.optimize import minimize
 from scipy.stats import entropy
 
-from truedraw.cluster.guess import graph
-from truedraw.cluster.guess.stacking import stack
-from truedraw.cluster.guess.strategies import mee, npu
 from truedraw.cluster.pairs.aqm import metric
 from truedraw.cluster.pairs.aqm.forest import forest_chances
 from truedraw.cluster.pairs.aqm.fuzzy import fuzzy_memberships, onto_simplex
 from truedraw.cluster.pairs.aqm.pckmeans import pckmeans
+from truedraw.cluster.pairs.strategies import mee, npu
 
 N, D, K = 12, 3, 3
 SEEDS = pytest.mark.parametrize("seed", range(3))
@@ -155,24 +153,3 @@ def test_the_forest_favours_the_neighbourhood_in_a_rows_own_cluster():
     placed = np.where(np.arange(60) < 7, 2 - y, -1)
     r = forest_chances(rng.normal(size=(60, 2)) + 9 * y[:, None], y, placed, rng)
     assert r == pytest.approx(np.eye(3)[2 - y], abs=0.05)
-
-
-def test_propagation_predicts_each_source_from_the_others():
-    field, sources = graph.Field(case(0)[0]), np.arange(6)
-    targets, C = np.eye(K)[sources % K], field.covariance(np.arange(N))
-    mean = np.zeros((N, K))
-    for i in range(N):
-        rest = sources[sources != i]
-        gram = C[np.ix_(rest, rest)] + graph.NOISE * np.eye(len(rest))
-        mean[i] = np.maximum(C[i, rest] @ np.linalg.solve(gram, targets[rest]), 0) + 1e-4
-    mean /= np.sqrt(mean.mean(axis=0))
-    chances = np.exp(field.propagate(sources, targets).scores)
-    assert chances == pytest.approx(mean / mean.sum(axis=1, keepdims=True), abs=0.004)
-
-
-def test_stacking_trusts_the_model_that_predicts_the_answers():
-    rng, labels = np.random.default_rng(0), np.arange(90) % 3
-    scores = rng.normal(size=(2, 90, 3))
-    scores[1] += 2 * np.eye(3)[labels]
-    useless, useful = stack(scores, labels, np.array([1.0, 0.3]))
-    assert useful > 1 > 0.5 > useless

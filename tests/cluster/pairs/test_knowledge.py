@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from truedraw.cluster import ActiveClustering, Different, Same
 from truedraw.cluster.evidence import Evidence
-from truedraw.cluster.guess.neighbourhoods import neighbourhoods
+from truedraw.cluster.neighbourhoods import neighbourhoods
 
 N = 6
 CLUSTERINGS = np.array(list(product(*(range(i + 1) for i in range(N)))))

@@ -7,7 +7,8 @@ from sklearn.datasets import load_digits, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 from truedraw.cluster import ActiveClustering, Different, Same
-from truedraw.cluster.guess import guesser
+from truedraw.cluster.inference import geometry
+from truedraw.cluster.pairs.aqm import method as aqm
 from truedraw.cluster.pairs.checks import ballots
 
 
@@ -61,7 +62,8 @@ def test_the_penalty_takes_weight_from_the_least_useful_columns():
 
 @pytest.mark.parametrize("method", ["auto", "aqm"])
 def test_rows_outside_the_sample_are_labelled_and_asked_about_last(method, monkeypatch):
-    monkeypatch.setattr(guesser, "SAMPLE", 30)
+    monkeypatch.setattr(geometry, "LANDMARKS", 30)
+    monkeypatch.setattr(aqm, "SAMPLE", 30)
     assert score(*blobs(100), 3, 10, method) == 1
     X, y = blobs(12)
     y[::5] = 0  # no geometry tells these, so every row must be asked about

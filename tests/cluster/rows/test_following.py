@@ -225,7 +225,7 @@ def test_answers_about_missing_rows_come_back_with_them():
 
 def test_an_answer_that_comes_back_gives_way_to_a_later_one():
     X, _ = blobs(10)
-    InteractiveClustering(X, journal="j").tell([Same(0, 1), Same(0, 2)])
+    InteractiveClustering(X, journal="j", tolerance=0).tell([Same(0, 1), Same(0, 2)])
     quietly("j", X[1:]).tell(Different(0, 1))
     assert quietly("j", X).answers == [Same(0, 2), Different(1, 2)]
 
@@ -233,7 +233,7 @@ def test_an_answer_that_comes_back_gives_way_to_a_later_one():
 def test_a_split_that_lost_its_only_stray_misleads_no_exact_run():
     X, y = blobs(6)
     rows = np.append(np.flatnonzero(y == y[0]), np.flatnonzero(y != y[0])[0])
-    InteractiveClustering(X, journal="j").tell(Split(0, rows=(rows,)))
+    InteractiveClustering(X, journal="j", tolerance=0).tell(Split(0, rows=(rows,)))
     left = np.delete(np.arange(len(y)), rows[-1])
     run = resume("j", X[left])
     assert run.answers == [Split(0)]

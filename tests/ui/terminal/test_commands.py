@@ -19,6 +19,10 @@ from truedraw.ui.terminal.prompt import completions
         ("name 2 =1+1", Command("name", [2], "=1+1")),
         ("name 27", Command("name", None)),
         ("name refunds", Command("name", None)),
+        ("find Top up, 2", Command("find", [], "Top up, 2")),
+        ("/a.*", Command("find", [], "a.*")),
+        ("label all: 2 for 1", Command("label all", [], "2 for 1")),
+        ("label rows 3, 5 all", Command("label", [3, 5], "all")),
         ("s -1", Command("split", None)),
     ],
 )
@@ -38,6 +42,9 @@ def test_the_commands_while_a_row_waits():
     assert parse_name("accept") == Command("accept", [])
     assert parse_name("help", names=["help"]) == Command("label", [], "help")
     assert parse_name('"q"') == Command("label", [], "q")
+    assert parse_name("u 3") == Command("undo", [3])
+    assert parse_name("/card") == Command("find", [], "card")
+    assert parse_name("find my card") == Command("label", [], "find my card")
     assert parse_name("#12") == Command("like", [12])
 
 
@@ -49,6 +56,7 @@ def test_the_commands_while_a_row_waits():
         ("name 2, 15 ref", ["name 2, 15 Refunds"]),
         ("l 7 2", ["l 7 2 for 1"]),
         ("l", ["lost"]),
+        ("label all lo", ["label all lost"]),
         ("m 3 ", []),
     ],
 )

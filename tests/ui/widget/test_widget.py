@@ -264,7 +264,7 @@ def test_the_map_arrows_and_more(page):  # noqa: F811
 def test_clicking_through_the_exact_loop(show):
     X, y = load_iris(return_X_y=True, as_frame=True)
     X, y = X[::6], y[::6].to_numpy()
-    run = InteractiveClustering(X)
+    run = InteractiveClustering(X, tolerance=0)
     hands, user = show(run, X), SimulatedUser(y, strategy="largest")
     while not run.done:
         question, before = run.ask(), len(run.answers)
@@ -339,7 +339,10 @@ def test_data_that_does_not_fit_the_run():
 
 def test_a_card_shows_the_columns_that_fit(show):
     items = load_items(customers(60))
-    hands = show(InteractiveClustering(items, tolerance=0.25), items)
+    run = InteractiveClustering(items)
+    hands = show(run, items)
     lines = hands.page.locator(".td-lines").first
-    assert lines.locator("thead th").all_inner_texts()[2:] == list(items.table.columns)
+    shown = lines.locator("thead th").all_inner_texts()[2:]
+    assert sorted(shown) == sorted(items.table.columns)
+    assert shown[0] == run.feature_importances_.idxmax()
     assert lines.evaluate("(lines) => lines.scrollWidth <= lines.clientWidth")

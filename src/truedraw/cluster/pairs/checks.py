@@ -1,4 +1,4 @@
-"""Second opinions on suspicious answers, for a person who errs at a known rate."""
+"""Second opinions on suspicious pair answers, for a person who errs at a known rate."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import softmax
 
 from truedraw.cluster.answers import Different, Same
 from truedraw.cluster.errors import ConflictError
-from truedraw.cluster.guess.guesser import View
-from truedraw.cluster.guess.mixture import softmax
-from truedraw.cluster.guess.questions import Pair, Questions
 from truedraw.cluster.pairs import twins
+from truedraw.cluster.pairs.choosing import View
+from truedraw.cluster.pairs.questions import Pair, Questions
 from truedraw.cluster.run import InteractiveClustering
 from truedraw.model.core import Floats
 
@@ -89,7 +89,7 @@ class Checker:
         cast = ballots(standing, self.dropped)
         asked = [(vote.i, vote.j) for vote in [*standing, *self.dropped]]
         used = set(map(frozenset, [*asked, *skipped]))
-        questions = Questions(known, skipped, seen.rows, seen.belief.chances)
+        questions = Questions(known, skipped, np.arange(len(known.group)), seen.posterior.prior)
         self._is_trial = False
         if len(known.anchors) > (self._k or 1):
             for pair in twins.next_trials(seen, questions, self._trials, error_rate):
@@ -98,7 +98,7 @@ class Checker:
                     return pair
         spent = self._checks + Counter(i for i, _ in skipped)
         doubts = []
-        for i in np.intersect1d(seen.rows, list(cast)).astype(int).tolist():
+        for i in sorted(cast):
             posterior = self._posterior(seen, i, cast[i], error_rate)
             own = known.labels[i]
             likeliest = np.argsort(-posterior[:-1], kind="stable")[:2].tolist()
@@ -177,7 +177,7 @@ class Checker:
         """Where row i lies: in each neighbourhood, or last in a cluster that has none."""
         known = seen.known
         found = len(seen.known.anchors)
-        chances = seen.belief.chances[np.searchsorted(seen.rows, i)]
+        chances = seen.posterior.prior[i]
         odds = np.append((1 - DISTRUST) * chances + DISTRUST / found, _NEW_CLUSTER_ODDS)
         if known.labels[i] >= 0 and known.sizes[i] == len(ballot.bloc):
             # No other row can vouch for a whole neighbourhood, and one too many is suspect.
@@ -189,5 +189,5 @@ class Checker:
         for vote, other in ballot.votes:
             if (label := known.labels[other]) >= 0:
                 score[label] += weight if isinstance(vote, Same) else -weight
-        posterior: Floats = softmax(score[None])[0]
+        posterior: Floats = softmax(score)
         return posterior

@@ -91,6 +91,7 @@ class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, Bas
         self._interview: Interview = interview
         self._columns = list(X.columns) if hasattr(X, "columns") else None
         self.run_ = interview.run
+        interview.expect_slips(settings.error_rate)
         del table
         try:
             while oracle and interview.asked < budget and (pair := interview.ask(settings)):
@@ -152,13 +153,7 @@ class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, Bas
                     f"the journal {journal} already exists, and is never overwritten: go on from "
                     "it with warm_start=True, or give another path"
                 )
-            run = InteractiveClustering.resume(journal, X)
-            if run.tolerance:
-                raise ModelError(
-                    f"the journal {journal} was begun with a tolerance: go on from it with "
-                    "InteractiveClustering.resume(journal, X) and ask_pair()"
-                )
-            return run
+            return InteractiveClustering.resume(journal, X)
         seed = self.random_state
         if seed is None or isinstance(seed, np.random.RandomState):
             seed = int(check_random_state(seed).randint(2**31))

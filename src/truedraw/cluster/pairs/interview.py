@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from truedraw.cluster.answers import Different, Same, Unsure
-from truedraw.cluster.guess.choose import next_pair
-from truedraw.cluster.guess.guesser import View
-from truedraw.cluster.guess.questions import Pair
-from truedraw.cluster.guess.repair import honour
+from truedraw.cluster.inference.geometry import deviations
+from truedraw.cluster.inference.repair import honour
 from truedraw.cluster.pairs.aqm.method import AQM
 from truedraw.cluster.pairs.checks import Checker
+from truedraw.cluster.pairs.choosing import next_pair
+from truedraw.cluster.pairs.questions import Pair
 from truedraw.cluster.run import InteractiveClustering, workings
 from truedraw.model.core import Floats, Ints
 
@@ -30,13 +30,14 @@ class Interview:
 
     def __init__(self, run: InteractiveClustering) -> None:
         self.run = run
-        self._history, self._guesser = workings(run)
-        self.X = self._guesser.X
-        self.k = self._guesser.k
+        self._loop = workings(run)
+        self._history = self._loop.history
+        self.X = self._loop.X
+        self.k = self._loop.settings.k
         self.asked = sum(isinstance(answer, Same | Different | Unsure) for answer in run.answers)
-        self.checker = Checker(run, self.k, self._view)
+        self.checker = Checker(run, self.k, self._loop.view)
         self._mean = self.X.mean(axis=0)
-        self._deviation = np.where(np.ptp(self.X, axis=0) > 0, self.X.std(axis=0), 1.0)
+        self._deviation = deviations(self.X, 1.0)
         self._method: tuple[Settings, AQM] | None = None
         self._is_check = False
 
@@ -58,7 +59,7 @@ class Interview:
         if settings.aqm:
             return self._aqm(settings).next_pair(known, skipped)
         wary = settings.error_rate > 0
-        return next_pair(self._guesser, known, skipped, settings.strategy, wary)
+        return next_pair(self._loop.model, self._loop.view(), skipped, settings.strategy, wary)
 
     def tell(self, answer: Same | Different | Unsure, settings: Settings) -> None:
         """Record the answer to the latest `ask`."""
@@ -78,20 +79,24 @@ class Interview:
         if settings.aqm:
             chances, factor = self._aqm(settings).result(self.run.answers)
         else:
-            chances = self._guesser.memberships(known, self.k)
-            factor = self._view().belief.factor
+            labels = self._loop.columns()
+            chances = self._loop.labelling().joint.chances + np.eye(labels.max() + 1)[labels]
+            chances = chances[:, np.argsort(-np.bincount(labels), kind="stable")[: self.k]]
+            factor = np.sqrt(self._loop.importances() * self.X.shape[1])
         if self.run.done:
-            return known.group, factor
+            return self.run.labels_, factor
         return honour(chances, known.together, known.apart), factor
 
-    def _view(self) -> View:
-        return self._guesser.view(self._history.evidence, self.k, self._history.skipped)
+    def expect_slips(self, error_rate: float) -> None:
+        """In the posterior, which otherwise has a rate of its own."""
+        self._loop.model.error_rate = error_rate
+        self._loop.forget()
 
     def _aqm(self, settings: Settings) -> AQM:
         if self._method is None or self._method[0] != settings:
             options = settings.strategy, settings.full, settings.augment, settings.n_penalized
             self._method = (
                 settings,
-                AQM(self.standardise(self.X), self.k or 1, self._guesser.seed, *options),
+                AQM(self.standardise(self.X), self.k or 1, self._loop.settings.seed, *options),
             )
         return self._method[1]

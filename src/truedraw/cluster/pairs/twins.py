@@ -12,9 +12,8 @@ from itertools import combinations, product
 import numpy as np
 
 from truedraw.cluster.answers import Different, Same
-from truedraw.cluster.guess.guesser import View
-from truedraw.cluster.guess.presume import by_overlap
-from truedraw.cluster.guess.questions import Pair, Questions
+from truedraw.cluster.pairs.choosing import View
+from truedraw.cluster.pairs.questions import Pair, Questions, by_overlap
 from truedraw.model.core import Ints
 
 DECISIVE = 200.0  # a test ends at these odds, either way
@@ -39,7 +38,7 @@ def next_trials(
     known = seen.known
     tried = Counter(row for vote in trials for row in (vote.i, vote.j))
     pairs = list(combinations(range(len(known.anchors)), 2))
-    for a, b in by_overlap(pairs, seen.belief.chances)[:_SUSPECTS]:
+    for a, b in by_overlap(pairs, seen.posterior.prior)[:_SUSPECTS]:
         parted = known.anchors[b] in known.rivals.get(known.anchors[a], ())
         if parted and 1 / DECISIVE < odds(trials, known.labels, (a, b), error_rate) < DECISIVE:
             rows = [questions.members(label)[:_MOST_ROWS] for label in (a, b)]

@@ -1,6 +1,7 @@
 """What sets some rows apart from the others, in a few words."""
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 
@@ -26,8 +27,13 @@ class Traits:
         self._totals = _totals(self._straight)
         self._spread = np.ma.masked_invalid(self._straight).std(axis=0).filled(0)
 
-    def __call__(self, rows: Ints, most: int, against: Ints | None = None) -> list[str]:
-        """The rows are set against these others, or else against all the rest."""
+    def __call__(
+        self, rows: Ints, most: int, against: Ints | None = None, first: Collection[Reading] = ()
+    ) -> list[str]:
+        """The rows are set against these others, or else against all the rest.
+
+        The widest gaps come first, but those in the columns `first` before all others.
+        """
         totals = _totals(self._straight[rows])
         others = self._totals - totals if against is None else _totals(self._straight[against])
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -41,8 +47,9 @@ class Traits:
             is_share = reading.kind in ("category", *YES_OR_NO)
             gap = abs(difference[at]) / _SHARE_SPREAD if is_share else standard[at]
             if gap >= _NOTABLE:
-                found.append((gap, self._form.format(*_phrase(reading, level, here[at], rest[at]))))
-        return [phrase for _, phrase in sorted(found, key=lambda one: -one[0])[:most]]
+                phrase = self._form.format(*_phrase(reading, level, here[at], rest[at]))
+                found.append(((reading not in first, -gap), phrase))
+        return [phrase for _, phrase in sorted(found, key=lambda one: one[0])[:most]]
 
 
 def _totals(values: Floats) -> Floats:

@@ -13,13 +13,14 @@ import pandas as pd
 from truedraw._errors import ModelError
 from truedraw._extras import need
 from truedraw.data.tables.numbers import Column, is_number
-from truedraw.model.core import Ints
+from truedraw.model.core import Floats, Ints
 
 # Control characters but for tabs and line breaks, and what UTF-8 or XML cannot hold.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 # Nothing, or a number that loses nothing as a float: no unit, leading zero or long id.
 _PLAIN = re.compile(r"(-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]?\d\d?)?)?")
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_TEXT = 1_048_575, 16_384, 32_767
+_ADDED = 2  # columns at most: the cluster, and the confidence
 
 
 def with_clusters(
@@ -27,11 +28,10 @@ def with_clusters(
 ) -> tuple[Any, str]:
     """The table with a column for the clusters of `rows`, and that column's name.
 
-    A cluster is written by its name, or by its number if it has none.
+    A cluster is written by its name, or by its number if it has none. The label −1 leaves the cell
+    empty.
     """
-    taken = {name.casefold() for name in frame.columns}
-    choices = itertools.chain(["cluster"], (f"cluster_{n}" for n in itertools.count(2)))
-    column = next(name for name in choices if name not in taken)
+    rows, labels = rows[labels >= 0], labels[labels >= 0]
     given = [name for name in names.values() if name]
     cells = pd.array([None] * len(frame), dtype=object if given else "Int64")
     if given:
@@ -39,6 +39,21 @@ def with_clusters(
         cells[rows] = [names.get(label) or f"{prefix}{label}" for label in labels.tolist()]
     else:
         cells[rows] = labels
+    return _with_column(frame, "cluster", cells)
+
+
+def with_confidence(frame: Any, rows: Ints, confidence: Floats) -> tuple[Any, str]:
+    """The table with a column for the confidence of `rows`, and that column's name."""
+    cells = pd.array([None] * len(frame), dtype="Float64")
+    cells[rows] = confidence.astype(float).round(3)
+    return _with_column(frame, "confidence", cells)
+
+
+def _with_column(frame: Any, name: str, cells: Any) -> tuple[Any, str]:
+    """The name gets a number if the table has it already."""
+    taken = {own.casefold() for own in frame.columns}
+    choices = itertools.chain([name], (f"{name}_{n}" for n in itertools.count(2)))
+    column = next(choice for choice in choices if choice not in taken)
     return frame.assign(**{column: pd.Series(cells, frame.index, cells.dtype)}), column
 
 
@@ -52,7 +67,7 @@ def check_writable(frame: Any, suffix: str) -> None:
             raise ModelError("Parquet cannot hold two columns of one name: write .csv")
     if suffix == ".xlsx":
         texts = (c for _, cells in frame.items() for c in cells if isinstance(c, str))
-        too_big = len(frame) > _XLSX_ROWS or frame.shape[1] >= _XLSX_COLUMNS
+        too_big = len(frame) > _XLSX_ROWS or frame.shape[1] + _ADDED > _XLSX_COLUMNS
         if too_big or any(len(_spelt_out(text)) > _XLSX_TEXT for text in texts):
             raise ModelError("the table, or a cell of it, is too large for a workbook: write .csv")
 

@@ -16,31 +16,39 @@ from truedraw.data.items import Items, load_as_begun, load_items
 from truedraw.data.recipes import checked
 from truedraw.model.core import Ints
 from truedraw.ui.cli import options, resuming
-from truedraw.ui.cli.labelled import LabelledCopy, journal_of, output_option
+from truedraw.ui.cli.labelled import LabelledCopy, confidence_option, journal_of, output_option
 
 if TYPE_CHECKING:
     from truedraw.cluster import InteractiveClustering
 
-_LISTED = 20  # clusters in the closing line
+_LISTED = 20  # clusters, or rows, in a closing line
 
 
 @click.command()
 @click.argument("table", type=click.Path(path_type=Path))
 @click.argument("new", type=click.Path(path_type=Path))
 @output_option
+@confidence_option
 @click.option(
     "--journal", type=click.Path(path_type=Path), help="The saved answers [TABLE.answers.jsonl]."
 )
 @resuming.same_rows_option
 @options.item_options
 def apply(
-    table: Path, new: Path, output: Path | None, journal: Path | None, same_rows: bool, **flags: Any
+    table: Path,
+    new: Path,
+    output: Path | None,
+    confidence: bool,
+    journal: Path | None,
+    same_rows: bool,
+    **flags: Any,
 ) -> None:
     """Write NEW with a `cluster` column, from the answers saved about TABLE.
 
     Each row gets the cluster of the most similar row of TABLE, on TABLE's own scales and
-    categories. --sheet, --header, --decimal, --day-first and --encoding describe NEW. The other
-    flags choose other features than the saved ones, for this once.
+    categories. A row that is unlike every row of TABLE gets none. --sheet, --header, --decimal,
+    --day-first and --encoding describe NEW. The other flags choose other features than the saved
+    ones, for this once.
     """
     from truedraw.data.source import Spelling
     from truedraw.ui.terminal import say
@@ -59,7 +67,12 @@ def apply(
     for change in run.changes:
         say(f"{known.name}: {change}")
     labels = run.predict(items)
-    for line in (_sizes(labels, run), *copy.write(labels, run)):
+    written = copy.write(labels, run, run.predict_confidence(items) if confidence else None)
+    if (labels >= 0).any():
+        say(_sizes(labels[labels >= 0], run))
+    if (labels < 0).any():
+        say(_unlike(items.rows[labels < 0] + 1, known), fg="yellow")
+    for line in written:
         say(line)
 
 
@@ -96,6 +109,13 @@ def _load(table: Path, recipe: Recipe | None, flags: dict[str, Any]) -> Items:
             return load_as_begun(table, recipe)
     with checked(recipe):
         return load_items(table, **recipe["file"], **chosen)
+
+
+def _unlike(numbers: Ints, known: Items) -> str:
+    return (
+        f"No cluster for {counted(len(numbers), 'row')} unlike every row of {known.name}: "
+        f"row {listed(numbers.tolist(), _LISTED)}."
+    )
 
 
 def _sizes(labels: Ints, run: "InteractiveClustering") -> str:

@@ -111,7 +111,7 @@ def _guided(sets: list[Items], journal: Path, same_rows: bool, keywords: dict[st
     import truedraw.cluster as library
     from truedraw.cluster.data import Data
     from truedraw.cluster.journal import is_begun
-    from truedraw.ui.terminal import TOLERANCE, converse, say
+    from truedraw.ui.terminal import converse, say
 
     data = Data.joined(sets)
     if is_begun(journal):
@@ -124,7 +124,7 @@ def _guided(sets: list[Items], journal: Path, same_rows: bool, keywords: dict[st
     else:
         start = library.audit(*sets, **keywords).labels["coarse"]
         run = library.InteractiveClustering(
-            data, init=start, seed=keywords["seed"], journal=journal, tolerance=TOLERANCE
+            data, init=start, seed=keywords["seed"], journal=journal
         )
         say(f"Answers are saved in {journal}.")
     converse(run, _joined(*sets))

@@ -14,7 +14,13 @@ from truedraw._text import counted, listed
 from truedraw.data.items import Items, load_items
 from truedraw.data.tables.names import find_column
 from truedraw.ui.cli import options, resuming
-from truedraw.ui.cli.labelled import LabelledCopy, journal_of, numbered, output_option
+from truedraw.ui.cli.labelled import (
+    LabelledCopy,
+    confidence_option,
+    journal_of,
+    numbered,
+    output_option,
+)
 
 if TYPE_CHECKING:
     from truedraw.cluster import InteractiveClustering
@@ -23,6 +29,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("table", type=click.Path(path_type=Path))
 @output_option
+@confidence_option
 @click.option("--pairs", is_flag=True, help="Start with questions about two rows at a time.")
 @click.option(
     "--simulate", "answering", metavar="COLUMN", help="Answer from this column of labels."
@@ -59,6 +66,7 @@ if TYPE_CHECKING:
 def cluster(
     table: Path,
     output: Path | None,
+    confidence: bool,
     pairs: bool,
     answering: str | None,
     max_questions: int | None,
@@ -75,8 +83,9 @@ def cluster(
     and the same command goes on where you stopped.
     """
     from truedraw.cluster.journal import is_begun
+    from truedraw.cluster.settings import TOLERANCE
     from truedraw.ui.cli.simulation import simulate
-    from truedraw.ui.terminal import TOLERANCE, converse, report, say
+    from truedraw.ui.terminal import converse, report, say
 
     settings = {name: flags.pop(name) for name in ("max_clusters", "concepts", "seed", "tolerance")}
     settings = {name: value for name, value in settings.items() if value is not None}
@@ -118,7 +127,7 @@ def cluster(
         simulate(run, truth, pairs, max_questions, settings.get("seed", 0))
     if copy.goes_beside and not run.answers:
         return say("No answers yet, so nothing was written.")
-    written = copy.write(run.labels_, run)
+    written = copy.write(run.labels_, run, run.confidence_ if confidence else None)
     report(run, items)
     for line in written:
         say(line)

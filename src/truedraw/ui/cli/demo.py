@@ -112,7 +112,7 @@ def show_clustering(seed: int) -> None:
     click.echo("Fisher's 150 irises. A simulated user who knows the species says only")
     click.echo('"split this cluster" or "merge those two".\n')
     X, species = load_iris(return_X_y=True)
-    run = InteractiveClustering(X, seed=seed).fit(SimulatedUser(species, seed=seed))
+    run = InteractiveClustering(X, seed=seed, tolerance=0).fit(SimulatedUser(species, seed=seed))
     sizes = ", ".join(str(size) for size in Counter(run.labels_.tolist()).values())
     click.echo(f"After {len(run.answers)} answers: clusters of {sizes} flowers.")
     score = adjusted_rand_score(species, run.labels_)

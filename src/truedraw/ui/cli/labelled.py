@@ -13,7 +13,7 @@ import click
 from truedraw._errors import ModelError
 from truedraw._text import counted
 from truedraw.data.items import Items
-from truedraw.model.core import Ints
+from truedraw.model.core import Floats, Ints
 from truedraw.ui.cli.output import whole_file
 
 if TYPE_CHECKING:
@@ -25,6 +25,11 @@ output_option = click.option(
     type=click.Path(path_type=Path),
     help="A .csv, .tsv, .xlsx or .parquet file [NAME-clustered.csv, or standard output if that "
     "is redirected].",
+)
+confidence_option = click.option(
+    "--confidence",
+    is_flag=True,
+    help="Add a column with the chance, from 0 to 1, that each row is in the right cluster.",
 )
 
 
@@ -70,14 +75,20 @@ class LabelledCopy:
             )
         check_writable(self.items.table, output.suffix.lower())
 
-    def write(self, labels: Ints, run: "InteractiveClustering") -> list[str]:
+    def write(
+        self, labels: Ints, run: "InteractiveClustering", confidence: Floats | None
+    ) -> list[str]:
         """Write each item's cluster, by the run's name for it. Returns what to tell the user."""
-        from truedraw.data.tables.write import table_bytes, with_clusters
+        from truedraw.data.tables.write import table_bytes, with_clusters, with_confidence
         from truedraw.ui.review.wording import names_of
 
         items = self.items
         output = self.output
         labelled, column = with_clusters(items.table, items.rows, labels, names_of(run))
+        added = f"column {column}"
+        if confidence is not None:
+            labelled, second = with_confidence(labelled, items.rows, confidence)
+            added = f"columns {column} and {second}"
         content = table_bytes(labelled, output.suffix.lower() if output else "", items.separator)
         if self.goes_beside:  # a name that the user did not choose never replaces a file
             stem = self.table.resolve().name if self.table.is_dir() else self.table.stem
@@ -87,7 +98,7 @@ class LabelledCopy:
             stream.write(content)
 
         place = "standard output" if output is None or str(output) == "-" else output
-        wrote = f"Wrote {counted(len(items.table), 'row')} with the column {column} to {place}."
+        wrote = f"Wrote {counted(len(items.table), 'row')} with the {added} to {place}."
         if left := len(items.table) - len(items):
             return [f"{counted(left, 'row')} could not be used: {column} is empty there.", wrote]
         return [wrote]

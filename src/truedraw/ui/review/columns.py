@@ -1,30 +1,112 @@
-"""Which columns to show when there is no room for all."""
+"""The order of a table's columns on a screen: those that decide the clusters come first."""
 
-from collections.abc import Sequence
+from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
+from scipy.stats import rankdata
 
+from truedraw._text import excerpt
+from truedraw.cluster import InteractiveClustering
+from truedraw.cluster.answers import Answer
+from truedraw.cluster.run import workings
 from truedraw.data.items import Items
-from truedraw.model.core import Floats
-from truedraw.ui.review.summary import Summary
+from truedraw.model.core import Floats, Ints
 
-_LEADING = 2  # columns that are only shown, such as a row's name, come before the features
-
-
-def telling_columns(items: Items, clusters: Sequence[Summary]) -> list[int]:
-    """Positions in the table. Features that vary most between the clusters come first."""
-    if items.kind != "table" or not clusters:
-        return by_interest(items, np.zeros(items.X.shape[1]))
-    sizes = np.array([len(summary.rows) for summary in clusters])
-    centres = np.array([summary.centre for summary in clusters])
-    return by_interest(items, sizes @ (centres - np.average(centres, 0, sizes)) ** 2)
+_MOST_LEADING = 5
+_CAPTIONS = 2  # columns that are only shown, such as a row's name, come before the lesser features
+# Importances waver from one answer to the next. To pass another, a column needs this many times its
+# importance and a lead, which is smaller in a wide table.
+_PASSING, _LEAD = 1.25, 0.05
+_STAYING = 0.7  # of the importance that it takes to start leading, with which a column goes on
+_COMPARED = 1000  # rows by which a column without a name is recognised
+_SAME_COLUMN = 0.99  # a rank correlation
+_LONGEST_NAME = 24
 
 
-def by_interest(items: Items, scores: Floats) -> list[int]:
-    """Positions in the table, given a score for each feature."""
-    shown = sorted(set(range(items.table.shape[1])) - set(items.used))
-    if items.kind != "table":
-        return [*items.used, *shown]
-    totals = np.bincount(items.owners, scores, minlength=items.table.shape[1])
-    ranked = sorted(items.used, key=lambda at: -totals[at])
-    return [*shown[:_LEADING], *ranked, *shown[_LEADING:]]
+class Columns:
+    """Columns are given by their positions in the table that is shown."""
+
+    def __init__(self, run: InteractiveClustering, items: Items) -> None:
+        self._run = run
+        self._items = items
+        self._answers: list[Answer] | None = None
+        self._ranked = list(items.used)
+        self._leading: list[int] = []
+
+    def leading(self) -> list[int]:
+        """The few that matter most. Texts and images have none."""
+        self._follow()
+        return self._leading
+
+    def order(self) -> list[int]:
+        """Every column."""
+        items = self._items
+        first = self.leading() if items.kind == "table" else list(items.used)
+        features = [at for at in self._ranked if at not in first]
+        shown = sorted(set(range(items.table.shape[1])) - {*first, *features})
+        return [*first, *shown[:_CAPTIONS], *features, *shown[_CAPTIONS:]]
+
+    def sentence(self) -> str:
+        names = [excerpt(self._items.table.columns[at], _LONGEST_NAME) for at in self.leading()]
+        return f"Columns that matter most: {', '.join(names)}" if names else ""
+
+    def _follow(self) -> None:
+        answers = self._run.answers
+        if self._items.kind != "table" or answers == self._answers:
+            return
+        is_first = self._answers is None
+        self._answers = answers
+        if len(self._run.names_) == 1:  # nothing tells clusters apart
+            self._leading = []
+            return
+        shares = self._run.feature_importances_.to_numpy()
+        is_shown = self._places >= 0
+        scores = np.zeros(self._items.table.shape[1])
+        np.add.at(scores, self._places[is_shown], shares[is_shown])
+        even = 1 / max(1, int(np.count_nonzero(shares)))
+        self._ranked += [at for at in np.flatnonzero(scores).tolist() if at not in self._ranked]
+        if is_first:
+            self._ranked.sort(key=lambda at: -scores[at])
+        self._ranked = reranked(self._ranked, scores, min(_LEAD, even / 2))
+        bar = np.full(len(scores), min(even, shares.max() / 2))
+        bar[self._leading] *= _STAYING
+        self._leading = list(takewhile(lambda at: scores[at] > bar[at], self._ranked))
+        del self._leading[_MOST_LEADING:]
+
+    @cached_property
+    def _places(self) -> Ints:
+        """For each of the run's columns, its position in the table that is shown, or −1."""
+        table = self._items.table
+        own = self._run.items
+        if own is not None and own.table is table:
+            return np.arange(table.shape[1])
+        names = self._run.feature_importances_.index
+        if own is None and not all(isinstance(name, str) for name in names):
+            return _recognised(workings(self._run).X, self._items)
+        known = {name: at for at, name in enumerate(table.columns)}
+        return np.array([known.get(name, -1) for name in names])
+
+
+def reranked(order: list[int], scores: Floats, lead: float) -> list[int]:
+    """Each place stays with the column that had it, unless another is clearly ahead."""
+    left = list(order)
+    ranked = []
+    while left:
+        best = int(scores[left].argmax())
+        passes = scores[left[best]] > max(_PASSING * scores[left[0]], scores[left[0]] + lead)
+        ranked.append(left.pop(best if passes else 0))
+    return ranked
+
+
+def _recognised(X: Floats, items: Items) -> Ints:
+    """For each column of X, the table's column that puts the rows in the same order, or −1."""
+    step = -(-len(X) // _COMPARED)
+    alike = _unit_ranks(X[::step]).T @ _unit_ranks(items.X[::step])
+    alike += 1e-9 * np.eye(*alike.shape)  # of two equal columns, each is taken for itself
+    return np.where(alike.max(axis=1) > _SAME_COLUMN, items.owners[alike.argmax(axis=1)], -1)
+
+
+def _unit_ranks(X: Floats) -> Floats:
+    ranks = rankdata(X, axis=0) - (len(X) + 1) / 2
+    return np.asarray(ranks / np.maximum(np.linalg.norm(ranks, axis=0), 1e-9))

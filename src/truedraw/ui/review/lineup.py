@@ -9,6 +9,8 @@ from truedraw._text import excerpt, listed
 from truedraw.cluster import InteractiveClustering, Label, Move, Question
 from truedraw.cluster.partition import labels_of
 from truedraw.data.items import Items
+from truedraw.model.core import Ints
+from truedraw.ui.review.columns import Columns
 from truedraw.ui.review.summary import Summary, summarise
 from truedraw.ui.review.traits import WORDS, Traits
 from truedraw.ui.review.wording import names_of
@@ -24,7 +26,8 @@ class Lineup:
     """
 
     def __init__(self, run: InteractiveClustering, items: Items) -> None:
-        self.traits = Traits(items)
+        self.columns = Columns(run, items)
+        self.traits = Traits(items, self.columns)
         self._run = run
         self._items = items
         self._question: Question | None = None
@@ -46,7 +49,7 @@ class Lineup:
     def guess(self) -> list[Summary]:
         """The best guess, in order of id. With a tolerance, these are the question's clusters."""
         run = self._run
-        return list(summarise(self._items.X, run.labels_, names_of(run), self._placed()).values())
+        return list(summarise(self._items.X, run.labels_, names_of(run), self.placed()).values())
 
     def cluster(self, id: int) -> Summary:
         self._follow()
@@ -57,6 +60,16 @@ class Lineup:
     def holding(self, row: int) -> Summary:
         self._follow()
         return self._summaries[self._labels[row]]
+
+    def placed(self) -> list[int]:
+        """The rows that the person has named or moved, the latest first."""
+        answers = reversed(self._run.answers)
+        return list(dict.fromkeys(int(a.row) for a in answers if isinstance(a, Label | Move)))
+
+    def homes(self, rows: Ints) -> list[str]:
+        """Where the best guess has each row: its cluster's name, or else its id."""
+        names = names_of(self._run)
+        return [names.get(id, str(id)) for id in self._run.labels_[rows].tolist()]
 
     def relation(self, summary: Summary) -> str:
         """The cluster that the posterior suggests merging it with, or else the nearest."""
@@ -82,7 +95,7 @@ class Lineup:
         if question is self._question:
             return
         labels = np.array(question.ids)[labels_of(question.clusters)]
-        self._summaries = summarise(self._items.X, labels, self._names(question), self._placed())
+        self._summaries = summarise(self._items.X, labels, self._names(question), self.placed())
         if not self._run.tolerance:
             self.sort()
         elif self._order:
@@ -103,7 +116,3 @@ class Lineup:
             for id, rows in zip(question.ids, question.clusters, strict=True)
             if np.ptp(guess[rows]) == 0 and guess[rows[0]] in names
         }
-
-    def _placed(self) -> list[int]:
-        answers = reversed(self._run.answers)
-        return list(dict.fromkeys(int(a.row) for a in answers if isinstance(a, Label | Move)))

@@ -1,6 +1,7 @@
 """A run, addressed as a person sees it: clusters by their ids, and rows by their numbers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import numpy.typing as npt
@@ -20,11 +21,15 @@ from truedraw.cluster import (
     Split,
     Unsure,
 )
-from truedraw.cluster.answers import Answer, name_key
+from truedraw.cluster.answers import Answer, name_key, numbers, resolve
+from truedraw.cluster.partition import labels_of
 from truedraw.data.items import Items
 from truedraw.model.core import Ints
+from truedraw.ui.review.advice import Advice
+from truedraw.ui.review.asides import Asides
 from truedraw.ui.review.lineup import Lineup
-from truedraw.ui.review.wording import describe, names_of
+from truedraw.ui.review.search import Search
+from truedraw.ui.review.wording import describe, describe_all, names_of
 
 _LONGEST_NAME = 200  # characters: more is a text pasted by mistake
 
@@ -32,11 +37,15 @@ _LONGEST_NAME = 200  # characters: more is a text pasted by mistake
 class Contradiction(ModelError):
     """`earlier` holds the contradicted answers by their numbers, counted from 1.
 
-    `Session.insist` drops them, and records the new answer all the same.
+    `Session.insist` drops them, and records the `new` ones all the same. `stated` words them.
     """
 
-    def __init__(self, earlier: dict[int, Answer]) -> None:
-        super().__init__(f"That contradicts {counted(len(earlier), 'earlier answer')}")
+    def __init__(self, new: Sequence[Answer], stated: str, earlier: dict[int, Answer]) -> None:
+        super().__init__(
+            f"Your answer ({stated}) contradicts {counted(len(earlier), 'earlier answer')}"
+        )
+        self.new = new
+        self.stated = stated
         self.earlier = earlier
 
 
@@ -47,8 +56,11 @@ class Session:
         self.run = run
         self.items = items
         self.lineup = Lineup(run, items)
+        self.find = Search(items)
         self._refused: Sequence[Answer] = ()
         self._skipped: list[int] = []
+        self._confirmed: list[Answer] = []  # they looked wrong, and the person stands by them
+        self._asides = Asides(run)
 
     def row(self, number: int) -> int:
         """The row of X that a person calls by this number."""
@@ -60,6 +72,40 @@ class Session:
 
     def ask_row(self) -> int | None:
         return self.run.ask_row(skip=self._skipped)
+
+    def advice(self) -> Advice:
+        advice = Advice.of(self.run)
+        if advice.suspect is not None and self.answer(advice.suspect) in self._confirmed:
+            return replace(advice, suspect=None)
+        return advice
+
+    def answer(self, number: int) -> Answer:
+        """The answer that a person calls by this number."""
+        answers = self.run.answers
+        if not 1 <= number <= len(answers):
+            raise ModelError(f"there is no answer {number}: you have given {len(answers):,}")
+        return answers[number - 1]
+
+    def suspicion(self, number: int) -> str:
+        return f"Answer {number} looks wrong: {self._stated([self.answer(number)])}."
+
+    def question_of(self, number: int) -> tuple[int, ...]:
+        """The row or the pair to ask about again. An answer about clusters has none."""
+        match self.answer(number):
+            case Label(row):
+                return (row,)
+            case Same(i, j) | Different(i, j):
+                return i, j
+        return ()
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self.run.answers or self._asides.latest())
+
+    @property
+    def has_just_skipped(self) -> bool:
+        aside = self._asides.latest()
+        return aside is not None and aside.is_skip
 
     def names(self) -> list[str]:
         """The names in use, in alphabetical order."""
@@ -97,11 +143,18 @@ class Session:
         merged = f" Equal names merge{self._into(rows)}." if joined else ""
         return f'Named {listed(dict.fromkeys(ids))} "{name}".{merged}{self._kept_apart(rows)}'
 
-    def label(self, row: int, name: str) -> str:
-        return self._note(Label(row, _tidy(name)), [row])
+    def label(self, name: str, *rows: int) -> str:
+        if not rows:
+            raise ModelError("choose a row")
+        return self._note([Label(row, _tidy(name)) for row in dict.fromkeys(rows)])
 
-    def skip(self, row: int) -> str:
+    def _skip(self, row: int) -> str:
+        def reverse() -> str:
+            self._skipped.remove(row)
+            return f"Took back: skipping row {self.items.number(row)}."
+
         self._skipped.append(row)
+        self._asides.add(reverse, is_skip=True)
         return f"Skipped row {self.items.number(row)}."
 
     def move(self, row: int, id: int | None) -> str:
@@ -122,7 +175,16 @@ class Session:
         if i == j:
             raise ModelError("give two different rows")
         answer = Unsure(i, j) if same is None else Same(i, j) if same else Different(i, j)
-        return self._note(answer, [i, j])
+        return self._note([answer])
+
+    def reply(self, asked: Sequence[int], reply: str | bool | None, again: int | None) -> str:
+        """To a question about one row or two: a name, whether they are the same, or None from one
+        who cannot tell. `again` is the number of the answer that it replaces, if any."""
+        if again:
+            return self._correct(again, reply)
+        if isinstance(reply, str):
+            return self.label(reply, *asked)
+        return self._skip(*asked) if len(asked) == 1 else self.pair(asked[0], asked[1], reply)
 
     def accept(self) -> str:
         count = len(self.run.ask().ids)
@@ -130,16 +192,62 @@ class Session:
         return f"Accepted {counted(count, 'cluster')}."
 
     def undo(self) -> str:
-        """Take back the last command, which may have been several answers, or have dropped some."""
-        if not self.run.answers:
+        """Take back the last command, which may have been several answers, or none."""
+        if not self.can_undo:
             raise ModelError("there is nothing to undo")
         self._refused = ()
-        before = len(self.run.answers)
-        undone = [self.run.undo() for _ in range(self.run.last_told)]
-        said = f"Took back: {listed((describe(answer, self.items) for answer in undone), 3)}."
-        if restored := len(self.run.answers) - before + len(undone):
-            return f"{said} Brought back {counted(restored, 'answer')}."
+        if aside := self._asides.latest():
+            return self._asides.undo(aside)
+        return self._undo([-1] * self.run.last_told)
+
+    def take_back(self, number: int) -> str:
+        """That very answer, and no later one."""
+        answer = self.answer(number)
+        dropped_none = len(self.run.answers) - 1
+
+        def reverse() -> str:
+            self._tell([answer], drop_conflicts=brought_back)
+            return f"Brought back: {describe(answer, self.items)}."
+
+        self._refused = ()
+        said = self._undo([number - 1])
+        brought_back = len(self.run.answers) > dropped_none
+        self._asides.add(reverse)
         return said
+
+    def confirm(self, number: int) -> str:
+        """The answer is right, so it is not pointed out again."""
+        answer = self.answer(number)
+
+        def reverse() -> str:
+            self._confirmed.remove(answer)
+            return f"Answer {number} is in doubt again."
+
+        self._confirmed.append(answer)
+        self._asides.add(reverse)
+        return f"Kept: {describe(answer, self.items)}."
+
+    def _correct(self, number: int, reply: str | bool | None) -> str:
+        old = self.answer(number)
+        rows = self.question_of(number)
+        if reply is None:
+            return self.take_back(number)
+        new: Answer
+        if isinstance(reply, str):
+            new = Label(rows[0], _tidy(reply))
+            is_unchanged = isinstance(old, Label) and name_key(old.name) == name_key(reply)
+        else:
+            new = (Same if reply else Different)(*rows)
+            is_unchanged = new == old
+        if is_unchanged:
+            return self.confirm(number)
+        try:
+            self._tell([new])
+        except Contradiction as error:
+            if list(error.earlier) != [number]:
+                raise
+            self._tell([new], drop_conflicts=True)
+        return f"Corrected: {describe(new, self.items)}."
 
     def insist(self) -> str:
         """Record the answer that was just refused, and drop those that it contradicts."""
@@ -148,23 +256,46 @@ class Session:
         answers = self._refused
         before = len(self.run.answers)
         self._tell(answers, drop_conflicts=True)
-        dropped = before + len(answers) - len(self.run.answers)
-        return f"Recorded it, and dropped {counted(dropped, 'earlier answer')}. Undo reverses both."
+        dropped = counted(before + len(answers) - len(self.run.answers), "earlier answer")
+        told = self.run.answers[-len(answers) :]
+        joined = [rows for one in told if isinstance(one, Merge | Name) for rows in one.rows]
+        apart = self._kept_apart(np.unique(np.concatenate(joined))) if joined else ""
+        return f"Recorded it, and dropped {dropped}. Undo reverses both.{apart}"
 
-    def _note(self, answer: Answer, rows: list[int]) -> str:
+    def _undo(self, positions: list[int]) -> str:
+        before = len(self.run.answers)
+        undone = [self.run.undo(position) for position in positions]
+        said = f"Took back: {describe_all(undone[::-1], self.items)}."
+        if restored := len(self.run.answers) - before + len(undone):
+            return f"{said} Brought back {counted(restored, 'answer')}."
+        return said
+
+    def _note(self, answers: Sequence[Label | Same | Different | Unsure]) -> str:
         """An answer about rows may carry many others along, which the person should know."""
         before = self._written() if self.run.tolerance else None
-        self._tell([answer])
-        said = f"Noted: {describe(answer, self.items)}."
+        self._tell(answers)
+        rows = [row for answer in answers for row in numbers(answer)]
+        said = f"Noted: {describe_all(answers, self.items)}."
         if before is not None and (others := np.delete(self._written() != before, rows).sum()):
             return f"{said} {counted(int(others), 'other row')} followed."
         return said
 
     def _written(self) -> npt.NDArray[np.object_]:
         """What the output would hold for each row: its cluster's name, or else its id."""
-        labels = self.run.labels_
+        ids, inverse = np.unique(self.run.labels_, return_inverse=True)
         names = names_of(self.run)
-        return np.array([names.get(id, id) for id in range(labels.max() + 1)], object)[labels]
+        return np.array([names.get(id, id) for id in ids.tolist()], object)[inverse]
+
+    def _stated(self, answers: Sequence[Answer]) -> str:
+        """With the clusters that they speak of, as those are numbered on the screen."""
+        said = describe_all(answers, self.items)
+        sets = [r for one in answers if isinstance(one, Split | Merge | Name) for r in one.rows]
+        if not sets:
+            return said
+        question = self.run.ask()
+        labels = np.array(question.ids)[labels_of(question.clusters)]
+        ids = dict.fromkeys(_commonest(labels[rows]) for rows in sets)
+        return f"{said}, in cluster{'s' if len(ids) > 1 else ''} {listed(ids)}"
 
     def _into(self, rows: Ints | list[int]) -> str:
         """Where most of the rows went. With no tolerance, the next question is drawn afresh."""
@@ -200,12 +331,18 @@ class Session:
             if not error.conflicts:
                 raise ModelError("those answers contradict each other, so none counts") from None
             self._refused = answers
-            numbers = [position + 1 for position in error.positions]
-            raise Contradiction(dict(zip(numbers, error.conflicts, strict=True))) from None
+            is_about_rows = all(isinstance(one, Label | Same | Different) for one in answers)
+            question = None if is_about_rows else self.run.ask()
+            new = [resolve(answer, question, len(self.items)) for answer in answers]
+            earlier = {
+                at + 1: one for at, one in zip(error.positions, error.conflicts, strict=True)
+            }
+            raise Contradiction(new, self._stated(new), earlier) from None
 
 
 def _commonest(labels: Ints) -> int:
-    return int(np.bincount(labels).argmax())
+    ids, counts = np.unique(labels, return_counts=True)
+    return int(ids[counts.argmax()])
 
 
 def _tidy(name: str) -> str:

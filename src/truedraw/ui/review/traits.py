@@ -8,6 +8,7 @@ import pandas as pd
 from truedraw._text import excerpt, percent
 from truedraw.data.items import Items
 from truedraw.model.core import Ints
+from truedraw.ui.review.columns import Columns
 from truedraw.ui.review.keywords import Keywords
 
 WORDS = "words: "  # what a list of keywords begins with
@@ -17,14 +18,15 @@ _MOST_COLUMNS = 50
 
 
 class Traits:
-    def __init__(self, items: Items) -> None:
+    def __init__(self, items: Items, columns: Columns) -> None:
         self._items = items
+        self._columns = columns
 
     def __call__(self, rows: Ints, against: Ints | None = None) -> list[str]:
         """Features are compared with the rows in `against`, or else with all the rest."""
         if len(rows) == len(self._items):
             return self._shares(rows)
-        features = self._items.traits(rows, against=against)
+        features = self._items.traits(rows, against=against, first=self._columns.leading())
         return self._words(rows) + self._shares(rows, against) + features
 
     def _shares(self, rows: Ints, against: Ints | None = None) -> list[str]:

@@ -1,6 +1,8 @@
 """Answers in a person's words."""
 
-from truedraw._text import counted
+from collections.abc import Sequence
+
+from truedraw._text import counted, listed
 from truedraw.cluster import (
     Accept,
     Different,
@@ -53,6 +55,14 @@ def describe(answer: Answer, items: Items) -> str:
     if isinstance(answer, Same):
         return f"{rows} belong together"
     return f"{rows} belong apart" if isinstance(answer, Different) else f"{rows} are left open"
+
+
+def describe_all(answers: Sequence[Answer], items: Items) -> str:
+    """The answers of one command."""
+    labels = [answer for answer in answers if isinstance(answer, Label)]
+    if len(labels) == len(answers) > 1 and len({label.name for label in labels}) == 1:
+        return f'rows {listed(items.number(label.row) for label in labels)} are "{labels[0].name}"'
+    return listed((describe(answer, items) for answer in answers), 3)
 
 
 def examples(answer: Answer, each: int) -> list[list[int]]:

@@ -10,12 +10,14 @@ COMMANDS = {
     "merge": ("m", "0 3", "clusters 0 and 3, or more, are of the same kind"),
     "name": ("nm", "2 refunds", "call cluster 2 this; clusters of one name merge"),
     "label": ("l", "17 refunds", "row 17 is of this kind; l alone asks about rows in turn"),
+    "find": ("f", "refund", "list the rows with this word, to name some or all"),
     "move": ("mv", "17 3", "row 17 belongs in cluster 3; mv 17 only takes it out"),
     "same": ("y", "17 52", "these two rows belong together"),
     "different": ("n", "17 52", "these two rows belong apart"),
     "pairs": ("p", "", "be asked about two rows at a time: answer y, n or k"),
     "skip": ("k", "", "you can't tell about the pair or the row that is shown"),
-    "undo": ("u", "", "take back the last answer"),
+    "undo": ("u", "", "take back the last answer; u 3 takes back answer 3"),
+    "check": ("ck", "", "look again at the answer that seems wrong, to correct it"),
     "accept": ("a", "", "the clusters are right: write them, and finish"),
     "next": ("", "", "the next page of clusters; so does Enter"),
     "back": ("b", "", "the page before"),
@@ -38,17 +40,24 @@ _FULL_NAMES = {short: name for name, (short, _, _) in COMMANDS.items()} | {
 # "yes" are likely names.
 _WHILE_NAMING = {
     *("y", "k", "u", "c", "q", "h", "?", ""),
-    *("skip", "undo", "clusters", "quit", "exit", "help", "accept"),
+    *("skip", "undo", "clusters", "quit", "exit", "help", "accept", "check"),
 }
 _FILLER = r"[,+&#]|\b(and|to|with|into|rows?|clusters?)\b"
 _NUMBER = r"[0-9]{1,12}"
 _BEFORE_NAME = r"[:=]|\s+[:=]\s|\s"  # in "2: a", "2 = a" and "2 a"; "2 =a" keeps its sign
-_NUMBERS_AND_NAME = rf"\s*(?:cluster|row)?\s*#?({_NUMBER}(?:,\s*{_NUMBER})*)(?:{_BEFORE_NAME})(.*)"
+_NUMBERS_AND_NAME = (
+    rf"\s*(?:clusters?|rows?)?\s*#?({_NUMBER}(?:,\s*{_NUMBER})*)(?:{_BEFORE_NAME})(.*)"
+)
+_ALL_AND_NAME = rf"\s+all(?:(?:{_BEFORE_NAME})(.*))?"
+_COMMAND_WITH_MORE = rf"/.*|(u|undo|r) +{_NUMBER}"  # while a row waits for its name
 
 
 @dataclass(frozen=True)
 class Command:
-    """`numbers` is None if the line holds something that the command cannot take."""
+    """`numbers` is None if the line holds something that the command cannot take.
+
+    `name` is the text that it takes, which for `find` is the word.
+    """
 
     word: str
     numbers: list[int] | None
@@ -57,10 +66,16 @@ class Command:
 
 def parse(line: str) -> Command:
     line = line.strip()
+    if line.startswith("/"):
+        return Command("find", [], _unquoted(line[1:]))
     typed = re.match(r"\?|[^\W\d]*", line)[0]  # type: ignore[index]
     word = typed.lower() or line
     rest = line[len(typed) :]
     word = _FULL_NAMES.get(word, word)
+    if word == "find":
+        return Command(word, [], _unquoted(rest))
+    if word == "label" and (found := re.fullmatch(_ALL_AND_NAME, rest, re.IGNORECASE)):
+        return Command("label all", [], _unquoted(found[1] or ""))
     if word in ("name", "label") and rest:
         if not (found := re.fullmatch(_NUMBERS_AND_NAME, rest, re.IGNORECASE)):
             return Command(word, None)
@@ -79,7 +94,7 @@ def parse_name(line: str, names: Collection[str] = ()) -> Command:
     line = line.strip()
     if found := re.fullmatch(rf"#\s*({_NUMBER})", line):
         return Command("like", [int(found[1])])
-    if line in _WHILE_NAMING and line not in names:
+    if (line in _WHILE_NAMING or re.fullmatch(_COMMAND_WITH_MORE, line)) and line not in names:
         return parse(line)
     return Command("label", [], _unquoted(line))
 

@@ -1,23 +1,21 @@
 """Reads a person's commands, one a line, and turns them into answers."""
 
-from typing import Literal
+from collections.abc import Iterable
 
 from truedraw._errors import LimitError, ModelError, TruedrawError
 from truedraw._text import counted, excerpt
 from truedraw.cluster import InteractiveClustering, Neighbors, NoFitError
 from truedraw.data.items import Items
-from truedraw.ui.review.lineup import Lineup
 from truedraw.ui.review.session import Contradiction, Session
-from truedraw.ui.review.wording import meanings, names_of, sentence
+from truedraw.ui.review.wording import describe, names_of, sentence
 from truedraw.ui.terminal.commands import COMMANDS, Command, parse, parse_name, usage
-from truedraw.ui.terminal.pager import Pager
+from truedraw.ui.terminal.footer import Mode, closing, hints, standing
+from truedraw.ui.terminal.pager import FoundPager, Pager
 from truedraw.ui.terminal.prompt import agrees, read
 from truedraw.ui.terminal.screen import Screen
 from truedraw.ui.terminal.text import say, wrapped
 
 NO_FIT = "no clusters of the shape that --concepts allows fit the answers"
-
-Mode = Literal["clusters", "pair", "name"]
 
 _VIEWED = 20  # rows, unless the person asks for another number
 _OPENING_LINES = 2  # beside the notes: the table's size, and where the answers are saved
@@ -30,12 +28,14 @@ def converse(run: InteractiveClustering, items: Items, pairs: bool = False) -> N
 
 def report(run: InteractiveClustering, items: Items) -> None:
     """The clusters that are written, a line each."""
-    lineup = Lineup(run, items)
-    clusters = lineup.guess()
+    session = Session(run, items)
+    clusters = session.lineup.guess()
     verdict = "Accepted" if run.done else "Not accepted yet. The best guess is"
     answers = counted(len(run.answers), "answer")
     title = f"{verdict} {counted(len(clusters), 'cluster')}, after {answers}"
-    Screen(lineup, items).overview(clusters, title)
+    Screen(session.lineup, items).overview(clusters, title)
+    for line in closing(session):
+        say(line)
 
 
 class _Conversation:
@@ -50,11 +50,12 @@ class _Conversation:
         self.pager = Pager()
         self.mode = mode
         self.asked: tuple[int, ...] = ()  # the pair or the row on the screen
+        self.checked: int | None = None  # the number of the answer that they are asked again for
+        self.matches: FoundPager | None = None  # in the mode "found"
 
     def hold(self) -> None:
         if not self.run.done:
-            notes = sum(len(wrapped(note)) for note in self.session.items.notes)
-            self.show("", lines_above=notes + _OPENING_LINES)
+            self.show("", lines_above=_lines(self.session.items.notes) + _OPENING_LINES)
         while not self.run.done:
             names = self.session.names()
             line = read(f"{self.mode}> ", names)
@@ -74,46 +75,42 @@ class _Conversation:
     def show(self, message: str, lines_above: int = 0) -> None:
         """The message comes last, since the top of a long screen scrolls away."""
         self.asked = self.ask()
-        if self.mode != "clusters" and not self.asked:
+        if self.mode in ("pair", "name") and not self.asked:
             noun = "pair" if self.mode == "pair" else "row"
             message = f"{message} No {noun} is left to ask about.".strip()
             self.mode = "clusters"
-        hints = self.hints()
+        state = standing(self.session, self.mode)
+        keys = hints(self.mode, self.run.tolerance, self.guessed_name())
+        lines_taken = lines_above + _lines([*state, message, *keys, "the prompt"])
         if self.asked:
-            self.screen.side_by_side(self.asked)
+            names = names_of(self.run) if self.mode == "name" else {}
+            self.screen.asked(self.asked, names, lines_taken)
+        elif self.matches:
+            page = self.matches.page(self.screen.found_capacity(lines_taken))
+            self.screen.found(self.matches.found, page, self.matches.start)
         else:
-            lines_below = sum(len(wrapped(line)) for line in [message, *hints, "the prompt"])
-            self.show_clusters(lines_above + lines_below)
-        if self.mode == "name":
-            self.screen.names(names_of(self.run))
+            self.show_clusters(lines_taken)
+        for line in state:
+            say(line)
         say(message, fg="green")
-        for hint in hints:
-            say(hint, dim=True)
+        for line in keys:
+            say(line, dim=True)
 
     def ask(self) -> tuple[int, ...]:
+        if self.checked:
+            return self.session.question_of(self.checked)
         if self.mode == "pair":
             return self.run.ask_pair() or ()
         row = self.session.ask_row() if self.mode == "name" else None
         return () if row is None else (row,)
 
-    def hints(self) -> list[str]:
-        if self.mode == "pair":
-            return ["Same cluster? y yes, n no, k can't tell. Or undo, clusters, quit, help"]
-        if self.mode == "name":
-            guess = self.guessed_name()
-            return [
-                f"What is this row? Type its name{f', or y for {guess!r}' if guess else ''}.",
-                "Or k can't tell, undo, clusters, quit, help",
-            ]
-        meaning = meanings(self.run.tolerance)
-        return [
-            f"s N split: {meaning['split']}. Enter: next page",
-            f"m N N merge: {meaning['merge']}. name N TEXT: name it",
-            "mv ROW N move, label rows, view N, list, pairs, undo, accept, quit, help",
-        ]
+    def enter(self, mode: Mode) -> None:
+        self.mode = mode
+        self.checked = None
+        self.matches = None
 
     def guessed_name(self) -> str | None:
-        return names_of(self.run).get(self.run.labels_[self.asked[0]])
+        return names_of(self.run).get(self.run.labels_[self.asked[0]]) if self.asked else None
 
     def show_clusters(self, lines_taken: int) -> None:
         try:
@@ -145,6 +142,7 @@ class _Conversation:
             message = self.session.insist()
         if message is None:
             return self.turn(command)
+        self.checked = None
         if not self.run.tolerance:  # the next question is drawn afresh
             self.pager.rewind()
         return message
@@ -154,65 +152,103 @@ class _Conversation:
         session = self.session
         name = command.name
         match self.mode, command.word, command.numbers:
-            case "pair" | "name", "split" | "merge" | "name" | "move" | "accept" | "view", _:
+            case (
+                "pair" | "name" | "found",
+                "split" | "merge" | "name" | "move" | "accept" | "view",
+                _,
+            ):
                 raise ModelError(f"to {command.word}, first look at the clusters with c")
             case "pair", "same" | "different" | "skip", []:
-                same = {"same": True, "different": False}.get(command.word)
-                return session.pair(self.asked[0], self.asked[1], same)
+                return self.reply({"same": True, "different": False}.get(command.word))
             case "name", "label", []:
-                return session.label(self.asked[0], name)
+                return self.reply(name)
             case "name", "like", [id]:
                 if (known := names_of(self.run).get(id)) is None:
                     raise ModelError(f"no name has the number {id}: type the name itself")
-                return session.label(self.asked[0], known)
+                return self.reply(known)
             case "name", "same", []:
                 if (known := self.guessed_name()) is None:
                     raise ModelError("there is no guess for this row: type its name")
-                return session.label(self.asked[0], known)
+                return self.reply(known)
             case "name", "skip", []:
-                return session.skip(self.asked[0])
+                return self.reply(None)
             case _, "split", [_, *_] as ids:
                 return session.split(*ids)
             case _, "merge", [_, _, *_] as ids:
                 return session.merge(*ids)
             case _, "name", [_, *_] as ids:
                 return session.name(name, *ids)
-            case _, "label", [row]:
-                return session.label(session.row(row), name)
+            case _, "label", [_, *_] as rows:
+                return session.label(name, *map(session.row, rows))
+            case _, "label all", []:
+                if not self.matches:
+                    raise ModelError('no rows are listed: find some first, as in "find refund"')
+                return session.label(name, *self.matches.listed.tolist())
             case _, "move", [row, *to] if len(to) < 2:
                 return session.move(session.row(row), to[0] if to else None)
             case _, "same" | "different", [i, j]:
                 return session.pair(session.row(i), session.row(j), command.word == "same")
             case _, "undo", []:
+                if session.has_just_skipped:
+                    self.enter("name")
                 return session.undo()
+            case _, "undo", [number]:
+                return session.take_back(number)
             case _, "accept", []:
                 return session.accept()
         return None
 
+    def reply(self, reply: str | bool | None) -> str:
+        return self.session.reply(self.asked, reply, self.checked)
+
     def turn(self, command: Command) -> str | None:
         """Go to another page, or another kind of question."""
         match command.word, command.numbers:
-            case "next" | "back", [] if self.mode != "clusters":
+            case "next" | "back", [] if self.asked:
                 return None
+            case "next", [] if self.matches:
+                if not self.matches.forward():
+                    return "That was the last page. Here is the first again."
             case "next", []:
                 if not self.pager.forward():
                     self.start_again()
                     return "That was the last page. Here is the most doubtful again."
             case "back", []:
-                self.pager.back()
+                (self.matches or self.pager).back()
             case "clusters", []:
                 self.start_again()
             case "pairs", []:
-                self.mode = "pair"
+                self.enter("pair")
             case "label", []:
-                self.mode = "name"
+                self.enter("name")
+            case "find", []:
+                found = self.session.find(command.name)
+                self.enter("found")
+                self.matches = FoundPager(found)
+            case "check", [] | [_] as numbers:
+                return self.check(numbers[0] if numbers else self.session.advice().suspect)
             case _:
                 self.look(command)
                 return None
         return ""
 
+    def check(self, number: int | None) -> str:
+        """Ask an answer's question again. One about clusters can only be kept or taken back."""
+        session = self.session
+        if number is None:
+            raise ModelError("no answer looks wrong")
+        said = f"Answer {number} was: {describe(session.answer(number), session.items)}."
+        if rows := session.question_of(number):
+            self.enter("name" if len(rows) == 1 else "pair")
+            self.checked = number
+            return f"{said} Answer again, or k takes it back."
+        say(said, fg="yellow")
+        self.screen.examples([session.answer(number)])
+        self.checked = None
+        return session.take_back(number) if agrees("Take it back?") else session.confirm(number)
+
     def start_again(self) -> None:
-        self.mode = "clusters"
+        self.enter("clusters")
         self.lineup.sort()
         self.pager.rewind()
 
@@ -220,13 +256,19 @@ class _Conversation:
         match command.word, command.numbers:
             case "clusters", [_, *_] as ids:
                 chosen = [self.lineup.cluster(id) for id in dict.fromkeys(ids)]
-                self.screen.clusters(chosen, "As you asked", lines_taken=1)
+                state = standing(self.session, "clusters")
+                self.screen.clusters(chosen, "As you asked", _lines([*state, "the prompt"]))
+                for line in state:
+                    say(line)
             case "view", [id, *count] if len(count) < 2:
                 self.screen.members(self.lineup.cluster(id), count[0] if count else _VIEWED)
-            case "row", [_] | [_, _] as rows:
-                self.screen.side_by_side([self.session.row(row) for row in rows])
+            case "row", [row]:
+                self.screen.row(self.session.row(row))
+            case "row", [_, _] as rows:
+                self.screen.asked([self.session.row(row) for row in rows], {}, lines_taken=2)
             case "list", []:
                 self.screen.overview(self.lineup.guess(), "The best guess so far")
+                say(self.session.advice().quality)
                 if not self.run.tolerance:
                     say("Commands refer to the question, not to this guess: c shows it again.")
             case "help", _:
@@ -242,9 +284,14 @@ class _Conversation:
         if self.mode == "name":
             say("Type what the row is, such as refunds. Rows of one name form one cluster, and")
             say("similar rows follow them. #3 stands for the name listed with that number.")
+            say("/refund finds rows by a word, u 3 takes back answer 3, r 17 shows row 17.")
             say('y, k, u, c, q and h are commands: as a name, write one in quotes, as in "q".')
             return
         for name, (short, example, meaning) in COMMANDS.items():
             say(f"{name:9} {f'{short} {example}':12} {meaning}", indent=23)
         if not self.run.tolerance:
             say("Clusters are cut finer than the best guess, so that each answer tells more.")
+
+
+def _lines(texts: Iterable[str]) -> int:
+    return sum(len(wrapped(text)) for text in texts)

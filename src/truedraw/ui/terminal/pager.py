@@ -1,5 +1,7 @@
-"""Which of the clusters are on the screen."""
+"""Which of the clusters, or of the rows that were found, are on the screen."""
 
+from truedraw.model.core import Ints
+from truedraw.ui.review.search import Found
 from truedraw.ui.review.summary import Summary
 
 
@@ -34,3 +36,28 @@ class Pager:
     def rewind(self) -> None:
         self.start = 0
         self._ids = set()
+
+
+class FoundPager:
+    """`listed` has the rows on the screen."""
+
+    def __init__(self, found: Found) -> None:
+        self.found = found
+        self.start = 0
+        self.listed: Ints = found.rows[:0]
+        self._size = 1
+
+    def page(self, size: int) -> Ints:
+        self._size = size
+        self.listed = self.found.rows[self.start : self.start + size]
+        return self.listed
+
+    def forward(self) -> bool:
+        """Whether there was a further page. If not, the first comes again."""
+        self.start += self._size
+        if self.start >= len(self.found.rows):
+            self.start = 0
+        return self.start > 0
+
+    def back(self) -> None:
+        self.start = max(0, self.start - self._size)

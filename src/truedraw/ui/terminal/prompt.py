@@ -10,7 +10,7 @@ import click
 
 from truedraw._text import excerpt, printable
 
-_BEFORE_A_NAME = re.compile(r"\s*(name|nm|label|l)\s*[\d,\s]*\d\s+|\s*", re.IGNORECASE)
+_BEFORE_A_NAME = re.compile(r"\s*(name|nm|label|l)(\s*[\d,\s]*\d|\s+all)\s+|\s*", re.IGNORECASE)
 
 
 def read(prompt: str, names: Sequence[str] = ()) -> str | None:

@@ -2,28 +2,30 @@
 
 import itertools
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import click
 import numpy as np
 
 from truedraw._text import counted, excerpt
 from truedraw.data.items import Items
-from truedraw.ui.review.columns import by_interest
 from truedraw.ui.review.pictures import picture
-from truedraw.ui.terminal.text import echo, fit, height, in_colour, length, say, width
+from truedraw.ui.review.search import Found
+from truedraw.ui.terminal.text import echo, fit, in_colour, length, say, width
 
 PIXELS = 12  # a side of a thumbnail; a character is one pixel wide and two high
 _THUMBNAIL_STEP = PIXELS + 3
 _LARGE_PIXELS = 24
-_MOST_FIELDS = 40  # of two rows side by side
-_OTHER_LINES = 6  # on the screen with two rows
+_MOST_FIELDS = 40  # of a row or a pair that is asked about
+_FRAME_LINES = 3  # around rows side by side: a gap, their numbers, and what was left out
 _MOST_WRAPS = 12  # lines for one cell
 _LONGEST_NAME = 24  # of a column
 _SHORT_NAME = 10
 _LONGEST_CELL = 18
 _SHORTEST_CELL = 8
 _GAP = 2
+_FEWEST_FIELDS = 6
+_MATCHED_COLUMNS = 2
 
 Widths = dict[int, int]  # by position in the table
 
@@ -44,11 +46,11 @@ class Rows:
         """How many thumbnails fit side by side."""
         return (width() - _GAP) // _THUMBNAIL_STEP
 
-    def widths(self, rows: Sequence[int], places: Sequence[int]) -> Widths:
-        """For as many of these columns as fit, which have first call in this order."""
+    def widths(self, rows: Sequence[int], places: Sequence[int], taken: int = 0) -> Widths:
+        """For as many of these columns as fit, in this order, beside `taken` characters."""
         items = self._items
         names = self._items.table.columns
-        room = width() - self._margin
+        room = width() - self._margin - taken
         longest = _LONGEST_CELL if items.kind == "table" else room
         widths = {}
         for at in places:
@@ -62,7 +64,7 @@ class Rows:
             more = max(0, min(room, min(length(names[at]), _LONGEST_NAME) - widths[at]))
             widths[at] += more
             room -= more
-        return dict(sorted(widths.items()))
+        return widths
 
     def header(self, widths: Widths) -> None:
         if not self.are_drawn:
@@ -71,7 +73,7 @@ class Rows:
             echo(click.style(f"{'row':>{self._margin}}{names}".rstrip(), dim=True))
 
     def show(self, rows: Sequence[int], widths: Widths, placed: Sequence[int] = ()) -> None:
-        numbers = {row: f"{'*' if row in placed else ''}{self._items.number(row)}" for row in rows}
+        numbers = {row: self._number(row, placed) for row in rows}
         if not self.are_drawn:
             for row in rows:
                 cells = (fit(self._items.cell(row, at), room) for at, room in widths.items())
@@ -84,30 +86,77 @@ class Rows:
             labels = "".join(fit(numbers[row], _THUMBNAIL_STEP) for row in part)
             echo(click.style(f"  {labels}".rstrip(), dim=True))
 
-    def side_by_side(self, rows: Sequence[int]) -> None:
-        """Each row as a column, with long cells wrapped. Equal cells give way if room is short."""
+    def matches(
+        self,
+        found: Found,
+        homes: Mapping[int, str],
+        order: Sequence[int],
+        placed: Sequence[int],
+    ) -> None:
+        """A line for each row in `homes`, with its cluster. The word's columns are sure of room."""
         items = self._items
-        names = self._items.table.columns
-        places = list(range(len(names)))
-        if len(places) > _MOST_FIELDS and len(rows) > 1 and items.kind == "table":
-            gaps = np.abs(items.X[rows[0]] - items.X[rows[1]])
-            places = sorted(by_interest(items, gaps)[:_MOST_FIELDS])
-        if len(rows) > 1 and len(places) + _OTHER_LINES > height():
-            places = [at for at in places if len({items.cell(i, at) for i in rows}) > 1] or places
+        room = min(_LONGEST_CELL, max(map(length, ["cluster", *homes.values()])))
+        places = list(dict.fromkeys([*found.columns[:_MATCHED_COLUMNS], *order]))
+        fitted = self.widths(list(homes), places, taken=room + _GAP)
+        widths = {at: fitted[at] for at in order if at in fitted}
+
+        def line(number: str, home: str, cells: Iterable[str]) -> str:
+            fitting = map(fit, [home, *cells], [room, *widths.values()])
+            return f"{number:>{self._margin}}  {'  '.join(fitting)}".rstrip()
+
+        echo(click.style(line("row", "cluster", items.table.columns[list(widths)]), dim=True))
+        for row, home in homes.items():
+            cells = (found.around(items.cell(row, at), own) for at, own in widths.items())
+            echo(line(self._number(row, placed), home, cells))
+
+    @property
+    def least_lines(self) -> int:
+        """That `side_by_side` takes, with the first few columns."""
+        fields = _FEWEST_FIELDS if self._items.kind == "text" else self._items.table.shape[1]
+        return _FRAME_LINES + min(fields, _FEWEST_FIELDS) + PIXELS // 2 * self.are_drawn
+
+    def side_by_side(self, rows: Sequence[int], order: Sequence[int], lines: int | None) -> None:
+        """Each row as a column, with long cells wrapped, in so many lines or else in full.
+
+        If room is short, equal cells give way, and then the last in the `order` of columns.
+        """
+        items = self._items
+        names = items.table.columns
+        places = list(order)
+        spare = _MOST_WRAPS * len(places)
+        side = _LARGE_PIXELS
+        if lines is not None:
+            side = max(PIXELS // 2, min(side, 2 * (lines - _FRAME_LINES - 1)))
+            spare = max(1, lines - _FRAME_LINES - side // 2 * self.are_drawn)
+            if len(rows) > 1 and len(places) > min(spare, _MOST_FIELDS):
+                differing = [at for at in places if len({items.cell(i, at) for i in rows}) > 1]
+                places = differing or places
+            places = places[: min(spare, _MOST_FIELDS)]
         margin = max(length(excerpt(names[at], _LONGEST_NAME)) for at in places) + _GAP
         room = (width() - margin) // len(rows) - _GAP
-        fields = [[excerpt(items.cell(i, at), _MOST_WRAPS * room) for i in rows] for at in places]
+        longest = min(_MOST_WRAPS, spare) * room
+        fields = [[excerpt(items.cell(i, at), longest) for i in rows] for at in places]
         room = min(room, max(_LARGE_PIXELS, *(length(cell) for cells in fields for cell in cells)))
         say()
         numbers = "  ".join(fit(f"row {items.number(row)}", room) for row in rows)
         echo(click.style(" " * margin + numbers.rstrip(), bold=True))
         if self.are_drawn:
-            for line in self._pictures(rows, min(room, _LARGE_PIXELS), room + _GAP):
+            for line in self._pictures(rows, min(room, side), room + _GAP):
                 echo(" " * margin + line)
+        left = len(names)
         for at, cells in zip(places, fields, strict=True):
-            _field(fit(names[at], margin - _GAP), cells, room)
-        if left := len(names) - len(places):
-            say(f"{counted(left, 'column')} with equal or closer cells: r ROW shows all.", dim=True)
+            field = _field(fit(names[at], margin - _GAP), cells, room)
+            if lines is not None:
+                field = field[:spare]
+                spare -= len(field)
+            left -= bool(field)
+            for line in field:
+                echo(line)
+        if left:
+            say(f"{counted(left, 'more column')}: r ROW shows all.", dim=True)
+
+    def _number(self, row: int, placed: Sequence[int]) -> str:
+        return f"{'*' if row in placed else ''}{self._items.number(row)}"
 
     def _pictures(self, rows: Sequence[int], side: int, step: int) -> list[str]:
         """Thumbnails `step` columns apart, two pixels to a half block."""
@@ -122,12 +171,14 @@ class Rows:
         return [line.rstrip() for line in lines]
 
 
-def _field(name: str, cells: list[str], room: int) -> None:
+def _field(name: str, cells: list[str], room: int) -> list[str]:
     # textwrap counts characters, and a wide one takes two columns.
     columns = [
         textwrap.wrap(cell, room if length(cell) == len(cell) else room // 2) or [""]
         for cell in cells
     ]
+    lines = []
     for at, parts in enumerate(itertools.zip_longest(*columns, fillvalue="")):
         lead = " " * length(name) if at else click.style(name, dim=True)
-        echo(f"{lead}  {'  '.join(fit(part, room) for part in parts).rstrip()}")
+        lines.append(f"{lead}  {'  '.join(fit(part, room) for part in parts).rstrip()}")
+    return lines

@@ -6,9 +6,11 @@ from collections.abc import Mapping, Sequence
 import click
 
 from truedraw._text import counted
+from truedraw.cluster.answers import Answer
 from truedraw.data.items import Items
-from truedraw.ui.review.columns import telling_columns
+from truedraw.model.core import Ints
 from truedraw.ui.review.lineup import Lineup
+from truedraw.ui.review.search import Found
 from truedraw.ui.review.session import Contradiction
 from truedraw.ui.review.summary import Summary
 from truedraw.ui.review.wording import describe, examples
@@ -22,6 +24,7 @@ _HEADING_LINES = 2
 _STRAYS = 5
 _EXAMPLES = 2  # rows from each side of an answer
 _LONGEST_NAME = 36
+_MOST_FOUND = 50  # rows on a page
 
 
 class Screen:
@@ -76,29 +79,41 @@ class Screen:
             size = f"Cluster {summary.title}: {counted(len(summary.rows), 'row')}"
             echo(as_many_as_fit([f"{size}; {traits[0]}", *traits[1:]], width()))
 
-    def side_by_side(self, rows: Sequence[int]) -> None:
-        self._rows.side_by_side(rows)
+    def found_capacity(self, lines_taken: int) -> int:
+        """How many rows that were found fit in the terminal's other lines."""
+        return max(1, min(_MOST_FOUND, height() - lines_taken - _TITLE_LINES))
 
-    def names(self, names: Mapping[int, str]) -> None:
-        """The names in use in alphabetical order, each with the number that stands for it."""
-        named = sorted((name.casefold(), id, name) for id, name in names.items())
-        if not named:
-            return
-        entries = [f"#{id} {name}" for _, id, name in named]
-        room = min(_LONGEST_NAME, max(map(length, entries)))
-        across = max(1, width() // (room + 2))
-        lines = math.ceil(len(entries) / across)
-        say()
-        for line in range(lines):
-            cells = "  ".join(fit(entry, room) for entry in entries[line::lines])
-            echo(click.style(cells.rstrip(), fg="cyan"))
+    def found(self, found: Found, page: Ints, start: int) -> None:
+        place = f": {start + 1:,} to {start + len(page):,}" if len(page) < len(found.rows) else ""
+        echo(click.style(fit(found.title + place, width()).rstrip(), bold=True))
+        lineup = self._lineup
+        homes = dict(zip(page.tolist(), lineup.homes(page), strict=True))
+        self._rows.matches(found, homes, lineup.columns.order(), lineup.placed())
+
+    def row(self, row: int) -> None:
+        """With every column."""
+        self._rows.side_by_side([row], self._lineup.columns.order(), lines=None)
+
+    def asked(self, rows: Sequence[int], names: Mapping[int, str], lines_taken: int) -> None:
+        """A row or a pair, and the names to choose from, in the terminal's other lines."""
+        lines = height() - lines_taken
+        listing = _listing(names, lines - self._rows.least_lines)
+        self._rows.side_by_side(rows, self._lineup.columns.order(), lines - len(listing))
+        for line in listing:
+            echo(click.style(line, fg="cyan"))
 
     def contradiction(self, error: Contradiction) -> None:
-        """Every earlier answer that is in the way, with some of its rows."""
+        """The new answer, and every earlier one that is in the way, each with some of its rows."""
+        say(f"Your new answer: {error.stated}.", fg="yellow")
+        self.examples(error.new[:_EXAMPLES])
         for number, answer in error.earlier.items():
             say(f"That contradicts answer {number} ({describe(answer, self._items)}).", fg="yellow")
-            rows = [row for side in examples(answer, _EXAMPLES) for row in side]
-            self._rows.show(rows, self._rows.widths(rows, telling_columns(self._items, [])))
+            self.examples([answer])
+
+    def examples(self, answers: Sequence[Answer]) -> None:
+        sides = (side for answer in answers for side in examples(answer, _EXAMPLES))
+        rows = list(dict.fromkeys(row for side in sides for row in side))
+        self._rows.show(rows, self._widths(rows))
 
     def _heading(self, summary: Summary) -> None:
         name = fit(f"Cluster {summary.title}", width() // 2).rstrip()
@@ -109,4 +124,22 @@ class Screen:
             echo(click.style(f"  {as_many_as_fit(traits, width() - 2)}", fg="cyan"))
 
     def _widths(self, rows: Sequence[int]) -> Widths:
-        return self._rows.widths(rows, telling_columns(self._items, self._lineup.clusters()))
+        return self._rows.widths(rows, self._lineup.columns.order())
+
+
+def _listing(names: Mapping[int, str], most: int) -> list[str]:
+    """Lines of the names in alphabetical order, each with the number that stands for it."""
+    named = sorted((name.casefold(), id, name) for id, name in names.items())
+    if not named:
+        return []
+    entries = [f"#{id} {name}" for _, id, name in named]
+    room = min(_LONGEST_NAME, max(map(length, entries)))
+    across = max(1, width() // (room + 2))
+    lines = math.ceil(len(entries) / across)
+    closing = []
+    if lines >= max(most, 3):
+        lines = max(1, most - 2)
+        closing = [f"and {len(entries) - lines * across:,} more: Tab completes a name"]
+        del entries[lines * across :]
+    table = ["  ".join(fit(entry, room) for entry in entries[at::lines]) for at in range(lines)]
+    return ["", *map(str.rstrip, table), *closing]

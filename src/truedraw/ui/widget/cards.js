@@ -1,5 +1,6 @@
-// Rows and clusters as elements. `map` is what never changes, and `hands` has the state of the
-// person's choice (`chosen`, `held`, `cursor`) and what a click does (`pick`, `hold`, `more`).
+// Rows and clusters as elements. `layout` has the `kind` of the rows and the names of their
+// `columns`. `hands` has the state of the person's choice (`chosen`, `held`, `cursor`) and what a
+// click does (`pick`, `hold`, `send`).
 
 function picture(item) {
   const title = `Row ${item.number}. ${item.caption}`;
@@ -23,31 +24,31 @@ function pictures(items, hands) {
 }
 
 // Groups of rows, each as [its title, its items].
-function lines(map, groups, hands) {
+function lines(layout, groups, hands) {
   const handle = (item) => {
     if (!hands) return faint(String(item.number));
     const click = (event) => hands.hold(item.row, event);
     return el("button", { class: "td-handle", title: "Pick this row up, to read, move or name it", click }, String(item.number));
   };
   const line = (title, item) => {
-    const cells = map.kind === "table" ? item.cells : [item.caption];
+    const cells = layout.kind === "table" ? item.cells : [item.caption];
     const shown = cells.map((cell) => el("td", { title: cell }, cell));
     return el("tr", rowAttributes(item, hands), el("th", {}, title), el("td", {}, handle(item)), shown);
   };
-  const names = map.columns.map((name) => el("th", { title: name }, name));
-  const head = map.kind === "table" && el("tr", {}, el("th"), el("th", {}, "row"), names);
+  const names = layout.columns.map((name) => el("th", { title: name }, name));
+  const head = layout.kind === "table" && el("tr", {}, el("th"), el("th", {}, "row"), names);
   const bodies = groups
     .filter(([, items]) => items.length)
     .map(([title, items]) => el("tbody", {}, items.map((item, at) => line(at ? "" : title, item))));
-  return el("div", { class: `td-lines td-${map.kind}` }, el("table", {}, el("thead", {}, head), bodies));
+  return el("div", { class: `td-lines td-${layout.kind}` }, el("table", {}, el("thead", {}, head), bodies));
 }
 
-function card(map, cluster, hands) {
+function card(layout, cluster, hands) {
   const chosen = hands.chosen.has(cluster.id);
   const shown = cluster.sample.length + cluster.placed.length + cluster.doubtful.length;
   const more = (event) => {
     event.stopPropagation();
-    hands.more(cluster.id);
+    hands.send("more", cluster.id);
   };
   const head = el(
     "div",
@@ -59,7 +60,7 @@ function card(map, cluster, hands) {
   const moreButton = shown < cluster.size && el("button", { class: "td-more", click: more }, "more");
   const traits = cluster.traits.length > 0 && el("div", { class: "td-traits" }, cluster.traits.join("; "));
   let content;
-  if (map.kind === "images") {
+  if (layout.kind === "images") {
     // The heading takes the middle, where people click to choose a card.
     const beside = [...cluster.placed, ...cluster.doubtful];
     const title = beside.length ? (cluster.placed.length ? "yours, and doubtful" : "doubtful") : "";
@@ -70,10 +71,10 @@ function card(map, cluster, hands) {
     ];
   } else {
     const groups = [["sample", cluster.sample], ["yours", cluster.placed], ["doubtful", cluster.doubtful]];
-    content = [el("div", { class: "td-caption" }, head, moreButton), traits, lines(map, groups, hands)];
+    content = [el("div", { class: "td-caption" }, head, moreButton), traits, lines(layout, groups, hands)];
   }
   const attributes = {
-    class: classes("td-card", map.kind === "images" && "td-gallery", chosen && "td-chosen", cluster.id === hands.cursor && "td-cursor"),
+    class: classes("td-card", layout.kind === "images" && "td-gallery", chosen && "td-chosen", cluster.id === hands.cursor && "td-cursor"),
     "data-cluster": cluster.id,
     style: `--colour: ${cluster.colour}`,
     click: () => hands.pick(cluster.id),
@@ -96,8 +97,8 @@ function sideBySide(map, items) {
   return el("table", { class: "td-full" }, el("tr", {}, el("th"), numbers), body);
 }
 
-// An earlier answer that is in the way, with a few rows from each of its sides.
-function contradicted(map, { text, sides }) {
-  const rows = map.kind === "images" ? sides.map((side) => pictures(side)) : lines(map, sides.map((side) => ["", side]));
-  return el("div", { class: "td-earlier" }, el("strong", {}, text), rows);
+// One answer of a conflict, with a few rows from each of its sides.
+function answerCard(layout, { text, sides }, role) {
+  const rows = layout.kind === "images" ? sides.map((side) => pictures(side)) : lines(layout, sides.map((side) => ["", side]));
+  return el("div", { class: role }, el("strong", {}, text), rows);
 }

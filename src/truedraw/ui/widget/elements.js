@@ -19,8 +19,9 @@ const classes = (...names) => names.filter(Boolean).join(" ");
 const faint = (text) => el("span", { class: "td-faint" }, text);
 const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 
-function button({ label, key, enabled = true, pressed, title, act }) {
-  const shortcut = key && el("kbd", {}, key === "Escape" ? "Esc" : key.toUpperCase());
+// While letters go to the box for names, the style sheet shows only the keys that are `typed` there.
+function button({ label, key, typed, enabled = true, pressed, title, act }) {
+  const shortcut = key && el("kbd", { class: typed && "td-typed" }, key === "Escape" ? "Esc" : key.toUpperCase());
   const attributes = { disabled: !enabled, click: act, title, "aria-label": label, "aria-pressed": pressed?.toString() };
   return el("button", attributes, label, shortcut);
 }

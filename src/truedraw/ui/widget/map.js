@@ -1,4 +1,5 @@
-// The rows as points on a canvas, coloured by cluster.
+// The rows as points on a canvas, coloured by cluster. A canvas does not follow the notebook's theme,
+// so what is drawn on it suits a light and a dark one, and the axes' titles are elements.
 
 const SIDE = 360; // in the canvas's own units, whatever its size on the page
 const PAD = 16;
@@ -25,7 +26,6 @@ function createMap(map, onClick) {
     canvas.width = canvas.height = SIDE * scale;
     const pen = canvas.getContext("2d");
     pen.scale(scale, scale);
-    const ink = getComputedStyle(canvas).color || "#222";
     const circle = ([x, y], size) => {
       pen.beginPath();
       pen.arc(x, y, size, 0, 2 * Math.PI);
@@ -39,14 +39,15 @@ function createMap(map, onClick) {
       pen.fill();
     });
 
-    Object.assign(pen, { globalAlpha: 1, strokeStyle: ink, lineWidth: 2 });
+    pen.globalAlpha = 1;
     for (const spot of markedRows.map((row) => spots[map.rows.indexOf(row)]).filter(Boolean)) {
       circle(spot, 8);
-      pen.stroke();
+      Object.assign(pen, { strokeStyle: "#fff", lineWidth: 5 }).stroke();
+      Object.assign(pen, { strokeStyle: "#111", lineWidth: 2 }).stroke();
     }
 
     Object.assign(pen, { font: "bold 16px sans-serif", textAlign: "center", textBaseline: "middle" });
-    Object.assign(pen, { fillStyle: "#111", strokeStyle: "#fff", lineWidth: 3 });
+    Object.assign(pen, { fillStyle: "#111", strokeStyle: "#fff", lineWidth: 5, lineJoin: "round" });
     for (const { id } of clusters.slice(0, MOST_NUMBERED)) {
       const own = spots.filter((_, at) => labels[at] === id);
       if (!own.length) continue;
@@ -54,11 +55,6 @@ function createMap(map, onClick) {
       pen.strokeText(id, x, y);
       pen.fillText(id, x, y);
     }
-
-    Object.assign(pen, { font: "12px sans-serif", fillStyle: ink, globalAlpha: 0.6 });
-    pen.fillText(map.axes[0], SIDE / 2, SIDE - 7);
-    pen.rotate(-Math.PI / 2);
-    pen.fillText(map.axes[1], -SIDE / 2, 7);
   }
 
   canvas.addEventListener("mousemove", (event) => (canvas.title = map.captions[under(event)] ?? ""));
@@ -66,5 +62,6 @@ function createMap(map, onClick) {
     const at = under(event);
     if (at >= 0) onClick(at, event);
   });
-  return { canvas, draw };
+  const titles = map.axes.map((title, axis) => el("div", { class: `td-axis td-${"xy"[axis]} td-faint` }, title));
+  return { element: el("div", { class: "td-map" }, canvas, titles), draw };
 }

@@ -3,18 +3,19 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from truedraw._text import excerpt
+from truedraw.cluster.answers import Answer
 from truedraw.data.items import Items
 from truedraw.model.core import Floats
 from truedraw.ui.review.chart import colour
-from truedraw.ui.review.columns import telling_columns
 from truedraw.ui.review.lineup import Lineup
 from truedraw.ui.review.pictures import PictureError, thumbnail
+from truedraw.ui.review.search import Found
 from truedraw.ui.review.session import Contradiction
 from truedraw.ui.review.summary import Summary
 from truedraw.ui.review.wording import describe, examples, sentence
@@ -23,6 +24,8 @@ Json = dict[str, Any]
 
 _MOST_POINTS = 5000  # on the map; a larger input is thinned evenly
 _CARDS = 30  # on a page
+_FOUND = 50  # rows on a page
+_MATCHED_COLUMNS = 3  # that are shown because the word stands in them
 _FEWEST_COLUMNS = 6  # on a card, which scrolls sideways if they are wide
 _CARD_WIDTH = 90  # characters, up to which more columns are shown
 _MEASURED = 100  # rows whose cells give a column's width
@@ -47,6 +50,9 @@ class View:
         self._more: Counter[int] = Counter()
         self._thumbnails: dict[tuple[int, int], str | None] = {}
         self._faults: list[str] = []
+        self._width = cache(self._measured)
+        self._order: list[int] = []  # of all columns
+        self._columns: list[int] = []  # on a card
 
     def map(self, points: Floats, axes: Sequence[str], notes: Sequence[str]) -> Json:
         items = self._items
@@ -57,10 +63,17 @@ class View:
             "xy": unit[self._dots].round(4).tolist(),
             "captions": [f"Row {items.number(i)}. {items.caption(i, 100)}" for i in self._dots],
             "axes": [excerpt(name, 40) for name in axes],
-            "columns": [excerpt(items.table.columns[at], _CELL) for at in self._columns],
             "kind": "images" if len(items.images) else items.kind,
             "notes": [excerpt(note, _FULL_TEXT) for note in notes],
         }
+
+    def arrange(self) -> Json:
+        """Choose the columns for the next screen, and name them."""
+        columns = self._lineup.columns
+        self._order = columns.order()[:_MOST_FIELDS]
+        fitting = np.cumsum([self._width(at) for at in self._order]) <= _CARD_WIDTH
+        self._columns = self._order[: max(_FEWEST_COLUMNS, fitting.sum())]
+        return {"columns": self._names(self._columns), "matter": columns.sentence()}
 
     def legend(self, clusters: Sequence[Summary]) -> Json:
         """Every cluster's colour, and each point's cluster."""
@@ -88,14 +101,45 @@ class View:
         cards = [self._card(summary, relate) for summary in shown]
         return {"page": self._page, "pages": pages, "cards": cards}
 
-    def conflict(self, error: Contradiction) -> list[Json]:
-        return [
-            {
-                "text": f"Answer {number}: {describe(answer, self._items)}",
-                "sides": [[self.item(row) for row in side] for side in examples(answer, _EXAMPLES)],
+    def found(self, found: Found) -> Json:
+        """A page of the rows, each with its cluster and the cells that hold the word."""
+        items = self._items
+        pages = math.ceil(len(found.rows) / _FOUND)
+        self._page = min(self._page, pages - 1)
+        rows = found.rows[self._page * _FOUND :][:_FOUND]
+        usual = self._columns if items.kind == "table" else items.used
+        columns = list(dict.fromkeys([*usual, *found.columns[:_MATCHED_COLUMNS]]))
+        placed = set(self._lineup.placed())
+
+        def cell(row: int, at: int) -> str:
+            is_text = items.kind != "table" and at in items.used
+            return found.around(items.cell(row, at), _CAPTION if is_text else 2 * _CELL)
+
+        lines = [
+            self.item(row)
+            | {
+                "cells": [cell(row, at) for at in columns],
+                "home": excerpt(home, _CELL),
+                "placed": row in placed,
             }
-            for number, answer in error.earlier.items()
+            for row, home in zip(rows.tolist(), self._lineup.homes(rows), strict=True)
         ]
+        listing = {"title": found.title, "columns": self._names(columns), "rows": lines}
+        return {"page": self._page, "pages": pages, "cards": [], "found": listing}
+
+    def conflict(self, error: Contradiction) -> Json:
+        def shown(text: str, answers: Sequence[Answer]) -> Json:
+            sides = (side for answer in answers for side in examples(answer, _EXAMPLES))
+            distinct = dict.fromkeys(map(tuple, sides))
+            return {"text": text, "sides": [[self.item(row) for row in side] for side in distinct]}
+
+        return {
+            "latest": shown(f"Your new answer: {error.stated}", error.new[:_EXAMPLES]),
+            "earlier": [
+                shown(f"Answer {number}: {describe(answer, self._items)}", [answer])
+                for number, answer in error.earlier.items()
+            ],
+        }
 
     def item(self, row: int, large: bool = False) -> Json:
         items = self._items
@@ -108,8 +152,11 @@ class View:
         }
         if large and not len(items.images):
             item["fields"] = [
-                [excerpt(name, _CAPTION), excerpt(items.cell(row, at), _FULL_TEXT)]
-                for at, name in enumerate(items.table.columns[:_MOST_FIELDS])
+                [
+                    excerpt(items.table.columns[at], _CAPTION),
+                    excerpt(items.cell(row, at), _FULL_TEXT),
+                ]
+                for at in self._order
             ]
         return item
 
@@ -153,15 +200,11 @@ class View:
                 self._faults.append(sentence(error))
         return self._thumbnails[row, size]
 
-    @cached_property
-    def _columns(self) -> list[int]:
-        """Chosen once, so that they do not change under the person."""
-        ranked = telling_columns(self._items, self._lineup.guess())[:_MOST_FIELDS]
-        fitting = np.cumsum([self._width(at) for at in ranked]) <= _CARD_WIDTH
-        return sorted(ranked[: max(_FEWEST_COLUMNS, fitting.sum())])
+    def _names(self, columns: Sequence[int]) -> list[str]:
+        return [excerpt(self._items.table.columns[at], _CELL) for at in columns]
 
-    def _width(self, column: int) -> int:
-        """In characters, with the space before the next column."""
+    def _measured(self, column: int) -> int:
+        """Its width in characters, with the space before the next column."""
         items = self._items
         cells = [items.cell(row, column) for row in self._dots[:_MEASURED]]
         return min(_CELL, max(map(len, [items.table.columns[column], *cells]))) + 2

@@ -1,5 +1,4 @@
-// Draws the screen that Python sends, and sends back commands. No button ever takes the place of
-// another within one kind of question, so a second click cannot land on a different command.
+// Draws the screen that Python sends, keeps the person's choice, and sends back commands.
 
 const STEPS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 const GONE =
@@ -11,21 +10,29 @@ function render({ model, el: host }) {
   let screen = {};
   let busy = false;
   let notice = ""; // said in place of the screen's message, until the next key or click
+  let clicked = false; // whether the mouse made the choice, so that letters are its name
   const number = createNumber();
+  const letters = createLetters(markBusy);
   const hands = {
-    chosen: new Set(), // ids of clusters
+    chosen: new Set(), // ids of clusters, or rows that were found
     held: null, // a row that waits to be moved or named
-    cursor: null, // the id of the card that the keys are on
+    cursor: null, // the card, or the row that was found, that the keys are on
     pick,
     hold,
-    more: (id) => send("more", id),
+    pickAll,
+    send,
+    name: giveName,
   };
 
   const chart = createMap(map, (at, event) => (event.shiftKey ? hold(map.rows[at], event) : pickAndShow(screen.labels[at])));
   const listId = `td-names-${Math.random().toString(36).slice(2)}`;
   const knownNames = el("datalist", { id: listId });
-  const nameBox = el("input", { type: "text", list: listId, placeholder: "a name", "aria-label": "A name", autocomplete: "off" });
-  const [top, before, after] = [0, 1, 2].map(() => el("div", { class: "td-bar" }));
+  const nameBox = el("input", { type: "text", list: listId, placeholder: "a name", "aria-label": "A name", autocomplete: "off", input: drawStatus });
+  const findBox = el("input", { type: "search", placeholder: "find a word  /", "aria-label": "Find rows by a word", autocomplete: "off" });
+  const [tabs, whole, before, after] = [0, 1, 2, 3].map(() => el("div", { class: "td-bar" }));
+  const title = el("strong", { class: "td-title" });
+  const advice = el("div", { class: "td-advice" });
+  const suspect = el("div", { class: "td-bar td-suspect" });
   const status = el("div", { class: "td-status", role: "status" });
   const meanings = el("div", { class: "td-meanings td-faint" });
   const detail = el("div", { class: "td-detail" });
@@ -33,13 +40,15 @@ function render({ model, el: host }) {
   const notes = map.notes.map((note) => el("div", { class: "td-faint" }, note));
   const root = el(
     "div",
-    { class: "truedraw", tabindex: 0, keydown: onKey },
+    { class: "truedraw", tabindex: 0, keydown: onKey, focusin: markTyping },
     el("div", { class: "td-gone td-error", role: "alert" }, GONE),
-    top,
+    el("div", { class: "td-bar td-top" }, title, findBox, tabs, whole),
     el("div", { class: "td-bar td-answers" }, before, nameBox, knownNames, after),
     meanings,
+    advice,
     status,
-    el("div", { class: "td-body" }, el("div", { class: "td-side" }, detail, chart.canvas, notes), cards),
+    suspect,
+    el("div", { class: "td-body" }, el("div", { class: "td-side" }, detail, chart.element, notes), cards),
   );
   root.addEventListener("click", onAnyClick, true);
 
@@ -48,7 +57,7 @@ function render({ model, el: host }) {
   function send(command, ...of) {
     if (busy || root.closest(".td-orphan, .jupyter-widgets-disconnected")) return;
     busy = true;
-    root.setAttribute("aria-busy", "true");
+    markBusy();
     post({ do: command, of, turn: screen.turn });
   }
 
@@ -61,26 +70,33 @@ function render({ model, el: host }) {
     }
   }
 
-  const free = () => !screen.done && !screen.conflict;
-  const choosing = () => free() && screen.mode === "clusters" && !busy;
+  const actions = () => Object.values(actionsOf(screen, hands)).flat();
+  const actionFor = (letter) => actions().find(({ key, enabled }) => enabled && key === letter.toLowerCase());
+  const choosing = () => isFree(screen) && ["clusters", "found"].includes(screen.mode) && !busy;
   const exists = (id) => screen.clusters.some((cluster) => cluster.id === id);
-  const rowToName = () => (screen.mode === "rows" ? screen.asked[0].row : hands.held);
-  const canName = () => free() && screen.mode !== "pairs" && (rowToName() !== null || hands.chosen.size > 0);
+  const listed = () => (screen.mode === "found" ? screen.found.rows.map((item) => item.row) : screen.cards.map((one) => one.id));
 
   function giveName(name = nameBox.value) {
     if (!name.trim()) nameBox.focus();
-    else if (rowToName() !== null) send("label", rowToName(), name);
-    else send("name", name, ...hands.chosen);
+    else if (screen.mode === "rows") send("reply", name);
+    else if (hands.held !== null) send("label", name, hands.held);
+    else send(screen.mode === "found" ? "label" : "name", name, ...hands.chosen);
   }
 
   function pick(id) {
-    if (!choosing() || !exists(id)) return;
+    if (!choosing()) return;
     if (hands.held !== null) return send("move", hands.held, id);
     if (!hands.chosen.delete(id)) hands.chosen.add(id);
     draw();
   }
 
+  function pickAll() {
+    hands.chosen = new Set(hands.chosen.size < listed().length ? listed() : []);
+    draw();
+  }
+
   function pickAndShow(id) {
+    if (screen.mode !== "clusters" || !exists(id)) return;
     pick(id);
     if (hands.chosen.has(id)) reveal(id);
   }
@@ -101,85 +117,77 @@ function render({ model, el: host }) {
 
   function letGo() {
     Object.assign(hands, { chosen: new Set(), held: null, cursor: null });
-  }
-
-  // The buttons, by where they stand.
-  function actions() {
-    const { chosen, held } = hands;
-    const action = (key, label, enabled, ...command) => ({ key, label, enabled, act: () => send(...command) });
-    const tab = (key, label, mode) => ({ ...action(key, label, free(), "mode", mode), pressed: screen.mode === mode });
-    const name = { key: "n", label: "Name", enabled: canName(), act: () => giveName() };
-    const rows = screen.asked.map((item) => item.row);
-    const own = {
-      clusters: {
-        before: [
-          action("s", "Split", free() && chosen.size > 0, "split", ...chosen),
-          action("m", "Merge", free() && chosen.size > 1, "merge", ...chosen),
-        ],
-        after: [name, action("o", "Take out", free() && held !== null, "move", held, null)],
-      },
-      rows: { before: [], after: [name, action("k", "Can't tell", free(), "skip", ...rows)] },
-      pairs: {
-        before: [
-          action("y", "Same", free(), "pair", ...rows, true),
-          action("n", "Different", free(), "pair", ...rows, false),
-          action("k", "Can't tell", free(), "pair", ...rows, null),
-        ],
-        after: [],
-      },
-    }[screen.mode];
-    const settle = [action("Escape", "Keep the earlier", true, "cancel"), action("d", "Drop the earlier", true, "insist")];
-    return {
-      ...own,
-      tabs: [tab("c", "Clusters", "clusters"), tab("r", "Rows", "rows"), tab("p", "Pairs", "pairs")],
-      whole: [
-        // An answer that waits on a conflict is the latest, so it is the one to take back.
-        action("u", "Undo", screen.answers > 0 || !!screen.conflict, screen.conflict ? "cancel" : "undo"),
-        action("a", "Accept", free() && screen.mode === "clusters" && screen.clusters.length > 0, "accept"),
-      ],
-      settle: screen.conflict ? settle : [],
-    };
+    clicked = false;
   }
 
   // Input
 
   function onAnyClick(event) {
     number.end();
+    letters.end();
     notice = "";
+    clicked = true;
     const repeated = event.detail > 1; // the second click of a double click
-    if (repeated && event.target !== nameBox) event.stopPropagation();
+    if (repeated && event.target.tagName !== "INPUT") event.stopPropagation();
   }
 
   function onKey(event) {
     if (isForNotebook(event) || event.isComposing) return;
-    const handled = event.target === nameBox ? onBoxKey(event) : onShortcut(event);
+    const handled = event.target.tagName === "INPUT" ? onBoxKey(event) : onShortcut(event);
     if (handled) event.preventDefault();
     if (event.key !== "Tab") event.stopPropagation();
   }
 
-  function onBoxKey(event) {
-    if (event.key === "Escape") root.focus({ preventScroll: true });
-    else if (event.key === "Enter" && canName()) giveName();
-    else return false;
+  function onBoxKey({ key, target: box, repeat }) {
+    letters.end();
+    if (key === "Escape") {
+      if (box === nameBox && !box.value) letGo();
+      box.value = "";
+      clicked = false;
+      draw();
+      root.focus({ preventScroll: true });
+    } else if (key !== "Enter") return false;
+    else if (repeat) return true;
+    else if (box === findBox) send("find", box.value);
+    else if (typedAction()) {
+      typedAction().act();
+      box.value = "";
+    } else if (canName(screen, hands)) giveName();
     return true;
   }
 
+  // The command whose letter is all that the box holds, unless that is a name in use.
+  function typedAction() {
+    const action = actionFor(nameBox.value);
+    return action?.typed && !screen.names.includes(nameBox.value) ? action : undefined;
+  }
+
   function onShortcut(event) {
-    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-    if (key === "Shift") return false; // some keyboards need it for digits
+    const { key } = event;
+    if (["Shift", "CapsLock"].includes(key)) return false; // for capitals, and on some keyboards digits
     notice = "";
+    const isSign = /^[\d ,/]$/.test(key);
+    if (isCharacter(event) && !isSign) return onLetter(event);
+    if (isSign && canName(screen, hands) && letters.inWord(event)) return onLetter(event); // as in "S1"
+    const waiting = letters.end();
+    if (waiting && key !== "Escape" && key !== "Backspace") {
+      waiting();
+      return true;
+    }
     if (/^\d$/.test(key)) {
       if (!event.repeat) typeDigit(event);
       return true;
     }
     number.end();
-    const action = Object.values(actions()).flat().find((action) => action.key === key);
-    if (action) {
-      if (action.enabled && !event.repeat) action.act();
-    } else if (key in STEPS && choosing() && screen.cards.length) {
+    if (key === "/") {
+      findBox.focus();
+      findBox.select();
+    } else if (key in STEPS && choosing() && listed().length) {
       stepCursor(STEPS[key]);
     } else if ((key === " " || key === "Enter") && event.target === root) {
       if (hands.cursor !== null) pick(hands.cursor);
+    } else if (key === "Escape" && screen.conflict) {
+      send("cancel");
     } else if (key === "Escape") {
       letGo();
       draw();
@@ -187,10 +195,39 @@ function render({ model, el: host }) {
     return true;
   }
 
+  // After a click on something to name, every letter begins its name. Otherwise a letter is a
+  // command if it stands alone. Capitals wait even where a small letter does not: "North" is a name.
+  function onLetter(event) {
+    number.end();
+    if (event.repeat) return true;
+    const naming = canName(screen, hands);
+    if (!naming && event.key === "u" && letters.letter === "u") letters.end()(); // a run of undos
+    const action = actionFor(event.key);
+    if (action && !(naming && clicked) && !letters.inWord(event)) {
+      if (action.instant && (event.key === action.key || !naming)) {
+        action.act();
+      } else {
+        letters.wait(event.key, () => actionFor(event.key)?.act());
+        post({ do: "ping" }); // if the kernel has gone, say so now
+      }
+      return true;
+    }
+    const begun = letters.spell(event);
+    if (naming) {
+      nameBox.value += begun;
+      nameBox.focus(); // the browser then types this key there
+      return false;
+    }
+    if (choosing()) notice = "Choose what to name first.";
+    drawStatus();
+    return true;
+  }
+
   // "1" chooses cluster 1 at once, and a "6" after it takes that back and chooses 16. With a row
   // in hand, a number only points at its card, and Enter moves the row.
   function typeDigit(event) {
-    if (!free() || screen.mode !== "clusters") return;
+    if (!isFree(screen) || screen.mode !== "clusters") return;
+    clicked = false;
     const [id, replaced] = number.type(event);
     if (screen.clusters.every((cluster) => cluster.id < 10)) number.end();
     if (!exists(id)) notice = `There is no cluster ${id}.`;
@@ -205,7 +242,8 @@ function render({ model, el: host }) {
   }
 
   function stepCursor(step) {
-    const ids = screen.cards.map((cluster) => cluster.id);
+    clicked = false;
+    const ids = listed();
     const at = ids.indexOf(hands.cursor);
     hands.cursor = at < 0 ? ids[0] : ids[(at + step + ids.length) % ids.length];
     draw();
@@ -216,42 +254,26 @@ function render({ model, el: host }) {
 
   // Scrolls the cards alone: scrollIntoView would move the notebook, and the buttons with it.
   function reveal(id) {
-    const card = cards.querySelector(`[data-cluster="${id}"]`);
-    if (!card) return screen.mode === "clusters" && send("find", id);
+    const card = cards.querySelector(`[data-cluster="${id}"], [data-found="${id}"]`);
+    if (!card) return screen.mode === "clusters" && send("reveal", id);
     const bottom = card.offsetTop + card.offsetHeight - cards.clientHeight;
     cards.scrollTop = Math.min(card.offsetTop, Math.max(cards.scrollTop, bottom));
   }
 
-  function hint() {
-    if (screen.conflict) return "Keep those shown below, or drop them for the new one.";
-    if (screen.done) return "The labels are in run.labels_, and their names in run.names_.";
-    if (screen.mode === "pairs") return "Do these two belong in the same cluster?";
-    if (screen.mode === "rows") return "What is this row? Click a name, or type one.";
-    if (hands.held !== null) return "Click the cluster that this row belongs in, name it, or press Esc.";
-    if (hands.chosen.size) return `Chosen: ${[...hands.chosen].join(", ")}.`;
-    return `Click clusters to choose them. To move a row, click its ${map.kind === "images" ? "image" : "number"}.`;
+  function markBusy() {
+    root.setAttribute("aria-busy", String(busy || letters.letter !== undefined));
   }
 
-  function explanation() {
-    if (screen.mode === "rows") return "Rows of one name form one cluster, and similar rows follow them.";
-    if (screen.mode === "pairs") return "Similar rows follow each answer.";
-    return [el("b", {}, "Split"), `: ${map.meanings.split}. `, el("b", {}, "Merge"), `: ${map.meanings.merge}.`];
+  function markTyping() {
+    const inBox = root.getRootNode().activeElement === nameBox;
+    root.classList.toggle("td-typing", inBox || (clicked && canName(screen, hands)));
   }
 
-  function content() {
-    if (screen.conflict) return screen.conflict.map((earlier) => contradicted(map, earlier));
-    if (screen.mode === "pairs") return sideBySide(map, screen.asked);
-    if (screen.mode === "rows") {
-      const offer = (name) => button({ label: name, pressed: name === screen.guess, act: () => giveName(name) });
-      return [el("div", { class: "td-bar td-offers" }, screen.names.map(offer)), sideBySide(map, screen.asked)];
-    }
-    return [screen.cards.map((cluster) => card(map, cluster, hands)), screen.pages > 1 && pager()];
-  }
-
-  function pager() {
-    const turn = (label, page) => button({ label, enabled: page >= 0 && page < screen.pages, act: () => send("page", page) });
-    const place = faint(`Page ${screen.page + 1} of ${screen.pages}`);
-    return el("div", { class: "td-bar td-pager" }, turn("Previous", screen.page - 1), place, turn("Next", screen.page + 1));
+  function drawStatus() {
+    const tone = notice || screen.tone === "error" ? "td-error" : "td-said";
+    const typed = typedAction();
+    const next = typed ? `Enter: ${typed.label}. For the name "${nameBox.value}", click Name.` : hint(map, screen, hands);
+    fill(status, el("span", { class: tone }, notice || screen.message), " ", faint(next));
   }
 
   function drawDetail() {
@@ -262,26 +284,31 @@ function render({ model, el: host }) {
   function draw() {
     const active = root.getRootNode().activeElement;
     const focused = root.contains(active);
-    const buttons = Object.fromEntries(Object.entries(actions()).map(([place, list]) => [place, list.map(button)]));
-    const state = screen.done ? "Accepted: " : "";
-    const title = `${state}${counted(screen.clusters.length, "cluster")} after ${counted(screen.answers, "answer")}`;
-    fill(top, el("strong", { class: "td-title" }, title), el("div", { class: "td-bar td-tabs" }, buttons.tabs), buttons.whole);
+    const buttons = Object.fromEntries(Object.entries(actionsOf(screen, hands)).map(([place, list]) => [place, list.map(button)]));
+    fill(title, heading(screen));
+    fill(tabs, buttons.tabs);
+    fill(whole, buttons.whole);
     fill(before, buttons.before);
     fill(after, buttons.after, el("div", { class: "td-bar td-settle" }, buttons.settle));
     nameBox.hidden = screen.mode === "pairs";
-    nameBox.disabled = !canName();
+    nameBox.disabled = !canName(screen, hands);
+    findBox.disabled = !isFree(screen);
     fill(knownNames, screen.names.map((name) => el("option", { value: name })));
-    fill(meanings, explanation());
-    const tone = notice || screen.tone === "error" ? "td-error" : "td-said";
-    fill(status, el("span", { class: tone }, notice || screen.message), " ", faint(hint()));
+    fill(meanings, explanation(map, screen));
+    fill(advice, standing(screen));
+    fill(suspect, screen.suspect && el("span", {}, screen.suspect.text), buttons.suspect);
+    drawStatus();
     const scrolled = cards.scrollTop;
-    fill(cards, content());
+    fill(cards, content(map, screen, hands));
     cards.scrollTop = scrolled;
     drawDetail();
-    chart.draw(screen, hands.chosen, [hands.held, ...screen.asked.map((item) => item.row)]);
+    if (screen.mode === "found") chart.draw(screen, new Set(), hands.chosen.size ? [...hands.chosen] : listed());
+    else chart.draw(screen, hands.chosen, [hands.held, ...screen.asked.map((item) => item.row)]);
     // The element in focus may just have been replaced.
     const typing = !nameBox.disabled && (screen.mode === "rows" || active === nameBox);
-    if (focused) (typing ? nameBox : root).focus({ preventScroll: true });
+    const searching = active === findBox && screen.tone === "error" && !findBox.disabled; // nothing was found
+    if (focused && !searching) (typing ? nameBox : root).focus({ preventScroll: true });
+    markTyping();
   }
 
   function update() {
@@ -292,7 +319,7 @@ function render({ model, el: host }) {
       nameBox.value = "";
     }
     busy = false;
-    root.setAttribute("aria-busy", "false");
+    markBusy();
     root.dataset.turn = screen.turn;
     draw();
     if (screen.reveal === "first" || screen.conflict || screen.asked.length) cards.scrollTop = 0;
@@ -306,6 +333,7 @@ function render({ model, el: host }) {
   update();
   return () => {
     stopSharing();
+    letters.end();
     model.off("change:_screen", update);
     model.off("change:_looked", drawDetail);
   };

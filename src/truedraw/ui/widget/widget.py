@@ -17,15 +17,16 @@ from truedraw.data.items import Items
 from truedraw.model.core import Ints
 from truedraw.ui.review.chart import as_items, plane
 from truedraw.ui.review.pictures import check_present
+from truedraw.ui.review.search import Found
 from truedraw.ui.review.session import Contradiction, Session
-from truedraw.ui.review.wording import meanings, names_of, sentence
+from truedraw.ui.review.wording import describe, meanings, names_of, sentence
 from truedraw.ui.widget.view import Json, View
 
 _Base: Any = need("anywidget", "widget").AnyWidget
 _traits = need("traitlets", "widget")
 
 _HERE = Path(__file__).parent
-_SCRIPTS = ("elements.js", "cards.js", "map.js", "keys.js", "widget.js")
+_SCRIPTS = ("elements", "cards", "content", "actions", "map", "keys", "typing", "widget")
 
 
 class ClusterWidget(_Base):  # type: ignore[misc]
@@ -38,7 +39,7 @@ class ClusterWidget(_Base):  # type: ignore[misc]
     """
 
     # anywidget loads a single module, which cannot import its neighbours.
-    _esm = "\n".join((_HERE / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+    _esm = "\n".join((_HERE / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS)
     _css = _HERE / "widget.css"
     _map = _traits.Dict().tag(sync=True)  # what never changes
     _screen = _traits.Dict().tag(sync=True)
@@ -69,6 +70,8 @@ class ClusterWidget(_Base):  # type: ignore[misc]
         self._view = View(self._session.lineup, items)
         self._mode = "clusters"
         self._asked: tuple[int, ...] = ()  # the pair or the row on the screen
+        self._checked: int | None = None  # the number of the answer that they are asked again for
+        self._found: Found | None = None  # in the mode "found"
         self._map = self._view.map(points, axes, notes) | {"meanings": meanings(run.tolerance)}
         resumed = f"Going on after {counted(len(run.answers), 'answer')}." if run.answers else ""
         self._draw(message=" ".join([resumed, *run.changes]).strip())
@@ -81,11 +84,14 @@ class ClusterWidget(_Base):  # type: ignore[misc]
         """A command counts only for the screen that it was given on."""
         command = message["do"]
         of = message.get("of", [])
+        if command == "ping":
+            return
         if command == "look":
             self._looked = self._view.item(of[0], large=True)
             return
         try:
             if message.get("turn") != self._screen["turn"] or self._was_told_elsewhere():
+                self._checked = None
                 raise ModelError("the question had changed, so nothing was recorded")
             self._draw(**self._obey(command, of))
         except Contradiction as error:
@@ -104,40 +110,65 @@ class ClusterWidget(_Base):  # type: ignore[misc]
             case "cancel":
                 return {"message": "Nothing was changed."}
             case "mode":
-                self._mode = of[0]
+                self._enter(of[0])
                 self._session.lineup.sort()
-                self._view.turn_to(0)
                 return {"reveal": "first"}
+            case "find":
+                found = self._session.find(of[0])
+                self._enter("found")
+                self._found = found
+                return {"reveal": "first"}
+            case "check":
+                said = describe(self._session.answer(of[0]), self._session.items)
+                self._enter("rows" if len(self._session.question_of(of[0])) == 1 else "pairs")
+                self._checked = of[0]
+                return {"message": f"Answer {of[0]} was: {said}. Can't tell takes it back."}
             case "page":
                 self._view.turn_to(of[0])
-                return {"keep": True, "reveal": "first"}
-            case "find":
+                return {"keep": not self._found, "reveal": "first"}
+            case "reveal":
                 return {"keep": True, "reveal": of[0]}
             case "more":
                 self._view.show_more(of[0])
                 return {"keep": True}
         return self._answer(command, of)
 
+    def _enter(self, mode: str) -> None:
+        self._mode = mode
+        self._checked = None
+        self._found = None
+        self._view.turn_to(0)
+
     def _answer(self, command: str, of: list[Any]) -> Json:
         session = self._session
         followed = None  # a row whose cluster the person will want to see next
         if command in ("split", "merge", "name"):
             followed = session.lineup.cluster(of[-1]).central(1)[0]
-        elif command in ("move", "label"):
+        elif command == "move":
             followed = of[0]
+        elif command == "label":
+            followed = of[-1]
+        elif command == "undo" and session.has_just_skipped:
+            self._enter("rows")
         answer: dict[str, Callable[..., str]] = {
             "split": session.split,
             "merge": session.merge,
             "name": session.name,
             "move": session.move,
             "label": session.label,
-            "skip": session.skip,
-            "pair": session.pair,
+            "reply": self._reply,
+            "take back": session.take_back,
+            "confirm": session.confirm,
             "accept": session.accept,
             "undo": session.undo,
             "insist": session.insist,
         }
-        return {"message": answer[command](*of), "followed": followed}
+        message = answer[command](*of)
+        self._checked = None
+        return {"message": message, "followed": followed}
+
+    def _reply(self, reply: str | bool | None) -> str:
+        return self._session.reply(self._asked, reply, self._checked)
 
     def _was_told_elsewhere(self) -> bool:
         """Whether a cell of the notebook gave or took back an answer since the screen was drawn."""
@@ -152,26 +183,30 @@ class ClusterWidget(_Base):  # type: ignore[misc]
         run = self.run
         lineup = self._session.lineup
         self._told = run.answers
+        if run.done:
+            self._mode, self._found = "clusters", None
         self.history = {n: labels for n, labels in self.history.items() if n < len(run.answers)}
         self.history[len(run.answers)] = labels = run.labels_
         self._asked = self._ask()
-        if self._mode != "clusters" and not self._asked:
-            if not run.done:
-                left = f"No {self._mode.removesuffix('s')} is left to ask about."
-                screen["message"] = f"{screen.get('message', '')} {left}".strip()
+        if self._mode in ("rows", "pairs") and not self._asked:
+            left = f"No {self._mode.removesuffix('s')} is left to ask about."
+            screen["message"] = f"{screen.get('message', '')} {left}".strip()
             self._mode = "clusters"
         try:
             # With no tolerance, a question is cut finer than the guess, and only for cards.
-            shows_guess = self._asked or (run.done and not run.tolerance)
+            shows_guess = self._mode != "clusters" or (run.done and not run.tolerance)
             clusters = lineup.guess() if shows_guess else lineup.clusters()
         except (NoFitError, LimitError) as error:
             clusters = []
             screen = {"message": f"No next question: {error}", "tone": "error"}
-        cards = [] if self._asked else clusters
+        cards = clusters if self._mode == "clusters" else []
         if followed is not None:
             screen["reveal"] = next((card.id for card in cards if followed in card.rows), None)
-        screen |= self._view.legend(clusters)
-        screen |= self._view.page(cards, screen.get("reveal"), relate=not run.done)
+        screen |= self._view.arrange() | self._view.legend(clusters) | self._advice()
+        if self._found:
+            screen |= self._view.found(self._found)
+        else:
+            screen |= self._view.page(cards, screen.get("reveal"), relate=not run.done)
         screen["asked"] = [self._view.item(row, large=True) for row in self._asked]
         if self._mode == "rows":
             screen["guess"] = names_of(run).get(labels[self._asked[0]])
@@ -182,10 +217,29 @@ class ClusterWidget(_Base):  # type: ignore[misc]
             "mode": self._mode,
             "answers": len(run.answers),
             "done": run.done,
+            "undoable": self._session.can_undo,
+            "question": bool(cards) and not run.tolerance and not run.done,
             "names": self._session.names(),
         }
 
+    def _advice(self) -> Json:
+        session = self._session
+        advice = session.advice()
+        if advice.next == self._mode:
+            how = "as here"
+        elif advice.next == "done":
+            how = "Accept, key A" if self._mode == "clusters" else "Clusters, then Accept"
+        else:
+            how = f"{advice.next.title()}, key {advice.next[0].upper()}"
+        screen: Json = {"advice": advice.sentence("" if self.run.done else how)}
+        if number := advice.suspect:
+            text, rows = session.suspicion(number), session.question_of(number)
+            screen["suspect"] = {"number": number, "text": text, "askable": bool(rows)}
+        return screen
+
     def _ask(self) -> tuple[int, ...]:
+        if self._checked:
+            return self._session.question_of(self._checked)
         if self._mode == "pairs":
             return self.run.ask_pair() or ()
         row = self._session.ask_row() if self._mode == "rows" else None

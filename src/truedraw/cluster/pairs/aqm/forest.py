@@ -4,7 +4,7 @@ import numpy as np
 from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor
 
-from truedraw.cluster.guess.mixture import TINY
+from truedraw.cluster.inference.geometry import TINY
 from truedraw.model.core import Floats, Ints
 
 TREES = 50

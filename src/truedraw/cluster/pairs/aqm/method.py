@@ -6,21 +6,22 @@ from functools import cached_property
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from scipy.special import softmax
 
 from truedraw.cluster.answers import Answer
 from truedraw.cluster.evidence import Evidence
-from truedraw.cluster.guess.belief import thinned
-from truedraw.cluster.guess.guesser import sample_rows
-from truedraw.cluster.guess.mixture import TINY, softmax
-from truedraw.cluster.guess.neighbourhoods import Neighbourhoods, neighbourhoods
-from truedraw.cluster.guess.questions import Pair, Questions
-from truedraw.cluster.guess.strategies import mee, npu
+from truedraw.cluster.inference.geometry import TINY
+from truedraw.cluster.neighbourhoods import Neighbourhoods, neighbourhoods
 from truedraw.cluster.pairs.aqm import metric
 from truedraw.cluster.pairs.aqm.forest import forest_chances
 from truedraw.cluster.pairs.aqm.fuzzy import fuzzy_memberships
 from truedraw.cluster.pairs.aqm.pckmeans import pckmeans
+from truedraw.cluster.pairs.questions import Pair, Questions
+from truedraw.cluster.pairs.strategies import mee, npu
+from truedraw.cluster.partition import thinned
 from truedraw.model.core import Bools, Floats, Ints
 
+SAMPLE = 2500  # random rows that the method is fitted to, beside those asked about
 _ASKED = 1000  # pairs are formed among about this many rows at most
 _RANKINGS = 300  # features are ranked after no more than this many of the answers
 _RIDGE = 1e-3  # keeps the metric finite on a constant column
@@ -40,7 +41,8 @@ class Constraints:
 def constraints(known: Neighbourhoods, seed: int) -> Constraints:
     answered = (known.sizes > 1) | np.isin(known.group, list(known.rivals))
     asked = thinned(np.where(answered, known.group, -1), _ASKED)
-    rows = np.union1d(sample_rows(known, seed), asked)
+    m = len(known.group)
+    rows = np.union1d(np.random.default_rng(seed).choice(m, min(m, SAMPLE), replace=False), asked)
     groups, place = np.unique(known.group[asked], return_inverse=True)
     different = np.array([np.isin(groups, list(known.rivals.get(g, ()))) for g in groups], bool)
     different = different.reshape(len(groups), len(groups))[np.ix_(place, place)]
@@ -83,7 +85,7 @@ class AQM:
         given = constraints(known, self.seed)
         factor = self.learn(given, self._least_useful(answers))
         centres, labels = self._cluster(given, factor)
-        chances = softmax(-cdist(project(self.X, factor), centres, "sqeuclidean") / 2)
+        chances = softmax(-cdist(project(self.X, factor), centres, "sqeuclidean") / 2, axis=1)
         chances[given.rows[given.asked]] += np.eye(len(centres))[labels[given.asked]]
         return chances / chances.sum(axis=1, keepdims=True), factor
 

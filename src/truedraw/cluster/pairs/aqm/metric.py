@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from truedraw.cluster.guess.mixture import TINY
+from truedraw.cluster.inference.geometry import TINY
 from truedraw.model.core import Bools, Floats
 
 LAMBDA = 1000.0  # the weight of the similar pairs against the scatter about the fuzzy centres

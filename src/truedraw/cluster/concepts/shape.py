@@ -1,0 +1,100 @@
+"""Giving a clustering the shape of a concept class, by straight cuts as in a decision tree.
+
+A cut parts the rows before it into two regions, and never parts rows known to be together. The
+regions that are left are boxes when the cuts follow the axes, and convex in any case.
+"""
+
+import numpy as np
+
+from truedraw.cluster.concepts.protocol import Shaped
+from truedraw.cluster.evidence import Evidence
+from truedraw.cluster.partition import clusters_of
+from truedraw.model.core import Bools, Floats, Ints
+
+_KNOWN_WEIGHT = 100.0  # of a row that an answer has placed, against one that is only guessed
+
+
+def shaped(family: Shaped, labels: Ints, known: Evidence, fresh: int) -> Ints:
+    """Labels near these, with a region each. `labels` honours the evidence, and so does the result.
+
+    Rows that the answers leave no straight cut through keep the labels that they have. New labels
+    start at `fresh`.
+    """
+    weights = np.where(np.bincount(known.group)[known.group] > 1, _KNOWN_WEIGHT, 1.0)
+    for rows in known.apart:
+        if len(rows) == 2:
+            weights[rows] = _KNOWN_WEIGHT
+    weights[list(known.named.values())] = _KNOWN_WEIGHT
+    result = labels.copy()
+    regions = [(np.arange(len(labels)), np.unique(labels))]  # each with the labels that it owns
+    while regions:
+        rows, owned = regions.pop()
+        mixed = _mixed_within(rows, known)
+        if len(owned) < 2 and mixed is None:
+            result[rows] = owned[0] if len(owned) else fresh
+            fresh += not len(owned)
+            continue
+        positions = family.directions(rows, labels[rows], weights[rows])
+        if len(owned) > 1:
+            counted = weights[rows] * np.isin(labels[rows], owned)
+            low = _best_cut(positions, known.group[rows], labels[rows], counted, None)
+        else:
+            low = None
+        if low is None and mixed is not None:
+            low = _best_cut(positions, known.group[rows], labels[rows], weights[rows], mixed)
+        if low is not None:
+            goes_low = (np.where(low, 1, -1) * weights[rows]) @ (labels[rows, None] == owned) > 0
+            regions += [(rows[low], owned[goes_low]), (rows[~low], owned[~goes_low])]
+        elif mixed is None:  # no cut parts the labels, so they are one
+            regions.append((rows, owned[:1]))
+        else:
+            for part in clusters_of(labels[rows]):
+                if labels[rows[part[0]]] not in owned:
+                    result[rows[part]] = fresh
+                    fresh += 1
+    return result
+
+
+def _mixed_within(rows: Ints, known: Evidence) -> Bools | None:
+    """Which of the rows are in the smallest set among them that must not stay whole."""
+    inside = np.zeros(len(known.group), dtype=bool)
+    inside[rows] = True
+    within = [mixed for mixed in known.apart if inside[mixed].all()]
+    return np.isin(rows, min(within, key=len)) if within else None
+
+
+def _best_cut(
+    positions: Floats, group: Ints, labels: Ints, weights: Floats, mixed: Bools | None
+) -> Bools | None:
+    """The rows on the low side of the cut that strands the least weight away from its label.
+
+    The cut must part the rows `mixed`, or with None give each side the most of some label.
+    """
+    group = np.unique(group, return_inverse=True)[1]
+    column = np.unique(labels, return_inverse=True)[1]
+    least = np.inf
+    best = None
+    for position in positions.T:
+        order = np.argsort(position, kind="stable")
+        mass = np.zeros((len(order), column.max() + 1))
+        mass[np.arange(len(order)), column[order]] = weights[order]
+        below = mass.cumsum(axis=0)[:-1]
+        above = mass.sum(axis=0) - below
+        allowed = (np.diff(position[order]) > 0) & ~_parts(group[order])
+        if mixed is None:
+            allowed &= (below > above).any(axis=1) & (above > below).any(axis=1)
+        else:
+            allowed &= _parts(np.where(mixed[order], 0, 1 + np.arange(len(order))))
+        stranded = np.where(allowed, np.minimum(below, above).sum(axis=1), np.inf)
+        if stranded.min(initial=np.inf) < least:
+            least = stranded.min()
+            best = position <= position[order[stranded.argmin()]]
+    return best
+
+
+def _parts(group: Ints) -> Bools:
+    """For the gap after each place but the last, whether some group lies on both sides of it."""
+    places = np.arange(len(group))
+    last = np.zeros(group.max() + 1, dtype=np.int64)
+    np.maximum.at(last, group, places)
+    return np.asarray(np.maximum.accumulate(last[group]) > places)[:-1]

@@ -1,0 +1,274 @@
+"""What each answer does to the clusters on show.
+
+One about clusters changes only those that it names. One about a row puts that row in its place,
+and the rows must then be `relabelled`. Three things hold afterwards: rows known to be together
+share a cluster, rows known to differ do not, and a labelled row is in the cluster of its name.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from truedraw.cluster.answers import (
+    Accept,
+    Answer,
+    Different,
+    Label,
+    Merge,
+    Move,
+    Name,
+    Same,
+    Split,
+    Title,
+    name_key,
+)
+from truedraw.cluster.board import Board
+from truedraw.cluster.evidence import Evidence, accepted_rows, placed_rows
+from truedraw.cluster.inference.model import LabelModel
+from truedraw.cluster.partition import carry_ids
+from truedraw.cluster.splits import leaving
+from truedraw.model.core import Ints
+
+_REFUSALS = 3  # clusters that refuse a row, after which it is presumed to start its own
+
+
+@dataclass(eq=False)
+class Editor:
+    """`board` follows from `answers`, and `known` is what the firm ones say.
+
+    `obstacles` collects the earlier answers that kept one of the new from taking effect.
+    """
+
+    model: LabelModel
+    board: Board
+    answers: list[Answer]
+    known: Evidence
+    obstacles: list[Answer] = field(default_factory=list)
+
+    @property
+    def tolerance(self) -> float:
+        return self.model.settings.tolerance
+
+    def apply(self, answer: Answer) -> None:
+        match answer:
+            case Label() | Same():
+                self._place(answer)
+            case Different():
+                self._part(answer)
+            case Split():
+                self._split(self._cluster_of(answer.rows[0]))
+            case Merge():
+                self._merge(*answer.rows)
+            case Name():
+                self._name(self._cluster_of(answer.rows[0]), answer.name)
+            case Move():
+                self._move(answer.row, self.board.home(answer.rows[1]))
+            case Accept():
+                self._accept(answer.rows)
+        self.answers.append(answer)
+
+    # Answers about clusters
+
+    def _split(self, id: int) -> None:
+        if len(gone := leaving(self.model, self.board, id, self.known, self.answers)):
+            self.board = self.board.moved(gone, self.board.new_id())
+        else:
+            self._note_obstacles(self.board.members(id))
+
+    def _merge(self, first: Ints, second: Ints) -> None:
+        a, b = self._cluster_of(first), self._cluster_of(second)
+        if a == b:
+            return
+        sizes = {id: len(self.board.members(id)) for id in (a, b)}
+        # The side that would have to leave the larger share of its rows behind keeps its name.
+        held = {a: self._held_back(a, b), b: self._held_back(b, a)}
+        loser, winner = sorted((a, b), key=lambda id: (len(held[id]) / sizes[id], sizes[id]))
+        if winner in self.board.names and loser in self.board.names:
+            lost = name_key(self.board.names[loser])
+            self.obstacles += [
+                earlier
+                for earlier in self.answers
+                if isinstance(earlier, Name) and name_key(earlier.name) == lost
+            ]
+        self._join(loser, winner)
+
+    def _name(self, id: int, name: Title) -> None:
+        namesake = self.board.called(name)
+        if namesake == id:
+            return
+        rows = self.board.members(id)
+        labelled = self._labelled(id)
+        if len(labelled) > self.tolerance * len(rows):
+            self._note_obstacles(labelled)
+        if len(labelled) == len(rows):
+            return
+        former = self.board.names.get(id)
+        self.board = self.board.unnamed(id)
+        if former is not None and len(labelled):
+            new = self.board.new_id()
+            self.board = self.board.moved(labelled, new).named(new, former)
+        if namesake is None:
+            self.board = self.board.named(id, name)
+        else:
+            self._join(id, namesake)
+
+    def _join(self, loser: int, winner: int) -> None:
+        held = self._held_back(loser, winner)
+        if len(held) > self.tolerance * len(self.board.members(loser)):
+            self._note_obstacles(held)
+        self._unite(loser, winner, held)
+
+    def _unite(self, loser: int, winner: int, held: Ints) -> None:
+        """Under the id of the one that has a name, or else of the larger. The rows that are `held`
+        back keep a name only if one of them was labelled with it."""
+        board = self.board
+        rows = np.setdiff1d(board.members(loser), held)
+        if not len(rows):
+            return
+        name = None if np.isin(self._labelled(loser), held).any() else board.names.get(loser)
+        rank = {id: (id in board.names, len(board.members(id))) for id in (loser, winner)}
+        if name is not None:
+            board = board.unnamed(loser)
+            board = board if winner in board.names else board.named(winner, name)
+        board = board.moved(rows, winner)
+        if rank[loser] > rank[winner] and not len(held):
+            name = board.names.get(winner)
+            board = board.moved(board.members(winner), loser)
+            board = board if name is None else board.named(loser, name)
+        self.board = board
+
+    def _held_back(self, loser: int, winner: int) -> Ints:
+        """The rows of one cluster that answers about rows keep out of another."""
+        known = self.known
+        labels = self.board.labels
+        barred = {
+            group
+            for group, rivals in known.rivals.items()
+            if labels[group] == loser and (labels[list(rivals)] == winner).any()
+        }
+        held = np.flatnonzero(np.isin(known.group, list(barred)))
+        return np.union1d(held, self._labelled(loser)) if winner in self.board.names else held
+
+    def _accept(self, clusters: Sequence[Ints]) -> None:
+        """The clusters lack any rows that were added to the table since."""
+        rows = np.concatenate(clusters)
+        labels = np.repeat(np.arange(len(clusters)), list(map(len, clusters)))
+        rows, labels = np.sort(rows), labels[np.argsort(rows)]
+        before = self.board.labels[rows]
+        after = carry_ids(labels, before, self.board.new_id())
+        moves = (after != before) & ~np.isin(rows, self._fixed())
+        self.board = self.board.moved(rows[moves], after[moves])
+
+    def _cluster_of(self, rows: Ints) -> int:
+        """The cluster that an answer about these rows is about.
+
+        They are one already, unless the answer was made for another question. Then they become
+        one, but an earlier merge of them stands.
+        """
+        home = self.board.home(rows)
+        members = self.board.members(home)
+        if np.array_equal(members, rows):
+            return home
+        meant = np.isin(np.arange(len(self.board.labels)), rows)
+        for earlier in reversed(self.answers):
+            if isinstance(earlier, Merge) and any(meant[s].mean() > 0.5 for s in earlier.rows):
+                meant[np.concatenate(earlier.rows)] = True
+        is_named = home in self.board.names and any(
+            isinstance(earlier, Name) and meant[earlier.rows[0]].mean() > 0.5
+            for earlier in self.answers
+        )
+        free = np.setdiff1d(rows, self._fixed())
+        if len(free) and meant[members].mean() < 1 - self.tolerance and not is_named:
+            home = self.board.new_id()
+        self.board = self.board.moved(free, home)
+        return home
+
+    # Answers about rows
+
+    def _move(self, row: int, id: int) -> None:
+        if self.board.labels[row] == id:
+            return
+        is_labelled = row in self._labelled(int(self.board.labels[row]))
+        if is_labelled or (self.board.labels[self.known.rival_rows(row)] == id).any():
+            self._note_obstacles(np.array([row]) if is_labelled else self.known.tied_to(row))
+        else:
+            self.board = self.board.moved(self.known.tied_to(row), id)
+
+    def _place(self, answer: Label | Same) -> None:
+        """A typical row takes its cluster along, if nothing else is known of that."""
+        if isinstance(answer, Label):
+            row = answer.row
+            target = self.board.called(answer.name)
+        else:
+            staying, row = sorted((answer.j, answer.i), key=self._firmness, reverse=True)
+            target = int(self.board.labels[staying])
+        home = int(self.board.labels[row])
+        if target is None and home not in self.board.names and row in accepted_rows(self.answers):
+            target = home
+        if target != home and self._speaks_for_cluster(row, isinstance(answer, Label)):
+            if target is None:
+                target = home
+            else:
+                member = self.board.members(target)[0]
+                self._unite(home, target, self._held_back(home, target))
+                target = int(self.board.labels[member])
+        if target is None:
+            target = self.board.new_id()
+        self.known = self.known.given([answer])
+        self.board = self.board.moved(self.known.tied_to(row), target)
+        if isinstance(answer, Label) and target not in self.board.names:
+            self.board = self.board.named(target, answer.name)
+
+    def _part(self, answer: Different) -> None:
+        self.known = self.known.given([answer])
+        labels = self.board.labels
+        if labels[answer.i] == labels[answer.j]:
+            row = min(answer.i, answer.j, key=self._firmness)
+            clusters = len(np.unique(labels))
+            needed = clusters if self.model.settings.k else min(_REFUSALS, clusters)
+            if len(np.unique(labels[self.known.rival_rows(row)])) >= needed:
+                self.board = self.board.moved(self.known.tied_to(row), self.board.new_id())
+
+    def _firmness(self, row: int) -> tuple[bool, bool, int, bool]:
+        """How much speaks for leaving the row where it is."""
+        id = int(self.board.labels[row])
+        tied = self.known.tied_to(row)
+        is_moved = any(isinstance(answer, Move) and answer.row in tied for answer in self.answers)
+        return row in self._labelled(id), is_moved, len(tied), id in self.board.names
+
+    def _speaks_for_cluster(self, row: int, may_be_inner: bool) -> bool:
+        """An inner row has all its neighbours in the cluster, though it need not be central."""
+        geometry = self.model.geometry
+        id = int(self.board.labels[row])
+        if id in self.board.names:
+            return False
+        rows = self.board.members(id)
+        placed = np.intersect1d(placed_rows(self.answers), rows)
+        tied = self.known.tied_to(row)
+        if not np.isin(placed, tied).all():
+            return False
+        neighbours = geometry.landmarks[geometry.graph[[geometry.nearest[row]]].indices]
+        is_inner = may_be_inner and (self.board.labels[neighbours] == id).all()
+        return bool(is_inner or np.isin(tied, geometry.core(rows, self.model.first)).any())
+
+    # What the answers so far have settled
+
+    def _labelled(self, id: int) -> Ints:
+        """The rows that carry the cluster's name by answers about rows."""
+        name = self.board.names.get(id)
+        row = None if name is None else self.known.named.get(name_key(name))
+        return np.arange(0) if row is None else self.known.tied_to(row)
+
+    def _fixed(self) -> Ints:
+        """The rows that move only when an answer says so."""
+        return np.union1d(placed_rows(self.answers), list(self.known.rivals)).astype(np.int64)
+
+    def _note_obstacles(self, rows: Ints) -> None:
+        """Without the answers that mention these rows, they would be free."""
+        self.obstacles += [
+            earlier
+            for earlier in self.answers
+            if isinstance(earlier, Label | Same | Different)
+            and np.isin(np.concatenate(earlier.rows), rows).any()
+        ]

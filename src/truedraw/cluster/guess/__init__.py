@@ -1,1 +1,0 @@
-"""The best guess at the clustering, and the row or pair that would improve it most."""

@@ -1,0 +1,1 @@
+"""The posterior over every row's label: learners' chances × a tree × validity."""

@@ -1,0 +1,121 @@
+"""The answers in terms of the clusters on show: examples for the learners, and claims to check."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from truedraw.cluster.answers import (
+    Answer,
+    Different,
+    Label,
+    Merge,
+    Move,
+    Name,
+    Same,
+    Split,
+    Unsure,
+    numbers,
+)
+from truedraw.cluster.board import Board
+from truedraw.cluster.evidence import placed_rows
+from truedraw.cluster.inference.geometry import Geometry
+from truedraw.cluster.partition import clusters_of, thinned
+from truedraw.model.core import Bools, Floats, Ints
+
+_WITNESSES = 4  # rows that stand for a set
+_ENOUGH = 3  # placed rows, with which a cluster needs no typical one
+_MOST_EXAMPLES = 400
+# The latest answers that are written as rows. These bounds keep the program quick to compile.
+_ABOUT_ROWS = 300
+_ABOUT_CLUSTERS = 6
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The answer at `position` says that most of these rows have the label, or that they do not."""
+
+    position: int
+    rows: tuple[int, ...]
+    label: int
+    holds: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Rows that the learners are taught, with their `labels`, counted from 0 in the order of ids.
+
+    `is_placed` marks those that the person put there. A cluster that those do not show is
+    `presumed`: its most typical row stands in. `leaders` has the best example of each cluster.
+    """
+
+    rows: Ints
+    labels: Ints
+    is_placed: Bools
+    presumed: Bools
+    leaders: Ints
+
+    @property
+    def indicators(self) -> Floats:
+        return np.eye(len(self.leaders))[self.labels]
+
+    @property
+    def has_company(self) -> Bools:
+        """A label's only example cannot be predicted from the others."""
+        return np.bincount(self.labels)[self.labels] > 1
+
+    @property
+    def new_kinds(self) -> float:
+        """Good and Turing's chance that the next row is of a new kind; 1 if none is placed."""
+        placed = np.bincount(self.labels[self.is_placed])
+        return float((np.sum(placed == 1) + 1) / (placed.sum() + 1))
+
+
+def examples_of(
+    geometry: Geometry, first: Ints, board: Board, answers: Sequence[Answer], group: Ints
+) -> Examples:
+    """`first` is the first clustering. Rows with one `group` label are known to share a cluster."""
+    labels = np.unique(board.labels, return_inverse=True)[1]
+    size = np.bincount(group)[group]
+    is_placed = size > 1
+    is_placed[placed_rows(answers)] = True
+    # A row that has been compared stays its cluster's leader, unless it only drew "can't tell".
+    clarity = np.zeros(len(labels))
+    for kind, value in ((Unsure, -1), (Different, 1)):
+        clarity[[row for a in answers if isinstance(a, kind) for row in numbers(a)]] = value
+    leaders, presumed = [], []
+    for rows in clusters_of(labels):
+        if is_placed[rows].sum() < _ENOUGH:
+            rows = geometry.core(rows, first)
+        leaders.append(rows[np.lexsort((-clarity[rows], ~is_placed[rows], -size[rows]))[0]])
+        presumed.append(not is_placed[leaders[-1]])
+    is_taught = is_placed.copy()
+    is_taught[leaders] = True
+    for answer in answers:
+        if isinstance(answer, Merge | Name | Move):
+            for part in answer.rows:
+                seen = geometry.witnesses(part, _WITNESSES)
+                is_taught[seen[board.labels[seen] == board.home(part)]] = True
+    rows = np.union1d(thinned(np.where(is_taught, labels, -1), _MOST_EXAMPLES), leaders)
+    return Examples(rows, labels[rows], is_placed[rows], np.array(presumed), np.array(leaders))
+
+
+def claims_of(geometry: Geometry, board: Board, answers: Sequence[Answer]) -> tuple[Claim, ...]:
+    """The second row of a pair stands for its cluster, so every answer speaks of one label."""
+    ids, labels = np.unique(board.labels, return_inverse=True)
+    about_rows, about_clusters = [], []
+    for position, answer in enumerate(answers):
+        if isinstance(answer, Label | Move):
+            about_rows.append(Claim(position, (int(answer.row),), int(labels[answer.row]), True))
+        elif isinstance(answer, Same | Different):
+            holds = isinstance(answer, Same)
+            about_rows.append(Claim(position, (int(answer.i),), int(labels[answer.j]), holds))
+        elif isinstance(answer, Merge | Name | Split):
+            about_clusters.append((position, answer))
+    claims = about_rows[-_ABOUT_ROWS:]
+    for position, answer in about_clusters[-_ABOUT_CLUSTERS:]:
+        label = int(np.searchsorted(ids, board.home(np.concatenate(answer.rows))))
+        for part in answer.rows:
+            seen = tuple(geometry.witnesses(part, _WITNESSES).tolist())
+            claims.append(Claim(position, seen, label, not isinstance(answer, Split)))
+    return tuple(claims)

@@ -1,0 +1,152 @@
+"""The posterior over labellings, as an integer program for the public sampler.
+
+    posterior(z) ∝ Π chance(node has label z) × Π over edges exp(J·[equal labels]) × validity(z)
+
+A node is a cell of near rows, or a row that an answer is about. The edges are a spanning tree of
+the cells, with each such row hung from its own. An answer counts only while its switch is on, and
+a switch that is off pays the odds of a slip.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+import truedraw as td
+from truedraw.cluster.concepts.program import ProgramBuilder
+from truedraw.cluster.inference.claims import Claim
+from truedraw.cluster.validity import strays
+from truedraw.model.core import Bools, Floats, Ints
+
+_CHOICES = 3  # a node's likeliest labels, beside those that an answer claims for it
+_LEAST_CHANCE = 0.03  # of a label that is offered unclaimed
+_LEAST_ERROR_RATE = 1e-3  # so that the program has a point, whatever the answers
+_DRAWS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class CellTree:
+    """Each row's cell, the edges between cells, and each edge's coupling J."""
+
+    cell: Ints
+    edges: Ints
+    coupling: Floats
+    own_coupling: float  # between a row and its cell
+
+    def scaled(self, factor: float) -> "CellTree":
+        return CellTree(self.cell, self.edges, factor * self.coupling, factor * self.own_coupling)
+
+
+class Joint:
+    """`prior` has the learners' chance of each label for each row."""
+
+    def __init__(
+        self,
+        tree: CellTree,
+        prior: Floats,
+        claims: Sequence[Claim],
+        tolerance: float,
+        error_rate: float,
+        options: dict[str, Any],
+    ) -> None:
+        cells = len(tree.edges) + 1
+        singled = np.unique([c.rows[0] for c in claims if len(c.rows) == 1]).astype(np.int64)
+        self._node = tree.cell.copy()
+        self._node[singled] = cells + np.arange(len(singled))
+        self._prior = prior
+        members = csr_array((np.ones(len(prior)), (tree.cell, np.arange(len(prior)))))
+        self._unary = np.vstack([members @ prior / members.sum(axis=1)[:, None], prior[singled]])
+
+        program = ProgramBuilder()
+        self._x = _add_labels(program, self._unary, self._offered(claims))
+        _add_edges(program, self._x, tree.edges, tree.coupling)
+        hung = np.column_stack([tree.cell[singled], self._node[singled]])
+        _add_edges(program, self._x, hung, np.full(len(hung), tree.own_coupling))
+        self._switches = self._add_claims(program, claims, tolerance, error_rate)
+        self.model = program.model()
+        self._sampler = td.Sampler(self.model, progress=False, **options)
+
+    @cached_property
+    def chances(self) -> Floats:
+        """Each row's marginals: its own chances, moved as the program moved those of its node."""
+        is_offered = self._x >= 0
+        moved = np.where(is_offered, self._means[self._x] / self._unary, np.inf)
+        moved = np.where(is_offered, moved, moved.min(axis=1, keepdims=True))
+        chances: Floats = self._prior * moved[self._node]
+        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def draws(self) -> Ints:
+        """Exact draws of every node's label, a line each."""
+        values = self._sampler.sample(_DRAWS).values
+        node, label = np.nonzero(self._x >= 0)
+        return np.asarray(
+            values[:, self._x[node, label]] @ csr_array((label, (np.arange(len(node)), node)))
+        )
+
+    def shares(self, rows: Ints) -> Floats:
+        """For each draw, the largest share of these rows that has one label."""
+        nodes, counts = np.unique(self._node[rows], return_counts=True)
+        drawn = self.draws[:, nodes]
+        held = [(drawn == label) @ counts for label in np.unique(drawn)]
+        return np.asarray(np.max(held, axis=0) / len(rows))
+
+    def slips(self) -> dict[int, float]:
+        """For each answer that has a switch, by its position, the chance that it is off."""
+        return {position: 1 - float(self._means[on]) for position, on in self._switches.items()}
+
+    @cached_property
+    def _means(self) -> Floats:
+        return np.asarray(self._sampler.marginals(_DRAWS)["mean"])
+
+    def _offered(self, claims: Sequence[Claim]) -> Bools:
+        """Which labels each node may take. One that is refused a label has another to go to."""
+        rank = np.argsort(np.argsort(-self._unary, axis=1, kind="stable"), axis=1)
+        offered: Bools = (rank == 0) | ((rank < _CHOICES) & (self._unary >= _LEAST_CHANCE))
+        for claim in claims:
+            nodes = self._node[list(claim.rows)]
+            offered[nodes, claim.label] = True
+            if not claim.holds:
+                offered[nodes] |= rank[nodes] < _CHOICES
+        return offered
+
+    def _add_claims(
+        self, program: ProgramBuilder, claims: Sequence[Claim], tolerance: float, error_rate: float
+    ) -> dict[int, int]:
+        """Returns each answer's switch. A slip names any of the labels, with equal chances."""
+        error_rate = max(error_rate, _LEAST_ERROR_RATE)
+        odds = (1 - error_rate) / error_rate * self._x.shape[1]
+        positions = list(dict.fromkeys(claim.position for claim in claims))
+        columns = program.variables("on", len(positions), log_weight=np.log(odds))
+        switches = dict(zip(positions, columns.tolist(), strict=True))
+        for claim in claims:
+            x = self._x[self._node[list(claim.rows)], claim.label]
+            overlooked = strays(x, tolerance)
+            terms = [*x, switches[claim.position]]
+            if claim.holds:  # Σx ≥ (|Q| − s)·on
+                program.rows(terms, [*[1] * len(x), overlooked - len(x)], lower=0)
+            else:  # Σx ≤ |Q| − (s + 1)·on
+                program.rows(terms, [*[1] * len(x), overlooked + 1], upper=len(x))
+        return switches
+
+
+def _add_labels(program: ProgramBuilder, chances: Floats, offered: Bools) -> Ints:
+    """Returns the 0/1 variable of each node and label, or −1. A node has exactly one label."""
+    x = np.full(offered.shape, -1)
+    x[offered] = program.variables("x", offered.sum(), log_weight=np.log(chances[offered]))
+    choices = offered.sum(axis=1)
+    for count in np.unique(choices):
+        alike = choices == count
+        program.rows(x[alike][offered[alike]].reshape(-1, count), 1, 1, 1)
+    return x
+
+
+def _add_edges(program: ProgramBuilder, x: Ints, edges: Ints, coupling: Floats) -> None:
+    """A product for each label that both ends of an edge may take."""
+    first, second = x[edges[:, 0]], x[edges[:, 1]]
+    edge, label = np.nonzero((first >= 0) & (second >= 0))
+    ends = np.column_stack([first[edge, label], second[edge, label]])
+    program.conjunctions("both", ends, coupling[edge])

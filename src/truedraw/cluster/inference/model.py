@@ -1,0 +1,100 @@
+"""The model of one table, from which every label, confidence and question about a row comes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from truedraw.cluster.answers import Answer
+from truedraw.cluster.board import Board
+from truedraw.cluster.cells import cells_of
+from truedraw.cluster.concepts.tree import spanning_tree
+from truedraw.cluster.evidence import Evidence
+from truedraw.cluster.inference.claims import Examples, claims_of, examples_of
+from truedraw.cluster.inference.first import first_clustering
+from truedraw.cluster.inference.geometry import TINY, Geometry
+from truedraw.cluster.inference.joint import CellTree, Joint
+from truedraw.cluster.inference.pool import Pool
+from truedraw.cluster.neighbourhoods import neighbourhoods
+from truedraw.cluster.partition import clusters_of
+from truedraw.cluster.settings import LABELLINGS, Settings
+from truedraw.model.core import Bools, Floats, Ints
+
+ERROR_RATE = 0.05
+_CELLS = 100
+_COUPLING = 0.5  # of an edge of no length, if the pool trusts neighbours alone
+
+
+@dataclass(frozen=True, eq=False)
+class LabelPosterior:
+    """`prior`, the learners' chances, and `joint.chances` have a column for each of `ids`."""
+
+    ids: Ints
+    examples: Examples
+    prior: Floats
+    joint: Joint
+
+
+class LabelModel:
+    """`error_rate` is the share of answers that are expected to be slips."""
+
+    def __init__(self, X: Floats, settings: Settings) -> None:
+        self.X = X
+        self.settings = settings
+        self.error_rate = ERROR_RATE
+        self._latest: tuple[object, LabelPosterior] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without kernels and samplers, which cannot be pickled."""
+        return {name: own for name, own in vars(self).items() if name != "pool"} | {"_latest": None}
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        return Geometry(self.X, self.settings.seed)
+
+    @cached_property
+    def first(self) -> Ints:
+        """The user's clustering to start from, or else our own."""
+        if (init := self.settings.init) is not None:
+            return Board(init).extended(self.X).labels
+        return first_clustering(self.geometry, self.settings.k)
+
+    @cached_property
+    def is_typical(self) -> Bools:
+        """Whether each row lies in the core of its first cluster."""
+        cores = [self.geometry.core(rows, self.first) for rows in clusters_of(self.first)]
+        return np.isin(np.arange(len(self.X)), np.concatenate(cores))
+
+    @cached_property
+    def pool(self) -> Pool:
+        return Pool(self.geometry, self.first)
+
+    def given(self, board: Board, answers: Sequence[Answer], known: Evidence) -> LabelPosterior:
+        """Over labellings by the board's clusters. Rows that only followed it change nothing."""
+        ids = np.unique(board.labels)
+        group = neighbourhoods(known, self.settings.k).group
+        examples = examples_of(self.geometry, self.first, board, answers, group)
+        claims = claims_of(self.geometry, board, answers)
+        arrays = [ids, *vars(examples).values()]
+        key = [array.tobytes() for array in arrays], claims, len(answers), self.error_rate
+        if self._latest is None or self._latest[0] != key:
+            chances = self.pool.chances(examples)
+            tree = self._tree.scaled(_COUPLING * chances.graph_trust)
+            options = self.settings.sampling(LABELLINGS, len(answers))
+            tolerance = self.settings.tolerance
+            joint = Joint(tree, chances.table, claims, tolerance, self.error_rate, options)
+            self._latest = key, LabelPosterior(ids, examples, chances.table, joint)
+        return self._latest[1]
+
+    @cached_property
+    def _tree(self) -> CellTree:
+        """The spanning tree that `Neighbors` has. The longer an edge, the weaker its coupling."""
+        geometry = self.geometry
+        points = geometry.points[geometry.landmarks].astype(float)
+        cells = cells_of(points, self.first[geometry.landmarks], _CELLS)
+        edges = spanning_tree(cells.centres)
+        length = np.linalg.norm(cells.centres[edges[:, 0]] - cells.centres[edges[:, 1]], axis=1)
+        coupling = np.exp(-length / (2 * length.sum() / max(1, len(length)) + TINY))
+        return CellTree(cells.of_row[geometry.nearest], edges, coupling, 1.0)

@@ -1,0 +1,82 @@
+"""From scores to labels that honour every answer."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from truedraw.cluster.partition import components
+from truedraw.model.core import Floats, Ints
+
+_MOVABLE = 8  # of a large mixed set, this many of the least certain groups may be moved
+_NODES = 200  # colouring is NP-hard: past this many nodes of search, the greedy labels stand
+
+
+def honour(scores: Floats, together: Sequence[Ints], apart: Sequence[Ints]) -> Ints:
+    """Labels near argmax(scores) that keep each `together` set whole and no `apart` set whole.
+
+    `scores` has a row for each point and a column for each label. Labels past its columns are
+    opened only when a search finds no way without. The answers must be consistent.
+    """
+    group = components(len(scores), together)
+    total = np.zeros((group.max() + 1, scores.shape[1]))
+    np.add.at(total, group, scores)
+    best = total.argmax(axis=1)
+    ranked = np.sort(total, axis=1)
+    margin = ranked[:, -1] - (ranked[:, -2] if total.shape[1] > 1 else 0)
+    sets = sorted({_witnesses(np.unique(group[rows]), best, margin) for rows in apart})
+    labels = _greedy(total, sets, margin)
+    if labels.max() >= total.shape[1]:
+        labels = _search(total, sets, labels)
+    return labels[group]
+
+
+def _witnesses(groups: Ints, best: Ints, margin: Floats) -> tuple[int, ...]:
+    """A few of a mixed set's groups. If these are not all alike, nor is the set."""
+    if len(groups) > _MOVABLE:
+        groups = groups[np.argsort(-margin[groups], kind="stable")]
+        surest = groups[np.unique(best[groups], return_index=True)[1]]
+        groups = np.union1d(surest, groups[-_MOVABLE:])
+    return tuple(groups.tolist())
+
+
+def _greedy(total: Floats, sets: list[tuple[int, ...]], margin: Floats) -> Ints:
+    """The surest groups choose first; the last of a set may not make it all alike."""
+    within = defaultdict(list)
+    for groups in sets:
+        for g in groups:
+            within[g].append(groups)
+    labels: Ints = total.argmax(axis=1)
+    chosen: dict[int, int] = {}
+    for g in sorted(within, key=lambda g: -margin[g]):
+        others = [{chosen.get(h) for h in groups if h != g} for groups in within[g]]
+        barred = {label for seen in others if len(seen) == 1 for label in seen}
+        spare = range(total.shape[1], total.shape[1] + len(barred) + 1)
+        wishes = [*np.argsort(-total[g], kind="stable").tolist(), *spare]
+        labels[g] = chosen[g] = next(label for label in wishes if label not in barred)
+    return labels
+
+
+def _search(total: Floats, sets: list[tuple[int, ...]], fallback: Ints) -> Ints:
+    """The best labelling within the given labels, as an integer program, or else the fallback."""
+    from scipy.optimize import Bounds, LinearConstraint, milp
+    from scipy.sparse import eye_array, kron
+
+    groups, column = np.unique(np.concatenate(sets), return_inverse=True)
+    sizes = np.array([len(groups) for groups in sets])
+    width = total.shape[1]
+    holds = coo_array((np.ones(len(column)), (np.repeat(np.arange(len(sets)), sizes), column)))
+    one_label = LinearConstraint(kron(eye_array(len(groups)), np.ones((1, width))), 1, 1)
+    not_alike = LinearConstraint(kron(holds, eye_array(width)), 0, np.repeat(sizes - 1, width))
+    result = milp(
+        -total[groups].ravel(),
+        integrality=np.ones(len(groups) * width, dtype=int),
+        bounds=Bounds(0, 1),
+        constraints=[one_label, not_alike],
+        options={"node_limit": _NODES},
+    )
+    labels = fallback.copy()
+    if result.x is not None:
+        labels[groups] = result.x.reshape(-1, width).argmax(axis=1)
+    return labels

@@ -1,0 +1,80 @@
+"""Open pairs, best first: each row is compared with one neighbourhood after another."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, product
+
+import numpy as np
+
+from truedraw.cluster.neighbourhoods import Neighbourhoods
+from truedraw.model.core import Floats, Ints
+
+Pair = tuple[int, int]
+
+
+def by_overlap(pairs: list[Pair], chances: Floats) -> list[Pair]:
+    """Pairs of labels by the falling cosine of their columns in `chances`."""
+    overlap = chances.T @ chances
+    scale = np.sqrt(overlap.diagonal())
+    cosine = (overlap / scale / scale[:, None]).tolist()
+    return sorted(pairs, key=lambda pair: -cosine[pair[0]][pair[1]])
+
+
+class Questions:
+    """`chances` has a line for each of `rows`, and a column for each neighbourhood.
+
+    A row that drew "can't tell" comes after those that have not, in either role, since it is often
+    the row and not the pair that is unclear.
+    """
+
+    def __init__(
+        self, known: Neighbourhoods, skipped: Sequence[Pair], rows: Ints, chances: Floats
+    ) -> None:
+        self._known = known
+        self._rows = rows
+        self._chances = chances
+        self._refused = {frozenset(pair) for pair in skipped}
+        ends = np.fromiter(chain.from_iterable(self._refused), np.int64)
+        self._skips = np.bincount(ends, minlength=len(known.group))
+        compared = [h for g in known.anchors for h in known.rivals.get(g, ())]
+        self._begun = np.isin(known.group, compared) & (known.labels < 0)
+
+    @property
+    def is_midway(self) -> bool:
+        """Whether a row is partly placed. It is finished first, while the person has it in mind."""
+        return bool((self._begun & (self._skips == 0)).any())
+
+    def members(self, label: int) -> list[int]:
+        """The rows of a neighbourhood, the clearest examples first."""
+        members = self._known.members(self._known.anchors[label])
+        typical = self._everywhere(self._chances[:, label])[members]
+        ranked: list[int] = members[np.lexsort((-typical, self._skips[members]))].tolist()
+        return ranked
+
+    def is_refused(self, i: int, j: int) -> bool:
+        return frozenset((i, j)) in self._refused
+
+    def placings(self, worth: Floats) -> Iterator[Pair]:
+        """Unplaced rows by falling `worth`, each with its likeliest neighbourhoods first."""
+        known = self._known
+        keys = -self._everywhere(worth), -known.sizes, ~self._begun, self._skips
+        loose = np.lexsort(keys)
+        loose = loose[known.labels[loose] < 0]
+        for i in map(int, loose):
+            settled = {known.group[i], *known.rivals.get(known.group[i], ())}
+            likeliest = np.argsort(-self._chances[self._rows == i].sum(axis=0), kind="stable")
+            partners = chain.from_iterable(self.members(label) for label in likeliest.tolist())
+            for j in chain(partners, map(int, loose)):
+                if known.group[j] not in settled and not self.is_refused(i, j):
+                    yield i, j
+
+    def proofs(self, doubts: Sequence[Pair]) -> Iterator[Pair]:
+        """Pairs of rows that would tell whether each pair of neighbourhoods differs."""
+        for labels in doubts:
+            for i, j in product(*sorted(map(self.members, labels), key=len)):
+                if not self.is_refused(i, j):
+                    yield i, j
+
+    def _everywhere(self, values: Floats) -> Floats:
+        spread = np.full(len(self._known.group), -np.inf)
+        spread[self._rows] = values
+        return spread

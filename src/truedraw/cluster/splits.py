@@ -1,0 +1,84 @@
+"""Where to split a cluster that a person calls mixed.
+
+It holds either two clusters of theirs, or one and many strays. A first split cuts it where exact
+draws of `Neighbors` most often do. If much the same rows are split again, their strays come off.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+import truedraw as td
+from truedraw.cluster.answers import Answer, Merge, Split
+from truedraw.cluster.board import Board
+from truedraw.cluster.cells import cells_of
+from truedraw.cluster.concepts.neighbors import Neighbors
+from truedraw.cluster.evidence import Evidence
+from truedraw.cluster.inference.calibration import log_odds
+from truedraw.cluster.inference.model import LabelModel
+from truedraw.cluster.settings import CUTS
+from truedraw.cluster.validity import encode_over
+from truedraw.model.core import Bools, Ints
+
+_ALIKE = 0.85  # two sets are much the same when each has this share of its rows in the other
+_ROUND = 3  # splits of one set: a cut, and then its strays twice
+_CELLS = 40
+_DRAWS = 200
+_SPARED = 4  # of the latest merges within the cluster
+
+
+def leaving(
+    model: LabelModel, board: Board, id: int, known: Evidence, earlier: Sequence[Answer]
+) -> Ints:
+    """The rows that leave this cluster for a new one: none, only if all are known to be one."""
+    rows = board.members(id)
+    group = np.unique(known.group[rows], return_inverse=True)[1]
+    if group.max() == 0:
+        return rows[:0]
+
+    def whole_groups(side: Bools) -> Bools:
+        return np.asarray(np.bincount(group, side) > np.bincount(group) / 2)[group]
+
+    side = np.zeros(len(rows), dtype=bool)
+    if sum(isinstance(a, Split) and _are_alike(a.rows[0], rows) for a in earlier) % _ROUND:
+        posterior = model.given(board, earlier, known)
+        label = np.searchsorted(posterior.ids, board.labels[rows])
+        own = log_odds(posterior.joint.chances[rows], label)
+        side = whole_groups(own <= max(0, own.min()))
+    if side.all() or not side.any():
+        side = whole_groups(_cut(model, rows, earlier))
+    if side.all() or not side.any():
+        side = group == 0
+    # The name stays with the labelled rows, and else the id with the larger side.
+    labelled = np.isin(known.group[rows], known.group[list(known.named.values())])
+    stays = side[labelled].all() if labelled.any() else side.mean() > 0.5
+    return rows[~side if stays else side]
+
+
+def _cut(model: LabelModel, rows: Ints, earlier: Sequence[Answer]) -> Bools:
+    """The first principal component of the draws, which spare what was merged into the cluster."""
+    merges = [
+        replace(answer, rows=tuple(np.flatnonzero(np.isin(rows, part)) for part in answer.rows))
+        for answer in earlier
+        if isinstance(answer, Merge)
+        and all(np.isin(part, rows).mean() > 0.5 for part in answer.rows)
+        and not _are_alike(np.concatenate(answer.rows), rows)
+    ]
+    points = model.geometry.points[rows].astype(float)
+    cells = cells_of(points, np.zeros(len(rows), dtype=np.int64), _CELLS)
+    family = Neighbors().over(cells.centres, None)
+    encoding = encode_over(family, cells.of_row, merges[-_SPARED:], model.settings.tolerance)
+    options = model.settings.sampling(CUTS, len(earlier)) | {"progress": False}
+    holds = td.sample(encoding.model, _DRAWS, **options).values[
+        :, encoding.indicator[cells.medoids]
+    ]
+    sizes = np.bincount(cells.of_row)
+    centred = holds - np.average(holds, axis=1, weights=sizes)[:, None]
+    component = np.linalg.svd(centred * np.sqrt(sizes), full_matrices=False)[2][0]
+    return np.asarray(component > 0)[cells.of_row]
+
+
+def _are_alike(first: Ints, second: Ints) -> bool:
+    needed = _ALIKE * max(len(first), len(second))
+    return min(len(first), len(second)) >= needed and np.isin(first, second).sum() >= needed

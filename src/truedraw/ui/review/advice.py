@@ -1,0 +1,37 @@
+"""How good the result is, what is most worth doing next, and an answer that looks wrong."""
+
+from dataclasses import dataclass
+
+from truedraw._errors import LimitError
+from truedraw._text import percent
+from truedraw.cluster import InteractiveClustering, NoFitError
+from truedraw.cluster.review import Step
+
+_STEPS: dict[Step, str] = {"clusters": "work on clusters", "rows": "name rows", "done": "stop"}
+
+
+@dataclass(frozen=True)
+class Advice:
+    """`suspect` is the number of an answer, counted from 1."""
+
+    quality: str
+    next: Step
+    suspect: int | None
+
+    @classmethod
+    def of(cls, run: InteractiveClustering) -> "Advice":
+        try:
+            review = run.review()
+        except (NoFitError, LimitError):  # there is no question, but there is still a guess
+            share = percent(1 - run.confidence_.mean())
+            return cls(f"Likely misplaced: {share} of rows.", "rows", None)
+        misplaced = review.misplaced
+        interval = f"{percent(misplaced.low)} to {percent(misplaced.high)}"
+        quality = f"Likely misplaced: {percent(misplaced.value)} of rows ({interval})."
+        if run.done:
+            return cls(quality, "done", None)
+        return cls(quality, review.next, None if review.suspect is None else review.suspect + 1)
+
+    def sentence(self, how: str = "") -> str:
+        """`how` says how the next step is taken from the screen that the person is on."""
+        return f"{self.quality} Next: {_STEPS[self.next]}{f' ({how})' if how else ''}."

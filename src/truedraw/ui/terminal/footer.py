@@ -1,0 +1,66 @@
+"""The lines under every screen: how the clustering stands, and what may be typed."""
+
+from typing import Literal
+
+from truedraw.cluster.review import Step
+from truedraw.ui.review.session import Session
+from truedraw.ui.review.wording import meanings
+from truedraw.ui.terminal.text import fit, width
+
+Mode = Literal["clusters", "pair", "name", "found"]
+
+_QUESTION = "These clusters are a question, not the result: list shows the best guess."
+
+
+def standing(session: Session, mode: Mode) -> list[str]:
+    advice = session.advice()
+    lines = [_QUESTION] if mode == "clusters" and not session.run.tolerance else []
+    lines += [*_columns(session), advice.sentence(_how(advice.next, mode))]
+    if number := advice.suspect:
+        lines.append(f"{session.suspicion(number)} check corrects it, u {number} takes it back.")
+    return lines
+
+
+def closing(session: Session) -> list[str]:
+    """For one who has left the conversation."""
+    advice = session.advice()
+    how = {"clusters": "rerun: s, m", "rows": "rerun: label", "done": ""}
+    lines = [*_columns(session), advice.sentence(how[advice.next])]
+    if advice.suspect:
+        lines.append(f"{session.suspicion(advice.suspect)} Run again, and type check.")
+    return lines
+
+
+def hints(mode: Mode, tolerance: float, guess: str | None) -> list[str]:
+    """`guess` is the name offered for the row on the screen."""
+    if mode == "pair":
+        return ["Same cluster? y yes, n no, k can't tell. Or undo, clusters, quit, help"]
+    if mode == "name":
+        return [
+            f"What is this row? Type its name{f', or y for {guess!r}' if guess else ''}.",
+            "Or k can't tell, /WORD find, undo, clusters, quit, help",
+        ]
+    if mode == "found":
+        return [
+            "label ROW, ROW TEXT names these rows, and label all TEXT all on this page.",
+            "Enter: next page. Or find WORD, r ROW, undo, clusters, quit, help",
+        ]
+    meaning = meanings(tolerance)
+    return [
+        f"s N split: {meaning['split']}. Enter: next page",
+        f"m N N merge: {meaning['merge']}. name N TEXT: name it",
+        "mv ROW N move, label, find WORD, view N, list, pairs, undo, accept, quit, help",
+    ]
+
+
+def _columns(session: Session) -> list[str]:
+    sentence = session.lineup.columns.sentence()
+    return [fit(sentence, width()).rstrip()] if sentence else []
+
+
+def _how(step: Step, mode: Mode) -> str:
+    if step == "clusters":
+        return "s, m" if mode == "clusters" else "type c"
+    if step == "rows":
+        return "as here" if mode == "name" else "type label"
+    return "a accepts" if mode == "clusters" else "type q"
