@@ -36,7 +36,7 @@ def caps(m, d, margin, seed):
 
 def converse(X, y, concepts, seed):
     harness.import_everything()
-    run, user = InteractiveClustering(X, concepts, seed=seed), SimulatedUser(y, seed)
+    run, user = InteractiveClustering(X, concepts, seed=seed, tolerance=0), SimulatedUser(y, seed)
     yield
     while not run.done:
         start = time.process_time()

@@ -14,19 +14,24 @@ def tables():
     for title, names in [("Tuned on", TUNED), ("Held out", HELD_OUT)]:
         some = runs[runs.data.isin(names)]
         yield title, some.groupby("method")[SCORES].mean()
-        means = some.groupby(["method", "data"])[SCORES].mean()
-        person = some[some.method == "person"].groupby("data")
-        others = means[SCORES[-1]].unstack("method").drop(columns="person")
-        extremes = {"worst seed": person[SCORES[-1]].min(), "fall": person.fall.max()}
+        yield f"{title}, after 100", some.groupby(["data", "method"])["100"].mean().unstack()
+        truthful = some[some.method.isin(["names", "person"])]
+        gaps = truthful.filter(like="gap").abs()
+        honesty = {
+            "mean gap": gaps.mean(),
+            "on the worst set": gaps.groupby(truthful.data).mean().max(),
+            "in the worst run": gaps.max(),
+            "covered": truthful.filter(like="covered").mean(),
+        }
         yield (
-            f"{title}, by data set",
-            means.loc["person"].assign(**extremes).join(others).loc[names],
+            f"{title}, confidence",
+            pd.DataFrame([own.to_numpy() for own in honesty.values()], list(honesty), SCORES),
         )
-        gaps = person.mean(numeric_only=True).filter(like="miscalibration")
-        yield f"{title}, calibration", gaps.agg(["mean", "max"])
-    review = pd.read_csv(harness.RESULTS / "person_review.csv").sum(numeric_only=True)
-    yield "Order", (review[["review", "confidence", "size"]] / review.pairs).to_frame()
-    yield "Merges", review[["suggested", "right", "nearest_right"]].to_frame()
+        advice = {
+            name: some.filter(regex=f"^{name}_").sum(axis=1)
+            for name in ("merges", "right_merges", "suspects", "slips")
+        }
+        yield f"{title}, advice", pd.DataFrame(advice).groupby(some.method).sum()
 
 
 if __name__ == "__main__":

@@ -6,11 +6,10 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks import harness
-from benchmarks.clustering.person import TOLERANCE
 from benchmarks.clustering.split_merge_data import blobs
 from truedraw.cluster import InteractiveClustering, Label, Merge, Split
 
-SIZES = [(2_000, 64), (2_000, 384), (100_000, 64)]
+SIZES = [(2_000, 384), (100_000, 64), (100_000, 384)]
 CLUSTERS = 20
 ROUNDS = 6
 
@@ -19,7 +18,7 @@ def converse(m, d, rounds):
     """Yields the wait for each screen: a split, a merge and two names a round, with the review."""
     harness.import_everything()
     X, y = blobs(m, d, CLUSTERS, seed=0)
-    InteractiveClustering(X[:100], tolerance=TOLERANCE).review()  # loads the libraries
+    InteractiveClustering(X[:100]).review()  # loads the libraries
     yield
 
     def screen(answer=None):
@@ -31,7 +30,7 @@ def converse(m, d, rounds):
         row = run.ask_row()
         return time.process_time() - start, row
 
-    run = InteractiveClustering(X, tolerance=TOLERANCE)
+    run = InteractiveClustering(X)
     waits = [screen()[0]]
     for _ in range(rounds):
         largest = int(np.argmax([len(rows) for rows in run.ask().clusters]))

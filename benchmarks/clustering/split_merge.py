@@ -45,7 +45,9 @@ def converse(suite, name, seed, questions):
     user = SimulatedUser(y, seed)
     yield
     start = time.process_time()
-    run = InteractiveClustering(X, Boxes() if suite == "boxes" else Neighbors(), seed=seed)
+    run = InteractiveClustering(
+        X, Boxes() if suite == "boxes" else Neighbors(), seed=seed, tolerance=0
+    )
     while not run.done and len(run.answers) < questions:
         question = run.ask()
         run.tell(user(question))

@@ -53,7 +53,7 @@ def table(name):
 
 def score(items, column, seed):
     classes = items.table[column].to_numpy()[items.rows]
-    run = InteractiveClustering(items.X, seed=seed)
+    run = InteractiveClustering(items.X, seed=seed, tolerance=0)
     for _ in range(ANSWERS):
         if pair := run.ask_pair():
             run.tell((Same if classes[pair[0]] == classes[pair[1]] else Different)(*pair))

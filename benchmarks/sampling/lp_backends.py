@@ -21,7 +21,9 @@ def posterior(concepts):
     from truedraw import cluster
 
     X, y = (column[::13] for column in load_iris(return_X_y=True))
-    run = cluster.InteractiveClustering(X, concepts=getattr(cluster, concepts)(), seed=0)
+    run = cluster.InteractiveClustering(
+        X, concepts=getattr(cluster, concepts)(), seed=0, tolerance=0
+    )
     user, splits = cluster.SimulatedUser(y, seed=0), 0
     while splits < 2 and not run.done:
         answer = user(run.ask())
