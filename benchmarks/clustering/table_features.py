@@ -53,7 +53,7 @@ def table(name):
 
 def score(items, column, seed):
     classes = items.table[column].to_numpy()[items.rows]
-    run = InteractiveClustering(items.X, seed=seed, tolerance=0)
+    run = InteractiveClustering(items.X, seed=seed)
     for _ in range(ANSWERS):
         if pair := run.ask_pair():
             run.tell((Same if classes[pair[0]] == classes[pair[1]] else Different)(*pair))
@@ -87,7 +87,7 @@ def main():
     parser = harness.parser(__doc__)
     known = BUNDLED + (["customers", *FILES] if SHARED.is_dir() else [])
     parser.add_argument("--data", nargs="+", default=[*known, *UNSEEN])
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
     cases = [("iris", 1)] if options.quick else [(name, options.seeds) for name in options.data]
     harness.collect("table_features", ("data",), measure, cases, quick=options.quick)

@@ -1,10 +1,14 @@
 """Promises of the loop that take odd input, or an odd order of answers, to break."""
 
 import tracemalloc
+from itertools import combinations
 
 import numpy as np
 import pytest
 from cluster.small import blobs
+from sklearn.datasets import load_iris
+from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import scale
 
 import truedraw as td
 from truedraw.cluster import (
@@ -112,3 +116,13 @@ def test_draws_take_no_room_for_labels_that_are_not_offered():
     tracemalloc.stop()
     assert (draws == np.arange(n)).all()
     assert peak < 8 * draws.size * n / 2
+
+
+@pytest.mark.parametrize("tolerance", [0, 0.25])
+def test_pairs_that_are_told_at_once_teach_a_cluster_that_the_first_guess_lacked(tolerance):
+    X, y = load_iris(return_X_y=True)
+    run = InteractiveClustering(scale(X), tolerance=tolerance, init=(y > 0).astype(int), seed=0)
+    leaders = [7, 96, 112]
+    apart = [Different(i, j) for i, j in combinations(leaders, 2)]
+    run.tell([*apart, *(Same(row, leaders[y[row]]) for row in range(2, 150, 6))])
+    assert adjusted_rand_score(y, run.labels_) > 0.8

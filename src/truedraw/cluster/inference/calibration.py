@@ -8,7 +8,7 @@ on their odds, so it biases nothing, and the random ones show how far high odds 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, log_expit, softmax
+from scipy.special import expit, log_expit, logit, softmax
 
 from truedraw.cluster.inference.model import LabelPosterior
 from truedraw.model.core import Bools, Floats, Ints
@@ -22,7 +22,10 @@ _GRID = np.linspace(-3, 3, 15)  # deviations
 _HIDDEN = (0, 0, 0, 0.05, 0.1, 0.2, 0.5)
 _LEAST_CHANCE = 1e-4
 _BINS = 100  # of rows by their odds, within which the interval takes them for equal
-_TAIL = 0.01  # on each side of the interval; the curve's form is in doubt too, so it covers less
+_TAIL = 0.01  # on each side of the interval
+# The curve's form is in doubt too, since most examples are hard rows and most rows are not. So the
+# odds of each end of the interval move out by this factor.
+_MISFIT = 2.0
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ def calibrated(
     wrong = (1 - right) @ np.bincount(nearest, minlength=_BINS) / len(labels)
     order = np.argsort(wrong)
     low, high = np.interp([_TAIL, 1 - _TAIL], weight[order].cumsum(), wrong[order])
+    low, high = expit(logit([low, high]) + np.log([1 / _MISFIT, _MISFIT]))
     # Even at known chances, the number of rows that are wrong varies, about as a Poisson count.
     low, high = (end + side * np.sqrt(end / len(labels)) for end, side in ((low, -2), (high, 2)))
     value = float(1 - confidence.mean())

@@ -17,12 +17,30 @@ _INERTIA = 5.0  # the odds that draw a row out of a person's cluster, while no p
 # Once the typical rows of so many first clusters have names, and so few of those came only once,
 # the next cluster is unlikely to be of a new kind (Good, 1953).
 _SURVEYED, _NEW_KINDS = 6, 0.2
+_MOST_PASSES = 3
 
 
 def relabelled(
     model: LabelModel, board: Board, answers: Sequence[Answer], known: Evidence
 ) -> Board:
-    """Every row with its likeliest label, among the labellings that honour the answers."""
+    """Every row with its likeliest label, among the labellings that honour the answers.
+
+    The learners are taught from the board. If honouring the answers starts a cluster, or moves
+    several of the rows that they speak of, that lesson was wrong, and it is given again.
+    """
+    spoken_of = np.union1d(placed_rows(answers), list(known.rivals)).astype(np.int64)
+    for _ in range(_MOST_PASSES):
+        before = board.labels
+        board = _likeliest(model, board, answers, known)
+        moved = spoken_of[before[spoken_of] != board.labels[spoken_of]]
+        if len(np.unique(known.group[moved])) < 2 and np.isin(board.labels[moved], before).all():
+            break
+    return board
+
+
+def _likeliest(
+    model: LabelModel, board: Board, answers: Sequence[Answer], known: Evidence
+) -> Board:
     about_clusters = [a for a in answers if not isinstance(a, Label | Same | Different | Unsure)]
     persons = _clusters_named_by(about_clusters, board)
     if model.settings.init is not None:
