@@ -115,7 +115,7 @@ def _work(writer, job, arguments):
 
 def import_everything():
     """Load what truedraw would load on first use, as a peer's libraries are, before the clock."""
-    for package in ("model", "backends", "presolve", "engine", "api"):
+    for package in ("model", "backends", "presolve", "engine", "api", "decisions"):
         path = import_module(f"truedraw.{package}").__path__
         for module in walk_packages(path, f"truedraw.{package}."):
             import_module(module.name)

@@ -52,18 +52,27 @@ def arms(n, k):
     return problem, {}
 
 
+def volunteers(n, seats):
+    """For each attribute, each person's value and each value's quota; and the households."""
+    rng = np.random.default_rng(0)
+    attributes = []
+    for census, pool in ATTRIBUTES:
+        quotas = [(np.floor(0.9 * seats * share), np.ceil(1.1 * seats * share)) for share in census]
+        attributes.append((rng.choice(len(pool), n, p=pool), np.array(quotas, dtype=int).tolist()))
+    return attributes, rng.permutation(n)[: 2 * (n // 10)].reshape(-1, 2)
+
+
 def panel(n, seats):
     """A citizens' panel from a self-selected pool, with one person a household."""
-    rng = np.random.default_rng(0)
+    attributes, households = volunteers(n, seats)
     problem = pulp.LpProblem("panel")
     sits = np.array(list(binaries(problem, "p", range(n)).values()))
     problem += lpSum(sits) == seats
-    for census, pool in ATTRIBUTES:
-        values = rng.choice(len(pool), n, p=pool)
-        for value, share in enumerate(census):
-            problem += lpSum(sits[values == value]) >= int(np.floor(0.9 * seats * share))
-            problem += lpSum(sits[values == value]) <= int(np.ceil(1.1 * seats * share))
-    for household in rng.permutation(n)[: 2 * (n // 10)].reshape(-1, 2):
+    for values, quotas in attributes:
+        for value, (least, most) in enumerate(quotas):
+            problem += lpSum(sits[values == value]) >= least
+            problem += lpSum(sits[values == value]) <= most
+    for household in households:
         problem += lpSum(sits[household]) <= 1
     return problem, {}
 

@@ -6,6 +6,9 @@ from truedraw.api.sampler import Sampler, marginals, sample
 from truedraw.api.samples import Samples
 from truedraw.api.totals import count, log_partition
 from truedraw.check.verdict import check
+from truedraw.decisions.diverse import diverse
+from truedraw.decisions.lottery import lottery
+from truedraw.decisions.ranges import ranges
 from truedraw.model import Model, read
 
 __all__ = [
@@ -18,9 +21,12 @@ __all__ = [
     "TruedrawError",
     "check",
     "count",
+    "diverse",
     "forecast",
     "log_partition",
+    "lottery",
     "marginals",
+    "ranges",
     "read",
     "sample",
 ]

@@ -1,4 +1,8 @@
-"""The errors that truedraw raises."""
+"""The errors that truedraw raises, and its warnings."""
+
+import sys
+import warnings
+from pathlib import Path
 
 
 class TruedrawError(Exception):
@@ -15,3 +19,14 @@ class InfeasibleError(TruedrawError):
 
 class LimitError(TruedrawError):
     """Exact results are out of reach within the time or memory allowed."""
+
+
+def warn(message: str) -> None:
+    """A UserWarning that points at the user's own line."""
+    package = Path(__file__).parent
+    frame = sys._getframe()
+    level = 1
+    while frame.f_back and Path(frame.f_code.co_filename).is_relative_to(package):
+        frame = frame.f_back
+        level += 1
+    warnings.warn(message, stacklevel=level)

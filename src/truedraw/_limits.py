@@ -17,6 +17,7 @@ DEFAULT_MEMORY = 1_500_000_000
 
 _QUICK_TERMS = 200_000  # a kernel's pass over so many takes a fraction of a second
 _POLL_SECONDS = 0.05
+_EARLY = 0.05  # seconds
 
 T = TypeVar("T")
 
@@ -36,6 +37,11 @@ class Limits:
 
     def seconds_left(self) -> float:
         return self.deadline - time.time()
+
+    @property
+    def has_expired(self) -> bool:
+        """Whether a LimitError is for time. A solver may stop a little before the deadline."""
+        return self.seconds_left() <= _EARLY
 
     def less(self, memory: int) -> "Limits":
         """What is left once `memory` bytes are in use."""

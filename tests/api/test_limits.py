@@ -41,8 +41,10 @@ def test_unbounded_and_continuous_variables_are_named():
     model = td.Model.from_arrays([[1, -1]], None, 0, upper=[3, None], names=["a", "b"])
     with pytest.raises(td.ModelError, match=r"'b' is unbounded.*bounds"):
         td.sample(model)
-    with pytest.raises(td.ModelError, match=r"'b' is continuous.*over="):
-        td.sample(replace(model, integer=[True, False]))
+    with pytest.raises(td.ModelError, match=r"'b' is continuous.*out of `over`"):
+        td.sample(replace(model, integer=[True, False]), over="a,b")
+    with pytest.raises(td.ModelError, match=r"'a' is continuous.*no integer variable"):
+        td.sample(replace(model, integer=[False, False]))
 
 
 @pytest.mark.parametrize(

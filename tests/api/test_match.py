@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -9,13 +10,15 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import softmax, xlogy
 
 import truedraw as td
+from truedraw._limits import Limits
 from truedraw.api.distribution import Distribution
+from truedraw.api.fitting import Tilted
 
 
 @pytest.fixture
 def nothing_compiles(monkeypatch):
     monkeypatch.setattr(
-        Distribution, "means", lambda self, *_, **__: np.full(len(self.names), np.nan)
+        Distribution, "means", lambda _, columns, *__, **___: np.full(len(columns), np.nan)
     )
 
 
@@ -188,3 +191,55 @@ def test_exact_means_stay_within_bounds_and_keep_their_digits(model, steepness):
     assert (means <= model.upper).all()
     one_signed = (model.lower >= 0) | (model.upper <= 0)
     assert means[one_signed] == pytest.approx((prior @ points)[one_signed], rel=1e-7, abs=1e-290)
+
+
+@pytest.mark.parametrize("compiles", [True, False])
+def test_chances_of_values_are_met_with_the_most_entropy(compiles, request):
+    if not compiles:
+        request.getfixturevalue("nothing_compiles")
+    model = td.Model.from_arrays([[1, 1]], None, 7, upper=[6, 3])
+    sampler = td.Sampler(model, seed=0)
+    sampler.match({"x0": {3: 0.9}})  # which the next replaces
+    result = sampler.match({"x0": {0: 0.2, 6: 0.5}}, n=20_000)
+    assert result.met
+    assert result.means["x0"] == pytest.approx({0: 0.2, 6: 0.5}, abs=0.015)
+    points = log_weights(model)
+    ways = Counter(x[0] if x[0] in (0, 6) else None for x in points)
+    chance = {0: 0.2 / ways[0], 6: 0.5 / ways[6]}
+    truth = {x: np.log(chance.get(x[0], 0.3 / ways[None])) for x in points}
+    assert p_value(sampler.sample(3000).values, truth) > FITS
+    assert sampler.match({"x0": 1.5}).met
+    assert sampler.marginals(20_000)["mean"]["x0"] == pytest.approx(1.5, abs=0.08)
+
+
+@pytest.mark.parametrize("evaluations", [0, 4])
+def test_at_the_time_limit_the_nearest_weights_so_far_stay(evaluations, monkeypatch):
+    sampler = td.Sampler(MODELS["knapsack"](), seed=0, time_limit=60)
+    before = sampler.marginals()["mean"]["x0"]
+    calls = iter(range(evaluations))
+    means = Tilted.means
+
+    def until_the_limit(tilted):
+        if next(calls, None) is None:
+            monkeypatch.setattr(Limits, "has_expired", True)
+            raise td.LimitError("time_limit was reached")
+        return means(tilted)
+
+    monkeypatch.setattr(Tilted, "means", until_the_limit)
+    with pytest.warns(UserWarning, match="time_limit"):
+        result = sampler.match({"x0": 0.9})
+    assert not result.met
+    after = sampler.marginals()["mean"]["x0"]
+    if evaluations:
+        assert before < after == pytest.approx(result.means["x0"])
+    else:
+        assert after == pytest.approx(before)
+
+
+@pytest.mark.parametrize(
+    ("chances", "message"),
+    [({}, "empty"), ({0: 2}, "from 0 to 1"), ({0: 0.7, 1: 0.7}, "add up"), ({"a": 1}, "number")],
+)
+def test_bad_chances_are_explained(chances, message):
+    with pytest.raises(td.ModelError, match=message):
+        td.Sampler(MODELS["wide"]()).match({"x0": chances})

@@ -1,3 +1,4 @@
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
@@ -6,6 +7,7 @@
 #include <tuple>
 
 #include "bindings.hpp"
+#include "conditioning.hpp"
 #include "graph.hpp"
 #include "sums.hpp"
 
@@ -65,9 +67,27 @@ std::vector<std::tuple<int64_t, int64_t, int64_t>> ranges_of(const Graph& graph,
     return ranges;
 }
 
+using Terms = std::vector<std::pair<int32_t, int64_t>>;
+
+std::vector<Entry> entries(const Terms& terms) {
+    std::vector<Entry> all;
+    all.reserve(terms.size());
+    for (const auto& [variable, coefficient] : terms) all.push_back({variable, coefficient});
+    return all;
+}
+
+void make_requirement(Requirement* self, const Terms& terms,
+                      const std::vector<std::pair<int64_t, int64_t>>& allowed) {
+    new (self) Requirement{entries(terms), {}};
+    for (const auto& [lower, upper] : allowed) self->allowed.push_back({lower, upper});
+}
+
 }  // namespace
 
 void bind_graph(nb::module_& module) {
+    nb::class_<Requirement>(module, "Requirement",
+                            "A sum of (variable, coefficient) terms lies in one of sorted runs.")
+        .def("__init__", make_requirement, "terms"_a, "allowed"_a);
     nb::class_<Graph>(module, "Graph",
                       "A set of points. A part is a node if it is 0 or more, and otherwise a leaf.")
         .def_ro("variables", &Graph::variables)
@@ -101,6 +121,17 @@ void bind_graph(nb::module_& module) {
                     without_gil([&] { return counts_modulo(self, modulus, to_vector(inputs)); }));
             },
             "modulus"_a, "inputs"_a, "The number of points under each root.")
+        .def(
+            "range_of",
+            [](const Graph& self, const Terms& terms) {
+                const auto [least, most] = range_of(self, entries(terms));
+                return std::pair(least, most);
+            },
+            "terms"_a, WithoutGil(), "The least and the most that the terms add up to.")
+        .def("conditioned", conditioned, "requirements"_a, "most_work"_a, WithoutGil(),
+             "The points that meet the requirements; None if that takes more work.")
+        .def_static("product", product_of, "graphs"_a, WithoutGil(),
+                    "All combinations of their points, in the variables of each in turn.")
         .def("__getstate__", state_of)
         .def("__setstate__", restore);
 }

@@ -7,6 +7,7 @@
 #include "bindings.hpp"
 #include "choice_chain.hpp"
 #include "domain_search.hpp"
+#include "narrowing.hpp"
 #include "shuffle.hpp"
 
 namespace truedraw {
@@ -137,8 +138,12 @@ void bind_shuffle(nb::module_& module) {
             "__init__",
             [](Block* self, int32_t kind, const Group& group, const Input<int64_t>& numbers,
                const Input<double>& chances, const Input<int64_t>& stratum_starts) {
-                new (self) Block{static_cast<Block::Kind>(kind), group, to_vector(numbers),
-                                 to_vector(chances), to_vector(stratum_starts)};
+                new (self) Block{static_cast<Block::Kind>(kind),
+                                 group,
+                                 to_vector(numbers),
+                                 to_vector(chances),
+                                 to_vector(stratum_starts),
+                                 std::nullopt};
             },
             "kind"_a, "group"_a, "numbers"_a, "chances"_a, "stratum_starts"_a);
     nb::class_<Shuffle>(module, "Shuffle", "Draws a network's choices, block by block.")
@@ -151,6 +156,10 @@ void bind_shuffle(nb::module_& module) {
             },
             "network"_a, "blocks"_a, "checked"_a, "weights"_a, "ceiling"_a, nb::keep_alive<1, 2>())
         .def("accept", accept<Shuffle>, "most"_a, "wanted"_a, "seed"_a, kAcceptDoc);
+    nb::class_<NarrowedShuffle>(module, "NarrowedShuffle", "A shuffle under requirements.")
+        .def(nb::init<const Shuffle&, const std::vector<Requirement>&>(), "shuffle"_a,
+             "requirements"_a, WithoutGil())
+        .def("accept", accept<NarrowedShuffle>, "most"_a, "wanted"_a, "seed"_a, kAcceptDoc);
 }
 
 void bind_choice_chain(nb::module_& module) {

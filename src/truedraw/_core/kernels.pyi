@@ -89,6 +89,13 @@ class Definitions:
         The starts and items of each variable's inputs: none unless it is a gate.
         """
 
+class Requirement:
+    """A sum of (variable, coefficient) terms lies in one of sorted runs."""
+
+    def __init__(
+        self, terms: Sequence[tuple[int, int]], allowed: Sequence[tuple[int, int]]
+    ) -> None: ...
+
 class Graph:
     """
     A set of points. A part is a node if it is 0 or more, and otherwise a leaf.
@@ -124,6 +131,16 @@ class Graph:
 
     def counts_modulo(self, modulus: int, inputs: NDArray[numpy.uint32]) -> NDArray[numpy.uint32]:
         """The number of points under each root."""
+
+    def range_of(self, terms: Sequence[tuple[int, int]]) -> tuple[int, int]:
+        """The least and the most that the terms add up to."""
+
+    def conditioned(self, requirements: Sequence[Requirement], most_work: int) -> Graph | None:
+        """The points that meet the requirements; None if that takes more work."""
+
+    @staticmethod
+    def product(graphs: Sequence[Graph]) -> Graph:
+        """All combinations of their points, in the variables of each in turn."""
 
     def __getstate__(self) -> tuple[int, int, list[bytes]]: ...
     def __setstate__(self, arg: tuple[int, int, Sequence[bytes]], /) -> None: ...
@@ -442,6 +459,18 @@ class Shuffle:
         weights: NDArray[numpy.float64],
         ceiling: float,
     ) -> None: ...
+    def accept(
+        self, most: int, wanted: int, seed: Sequence[int]
+    ) -> tuple[NDArray[numpy.float64], NDArray[numpy.int64], int, int]:
+        """
+        Propose until `wanted` points are accepted or `most` are proposed. Returns those points,
+        a row each; their boxes, if any; the number proposed; and the steps taken.
+        """
+
+class NarrowedShuffle:
+    """A shuffle under requirements."""
+
+    def __init__(self, shuffle: Shuffle, requirements: Sequence[Requirement]) -> None: ...
     def accept(
         self, most: int, wanted: int, seed: Sequence[int]
     ) -> tuple[NDArray[numpy.float64], NDArray[numpy.int64], int, int]:

@@ -27,11 +27,6 @@ enum class Operation : int32_t {
     kSteps,
 };
 
-struct Interval {
-    int64_t lower;
-    int64_t upper;
-};
-
 // A term of a sum: the coefficient if the node has the value, and otherwise 0.
 struct Literal {
     int32_t node;

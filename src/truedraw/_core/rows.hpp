@@ -22,6 +22,11 @@ inline int64_t floor_divide(int64_t a, int64_t b) {
 }
 inline int64_t ceil_divide(int64_t a, int64_t b) { return -floor_divide(-a, b); }
 
+struct Interval {
+    int64_t lower;
+    int64_t upper;
+};
+
 struct Entry {
     int32_t index;  // the variable in a row, or the row in a column
     int64_t coefficient;

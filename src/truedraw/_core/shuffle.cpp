@@ -41,13 +41,14 @@ struct Shuffle::Proposal {
     int64_t work = 0;
 };
 
-Shuffle::Shuffle(const Network& network, std::vector<Block> blocks,
-                 const std::vector<uint8_t>& checked, std::vector<double> weights, double ceiling)
+Shuffle::Shuffle(const Network& network, std::vector<Block> blocks, std::vector<uint8_t> checked,
+                 std::vector<double> weights, double ceiling)
     : network_(network),
       blocks_(std::move(blocks)),
+      checked_(std::move(checked)),
       weights_(std::move(weights)),
       ceiling_(ceiling),
-      readers_(network, needed(checked, weights_)),
+      readers_(network, needed(checked_, weights_)),
       left_for_output_(network.still_needed(network.outputs, readers_.live())) {
     for (int32_t node = 0; node < network.size(); ++node) {
         if (weights_[node] != 0) weighted_.push_back(node);
@@ -172,10 +173,8 @@ bool Shuffle::draw(const Stage& stage, Proposal& proposal, Random& random) const
     const Block& block = blocks_[stage.block];
     const std::vector<int32_t>& members = block.group.members;
     switch (block.kind) {
-        case Block::Kind::kSingle: {
-            const auto rank = static_cast<int64_t>(random.below(network_.count_values(members[0])));
-            return assign(members[0], network_.value_of_rank(members[0], rank), proposal);
-        }
+        case Block::Kind::kSingle:
+            return draw_single(block, proposal, random);
         case Block::Kind::kListed: {
             const auto rows = static_cast<uint32_t>(block.numbers.size() / members.size());
             const int64_t* value = block.numbers.data() + random.pick(rows) * members.size();
@@ -192,6 +191,19 @@ bool Shuffle::draw(const Stage& stage, Proposal& proposal, Random& random) const
             return draw_class(stage, proposal, random);
     }
     return false;
+}
+
+bool Shuffle::draw_single(const Block& block, Proposal& proposal, Random& random) const {
+    const auto below = [&](int64_t count) { return static_cast<int64_t>(random.below(count)); };
+    const auto any_value = [&](int32_t node) {
+        return network_.value_of_rank(node, below(network_.count_values(node)));
+    };
+    const int32_t choice = block.group.members[0];
+    if (!block.stride) return assign(choice, any_value(choice), proposal);
+    const auto [remainder, start, period, periods] = *block.stride;
+    const int64_t whole_periods = period * below(periods);
+    const int64_t value = start + whole_periods + any_value(remainder);
+    return network_.allows(choice, value) && assign(choice, value, proposal);
 }
 
 bool Shuffle::draw_class(const Stage& stage, Proposal& proposal, Random& random) const {

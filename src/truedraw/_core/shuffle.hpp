@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "network.hpp"
@@ -9,6 +10,14 @@
 #include "random.hpp"
 
 namespace truedraw {
+
+// The values start + period * q + r, for 0 <= q < periods and r in the domain of `remainder`.
+struct Stride {
+    int32_t remainder;
+    int64_t start;
+    int64_t period;
+    int64_t periods;
+};
 
 // Choices that are drawn together.
 struct Block {
@@ -26,16 +35,22 @@ struct Block {
     std::vector<int64_t> numbers;
     std::vector<double> chances;
     std::vector<int64_t> stratum_starts;
+    std::optional<Stride> stride;  // for kSingle: what to draw from, in place of the whole domain
 };
 
 class Shuffle {
   public:
     // Only the `checked` constraints are tested. A point is kept with chance exp(weights . values -
     // ceiling). The blocks must have each choice once.
-    Shuffle(const Network& network, std::vector<Block> blocks, const std::vector<uint8_t>& checked,
+    Shuffle(const Network& network, std::vector<Block> blocks, std::vector<uint8_t> checked,
             std::vector<double> weights, double ceiling);
 
     int32_t variables() const { return static_cast<int32_t>(network_.outputs.size()); }
+    const Network& network() const { return network_; }
+    const std::vector<Block>& blocks() const { return blocks_; }
+    const std::vector<uint8_t>& checked() const { return checked_; }
+    const std::vector<double>& weights() const { return weights_; }
+    double ceiling() const { return ceiling_; }
     // Proposes until `wanted` points are accepted or `most` are proposed.
     Accepted accept(int64_t most, int64_t wanted, Random& random) const;
 
@@ -57,12 +72,14 @@ class Shuffle {
     void bound_tallies();
     bool propose(Proposal& proposal, Random& random) const;
     bool draw(const Stage& stage, Proposal& proposal, Random& random) const;
+    bool draw_single(const Block& block, Proposal& proposal, Random& random) const;
     bool draw_class(const Stage& stage, Proposal& proposal, Random& random) const;
     bool assign(int32_t node, int64_t value, Proposal& proposal) const;
     bool compute(int32_t node, Proposal& proposal) const;
 
     const Network& network_;
     std::vector<Block> blocks_;
+    std::vector<uint8_t> checked_;
     std::vector<double> weights_;
     double ceiling_;
     Readers readers_;

@@ -15,7 +15,6 @@ from truedraw.api.sources import UnsettledError
 from truedraw.engine.chain.ensemble import DisagreementError
 
 _MARGIN = 2  # on an estimate of the time, for the limit that is suggested
-_EARLY = 0.05  # seconds before the deadline, at which a solver may stop
 _BEARABLE = 86400.0  # seconds
 # Constraints are named only where that is quick, since the time limit has passed.
 _NAMING_SECONDS = 0.25
@@ -41,7 +40,7 @@ def advice(
     tries = [] if options.method in ("auto", "chain") else ['method="auto"']
     left = progress.seconds_left()
     is_far_off = False
-    if limits.seconds_left() > _EARLY:
+    if not limits.has_expired:
         outlook = "More time would not help. "
         tries.append("a higher memory_limit")
         is_far_off = True

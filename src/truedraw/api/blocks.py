@@ -3,23 +3,22 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from truedraw._errors import InfeasibleError, TruedrawError
+from truedraw._errors import InfeasibleError
 from truedraw._limits import Limits
+from truedraw.api.restoring import Restorer
 from truedraw.api.tasks import Tasks
 from truedraw.engine.chain.draws import ChainDraws, Mixing
 from truedraw.engine.envelopes.protocol import Tally
 from truedraw.engine.gumbel.searches import Searches
 from truedraw.engine.race import Race
-from truedraw.model import Floats, Model
-from truedraw.presolve.pipeline import Presolved
-from truedraw.program.inequalities import Matrix, row_sums, times
+from truedraw.model import Floats
 
 _BLOCK_WORK = 5e7
 _BLOCK_CELLS = 2**18  # that stay in the processor's cache
@@ -29,7 +28,6 @@ _TASK_WORK = 2e9
 _TASK_CELLS = 2**23
 _TASKS_A_THREAD = 4
 _PROCESS_TASK_WORK = 8 * _TASK_WORK  # each takes a copy of the envelopes, so they are few and long
-_ROUNDING = 2e-9  # of the size of a row's terms
 
 Source = Race | Searches | ChainDraws
 
@@ -44,12 +42,18 @@ class Block:
     mixing: Mixing | None = None
 
 
+def block_size(work: float, restorer: Restorer) -> int:
+    """How many samples to draw at once, if each takes that much work."""
+    width = len(restorer.presolved.known) + 1
+    fitting = min(max(_BLOCK_CELLS / width, _FEWEST_TOGETHER), _TASK_CELLS / width)
+    return max(1, int(min(_BLOCK_WORK / work, fitting, _MOST_SAMPLES)))
+
+
 @dataclass(frozen=True, eq=False)
 class Drawer:
     """One source for each part of a presolved model."""
 
-    model: Model
-    presolved: Presolved
+    restorer: Restorer
     sources: list[Source]
 
     def blocks(
@@ -57,9 +61,8 @@ class Drawer:
     ) -> Iterator[Block]:
         """The same blocks in the same order for any `n_jobs`, and only a few in memory at once."""
         work = 1 + sum(source.work for source in self.sources)
-        width = len(self.presolved.known) + 1
-        fitting = min(max(_BLOCK_CELLS / width, _FEWEST_TOGETHER), _TASK_CELLS / width)
-        size = max(1, int(min(_BLOCK_WORK / work, fitting, _MOST_SAMPLES)))
+        width = len(self.restorer.presolved.known) + 1
+        size = block_size(work, self.restorer)
         orders = ((min(size, n - done), n - done, seeds.spawn(1)[0]) for done in range(0, n, size))
         # Chains carry their state from block to block, and share the work among threads instead.
         if n_jobs == 1 or n <= size or self._chains:
@@ -84,19 +87,6 @@ class Drawer:
                 for blocks in parallel(map(delayed(running.run), jobs)):
                     yield from blocks
 
-    def values(self, points: Floats) -> NDArray[Any]:
-        """Samples from points of the presolved model, checked against the user's own rows."""
-        known = self.presolved.restore(points)
-        A, low, high = self._rows
-        activity = times(A, known)
-        too_low = activity.min(axis=1, initial=np.inf) < low
-        too_high = activity.max(axis=1, initial=-np.inf) > high
-        if too_low.any() or too_high.any():
-            raise TruedrawError("a sample breaks a row of the model: please report this bug")
-        reach = max(known.max(initial=0), -known.min(initial=0))
-        narrow = known.astype(np.min_scalar_type(-int(reach) - 1))
-        return narrow[self.presolved.known.searchsorted(self.presolved.columns)].T
-
     @property
     def _chains(self) -> list[ChainDraws]:
         return [source for source in self.sources if isinstance(source, ChainDraws)]
@@ -107,19 +97,6 @@ class Drawer:
         return all(
             isinstance(source, Race) and not source.asks_extension for source in self.sources
         )
-
-    @cached_property
-    def _rows(self) -> tuple[Matrix, Floats, Floats]:
-        """The rows that have only known variables, with room for floating-point error."""
-        model = self.model
-        known = self.presolved.known
-        A = model.A
-        rows = np.arange(len(model.row_names))
-        if len(known) < len(model.names):
-            rows = rows[row_sums(A, ~np.isin(A.indices, known)) == 0]
-            A = A[rows][:, known]
-        error = _ROUNDING * (1 + row_sums(A, np.abs(A.data) * self.presolved.reach[A.indices]))
-        return A, model.row_lower[rows] - error, model.row_upper[rows] + error
 
     def _task(self, orders: list[Any], limits: Limits) -> list[Block]:
         return [self._block(n, owed, seed, limits) for n, owed, seed in orders]
@@ -141,4 +118,5 @@ class Drawer:
             points.append(np.stack([top.points[0] for top in tops], axis=1))
             gaps += [top.gap for top in tops]
         mixing = Mixing.worst(chains.mixing for chains in self._chains)
-        return Block(self.values(self.presolved.join(points, n)), gaps, tally, mixing)
+        values = self.restorer.values(self.restorer.presolved.join(points, n))
+        return Block(values, gaps, tally, mixing)

@@ -1,17 +1,22 @@
 """The columns of a model that a keyword names: by object, name or pattern."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Set
+from dataclasses import dataclass
 from fnmatch import translate
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
 
 from truedraw._errors import ModelError
-from truedraw.api.variables import name_among, plain_collection, reference_to, references
+from truedraw.api.variables import (
+    name_among,
+    plain_collection,
+    reference_to,
+    references,
+    with_features,
+)
 from truedraw.model import Ints, Model
 from truedraw.model.modellers import Reference, modeller_of
 
@@ -34,13 +39,22 @@ class Setting:
         return (self.number - self.offset) * self.sign
 
 
+class Entry(NamedTuple):
+    """What the user gave for their `reference` to a column."""
+
+    reference: Reference
+    column: int
+    thing: Any
+
+
 class Columns:
     """The positions of a model's variables. `keyword` is the argument to blame in errors."""
 
     def __init__(self, model: Model, keyword: str) -> None:
-        self._position = {name: j for j, name in enumerate(model.names)}
+        position = {name: j for j, name in enumerate(model.names)}
         for name in model.helpers:
-            del self._position[name]
+            del position[name]
+        self._position = with_features(position, model)
         self._keyword = keyword
 
     def of(self, variables: Any) -> Ints:
@@ -49,36 +63,57 @@ class Columns:
         return np.array(list(dict.fromkeys(found)), dtype=np.int64)
 
     def settings(self, numbers: Any) -> list[Setting]:
-        """From a mapping or from pairs. A key of several variables has one number, or one each."""
-        pairs = list(numbers.items()) if hasattr(numbers, "items") else numbers
+        return [self.setting(entry) for entry in self.entries(numbers)]
+
+    def setting(self, entry: Entry) -> Setting:
+        reference, column, number = entry
+        if not (isinstance(number, Real | np.bool_) and np.isfinite(float(number))):
+            raise ModelError(
+                f"{self._keyword} of {reference.name!r} must be a finite number, not {number!r}"
+            )
+        return Setting(column, reference.offset, reference.sign, float(number))
+
+    def entries(
+        self, given: Any, is_for_all: Callable[[Any], bool] | None = None, kind: str = "numbers"
+    ) -> list[Entry]:
+        """From a mapping or from pairs. Beside a collection of variables stands one number for all,
+        or something else that `is_for_all`, or a collection of the same shape.
+        """
+        pairs = list(given.items()) if hasattr(given, "items") else given
         pairs = list(pairs) if isinstance(pairs, Iterable) else [pairs]
         if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
-            raise ModelError(f"{self._keyword} takes a dict from variables to numbers, or pairs")
-        settings = []
-        for variables, number in (one for pair in pairs for one in self._paired(*pair)):
-            alone = reference_to(variables)
-            if modeller_of(variables) and alone and not alone.sign and alone.offset != number:
-                raise ModelError(f"{self._keyword} cannot change the constant {alone.offset}")
-            for each in self._expand(variables):
-                if not (isinstance(number, Real | np.bool_) and np.isfinite(float(number))):
-                    raise ModelError(
-                        f"{self._keyword} of {each.name!r} must be a finite number, not {number!r}"
-                    )
-                settings.append(Setting(self._column(each), each.offset, each.sign, float(number)))
-        return settings
+            raise ModelError(f"{self._keyword} takes a dict from variables to {kind}, or pairs")
+        entries = []
+        apart = (one for key, things in pairs for one in self._paired(key, things, is_for_all))
+        for variables, thing in apart:
+            if is_for_all is None:
+                self._check_constant(variables, thing)
+            entries += [Entry(each, self._column(each), thing) for each in self._expand(variables)]
+        return entries
 
-    def _paired(self, variables: Any, numbers: Any) -> Iterator[tuple[Any, Any]]:
-        """Take apart variables and numbers that come in collections of the same shape."""
-        if isinstance(numbers, np.ndarray) and not numbers.ndim:
-            numbers = numbers.item()
-        if isinstance(numbers, str) or not isinstance(numbers, Iterable) or reference_to(variables):
-            yield variables, numbers
+    def _paired(
+        self, variables: Any, things: Any, is_for_all: Callable[[Any], bool] | None
+    ) -> Iterator[tuple[Any, Any]]:
+        """Take apart variables and things that come in collections of the same shape."""
+        if isinstance(things, np.ndarray) and not things.ndim:
+            things = things.item()
+        if reference := reference_to(variables):
+            yield reference if modeller_of(variables) else variables, things
             return
-        members, values = _by_key(plain_collection(variables)), _by_key(plain_collection(numbers))
-        if members.keys() != values.keys():
+        is_plain = isinstance(things, str) or not isinstance(things, Iterable)
+        if is_plain or (is_for_all and is_for_all(things)):
+            yield variables, things
+            return
+        members, own = _by_key(plain_collection(variables)), _by_key(plain_collection(things))
+        if members.keys() != own.keys():
             raise ModelError(f"{self._keyword} has variables and numbers of different shapes")
         for key, member in members.items():
-            yield from self._paired(member, values[key])
+            yield from self._paired(member, own[key], is_for_all)
+
+    def _check_constant(self, variable: Any, thing: Any) -> None:
+        allowed = thing if isinstance(thing, range | Set) else [thing]
+        if isinstance(variable, Reference) and not variable.sign and variable.offset not in allowed:
+            raise ModelError(f"{self._keyword} cannot change the constant {variable.offset}")
 
     def _expand(self, variables: Any) -> Iterator[Reference]:
         for reference in references(variables):
@@ -98,9 +133,11 @@ class Columns:
                 yield pattern
                 continue
             matches = re.compile(translate(re.sub(r"[\[?]", r"[\g<0>]", pattern))).match
-            if not (names := list(filter(matches, self._position))):
+            # A pattern may match both names of a variable.
+            names = {j: name for name, j in self._position.items() if matches(name)}
+            if not names:
                 raise self._unknown(pattern)
-            yield from names
+            yield from names.values()
 
     def _column(self, reference: Reference) -> int:
         if (name := name_among(self._position, reference)) not in self._position:
@@ -120,21 +157,3 @@ def is_by_variable(numbers: Any) -> bool:
     """Whether it is a mapping or a list of pairs, rather than one number for each variable."""
     is_list = isinstance(numbers, list) and len(numbers) > 0
     return hasattr(numbers, "items") or (is_list and isinstance(numbers[0], tuple))
-
-
-def with_declared(model: Model, variables: Sequence[Reference]) -> Model:
-    """The model with those of these variables that it lacks because nothing in it mentions them."""
-    declared = {v.name: v.declared for v in variables if v.declared}
-    known = set(model.names) if declared else set()
-    new = {name: each for name, each in declared.items() if name not in known}
-    if not new:
-        return model
-    fields: dict[str, Any] = {
-        "lower": [*model.lower, *(each.lower for each in new.values())],
-        "upper": [*model.upper, *(each.upper for each in new.values())],
-        "integer": [*model.integer, *(each.integer for each in new.values())],
-        "log_weight": np.pad(model.log_weight, (0, len(new))),
-        "objective": np.pad(model.objective, (0, len(new))),
-    }
-    A = hstack([model.A, csr_array((len(model.row_names), len(new)))])
-    return replace(model, A=A, names=(*model.names, *new), **fields)

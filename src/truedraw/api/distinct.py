@@ -7,19 +7,20 @@ cannot use a shuffle, which has no way to leave out the heavy points.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 
 import numpy as np
 
 from truedraw._errors import InfeasibleError, LimitError
 from truedraw._limits import Limits
-from truedraw.api.blocks import Block, Drawer
+from truedraw.api.blocks import Block
 from truedraw.api.distribution import Distribution
 from truedraw.api.options import Options
 from truedraw.engine import totals
 from truedraw.engine.envelopes.protocol import Tally
 from truedraw.engine.envelopes.shuffle import ShuffleEnvelope
+from truedraw.engine.gumbel.searches import Searches
 from truedraw.engine.planner import Planner
 
 _DRAWS_A_POINT = 100  # collecting all of n equally likely points takes about n·ln n draws
@@ -30,12 +31,13 @@ _BATCH = 1000  # of draws, until half of those so far are more
 
 def distinct_blocks(
     n: int,
-    distribution: Distribution,
+    prepared: Callable[[], AbstractContextManager[Distribution]],
     independent: Callable[[int], Iterator[Block]],
     options: Options,
     rng: np.random.Generator,
     limits: Limits,
 ) -> Iterator[Block]:
+    """Under `given` the distribution takes time to prepare, so that waits until it is needed."""
     seen: set[bytes] = set()
     widest_gap = 0.0
 
@@ -55,8 +57,9 @@ def distinct_blocks(
     counted = options.searches
     searches = None
     if options.searches:
-        _check_count(n, distribution, limits)
-        searches = options.plan_searches(distribution.whole, n, limits)
+        with prepared() as distribution:
+            _check_count(n, distribution, limits)
+            searches = options.plan_searches(distribution.whole, n, limits)
     while len(seen) < n and (searches is None or isinstance(searches.envelope, ShuffleEnvelope)):
         if drawn >= _DRAWS_A_POINT * len(seen) + _SPARE_DRAWS:
             break
@@ -68,22 +71,28 @@ def distinct_blocks(
         drawn += size
         if not counted and drawn > 2 * len(seen):
             counted = True
+            with prepared() as distribution:
+                _check_count(n, distribution, limits)
+    with prepared() as distribution:
+        if not counted:
             _check_count(n, distribution, limits)
-    if not counted:
-        _check_count(n, distribution, limits)
+        searches = searches or options.plan_searches(distribution.whole, n, limits)
+        if isinstance(searches.envelope, ShuffleEnvelope):
+            searches = options.plan_searches(Planner(searches.target, shuffles=False), n, limits)
+        yield unseen(_top(n, distribution, searches, rng, limits))
+    assert len(seen) == n, "presolve keeps points one to one with samples"
 
-    searches = searches or options.plan_searches(distribution.whole, n, limits)
-    if isinstance(searches.envelope, ShuffleEnvelope):
-        searches = options.plan_searches(Planner(searches.target, shuffles=False), n, limits)
+
+def _top(
+    n: int, distribution: Distribution, searches: Searches, rng: np.random.Generator, limits: Limits
+) -> Block:
     tally = Tally()
     (top,) = searches.tops(1, n, rng, limits, tally, limits.deadline)
     if len(top.points) < n:
         if top.gap:
             raise LimitError(f"the search stopped with only {len(top.points)} distinct points")
         raise _too_few(len(top.points), n)
-    values = Drawer(distribution.model, distribution.presolved, []).values(np.stack(top.points, 1))
-    yield unseen(Block(values, np.full(n, top.gap), tally))
-    assert len(seen) == n, "presolve keeps points one to one with samples"
+    return Block(distribution.restorer.values(np.stack(top.points, 1)), np.full(n, top.gap), tally)
 
 
 def _check_count(n: int, distribution: Distribution, limits: Limits) -> None:

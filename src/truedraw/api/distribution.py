@@ -13,16 +13,17 @@ from scipy.sparse import csr_array
 
 from truedraw._errors import InfeasibleError, ModelError
 from truedraw._limits import Limits
-from truedraw.api.columns import Columns, is_by_variable, with_declared
+from truedraw.api.columns import Columns, is_by_variable
 from truedraw.api.options import Options
-from truedraw.api.variables import references
+from truedraw.api.over import chosen, warn_of_left_out
+from truedraw.api.restoring import Restorer
+from truedraw.api.value_weights import weighed
 from truedraw.api.within import near_optimal
 from truedraw.backends.conflict import infeasible_error
 from truedraw.engine import totals
 from truedraw.engine.chain.rivals import Rivals
 from truedraw.engine.planner import Planner
 from truedraw.model import Bools, Floats, Ints, Model
-from truedraw.model.modellers import Reference
 from truedraw.presolve.pipeline import Presolved
 from truedraw.program.target import Target, refuse_steep
 
@@ -33,7 +34,8 @@ class Distribution:
     """The presolved model, with a planner for each independent part.
 
     `asked` counts the samples that have been planned for under the present weights, and `chains`
-    has those that have been started under them.
+    has those that have been started under them. `stated` is `model` without the helpers that carry
+    weights.
     """
 
     presolved: Presolved
@@ -43,47 +45,58 @@ class Distribution:
     _shared: float
 
     def __init__(self, model: Model, options: Options, limits: Limits) -> None:
-        over = None if options.over is None else list(limits.checked(references(options.over)))
-        model = with_declared(model, over or [])
+        model, self._over = chosen(model, options.over, limits)
         self._beta = options.beta
-        self._over = _columns(model, over, limits)
+        self.for_chains = options.allows_chains
         self._bundle = options.method != "gumbel-plain"  # whose cost multiplies over a bundle
+        self._columns: dict[str, Columns] = {}
         self.asked = 0
         with naming_conflicts(model, limits):
-            self.model = near_optimal(model, options.within, limits)
-            self._presolve(self._weight(model.log_weight), limits)
-        self.names = tuple(model.names[j] for j in self.presolved.columns)
+            near = near_optimal(model, options.within, limits)
+            self._weighed = weighed(near, options.weights, self.for_chains, limits)
+        self.stated = self._weighed.allowed
+        self.model = self._weighed.model
+        with naming_conflicts(self.stated, limits):
+            self._presolve(self._weight(self.model), limits)
+        columns = self.presolved.columns
+        self.names = tuple(model.names[j] for j in columns)
+        if self._over is None and self.presolved.is_projected:
+            warn_of_left_out(model, columns)
 
-    def places(self, columns: Sequence[int], keyword: str) -> Ints:
+    def columns(self, keyword: str) -> Columns:
+        if keyword not in self._columns:
+            self._columns[keyword] = Columns(self.stated, keyword)
+        return self._columns[keyword]
+
+    def places(self, columns: Sequence[int], keyword: str) -> list[int]:
         """Where these columns of the model stand in a sample."""
-        place = {j: k for k, j in enumerate(self.presolved.columns.tolist())}
-        if missing := [j for j in columns if j not in place]:
+        if missing := [j for j in columns if j not in self._place]:
             raise ModelError(
                 f"{keyword} names {self.model.names[missing[0]]!r}, which is not sampled: use "
                 "integer variables, and add them to `over` if it is set"
             )
-        return np.array([place[j] for j in columns], dtype=np.int64)
+        return [self._place[j] for j in columns]
 
-    def given(self, columns: Sequence[int], values: Sequence[int], limits: Limits) -> Self:
-        """The distribution of the points with these values. Parts that stay keep their planners."""
-        lower, upper = self.model.lower.copy(), self.model.upper.copy()
-        chosen = list(columns)
-        lower[chosen] = np.maximum(lower[chosen], values)
-        upper[chosen] = np.minimum(upper[chosen], values)
+    def under(self, model: Model, limits: Limits) -> Self:
+        """A copy for this model with narrower bounds or more helpers, which shares its plans."""
         other = copy(self)
-        vars(other).pop("whole", None)
-        other.model = replace(self.model, lower=lower, upper=upper)
-        other.asked = 0
-        with naming_conflicts(other.model, limits):
-            other._presolve(self.log_weight, limits, self.parts)
-        if not np.array_equal(other.presolved.columns, self.presolved.columns):
-            # Fixing values can pin a continuous variable to an integer, which gives it a column.
-            other._over = self.presolved.columns
-            other._presolve(self.log_weight, limits, self.parts)
+        other.remodel(model, limits)
         return other
 
-    def means(self, limits: Limits, keep_tiny: bool = False) -> Floats:
-        """The exact mean of each sampled variable; NaN where its part does not compile.
+    def remodel(self, model: Model, limits: Limits) -> None:
+        """As `under`, in place. Parts that stay as they are keep their planners."""
+        columns = self.presolved.columns
+        planned = self.parts
+        self.model = model
+        self.asked = 0
+        self._presolve(self._weight(model), limits, planned)
+        if not np.array_equal(self.presolved.columns, columns):
+            # Fixing values can pin a continuous variable to an integer, which gives it a column.
+            self._over = columns
+            self._presolve(self.log_weight, limits, planned)
+
+    def means(self, columns: Ints, limits: Limits, keep_tiny: bool = False) -> Floats:
+        """The exact mean of each of these known columns; NaN where its part does not compile.
 
         Where presolve wrote x as 1 − y, a tiny mean is lost in the rounding of y's. With
         `keep_tiny`, such a model is summed again, in variables that are 0 where it is likely.
@@ -99,7 +112,6 @@ class Distribution:
             finer, _ = _means(turned, parts, limits)
             means = np.where(is_blurred & ~np.isnan(finer), finer, means)
         means = np.clip(means, -presolved.reach, presolved.reach)
-        columns = presolved.columns
         sampled = means.take(presolved.known.searchsorted(columns))
         return np.clip(sampled, self.model.lower[columns], self.model.upper[columns])
 
@@ -114,7 +126,7 @@ class Distribution:
         elif self.model.helpers:
             log_weight = _with_helpers(self.model, log_weight)
         model = replace(self.model, log_weight=log_weight)
-        weight = self._weight(model.log_weight)
+        weight = self._weight(model)
         if self.presolved.can_weigh(weight):
             with naming_conflicts(model, limits):
                 targets, self._shared = _targets(self.presolved, weight, limits)
@@ -132,11 +144,20 @@ class Distribution:
     def whole(self) -> Planner:
         return Planner(self.presolved.whole(self.log_weight))
 
+    @cached_property
+    def restorer(self) -> Restorer:
+        return Restorer(self.model, self.presolved)
+
+    @cached_property
+    def _place(self) -> dict[int, int]:
+        return {j: k for k, j in enumerate(self.presolved.columns.tolist())}
+
     @property
     def log_constant(self) -> float:
         """The log weight that every point has besides those of its parts."""
         model = self.model
-        return self._shared + model.log_weight_constant - self._beta * model.objective_constant
+        own = model.log_weight_constant - self._beta * model.objective_constant
+        return self._shared + own + self._weighed.constant
 
     def _presolve(self, weight: Floats, limits: Limits, planned: Sequence[Planner] = ()) -> None:
         presolved = Presolved(self.model, self._over, weight, limits, self._bundle)
@@ -145,14 +166,18 @@ class Distribution:
         self.log_weight = weight
         self.parts = []
         self.chains = {}
+        vars(self).pop("whole", None)
+        vars(self).pop("restorer", None)
         spare = {_contents(planner.target): planner for planner in planned}
         for target in targets:
             limits.check_time()
             same = spare.pop(_contents(target), None) if spare else None
             self.parts.append(same or Planner(target))
 
-    def _weight(self, log_weight: Floats) -> Floats:
-        weight = log_weight - self._beta * self.model.objective
+    def _weight(self, model: Model) -> Floats:
+        weight = model.log_weight - self._beta * model.objective
+        of_values = self._weighed.log_weight
+        weight[: len(of_values)] += of_values
         refuse_steep(np.abs(weight).max(initial=0))
         return weight
 
@@ -191,18 +216,6 @@ def naming_conflicts(model: Model, limits: Limits) -> Iterator[None]:
         if error.args:
             raise
         raise infeasible_error(model, limits) from None
-
-
-def _columns(model: Model, over: list[Reference] | None, limits: Limits) -> Ints | None:
-    if over is None:
-        if model.over is None:
-            return None
-        wanted = set(model.over)
-        position = {name: j for j, name in enumerate(model.names) if name in wanted}
-        return np.array([position[name] for name in dict.fromkeys(model.over)], dtype=np.int64)
-    if not len(columns := Columns(model, "over").of(limits.checked(over))):
-        raise ModelError("over is empty: name at least one variable, or leave it out")
-    return columns
 
 
 def _by_name(model: Model, weights: Any) -> Floats:

@@ -78,13 +78,16 @@ def forecast(
     *,
     seed: Seed = None,
     beta: float = 0.0,
+    weights: Any = None,
     within: Within = None,
     over: Any = None,
     time_limit: float | None = None,
     memory_limit: float | None = None,
 ) -> Forecast:
     """Within seconds, estimate what `sample(problem, n)` would take. Keywords are as there."""
-    options = Options(beta, "auto", "highs", time_limit, memory_limit, within, over)
+    options = Options(
+        beta, "auto", "highs", time_limit, memory_limit, within, over, weights=weights
+    )
     limits = options.limits()
     n = whole_number(n, "n", 1)
     model = as_model(problem, limits)
@@ -98,10 +101,9 @@ def forecast(
             seconds = [look.seconds for look in looks]
             rows = costliest_rows(distribution, seconds, rng, limits)
             if distribution.log_weight.any():
-                plain = replace(model, log_weight=0 * model.log_weight)
-                looks = _looks(
-                    Distribution(plain, replace(options, beta=0), limits), 1, rng, limits
-                )
+                plain = replace(distribution.stated, log_weight=0 * distribution.stated.log_weight)
+                unweighted = Options(over=distribution.names)
+                looks = _looks(Distribution(plain, unweighted, limits), 1, rng, limits)
     except LimitError as error:
         raise LimitError(f"no forecast: {error}. Try a higher limit") from None
     count = sum((look.log_z for look in looks), Estimate(0, 0))

@@ -1,111 +1,209 @@
-"""`given`: samples in which some variables have stated values."""
+"""Samples under `given`: from the plans of the whole model where that pays, or from new ones."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from truedraw._errors import InfeasibleError, ModelError
+from truedraw._errors import InfeasibleError
 from truedraw._limits import Limits
-from truedraw.api.blocks import Block
-from truedraw.api.columns import Columns
-from truedraw.api.distribution import Distribution, naming_conflicts
+from truedraw.api.blocks import Block, block_size
+from truedraw.api.condition import Condition
+from truedraw.api.distribution import Distribution
+from truedraw.backends.conflict import infeasible_error
+from truedraw.engine.conditioning import Compiled, ConditionedDraws, Piece
+from truedraw.engine.envelopes.diagram import DiagramEnvelope
+from truedraw.engine.envelopes.protocol import Tally
 from truedraw.model import Model
+from truedraw.program.requirement import Requirement
 
-# Sifting goes on while about one draw in this many is kept. For rarer conditions, preparing the
-# conditioned model is likely to cost less than the wasted draws.
+# Draws from the whole model's plans go on until they have cost what new plans would, and beyond
+# that while a sample costs no more than this many plain ones.
 _DRAWS_A_SAMPLE = 25
-_FIRST_DRAWS = 100  # enough to see a condition that is common enough
 _GROWTH = 4  # of the draws from one look at the share kept to the next
+_PRESOLVE_WORK = 1e7
+# The whole model gets this much planning for the first condition, and more with each that needs
+# plans of its own: a sampler that is asked under many conditions is likely to be asked again.
+_FIRST_PLANNING = 1e8
+_PLANNING_SHARE = 2
 
 
-@dataclass(frozen=True)
-class Condition:
-    """The model's `columns` have these `values`. `places` are their columns in the samples."""
+class Conditioner:
+    """The work that one distribution's conditions share. With `compiles`, nothing is rejected."""
 
-    columns: tuple[int, ...]
-    places: tuple[int, ...]
-    values: tuple[int, ...]
+    _replanned: tuple[Condition, Distribution] | None
+    _narrowed: tuple[Condition, ConditionedDraws] | None
+    _plans: "_Plans | None"
 
-    @classmethod
-    def of(cls, given: Any, distribution: Distribution) -> "Condition":
-        if given is None:
-            return cls((), (), ())
-        model = distribution.model
-        fixed: dict[int, int] = {}
-        for setting in Columns(model, "given").settings(given):
-            j = setting.column
-            value = setting.value
-            name = model.names[j]
-            if not value.is_integer():
-                raise ModelError(f"given of {name!r} must be a whole number, not {value!r}")
-            if not model.lower[j] - 1 < value < model.upper[j] + 1:
-                raise InfeasibleError(
-                    f"given sets {name!r} to {value:.0f}, outside its bounds "
-                    f"{model.lower[j]:g} and {model.upper[j]:g}"
-                )
-            if fixed.setdefault(j, int(value)) != value:
-                raise InfeasibleError(f"given sets {name!r} to two different values")
-        columns = sorted(fixed)
-        places = distribution.places(columns, "given")
-        return cls(tuple(columns), tuple(places.tolist()), tuple(fixed[j] for j in columns))
+    def __init__(self, distribution: Distribution, compiles: bool) -> None:
+        self._distribution = distribution
+        self._compiles = compiles
+        self._planning = _FIRST_PLANNING
+        self._reset()
 
-    def sift(self, n: int, draw: Callable[[int], Iterator[Block]]) -> Iterator[Block]:
-        """Up to n of the draws, those that meet the condition; fewer if it proves rare.
+    def sift(
+        self, n: int, condition: Condition, seeds: np.random.SeedSequence, limits: Limits
+    ) -> Iterator[Block]:
+        """Up to n samples from the whole model's plans; fewer where new plans look quicker.
 
-        When to stop depends only on which draws met it, and the values of those that did are
+        When to stop depends only on how many draws were rejected, and the values of the others are
         independent of that. So they are exact, and the rest may come from anywhere else.
         """
-        drawn = 0
-        kept = 0
-        size = _FIRST_DRAWS
-        while drawn <= _DRAWS_A_SAMPLE * kept:
-            for block in draw(size):
-                values = block.values[:, list(self.places)]
-                rows = np.flatnonzero((values == self.values).all(axis=1))[: n - kept]
-                yield replace(block, values=block.values[rows], gaps=block.gaps[rows])
-                if (kept := kept + len(rows)) == n:
-                    return
-            drawn += size
-            needed = (n - kept + 1) * drawn // max(kept, 1)
-            size = min(needed, _GROWTH * drawn)
-
-
-class Conditioned:
-    """A distribution, with the last conditioned one that was prepared from it."""
-
-    def __init__(self, distribution: Distribution) -> None:
-        self._distribution = distribution
-        self._last: tuple[Condition, Model, Distribution] | None = None
-
-    def is_new(self, condition: Condition) -> bool:
-        """Whether work has gone into the plain distribution, and none into this condition's."""
-        return bool(condition.columns and self._distribution.asked and not self._kept(condition))
+        if self._model is not self._distribution.model:  # new weights come with a new model
+            self._reset()
+        if self._replanned and self._replanned[0] == condition:
+            return
+        with self._explaining(condition):
+            if (draws := self._draws(n, condition, limits)) is None:
+                return
+            rng = np.random.default_rng(seeds.spawn(1)[0])
+            restorer = self._distribution.restorer
+            most = block_size(draws.work, restorer)
+            allowance = draws.spent + self._replanning_work
+            drawn = kept = 0
+            while kept < n and draws.spent <= allowance:
+                size = min((n - kept) * (drawn + 1) // (kept + 1), max(n, _GROWTH * drawn), most)
+                work = allowance - draws.spent
+                tally = Tally()
+                values = restorer.values(draws.draw(size, work, rng, limits, tally))
+                drawn += len(values)
+                values = values[condition.holds(values)][: n - kept]
+                kept += len(values)
+                allowance += _DRAWS_A_SAMPLE * draws.work * len(values)
+                yield Block(values, np.zeros(len(values)), tally)
 
     @contextmanager
-    def using(self, condition: Condition, limits: Limits) -> Iterator[Distribution]:
-        """The distribution under the condition. Errors for infeasibility say what is to blame."""
-        plain = self._distribution
-        if not condition.columns:
-            with naming_conflicts(plain.model, limits):
-                yield plain
-            return
-        try:
-            conditioned = self._kept(condition)
-            if conditioned is None:
-                self._last = None  # frees its memory first
-                conditioned = plain.given(condition.columns, condition.values, limits)
-                self._last = condition, plain.model, conditioned
-            with naming_conflicts(conditioned.model, limits):
-                yield conditioned
-        except InfeasibleError as error:
-            raise InfeasibleError(f"with the given values, {error}") from None
+    def replanned(self, condition: Condition, limits: Limits) -> Iterator[Distribution]:
+        """The distribution under the condition, which is kept until another is asked for."""
+        if self._model is not self._distribution.model:
+            self._reset()
+        with self._explaining(condition):
+            if not (self._replanned and self._replanned[0] == condition):
+                self._replanned = None  # frees its memory first
+                model = condition.applied_to(self._model, limits)
+                self._replanned = condition, self._distribution.under(model, limits)
+                self._planning += _PLANNING_SHARE * _PRESOLVE_WORK
+            distribution = self._replanned[1]
+            before = _spent(distribution)
+            yield distribution
+            self._planning += _PLANNING_SHARE * (_spent(distribution) - before)
 
-    def _kept(self, condition: Condition) -> Distribution | None:
-        if self._last is None:
+    def _reset(self) -> None:
+        self._model = self._distribution.model
+        self._replanned = self._narrowed = self._plans = None
+
+    @property
+    def _replanning_work(self) -> float:
+        return _PRESOLVE_WORK + _spent(self._distribution)
+
+    def _draws(self, n: int, condition: Condition, limits: Limits) -> ConditionedDraws | None:
+        if self._plans is None or not self._plans.suit(n, self._planning):
+            self._narrowed = None
+            self._plans = self._planned(n, limits)
+        if self._plans is None:
             return None
-        last, model, conditioned = self._last
-        # New weights come with a new model.
-        return conditioned if last == condition and model is self._distribution.model else None
+        if self._narrowed is None or self._narrowed[0] != condition:
+            self._narrowed = None
+            draws = self._plans.given(self._requirements(condition), self._replanning_work)
+            self._narrowed = (condition, draws) if draws else None
+        return self._narrowed[1] if self._narrowed else None
+
+    def _planned(self, n: int, limits: Limits) -> "_Plans | None":
+        """None unless every part has an envelope that is quick enough for n samples."""
+        distribution = self._distribution
+        envelopes = []
+        compiled = []
+        pieces = []
+        for part, variables in zip(distribution.parts, distribution.presolved.parts, strict=True):
+            if envelope := part.exact_envelope(self._planning, limits):
+                envelopes.append(envelope)
+                compiled.append(variables)
+            elif self._compiles:
+                return None
+            elif race := part.race_within(n, part.spent + self._planning / 2, limits):
+                pieces.append(Piece(variables, race))
+            else:
+                return None
+            limits = limits.less(part.nbytes)
+        if not Compiled.fits(envelopes, limits):
+            return None
+        whole = Compiled(envelopes, compiled) if envelopes else None
+        return _Plans(whole, pieces, self._planning)
+
+    def _requirements(self, condition: Condition) -> list[Requirement]:
+        requirements = []
+        for column, values in zip(condition.columns, condition.values, strict=True):
+            terms, offset = self._distribution.presolved.form(column)
+            if terms:
+                runs = [(first - offset, last - offset) for first, last in values.runs]
+                requirements.append(Requirement(terms, runs))
+            elif not values.between(offset, offset).runs:
+                raise InfeasibleError
+        return requirements
+
+    @contextmanager
+    def _explaining(self, condition: Condition) -> Iterator[None]:
+        try:
+            yield
+        except InfeasibleError as error:
+            if error.args:
+                raise InfeasibleError(f"with the given values, {error}") from None
+            raise InfeasibleError(_Explanation(self._model, condition)) from None
+
+
+@dataclass(frozen=True, eq=False)
+class _Plans:
+    """The envelopes of the whole model, after so much `planning`."""
+
+    compiled: Compiled | None
+    pieces: list[Piece]
+    planning: float
+
+    def suit(self, n: int, planning: float) -> bool:
+        """Whether more planning, or another n, would change nothing."""
+        drawing = n * sum(piece.race.work for piece in self.pieces)
+        return not self.pieces or (planning < 2 * self.planning and drawing <= planning)
+
+    def given(self, requirements: list[Requirement], work: float) -> ConditionedDraws | None:
+        size = sum(len(piece.variables) for piece in self.pieces)
+        narrowed: tuple[np.ndarray, DiagramEnvelope] | None = None
+        if compiled := self.compiled:
+            own = [each for each in requirements if compiled.covers(each.terms)]
+            if (envelope := compiled.given(own, work)) is None:
+                return None
+            narrowed = compiled.variables, envelope
+            size += len(compiled.variables)
+        return ConditionedDraws([each.given(requirements) for each in self.pieces], narrowed, size)
+
+
+class _Explanation:
+    """The message for an impossible condition. Conflicting rows are sought only if it is read,
+    since a test bench may catch thousands of these errors.
+    """
+
+    def __init__(self, model: Model, condition: Condition) -> None:
+        self._model = model
+        self._condition = condition
+
+    def __str__(self) -> str:
+        return self._text
+
+    def __repr__(self) -> str:
+        return repr(self._text)
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (self._text,)
+
+    @cached_property
+    def _text(self) -> str:
+        try:
+            model = self._condition.applied_to(self._model, Limits())
+        except InfeasibleError:
+            return "with the given values, the model is infeasible: its rows rule them out"
+        return f"with the given values, {infeasible_error(model, Limits())}"
+
+
+def _spent(distribution: Distribution) -> float:
+    return sum(part.spent for part in distribution.parts)

@@ -6,20 +6,19 @@ gradient is the means less the targets, and its Hessian is the covariance.
 """
 
 import math
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from truedraw._errors import ModelError
+from truedraw._errors import LimitError, warn
 from truedraw._limits import Limits
-from truedraw.api.columns import Columns
 from truedraw.api.distribution import Distribution, naming_conflicts
+from truedraw.api.fitting import Fit, Tilted, fit_exactly, fit_from_samples
+from truedraw.api.targets import Targets
 from truedraw.api.variables import ByVariable
-from truedraw.api.weights import Fit, Tilted, fit_exactly, fit_from_samples
-from truedraw.model import Floats, Ints
+from truedraw.model import Floats, Ints, Model
 
 _NAMES_SHOWN = 5
 _MET = 1e-4  # a target counts as met within this much, as a share of its variable's scale
@@ -31,7 +30,7 @@ class Match:
 
     `error` is the largest distance of a mean from its target. Unless `exact`, the means come from
     fresh samples, and `stderr` is the largest of their standard errors. `met` is False if some
-    target was missed by more than that explains.
+    target was missed by more than that explains. Chances of values come in a dict by value.
     """
 
     targets: ByVariable
@@ -50,47 +49,62 @@ class Match:
 
 def match(
     distribution: Distribution,
-    unmatched: Floats,
-    targets: Any,
-    draw: Callable[[], Ints],
+    unmatched: Model,
+    wanted: Any,
+    draw: Callable[[int], Ints],
+    n: int,
     limits: Limits,
 ) -> Match:
-    """Add weights to `unmatched`, a `log_weight`. After an error, the weights are as they were."""
-    model = distribution.model
-    wanted = {each.column: each.value for each in Columns(model, "match").settings(targets)}
-    if not wanted:
-        raise ModelError("match needs a target for at least one variable")
-    goal = np.array(list(wanted.values()))
-    tilted = Tilted(distribution, unmatched, list(wanted), draw, limits)
+    """Add weights to those of `unmatched`. After an error, the weights are as they were."""
+    before = distribution.model
+    with naming_conflicts(distribution.stated, limits):
+        targets = Targets(wanted, distribution, unmatched, limits)
     try:
-        with naming_conflicts(model, limits):
-            aim, fit = _fit_nearest(tilted, goal, limits)
+        with naming_conflicts(distribution.stated, limits):
+            if targets.model is unmatched and unmatched.names == before.names:
+                distribution.reweight(unmatched.log_weight, limits)
+            else:
+                distribution.remodel(targets.model, limits)
+            tilted = Tilted(distribution, targets.goal, lambda n: targets.of(draw(n)), n, limits)
+            fit = _fit_in_time(tilted, targets.labels, limits)
     except BaseException:
-        distribution.reweight(model.log_weight, Limits(memory=limits.memory))
+        distribution.remodel(before, Limits(memory=limits.memory))
         raise
+    return Match(
+        targets=targets.by_variable(tilted.goal),
+        means=targets.by_variable(fit.means),
+        log_weight=targets.by_variable(distribution.model.log_weight[tilted.columns]),
+        error=float(np.abs(fit.means - tilted.goal).max()),
+        stderr=fit.stderr,
+        exact=fit.exact,
+        met=fit.reached,
+    )
 
-    names = [model.names[j] for j in wanted]
+
+def _fit_in_time(tilted: Tilted, labels: list[str], limits: Limits) -> Fit:
+    """It has `reached` the goal only if that was attainable. Otherwise there is a warning."""
+    goal = tilted.goal
+    try:
+        aim, fit = _fit_nearest(tilted, goal, limits)
+    except LimitError:
+        if not limits.has_expired:
+            raise
+        weights, fit = tilted.best
+        tilted.weigh(weights, Limits(memory=limits.memory))
+        if np.isnan(fit.means).any():
+            warn("time_limit came before any mean was measured, so the weights are as they were")
+        else:
+            _warn("were not reached by time_limit", labels, fit.means != goal, goal, fit.means)
+        return fit
     missed = np.abs(aim - goal) > _MET * tilted.scale(goal)
     if missed.any():
         means = aim if fit.reached else fit.means
-        _warn("cannot all be met, so the nearest means found are used", names, missed, goal, means)
+        _warn("cannot all be met, so the nearest means found are used", labels, missed, goal, means)
     elif not fit.reached:
         misses = np.abs(fit.means - goal)
         far = misses >= misses.max() / 2
-        _warn("were not reached (a larger n may help)", names, far, goal, fit.means)
-
-    def by_name(numbers: Floats) -> ByVariable:
-        return ByVariable(zip(names, numbers.tolist(), strict=True))
-
-    return Match(
-        targets=by_name(goal),
-        means=by_name(fit.means),
-        log_weight=by_name(distribution.model.log_weight[tilted.columns]),
-        error=float(np.abs(fit.means - goal).max()),
-        stderr=fit.stderr,
-        exact=fit.exact,
-        met=fit.reached and not missed.any(),
-    )
+        _warn("were not reached (a larger n may help)", labels, far, goal, fit.means)
+    return replace(fit, reached=fit.reached and not missed.any())
 
 
 def _fit_nearest(tilted: Tilted, goal: Floats, limits: Limits) -> tuple[Floats, Fit]:
@@ -123,8 +137,8 @@ def _warn(problem: str, names: list[str], shown: Any, goal: Floats, means: Float
     worst = sorted(np.flatnonzero(shown), key=lambda k: -abs(goal[k] - means[k]))
     digits = 4 + max(0, int(math.log10(np.abs(goal).max() + 1)))
     cases = ", ".join(
-        f"{names[k]!r} gets {means[k]:.{digits}g} for {goal[k]:.{digits}g}"
+        f"{names[k]} gets {means[k]:.{digits}g} for {goal[k]:.{digits}g}"
         for k in worst[:_NAMES_SHOWN]
     )
     more = f", and {len(worst) - _NAMES_SHOWN} more differ" if len(worst) > _NAMES_SHOWN else ""
-    warnings.warn(f"the targets {problem}: {cases}{more}", stacklevel=4)
+    warn(f"the targets {problem}: {cases}{more}")

@@ -30,6 +30,7 @@ class Options:
     over: Any = None
     anytime: bool = False
     exact: bool = True
+    weights: Any = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.beta, Real) or not math.isfinite(self.beta):

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Literal
 
 from truedraw.engine.chain.ensemble import Chains
@@ -25,8 +26,23 @@ _YEAR = 365.25 * 86400
 _UNITS = (("years", _YEAR), ("days", 86400), ("hours", 3600), ("minutes", 60))
 
 
+@dataclass
+class Steps:
+    """How far a call has got that draws no samples."""
+
+    unit: str
+    total: int = 0
+    done: int = 0
+    state: str = "solving"
+
+    def __str__(self) -> str:
+        return self.state
+
+
 class Progress:
     """Written by the call, and read by the thread that shows it."""
+
+    unit = "samples"
 
     def __init__(self, total: int) -> None:
         self.total = total
@@ -97,11 +113,11 @@ def duration(seconds: float) -> str:
 
 
 @contextmanager
-def shown(progress: Progress, show: Show) -> Iterator[None]:
+def shown(progress: Progress | Steps, show: Show) -> Iterator[None]:
     """None shows a bar only where a person looks. "lines" does too, and elsewhere prints lines."""
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     if show == "lines" and not watched:
-        with lines(lambda: f"{progress.done:,} of {progress.total:,} samples, {progress}"):
+        with lines(lambda: f"{progress.done:,} of {progress.total:,} {progress.unit}, {progress}"):
             yield
     elif show or (show is None and watched):
         with _beside(lambda over: _bar(progress, over, at_once=show is True)):
@@ -125,17 +141,17 @@ def lines(describe: Callable[[], str]) -> Iterator[None]:
         yield
 
 
-def _bar(progress: Progress, over: threading.Event, at_once: bool) -> None:
+def _bar(progress: Progress | Steps, over: threading.Event, at_once: bool) -> None:
     if not at_once and over.wait(_PATIENCE):
         return
     from tqdm import tqdm
 
-    layout = "{l_bar}{bar}| {n_fmt}/{total_fmt} samples [{elapsed}{postfix}]"
+    layout = "{l_bar}{bar}| {n_fmt}/{total_fmt} " + progress.unit + " [{elapsed}{postfix}]"
     with tqdm(total=progress.total, bar_format=layout, leave=at_once, file=sys.stderr) as bar:
         finished = False
         while not finished:
             finished = over.wait(_REFRESH)
-            bar.n = progress.done
+            bar.n, bar.total = progress.done, progress.total
             bar.set_postfix_str(str(progress))
 
 

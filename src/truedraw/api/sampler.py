@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace as changed
 from functools import partial
 from numbers import Integral
@@ -14,9 +14,10 @@ from truedraw._errors import LimitError, ModelError
 from truedraw._limits import UNLIMITED, Limits
 from truedraw.api.advice import advice
 from truedraw.api.blocks import Block, Drawer
+from truedraw.api.condition import Condition
 from truedraw.api.distinct import distinct_blocks
-from truedraw.api.distribution import Distribution
-from truedraw.api.given import Condition, Conditioned
+from truedraw.api.distribution import Distribution, naming_conflicts
+from truedraw.api.given import Conditioner
 from truedraw.api.marginals import exact_or_sampled
 from truedraw.api.match import Match, match
 from truedraw.api.options import Options, Seed, whole_number
@@ -42,6 +43,8 @@ class Sampler:
         seed: An int or a numpy Generator. The same calls with the same seed give the same samples.
         beta: 0 is uniform. Otherwise p(x) ∝ exp(β·objective) when maximising, and
             exp(−β·objective) when minimising. A model's `log_weight` always applies too.
+        weights: By variable, a dict from values to weights, or a function of the value. A point's
+            weight is multiplied by that of each value. A value that is not listed has 1.
         method: "auto", "compile", "gumbel" and "gumbel-plain" are exact. "chain" is not: it runs
             Markov chains on the same distribution until they agree.
         exact: False lets "auto" use chains for each part of the model where exact draws are slow.
@@ -66,6 +69,7 @@ class Sampler:
         *,
         seed: Seed = None,
         beta: float = 0.0,
+        weights: Any = None,
         method: str = "auto",
         exact: bool = True,
         backend: Any = "highs",
@@ -83,9 +87,11 @@ class Sampler:
             raise ModelError(f"n_jobs must be a number of workers, or -1 for all, not {n_jobs!r}")
         method = "gumbel" if anytime and method == "auto" else method
         options = Options(
-            beta, method, backend, time_limit, memory_limit, within, over, anytime, exact
+            beta, method, backend, time_limit, memory_limit, within, over, anytime, exact, weights
         )
-        self._options = changed(options, over=None)  # the user's variables may not pickle
+        self._options = changed(
+            options, over=None, weights=None
+        )  # the user's variables may not pickle
         self._seeds = Seeds(seed)
         self._turns = Turns()
         self._replace = replace
@@ -95,12 +101,12 @@ class Sampler:
         model = as_model(problem, limits)
         with self._advising(lambda: "while preparing the model", limits):
             self._distribution = Distribution(model, options, limits)
-        self._conditioned = Conditioned(self._distribution)
-        self._unmatched = self._distribution.model.log_weight
+        self._conditioner = Conditioner(self._distribution, method == "compile")
+        self._unmatched = self._distribution.model
         self._setup_seconds = time.time() - start  # counted as part of the next call
 
     def sample(self, n: int = 1, *, given: Any = None) -> Samples:
-        """Draw n samples. `given` maps variables to values that they must have, this once."""
+        """Draw n samples. `given` has a value, a range or a set for some variables, this once."""
         n = whole_number(n, "n", 0)
         self._check_room(n)
         with self._turns:
@@ -124,19 +130,20 @@ class Sampler:
         """Replace the model's `log_weight`: one number a variable, or a mapping from variables."""
         with self._turns:
             self._distribution.reweight(log_weight, self._options.limits())
-            self._unmatched = self._distribution.model.log_weight
+            self._unmatched = self._distribution.model
 
     def match(self, targets: Any, *, n: int = 2000) -> Match:
         """Reweight, with the most entropy, until the variables in `targets` have those means.
 
-        Where the model does not compile, each round of the search draws n samples. Targets that
-        cannot be met give the nearest that can, with a warning.
+        A dict beside a variable has the chances of its values. Where the model does not compile,
+        each round of the search draws n samples. Targets that cannot be met give the nearest that
+        can, and `time_limit` the nearest so far, with a warning.
         """
         n = whole_number(n, "n", 100)
         self._check_room(n)
         with self._turns, self._estimating("while matching the means") as limits:
-            draw = partial(self._values, n, limits)
-            return match(self._distribution, self._unmatched, targets, draw, limits)
+            draw = partial(self._values, limits=limits)
+            return match(self._distribution, self._unmatched, targets, draw, n, limits)
 
     def marginals(self, n: int = 2000, confidence: float = 0.95) -> Any:
         """As `Samples.marginals`: exact where the model compiles, and elsewhere from n samples."""
@@ -182,33 +189,41 @@ class Sampler:
             self._advising(lambda: f"with {progress.done} of {n} samples drawn", limits, progress),
             shown(progress, self._progress),
         ):
-            # Sifting is right only for independent, exact draws, and pays only for cheap ones.
-            plain = not self._options.searches and not self._options.allows_chains
-            if self._replace and plain and self._conditioned.is_new(condition):
-                draw = partial(self._independent, self._distribution, seeds, progress, limits)
-                for block in condition.sift(n, draw):
-                    progress.advance(len(block.gaps), block.tally)
-                    yield block
-            if progress.done == n:
-                return
-            with self._conditioned.using(condition, limits) as distribution:
-                for block in self._draw(distribution, seeds, progress, limits):
-                    progress.advance(len(block.gaps), block.tally)
-                    yield block
+            for block in self._draw(n, condition, seeds, progress, limits):
+                progress.advance(len(block.gaps), block.tally)
+                yield block
 
     def _draw(
         self,
-        distribution: Distribution,
+        n: int,
+        condition: Condition | None,
         seeds: np.random.SeedSequence,
         progress: Progress,
         limits: Limits,
     ) -> Iterator[Block]:
-        n = progress.total - progress.done
-        independent = partial(self._independent, distribution, seeds, progress, limits)
+        def prepared() -> AbstractContextManager[Distribution]:
+            if condition:
+                return self._conditioner.replanned(condition, limits)
+            return self._whole_model(limits)
+
+        def independent(n: int) -> Iterator[Block]:
+            if condition and self._options.method in ("auto", "compile"):
+                for block in self._conditioner.sift(n, condition, seeds, limits):
+                    n -= len(block.gaps)
+                    yield block
+            if n:
+                with prepared() as distribution:
+                    yield from self._independent(distribution, seeds, progress, limits, n)
+
         if self._replace:
             return independent(n)
         rng = np.random.default_rng(seeds.spawn(1)[0])
-        return distinct_blocks(n, distribution, independent, self._options, rng, limits)
+        return distinct_blocks(n, prepared, independent, self._options, rng, limits)
+
+    @contextmanager
+    def _whole_model(self, limits: Limits) -> Iterator[Distribution]:
+        with naming_conflicts(self._distribution.stated, limits):
+            yield self._distribution
 
     def _values(self, n: int, limits: Limits) -> Ints:
         """n draws with replacement, to estimate means from."""
@@ -229,8 +244,7 @@ class Sampler:
         planned = Chooser(distribution, seeds, self._n_jobs, progress).sources(
             self._options, limits
         )
-        drawer = Drawer(distribution.model, distribution.presolved, planned)
-        return drawer.blocks(n, seeds, self._n_jobs, limits)
+        return Drawer(distribution.restorer, planned).blocks(n, seeds, self._n_jobs, limits)
 
     def _check_room(self, n: int) -> None:
         size = 8 * n * (len(self._distribution.names) + 1)
@@ -252,7 +266,7 @@ class Sampler:
             ess = mixing.effective(len(block.gaps))
             stats = changed(stats, method="chain", rhat=mixing.rhat, ess=ess)
         values = np.ascontiguousarray(block.values, dtype=np.int64)
-        return Samples(values, names, stats, block.gaps, self._distribution.model)
+        return Samples(values, names, stats, block.gaps, self._distribution.stated)
 
     @contextmanager
     def _estimating(self, where: str) -> Iterator[Limits]:

@@ -14,6 +14,8 @@ from truedraw.api.variables import ByVariable, assign, values_of
 from truedraw.backends.mip import Mip, Unbounded
 from truedraw.model import Floats, Ints, Model
 
+_CHOSEN = ("diverse", "lottery")  # methods that choose solutions, and draw none
+
 
 @dataclass(frozen=True)
 class Stats:
@@ -49,7 +51,7 @@ class Samples:
 
     @property
     def exact(self) -> bool:
-        return self.stats.rhat is None and not self.gaps.any()
+        return self.stats.method not in ("chain", *_CHOSEN) and not self.gaps.any()
 
     def __len__(self) -> int:
         return len(self.values)
@@ -68,18 +70,20 @@ class Samples:
             raise TypeError(
                 "samples are indexed by position: use samples[0][x] or samples.of(x) for a variable"
             )
-        return ByVariable(zip(self.names, self.values[operator.index(index)].tolist(), strict=True))
+        return ByVariable.of(self.names, self.values[operator.index(index)].tolist(), self._model)
 
     def __iter__(self) -> Iterator[ByVariable]:
         return (self[index] for index in range(len(self)))
 
     def __repr__(self) -> str:
         kind = "exact samples" if self.exact else "samples, NOT exact,"
+        if self.stats.method in _CHOSEN:
+            kind = f"solutions from `{self.stats.method}`, NOT random,"
         return f"<{len(self)} {kind} of {len(self.names)} variables>"
 
     def of(self, variables: Any) -> Any:
         """`variables` in the shape given, with an array of its n values in the place of each."""
-        return values_of(variables, self.names, self.values)
+        return values_of(variables, self.names, self.values, self._model)
 
     def to_pandas(self) -> Any:
         import pandas as pd
@@ -132,6 +136,14 @@ class Samples:
         if point is None:
             raise ModelError("this sample has no completion that satisfies the model's rows")
         return point
+
+
+def chosen_samples(
+    points: Ints, model: Model, columns: Ints, method: str, seconds: float
+) -> Samples:
+    """Solutions that were not drawn, with their values of the model's `columns`."""
+    stats = Stats(method, "highs", seconds, lp_solves=0, nodes=0, acceptance_rate=1.0)
+    return Samples(points, [model.names[j] for j in columns], stats, np.zeros(len(points)), model)
 
 
 def model_columns(samples: Samples) -> tuple[Model, list[int]]:

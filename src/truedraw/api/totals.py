@@ -64,6 +64,7 @@ def log_partition(
     problem: Any,
     *,
     beta: float = 0.0,
+    weights: Any = None,
     method: str = "auto",
     n: int = 1000,
     seed: Seed = None,
@@ -79,7 +80,9 @@ def log_partition(
     n samples. "compile" is exact or raises LimitError. The Gumbel methods use n perturbed maxima.
     "chain" anneals Markov chains for about as long as n of their samples take.
     """
-    options = Options(beta, method, backend, time_limit, memory_limit, within, over)
+    options = Options(
+        beta, method, backend, time_limit, memory_limit, within, over, weights=weights
+    )
     limits = options.limits()
     n = whole_number(n, "n", 10)
     seeds = seed_sequence(seed)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,14 @@ def name_among(names: Mapping[str, Any], reference: Reference) -> str:
         if indexed in names or not reference.name:
             return indexed
     return reference.name
+
+
+def with_features(positions: dict[str, int], model: Model) -> dict[str, int]:
+    """Let the name of a feature find its variable too, unless some variable is called so."""
+    if not model.features:
+        return positions
+    by_feature = model.by_feature.items()
+    return {f: positions[name] for f, name in by_feature if name in positions} | positions
 
 
 def in_shape(variables: Any, value: Callable[[Reference], Any]) -> Any:
@@ -80,9 +89,9 @@ def _is_series(thing: Any) -> bool:
     return hasattr(thing, "index") and hasattr(thing, "to_numpy")
 
 
-def values_of(variables: Any, names: Sequence[str], values: Ints) -> Any:
+def values_of(variables: Any, names: Sequence[str], values: Ints, model: Model) -> Any:
     """`variables` with its column of `values` in the place of each."""
-    place = {name: k for k, name in enumerate(names)}
+    place = with_features({name: k for k, name in enumerate(names)}, model)
 
     def column(reference: Reference) -> Ints:
         if not reference.sign:
@@ -112,7 +121,17 @@ def assign(problem: Any, values: Mapping[str, float], model: Model, sampled: Seq
 
 
 class ByVariable(dict[str, Any]):
-    """A dict by name, which the user's variables, and collections of them, can index too."""
+    """A dict by name, which the user's variables, and collections of them, can index too.
+
+    So can the keys of `by_feature`.
+    """
+
+    by_feature: Mapping[str, str] = MappingProxyType({})
+
+    def __missing__(self, key: str) -> Any:
+        if key not in self:
+            raise KeyError(key)
+        return super().__getitem__(self.by_feature[key])
 
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, str):
@@ -123,12 +142,19 @@ class ByVariable(dict[str, Any]):
 
     def __contains__(self, key: object) -> bool:
         if isinstance(key, str):
-            return super().__contains__(key)
+            return super().__contains__(key) or super().__contains__(self.by_feature.get(key))
         reference = reference_to(key)
         return reference is not None and super().__contains__(name_among(self, reference))
 
     def get(self, key: Any, default: Any = None) -> Any:
         return self[key] if key in self else default  # noqa: SIM401
+
+    @classmethod
+    def of(cls, names: Iterable[str], values: Iterable[Any], model: Model) -> "ByVariable":
+        own = cls(zip(names, values, strict=True))
+        if model.features:
+            own.by_feature = model.by_feature
+        return own
 
     def _value(self, reference: Reference) -> Any:
         if not reference.sign:

@@ -29,7 +29,7 @@ class CappedModel(Model):
 
     capped_row: int
     cap: Fraction
-    optimum: Floats  # a point at which that row is least
+    optimum: Floats | None  # a point at which that row is least, unless rows were added since
 
 
 def with_capped_objective(model: Model, cap: Fraction, optimum: Floats) -> CappedModel:

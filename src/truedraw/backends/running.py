@@ -29,11 +29,14 @@ def run_lp(highs: Any, entries: int, limits: Limits) -> Any:
     return highs.getModelStatus()
 
 
-def run_mip(highs: Any, limits: Limits) -> Any:
-    """The status of a MIP. A long solve starts again in a thread."""
+def run_mip(highs: Any, limits: Limits, start: Any = None) -> Any:
+    """The status of a MIP, from any solution to `start` with. A long solve goes to a thread."""
     limits.check_time()
+    if start is not None:
+        # Such solves are seldom short, so none is begun twice.
+        highs.setSolution(start)
     # HiGHS overruns its own time limit on large models, so they never block.
-    if highs.getNumNz() * highs.getNumCol() < _BLOCKING_ENTRIES:
+    elif highs.getNumNz() * highs.getNumCol() < _BLOCKING_ENTRIES:
         highs.setOptionValue("time_limit", BLOCKING_SECONDS)
         highs.run()
         if highs.getModelStatus() != Status.kTimeLimit:

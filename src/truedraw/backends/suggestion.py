@@ -13,7 +13,7 @@ from truedraw.backends.running import run_mip
 
 ANY_NODES = 2**31 - 1
 _LARGE = 1000  # values past this are measured from the LP's point, or HiGHS loses points
-_WIDEST = 1e8  # branching on wider integers, HiGHS loses points or never returns
+WIDEST = 1e8  # branching on wider integers, HiGHS loses points or never returns
 # The most that numbers may differ by, for a unit of the least to stay far above TOLERANCE.
 _MILD_SPREAD = 1e6
 _MILD_COST_GAP = 1e-8
@@ -36,7 +36,7 @@ def suggest(
     if lp.suggest(cost, low, high, limits) != Status.kOptimal:
         return Suggestion()
     centre = lp.solution()[0]
-    if (np.minimum(np.abs(centre), high - low)[lp.system.integer] > _WIDEST).any():
+    if (np.minimum(np.abs(centre), high - low)[lp.system.integer] > WIDEST).any():
         return Suggestion(too_wide=True)
     origin = [round(value) if abs(value) > _LARGE else 0 for value in centre.tolist()]
     system = replace(lp.system, lower=lower, upper=upper).shifted(origin)

@@ -66,6 +66,7 @@ def check(
     values: Any,
     *,
     beta: float = 0.0,
+    weights: Any = None,
     within: Within = None,
     over: Any = None,
     seed: Seed = 0,
@@ -87,6 +88,7 @@ def check(
     sampler = Sampler(
         problem,
         beta=beta,
+        weights=weights,
         within=within,
         over=over,
         seed=int(rng.integers(2**63)),

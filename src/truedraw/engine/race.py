@@ -4,6 +4,7 @@ The arrivals of an envelope's Gumbel process, taken in order, are independent dr
 each with probability p̃(x)/q(x) leaves the arrivals of the target's process: exact samples.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,14 +49,18 @@ class Race:
         work = batch.work + costs.extension_work(extension) - before
         return Accepted(batch.points[:, kept], 0.0, batch.proposed, work)
 
-    def draw(self, n: int, rng: np.random.Generator, limits: Limits, tally: Tally) -> Floats:
-        """n samples, a column each."""
-        most = 1 + int(costs.SLICE / self.proposal_work)
-        batches = []
-        while n > 0:
-            batch = self.accept(most, n, rng, limits)
-            if accepted := batch.points.shape[1]:
+    def draw(
+        self, n: int, rng: np.random.Generator, limits: Limits, tally: Tally, most: float = math.inf
+    ) -> Floats:
+        """n samples, a column each; fewer if `most` proposals do not give so many."""
+        batches: list[Floats] = []
+        while n > 0 and most >= 1:
+            size = int(min(1 + costs.SLICE / self.proposal_work, most))
+            batch = self.accept(size, n, rng, limits)
+            accepted = batch.points.shape[1]
+            if accepted or not batches:
                 batches.append(batch.points)
             n -= accepted
+            most -= batch.proposed
             tally.add(Tally(batch.proposed, accepted))
         return batches[0] if len(batches) == 1 else np.concatenate(batches, axis=1)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,8 @@ class Model:
     wrote its negative. `over` holds the names that are sampled unless the caller chooses others,
     and None means all. `helpers` maps each variable that samples leave out to the variables, or
     earlier helpers, that determine it at every feasible point. `definitions` say how, where a
-    modeller has told. The arrays are read-only copies of those given.
+    modeller has told. `features` has a second name for some variables, by their first. The arrays
+    are read-only copies of those given.
     """
 
     A: "csr_array[np.float64]"
@@ -44,6 +46,7 @@ class Model:
     over: tuple[str, ...] | None = None
     helpers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     definitions: Definitions | None = None
+    features: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         A = _matrix(self.A)
@@ -92,6 +95,12 @@ class Model:
         continuous = "" if self.integer.all() else f" ({np.sum(~self.integer)} continuous)"
         over = "" if self.over is None else f", sampled over {len(self.over)}"
         return f"<Model: {columns} variables{continuous}, {rows} rows{over}>"
+
+    @cached_property
+    def by_feature(self) -> dict[str, str]:
+        """The name of each feature's variable, unless several variables share the feature."""
+        uses = Counter(self.features.values())
+        return {feature: name for name, feature in self.features.items() if uses[feature] == 1}
 
     @classmethod
     def from_arrays(

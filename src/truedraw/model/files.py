@@ -41,6 +41,11 @@ class ModelFile:
     encoding: str | None = None
     evidence: str | os.PathLike[str] | None = None
 
+    @property
+    def paths(self) -> list[Path]:
+        """Those of its files that exist."""
+        return [Path(each) for each in (self.path, self.evidence) if each and Path(each).exists()]
+
     def read(self, limits: Limits) -> Model:
         file = Path(self.path)
         with _naming(file):

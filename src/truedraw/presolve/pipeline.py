@@ -19,12 +19,16 @@ from truedraw.presolve.structure.describing import Origin, PartDescriber
 from truedraw.program.extension import Extension
 from truedraw.program.inequalities import times
 from truedraw.program.program import Program
+from truedraw.program.requirement import Terms
 from truedraw.program.scaling import LARGEST
 from truedraw.program.target import Target
 
 
 class Presolved:
-    """A model as independent parts, whose points are one to one with the samples."""
+    """A model as independent parts, whose points are one to one with the samples.
+
+    `parts` has the variables of each, by their place in `whole`.
+    """
 
     def __init__(
         self,
@@ -44,7 +48,7 @@ class Presolved:
         reading = Reading(model, limits)
         lower, upper = implied_bounds(reading, sampled, limits)
         rest = project(reading, sampled, (lower, upper), weight, limits)
-        _refuse_undetermined(model, rest, over)
+        _refuse_continuous(model, rest, over)
         lower = np.where(rest.known, np.ceil(lower), lower)
         upper = np.where(rest.known, np.floor(upper), upper)
         if (lower > upper).any():
@@ -64,7 +68,7 @@ class Presolved:
         self.reach = reach[self.known]
         origin, self._hidden_origin = np.split(form.origin, [len(self.known)])
         self._hidden = form.columns[len(self.known) :]
-        self._names = model.names
+        self._model = model
         tops = form.relaxed.upper
         start = shift(np.zeros(len(tops)), tops)
         is_whole = not adds_to_program(form.joint, len(tops))
@@ -82,8 +86,27 @@ class Presolved:
             self._parts = components(self._program.A, self._program.upper if bundle else None)
         self._programs = [self._part(*part) for part in limits.checked(self._parts)]
         self._joints = split_joint(self._joint, self._program, self._parts, limits)
-        visible = [variables[variables < self._program.size] for variables, _ in self._parts]
-        self._origin = Origin(model, rest, lower, upper, self._change, visible)
+        self.parts = [variables[variables < self._program.size] for variables, _ in self._parts]
+        self._origin = Origin(model, rest, lower, upper, self._change, self.parts)
+        self._forms: dict[int, tuple[Terms, int]] = {}
+
+    @property
+    def is_projected(self) -> bool:
+        """Whether a sample may extend to several points of the model."""
+        return bool(self._projection.projected or self._projection.hidden.any())
+
+    def form(self, column: int) -> tuple[Terms, int]:
+        """A known column of the model, as terms in the variables of `whole`, and a constant."""
+        if column not in self._forms:
+            row = int(self.known.searchsorted(column))
+            matrix = self._change.matrix
+            entries = slice(matrix.indptr[row], matrix.indptr[row + 1])
+            terms = zip(
+                matrix.indices[entries].tolist(), matrix.data[entries].tolist(), strict=True
+            )
+            whole = [(j, int(a)) for j, a in terms if a]
+            self._forms[column] = whole, int(self._change.offset[row])
+        return self._forms[column]
 
     def can_weigh(self, log_weight: Floats) -> bool:
         """False if it puts weight on a variable that was projected out for having none."""
@@ -99,11 +122,11 @@ class Presolved:
             extension = Extension(joint, hidden) if joint else None
             if extension and hidden.any() and not extension.determines(limits):
                 weighed = variables[program.size + np.flatnonzero(hidden)[0]]
-                name = self._names[self._hidden[weighed - self._program.size]]
+                name = shown_name(self._model, self._hidden[weighed - self._program.size])
                 raise ModelError(
-                    f"there is weight on variables such as {name!r} that are outside `over` and "
-                    "that the variables in it do not determine: add them to `over`, or take "
-                    "their weight away (beta=0 ignores the objective)"
+                    f"there is weight on variables such as {name!r} that are continuous or outside "
+                    "`over`, and that the sampled variables do not determine: add them to `over` "
+                    "if they are integers, or take their weight away (beta=0 ignores the objective)"
                 )
             describer = PartDescriber(self._origin, part, program)
             targets.append(Target(program, visible, extension, describer))
@@ -153,13 +176,15 @@ class Presolved:
         return program.part(variables[variables < program.size], rows[rows < program.A.shape[0]])
 
 
-def _refuse_undetermined(model: Model, rest: Projection, over: Ints | None) -> None:
-    if over is None:
-        loose = [*rest.projected, *np.flatnonzero(rest.hidden)]
-        advice = "pass over= (--over) with the integer variables to sample, or make it an integer"
-    else:
+def _refuse_continuous(model: Model, rest: Projection, over: Ints | None) -> None:
+    if over is not None:
         loose = over[~rest.known[over]].tolist()
         advice = "leave it out of `over`, or make it an integer"
+    elif not len(without_helpers(model, np.flatnonzero(model.integer))):
+        loose = [*rest.projected, *np.flatnonzero(rest.hidden)]
+        advice = 'the model has no integer variable, so make some, as with cat="Integer" in PuLP'
+    else:
+        return
     if loose:
         raise ModelError(
             f"variable {shown_name(model, min(loose))!r} is continuous and the integer variables "

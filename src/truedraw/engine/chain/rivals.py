@@ -28,7 +28,7 @@ class Rivals:
         self._structure = structure
         self._rng = rng
         network = structure.network(limits) if structure.has_helpers else None
-        self._choices_lead = network is not None and _needs_choices(network)
+        self._choices_lead = network is not None and _needs_choices(network, target)
         if network and self._choices_lead:
             space = choice_space(target, network)
         else:
@@ -79,13 +79,15 @@ class Rivals:
         self._may_add = False
 
 
-def _needs_choices(network: Network) -> bool:
-    """Whether it has groups, or definitions beyond the thresholds that rows hold well."""
+def _needs_choices(network: Network, target: Target) -> bool:
+    """Whether it has groups, weights on thresholds, or definitions that rows hold badly."""
     nodes = network.nodes
     live = [nodes[k] for k in network.ancestors(network.constraints)]
     compared = (nodes[k] for node in live for k, _, _ in node.literals)
+    weighted = np.flatnonzero(target.c).tolist()
     return bool(network.choices) and (
         bool(network.groups)
+        or any(nodes[network.outputs[j]].operation == Operation.MEMBER for j in weighted)
         or any(node.operation not in _PLAIN for node in live)
         or any(node.operation != Operation.CHOICE for node in compared)
     )

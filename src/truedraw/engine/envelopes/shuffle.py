@@ -6,6 +6,7 @@ the product of those sets, whose size is known.
 
 from collections import defaultdict
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,7 @@ from truedraw.engine.envelopes.protocol import Accepted, Region, kernel_seed
 from truedraw.model import Floats
 from truedraw.model.definitions import Operation
 from truedraw.program.network import Network
+from truedraw.program.requirement import Requirement
 from truedraw.program.transient import HasTransients, transient
 
 _MOST_MISSES = 4096  # between two looks of a Gumbel search at its limits
@@ -33,6 +35,8 @@ class ShuffleEnvelope(HasTransients):
         self.c = c
         self.hidden = hidden
         self._blocks = blocks
+        self._requirements: Sequence[Requirement] = ()
+        self._plain: ShuffleEnvelope | None = None
         self._ceiling = _most_weight(network, network.weights(c))
         self.log_mass = sum(block.log_size for block in blocks) + self._ceiling + hidden
         self.nbytes = 2 * sum(block.numbers.nbytes for block in blocks)
@@ -42,6 +46,13 @@ class ShuffleEnvelope(HasTransients):
         work = costs.SHUFFLE_STEP * steps + costs.POINT_CELL * points.size
         return Accepted(points.T, self.hidden, proposed, work)
 
+    def given(self, requirements: Sequence[Requirement]) -> "ShuffleEnvelope":
+        """For drawing only the points that meet them. `log_mass` is then no more than a bound."""
+        narrowed = copy(self)
+        narrowed._plain = self
+        narrowed._requirements = requirements
+        return narrowed
+
     @property
     def region_masses(self) -> Floats:
         return np.array([self.log_mass])
@@ -50,7 +61,14 @@ class ShuffleEnvelope(HasTransients):
         return _Whole(self)
 
     @transient
-    def _kernel(self) -> kernels.Shuffle:
+    def _kernel(self) -> kernels.Shuffle | kernels.NarrowedShuffle:
+        if self._plain is None:
+            return self._shuffle
+        requirements = [kernels.Requirement(*each) for each in self._requirements]
+        return kernels.NarrowedShuffle(self._plain._shuffle, requirements)
+
+    @transient
+    def _shuffle(self) -> kernels.Shuffle:
         network = self.network
         checked = np.zeros(len(network.nodes), dtype=np.uint8)
         checked[network.constraints] = 1

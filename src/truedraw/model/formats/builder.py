@@ -105,7 +105,12 @@ class Builder:
             self.row(name, [(x, 1), (indicator, k - 1 - upper)], high=k - 1)
         return self._helpers[name]
 
-    def model(self, over: Iterable[int] | None = None, maximise: bool = False) -> Model:
+    def model(
+        self,
+        over: Iterable[int] | None = None,
+        maximise: bool = False,
+        features: dict[str, str] | None = None,
+    ) -> Model:
         """`over` lists the sampled columns. By default they are all but the helpers."""
         n = len(self._names)
         log_weight, log_constant = self._linear(self.log_weight)
@@ -131,6 +136,7 @@ class Builder:
             names=tuple(self._names),
             row_names=tuple(self._row_names),
             over=None if over is None else tuple(self._names[j] for j in over),
+            features=features or {},
         )
 
     def _binary(self, name: str) -> Literal:

@@ -22,6 +22,9 @@ from truedraw.model.formats.tokens import (
 _OTHER_LINE = re.compile(
     r"^(?!(?:[ \t]{0,99}+-?[0-9]{1,9}+(?![^ \t\n])){0,99999}+[ \t]{0,99}+$).+", re.MULTILINE
 )
+_LABEL = re.compile(r"\s*[cC]\s+([0-9]{1,9})\$?\s+(\S.{0,999})")  # a $ marks a made-up variable
+_FIRST_WORD = re.compile(r'"[^"]+"|\S+')
+_FEWEST_FEATURES = 3
 _OPENING = 6  # words, which tell what a line is
 _HEADER = "the header 'p cnf VARIABLES CLAUSES'"
 _FORMATS = ("cnf", "pcnf", "wpcnf")  # the last two announce `vp` lines
@@ -39,7 +42,22 @@ def read_cnf(text: str, limits: Limits = UNLIMITED) -> Model:
         raise expected(line, "a variable", word)
 
     reader.counting.weigh(clauses.builder, literal_of, cachet=True)
-    return clauses.builder.model(over=reader.counting.projection(literal_of))
+    over = reader.counting.projection(literal_of)
+    return clauses.builder.model(over=over, features=_features(reader.labels, n))
+
+
+def _features(labels: list[tuple[int, str]], variables: int) -> dict[str, str]:
+    """From comments such as `c 7 CONFIG_KILL bool`, where a type may follow the name.
+
+    If first words repeat, the names have spaces in them, and all the words count.
+    """
+    texts = {v: text for v, text in labels if 1 <= v <= variables}
+    if 1 not in texts and len(texts) < _FEWEST_FEATURES:
+        return {}  # such as `c 435 variables`
+    names = {v: _FIRST_WORD.findall(text)[0] for v, text in texts.items()}
+    if len(set(names.values())) < len(names):
+        names = texts
+    return {f"x{v}": name.strip('"') for v, name in names.items()}
 
 
 class _Reader:
@@ -47,6 +65,7 @@ class _Reader:
         self.limits = limits
         self.counting = CountingLines(limits)
         self.clauses: Clauses | None = None  # until the header
+        self.labels: list[tuple[int, str]] = []
         self.line = 1
 
     def read(self, text: str) -> Clauses:
@@ -103,7 +122,8 @@ class _Reader:
             case ["c", "weights", first, *_] if first[0].isdigit():
                 raise error(line, "'c weights' is not supported: write 'c p weight LITERAL W 0'")
             case [first, *_] if first[0] == "c":
-                pass
+                if label := _LABEL.match(content):
+                    self.labels.append((int(label[1]), label[2].rstrip()))
             case ["p", *rest]:
                 self._begin(_header(rest, line))
             case [first, *_] if (kind := first.rstrip("-0123456789")) in _REFUSED:

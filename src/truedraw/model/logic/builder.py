@@ -175,7 +175,6 @@ class Builder:
             maximise=maximise,
             names=tuple(self._names),
             row_names=tuple(row.name for row in rows),
-            over=self._over(),
             helpers=self._helpers,
             definitions=definitions if self._definitions else None,
         )
@@ -184,14 +183,6 @@ class Builder:
         least, most = np.array(self.known.spans(), dtype=np.float64).T
         model = with_indicators(replace(model, lower=least, upper=most), self._indicators)
         return replace(model, lower=lower, upper=upper)
-
-    def _over(self) -> tuple[str, ...] | None:
-        """The user's variables, if only helpers are continuous: those must not call for `over`."""
-        kinds = zip(self._names, self.known.integer, strict=True)
-        continuous = {name for name, integer in kinds if not integer}
-        if not continuous or not continuous <= self._helpers.keys():
-            return None
-        return tuple(name for name in self._names if name not in self._helpers)
 
 
 def check_size(helpers: float) -> None:

@@ -73,9 +73,8 @@ class Origin:
 
     def optimum(self, part: int) -> Floats | None:
         """None too where presolve has changed to variables that copy none of the model's."""
-        if not isinstance(self.model, CappedModel):
+        if not isinstance(self.model, CappedModel) or (point := self.model.optimum) is None:
             return None
-        point = self.model.optimum
         if ((point < self.lower) | (point > self.upper))[self.projection.known].any():
             return None  # `given` has ruled it out
         matrix = self.change.matrix

@@ -18,6 +18,7 @@ _ROWS_SHOWN = 10
 @options.model
 @click.argument("samples", type=click.Path(path_type=Path))
 @options.beta
+@options.weights
 @options.within
 @options.over
 @click.option("--seed", type=click.IntRange(min=0), help="For the exact draws compared with [0].")

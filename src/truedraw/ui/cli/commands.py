@@ -1,6 +1,7 @@
 """The `truedraw` command: finds each subcommand when it is asked for, and reports errors."""
 
 import importlib
+import warnings
 from typing import Any
 
 import click
@@ -14,6 +15,9 @@ _COMMANDS = {
     "count": "truedraw.ui.cli.count",
     "forecast": "truedraw.ui.cli.forecast",
     "check": "truedraw.ui.cli.check",
+    "diverse": "truedraw.ui.cli.diverse",
+    "ranges": "truedraw.ui.cli.ranges",
+    "lottery": "truedraw.ui.cli.lottery",
     "cluster": "truedraw.ui.cli.cluster",
     "apply": "truedraw.ui.cli.apply",
     "audit": "truedraw.ui.cli.audit",
@@ -28,6 +32,10 @@ class _Failure(click.ClickException):
         self.exit_code = exit_code  # type: ignore[misc]
 
 
+def _show_warning(message: Warning | str, *source: Any, **more: Any) -> None:
+    click.echo(f"Warning: {printable(str(message))}", err=True)
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -40,7 +48,9 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = _show_warning
+                return super().invoke(ctx)
         except click.UsageError as error:
             raise _Failure(f"{error.format_message()} (see --help)") from None
         except TruedrawError as error:

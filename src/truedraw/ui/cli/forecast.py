@@ -16,6 +16,7 @@ from truedraw.ui.cli import options
 @click.option("-n", default=1000, type=click.IntRange(min=1), help="How many samples [1000].")
 @click.option("--seed", default=0, type=click.IntRange(min=0), help="For the estimates [0].")
 @options.beta
+@options.weights
 @options.within
 @options.over
 @options.time_limit

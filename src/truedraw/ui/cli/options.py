@@ -9,6 +9,8 @@ import click
 
 from truedraw.model.files import ModelFile
 
+_WEIGHT = re.compile(r"\s*(-?\d{1,19})(?:\.\.(-?\d{1,19}))?\s*:(.+)")
+
 
 def _bytes(text: str) -> int:
     match = re.fullmatch(r"(\d{1,20}(?:\.\d+)?(?:e\d\d?)?) ?(?:([kmgt])(i?))?b?", text.lower())
@@ -22,6 +24,33 @@ def _gap(text: str) -> float | str:
     return text if "%" in text else float(text)
 
 
+def _weights(text: str) -> tuple[str, dict[range, float]]:
+    names, _, listed = text.rpartition("=")
+    weights = [_WEIGHT.fullmatch(each) for each in listed.split(",")]
+    if not names or not all(weights):
+        raise ValueError(f"{text!r} is not like size=0:1,6:5 or length=1..4:10.")
+    return names, {range(int(w[1]), int(w[2] or w[1]) + 1): float(w[3]) for w in weights if w}
+
+
+output = click.option(
+    "-o", "--output", type=click.Path(path_type=Path), help="Write here, not to standard output."
+)
+progress = click.option(
+    "--progress/--no-progress",
+    default=None,
+    callback=lambda context, parameter, value: "lines" if value is None else value,
+    help="By default, shown once a run is slow.",
+)
+weights = click.option(
+    "--weights",
+    multiple=True,
+    type=_weights,
+    metavar="NAMES=VALUE:WEIGHT,...",
+    help="Weigh values, as in size=0:1,6:5 or length=1..4:10; any other has 1. Repeat the flag.",
+)
+best_by_then = click.option(
+    "--time-limit", type=float, metavar="SECONDS", help="Write the best found after this long."
+)
 beta = click.option(
     "--beta", default=0.0, help="Favour good objective values by exp(beta × gain); 0 is uniform."
 )
@@ -63,6 +92,8 @@ def load(path: Path, keywords: dict[str, Any]) -> tuple[ModelFile, dict[str, Any
     problem = ModelFile(path, given.pop("encoding", None), given.pop("evidence", None))
     if patterns := given.pop("over"):
         given["over"] = list(patterns)
+    if weighed := given.pop("weights", ()):
+        given["weights"] = list(weighed)
     return problem, given
 
 

@@ -1,5 +1,6 @@
 """Files that appear whole or not at all."""
 
+import csv
 import os
 import secrets
 import shutil
@@ -9,9 +10,10 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from truedraw._errors import ModelError
+from truedraw._text import spreadsheet_safe
 
 
 @contextmanager
@@ -44,6 +46,13 @@ def whole_file(path: Path | None, inputs: Iterable[Path] = ()) -> Iterator[Binar
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def csv_table(frame: Any) -> bytes:
+    """A DataFrame whose texts, in quotes, stay texts in a spreadsheet."""
+    safe = frame.map(lambda cell: spreadsheet_safe(cell) if isinstance(cell, str) else cell)
+    text: str = safe.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    return text.encode()
 
 
 @contextmanager

@@ -15,10 +15,9 @@ from truedraw.ui.cli.output import whole_file
 @options.model
 @click.option("-n", default=1000, type=click.IntRange(min=0), help="How many samples [1000].")
 @click.option("--seed", type=click.IntRange(min=0), help="The same seed gives the same samples.")
-@click.option(
-    "-o", "--output", type=click.Path(path_type=Path), help="Write here, not to standard output."
-)
+@options.output
 @options.beta
+@options.weights
 @options.within
 @options.over
 @click.option("--replace/--no-replace", default=True, help="--no-replace gives distinct samples.")
@@ -31,21 +30,17 @@ from truedraw.ui.cli.output import whole_file
 @options.memory_limit
 @click.option("--anytime", is_flag=True, help="At a limit, accept Gumbel samples that are inexact.")
 @click.option("-j", "--n-jobs", type=int, help="Worker processes [1]; -1 uses every core.")
-@click.option(
-    "--progress/--no-progress", default=None, help="By default, shown once a run is slow."
-)
+@options.progress
 def sample(model: Path, n: int, output: Path | None, **keywords: Any) -> None:
     """Write random samples of MODEL as CSV.
 
     They are exact unless you ask otherwise. MODEL is an MPS, LP, OPB, DIMACS CNF or UAI file,
     which may be compressed.
     """
-    inputs = [path for path in (model, keywords["evidence"]) if path and path.exists()]
     problem, keywords = options.load(model, keywords)
-    keywords.setdefault("progress", "lines")
     stopped = False
     chained = []
-    with whole_file(output, inputs=inputs) as stream:
+    with whole_file(output, problem.paths) as stream:
         sampler = truedraw.Sampler(problem, **keywords)
         for index, batch in enumerate(sampler.batches(n)):
             if index == 0:

@@ -1,6 +1,6 @@
 """Two searches for the weights that give stated means: from exact sums, and from samples."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +19,7 @@ _REACHED = 1e-5  # as a share of each variable's scale
 _MOST_EVALUATIONS = 1000
 _REMEMBERED_STEPS = 30  # from which L-BFGS estimates the Hessian
 
+_FIRST_DRAWS = 50
 _MOST_ROUNDS = 20
 _SETTLING_ROUNDS = 3  # ever shorter steps at the end, which average the noise away
 _DAMPING = 0.02  # of a variable's variance; it bounds steps in directions that the samples miss
@@ -41,48 +42,73 @@ class Fit:
 
 
 class Tilted:
-    """A distribution whose chosen columns get weights on top of `base`.
+    """A distribution whose chosen columns get weights on top of its model's own.
 
-    `lower` and `upper` are finite bounds of those columns.
+    `lower` and `upper` are finite bounds of those columns. `draw` gives their values in so many
+    samples, and a round takes n. `best` has the weights that have come nearest to the `goal`.
     """
 
     def __init__(
         self,
         distribution: Distribution,
-        base: Floats,
-        columns: list[int],
-        draw: Callable[[], Ints],
+        goal: Mapping[int, float],
+        draw: Callable[[int], Ints],
+        n: int,
         limits: Limits,
     ) -> None:
         self.model = distribution.model
-        self.columns = np.array(columns)
-        self._places = distribution.places(columns, "match")
+        self.columns = columns = np.array(list(goal))
+        self.goal = np.array(list(goal.values()))
         presolved = distribution.presolved
         reach = presolved.reach[presolved.known.searchsorted(columns)]
         self.lower = np.maximum(self.model.lower[columns], -reach)
         self.upper = np.minimum(self.model.upper[columns], reach)
         self._distribution = distribution
-        self._base = base
         self._draw = draw
+        self._n = n
         self._limits = limits
+        self._weights = np.zeros(len(columns))
+        unmeasured = Fit(np.full(len(columns), np.nan), np.nan, exact=False, reached=False)
+        self.best = self._weights, unmeasured
+        self._least_miss = np.inf
 
-    def weigh(self, weights: Floats) -> None:
-        self._limits.check_time()
-        log_weight = self._base.copy()
+    def weigh(self, weights: Floats, limits: Limits | None = None) -> None:
+        limits = limits or self._limits
+        limits.check_time()
+        log_weight = self.model.log_weight.copy()
         log_weight[self.columns] += weights
-        self._distribution.reweight(log_weight, self._limits)
+        self._distribution.reweight(log_weight, limits)
+        self._weights = weights
 
     def compiles(self) -> bool:
-        return not np.isnan(self._distribution.means(self._limits)).any()
+        columns = self._distribution.presolved.known
+        return not np.isnan(self._distribution.means(columns, self._limits)).any()
 
     def means(self) -> Floats:
-        return self._distribution.means(self._limits)[self._places]
+        means = self._distribution.means(self.columns, self._limits)
+        self._note(Fit(means, stderr=0.0, exact=True, reached=False))
+        return means
 
     def log_partition(self) -> float:
         return self._distribution.log_partition(self._limits)
 
     def draw(self) -> Floats:
-        return self._draw()[:, self._places].astype(np.float64)
+        """A round, in ever larger pieces, so that one which is cut short still measures."""
+        values = np.zeros((0, len(self.columns)))
+        try:
+            while len(values) < self._n:
+                size = min(max(len(values), _FIRST_DRAWS), self._n - len(values))
+                values = np.vstack([values, self._draw(size)])
+        finally:
+            if len(values):
+                self._note(Fit(values.mean(axis=0), _stderr(values), exact=False, reached=False))
+        return values
+
+    def _note(self, fit: Fit) -> None:
+        miss = np.linalg.norm((fit.means - self.goal) / self.scale(self.goal))
+        if miss < self._least_miss:
+            self._least_miss = float(miss)
+            self.best = self._weights, fit
 
     def scale(self, means: Floats) -> Floats:
         """About the most that each variable can spread around its mean, and at least 1."""
@@ -148,8 +174,11 @@ def fit_from_samples(tilted: Tilted, aim: Floats) -> Fit:
         step = _newton_step(values - means, variance, aim - means)
         step /= max(1.0, np.abs(step * scale).max() / _LONGEST_STEP)
         weights = weights + step * (min(rate, 1 / (1 + settled)) if near else rate)
-    stderr = float(np.sqrt(values.var(axis=0, ddof=1).max() / len(values)))
-    return Fit(means, stderr, exact=False, reached=bool(near))
+    return Fit(means, _stderr(values), exact=False, reached=bool(near))
+
+
+def _stderr(values: Floats) -> float:
+    return float(np.sqrt(values.var(axis=0, ddof=1).max() / len(values)))
 
 
 def _newton_step(centred: Floats, variance: Floats, miss: Floats) -> Floats:

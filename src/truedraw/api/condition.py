@@ -1,0 +1,68 @@
+"""`given`, as read: the values that some variables must have."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truedraw._errors import InfeasibleError
+from truedraw._limits import Limits
+from truedraw.api.distribution import Distribution
+from truedraw.api.thresholds import restricted
+from truedraw.api.values import Values
+from truedraw.model import Bools, Model
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Each of the model's `columns` has one of its `values`. `places` are those in the samples."""
+
+    columns: tuple[int, ...]
+    places: tuple[int, ...]
+    values: tuple[Values, ...]
+
+    @classmethod
+    def of(cls, given: Any, distribution: Distribution) -> "Condition | None":
+        """None if it names no variable."""
+        if given is None:
+            return None
+        model = distribution.model
+        columns = []
+        allowed = []
+        single: dict[int, Values] = {}
+        entries = distribution.columns("given").entries(given)
+        for reference, j, thing in entries:
+            name = model.names[j]
+            stated = Values.of(thing, f"given of {reference.name!r}").behind(reference)
+            lower, upper = model.lower.item(j), model.upper.item(j)
+            # A bound that is a hair short of an integer is read as that integer.
+            values = stated.between(lower - 0.5, upper + 0.5)
+            if not values.runs:
+                what = stated.least if stated.least == stated.most else "values that are all"
+                raise InfeasibleError(
+                    f"given sets {name!r} to {what}, outside its bounds {lower:g} and {upper:g}"
+                )
+            if values.least == values.most and single.setdefault(j, values) != values:
+                raise InfeasibleError(f"given sets {name!r} to two different values")
+            columns.append(j)
+            allowed.append(values)
+        places = distribution.places(columns, "given")
+        return cls(tuple(columns), tuple(places), tuple(allowed)) if columns else None
+
+    def applied_to(self, model: Model, limits: Limits) -> Model:
+        return restricted(model, zip(self.columns, self.values, strict=True), "given", limits)
+
+    def holds(self, samples: NDArray[Any]) -> Bools:
+        own = samples[:, self.places].astype(np.int64)
+        least, most = self._hulls
+        holds = np.asarray(((own >= least) & (own <= most)).all(axis=1))
+        for k, values in enumerate(self.values):
+            if values.has_gaps:
+                holds &= values.contain(own[:, k])
+        return holds
+
+    @cached_property
+    def _hulls(self) -> NDArray[np.int64]:
+        return np.array([(values.least, values.most) for values in self.values]).T

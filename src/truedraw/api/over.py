@@ -1,0 +1,80 @@
+"""`over`: the variables that a call is about."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from truedraw._errors import ModelError, warn
+from truedraw._limits import Limits
+from truedraw._text import counted, listed
+from truedraw.api.columns import Columns
+from truedraw.api.variables import references
+from truedraw.model import Ints, Model
+from truedraw.model.modellers import Reference
+from truedraw.presolve.sampled import without_helpers
+
+
+def chosen(model: Model, over: Any, limits: Limits) -> tuple[Model, Ints | None]:
+    """The model with all those variables, and their columns; None if nobody has chosen any."""
+    if over is None:
+        if model.over is None:
+            return model, None
+        wanted = set(model.over)
+        position = {name: j for j, name in enumerate(model.names) if name in wanted}
+        return model, np.array([position[name] for name in dict.fromkeys(model.over)], np.int64)
+    variables = list(limits.checked(references(over)))
+    model = _with_declared(model, variables)
+    if not len(columns := Columns(model, "over").of(limits.checked(variables))):
+        raise ModelError("over is empty: name at least one variable, or leave it out")
+    return model, columns
+
+
+def chosen_integers(model: Model, over: Any, limits: Limits) -> tuple[Model, Ints]:
+    """As `chosen`, where only integer variables will do. By default they are all that it has."""
+    model, columns = chosen(model, over, limits)
+    if columns is None:
+        columns = without_helpers(model, np.flatnonzero(model.integer))
+        if not len(columns):
+            raise ModelError(
+                'the model has no integer variable: make some, as with cat="Integer" in PuLP'
+            )
+    elif not model.integer[columns].all():
+        name = model.names[columns[np.argmin(model.integer[columns])]]
+        raise ModelError(
+            f"variable {name!r} is continuous: leave it out of `over`, or make it an integer"
+        )
+    return model, columns
+
+
+def warn_of_left_out(model: Model, columns: Ints) -> None:
+    """Name the user's variables that are not among these, since a forgotten `cat=` looks alike."""
+    others = without_helpers(model, np.delete(np.arange(len(model.names)), columns))
+    if len(others):
+        names = listed(repr(model.names[j]) for j in others)
+        warn(
+            f"{counted(len(others), 'continuous variable')} left out: {names}. Each assignment of "
+            "the integer variables that extends to them counts once. If they should be integers, "
+            'declare them so, as with cat="Integer" in PuLP. If not, say what to sample with over= '
+            "(--over)"
+        )
+
+
+def _with_declared(model: Model, variables: Sequence[Reference]) -> Model:
+    """The model with those of these variables that it lacks because nothing in it mentions them."""
+    declared = {v.name: v.declared for v in variables if v.declared}
+    known = set(model.names) if declared else set()
+    new = {name: each for name, each in declared.items() if name not in known}
+    if not new:
+        return model
+    fields: dict[str, Any] = {
+        "lower": [*model.lower, *(each.lower for each in new.values())],
+        "upper": [*model.upper, *(each.upper for each in new.values())],
+        "integer": [*model.integer, *(each.integer for each in new.values())],
+        "log_weight": np.pad(model.log_weight, (0, len(new))),
+        "objective": np.pad(model.objective, (0, len(new))),
+    }
+    A = hstack([model.A, csr_array((len(model.row_names), len(new)))])
+    return replace(model, A=A, names=(*model.names, *new), **fields)

@@ -1,0 +1,43 @@
+"""Samples from points of the presolved model, checked against the user's own rows."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truedraw._errors import TruedrawError
+from truedraw.model import Floats, Model
+from truedraw.presolve.pipeline import Presolved
+from truedraw.program.inequalities import row_sums, times
+
+_ROUNDING = 2e-9  # of the size of a row's terms
+
+
+class Restorer:
+    """It checks the rows that have only known variables, with room for floating-point error."""
+
+    def __init__(self, model: Model, presolved: Presolved) -> None:
+        self.presolved = presolved
+        known = presolved.known
+        A = model.A
+        rows = np.arange(len(model.row_names))
+        if len(known) < len(model.names):
+            rows = rows[row_sums(A, ~np.isin(A.indices, known)) == 0]
+            A = A[rows][:, known]
+        error = _ROUNDING * (1 + row_sums(A, np.abs(A.data) * presolved.reach[A.indices]))
+        self._A = A
+        self._low = model.row_lower[rows] - error
+        self._high = model.row_upper[rows] + error
+        self._shown = known.searchsorted(presolved.columns)
+
+    def values(self, points: Floats) -> NDArray[Any]:
+        """A sample in each row, from a point in each column."""
+        known = self.presolved.restore(points)
+        activity = times(self._A, known)
+        too_low = activity.min(axis=1, initial=np.inf) < self._low
+        too_high = activity.max(axis=1, initial=-np.inf) > self._high
+        if too_low.any() or too_high.any():
+            raise TruedrawError("a sample breaks a row of the model: please report this bug")
+        reach = max(known.max(initial=0), -known.min(initial=0))
+        narrow = known.astype(np.min_scalar_type(-int(reach) - 1))
+        return narrow[self._shown].T

@@ -1,0 +1,103 @@
+"""The targets of `match`: means of variables, and chances of their values.
+
+A chance is the mean of a helper that is 1 at that value, so one search serves both.
+"""
+
+from collections import defaultdict
+from numbers import Real
+from typing import Any, NamedTuple
+
+from truedraw._errors import ModelError
+from truedraw._limits import Limits
+from truedraw.api.columns import Entry
+from truedraw.api.distribution import Distribution
+from truedraw.api.thresholds import Extender, spans
+from truedraw.api.values import Values
+from truedraw.api.variables import ByVariable
+from truedraw.model import Floats, Ints, Model
+
+_ROUNDING = 1e-6  # by which chances may add up to more than 1
+
+
+class _Statistic(NamedTuple):
+    """A variable, or with a `value`, whether it has that."""
+
+    column: int
+    value: int | None = None
+
+
+class Targets:
+    """`model` is `unmatched` with the helpers, and `goal` has the wanted means of its columns."""
+
+    def __init__(
+        self, wanted: Any, distribution: Distribution, unmatched: Model, limits: Limits
+    ) -> None:
+        columns = distribution.columns("match")
+        means: dict[_Statistic, float] = {}
+        for entry in columns.entries(wanted):
+            if hasattr(entry.thing, "items"):
+                means |= _chances(entry)
+            else:
+                means[_Statistic(entry.column)] = columns.setting(entry).value
+        if not means:
+            raise ModelError("match needs a target for at least one variable")
+        self._statistics = list(means)
+        self._places = distribution.places([each.column for each in means], "match")
+
+        values = defaultdict(list)
+        for j, value in means:
+            if value is not None:
+                if _Statistic(j) in means or not unmatched.integer[j]:
+                    raise ModelError(
+                        f"match has chances for values of {unmatched.names[j]!r}, which needs an "
+                        "integer variable with no target for its mean"
+                    )
+                values[j].append(value)
+        extender = Extender(unmatched, "match", distribution.for_chains)
+        helpers: dict[_Statistic, int] = {}
+        for j, span in spans(unmatched, list(values), limits).items() if values else ():
+            own = extender.indicators(j, span, values[j])
+            helpers |= {_Statistic(j, value): k for value, k in zip(values[j], own, strict=True)}
+        self.model = extender.model()
+        self.goal = {helpers.get(each, each.column): mean for each, mean in means.items()}
+
+    @property
+    def labels(self) -> list[str]:
+        names = self.model.names
+        return [repr(names[j]) + ("" if v is None else f" = {v}") for j, v in self._statistics]
+
+    def of(self, samples: Ints) -> Ints:
+        """Each statistic in each sample."""
+        own = samples[:, self._places]
+        for k, (_, value) in enumerate(self._statistics):
+            if value is not None:
+                own[:, k] = own[:, k] == value
+        return own
+
+    def by_variable(self, numbers: Floats) -> ByVariable:
+        """From one number for each statistic."""
+        by_name: dict[str, Any] = {}
+        for (j, value), number in zip(self._statistics, numbers.tolist(), strict=True):
+            if value is None:
+                by_name[self.model.names[j]] = number
+            else:
+                by_name.setdefault(self.model.names[j], {})[value] = number
+        return ByVariable.of(by_name, by_name.values(), self.model)
+
+
+def _chances(entry: Entry) -> dict[_Statistic, float]:
+    reference, j, chances = entry
+    place = f"match of {reference.name!r}"
+    means = {}
+    for key, chance in chances.items():
+        values = Values.of(key, f"a value in {place}").behind(reference)
+        if values.least < values.most:
+            raise ModelError(f"{place} takes the chances of single values, not of {key!r}")
+        if not (isinstance(chance, Real) and 0 <= float(chance) <= 1):
+            raise ModelError(f"{place} at {key!r} must be a chance from 0 to 1, not {chance!r}")
+        means[_Statistic(j, values.least)] = float(chance)
+    if not means:
+        raise ModelError(f"{place} is empty: give the chance of at least one value")
+    if (total := sum(means.values())) > 1 + _ROUNDING:
+        raise ModelError(f"the chances in {place} add up to {total:g}, which is more than 1")
+    return means

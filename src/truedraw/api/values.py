@@ -1,0 +1,115 @@
+"""Sets of integers, as a user writes them: one value, a range or a set."""
+
+import math
+from collections.abc import Iterable, Set
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from truedraw._errors import ModelError
+from truedraw.model import Bools, Ints
+from truedraw.model.modellers import Reference
+
+Run = tuple[int, int]  # from the first to the second, with both
+
+_FAR = 2**60  # beyond any sampled value, and within the kernels' integers
+_MOST_LISTED = 256  # members of a range with a step; a longer one keeps its step
+
+
+@dataclass(frozen=True)
+class Values:
+    """Sorted runs with gaps between. With a `step`, one run of which only every step-th counts."""
+
+    runs: tuple[Run, ...]
+    step: int = 1
+
+    @classmethod
+    def of(cls, thing: Any, place: str) -> "Values":
+        """`place` starts an error's message, such as "given of 'x'"."""
+        if isinstance(thing, range):
+            values = cls._of_range(thing if thing.step > 0 else thing[::-1])
+        else:
+            members = thing if isinstance(thing, Set) else [thing]
+            values = cls.listing(_whole(member, place) for member in members)
+        if not values.runs:
+            kind = "range" if isinstance(thing, range) else "set"
+            raise ModelError(f"{place} has an empty {kind}: give it at least one value")
+        return values
+
+    @classmethod
+    def listing(cls, members: Iterable[int]) -> "Values":
+        return cls.joining((member, member) for member in members)
+
+    @classmethod
+    def joining(cls, runs: Iterable[Run]) -> "Values":
+        joined: list[Run] = []
+        for first, last in sorted(runs):
+            if joined and first <= joined[-1][1] + 1:
+                joined[-1] = joined[-1][0], max(last, joined[-1][1])
+            else:
+                joined.append((first, last))
+        return cls(tuple(joined))
+
+    @classmethod
+    def _of_range(cls, ascending: range) -> "Values":
+        if ascending.step == 1 and ascending:
+            return cls(((_near(ascending.start), _near(ascending.stop - 1)),))
+        if not ascending[_MOST_LISTED:]:
+            return cls.listing(map(_near, ascending))
+        return cls(((ascending[0], ascending[-1]),), ascending.step).between(-_FAR, _FAR)
+
+    @property
+    def least(self) -> int:
+        return self.runs[0][0]
+
+    @property
+    def most(self) -> int:
+        return self.runs[-1][1]
+
+    @property
+    def has_gaps(self) -> bool:
+        return len(self.runs) > 1 or self.step > 1
+
+    def behind(self, reference: Reference) -> "Values":
+        """The values of a variable at which the user's object, such as its negation, has these."""
+        if reference.sign == 1 and not reference.offset:
+            return self
+        ends = ([(end - reference.offset) * reference.sign for end in run] for run in self.runs)
+        return Values(tuple(sorted((min(run), max(run)) for run in ends)), self.step)
+
+    def between(self, lower: float, upper: float) -> "Values":
+        low = math.ceil(max(lower, -_FAR))
+        high = math.floor(min(upper, _FAR))
+        runs = []
+        for first, last in self.runs:
+            start = max(first, low + (first - low) % self.step)
+            end = min(last, high - (high - last) % self.step)
+            if start <= end:
+                runs.append((start, end))
+        return Values(tuple(runs), self.step if runs and runs[0][0] < runs[0][1] else 1)
+
+    def contain(self, numbers: Ints) -> Bools:
+        firsts, lasts = np.array(self.runs).T
+        run = np.maximum(firsts.searchsorted(numbers, side="right") - 1, 0)
+        above_first = numbers - firsts[run]
+        is_inside: Bools = (above_first >= 0) & (numbers <= lasts[run])
+        is_inside &= above_first % self.step == 0
+        return is_inside
+
+
+def _near(number: int) -> int:
+    return max(-_FAR, min(number, _FAR))
+
+
+def _whole(number: Any, place: str) -> int:
+    if isinstance(number, int | Integral | np.bool_):
+        return _near(int(number))
+    if not (isinstance(number, Real) and math.isfinite(number)):
+        raise ModelError(
+            f"{place} must be a finite number, or a range or a set of them, not {number!r}"
+        )
+    if number != (whole := math.floor(number)):
+        raise ModelError(f"{place} must be a whole number, not {number!r}")
+    return _near(int(whole))

@@ -1,0 +1,115 @@
+"""Good points of a model, quickly: HiGHS searches with a bounded effort, and proves nothing.
+
+Every point that leaves here has been checked in exact arithmetic.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import highspy
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from truedraw._limits import Limits
+from truedraw.backends.duality import Rows
+from truedraw.backends.highs import Status, load
+from truedraw.backends.linear import float_ends
+from truedraw.backends.lp import Lp, scaled_rows
+from truedraw.backends.reading import Reading
+from truedraw.backends.running import run_lp, run_mip
+from truedraw.backends.simplex import Farkas
+from truedraw.model import Floats, Model
+
+# For many short searches. What is turned off here pays only in long ones.
+BRIEF: dict[str, Any] = {
+    "mip_allow_restart": False,
+    "mip_detect_symmetry": False,
+    "mip_heuristic_run_feasibility_jump": False,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+    "mip_pscost_minreliable": 0,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class MaxMin:
+    """The least of the functions gains·x + constants, plus `mean_weight` times their mean."""
+
+    gains: Floats
+    constants: Floats
+    mean_weight: float
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """HiGHS's best point, as yet unchecked, and whether it saw nothing much better in the box."""
+
+    point: Floats | None
+    is_finished: bool
+    iterations: int
+
+
+class Explorer:
+    """`rows`, `lower` and `upper` are the floats nearest to the model as it is read exactly."""
+
+    def __init__(self, model: Model, limits: Limits) -> None:
+        self._system = Reading(model, limits).system(limits)
+        self._lp = Lp(self._system)
+        self.rows = scaled_rows(self._system)
+        self.lower = float_ends(self._system.lower)
+        self.upper = float_ends(self._system.upper)
+        self.integer = model.integer
+
+    def checked(self, point: Floats, limits: Limits) -> Floats | None:
+        """A feasible point with the same integers, if there is one."""
+        system = self._system
+        whole = np.where(self.integer, np.rint(point), 0)
+        if ((whole < self.lower) | (whole > self.upper))[self.integer].any():
+            return None
+        values = whole.astype(np.int64).tolist()
+        if self.integer.all():
+            return whole if all(row.holds(values) for row in system.rows) else None
+        lower, upper = list(system.lower), list(system.upper)
+        for j in np.flatnonzero(self.integer).tolist():
+            lower[j] = upper[j] = values[j]
+        outcome = self._lp.minimise({}, lower, upper, limits)
+        return None if isinstance(outcome, Farkas) else outcome.floats()
+
+    def relaxed(self, goal: MaxMin, lower: Floats, upper: Floats, limits: Limits) -> Floats | None:
+        """The best point in the box if no variable need be whole."""
+        highs = self._loaded(goal, lower, upper, np.zeros_like(self.integer))
+        if run_lp(highs, self.rows.A.nnz, limits) != Status.kOptimal:
+            return None
+        return np.array(highs.getSolution().col_value[:-1])
+
+    def improved(
+        self, goal: MaxMin, start: Floats, box: tuple[Floats, Floats], nodes: int, limits: Limits
+    ) -> Outcome:
+        """From a feasible `start` in the box, with at most so many nodes."""
+        options = BRIEF | {"mip_max_nodes": nodes, "mip_rel_gap": 1e-3}
+        highs = self._loaded(goal, box[0], box[1], self.integer, **options)
+        first: Any = highspy.HighsSolution()
+        first.col_value = np.append(start, (goal.gains @ start + goal.constants).min())
+        status = run_mip(highs, limits, first)
+        solution = highs.getSolution()
+        point = np.array(solution.col_value[:-1]) if solution.value_valid else None
+        return Outcome(point, status == Status.kOptimal, highs.getInfo().simplex_iteration_count)
+
+    def _loaded(
+        self, goal: MaxMin, lower: Floats, upper: Floats, integer: Any, **options: Any
+    ) -> Any:
+        """With one more column, which is at most each of the functions."""
+        A = self.rows.A
+        count = len(goal.constants)
+        widened = csr_array((A.data, A.indices, A.indptr), shape=(A.shape[0], A.shape[1] + 1))
+        rows = Rows(
+            csr_array(vstack([widened, csr_array(np.c_[goal.gains, -np.ones(count)])])),
+            np.append(self.rows.lower, -goal.constants),
+            np.append(self.rows.upper, np.full(count, np.inf)),
+        )
+        ends = np.append(lower, -np.inf), np.append(upper, np.inf)
+        highs = load(rows, *ends, np.append(integer, False), **options)
+        cost = -np.append(goal.mean_weight * goal.gains.mean(axis=0), 1)
+        highs.changeColsCost(len(cost), np.arange(len(cost)), cost)
+        highs.changeObjectiveOffset(-goal.mean_weight * goal.constants.mean())
+        return highs

@@ -1,0 +1,1 @@
+"""Answers that choose solutions, and draw none: different plans, ranges and lotteries."""

@@ -1,0 +1,179 @@
+"""`diverse`: solutions that are far from each other."""
+
+import time
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from truedraw._errors import InfeasibleError, LimitError, ModelError, warn
+from truedraw._limits import Limits
+from truedraw._text import counted
+from truedraw.api.distribution import naming_conflicts
+from truedraw.api.options import Options, Seed, seed_sequence, whole_number
+from truedraw.api.over import chosen_integers
+from truedraw.api.progress import Show, Steps, shown
+from truedraw.api.sampler import sample
+from truedraw.api.samples import Samples, chosen_samples
+from truedraw.api.thresholds import Extender
+from truedraw.api.within import Within, near_optimal
+from truedraw.backends.mip import Mip, Unbounded
+from truedraw.backends.reading import CappedModel, Reading
+from truedraw.backends.suggestion import WIDEST
+from truedraw.decisions.spreading import Spread
+from truedraw.model import Floats, Ints, Model, as_model
+from truedraw.presolve.bounds import implied_bounds
+
+MOST_SOLUTIONS = 1000
+_SECONDS_EACH = 2.5  # with no time_limit, after which distinct solutions are moved no further
+_POOL = 5000  # samples to choose from
+_SAMPLING_SECONDS = 10.0
+_REACH = 1000  # from the optimum's value, of an integer that nothing bounds
+_RETURNING = 0.02  # the share of time_limit that is kept for ending the last solve
+
+
+def diverse(
+    problem: Any,
+    n: int,
+    within: Within = None,
+    over: Any = None,
+    seed: Seed = None,
+    time_limit: float | None = None,
+    *,
+    progress: Show = None,
+) -> Samples:
+    """n solutions that are as far from each other as a search can find, the optimum first.
+
+    It raises the least distance between any two: the sum, over the integer variables or those in
+    `over`, of each one's difference as a share of its range. They are not random samples. At
+    `time_limit` it returns those that it has. The keywords are as in `Sampler`.
+    """
+    start = time.time()
+    limits = Options(time_limit=time_limit, within=within).limits()
+    if whole_number(n, "n", 1) > MOST_SOLUTIONS:
+        raise ModelError(
+            f"n is {n:,}, and at most {MOST_SOLUTIONS:,} solutions can be spread out: for more, "
+            "use sample(replace=False)"
+        )
+    rng = np.random.default_rng(seed_sequence(seed))
+    steps = Steps("solutions", n)
+    with shown(steps, progress):
+        try:
+            model, columns = chosen_integers(as_model(problem, limits), over, limits)
+            with naming_conflicts(model, limits):
+                model = near_optimal(model, within, limits)
+                optimum = _optimum(model, limits)
+            box = _box(model, optimum, limits)
+            spread = Spread(model, columns, box, optimum, n, rng, limits)
+        except LimitError as error:
+            raise LimitError(f"no optimum to start from: {error}. Try a higher limit") from None
+        limits = Limits(limits.deadline - _RETURNING * (time_limit or 0))
+        points = None
+        if (box[1] - box[0])[columns].max() > WIDEST:
+            points = _from_samples(model, columns, spread, n, rng, limits)
+        if points is None:
+            polishing = Limits(start + _SECONDS_EACH * n) if time_limit is None else limits
+            points = _by_search(model, columns, spread, steps, limits, polishing)
+    return chosen_samples(points.astype(np.int64), model, columns, "diverse", time.time() - start)
+
+
+def _by_search(
+    model: Model, columns: Ints, spread: Spread, steps: Steps, limits: Limits, polishing: Limits
+) -> Floats:
+    asked = f"{steps.total} solutions were asked for"
+    try:
+        has_enough = _make_distinct(spread, model, columns, steps, limits)
+    except LimitError as error:
+        found = counted(len(spread.distinct()), "solution")
+        warn(f"{asked}, and the search ended with {found}: {error}")
+        return spread.distinct()
+    if not has_enough:
+        warn(f"{asked}, and the model has only {len(spread.distinct())}")
+    with suppress(LimitError):
+        while has_enough and spread.can_improve:
+            steps.state = f"least distance {spread.least_distance:.4g}"
+            spread.step(polishing)
+    return spread.distinct()
+
+
+def _from_samples(
+    model: Model, columns: Ints, spread: Spread, n: int, rng: np.random.Generator, limits: Limits
+) -> Floats | None:
+    """The farthest of many samples, one at a time, since HiGHS cannot branch on such wide ranges.
+
+    None if that does not soon give n solutions.
+    """
+    over = [model.names[j] for j in columns]
+    seconds = float(np.clip(limits.seconds_left() / 2, 0, _SAMPLING_SECONDS))
+    unweighted = replace(model, log_weight=0 * model.log_weight)
+    try:
+        pool = sample(unweighted, _POOL + 10 * n, over=over, seed=rng, time_limit=seconds).values
+    except (LimitError, ModelError):
+        return None
+    points = [spread.distinct()[0]]
+    nearest = np.full(len(pool), np.inf)
+    while len(points) < n:
+        nearest = np.minimum(nearest, np.abs(pool - points[-1]) @ spread.units)
+        if not nearest.any():
+            return None
+        points.append(pool[nearest.argmax()])
+    return np.array(points)
+
+
+def _optimum(model: Model, limits: Limits) -> Floats:
+    if isinstance(model, CappedModel) and model.optimum is not None:
+        return model.optimum
+    try:
+        point = Mip(model, limits).minimise(model.objective)
+    except Unbounded:
+        raise ModelError("the objective is unbounded, so there is no optimum: bound it") from None
+    if point is None:
+        raise InfeasibleError
+    return point
+
+
+def _box(model: Model, optimum: Floats, limits: Limits) -> tuple[Floats, Floats]:
+    """Finite ranges for the integers: their own bounds, or else those that the rows imply."""
+    reading = Reading(model, limits)
+    lower, upper = implied_bounds(reading, np.zeros_like(model.integer), limits)
+    ends = []
+    for own, implied, sign in zip(reading.box, (lower, upper), (-1, 1), strict=True):
+        end = np.where(np.abs(own) < np.abs(optimum) + 2**50, own, implied)
+        ends.append(np.where(model.integer & np.isinf(end), optimum + sign * _REACH, end))
+    return ends[0], ends[1]
+
+
+def _make_distinct(
+    spread: Spread, model: Model, columns: Ints, steps: Steps, limits: Limits
+) -> bool:
+    """False if the model has too few solutions. All that it has are then in the spread."""
+    while len(known := spread.distinct()) < steps.total:
+        steps.done = len(known)
+        if spread.part_a_copy(limits):
+            continue
+        if (point := _another(model, columns, spread.box, known, limits)) is None:
+            return False
+        spread.replace_a_copy(point)
+    steps.done = steps.total
+    return True
+
+
+def _another(
+    model: Model, columns: Ints, box: tuple[Floats, Floats], known: Floats, limits: Limits
+) -> Floats | None:
+    """A solution that differs from each of the known ones, by an exact search."""
+    extender = Extender(model, "diverse")
+    agreements: list[dict[int, float]] = [{} for _ in known]
+    for j, own in zip(columns.tolist(), known.T.astype(np.int64).tolist(), strict=True):
+        values = sorted(set(own))
+        span = int(box[0][j]), int(box[1][j])
+        extender.row({j: 1}, *span)
+        is_at = dict(zip(values, extender.indicators(j, span, values), strict=True))
+        for agreement, value in zip(agreements, own, strict=True):
+            agreement[is_at[value]] = 1
+    for agreement in agreements:
+        extender.row(agreement, -np.inf, len(columns) - 1)
+    others = extender.model()
+    point = Mip(others, limits).minimise(np.zeros(len(others.names)))
+    return None if point is None else point[: len(model.names)]

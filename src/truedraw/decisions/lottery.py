@@ -1,0 +1,183 @@
+"""`lottery`: chances for some solutions, under which the unluckiest candidate does best."""
+
+import csv
+import hashlib
+import io
+from dataclasses import dataclass
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from time import time
+from typing import Any
+
+import numpy as np
+
+from truedraw._errors import LimitError, ModelError, warn
+from truedraw._limits import Limits
+from truedraw._text import counted, listed, spreadsheet_safe
+from truedraw.api.distribution import naming_conflicts
+from truedraw.api.options import Seed, seed_sequence
+from truedraw.api.over import chosen_integers, warn_of_left_out
+from truedraw.api.progress import Show, Steps, shown
+from truedraw.api.samples import Samples, chosen_samples
+from truedraw.api.variables import ByVariable
+from truedraw.decisions.equals import shared_evenly, twins
+from truedraw.decisions.maximin import Maximin
+from truedraw.model import Floats, Ints, Model, as_model
+
+TICKETS = 10**12
+MOST_CANDIDATES = 20_000
+_RETURNING = 0.02  # the share of time_limit that is kept for making the list
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Lottery:
+    """`samples` are the solutions on offer, and each has so many of the `tickets`.
+
+    `chances` is a Series with each candidate's chance of being 1. No lottery gives all those who
+    can be chosen more than `bound`.
+    """
+
+    samples: Samples
+    tickets: Ints
+    chances: Any
+    bound: float
+
+    @property
+    def weights(self) -> Floats:
+        """The chance of each solution."""
+        return self.tickets / TICKETS
+
+    def __repr__(self) -> str:
+        return (
+            f"<Lottery of {counted(len(self.tickets), 'solution')}: chances from "
+            f"{self.chances.min():.2%} to {self.chances.max():.2%}, bound {self.bound:.2%}>"
+        )
+
+    def to_csv(self, path: str | PathLike[str]) -> None:
+        """Write the numbered list, to publish before the draw."""
+        Path(path).write_bytes(self.as_csv().encode())
+
+    def as_csv(self) -> str:
+        header = [
+            "number",
+            "first_ticket",
+            "last_ticket",
+            *map(spreadsheet_safe, self.samples.names),
+        ]
+        text = io.StringIO()
+        # Some spreadsheets split on semicolons, and would take what follows one for a new cell.
+        writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerow(header)
+        ends = self.tickets.cumsum()
+        numbers = np.arange(1, len(ends) + 1)
+        writer.writerows(
+            np.c_[numbers, ends - self.tickets, ends - 1, self.samples.values].tolist()
+        )
+        return text.getvalue()
+
+    def draw(self, public_number: int | str) -> ByVariable:
+        """The solution that holds the winning ticket. This rule will never change.
+
+        Write the number in decimal digits, or take the text as it is, in UTF-8. Read its SHA-256
+        digest as a hexadecimal number. The winning ticket is the remainder of that by 10^12.
+        """
+        return self.samples[self.number(public_number) - 1]
+
+    def number(self, public_number: int | str) -> int:
+        """The number in the list of the solution that `draw` gives."""
+        ticket = winning_ticket(public_number)
+        return 1 + int(self.tickets.cumsum().searchsorted(ticket, side="right"))
+
+
+def winning_ticket(public_number: int | str) -> int:
+    is_text = isinstance(public_number, str) and public_number != ""
+    is_whole = isinstance(public_number, Integral) and not isinstance(public_number, bool)
+    if not (is_text or (is_whole and int(public_number) >= 0)):
+        raise ModelError(
+            f"the public number must be a whole number from 0 up, or a text, not {public_number!r}"
+        )
+    return int(hashlib.sha256(str(public_number).encode()).hexdigest(), 16) % TICKETS
+
+
+def lottery(
+    problem: Any,
+    over: Any = None,
+    seed: Seed = None,
+    time_limit: float | None = None,
+    *,
+    progress: Show = None,
+) -> Lottery:
+    """The lottery with the highest least chance, and within that the lowest greatest chance.
+
+    The candidates are the 0/1 variables, or those among `over`. Equal ones get equal chances. At
+    `time_limit` it returns the best so far. The objective is ignored.
+    """
+    import pandas as pd
+
+    start = time()
+    limits = Limits.of(time_limit)
+    rng = np.random.default_rng(seed_sequence(seed))
+    steps = Steps("solutions")
+    with shown(steps, progress):
+        model, columns = chosen_integers(as_model(problem, limits), over, limits)
+        if over is None and model.over is None:
+            warn_of_left_out(model, columns)
+        candidates = _candidates(model, columns)
+        groups = twins(model, candidates)
+        searching = Limits(limits.deadline - _RETURNING * (time_limit or 0))
+        maximin = _solved(model, groups, rng, steps, searching)
+    points, tickets = _numbered(maximin, groups, columns)
+    samples = chosen_samples(points, model, columns, "lottery", time() - start)
+    held = tickets @ points[:, np.isin(columns, candidates)]
+    chances = pd.Series(held / TICKETS, [model.names[j] for j in candidates], name="chance")
+    return Lottery(samples, tickets, chances, maximin.bound)
+
+
+def _candidates(model: Model, columns: Ints) -> Ints:
+    candidates = columns[(model.lower[columns] > -1) & (model.upper[columns] < 2)]
+    if not len(candidates):
+        raise ModelError(
+            "a lottery needs candidates, which are integer variables with bounds 0 and 1: give the "
+            "model some, and name them in `over` if it is set"
+        )
+    if len(candidates) > MOST_CANDIDATES:
+        raise ModelError(
+            f"a lottery can have {MOST_CANDIDATES:,} candidates, and this one has "
+            f"{len(candidates):,}: name them with over= (--over)"
+        )
+    return candidates
+
+
+def _solved(
+    model: Model, groups: list[Ints], rng: np.random.Generator, steps: Steps, limits: Limits
+) -> Maximin:
+    maximin = None
+    try:
+        with naming_conflicts(model, limits):
+            maximin = Maximin(model, groups, rng, steps, limits)
+            maximin.solve()
+    except LimitError as error:
+        if maximin is None or not maximin.points:
+            raise LimitError(f"no solution was found: {error}. Try a higher limit") from None
+        warn(f"the lottery is the best found while {steps.state}: {error}")
+    barred = [j for k in np.delete(np.arange(len(groups)), maximin.possible) for j in groups[k]]
+    if barred:
+        warn(
+            f"no solution chooses {listed(repr(model.names[j]) for j in sorted(barred))}, so the "
+            "least chance and its bound are those of the other candidates"
+        )
+    return maximin
+
+
+def _numbered(maximin: Maximin, groups: list[Ints], columns: Ints) -> tuple[Ints, Ints]:
+    """Distinct solutions, the likeliest first, and their tickets."""
+    shares = maximin.shares
+    ends = np.rint(TICKETS * shares.cumsum() / shares.sum()).astype(np.int64)
+    tickets = np.diff(np.minimum(ends[:-1], TICKETS), prepend=0, append=TICKETS)
+    used = np.flatnonzero(tickets)
+    points, tickets = shared_evenly(np.array(maximin.points)[used], tickets[used], groups)
+    distinct, which = np.unique(points[:, columns].astype(np.int64), axis=0, return_inverse=True)
+    merged = np.bincount(which.ravel(), tickets).astype(np.int64)
+    order = np.argsort(-merged, kind="stable")
+    return distinct[order], merged[order]

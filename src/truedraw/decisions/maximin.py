@@ -1,0 +1,214 @@
+"""The fairest mixture of a model's solutions, by column generation (Flanigan and others, 2021).
+
+It works on groups of twins, and a group's *chance* is the mean share of it that is chosen. The LP
+relaxation says what the least and greatest chance could be at best. Solutions are first dealt so as
+to keep every chance near that band, which is cheap. An LP then mixes them, and its prices lead to
+the few that are still missing.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import TypeGuard
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from truedraw._errors import InfeasibleError
+from truedraw._limits import Limits
+from truedraw.api.progress import Steps
+from truedraw.backends.exploring import Explorer
+from truedraw.backends.mip import Mip
+from truedraw.backends.mixtures import Mixtures
+from truedraw.backends.pricing import Pricer
+from truedraw.decisions.equals import look_alikes
+from truedraw.model import Floats, Ints, Model
+
+_DEALT_EACH = 2.5  # solutions for each group
+_NOISE = 0.1  # in the prices for dealing, so that ties fall differently
+_DIVES = 30  # between two LPs
+_JITTER = 0.05  # of those dives' prices, as a share of their mean size
+_NODES = 1000
+_GAIN = 1e-9
+# Work, in about nanoseconds. A stage ends once it is optimal, or near that after the first amount,
+# or after the second.
+_AMPLE_WORK, _MOST_WORK = 2e9, 2e10
+_NEAR = 1e-3
+_DEALING_WORK = 3e10
+
+
+class Maximin:
+    """At any time, `points` with these `shares` are the fairest mixture so far.
+
+    No mixture gives every group that is `possible` a chance above `bound`.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        groups: list[Ints],
+        rng: np.random.Generator,
+        steps: Steps,
+        limits: Limits,
+    ) -> None:
+        self._model = model
+        self._groups = groups
+        self._rng = rng
+        self._steps = steps
+        self._limits = limits
+        self._explorer = Explorer(model, limits)
+        self._pricer = Pricer(self._explorer)
+        sizes = [len(group) for group in groups]
+        entries = (
+            np.repeat(1 / np.array(sizes), sizes),
+            np.concatenate(groups),
+            np.cumsum([0, *sizes]),
+        )
+        self._measures = csr_array(entries, shape=(len(groups), len(model.names)))
+        self._values: list[Floats] = []  # of each point, by group
+        self.points: list[Floats] = []
+        self.shares = np.zeros(0)
+        self.bound = 1.0
+        self.possible = np.arange(len(groups))
+
+    def solve(self) -> None:
+        open_groups = self._cover()
+        if not len(open_groups):
+            self.bound = float(len(self.possible) > 0)
+            return
+        relaxation = Mixtures.relaxed(self._explorer, self._measures)
+        floor, ceiling = relaxation.floor(self.possible), relaxation.ceiling(open_groups)
+
+        def ideal_most(least: float) -> float:
+            relaxation.hold(floor, least - _GAIN, 1)
+            return relaxation.minimise({ceiling: 1}, self._limits)
+
+        ideal_least = -relaxation.minimise({floor: -1}, self._limits)
+        self._tighten_bound(relaxation.prices()[0])
+        self._deal(ideal_least, ideal_most(ideal_least), open_groups)
+
+        master = Mixtures(len(self._groups))
+        master.add(np.array(self._values))
+        low = master.floor(self.possible)
+        least = -self._minimise(master, {low: -1}, None, "raising the least chance")
+        master.hold(low, least, 1)
+        high = master.ceiling(open_groups)
+        most = self._minimise(master, {high: 1}, ideal_most(least), "lowering the greatest chance")
+        master.hold(high, 0, most)
+        spreads: dict[int, float] = {}
+        for alike in look_alikes(self._model, self._groups):
+            spreads |= {master.ceiling(alike): 1, master.floor(alike): -1}
+        if spreads:
+            self._minimise(master, spreads, 0, "evening out equal candidates")
+
+    def _cover(self) -> Ints:
+        """Find solutions with and without each group, where any has. Returns those with both."""
+        self._steps.state = "finding who can be chosen"
+        is_chosen = is_left = np.zeros(len(self._groups), dtype=bool)
+        while not (is_chosen & is_left).all():
+            prices = 1.0 * ~is_chosen - 1.0 * (is_chosen & ~is_left)
+            for point in self._ever_harder(prices):
+                values = self._measures @ point
+                chosen, left = values > _GAIN, values < 1 - _GAIN
+                if (chosen & ~is_chosen).any() or (left & ~is_left).any():
+                    is_chosen, is_left = is_chosen | chosen, is_left | left
+                    self._keep(point)
+                    self.shares = np.ones(len(self.points))
+                    break
+            else:
+                break
+        self.possible = np.flatnonzero(is_chosen)
+        return np.flatnonzero(is_chosen & is_left)
+
+    def _ever_harder(self, prices: Floats) -> Iterator[Floats]:
+        """Solutions that are worth much. The last is proved the best, for prices of 0 and ±1."""
+        if (point := self._pricer.dive(prices @ self._measures, self._limits)) is not None:
+            yield point
+        whole = np.sign(prices @ self._measures)
+        if (point := self._pricer.search(whole, 1, self._limits)[0]) is not None:
+            yield point
+        if (point := Mip(self._model, self._limits).minimise(-whole)) is None:
+            raise InfeasibleError
+        yield point
+
+    def _deal(self, least: float, most: float, open_groups: Ints) -> None:
+        """Each solution favours the groups that have fallen behind, and shuns those far ahead."""
+        self._steps.state = "dealing solutions"
+        totals = np.sum(self._values, axis=0)
+        count = int(_DEALT_EACH * len(open_groups))
+        self._steps.total = len(self.points) + count
+        end = self._pricer.spent + _DEALING_WORK
+        for _ in range(count):
+            dealt = len(self.points) + 1
+            behind, ahead = least * dealt + 1 - totals, totals + 1 - most * dealt
+            prices = np.zeros(len(totals))
+            prices[open_groups] = (np.maximum(behind, 0) - np.maximum(ahead, 0))[open_groups]
+            prices += _NOISE * self._rng.random(len(prices))
+            point = self._pricer.dive(prices @ self._measures, self._limits)
+            if point is None:
+                point, _ = self._pricer.search(prices @ self._measures, 1, self._limits)
+            if point is not None:
+                totals += self._keep(point)
+                self.shares = np.ones(len(self.points))
+            if self._pricer.spent > end:
+                return
+
+    def _minimise(
+        self, master: Mixtures, cost: Mapping[int, float], ideal: float | None, state: str
+    ) -> float:
+        """Add solutions while they lower the cost. With no `ideal`, that is −(least chance)."""
+        start = master.spent + self._pricer.spent
+        while True:
+            value = master.minimise(cost, self._limits)
+            self.shares = master.shares()
+            self._steps.state = f"{state}, now {abs(value):.3%}"
+            prices, enough = master.prices()
+            gap = value - (-self.bound if ideal is None else ideal)
+            spent = master.spent + self._pricer.spent - start
+            is_near = gap <= _NEAR * abs(value) and spent > _AMPLE_WORK
+            if gap <= 10 * _GAIN or is_near:
+                return value
+            better = self._dives(prices, enough) if spent <= _MOST_WORK else []
+            if not better:
+                if ideal is None:
+                    point = self._tighten_bound(prices)
+                else:
+                    point, _ = self._pricer.search(prices @ self._measures, _NODES, self._limits)
+                if spent > _MOST_WORK or not self._is_worth(point, prices, enough):
+                    return value
+                better = [point]
+            master.add(np.array([self._keep(point) for point in better]))
+
+    def _dives(self, prices: Floats, enough: float) -> list[Floats]:
+        """Distinct solutions that are worth more than enough, while dives keep finding such."""
+        found: dict[bytes, Floats] = {}
+        jitter = _JITTER * np.abs(prices).mean()
+        for tries in range(_DIVES):
+            if tries > 3 * (1 + len(found)):
+                break
+            moved = prices + jitter * self._rng.normal(size=len(prices))
+            point = self._pricer.dive(moved @ self._measures, self._limits)
+            if self._is_worth(point, prices, enough):
+                found[(self._measures @ point).tobytes()] = point
+        return list(found.values())
+
+    def _is_worth(self, point: Floats | None, prices: Floats, enough: float) -> TypeGuard[Floats]:
+        return point is not None and float(prices @ (self._measures @ point)) > enough + 10 * _GAIN
+
+    def _tighten_bound(self, prices: Floats) -> Floats | None:
+        """The least chance is at most any weighted mean of chances, and no mixture has a higher
+        such mean than the best solution, which is returned.
+        """
+        weights = np.zeros(len(prices))
+        weights[self.possible] = np.maximum(prices[self.possible], 0)
+        if not weights.any():
+            return None
+        weights /= weights.sum()
+        point, most = self._pricer.search(weights @ self._measures, _NODES, self._limits)
+        self.bound = min(self.bound, most + _GAIN)
+        return point
+
+    def _keep(self, point: Floats) -> Floats:
+        self.points.append(point)
+        self._values.append(self._measures @ point)
+        self._steps.done = len(self.points)
+        self._steps.total = max(self._steps.total, len(self.points))
+        return self._values[-1]

@@ -1,0 +1,175 @@
+"""`ranges`: the least and the greatest value that each variable can have."""
+
+from typing import Any
+
+import numpy as np
+
+from truedraw._errors import InfeasibleError, LimitError, ModelError
+from truedraw._limits import Limits
+from truedraw.api.distribution import naming_conflicts
+from truedraw.api.options import Options
+from truedraw.api.over import chosen
+from truedraw.api.progress import Show, Steps, shown
+from truedraw.api.within import Within, near_optimal
+from truedraw.backends.mip import Mip, Unbounded
+from truedraw.backends.reading import CappedModel, Reading
+from truedraw.engine.conditioning import Compiled
+from truedraw.engine.planner import Planner
+from truedraw.model import Floats, Ints, Model, as_model
+from truedraw.presolve.pipeline import Presolved
+from truedraw.presolve.sampled import without_helpers
+
+_COMPILING = 2e9  # work, for all parts
+_LEAST_COMPILING = 1e8  # for each part
+_DRAWS = 100  # from a compiled model, which reach most ends without a pass for each
+_QUICK_NODES, _MANY_NODES = 10, 10_000
+
+
+def ranges(
+    problem: Any,
+    within: Within = None,
+    over: Any = None,
+    time_limit: float | None = None,
+    *,
+    progress: Show = None,
+) -> Any:
+    """A DataFrame by variable, with its proved `low` and `high` over the solutions within the gap.
+
+    They are equal for a forced variable. `over` chooses the variables, which may be continuous.
+    Where a file names its features, a third column has those names.
+    """
+    import pandas as pd
+
+    limits = Options(time_limit=time_limit, within=within).limits()
+    steps = Steps("ends of ranges")
+    try:
+        with shown(steps, progress):
+            model, columns = chosen(as_model(problem, limits), over, limits)
+            if columns is None:
+                columns = without_helpers(model, np.arange(len(model.names)))
+            with naming_conflicts(model, limits):
+                model = near_optimal(model, within, limits)
+                ends = _Ends(model, columns, steps, limits)
+                if not _by_compiling(model, ends, over is not None, limits):
+                    _by_solving(model, ends, limits)
+    except LimitError as error:
+        raise LimitError(
+            f"no ranges: {error}, with {steps.done:,} of {steps.total:,} ends proved. Try a higher "
+            "time_limit, or fewer variables in over= (--over)"
+        ) from None
+    values = ends.seen[:, columns].T + 0.0  # which turns −0 into 0
+    is_whole = model.integer[columns].all() and (np.abs(values) < 2**63).all()
+    names = [model.names[j] for j in columns]
+    frame = pd.DataFrame(values.astype(np.int64) if is_whole else values, names, ["low", "high"])
+    if model.features:
+        frame["feature"] = [model.features.get(name, "") for name in names]
+    return frame
+
+
+class _Ends:
+    """The lowest (row 0) and highest (row 1) values `seen` in solutions, and those `possible`."""
+
+    def __init__(self, model: Model, columns: Ints, steps: Steps, limits: Limits) -> None:
+        self.columns = columns
+        self.possible = np.array(Reading(model, limits).box)
+        self.seen = np.repeat([[np.inf], [-np.inf]], len(model.names), axis=1)
+        self._steps = steps
+        steps.total = 2 * len(columns)
+
+    def open(self) -> tuple[Ints, Ints]:
+        """The side and the column of each end that is not yet known."""
+        sides, places = np.nonzero((self.seen != self.possible)[:, self.columns])
+        self._steps.done = self._steps.total - len(sides)
+        return sides, self.columns[places]
+
+    def see(self, columns: Ints | slice, points: Floats) -> None:
+        """Values of these columns at solutions, with a row for each column."""
+        self.seen[0, columns] = np.minimum(self.seen[0, columns], points.min(axis=1))
+        self.seen[1, columns] = np.maximum(self.seen[1, columns], points.max(axis=1))
+
+    def prove(self, side: Any, column: Any, value: Any) -> None:
+        self.seen[side, column] = self.possible[side, column] = value
+
+
+def _by_compiling(model: Model, ends: _Ends, is_projected: bool, limits: Limits) -> bool:
+    """Prove the ranges in each part that compiles quickly. True if that is all, and all parts."""
+    integers = ends.columns[model.integer[ends.columns]]
+    no_weight = np.zeros(len(model.names))
+    try:
+        sampled = integers if is_projected or model.over else None
+        presolved = Presolved(model, sampled, no_weight, limits, bundle=True)
+    except ModelError:
+        return False  # such as for an unbounded variable, which a solver can still answer for
+    targets, _ = presolved.targets(no_weight, limits)
+    terms = 1 + sum(target.program.A.nnz for target in targets)
+    envelopes = []
+    variables = []
+    for target, own in zip(targets, presolved.parts, strict=True):
+        work = max(_COMPILING * target.program.A.nnz / terms, _LEAST_COMPILING)
+        if envelope := Planner(target).exact_envelope(work, limits):
+            envelopes.append(envelope)
+            variables.append(own)
+            limits = limits.less(envelope.nbytes)
+    is_whole = len(envelopes) == len(targets)
+    if is_whole:
+        rng = np.random.default_rng(0)
+        points = presolved.join([envelope.draw(_DRAWS, rng) for envelope in envelopes], _DRAWS)
+        ends.see(presolved.known, presolved.restore(points))
+    compiled = Compiled(envelopes, variables) if envelopes else None
+    for j in limits.checked(np.intersect1d(ends.open()[1], presolved.known).tolist()):
+        form, offset = presolved.form(j)
+        if not form:
+            ends.prove([0, 1], j, offset)
+        elif compiled and compiled.covers(form):
+            ends.prove([0, 1], j, np.add(compiled.range_of(form), offset))
+    return is_whole and not len(ends.open()[0])
+
+
+def _by_solving(model: Model, ends: _Ends, limits: Limits) -> None:
+    """Each solution found, for whichever end, may show that others are reached."""
+    mip = Mip(model, limits)
+    first = model.optimum if isinstance(model, CappedModel) else None
+    if first is None and (first := mip.minimise(np.zeros(len(model.names)))) is None:
+        raise InfeasibleError
+    ends.see(slice(None), first[:, None])
+    while _flip_some(model, mip, ends):
+        pass
+    while len((waiting := ends.open())[0]):
+        side, j = waiting[0][0], waiting[1][0]
+        cost = np.zeros(len(model.names))
+        cost[j] = -1 if side else 1
+        try:
+            point = _best(mip, cost)
+        except Unbounded:
+            ends.prove(side, j, -cost[j] * np.inf)
+        else:
+            ends.see(slice(None), point[:, None])
+            ends.prove(side, j, point[j])
+
+
+def _flip_some(model: Model, mip: Mip, ends: _Ends) -> bool:
+    """Seek the other value of every two-valued variable at once. One proof settles all the rest."""
+    sides, columns = ends.open()
+    has_two = model.integer[columns] & (np.diff(ends.possible, axis=0)[0, columns] == 1)
+    sides, columns = sides[has_two], columns[has_two]
+    if not len(columns):
+        return False
+    cost = np.zeros(len(model.names))
+    cost[columns] = np.where(sides, -1, 1)
+    usual = ends.seen[sides, columns]
+    point, is_best = mip.improve(cost, _QUICK_NODES)
+    if point is None or ((point[columns] == usual).all() and not is_best):
+        point = _best(mip, cost)
+    ends.see(slice(None), point[:, None])
+    if (point[columns] == usual).all():
+        ends.prove(sides, columns, usual)
+    return True
+
+
+def _best(mip: Mip, cost: Floats) -> Floats:
+    """Of a model that has a solution."""
+    point, is_best = mip.improve(cost, _MANY_NODES)
+    if point is None or not is_best:
+        point = mip.minimise(cost)
+    assert point is not None
+    return point

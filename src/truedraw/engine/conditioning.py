@@ -1,0 +1,155 @@
+"""Draws under requirements, from envelopes that were planned without them.
+
+A compiled part is summed again over the points that meet them. A shuffle draws from the values
+that they leave. Any other envelope stays as it is, so the caller must still test each draw.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import block_diag, csr_array, eye_array
+
+from truedraw._core import kernels
+from truedraw._limits import Limits
+from truedraw.engine import costs
+from truedraw.engine.envelopes.diagram import Diagram, DiagramEnvelope
+from truedraw.engine.envelopes.protocol import Tally
+from truedraw.engine.envelopes.shuffle import ShuffleEnvelope
+from truedraw.engine.race import Race
+from truedraw.engine.tables.digits import Digits
+from truedraw.model import Floats, Ints
+from truedraw.program.requirement import Requirement, Terms
+
+_COPIES = 4  # of a graph's bytes that conditioning holds at once
+
+
+class Compiled:
+    """Some compiled parts as one diagram. `variables` are theirs in the whole program."""
+
+    def __init__(self, envelopes: Sequence[DiagramEnvelope], variables: Sequence[Ints]) -> None:
+        self.variables = np.concatenate(variables)
+        self._c = np.concatenate([envelope.c for envelope in envelopes])
+        self._diagram = _product([envelope.diagram for envelope in envelopes])
+        self._position = {j: k for k, j in enumerate(self.variables.tolist())}
+
+    @staticmethod
+    def fits(envelopes: Sequence[DiagramEnvelope], limits: Limits) -> bool:
+        return _COPIES * sum(envelope.nbytes for envelope in envelopes) <= limits.memory
+
+    def covers(self, terms: Terms) -> bool:
+        return all(j in self._position for j, _ in terms)
+
+    def range_of(self, terms: Terms) -> tuple[int, int]:
+        return self._diagram.graph.range_of(self._in_digits(terms))
+
+    def given(self, requirements: Sequence[Requirement], work: float) -> DiagramEnvelope | None:
+        """None if that takes more than so much work. InfeasibleError if no point is left."""
+        graph: kernels.Graph | None = self._diagram.graph
+        if requirements:
+            own = [
+                kernels.Requirement(self._in_digits(terms), runs) for terms, runs in requirements
+            ]
+            graph = self._diagram.graph.conditioned(own, int(work))
+        return DiagramEnvelope(Diagram(graph, self._diagram.digits), self._c) if graph else None
+
+    def _in_digits(self, terms: Terms) -> Terms:
+        if self._diagram.digits.places is None:
+            return [(self._position[j], a) for j, a in terms]
+        spelt = self._spellings
+        return [(digit, a * place) for j, a in terms for digit, place in spelt[self._position[j]]]
+
+    @cached_property
+    def _spellings(self) -> list[Terms]:
+        places = self._diagram.digits.places
+        assert places is not None
+        entries = list(zip(places.indices.tolist(), map(int, places.data), strict=True))
+        starts = places.indptr.tolist()
+        return [entries[start:end] for start, end in pairwise(starts)]
+
+
+def _product(diagrams: Sequence[Diagram]) -> Diagram:
+    if len(diagrams) == 1:
+        return diagrams[0]
+    digits = [diagram.digits for diagram in diagrams]
+    places = None
+    if any(each.places is not None for each in digits):
+        blocks = [eye_array(len(d.upper)) if d.places is None else d.places for d in digits]
+        places = csr_array(block_diag(blocks))
+    graph = kernels.Graph.product([diagram.graph for diagram in diagrams])
+    return Diagram(graph, Digits(places, np.concatenate([each.upper for each in digits])))
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """Where some variables of the whole program are drawn from. A narrowed race may never end."""
+
+    variables: Ints
+    race: Race
+    is_narrowed: bool = False
+
+    def given(self, requirements: Sequence[Requirement]) -> "Piece":
+        """Narrowed by the requirements that lie within it, if its envelope can be."""
+        envelope = self.race.envelope
+        if not isinstance(envelope, ShuffleEnvelope):
+            return self
+        position = self._position
+        own = [
+            Requirement([(position[j], a) for j, a in terms], runs)
+            for terms, runs in requirements
+            if terms and all(j in position for j, _ in terms)
+        ]
+        if not own:
+            return self
+        return Piece(self.variables, replace(self.race, envelope=envelope.given(own)), True)
+
+    @cached_property
+    def _position(self) -> dict[int, int]:
+        return {j: k for k, j in enumerate(self.variables.tolist())}
+
+
+class ConditionedDraws:
+    """Independent, exact draws from a set that has every point which meets the requirements.
+
+    `spent` is the work of all its proposals, priced by their number alone. So it tells nothing
+    about the points drawn, and a caller may stop by it.
+    """
+
+    def __init__(
+        self, pieces: Sequence[Piece], compiled: tuple[Ints, DiagramEnvelope] | None, size: int
+    ) -> None:
+        self._pieces = sorted(pieces, key=lambda piece: not piece.is_narrowed)
+        self._compiled = compiled
+        self._size = size
+        self._cell_work = size * (costs.DIAGRAM_STEP + costs.POINT_CELL)
+        self.spent = 0.0
+
+    @property
+    def work(self) -> float:
+        """Of a draw without the requirements."""
+        return 1 + self._cell_work + sum(piece.race.work for piece in self._pieces)
+
+    def draw(
+        self, n: int, work: float, rng: np.random.Generator, limits: Limits, tally: Tally
+    ) -> Floats:
+        """n points, a column each; fewer if a narrowed race takes more than `work` for them."""
+        limits.check_time()
+        points = np.empty((self._size, n))
+        for piece in self._pieces:
+            race = piece.race
+            most = 1 + work / race.proposal_work if piece.is_narrowed else math.inf
+            before = tally.proposed
+            drawn = race.draw(n, rng, limits, tally, most)
+            self.spent += race.proposal_work * (tally.proposed - before)
+            if not (n := drawn.shape[1]):
+                return points[:, :0]
+            points[piece.variables, :n] = drawn
+        if self._compiled:
+            variables, envelope = self._compiled
+            points[variables, :n] = envelope.accept(n, n, rng).points
+            tally.add(Tally(n, n))
+        self.spent += n * self._cell_work
+        return points[:, :n]
