@@ -78,7 +78,7 @@ def lottery(name):
 
 
 def given(name, calls=10_000):
-    """Milliseconds for one sample, given values or short ranges from another. The peer plans anew."""
+    """Milliseconds for one sample, given values or short ranges from one. The peer plans anew."""
     problem, _ = built(name)
     model = as_model(problem)
     rng = np.random.default_rng(0)

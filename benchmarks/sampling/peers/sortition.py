@@ -1,4 +1,4 @@
-"""The maximin lottery of the Sortition Foundation's `sortition-algorithms`, on its default solver."""
+"""The maximin lottery of the Sortition Foundation's `sortition-algorithms`."""
 
 import numpy as np
 from sortition_algorithms.committee_generation.maximin import find_distribution_maximin
