@@ -5,10 +5,10 @@ from pathlib import Path
 import pandas as pd
 from scipy.stats import gmean
 
+from benchmarks.clustering.person_data import HELD_OUT
 from benchmarks.sampling.field import FIELD
 
 RESULTS = Path(__file__).parent / "results"
-HELD_OUT = ["vehicle", "satimage", "texture"]
 MINUTE = 60
 
 
@@ -62,7 +62,7 @@ def clustering():
     scores = read("person").groupby(["data", "method"])["50"].mean().unstack()
     worst = scores.loc[scores.person.idxmin()]
     cells = scores.drop(HELD_OUT).mean(), scores.loc[HELD_OUT].mean(), worst
-    return tuple(f"{cell.person:.2f} ({cell.labelling:.2f})" for cell in cells)
+    return tuple(f"{cell.person:.2f} ({cell.margin:.2f})" for cell in cells)
 
 
 ROWS = {
@@ -71,7 +71,7 @@ ROWS = {
     "Models of real size that give 100 exact samples within a minute": exact_at_real_size,
     "The same with `exact=False`": chains_at_real_size,
     "Examples of CPMpy and OR-Tools that give 20 such samples within 5 s": outside_examples,
-    "Clustering: adjusted Rand index after 50 answers (plain labelling)": clustering,
+    "Clustering: adjusted Rand index after 50 answers (margin sampling)": clustering,
 }
 
 

@@ -15,7 +15,7 @@ def tables():
         some = runs[runs.data.isin(names)]
         yield title, some.groupby("method")[SCORES].mean()
         yield f"{title}, after 100", some.groupby(["data", "method"])["100"].mean().unstack()
-        truthful = some[some.method.isin(["names", "person"])]
+        truthful = some[some.method == "names"]
         gaps = truthful.filter(like="gap").abs()
         honesty = {
             "mean gap": gaps.mean(),
