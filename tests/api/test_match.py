@@ -243,3 +243,19 @@ def test_at_the_time_limit_the_nearest_weights_so_far_stay(evaluations, monkeypa
 def test_bad_chances_are_explained(chances, message):
     with pytest.raises(td.ModelError, match=message):
         td.Sampler(MODELS["wide"]()).match({"x0": chances})
+
+
+def test_an_interrupted_match_leaves_no_weight_in_the_plans_of_a_condition(monkeypatch):
+    model = td.Model.from_arrays([[2, 3, 4, 0, 0, 0], [0, 0, 0, 3, 4, 5]], None, [6, 8])
+    sampler = td.Sampler(model, method="gumbel", seed=0)
+    sampler.sample(given={"x0": 1})
+
+    def interrupted(tilted, _):
+        tilted.weigh(np.array([3.0]))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("truedraw.api.match.fit_exactly", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        sampler.match({"x3": 0.95})
+    truth = {x: log for x, log in log_weights(model).items() if x[0]}
+    assert p_value(sampler.sample(400, given={"x0": 1}).values, truth) > FITS

@@ -160,19 +160,21 @@ class Distribution:
         return self._shared + own + self._weighed.constant
 
     def _presolve(self, weight: Floats, limits: Limits, planned: Sequence[Planner] = ()) -> None:
+        """Nothing changes until nothing more can fail."""
         presolved = Presolved(self.model, self._over, weight, limits, self._bundle)
-        targets, self._shared = _targets(presolved, weight, limits)
+        targets, shared = _targets(presolved, weight, limits)
+        spare = {_contents(planner.target): planner for planner in planned}
+        parts = []
+        for target in limits.checked(targets):
+            same = spare.pop(_contents(target), None) if spare else None
+            parts.append(same or Planner(target))
         self.presolved = presolved
         self.log_weight = weight
-        self.parts = []
+        self._shared = shared
+        self.parts = parts
         self.chains = {}
         vars(self).pop("whole", None)
         vars(self).pop("restorer", None)
-        spare = {_contents(planner.target): planner for planner in planned}
-        for target in targets:
-            limits.check_time()
-            same = spare.pop(_contents(target), None) if spare else None
-            self.parts.append(same or Planner(target))
 
     def _weight(self, model: Model) -> Floats:
         weight = model.log_weight - self._beta * model.objective

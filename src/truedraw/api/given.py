@@ -51,8 +51,7 @@ class Conditioner:
         When to stop depends only on how many draws were rejected, and the values of the others are
         independent of that. So they are exact, and the rest may come from anywhere else.
         """
-        if self._model is not self._distribution.model:  # new weights come with a new model
-            self._reset()
+        self._drop_if_stale()
         if self._replanned and self._replanned[0] == condition:
             return
         with self._explaining(condition):
@@ -77,8 +76,7 @@ class Conditioner:
     @contextmanager
     def replanned(self, condition: Condition, limits: Limits) -> Iterator[Distribution]:
         """The distribution under the condition, which is kept until another is asked for."""
-        if self._model is not self._distribution.model:
-            self._reset()
+        self._drop_if_stale()
         with self._explaining(condition):
             if not (self._replanned and self._replanned[0] == condition):
                 self._replanned = None  # frees its memory first
@@ -90,8 +88,16 @@ class Conditioner:
             yield distribution
             self._planning += _PLANNING_SHARE * (_spent(distribution) - before)
 
+    def _drop_if_stale(self) -> None:
+        """Any change of weights makes a new array, even one that is undone. That counts too, since
+        the planners that a condition shares are weighed in place.
+        """
+        if self._log_weight is not self._distribution.log_weight:
+            self._reset()
+
     def _reset(self) -> None:
         self._model = self._distribution.model
+        self._log_weight = self._distribution.log_weight
         self._replanned = self._narrowed = self._plans = None
 
     @property
