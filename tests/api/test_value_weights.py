@@ -146,3 +146,9 @@ def test_bad_weights_are_explained(weights, error, message):
     )
     with pytest.raises(error, match=message):
         td.sample(model, weights=weights, over="x0,x2")
+
+
+def test_a_long_range_with_a_step_is_refused_even_if_its_start_is_barred():
+    model = td.Model.from_arrays(np.zeros((0, 1)), None, None, upper=2**24)
+    with pytest.raises(td.ModelError, match="remainder by the step"):
+        td.sample(model, weights={"x0": {range(2**20): 0, range(0, 2**24, 4): 100}})

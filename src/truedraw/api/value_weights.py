@@ -131,7 +131,12 @@ def _listed(
         values = Values.of(key, f"a value in {place}").behind(reference).between(*span)
         if values.step > 1:
             members = range(values.least, values.most + 1, values.step)
-            values = Values.listing(members[: MOST_THRESHOLDS + 1])  # any more are refused too
+            if len(members) > MOST_THRESHOLDS:
+                raise ModelError(
+                    f"{place} has {key!r}, which sets more than {MOST_THRESHOLDS:,} values apart: "
+                    "add a variable for the remainder by the step, and weigh that"
+                )
+            values = Values.listing(members)
         factors += [(first, last, log) for first, last in values.runs]
     return factors
 
