@@ -259,3 +259,12 @@ def test_an_interrupted_match_leaves_no_weight_in_the_plans_of_a_condition(monke
         sampler.match({"x3": 0.95})
     truth = {x: log for x, log in log_weights(model).items() if x[0]}
     assert p_value(sampler.sample(400, given={"x0": 1}).values, truth) > FITS
+
+
+def test_chances_are_found_by_a_modellers_variable_and_by_its_negation():
+    model = pytest.importorskip("ortools.sat.python.cp_model").CpModel()
+    size, write = model.new_int_var(0, 6, "size"), model.new_bool_var("write")
+    model.add(size + write <= 6)
+    result = td.Sampler(model).match([(size, {0: 0.2, 6: 0.5}), (~write, {0: 0.1})])
+    assert result.means[size] == pytest.approx({0: 0.2, 6: 0.5}, abs=1e-4)
+    assert result.targets[[write, ~write]] == [{1: 0.1}, {0: 0.1}]

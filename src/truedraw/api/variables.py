@@ -159,4 +159,7 @@ class ByVariable(dict[str, Any]):
     def _value(self, reference: Reference) -> Any:
         if not reference.sign:
             return reference.offset
-        return reference.offset + reference.sign * self[name_among(self, reference)]
+        own = self[name_among(self, reference)]
+        if isinstance(own, dict):  # by value, as `match` has its chances
+            return {reference.offset + reference.sign * value: each for value, each in own.items()}
+        return reference.offset + reference.sign * own
