@@ -86,3 +86,8 @@ def test_comments_as_tools_write_them(comments, features, tmp_path):
 def test_a_time_limit_says_how_far_it_got():
     with pytest.raises(td.LimitError, match=r"no ranges.*time_limit"):
         td.ranges(MODELS["knapsack"](), time_limit=0)
+
+
+def test_a_pattern_keeps_the_order_of_the_variables(tmp_path):
+    (path := tmp_path / "line.cnf").write_text("c 3 RADIO\nc 1 CORE\np cnf 3 1\n1 2 0\n")
+    assert td.sample(path, over="*").names == ["x1", "x2", "x3"]

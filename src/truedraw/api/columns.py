@@ -137,7 +137,7 @@ class Columns:
             names = {j: name for name, j in self._position.items() if matches(name)}
             if not names:
                 raise self._unknown(pattern)
-            yield from names.values()
+            yield from (names[j] for j in sorted(names))
 
     def _column(self, reference: Reference) -> int:
         if (name := name_among(self._position, reference)) not in self._position:
