@@ -152,3 +152,13 @@ def test_a_long_range_with_a_step_is_refused_even_if_its_start_is_barred():
     model = td.Model.from_arrays(np.zeros((0, 1)), None, None, upper=2**24)
     with pytest.raises(td.ModelError, match="remainder by the step"):
         td.sample(model, weights={"x0": {range(2**20): 0, range(0, 2**24, 4): 100}})
+
+
+@pytest.mark.parametrize(
+    ("barred", "condition"),
+    [({range(3, 7): 0}, None), ({range(3, 7): 0, 1: 0}, None), ({0: 0}, {"x0": 0})],
+)
+def test_weights_of_zero_are_blamed_for_what_they_rule_out(barred, condition):
+    model = td.Model.from_arrays([[1, 1]], 6, 6, upper=6)
+    with pytest.raises(td.InfeasibleError, match="without the values of weight 0"):
+        td.sample(model, weights={"x0,x1": barred}, given=condition)

@@ -42,7 +42,8 @@ class Condition:
             if not values.runs:
                 what = stated.least if stated.least == stated.most else "values that are all"
                 raise InfeasibleError(
-                    f"given sets {name!r} to {what}, outside its bounds {lower:g} and {upper:g}"
+                    f"{distribution.caveat}given sets {name!r} to {what}, outside its bounds "
+                    f"{lower:g} and {upper:g}"
                 )
             if values.least == values.most and single.setdefault(j, values) != values:
                 raise InfeasibleError(f"given sets {name!r} to two different values")

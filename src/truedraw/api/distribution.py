@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from copy import copy
 from dataclasses import fields, is_dataclass, replace
 from functools import cached_property
@@ -56,12 +56,16 @@ class Distribution:
             self._weighed = weighed(near, options.weights, self.for_chains, limits)
         self.stated = self._weighed.allowed
         self.model = self._weighed.model
-        with naming_conflicts(self.stated, limits):
+        self.caveat = self._weighed.caveat
+        with self.naming_conflicts(limits):
             self._presolve(self._weight(self.model), limits)
         columns = self.presolved.columns
         self.names = tuple(model.names[j] for j in columns)
         if self._over is None and self.presolved.is_projected:
             warn_of_left_out(model, columns)
+
+    def naming_conflicts(self, limits: Limits) -> AbstractContextManager[None]:
+        return naming_conflicts(self.stated, limits, self.caveat)
 
     def columns(self, keyword: str) -> Columns:
         if keyword not in self._columns:
@@ -128,7 +132,7 @@ class Distribution:
         model = replace(self.model, log_weight=log_weight)
         weight = self._weight(model)
         if self.presolved.can_weigh(weight):
-            with naming_conflicts(model, limits):
+            with self.naming_conflicts(limits):
                 targets, self._shared = _targets(self.presolved, weight, limits)
             self.log_weight = weight
             self.chains = {}
@@ -210,14 +214,14 @@ def _nats(target: Target, limits: Limits) -> float:
 
 
 @contextmanager
-def naming_conflicts(model: Model, limits: Limits) -> Iterator[None]:
+def naming_conflicts(model: Model, limits: Limits, caveat: str = "") -> Iterator[None]:
     """Give the bare InfeasibleError of presolve and the engine a message about the user's rows."""
     try:
         yield
     except InfeasibleError as error:
         if error.args:
             raise
-        raise infeasible_error(model, limits) from None
+        raise InfeasibleError(f"{caveat}{infeasible_error(model, limits)}") from None
 
 
 def _by_name(model: Model, weights: Any) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 from truedraw._errors import LimitError
 from truedraw._limits import Limits
 from truedraw.api.costliest_rows import costliest_rows
-from truedraw.api.distribution import Distribution, naming_conflicts
+from truedraw.api.distribution import Distribution
 from truedraw.api.options import Options, Seed, seed_sequence, whole_number
 from truedraw.api.progress import WORK_SECONDS, duration
 from truedraw.api.within import Within
@@ -96,7 +96,7 @@ def forecast(
     try:
         distribution = Distribution(model, options, limits)
         setup = time.time() - start
-        with naming_conflicts(model, limits):
+        with distribution.naming_conflicts(limits):
             looks = _looks(distribution, n, rng, limits)
             seconds = [look.seconds for look in looks]
             rows = costliest_rows(distribution, seconds, rng, limits)

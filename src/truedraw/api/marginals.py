@@ -7,7 +7,7 @@ import numpy as np
 
 from truedraw._errors import ModelError
 from truedraw._limits import Limits
-from truedraw.api.distribution import Distribution, naming_conflicts
+from truedraw.api.distribution import Distribution
 from truedraw.api.samples import Samples
 
 
@@ -19,7 +19,7 @@ def exact_or_sampled(
 
     if not 0 < confidence < 1:
         raise ModelError(f"confidence must be between 0 and 1, not {confidence!r}")
-    with naming_conflicts(distribution.model, limits):
+    with distribution.naming_conflicts(limits):
         means = distribution.means(distribution.presolved.columns, limits, keep_tiny=True)
         frame = pd.DataFrame(
             {"mean": means, "low": means, "high": means}, index=list(distribution.names)

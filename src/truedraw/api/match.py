@@ -14,7 +14,7 @@ import numpy as np
 
 from truedraw._errors import LimitError, warn
 from truedraw._limits import Limits
-from truedraw.api.distribution import Distribution, naming_conflicts
+from truedraw.api.distribution import Distribution
 from truedraw.api.fitting import Fit, Tilted, fit_exactly, fit_from_samples
 from truedraw.api.targets import Targets
 from truedraw.api.variables import ByVariable
@@ -57,10 +57,10 @@ def match(
 ) -> Match:
     """Add weights to those of `unmatched`. After an error, the weights are as they were."""
     before = distribution.model
-    with naming_conflicts(distribution.stated, limits):
+    with distribution.naming_conflicts(limits):
         targets = Targets(wanted, distribution, unmatched, limits)
     try:
-        with naming_conflicts(distribution.stated, limits):
+        with distribution.naming_conflicts(limits):
             if targets.model is unmatched and unmatched.names == before.names:
                 distribution.reweight(unmatched.log_weight, limits)
             else:

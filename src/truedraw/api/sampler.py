@@ -16,7 +16,7 @@ from truedraw.api.advice import advice
 from truedraw.api.blocks import Block, Drawer
 from truedraw.api.condition import Condition
 from truedraw.api.distinct import distinct_blocks
-from truedraw.api.distribution import Distribution, naming_conflicts
+from truedraw.api.distribution import Distribution
 from truedraw.api.given import Conditioner
 from truedraw.api.marginals import exact_or_sampled
 from truedraw.api.match import Match, match
@@ -222,7 +222,7 @@ class Sampler:
 
     @contextmanager
     def _whole_model(self, limits: Limits) -> Iterator[Distribution]:
-        with naming_conflicts(self._distribution.stated, limits):
+        with self._distribution.naming_conflicts(limits):
             yield self._distribution
 
     def _values(self, n: int, limits: Limits) -> Ints:

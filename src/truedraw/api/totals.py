@@ -8,7 +8,7 @@ import numpy as np
 
 from truedraw._errors import InfeasibleError, LimitError
 from truedraw._limits import Limits
-from truedraw.api.distribution import Distribution, naming_conflicts
+from truedraw.api.distribution import Distribution
 from truedraw.api.options import Options, Seed, seed_sequence, whole_number
 from truedraw.api.sources import Chooser, has_rows
 from truedraw.api.within import Within
@@ -91,7 +91,7 @@ def log_partition(
     try:
         distribution = Distribution(model, options, limits)
         chooser = Chooser(distribution, seeds)
-        with naming_conflicts(model, limits):
+        with distribution.naming_conflicts(limits):
             # Parts multiply, so each is summed or estimated by itself.
             results = [
                 _by_chains(chooser, part, n, rng, limits)

@@ -28,13 +28,15 @@ _Factor = tuple[int, int, float]  # the first and last of some values, and their
 class Weighed:
     """`allowed` lacks the values of weight 0. `model` has the same points, with more helpers.
 
-    On that, the weights are exp(log_weight·x + constant).
+    On that, the weights are exp(log_weight·x + constant). `caveat` starts a message about what
+    `allowed` rules out, since its bounds may not be the user's.
     """
 
     allowed: Model
     model: Model
     log_weight: Floats
     constant: float = 0.0
+    caveat: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +77,12 @@ def weighed(model: Model, weights: Any, for_chains: bool, limits: Limits) -> Wei
     for j, support in supports.items():
         if not support.runs:
             raise InfeasibleError(f"weights gives every value of {model.names[j]!r} the weight 0")
-    allowed = restricted(model, supports.items(), "weights", limits)
+    bars = any(staircase.heights.min() == -np.inf for staircase in staircases.values())
+    caveat = "without the values of weight 0, " if bars else ""
+    try:
+        allowed = restricted(model, supports.items(), "weights", limits)
+    except InfeasibleError:
+        raise InfeasibleError(f"{caveat}no point satisfies all the model's rows") from None
 
     extender = Extender(allowed, "weights", for_chains)
     rises: dict[int, float] = {}
@@ -88,7 +95,7 @@ def weighed(model: Model, weights: Any, for_chains: bool, limits: Limits) -> Wei
     extended = extender.model()
     log_weight = np.zeros(len(extended.names))
     log_weight[list(rises)] = list(rises.values())
-    return Weighed(allowed, extended, log_weight, constant)
+    return Weighed(allowed, extended, log_weight, constant, caveat)
 
 
 def _staircases(model: Model, weights: Any, limits: Limits) -> dict[int, _Staircase]:
