@@ -47,6 +47,10 @@ class Limits:
         """What is left once `memory` bytes are in use."""
         return Limits(self.deadline, max(0, self.memory - memory))
 
+    def sooner(self, share: float) -> "Limits":
+        """With that share of the time that is left kept for later."""
+        return Limits(time.time() + (1 - share) * self.seconds_left(), self.memory)
+
     def check_time(self) -> None:
         if self.seconds_left() <= 0:
             raise LimitError("time_limit was reached")

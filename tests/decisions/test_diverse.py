@@ -98,3 +98,15 @@ def test_bad_input_is_explained(change, keywords, error, message):
     model = replace(td.Model.from_arrays([[1, 1]], 1, None), **change)
     with pytest.raises(error, match=message):
         td.diverse(model, **{"n": 2} | keywords)
+
+
+def test_unbounded_integers_are_not_said_to_have_few_solutions():
+    model = td.Model.from_arrays([[1, -5000]], 0, 0, upper=None, objective=1)
+    with pytest.warns(UserWarning, match="only 1 within 1,000 of the optimum.*bound 'x0'"):
+        td.diverse(model, 3)
+
+
+def test_an_infinite_time_limit_is_no_limit(monkeypatch):
+    monkeypatch.delattr(Spread, "part_a_copy")  # so only samples can answer
+    model = td.Model.from_arrays([[1, -4096]], 0, 0, upper=2**40)
+    assert len(td.diverse(model, 3, seed=0, time_limit=np.inf)) == 3

@@ -9,7 +9,7 @@ import numpy as np
 
 from truedraw._errors import InfeasibleError, LimitError, ModelError, warn
 from truedraw._limits import Limits
-from truedraw._text import counted
+from truedraw._text import counted, listed
 from truedraw.api.distribution import naming_conflicts
 from truedraw.api.options import Options, Seed, seed_sequence, whole_number
 from truedraw.api.over import chosen_integers
@@ -22,7 +22,7 @@ from truedraw.backends.mip import Mip, Unbounded
 from truedraw.backends.reading import CappedModel, Reading
 from truedraw.backends.suggestion import WIDEST
 from truedraw.decisions.spreading import Spread
-from truedraw.model import Floats, Ints, Model, as_model
+from truedraw.model import Bools, Floats, Ints, Model, as_model
 from truedraw.presolve.bounds import implied_bounds
 
 MOST_SOLUTIONS = 1000
@@ -64,22 +64,28 @@ def diverse(
             with naming_conflicts(model, limits):
                 model = near_optimal(model, within, limits)
                 optimum = _optimum(model, limits)
-            box = _box(model, optimum, limits)
+            box, is_unbounded = _box(model, optimum, limits)
             spread = Spread(model, columns, box, optimum, n, rng, limits)
         except LimitError as error:
             raise LimitError(f"no optimum to start from: {error}. Try a higher limit") from None
-        limits = Limits(limits.deadline - _RETURNING * (time_limit or 0))
+        limits = limits.sooner(_RETURNING)
         points = None
         if (box[1] - box[0])[columns].max() > WIDEST:
             points = _from_samples(model, columns, spread, n, rng, limits)
         if points is None:
             polishing = Limits(start + _SECONDS_EACH * n) if time_limit is None else limits
-            points = _by_search(model, columns, spread, steps, limits, polishing)
+            points = _by_search(model, columns, is_unbounded, spread, steps, limits, polishing)
     return chosen_samples(points.astype(np.int64), model, columns, "diverse", time.time() - start)
 
 
 def _by_search(
-    model: Model, columns: Ints, spread: Spread, steps: Steps, limits: Limits, polishing: Limits
+    model: Model,
+    columns: Ints,
+    is_unbounded: Bools,
+    spread: Spread,
+    steps: Steps,
+    limits: Limits,
+    polishing: Limits,
 ) -> Floats:
     asked = f"{steps.total} solutions were asked for"
     try:
@@ -89,7 +95,10 @@ def _by_search(
         warn(f"{asked}, and the search ended with {found}: {error}")
         return spread.distinct()
     if not has_enough:
-        warn(f"{asked}, and the model has only {len(spread.distinct())}")
+        message = f"{asked}, and the model has only {len(spread.distinct())}"
+        if unbounded := [repr(model.names[j]) for j in columns[is_unbounded[columns]]]:
+            message += f" within {_REACH:,} of the optimum: for more, bound {listed(unbounded)}"
+        warn(message)
     with suppress(LimitError):
         while has_enough and spread.can_improve:
             steps.state = f"least distance {spread.least_distance:.4g}"
@@ -133,15 +142,18 @@ def _optimum(model: Model, limits: Limits) -> Floats:
     return point
 
 
-def _box(model: Model, optimum: Floats, limits: Limits) -> tuple[Floats, Floats]:
-    """Finite ranges for the integers: their own bounds, or else those that the rows imply."""
+def _box(model: Model, optimum: Floats, limits: Limits) -> tuple[tuple[Floats, Floats], Bools]:
+    """Finite ranges for the integers: their own bounds, or else those that the rows imply.
+
+    Also which have neither, and are kept near the optimum.
+    """
     reading = Reading(model, limits)
     lower, upper = implied_bounds(reading, np.zeros_like(model.integer), limits)
     ends = []
     for own, implied, sign in zip(reading.box, (lower, upper), (-1, 1), strict=True):
         end = np.where(np.abs(own) < np.abs(optimum) + 2**50, own, implied)
         ends.append(np.where(model.integer & np.isinf(end), optimum + sign * _REACH, end))
-    return ends[0], ends[1]
+    return (ends[0], ends[1]), model.integer & np.isinf(upper - lower)
 
 
 def _make_distinct(

@@ -125,8 +125,7 @@ def lottery(
             warn_of_left_out(model, columns)
         candidates = _candidates(model, columns)
         groups = twins(model, candidates)
-        searching = Limits(limits.deadline - _RETURNING * (time_limit or 0))
-        maximin = _solved(model, groups, rng, steps, searching)
+        maximin = _solved(model, groups, rng, steps, limits.sooner(_RETURNING))
     points, tickets = _numbered(maximin, groups, columns)
     samples = chosen_samples(points, model, columns, "lottery", time() - start)
     held = tickets @ points[:, np.isin(columns, candidates)]
