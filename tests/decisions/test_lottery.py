@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 import truedraw as td
+from truedraw.decisions.equals import shared_evenly
 from truedraw.decisions.lottery import winning_ticket
 from truedraw.decisions.maximin import Maximin
 
@@ -133,3 +134,28 @@ def test_with_no_solution_there_is_no_lottery():
         td.lottery(td.Model.from_arrays([[2, 2]], 1, 1))
     with pytest.raises(td.LimitError, match="time_limit"):
         td.lottery(quotas(0), time_limit=0)
+
+
+def test_thousands_of_equal_candidates_get_a_short_list():
+    result = td.lottery(td.Model.from_arrays(np.ones((1, 3000)), 37, 37), seed=0)
+    assert len(result.samples) < 150
+    assert (result.samples.values.sum(axis=1) == 37).all()
+    assert np.abs(result.chances - 37 / 3000).max() < 1e-12
+
+
+def test_sharing_keeps_the_places_of_each_group_and_evens_out_its_tickets():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        groups = np.split(rng.permutation(24), np.unique(rng.integers(1, 24, 2)))
+        count = rng.integers(1, 6)
+        points = (rng.random((count, 24)) < rng.uniform(-0.2, 1.2, (count, 1))).astype(np.int64)
+        tickets = rng.integers(1, rng.choice([3, 50, 10**11]), count)
+        shared, split = shared_evenly(np.c_[points, np.arange(count)], tickets, groups)
+        origin = shared[:, -1]
+        assert split.min() > 0
+        assert np.array_equal(np.bincount(origin, split), tickets)
+        for group in groups:
+            assert np.array_equal(
+                shared[:, group].sum(axis=1), points[:, group].sum(axis=1)[origin]
+            )
+            assert np.ptp(split @ shared[:, group]) <= 1

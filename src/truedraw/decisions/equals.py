@@ -1,11 +1,13 @@
 """The candidates that a model cannot tell apart."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from truedraw.model import Floats, Ints, Model
+from truedraw.model import Ints, Model
 
 _ROUNDS = 8  # of colour refinement
 _MOST_TERMS = 200_000  # of a model, for that to take no more than seconds
@@ -48,30 +50,38 @@ def look_alikes(model: Model, groups: list[Ints]) -> list[Ints]:
     return [np.array(own) for own in by_colour.values() if len(own) > 1]
 
 
-def shared_evenly(points: Floats, tickets: Ints, groups: list[Ints]) -> tuple[Floats, Ints]:
+def shared_evenly(
+    points: NDArray[Any], tickets: Ints, groups: list[Ints]
+) -> tuple[NDArray[Any], Ints]:
     """The solutions with twins exchanged, so that twins are on as many tickets, to within one.
 
     Each twin in turn takes its tickets from the solutions with the most places still open for its
-    group, which leaves enough for the others (Ryser, 1957). That splits at most one solution.
+    group, which leaves enough for the others (Ryser, 1957). That splits at most one solution. As
+    many twins as can take the same tickets do so, which keeps the list short.
     """
     count = len(points)
     room = sum(len(group) - 1 for group in groups)
-    points = np.vstack([points, np.zeros((room, points.shape[1]))])
+    shared = np.zeros((count + room, points.shape[1]), points.dtype)
+    shared[:count] = points
     tickets = np.pad(tickets, (0, room))
-    for group in groups:
-        places = points[:, group].sum(axis=1).astype(np.int64)
-        points[:, group] = 0
-        for left, j in zip(range(len(group), 0, -1), group, strict=True):
-            due = int(places @ tickets) // left
+    for group in (group for group in groups if len(group) > 1):
+        places = np.zeros(len(shared), dtype=np.int64)
+        places[:count] = shared[:count, group].sum(axis=1)
+        shared[:count, group] = 0
+        waiting = group
+        while left := len(waiting):
+            due, owed_more = divmod(int(places[:count] @ tickets[:count]), left)
             order = np.argsort(-places[:count], kind="stable")
-            whole = order[tickets[order].cumsum() <= due]
+            whole, others = np.split(order, [tickets[order].cumsum().searchsorted(due, "right")])
             if rest := due - tickets[whole].sum():
-                split = order[len(whole)]
-                points[count], places[count] = points[split], places[split]
+                split = others[0]
+                shared[count], places[count] = shared[split], places[split]
                 tickets[count] = rest
                 tickets[split] -= rest
                 whole = np.append(whole, count)
                 count += 1
-            points[whole, j] = 1
-            places[whole] -= 1
-    return points[:count], tickets[:count]
+            must_wait = max(owed_more, places[others].max(initial=0))
+            taking, waiting = np.split(waiting, [places[whole].min(initial=left - must_wait)])
+            shared[np.ix_(whole, taking)] = 1
+            places[whole] -= len(taking)
+    return shared[:count], tickets[:count]

@@ -71,9 +71,9 @@ class Lottery:
         writer.writerow(header)
         ends = self.tickets.cumsum()
         numbers = np.arange(1, len(ends) + 1)
-        writer.writerows(
-            np.c_[numbers, ends - self.tickets, ends - 1, self.samples.values].tolist()
-        )
+        openings = np.c_[numbers, ends - self.tickets, ends - 1].tolist()
+        for opening, values in zip(openings, self.samples.values, strict=True):
+            writer.writerow(opening + values.tolist())
         return text.getvalue()
 
     def draw(self, public_number: int | str) -> ByVariable:
@@ -128,7 +128,7 @@ def lottery(
         maximin = _solved(model, groups, rng, steps, limits.sooner(_RETURNING))
     points, tickets = _numbered(maximin, groups, columns)
     samples = chosen_samples(points, model, columns, "lottery", time() - start)
-    held = tickets @ points[:, np.isin(columns, candidates)]
+    held = np.einsum("i,ij->j", tickets, points)[np.isin(columns, candidates)]
     chances = pd.Series(held / TICKETS, [model.names[j] for j in candidates], name="chance")
     return Lottery(samples, tickets, chances, maximin.bound)
 
@@ -175,8 +175,14 @@ def _numbered(maximin: Maximin, groups: list[Ints], columns: Ints) -> tuple[Ints
     ends = np.rint(TICKETS * shares.cumsum() / shares.sum()).astype(np.int64)
     tickets = np.diff(np.minimum(ends[:-1], TICKETS), prepend=0, append=TICKETS)
     used = np.flatnonzero(tickets)
-    points, tickets = shared_evenly(np.array(maximin.points)[used], tickets[used], groups)
-    distinct, which = np.unique(points[:, columns].astype(np.int64), axis=0, return_inverse=True)
-    merged = np.bincount(which.ravel(), tickets).astype(np.int64)
-    order = np.argsort(-merged, kind="stable")
-    return distinct[order], merged[order]
+    points = np.array([maximin.points[k][columns] for k in used])
+    # The list can be as long as it is wide, so it stays in small integers until the end.
+    points = points.astype(np.min_scalar_type(-int(np.abs(points).max()) - 1))
+    place = {j: k for k, j in enumerate(columns.tolist())}
+    places = [np.array([place[j] for j in group.tolist()]) for group in groups]
+    points, tickets = shared_evenly(points, tickets[used], places)
+    first: dict[bytes, int] = {}
+    copied = [first.setdefault(point.tobytes(), k) for k, point in enumerate(points)]
+    merged = np.bincount(copied, tickets).astype(np.int64)
+    order = np.argsort(-merged, kind="stable")[: len(first)]
+    return points[order].astype(np.int64), merged[order]
