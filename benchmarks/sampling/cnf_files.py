@@ -19,7 +19,10 @@ def formula(model):
     literals = np.split(((A.indices + 1) * np.sign(A.data)).astype(int), A.indptr[1:-1])
     shown = set(model.over or model.names)
     numbers = [j + 1 for j, name in enumerate(model.names) if name in shown]
-    return [clause.tolist() for clause in literals], len(model.names), numbers
+    # A clause with both literals of a variable has lost them as a row, and always holds.
+    pairs = zip(literals, model.row_lower, strict=True)
+    clauses = [clause.tolist() for clause, low in pairs if low > -np.sum(clause < 0)]
+    return clauses, len(model.names), numbers
 
 
 def compute(file, job):

@@ -32,7 +32,7 @@ DEPTH = 100_000
 COMPILERS = {
     "tables": lambda structure, target: TableCompiler(structure, target, 0),
     "elimination": Eliminator,
-    "search": lambda structure, target: Searcher(structure, target, fail_first=False),
+    "search": searcher,
 }
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from exact import FITS, log_weights, log_z, p_value
 from scipy.sparse import csr_array
-from ways import failing_first, searched
+from ways import simplified_and_searched, searched
 
 import truedraw as td
 from truedraw._core import kernels
@@ -38,7 +38,7 @@ def hiding(program, c):
     return Target(visible, c, Extension(joint, np.zeros(program.size - len(c))))
 
 
-@pytest.mark.parametrize("way", [searched, failing_first])
+@pytest.mark.parametrize("way", [searched, simplified_and_searched])
 def test_each_point_that_extends_is_counted_once(way):
     c = np.array([0.4, -0.3, 0.7])
     with_repeats = with_determined = 0

@@ -73,7 +73,7 @@ def test_the_one_refiner_that_would_finish_does(monkeypatch):
             self.spent += self.next_work
 
     planner = Whole(grid(6, 6)).planner
-    searcher = compilers.Searcher(planner.structure, planner.target, fail_first=False)
+    searcher = searcher(planner.structure, planner.target)
     searcher.prior = 1e9
     planner._refiners = [endless := Endless(handicap=0, next_work=1e6), searcher]
     monkeypatch.setattr(planner.feasibility, "doubt", lambda spent, limits: None)

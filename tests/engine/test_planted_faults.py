@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from exact import FITS, log_weights, p_value
 from scipy.sparse import csr_array
-from ways import EXACT_WAYS, failing_first, searched
+from ways import EXACT_WAYS, simplified_and_searched, searched
 from whole import Whole
 
 import truedraw as td
@@ -46,7 +46,7 @@ FAULTY_KEYS = {
 }
 
 
-@pytest.mark.parametrize("way", [searched, failing_first])
+@pytest.mark.parametrize("way", [searched, simplified_and_searched])
 def test_a_cache_key_without_all_its_slack(way):
     sizes = [size << 32 for size in (9, 8, 7, 6, 5, 4, 3, 3, 2, 2, 1)] + [1]
     low, high = 12 << 32, 33 << 32

@@ -66,12 +66,17 @@ def eliminated(planner):
     return finished(compilers.Eliminator(planner.structure, planner.target)) or tables(planner)
 
 
+def searcher(structure, target, is_thorough=False):
+    rows = compilers.SearchRows(structure, target)
+    return compilers.Searcher(structure, target, rows, is_thorough)
+
+
 def searched(planner):
-    return finished(compilers.Searcher(planner.structure, planner.target, fail_first=False))
+    return finished(searcher(planner.structure, planner.target))
 
 
-def failing_first(planner):
-    return finished(compilers.Searcher(planner.structure, planner.target, fail_first=True))
+def simplified_and_searched(planner):
+    return finished(searcher(planner.structure, planner.target, is_thorough=True))
 
 
 def enumerated(planner):
@@ -87,5 +92,5 @@ def shuffled_with_lists(planner):
     return finished(Shuffler(planner.structure, planner.target))
 
 
-EXACT_WAYS = [tables, eliminated, searched, failing_first]
+EXACT_WAYS = [tables, eliminated, searched, simplified_and_searched]
 WAYS = [tilted, split, product, partly_compiled, *EXACT_WAYS]

@@ -3,10 +3,11 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <numeric>
 #include <stdexcept>
 
 #include "bindings.hpp"
-#include "decomposition.hpp"
+#include "definability.hpp"
 #include "elimination.hpp"
 #include "orders.hpp"
 #include "search.hpp"
@@ -85,14 +86,14 @@ void bind_shapes(nb::module_& module) {
         .def("tree", &Shapes::tree, WithoutGil());
 }
 
-std::vector<Propagator::Bounds> box_within(const Rows& rows, const Input<int64_t>& lower,
-                                           const Input<int64_t>& upper) {
+std::vector<Interval> box_within(const Rows& rows, const Input<int64_t>& lower,
+                                 const Input<int64_t>& upper) {
     if (lower.size() != upper.size() || lower.size() > rows.upper.size()) {
         throw std::invalid_argument("two ends for each leading variable");
     }
-    std::vector<Propagator::Bounds> box;
+    std::vector<Interval> box;
     for (size_t k = 0; k < lower.size(); ++k) {
-        const Propagator::Bounds range{lower.data()[k], upper.data()[k]};
+        const Interval range{lower.data()[k], upper.data()[k]};
         if (range.lower < 0 || range.lower > range.upper || range.upper > rows.upper[k]) {
             throw std::invalid_argument("a range is empty, or outside its variable's");
         }
@@ -102,36 +103,25 @@ std::vector<Propagator::Bounds> box_within(const Rows& rows, const Input<int64_t
 }
 
 void bind_search(nb::module_& module) {
-    module.def(
-        "elimination_order",
-        [](const Rows& rows, const Input<uint8_t>& late, int32_t longest, int64_t most_work) {
-            std::vector<uint8_t> flags = to_vector(late);
-            flags.resize(rows.variables());
-            return to_array(without_gil([&] {
-                return decompose(scopes_of(rows, longest), flags, false, 0, most_work).order;
-            }));
-        },
-        "rows"_a, "late"_a, "longest"_a, "most_work"_a,
-        "The variables by minimum degree, with the `late` ones last.");
-    nb::class_<Search, Compilation>(module, "Search",
-                                    "Top down. With no priorities, it fails first.")
+    nb::class_<Search, Compilation>(module, "Search", "Top down, with learned clauses.")
         .def(
             "__init__",
-            [](Search* self, const Rows& rows, int32_t sampled, const Input<uint8_t>& visible,
-               const Input<double>& priority) {
-                Branching branching{to_vector(visible), to_vector(priority)};
-                const size_t size = rows.upper.size();
-                if (visible.size() != size || (priority.size() != size && priority.size() != 0)) {
-                    throw std::invalid_argument("a flag and a priority for each variable");
-                }
-                without_gil([&] { new (self) Search(rows, sampled, std::move(branching)); });
+            [](Search* self, const Rows& rows, int32_t sampled, int64_t ordering_work,
+               double tree_weight, int32_t fault) {
+                std::vector<uint8_t> visible(sampled, 1);
+                visible.resize(rows.variables());
+                if (sampled < rows.variables()) mark_definable(rows, visible);
+                std::vector<double> scores = centrality(rows, visible, ordering_work, tree_weight);
+                Branching branching(sampled, std::move(visible), std::move(scores));
+                new (self)
+                    Search(rows, sampled, std::move(branching), {}, static_cast<Fault>(fault));
             },
-            "rows"_a, "sampled"_a, "visible"_a, "priority"_a, nb::keep_alive<1, 2>());
+            "rows"_a, "sampled"_a, "ordering_work"_a, "tree_weight"_a, "fault"_a = 0, WithoutGil());
     module.def(
         "has_point",
         [](const Rows& rows, const Input<int64_t>& lower, const Input<int64_t>& upper,
            int64_t most_work) {
-            const std::vector<Propagator::Bounds> box = box_within(rows, lower, upper);
+            const std::vector<Interval> box = box_within(rows, lower, upper);
             int64_t work = 0;
             const auto found = without_gil([&] { return has_point(rows, box, most_work, work); });
             return std::make_pair(found, work);

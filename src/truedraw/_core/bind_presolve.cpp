@@ -9,6 +9,7 @@
 #include "definitions.hpp"
 #include "proof.hpp"
 #include "renaming.hpp"
+#include "simplify.hpp"
 #include "switches.hpp"
 #include "tidy.hpp"
 #include "union_find.hpp"
@@ -35,7 +36,7 @@ Output<int32_t> component_labels(const Input<int64_t>& starts, const Input<int32
 Output<uint8_t> determined(const Rows& rows, const Input<uint8_t>& given) {
     std::vector<uint8_t> known = to_vector(given);
     known.resize(rows.variables());
-    without_gil([&] { mark_determined(rows, known); });
+    without_gil([&] { const Determiner determiner(rows, known); });
     return to_array(std::move(known));
 }
 
@@ -51,6 +52,9 @@ void bind_presolve(nb::module_& module) {
         .def("sources", [](const Renaming& self) { return to_array(self.sources); })
         .def("signs", [](const Renaming& self) { return to_array(self.signs); })
         .def("offsets", [](const Renaming& self) { return to_array(self.offsets); });
+    module.def("simplified", simplified, "rows"_a, "kept"_a, "is_thorough"_a, "most_work"_a,
+               WithoutGil(),
+               "Rows under which the same assignments of the first `kept` variables extend.");
     module.def("tighten_bounds", tighten_bounds, "rows"_a, WithoutGil());
     module.def("merge_copies", merge_copies, "rows"_a, WithoutGil());
     module.def("component_labels", component_labels, "starts"_a, "columns"_a, "variables"_a,

@@ -23,75 +23,93 @@ struct Fingerprint {
         first += other.first;
         second += other.second;
     }
+    void operator-=(const Fingerprint& other) {
+        first -= other.first;
+        second -= other.second;
+    }
     bool operator==(const Fingerprint& other) const {
         return first == other.first && second == other.second;
     }
-};
 
-// The random constants of one variable or row.
-struct Salt {
-    Fingerprint offset;
-
-    // The term for the two numbers that describe it.
-    Fingerprint term(int64_t a, int64_t b) const {
-        const auto x = static_cast<uint64_t>(a);
-        const auto y = static_cast<uint64_t>(b);
-        if (((x | y) >> 32) == 0) {
-            const uint64_t both = (x << 32) | y;
-            return {mix(offset.first + both), mix(offset.second ^ both)};
-        }
-        return {mix(mix(offset.first ^ x) + y), mix(mix(offset.second + y) ^ x)};
+    // The term of a variable or row, with the two numbers that describe it.
+    static Fingerprint of(uint64_t node, uint64_t a, uint64_t b) {
+        const uint64_t one = mix(0x9e3779b97f4a7c15 * (2 * node + 1));
+        const uint64_t other = mix(0x9e3779b97f4a7c15 * (2 * node + 2));
+        if (((a | b) >> 32) == 0) return {mix(one + ((a << 32) | b)), mix(other ^ ((a << 32) | b))};
+        return {mix(mix(one ^ a) + b), mix(mix(other + b) ^ a)};
     }
 };
 
 class Cache {
   public:
+    // `key_mask` has the bits of a key that count. Only a test of the tests leaves any out.
+    explicit Cache(uint64_t key_mask = ~uint64_t{0}) : key_mask_(key_mask) {}
+
     // Throws std::length_error when the bound above would no longer hold.
     std::optional<Part> find(const Fingerprint& key) {
         if (++lookups_ > kMostLookups) throw std::length_error("look-ups");
-        const Slot& slot = slots_[position(key)];
-        return slot.used ? std::optional<Part>(slot.part) : std::nullopt;
+        const Slot slot = slots_[position(masked(key))];
+        return slot.entry != kEmpty ? std::optional<Part>(entries_[slot.entry].part) : std::nullopt;
     }
 
     void insert(const Fingerprint& key, Part part) {
-        if (++entries_ > kMostEntries) throw std::length_error("entries");
-        if (4 * entries_ > 3 * slots_.size()) grow();
-        slots_[position(key)] = {key, part, true};
+        if (entries_.size() + 1 >= kMostEntries) throw std::length_error("entries");
+        entries_.push_back({masked(key), part});
+        if (2 * entries_.size() <= slots_.size()) return file(entries_.size() - 1);
+        slots_.assign(2 * slots_.size(), {});
+        for (size_t entry = 0; entry < entries_.size(); ++entry) file(entry);
     }
 
-    // With the larger table, if it is about to grow.
+    size_t mark() const { return entries_.size(); }
+    // Forgets what came after the mark. The latest goes first, so no run of slots gets a gap.
+    void discard_since(size_t mark) {
+        for (; entries_.size() > mark; entries_.pop_back())
+            slots_[position(entries_.back().key)] = {};
+    }
+
+    // With the room that both vectors take as they grow.
     int64_t bytes() const {
-        const size_t tables = 3 * entries_ > 2 * slots_.size() ? 3 : 1;
-        return static_cast<int64_t>(tables * slots_.size() * sizeof(Slot));
+        return static_cast<int64_t>(
+            2 * (slots_.size() * sizeof(Slot) + entries_.size() * sizeof(Entry)));
     }
 
   private:
     static constexpr uint64_t kMostEntries = uint64_t{1} << 31;
     static constexpr uint64_t kMostLookups = uint64_t{1} << 32;
+    static constexpr uint32_t kEmpty = ~uint32_t{0};
 
-    struct Slot {
+    struct Entry {
         Fingerprint key;
-        Part part = kNoPoint;
-        bool used = false;
+        Part part;
     };
+    struct Slot {
+        uint32_t entry = kEmpty;
+        uint32_t tag = 0;  // some bits of its key
+    };
+
+    Fingerprint masked(const Fingerprint& key) const {
+        return {key.first & key_mask_, key.second & key_mask_};
+    }
 
     size_t position(const Fingerprint& key) const {
         const size_t mask = slots_.size() - 1;
+        const auto is_other = [&](const Slot& slot) {
+            return slot.tag != static_cast<uint32_t>(key.second) ||
+                   !(entries_[slot.entry].key == key);
+        };
         size_t at = key.first & mask;
-        while (slots_[at].used && !(slots_[at].key == key)) at = (at + 1) & mask;
+        while (slots_[at].entry != kEmpty && is_other(slots_[at])) at = (at + 1) & mask;
         return at;
     }
 
-    void grow() {
-        Bulk<Slot> old(2 * slots_.size());
-        old.swap(slots_);
-        for (const Slot& slot : old) {
-            if (slot.used) slots_[position(slot.key)] = slot;
-        }
+    void file(size_t entry) {
+        const Fingerprint& key = entries_[entry].key;
+        slots_[position(key)] = {static_cast<uint32_t>(entry), static_cast<uint32_t>(key.second)};
     }
 
+    uint64_t key_mask_;
     Bulk<Slot> slots_ = Bulk<Slot>(256);
-    uint64_t entries_ = 0;
+    Bulk<Entry> entries_;
     uint64_t lookups_ = 0;
 };
 

@@ -1,123 +1,236 @@
 #include "components.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 #include <tuple>
-
-#include "random.hpp"
+#include <utility>
 
 namespace truedraw {
+namespace {
 
-Components::Components(const Rows& rows, const Propagator& state, const Branching& branching)
-    : rows_(rows),
-      state_(state),
-      branching_(branching),
-      variables_(rows.variables()),
-      variable_salts_(rows.variables()),
-      row_salts_(rows.rows()),
-      sets_(rows.variables()),
-      groups_(rows.variables()),
-      visits_(rows.rows()) {
-    std::iota(variables_.begin(), variables_.end(), 0);
-    Random random({mix(1), mix(2), mix(3), mix(4)});
-    for (Salt& salt : variable_salts_) salt.offset = {random.bits(), random.bits()};
-    for (Salt& salt : row_salts_) salt.offset = {random.bits(), random.bits()};
+// For each of `count` keys, the numbers of the lists that have it, from `first` on.
+Lists<int32_t> inverted(const Lists<int32_t>& lists, int32_t count, int32_t first) {
+    Lists<int32_t> result{std::vector<int64_t>(count + 1),
+                          std::vector<int32_t>(lists.items.size())};
+    for (const int32_t key : lists.items) ++result.starts[key + 1];
+    std::partial_sum(result.starts.begin(), result.starts.end(), result.starts.begin());
+    std::vector<int64_t> next = result.starts;
+    for (int32_t k = 0; k < lists.size(); ++k) {
+        for (const int32_t key : lists[k]) result.items[next[key]++] = first + k;
+    }
+    return result;
 }
 
-// Joins the variable to the others in its open rows. False if it has no open row.
-inline bool Components::link(int32_t variable) {
-    Fingerprint key;
-    int32_t root = variable;
-    bool linked = false;
-    sets_.attach(variable, variable);
-    work_ += rows_.by_column[variable].size();
-    for (const Entry& entry : rows_.by_column[variable]) {
-        const Propagator::Slack& slack = state_.slack(entry.index);
-        if (!slack.open()) continue;
-        linked = true;
-        Visit& visit = visits_[entry.index];
-        if (visit.round != round_) {
-            visit = {round_, variable, 1};
-            // Slack beyond the span cannot be used, so it makes no difference.
-            key += row_salts_[entry.index].term(std::min(slack.rise, slack.span),
-                                                std::min(slack.fall, slack.span));
-        } else {
-            ++visit.variables;
-            const int32_t other = sets_.root(visit.first_variable);
-            sets_.attach(root, other);
-            root = other;
-        }
+}  // namespace
+
+Components::Components(const Constraints& constraints, const SearchState& state)
+    : state_(state),
+      others_(constraints.others),
+      first_clause_(others_.variables()),
+      first_row_(first_clause_ + constraints.clauses.size()),
+      occurrences_(inverted(constraints.clauses, 2 * first_clause_, first_clause_)),
+      labels_(first_row_ + others_.rows()),
+      variables_(first_clause_),
+      places_(first_clause_) {
+    Lists<int32_t> members = constraints.clauses;
+    std::transform(members.items.begin(), members.items.end(), members.items.begin(), variable_of);
+    for (int32_t row = 0; row < others_.rows(); ++row) {
+        for (const Entry& term : others_.by_row[row]) members.items.push_back(term.index);
+        members.close();
     }
-    if (!linked) return false;
-    key += variable_salts_[variable].term(state_.lower(variable), state_.upper(variable));
-    groups_[variable] = {key, 0, -1, 0, 0};
-    return true;
+    links_ = inverted(members, first_clause_, first_clause_);
+    for (int32_t variable = 0; variable < first_clause_; ++variable) {
+        degrees_.push_back(static_cast<int32_t>(links_[variable].size()));
+        variables_[variable] = places_[variable] = variable;
+    }
+    for (int32_t row = 0; row < members.size(); ++row) links_.append(members[row]);
+    whole_.end = first_clause_;
+    for (int32_t node = 0; node < links_.size(); ++node) {
+        whole_.key += keys_.emplace_back(key_of(node));
+        seeds_.push_back(node);  // the first split looks at everything
+    }
+    work_ = 2 * static_cast<int64_t>(links_.items.size());
 }
 
-inline double Components::urgency(int32_t variable) const {
-    if (!branching_.priority.empty()) return branching_.priority[variable];
-    // Rows that still need something, with the fewest variables left, fail soonest.
-    constexpr int32_t kNoNeed = std::numeric_limits<int32_t>::max();
-    int32_t fewest = kNoNeed;
-    double crowding = 0;
-    for (const Entry& entry : rows_.by_column[variable]) {
-        const Propagator::Slack& slack = state_.slack(entry.index);
-        if (!slack.open()) continue;
-        const int32_t left = visits_[entry.index].variables;
-        if (slack.fall < slack.span) fewest = std::min(fewest, left);
-        crowding += 1;
+// An open clause is what its variables in the component leave of it, so it needs no numbers.
+Fingerprint Components::key_of(int32_t node) const {
+    if (is_variable(node)) {
+        const Interval values = state_.range(node);
+        return Fingerprint::of(node, values.lower, values.upper);
     }
-    return crowding / (1 + crowding) - fewest;
+    if (node < first_row_) return Fingerprint::of(node, 0, 0);
+    // Slack beyond the span cannot be used, so it makes no difference.
+    const Propagator::Slack& slack = state_.slack(node - first_row_);
+    return Fingerprint::of(node, std::min(slack.rise, slack.span),
+                           std::min(slack.fall, slack.span));
 }
 
-int32_t Components::split(int32_t begin, int32_t end, std::vector<Component>& found) {
-    ++round_;
-    work_ += end - begin;
-    linked_.clear();
-    int32_t place = begin;
-    for (int32_t at = begin; at < end; ++at) {
-        const int32_t variable = variables_[at];
-        if (!state_.fixed(variable) && link(variable)) {
-            linked_.push_back(variable);
-        } else {
-            variables_[place++] = variable;
+void Components::rekey(int32_t node) {
+    log_.push_back({node, false, keys_[node]});
+    rest_.key -= keys_[node];
+    rest_.key += keys_[node] = key_of(node);
+}
+
+inline void Components::move_to(int32_t variable, int32_t place) {
+    const int32_t other = std::exchange(variables_[place], variable);
+    variables_[places_[other] = places_[variable]] = other;
+    places_[variable] = place;
+}
+
+inline void Components::close(int32_t node) {
+    log_.push_back({node, true, {}});
+    labels_[node] = kClosed;
+    rest_.key -= keys_[node];
+    if (is_variable(node)) return move_to(node, rest_.begin++);
+    work_ += 2 * links_[node].size();
+    for (const int32_t variable : links_[node]) {
+        --degrees_[variable];
+        seeds_.push_back(variable);
+    }
+}
+
+void Components::undo(size_t mark) {
+    for (; log_.size() > mark; log_.pop_back()) {
+        const auto& [node, was_closed, key] = log_.back();
+        if (!was_closed) {
+            keys_[node] = key;
+            continue;
+        }
+        labels_[node] = 0;
+        if (is_variable(node)) continue;
+        for (const int32_t variable : links_[node]) ++degrees_[variable];
+    }
+}
+
+inline void Components::note_row(int32_t node) {
+    if (!state_.slack(node - first_row_).open()) return close(node);
+    rekey(node);
+    seeds_.push_back(node);
+}
+
+// A learned clause can also set a variable of another component, which is left for that one.
+inline void Components::note_change(int32_t variable) {
+    if (!has(rest_, variable)) return;
+    const Interval values = state_.range(variable);
+    if (values.lower == values.upper) {
+        close(variable);
+    } else {
+        rekey(variable);
+    }
+    work_ += 2 + links_[variable].size();
+    const Lit lit = literal(variable, values.lower == 1);
+    for (const int32_t clause : occurrences_[lit]) {
+        if (is_open(clause)) close(clause);
+    }
+    for (const int32_t clause : occurrences_[negated(lit)]) {
+        if (is_open(clause)) seeds_.push_back(clause);
+    }
+    for (const Entry& entry : others_.by_column[variable]) {
+        if (is_open(first_row_ + entry.index)) note_row(first_row_ + entry.index);
+    }
+}
+
+inline int32_t Components::root(int32_t front) {
+    while (fronts_[front].parent != front) {
+        front = fronts_[front].parent = fronts_[fronts_[front].parent].parent;
+    }
+    return front;
+}
+
+// Breadth first, from every seed. Returns the one front that may not have ended.
+int32_t Components::spread() {
+    const int64_t first_label = first_label_;
+    int64_t* const labels = labels_.data();
+    size_t next = 0;
+    for (size_t going = fronts_.size(); going > 1;) {
+        const int32_t node = queue_[next++];
+        const int32_t own = root(static_cast<int32_t>(labels[node] - first_label));
+        const int64_t label = first_label + own;
+        int32_t waiting = fronts_[own].waiting - 1;
+        work_ += 1 + links_[node].size();
+        for (const int32_t other : links_[node]) {
+            if (labels[other] == kClosed || labels[other] == label) continue;
+            if (labels[other] < first_label) {
+                queue_.push_back(other);
+                ++waiting;
+            } else if (const int32_t met = root(static_cast<int32_t>(labels[other] - first_label));
+                       met != own) {
+                fronts_[met].parent = own;
+                waiting += fronts_[met].waiting;
+                --going;
+            }
+            labels[other] = label;
+        }
+        fronts_[own].waiting = waiting;
+        if (waiting == 0) --going;
+    }
+    const int32_t going_on = queue_[std::min(next, queue_.size() - 1)];
+    return root(static_cast<int32_t>(labels[going_on] - first_label));
+}
+
+// Each other front is a component, whose variables are moved to the start of the rest.
+void Components::gather(int32_t last_front, std::vector<Component>& found) {
+    const size_t first = found.size();
+    for (int32_t front = 0; front < static_cast<int32_t>(fronts_.size()); ++front) {
+        if (fronts_[front].parent != front || front == last_front) continue;
+        fronts_[front].piece = static_cast<int32_t>(found.size());
+        found.push_back({0, 0, {}});
+    }
+    if (found.size() == first) return;
+    work_ += static_cast<int64_t>(queue_.size());
+    seeds_.clear();
+    const auto front_of = [&](int32_t node) {
+        return root(static_cast<int32_t>(labels_[node] - first_label_));
+    };
+    for (const int32_t node : queue_) {
+        if (front_of(node) == last_front) continue;
+        Component& piece = found[fronts_[front_of(node)].piece];
+        piece.key += keys_[node];
+        if (!is_variable(node)) continue;
+        ++piece.end;
+        seeds_.push_back(node);
+    }
+    for (size_t at = first; at < found.size(); ++at) {
+        rest_.key -= found[at].key;
+        found[at].begin = rest_.begin;
+        rest_.begin += std::exchange(found[at].end, rest_.begin);
+    }
+    for (const int32_t node : seeds_) move_to(node, found[fronts_[front_of(node)].piece].end++);
+}
+
+int32_t Components::split(const Component& parent, std::vector<Component>& found) {
+    rest_ = parent;
+    if (state_.learner().level() == 0) {
+        for (int32_t node = first_row_; node < links_.size(); ++node) note_row(node);
+        for (int32_t node = 0; node < first_clause_; ++node) {
+            if (others_.upper[node] == 0) close(node);
         }
     }
-    const int32_t settled = place;
+    state_.for_each_change([&](int32_t variable) { note_change(variable); });
 
-    roots_.clear();
-    for (const int32_t variable : linked_) {
-        const int32_t root = sets_.root(variable);
-        Group& group = groups_[root];
-        if (root == variable) {
-            roots_.push_back(root);
-        } else {
-            group.key += groups_[variable].key;
+    first_label_ += static_cast<int64_t>(fronts_.size());
+    fronts_.clear();
+    queue_.clear();
+    for (const int32_t node : seeds_) {
+        if (!is_open(node) || labels_[node] >= first_label_) continue;
+        if (is_variable(node) && degrees_[node] == 0) {
+            close(node);
+            continue;
         }
-        const double own = urgency(variable);
-        const auto rank = [&](int32_t candidate, double urgent) {
-            return std::make_tuple(branching_.visible[candidate], urgent, -candidate);
-        };
-        if (group.size++ == 0 || rank(variable, own) > rank(group.decision, group.urgency)) {
-            group.decision = variable;
-            group.urgency = own;
-        }
+        const auto front = static_cast<int32_t>(fronts_.size());
+        labels_[node] = first_label_ + front;
+        fronts_.push_back({front, 1, 0});
+        queue_.push_back(node);
     }
-
-    std::sort(roots_.begin(), roots_.end(), [&](int32_t a, int32_t b) {
-        return std::tie(groups_[a].size, a) < std::tie(groups_[b].size, b);
+    const int32_t settled_end = rest_.begin;
+    const auto first = static_cast<int64_t>(found.size());
+    if (fronts_.size() > 1) gather(spread(), found);
+    seeds_.clear();
+    if (rest_.size() > 0) found.push_back(rest_);
+    std::sort(found.begin() + first, found.end(), [](const Component& a, const Component& b) {
+        return std::pair(a.size(), a.begin) < std::pair(b.size(), b.begin);
     });
-    for (const int32_t root : roots_) {
-        Group& group = groups_[root];
-        found.push_back({place, place + group.size, group.key, group.decision});
-        group.next_place = place;
-        place += group.size;
-    }
-    for (const int32_t variable : linked_) {
-        variables_[groups_[sets_.root(variable)].next_place++] = variable;
-    }
-    return settled;
+    return settled_end;
 }
 
 }  // namespace truedraw

@@ -1,13 +1,16 @@
 // Breaks what is left of a search into components: variables that open rows connect.
+//
+// A decision touches few rows, so nothing here goes through a whole component. Keys are updated
+// from the changes. Searches spread from all changed places at once, and stop when only one is
+// still going: what it has not reached belongs to it (Even and Shiloach, 1981).
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
 #include "cache.hpp"
-#include "propagator.hpp"
-#include "rows.hpp"
-#include "union_find.hpp"
+#include "clauses.hpp"
+#include "search_state.hpp"
 
 namespace truedraw {
 
@@ -16,59 +19,77 @@ namespace truedraw {
 struct Component {
     int32_t begin;
     int32_t end;
-    Fingerprint key;   // of the variables' ranges and the open rows' slacks
-    int32_t decision;  // the variable to split next
+    Fingerprint key;  // of the variables' ranges and the open rows' slacks
 
     int32_t size() const { return end - begin; }
 };
 
-// How a search picks its next variable. A visible variable always goes before a hidden one.
-struct Branching {
-    std::vector<uint8_t> visible;
-    // The largest goes first. With none, a variable of the row that has the fewest ways left.
-    std::vector<double> priority;
-};
-
 class Components {
   public:
-    Components(const Rows& rows, const Propagator& state, const Branching& branching);
+    Components(const Constraints& constraints, const SearchState& state);
 
-    // Appends the components within begin..end, smallest first. The variables in no open row are
-    // moved to the front, and the place where they end is returned.
-    int32_t split(int32_t begin, int32_t end, std::vector<Component>& found);
+    // Every variable and row, as they were before any propagation.
+    Component whole() const { return whole_; }
+    // After a level's changes: appends the components within `parent`, smallest first. Variables in
+    // no open row are moved to its front, and the place where they end is returned.
+    int32_t split(const Component& parent, std::vector<Component>& found);
+    size_t mark() const { return log_.size(); }
+    void undo(size_t mark);
+
     int32_t variable(int32_t place) const { return variables_[place]; }
+    bool has(const Component& component, int32_t variable) const {
+        return component.begin <= places_[variable] && places_[variable] < component.end;
+    }
+    int32_t open_rows(int32_t variable) const { return degrees_[variable]; }
     int64_t work() const { return work_; }
 
   private:
-    struct Group {
+    // The *nodes* are the variables, then the clauses, and then the other rows.
+    struct Logged {
+        int32_t node;
+        bool was_closed;  // or else it got another key
         Fingerprint key;
-        int32_t size;
-        int32_t decision;
-        double urgency;
-        int32_t next_place;
     };
-    struct Visit {
-        int64_t round = 0;
-        int32_t first_variable = 0;
-        int32_t variables = 0;
+    struct Front {
+        int32_t parent;  // in a forest of those that have met
+        int32_t waiting;
+        int32_t piece;
     };
 
-    bool link(int32_t variable);
-    double urgency(int32_t variable) const;
+    bool is_open(int32_t node) const { return labels_[node] != kClosed; }
+    bool is_variable(int32_t node) const { return node < first_clause_; }
+    Fingerprint key_of(int32_t node) const;
+    void note_change(int32_t variable);
+    void note_row(int32_t node);
+    void rekey(int32_t node);
+    void close(int32_t node);
+    void move_to(int32_t variable, int32_t place);
+    int32_t root(int32_t front);
+    int32_t spread();
+    void gather(int32_t last_front, std::vector<Component>& found);
 
-    const Rows& rows_;
-    const Propagator& state_;
-    const Branching& branching_;
+    static constexpr int64_t kClosed = -1;
+
+    const SearchState& state_;
+    const Rows& others_;
+    int32_t first_clause_;
+    int32_t first_row_;
+    Lists<int32_t> links_;        // of each node
+    Lists<int32_t> occurrences_;  // the clauses of each literal, as nodes
+    std::vector<Fingerprint> keys_;
+    std::vector<int64_t> labels_;  // `first_label_` plus the front that reached it, if one has
+    std::vector<int32_t> degrees_;
     std::vector<int32_t> variables_;
-    std::vector<Salt> variable_salts_;
-    std::vector<Salt> row_salts_;
-    UnionFind sets_;
-    std::vector<Group> groups_;  // by variable, and summed at the roots of `sets_`
-    std::vector<Visit> visits_;  // by row
-    std::vector<int32_t> linked_;
-    std::vector<int32_t> roots_;
-    int64_t round_ = 0;
+    std::vector<int32_t> places_;
+    std::vector<Logged> log_;
+    Component whole_{};
     int64_t work_ = 0;
+
+    Component rest_{};  // what is left of the component being split
+    std::vector<int32_t> seeds_;
+    std::vector<int32_t> queue_;
+    std::vector<Front> fronts_;
+    int64_t first_label_ = 1;
 };
 
 }  // namespace truedraw

@@ -52,6 +52,11 @@ class Renaming:
     def signs(self) -> NDArray[numpy.int64]: ...
     def offsets(self) -> NDArray[numpy.int64]: ...
 
+def simplified(rows: Rows, kept: int, is_thorough: bool, most_work: int) -> Rows:
+    """
+    Rows under which the same assignments of the first `kept` variables extend.
+    """
+
 def tighten_bounds(rows: Rows) -> Renaming | None: ...
 def merge_copies(rows: Rows) -> Renaming | None: ...
 def component_labels(
@@ -199,20 +204,11 @@ class Shapes:
     def largest_first(self) -> Shape | None: ...
     def tree(self) -> Shape | None: ...
 
-def elimination_order(
-    rows: Rows, late: NDArray[numpy.uint8], longest: int, most_work: int
-) -> NDArray[numpy.int32]:
-    """The variables by minimum degree, with the `late` ones last."""
-
 class Search(Compilation):
-    """Top down. With no priorities, it fails first."""
+    """Top down, with learned clauses."""
 
     def __init__(
-        self,
-        rows: Rows,
-        sampled: int,
-        visible: NDArray[numpy.uint8],
-        priority: NDArray[numpy.float64],
+        self, rows: Rows, sampled: int, ordering_work: int, tree_weight: float, fault: int = 0
     ) -> None: ...
 
 def has_point(

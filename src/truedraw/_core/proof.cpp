@@ -99,46 +99,63 @@ bool single_valued(const Rows& rows, int32_t variable, const std::vector<Side>& 
     return refuted(system, state, decisions_left);
 }
 
-void mark_determined(const Rows& rows, std::vector<uint8_t>& known) {
-    std::vector<int32_t> unknown_in(rows.rows());
-    std::vector<int32_t> waiting;
-    std::vector<uint8_t> is_waiting(rows.variables());
+Determiner::Determiner(const Rows& rows, std::vector<uint8_t>& known)
+    : rows_(rows), known_(known), unknown_in_(rows.rows()), is_waiting_(rows.variables()) {
     for (int32_t variable = rows.variables() - 1; variable >= 0; --variable) {
         if (known[variable]) continue;
-        for (const Entry& entry : rows.by_column[variable]) ++unknown_in[entry.index];
-        waiting.push_back(variable);
-        is_waiting[variable] = 1;
+        for (const Entry& entry : rows.by_column[variable]) ++unknown_in_[entry.index];
+        waiting_.push_back(variable);
+        is_waiting_[variable] = 1;
     }
-    const auto pinned = [&](int32_t variable) {
-        std::vector<Side> sides;
-        int32_t from_above = 0;
-        for (const auto& [row, coefficient] : rows.by_column[variable]) {
-            if (unknown_in[row] > 1) continue;
-            if (rows.low[row] == rows.high[row]) return true;
-            for (const Side side : {2 * row, 2 * row + 1}) {
-                if (worst_breach(rows, side) == 0) continue;
-                sides.push_back(side);
-                from_above += sign_of(side) * coefficient > 0 ? 1 : 0;
-            }
-        }
-        if (sides.empty()) return rows.upper[variable] == 0;
-        const bool both_ways = 0 < from_above && from_above < static_cast<int32_t>(sides.size());
-        return (both_ways || sides.size() == 1) && single_valued(rows, variable, sides);
-    };
-    for (size_t next = 0; next < waiting.size(); ++next) {
-        const int32_t variable = waiting[next];
-        is_waiting[variable] = 0;
-        if (!pinned(variable)) continue;
-        known[variable] = 1;
-        for (const Entry& entry : rows.by_column[variable]) {
-            if (--unknown_in[entry.index] != 1) continue;
-            for (const Entry& term : rows.by_row[entry.index]) {
-                if (known[term.index] || is_waiting[term.index]) continue;
-                is_waiting[term.index] = 1;
-                waiting.push_back(term.index);
-            }
+    std::vector<int32_t> found;
+    follow_up(found);
+}
+
+std::vector<int32_t> Determiner::mark(int32_t variable) {
+    std::vector<int32_t> found{variable};
+    learn(variable);
+    follow_up(found);
+    return found;
+}
+
+bool Determiner::is_pinned(int32_t variable) const {
+    std::vector<Side> sides;
+    int32_t from_above = 0;
+    for (const auto& [row, coefficient] : rows_.by_column[variable]) {
+        if (unknown_in_[row] > 1) continue;
+        if (rows_.low[row] == rows_.high[row]) return true;
+        for (const Side side : {2 * row, 2 * row + 1}) {
+            if (worst_breach(rows_, side) == 0) continue;
+            sides.push_back(side);
+            from_above += sign_of(side) * coefficient > 0 ? 1 : 0;
         }
     }
+    if (sides.empty()) return rows_.upper[variable] == 0;
+    const bool both_ways = 0 < from_above && from_above < static_cast<int32_t>(sides.size());
+    return (both_ways || sides.size() == 1) && single_valued(rows_, variable, sides);
+}
+
+void Determiner::learn(int32_t variable) {
+    known_[variable] = 1;
+    for (const Entry& entry : rows_.by_column[variable]) {
+        if (--unknown_in_[entry.index] != 1) continue;
+        for (const Entry& term : rows_.by_row[entry.index]) {
+            if (known_[term.index] || is_waiting_[term.index]) continue;
+            is_waiting_[term.index] = 1;
+            waiting_.push_back(term.index);
+        }
+    }
+}
+
+void Determiner::follow_up(std::vector<int32_t>& found) {
+    for (size_t next = 0; next < waiting_.size(); ++next) {
+        const int32_t variable = waiting_[next];
+        is_waiting_[variable] = 0;
+        if (!is_pinned(variable)) continue;
+        learn(variable);
+        found.push_back(variable);
+    }
+    waiting_.clear();
 }
 
 }  // namespace truedraw

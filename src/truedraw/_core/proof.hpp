@@ -11,7 +11,24 @@ namespace truedraw {
 // True only with a proof; false also when none was found.
 bool single_valued(const Rows& rows, int32_t variable, const std::vector<Side>& sides);
 
-// Marks in `known`, in turn, each variable that the known ones determine.
-void mark_determined(const Rows& rows, std::vector<uint8_t>& known);
+// Marks in `known`, in turn, each variable that its rows over known ones determine.
+class Determiner {
+  public:
+    Determiner(const Rows& rows, std::vector<uint8_t>& known);
+
+    // Takes one more variable as known. Returns it, and those that follow.
+    std::vector<int32_t> mark(int32_t variable);
+
+  private:
+    bool is_pinned(int32_t variable) const;
+    void learn(int32_t variable);
+    void follow_up(std::vector<int32_t>& found);
+
+    const Rows& rows_;
+    std::vector<uint8_t>& known_;
+    std::vector<int32_t> unknown_in_;  // by row
+    std::vector<int32_t> waiting_;
+    std::vector<uint8_t> is_waiting_;
+};
 
 }  // namespace truedraw

@@ -31,11 +31,16 @@ inline void Propagator::enqueue(int32_t row) {
     queue_.push_back(row);
 }
 
-void Propagator::narrow(int32_t variable, int64_t lower, int64_t upper) {
-    Bounds& range = ranges_[variable];
+inline void Propagator::fail(int32_t row) {
+    failed_ = true;
+    failed_row_ = row;
+}
+
+void Propagator::narrow(int32_t variable, int64_t lower, int64_t upper, int32_t cause) {
+    Interval& range = ranges_[variable];
     const int64_t raised = lower - range.lower;
     const int64_t lowered = range.upper - upper;
-    trail_.push_back({variable, range});
+    trail_.push_back({variable, cause, range});
     range = {lower, upper};
     const Span<Entry> column = rows_.by_column[variable];
     work_ += column.size();
@@ -49,7 +54,7 @@ void Propagator::narrow(int32_t variable, int64_t lower, int64_t upper) {
         // Only a side with less slack than some term spans can move a bound.
         const int64_t reach = std::min(slack.widest, slack.span);
         if ((risen != 0 && slack.rise < reach) || (fallen != 0 && slack.fall < reach)) {
-            if (slack.rise < 0 || slack.fall < 0) failed_ = true;
+            if (slack.rise < 0 || slack.fall < 0) fail(row);
             enqueue(row);
         }
     }
@@ -59,7 +64,7 @@ inline void Propagator::tighten(int32_t row, int64_t& creep_left) {
     const Slack& slack = slacks_[row];
     for (const auto& [variable, coefficient] : terms_[row]) {
         ++work_;
-        const Bounds range = ranges_[variable];
+        const Interval range = ranges_[variable];
         if (range.lower == range.upper) continue;
         const int64_t size = std::abs(coefficient);
         const int64_t tightest = std::min(slack.rise, slack.fall);
@@ -74,9 +79,9 @@ inline void Propagator::tighten(int32_t row, int64_t& creep_left) {
         const int64_t upper = range.lower + steps(coefficient > 0 ? slack.rise : slack.fall);
         const int64_t lower = range.upper - steps(coefficient > 0 ? slack.fall : slack.rise);
         if (lower > upper) {
-            failed_ = true;
+            fail(row);
         } else if (lower == upper || --creep_left >= 0) {
-            narrow(variable, lower, upper);
+            narrow(variable, lower, upper, row);
         }
     }
 }
@@ -96,9 +101,14 @@ bool Propagator::propagate() {
     return feasible;
 }
 
+void Propagator::forget_news() {
+    failed_ = true;
+    propagate();
+}
+
 void Propagator::undo(size_t mark) {
     for (; trail_.size() > mark; trail_.pop_back()) {
-        const auto& [variable, before] = trail_.back();
+        const auto& [variable, cause, before] = trail_.back();
         const int64_t raised = ranges_[variable].lower - before.lower;
         const int64_t lowered = before.upper - ranges_[variable].upper;
         ranges_[variable] = before;

@@ -10,9 +10,12 @@ namespace truedraw {
 
 class Propagator {
   public:
-    struct Bounds {
-        int64_t lower;
-        int64_t upper;
+    static constexpr int32_t kNoRow = -1;
+
+    struct Change {
+        int32_t variable;
+        int32_t row;  // that implied it
+        Interval before;
     };
     // A row under the current ranges. Its activity is somewhere in an interval of length `span`.
     struct Slack {
@@ -34,31 +37,34 @@ class Propagator {
     int64_t work() const { return work_; }
 
     // Narrows a range to a nonempty part of it. Call `propagate` next.
-    void narrow(int32_t variable, int64_t lower, int64_t upper);
+    void narrow(int32_t variable, int64_t lower, int64_t upper, int32_t cause = kNoRow);
     // Tightens ranges, losing no feasible point. False if there is none; then undo.
     bool propagate();
 
+    // The row on which `propagate` last failed.
+    int32_t failed_row() const { return failed_row_; }
+    // In place of `propagate`, if the changes are about to be undone.
+    void forget_news();
+
+    const Change& change(size_t at) const { return trail_[at]; }
     size_t mark() const { return trail_.size(); }
     void undo(size_t mark);
 
   private:
-    struct Change {
-        int32_t variable;
-        Bounds before;
-    };
-
     void enqueue(int32_t row);
+    void fail(int32_t row);
     void tighten(int32_t row, int64_t& creep_left);
 
     const Rows& rows_;
     Lists<Entry> terms_;  // each row's, widest first
-    std::vector<Bounds> ranges_;
+    std::vector<Interval> ranges_;
     std::vector<Slack> slacks_;
     std::vector<Change> trail_;
     std::vector<int32_t> queue_;
     std::vector<uint8_t> queued_;
     int64_t work_ = 0;
     bool failed_ = false;
+    int32_t failed_row_ = kNoRow;
 };
 
 }  // namespace truedraw

@@ -45,6 +45,11 @@ struct Span {
     const T& operator[](int64_t at) const { return first[at]; }
 };
 
+template <typename T>
+Span<T> span_of(const std::vector<T>& items) {
+    return {items.data(), items.data() + items.size()};
+}
+
 // Lists of different lengths in one block of memory.
 template <typename T>
 struct Lists {

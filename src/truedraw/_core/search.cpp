@@ -8,16 +8,21 @@
 namespace truedraw {
 
 Search::Search(const Rows& rows, int32_t sampled, Branching branching,
-               const std::vector<Propagator::Bounds>& box)
-    : branching_(std::move(branching)),
-      state_(rows),
-      components_(rows, state_, branching_),
+               const std::vector<Interval>& box, Fault fault)
+    : fault_(fault),
+      constraints_(rows),
+      branching_(std::move(branching)),
+      state_(constraints_),
+      components_(constraints_, state_),
+      cache_(fault == Fault::kShortKeys ? 0xf : ~uint64_t{0}),
       graph_(sampled) {
     // The root decides nothing: it is one "half" that holds everything.
-    Frame& root = frames_.emplace_back(Frame{{0, rows.variables(), {}, -1}, state_.mark()});
+    Frame& root = frames_.emplace_back(Frame{components_.whole(), {-1, true, 0}, 0});
     root.halves_begun = 2;
-    for (size_t variable = 0; variable < box.size(); ++variable) {
-        state_.narrow(static_cast<int32_t>(variable), box[variable].lower, box[variable].upper);
+    for (int32_t variable = 0; variable < static_cast<int32_t>(box.size()); ++variable) {
+        const Interval own = state_.range(variable);
+        if (box[variable].lower > own.upper || box[variable].upper < own.lower) return;
+        state_.narrow(variable, box[variable]);
     }
     expand(root);
     for (const Component& child : children_) largest_ = std::max(largest_, child.size());
@@ -41,34 +46,37 @@ double Search::work_left() const {
 
 int64_t Search::bytes() const {
     const size_t stacks = frames_.size() * sizeof(Frame) + children_.size() * sizeof(Component);
-    return graph_.bytes() + cache_.bytes() + static_cast<int64_t>(stacks);
+    return graph_.bytes() + cache_.bytes() + state_.learner().bytes() +
+           static_cast<int64_t>(stacks);
 }
 
 Graph Search::take() {
-    cache_ = {};
+    cache_ = Cache();
     graph_.trim();
     return std::move(graph_);
 }
 
 void Search::begin_half(Frame& frame) {
-    const int32_t variable = frame.whole.decision;
-    const int64_t lower = state_.lower(variable);
-    const int64_t upper = state_.upper(variable);
+    const int32_t variable = frame.decision.variable;
+    const auto [lower, upper] = state_.range(variable);
     const int64_t middle = lower + (upper - lower) / 2;
-    if (frame.halves_begun++ == 0) {
-        state_.narrow(variable, middle + 1, upper);
-    } else {
-        state_.narrow(variable, lower, middle);
-    }
+    state_.open_level();
+    const bool is_first = frame.halves_begun++ == 0;
+    state_.narrow(variable, is_first ? Interval{middle + 1, upper} : Interval{lower, middle});
     ++decisions_;
     expand(frame);
 }
 
 void Search::expand(Frame& frame) {
     frame.first_child = frame.next_child = children_.size();
-    frame.product = state_.propagate() ? kZeros : kNoPoint;
-    if (frame.product == kNoPoint) return;
-    frame.settled_end = components_.split(frame.whole.begin, frame.whole.end, children_);
+    frame.cache_mark = cache_.mark();
+    if (state_.propagate()) {
+        frame.product = kZeros;
+        frame.settled_end = components_.split(frame.whole, children_);
+    } else {
+        frame.product = kNoPoint;
+        branching_.note_conflict(state_.learner().involved());
+    }
 }
 
 void Search::multiply(Frame& frame, Part child) {
@@ -81,17 +89,22 @@ void Search::end_half(Frame& frame) {
         for (int32_t place = frame.whole.begin; place < frame.settled_end; ++place) {
             const int32_t variable = components_.variable(place);
             if (variable >= graph_.variables) continue;
-            graph_.add_range(variable, state_.lower(variable), state_.upper(variable));
+            const Interval values = state_.range(variable);
+            graph_.add_range(variable, values.lower, values.upper);
         }
         frame.edges[frame.edge_count++] = {frame.product, graph_.close_leaf()};
+    } else if (children_.size() > frame.first_child + 1 && state_.learner().has_learned() &&
+               fault_ != Fault::kNoDiscarding) {
+        cache_.discard_since(frame.cache_mark);
     }
     children_.resize(frame.first_child);
-    state_.undo(frame.mark);
+    if (frames_.size() == 1) return;
+    components_.undo(frame.mark);
+    state_.close_level();
 }
 
 bool Search::needs_another_half(const Frame& frame) const {
-    if (frame.halves_begun == 2) return false;
-    return branching_.visible[frame.whole.decision] != 0 || frame.edge_count == 0;
+    return frame.halves_begun < 2 && (frame.decision.has_sampled || frame.edge_count == 0);
 }
 
 Part Search::union_of_halves(const Frame& frame) {
@@ -109,7 +122,8 @@ bool Search::run(int64_t until, int64_t room) {
             if (const auto known = cache_.find(child.key)) {
                 multiply(frame, *known);
             } else {
-                begin_half(frames_.emplace_back(Frame{child, state_.mark()}));
+                const auto decision = branching_.choose(child, components_, frame.decision.cursor);
+                begin_half(frames_.emplace_back(Frame{child, decision, components_.mark()}));
             }
             continue;
         }
@@ -134,10 +148,11 @@ bool Search::run(int64_t until, int64_t room) {
     return frames_.empty();
 }
 
-std::optional<bool> has_point(const Rows& rows, const std::vector<Propagator::Bounds>& box,
-                              int64_t most_work, int64_t& work) {
+std::optional<bool> has_point(const Rows& rows, const std::vector<Interval>& box, int64_t most_work,
+                              int64_t& work) {
     constexpr int64_t kRoom = int64_t{1} << 26;
-    Search search(rows, 0, {std::vector<uint8_t>(rows.variables()), {}}, box);
+    const size_t size = rows.upper.size();
+    Search search(rows, 0, {0, std::vector<uint8_t>(size), std::vector<double>(size)}, box);
     const bool finished = search.run(most_work, kRoom);
     work += search.work();
     if (!finished) return std::nullopt;

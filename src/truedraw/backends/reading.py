@@ -104,6 +104,17 @@ class Reading:
         return np.bincount(self.entry_rows, entries, len(self.plain)).astype(float, copy=False)
 
     @cached_property
+    def is_cnf(self) -> bool:
+        """Whether all variables are binary, and each row asks for at least one of some literals."""
+        model = self.model
+        is_binary = model.integer.all() and not model.lower.any() and (model.upper == 1).all()
+        if not (
+            is_binary and (np.abs(model.A.data) == 1).all() and np.isinf(model.row_upper).all()
+        ):
+            return False
+        return bool((self.low <= 1 - self.row_sums(self.data < 0)).all())
+
+    @cached_property
     def box(self) -> tuple[Floats, Floats]:
         """The variables' bounds: exact for integers, and never too tight for the others."""
         model = self.model

@@ -16,7 +16,8 @@ ORDERING_UNIT = 8.0  # of finding a tree decomposition
 
 # Setting up, for each term of the rows.
 SHAPE_TERM = 150.0
-SEARCH_TERM = 150.0
+SEARCH_TERM = 500.0
+SIMPLIFYING_TERM = 8000.0
 DEFINITION_TERM = 1000.0
 NETWORK_TERM = 3000.0
 NETWORK_NODE = 1e4  # for each row and each variable

@@ -18,7 +18,6 @@ from truedraw.backends.linear import Linear
 from truedraw.backends.reading import Reading
 from truedraw.model import Bools, Floats, Ints
 from truedraw.model.numbers import NOISE
-from truedraw.presolve.dangling import dangling
 from truedraw.presolve.proof import single_valued
 
 _MOST_NEW_ROWS = 8
@@ -42,6 +41,7 @@ class Projection:
     hidden: Bools
     substituted: tuple[tuple[int, Linear], ...] = ()
     projected: tuple[int, ...] = ()
+    is_left_to_search: bool = False  # whether the hidden ones are plain integers, with no weight
 
     def fold(self, log_weight: Floats) -> tuple[Floats, float]:
         """Move the weight of substituted variables to the others; and the constant left over."""
@@ -72,14 +72,12 @@ def project(
 ) -> Projection:
     """`sampled` marks integer variables. Those with `weight` are never projected out."""
     model = reading.model
-    plain = model.integer.all() and not weight[~sampled].any()
+    untouched = np.ones(model.A.shape[0], dtype=bool)
     if sampled.all():
-        return Projection(np.ones(model.A.shape[0], dtype=bool), [], sampled, ~sampled)
-    if plain and np.sum(~sampled) > _MOST_REWRITTEN:
-        gone, stays = dangling(reading, ~sampled, limits)
-        hidden = ~sampled
-        hidden[gone] = False
-        return Projection(stays, [], sampled, hidden, projected=tuple(gone))
+        return Projection(untouched, [], sampled, ~sampled)
+    plain = model.integer.all() and not weight[~sampled].any()
+    if plain and (np.sum(~sampled) > _MOST_REWRITTEN or reading.is_cnf):
+        return Projection(untouched, [], sampled, ~sampled, is_left_to_search=True)
     touched = reading.row_sums(~sampled[model.A.indices]) > 0
     system = _System(reading, sampled, touched, bounds, limits)
     system.adopt_determined()

@@ -14,6 +14,7 @@ from truedraw.backends.linear import End, Linear, Number, ratio
 from truedraw.backends.reading import Reading
 from truedraw.model import Floats, Ints
 from truedraw.presolve.hidden import Projection
+from truedraw.program.clauses import simplified
 from truedraw.program.extension import Joint
 from truedraw.program.inequalities import row_sums, with_data
 from truedraw.program.program import Program
@@ -33,6 +34,15 @@ class IntegerForm:
     joint: Joint
     columns: Ints
     origin: Floats
+
+    def simplified(self, limits: Limits) -> "IntegerForm":
+        """With fewer hidden integers, if its rows are all in the program. They get no weight."""
+        known = self.relaxed.size
+        if self.joint.rows or self.joint.lower or self.joint.program.size == known:
+            return self
+        program, kept = simplified(self.joint.program, known, limits)
+        joint = replace(self.joint, program=program)
+        return IntegerForm(_leading(program, known), joint, self.columns[kept], self.origin[kept])
 
     def worth_adopting(self) -> Ints:
         """The hidden integers that the known ones determine, unless they far outnumber those.

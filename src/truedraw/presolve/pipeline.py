@@ -59,9 +59,11 @@ class Presolved:
             raise too_wide(reading, j, max(lower[j], upper[j], key=abs))
 
         form = integer_form(reading, rest, lower, upper, limits)
-        if len(adopted := form.worth_adopting()):
+        if not reading.is_cnf and len(adopted := form.worth_adopting()):
             rest = rest.adopting(adopted)
             form = integer_form(reading, rest, lower, upper, limits)
+        if rest.is_left_to_search:
+            form = form.simplified(limits)
         self._projection = rest
         self.known = np.flatnonzero(rest.known)
         self.columns = without_helpers(model, self.known) if over is None else over
@@ -110,7 +112,9 @@ class Presolved:
 
     def can_weigh(self, log_weight: Floats) -> bool:
         """False if it puts weight on a variable that was projected out for having none."""
-        return not self._projection.fold(log_weight)[0][list(self._projection.projected)].any()
+        rest = self._projection
+        gone = np.flatnonzero(rest.hidden) if rest.is_left_to_search else list(rest.projected)
+        return not rest.fold(log_weight)[0][gone].any()
 
     def targets(self, log_weight: Floats, limits: Limits) -> tuple[list[Target], float]:
         """Each part under these weights, and the log weight that all points share."""

@@ -82,10 +82,14 @@ class Program:
 
     def part(self, variables: Ints, rows: Ints) -> "Program":
         """Some rows, over the ascending `variables`, which must be all that they mention."""
-        A = self.A[rows]
+        return self.rows(rows).over(variables)
+
+    def over(self, variables: Ints) -> "Program":
+        """All rows, likewise."""
+        A = self.A
         entries = A.data, np.searchsorted(variables, A.indices), A.indptr
-        A = csr_array(entries, shape=(len(rows), len(variables)))
-        return Program(A, self.row_lower[rows], self.row_upper[rows], self.upper[variables])
+        A = csr_array(entries, shape=(A.shape[0], len(variables)))
+        return Program(A, self.row_lower, self.row_upper, self.upper[variables])
 
     def substitute(self, change: "Substitution") -> "Program":
         """The same rows in the new variables."""

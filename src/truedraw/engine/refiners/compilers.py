@@ -1,8 +1,7 @@
 """The ways to compile a program. Each wins on some models by orders of magnitude."""
 
+from collections.abc import Iterator
 from functools import partial
-
-import numpy as np
 
 from truedraw._core import kernels
 from truedraw._limits import Limits
@@ -10,15 +9,19 @@ from truedraw.engine import costs
 from truedraw.engine.refiners.compiling import Compiler
 from truedraw.engine.structure import Structure
 from truedraw.engine.tables.digits import Digits
+from truedraw.program.clauses import simplified
 from truedraw.program.program import Program
 from truedraw.program.target import Target
 
 _SHAPE_HANDICAPS = (1.0, 4.0, 8.0, 16.0, 16.0, 16.0)  # by the rank of the shape
-_LONGEST_CLIQUE = 30  # a longer row only links each variable to the next, in a decomposition
+_TREE_WEIGHT = 1000.0  # open rows that a variable at the centre of a decomposition counts for
+_MOST_SIMPLIFYING = 1e9
+_DEFINING_TERMS = 10  # starting a search costs as much as so many passes over its rows
 _LONG_ROW = 20  # terms. If rows are longer on average, little propagates, and nothing falls apart
 _LONG_ROW_HANDICAP = 4.0
 # The most units of decomposition: some to begin with, more for each term, and a ceiling.
-_SEARCH_ORDERING = (10**5, 300, 5 * 10**7)
+_SEARCH_ORDERING = (10**4, 100, 5 * 10**7)
+_THOROUGH_ORDERING = (10**5, 3000, 5 * 10**7)
 _ELIMINATION_ORDERING = (10**6, 6000, 5 * 10**8)
 
 
@@ -58,48 +61,65 @@ class Eliminator(Compiler):
         return limits.wait_for(plan, structure.program.A.nnz)
 
 
-class Searcher(Compiler):
-    """Top down: along a tree decomposition, or else where it fails first.
+class SearchRows:
+    """What the searches of one program share: its rows with any hidden integers, simplified."""
 
-    It alone can search over hidden integers, and so sum them out.
+    def __init__(self, structure: Structure, target: Target) -> None:
+        self.with_hidden = target.extension.program if target.extension else None
+        self.program = self.with_hidden or structure.program
+        self.is_simplified = False
+        self._sampled = structure.program.size
+
+    def simplify(self, limits: Limits) -> None:
+        if not self.is_simplified:
+            self.program, _ = simplified(self.program, self._sampled, limits, is_thorough=True)
+            self.is_simplified = True
+
+
+class Searcher(Compiler):
+    """Top down, with learned clauses. It alone can search over hidden integers, and sum them out.
+
+    The first starts at once, and keeps close to a tree decomposition. The thorough one simplifies
+    the clauses, after which the first starts again on them too, and follows its conflicts more.
     """
 
     price = costs.SEARCH_UNIT
     rivals_share = 0.4  # since its forecasts are rough
 
-    def __init__(self, structure: Structure, target: Target, fail_first: bool) -> None:
+    def __init__(
+        self, structure: Structure, target: Target, rows: SearchRows, is_thorough: bool
+    ) -> None:
         super().__init__(structure, target)
-        self._fail_first = fail_first
-        self.prior = 2.0 if fail_first else 1.0
-        height, _ = structure.program.A.shape
-        if not target.extension and structure.program.A.nnz > _LONG_ROW * height:
+        self._rows = rows
+        self._is_thorough = is_thorough
+        self._has_simplified_rows = is_thorough
+        terms = rows.program.A.nnz
+        if not target.extension and terms > _LONG_ROW * rows.program.A.shape[0]:
             self.prior *= _LONG_ROW_HANDICAP
-        self.setup_work = costs.NUMPY_STEP + 2 * costs.SEARCH_TERM * structure.program.A.nnz
-        if not fail_first:
-            most_work = _ordering_work(structure.program, *_SEARCH_ORDERING)
-            self.setup_work += costs.ORDERING_UNIT * most_work / 2
+        self.setup_work = costs.NUMPY_STEP + costs.SEARCH_TERM * terms
+        if is_thorough:
+            self.setup_work += min(costs.SIMPLIFYING_TERM * terms, _MOST_SIMPLIFYING)
 
     @property
     def leaves_hidden(self) -> bool:
-        return self.target.extension is not None and self._with_hidden is None
+        return self.target.extension is not None and self._rows.with_hidden is None
 
-    @property
-    def _with_hidden(self) -> Program | None:
-        return self.target.extension.program if self.target.extension else None
+    def advance(self, limits: Limits, in_pieces: bool) -> Iterator[kernels.Graph]:
+        if self._rows.is_simplified and not self._has_simplified_rows:
+            self._has_simplified_rows = True
+            self.start_over()
+        return super().advance(limits, in_pieces)
 
     def start(self, limits: Limits) -> kernels.Compilation:
+        if self._is_thorough:
+            self._rows.simplify(limits)
+        program = self._rows.program
+        ordering = _THOROUGH_ORDERING if self._has_simplified_rows else _SEARCH_ORDERING
+        work = _ordering_work(program, *ordering)
+        tree_weight = 0 if self._is_thorough else _TREE_WEIGHT
         sampled = self.structure.program.size
-        program = self._with_hidden or self.structure.program
-        rows = self.structure.rows if program is self.structure.program else program.compiled()
-        visible = (np.arange(program.size) < sampled).astype(np.uint8)
-        if program.size > sampled:
-            visible = kernels.determined(rows, visible)
-        if self._fail_first:
-            return kernels.Search(rows, sampled, visible, np.zeros(0))
-        most_work = _ordering_work(program, *_SEARCH_ORDERING)
-        decompose = partial(kernels.elimination_order, rows, visible, _LONGEST_CLIQUE, most_work)
-        order = limits.wait_for(decompose, program.A.nnz)
-        return kernels.Search(rows, sampled, visible, np.argsort(order).astype(float))
+        begin = partial(kernels.Search, program.compiled(), sampled, work, tree_weight)
+        return limits.wait_for(begin, _DEFINING_TERMS * program.A.nnz)
 
 
 class Enumerator(Compiler):
@@ -126,7 +146,8 @@ def _ordering_work(program: Program, least: int, each_term: int, most: int) -> i
 
 
 def compilers(structure: Structure, target: Target) -> list[Compiler]:
-    searchers = [Searcher(structure, target, fail_first) for fail_first in (False, True)]
+    rows = SearchRows(structure, target)
+    searchers = [Searcher(structure, target, rows, is_thorough) for is_thorough in (False, True)]
     if not structure.program.A.nnz:
         return [*searchers]
     tables = [TableCompiler(structure, target, rank) for rank in range(len(_SHAPE_HANDICAPS))]

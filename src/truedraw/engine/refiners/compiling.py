@@ -116,6 +116,12 @@ class Compiler(HasTransients, ABC):
         if self._stopped:
             self.release()
 
+    def start_over(self) -> None:
+        """On other rows, of which its forecasts say nothing."""
+        self.release()
+        self._forecasts.clear()
+        self._will_overflow = False
+
     def restart(self) -> None:
         """Let the next step finish again what has been finished once."""
         self.release()
