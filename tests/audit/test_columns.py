@@ -48,8 +48,8 @@ def first(count, name, value):
         (first(20, "age", "80"), "range", "age is 80 in 20"),
         (first(20, "age", "old"), "range", "age is unreadable"),
         (first(12, "last_seen", "1970-01-01"), "range", "last_seen is 1 Jan 1970 in 12"),
-        ({"plan": FAIR.plan.values[::-1]}, "relations", "plan does not go with"),
-        ({"revenue": FAIR.revenue.values[::-1]}, "relations", "revenue does not go with"),
+        ({"plan": FAIR.plan.values[::-1]}, "relations", "The relation of plan to"),
+        ({"revenue": FAIR.revenue.values[::-1]}, "relations", "The relation of revenue to"),
         ({"customer_id": "C1"}, "categories", "customer_id is “C1” in 500 rows"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
@@ -58,6 +58,53 @@ def test_a_fault_gives_one_finding_that_names_it(change, check, words):
     (finding,) = found(REAL, FAIR.assign(**change))
     assert (finding.check, finding.columns[0]) == (check, *change)
     assert words in finding.text
+
+
+def towns(**counts):
+    names = np.repeat(list(counts), list(counts.values()))
+    return pd.DataFrame(
+        {"town": names, "age": np.random.default_rng(len(names)).random(len(names))}
+    )
+
+
+@pytest.mark.parametrize(("check", "step"), [("dropped", 1), ("invented", -1)])
+def test_a_category_that_one_table_lacks_sits_beside_no_green_line_that_denies_it(check, step):
+    """It is one of 60, too rare for a cluster of its own."""
+    common = {f"town{number}": 60 for number in range(59)}
+    report = audit(*[towns(**common, Ayr=15), towns(**common)][::step])
+    assert report.alarms == ("categories",)
+    passed = set(report.findings.query("state == 'ok'").check)
+    assert passed & {"dropped", "invented"} == {"dropped", "invented"} - {check}
+    title = f"{check.capitalize()} kinds"
+    assert title not in report.to_html()
+    assert title not in repr(report)
+
+
+def test_shares_that_a_missing_category_explains_are_not_said_to_have_passed():
+    real, made = towns(Ayr=200, Ely=200, Rye=100), towns(Ayr=250, Ely=250)
+    assert [one.check for one in found(real, made)] == ["categories"]
+    assert "distribution" not in [one.check for one in found(real, made, state="ok")]
+
+
+def test_a_category_that_is_absent_by_chance_is_no_part_of_an_alarm():
+    real = towns(Ayr=440, Ely=50, Rye=7, Looe=2, Deal=1)
+    made = towns(Ayr=458, Mars=40, Deal=1, Bude=1)
+    (alarm,) = found(real, made)
+    assert alarm.text == (
+        "The generated town is never “Ely”, which the real table has in 50 rows (10%). "
+        "town is “Mars” in 40 rows (8.0%) of the generated table, and in no real row."
+    )
+    assert set(made.town[alarm.rows]) == {"Mars"}
+    assert {bar.label for bar in alarm.evidence[0].bars if bar.flagged} == {"“Ely”", "“Mars”"}
+    (look,) = found(real, made, state="look")
+    assert "never “Rye”, which" in look.text
+
+
+def test_a_changed_relation_says_which_table_has_what():
+    real = pd.DataFrame({"role": ["husband", "wife"] * 200, "sex": ["male", "female"] * 200})
+    (finding,) = found(real, real.assign(sex=["male", "male", "female", "female"] * 100))
+    assert finding.text.startswith("The relation of role to sex differs between the tables. Where")
+    assert "of the real rows and 50% of the generated" in finding.text
 
 
 def test_a_broken_rule_is_found_in_few_rows():

@@ -53,7 +53,9 @@ class Evidence:
 class Finding:
     """The state "look" is for what is slight, or could be chance, but a person should see.
 
-    `size` is about the share of rows that are wrong, and ranks the findings.
+    `size` is about the share of rows that are wrong, and ranks the findings. `also_fails` has
+    other checks that cannot be said to have passed: a category that is gone is a dropped kind of
+    item, though no cluster may show it.
     """
 
     check: str
@@ -62,6 +64,7 @@ class Finding:
     size: float = 0.0
     evidence: tuple[Evidence, ...] = ()
     columns: tuple[str, ...] = ()
+    also_fails: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:
@@ -71,6 +74,11 @@ class Finding:
     def rows(self) -> Ints:
         """The generated rows concerned."""
         return np.unique(np.concatenate([_no_rows(), *(one.generated for one in self.evidence)]))
+
+
+def without_false_passes(findings: list[Finding]) -> list[Finding]:
+    failed = {check for found in findings for check in found.also_fails}
+    return [found for found in findings if found.state != "ok" or found.check not in failed]
 
 
 def worst_first(findings: list[Finding]) -> list[Finding]:

@@ -13,7 +13,7 @@ from truedraw.audit import modes, page
 from truedraw.audit.birthday import Support, closest_pairs, support
 from truedraw.audit.chance import Budget
 from truedraw.audit.copies import find_copies
-from truedraw.audit.finding import CHECKS, worst_first
+from truedraw.audit.finding import CHECKS, without_false_passes, worst_first
 from truedraw.audit.measured import Measured
 from truedraw.audit.near import Distinct
 from truedraw.audit.sets import Side, as_sets
@@ -39,7 +39,7 @@ class Audit:
     def __init__(self, measured: Measured) -> None:
         self._measured = measured
         on_columns = measured.compared.findings if measured.compared else []
-        self._findings = worst_first(item_findings(measured) + on_columns)
+        self._findings = worst_first(without_false_passes(item_findings(measured) + on_columns))
 
     @property
     def alarms(self) -> tuple[str, ...]:

@@ -1,4 +1,10 @@
-"""Categories that only one of the tables has."""
+"""Categories that only one of the tables has.
+
+A category of k rows lies wholly in one of two equal sets once in 2^k times. Categories are admitted
+from the largest down, until those chances add up to the test's level.
+"""
+
+from itertools import compress
 
 import numpy as np
 
@@ -7,11 +13,11 @@ from truedraw.audit.chance import all_in_one_set, largest_allowed
 from truedraw.audit.columns.column import Categories, Part
 from truedraw.audit.columns.shares import only_value
 from truedraw.audit.finding import Finding, State
-from truedraw.model.core import Floats, Ints
+from truedraw.model.core import Bools, Floats, Ints
 
 _LOOK = 50  # times the level of an alarm
-_MENTIONED = 0.01  # the chance below which a second fact about a column is worth a sentence
 _NAMED = 4  # categories in a sentence
+_CHECK_OF_SIDE = ("dropped", "invented")  # for a category that is only real, or only generated
 
 
 def dropped_and_invented(columns: list[Categories], level: float) -> list[Finding]:
@@ -23,10 +29,12 @@ def dropped_and_invented(columns: list[Categories], level: float) -> list[Findin
     look = largest_allowed(every, _LOOK * level)
     findings = []
     for column, (counts, chances) in zip(columns, tests, strict=True):
-        # For each set, the least chance of a part that the other set lacks.
-        least = np.where(counts[::-1] == 0, chances, np.inf).min(axis=1)
-        if least.min() <= look:
-            findings.append(_finding(column, "alarm" if least.min() <= alarm else "look", least))
+        # Each part is judged by its own chance, so an alarm takes no rare category along.
+        chances = np.where(counts[::-1] == 0, chances, np.inf)
+        if (is_alarm := chances <= alarm).any():
+            findings.append(_finding(column, "alarm", is_alarm))
+        if (is_odd := (chances <= look) & ~is_alarm).any():
+            findings.append(_finding(column, "look", is_odd))
     return findings
 
 
@@ -39,15 +47,19 @@ def _chances(column: Categories) -> tuple[Ints, Floats]:
     return counts, np.array(chances)
 
 
-def _finding(column: Categories, state: State, least: Floats) -> Finding:
+def _finding(column: Categories, state: State, is_own: Bools) -> Finding:
+    """`is_own[side, part]` marks the tested parts to report, which only that set has."""
     counts = np.diff(column.below)
+    tested = column.tested()
+    sides = np.flatnonzero(is_own.any(axis=1)).tolist()
     sentences = []
     parts = []
     size = 0.0
     flagged = np.zeros(len(column.codes), dtype=bool)
-    for side in np.flatnonzero(least <= max(least.min(), _MENTIONED)).tolist():
-        codes = np.flatnonzero(counts[1 - side] == 0)
-        own = [column.part(code, code + 1) for code in codes.tolist()]
+    for side in sides:
+        reported = compress(tested, is_own[side])
+        codes = [code for part in reported for code in range(part.start, part.stop)]
+        own = [column.part(code, code + 1) for code in codes]
         rows = int(counts[side, codes].sum())
         share = rows / int(column.totals[side])
         sentences.append(_sentence(column, side, own, f"{counted(rows, 'row')} ({percent(share)})"))
@@ -57,7 +69,9 @@ def _finding(column: Categories, state: State, least: Floats) -> Finding:
     if state == "look":
         sentences.append("Chance is not ruled out.")
     evidence = column.evidence(flagged, column.chart(*parts))
-    return Finding("categories", state, " ".join(sentences), size, (evidence,), (column.name,))
+    also = tuple(_CHECK_OF_SIDE[side] for side in sides)
+    text = " ".join(sentences)
+    return Finding("categories", state, text, size, (evidence,), (column.name,), also)
 
 
 def _sentence(column: Categories, side: int, parts: list[Part], rows: str) -> str:

@@ -47,17 +47,18 @@ def compare(
         *dropped_and_invented([c for c in filled if isinstance(c, Categories)], budget.categories),
         *out_of_range([column for column in filled if isinstance(column, Numbers)], budget),
     ]
+    shifts = distributions(filled, budget.distribution)
     findings = [
         *specific,
-        *_unexplained(distributions(filled, budget.distribution), specific),
+        *_unexplained(shifts, specific),
         *blanks(columns, budget.blanks),
         *relations(related[:MOST_COLUMNS], budget.relations),
     ]
     blamed = {name for found in findings if found.state == "alarm" for name in found.columns[:1]}
     unblamed = [column for column in related[:MOST_COLUMNS] if column.name not in blamed]
     findings += joint_relation(unblamed, budget.joint)
-    silent = [check for check in _CHECKS if all(found.check != check for found in findings)]
-    findings += [Finding(check, "ok", "Nothing found.") for check in silent]
+    failed = {found.check for found in findings + shifts}  # a shift that is explained is no pass
+    findings += [Finding(check, "ok", "Nothing found.") for check in _CHECKS if check not in failed]
     rows = [np.flatnonzero(table.body) for table in (real, generated)]
     return Compared(columns, untested, [_by_input_rows(found, *rows) for found in findings])
 

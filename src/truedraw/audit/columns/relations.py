@@ -145,7 +145,8 @@ def _finding(culprit: Column, changed: list[_Relation]) -> Finding:
     others = [one.other if one.given is culprit else one.given for one in changed]
     evidence = tuple(map(_evidence, changed[:3]))
     names = listed((column.title for column in others), 4)
-    text = f"{culprit.title} does not go with {names} as in the real rows. {evidence[0].caption}"
+    text = f"The relation of {culprit.title} to {names} differs between the tables. "
+    text += evidence[0].caption
     columns = tuple(column.name for column in (culprit, *others))
     return Finding("relations", "alarm", text, max(one.size for one in changed), evidence, columns)
 
