@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from truedraw.cluster import Accept, Different, Merge, Same, Split
 from truedraw.cluster.evidence import Evidence, conflicts
-from truedraw.cluster.inference.repair import honour
+from truedraw.cluster.inference.repair import constrained_labels
 from truedraw.cluster.partition import clusters_of
 
 M = 5
@@ -72,12 +72,12 @@ def test_repaired_labels_honour_every_answer(seed):
     y = rng.integers(4, size=(1, M))
     answers = [a for a in (any_answer(rng) for _ in range(12)) if obeys(y, a)[0]]
     known = Evidence.of(M, answers)
-    labels = honour(rng.random((M, rng.integers(1, 4))), known.together, known.apart)
+    labels = constrained_labels(rng.random((M, rng.integers(1, 4))), known.together, known.apart)
     assert all(obeys(labels[None], answer)[0] for answer in answers)
 
 
 def test_repair_opens_no_label_that_a_search_can_spare():
     """Greedy colouring gives this path's ends one label, and then needs a third."""
     scores = np.array([[9, 0], [1, 0], [0.5, 0], [8, 0]])
-    labels = honour(scores, [], [np.array(pair) for pair in ([0, 1], [1, 2], [2, 3])])
+    labels = constrained_labels(scores, [], [np.array(pair) for pair in ([0, 1], [1, 2], [2, 3])])
     assert labels.tolist() == [0, 1, 0, 1]

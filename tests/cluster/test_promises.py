@@ -23,7 +23,7 @@ from truedraw.cluster import (
     Same,
     Split,
 )
-from truedraw.cluster.inference.joint import CellTree, Joint
+from truedraw.cluster.inference.joint import CellTree, JointPosterior
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -108,7 +108,7 @@ def test_draws_take_no_room_for_labels_that_are_not_offered():
     n = 200
     edges = np.column_stack([np.arange(n - 1), np.arange(1, n)])
     tree = CellTree(np.arange(n), edges, np.ones(n - 1), 1.0)
-    joint = Joint(tree, np.eye(n) + 1e-4, [], 0.25, 0.05, {"seed": 0})
+    joint = JointPosterior(tree, np.eye(n) + 1e-4, [], 0.25, 0.05, {"seed": 0})
     assert joint.chances.shape == (n, n)
     tracemalloc.start()
     draws = joint.draws

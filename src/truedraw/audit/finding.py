@@ -39,7 +39,7 @@ class Bar:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class Exhibit:
     """`real` and `generated` are the rows concerned, by position in the input, clearest first."""
 
     caption: str = ""
@@ -62,7 +62,7 @@ class Finding:
     state: State
     text: str
     size: float = 0.0
-    evidence: tuple[Evidence, ...] = ()
+    evidence: tuple[Exhibit, ...] = ()
     columns: tuple[str, ...] = ()
     also_fails: tuple[str, ...] = ()
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from truedraw.audit.birthday import Support
 from truedraw.audit.copies import Copies
-from truedraw.audit.sets import Side
+from truedraw.audit.sets import Dataset
 from truedraw.model.core import Floats, Ints
 
 if TYPE_CHECKING:
@@ -22,8 +22,8 @@ _TRAITS = 2
 class Measured:
     """`X` and `labels` hold the real items, then the generated ones. `compared` is for tables."""
 
-    real: Side
-    generated: Side
+    real: Dataset
+    generated: Dataset
     X: Floats
     guided: bool
     alpha: float
@@ -61,7 +61,7 @@ class Measured:
 
     def traits(self, level: str, cluster: int) -> list[str]:
         """What sets a cluster apart from the other items, if the features have names."""
-        if not (self.real.readings and self.generated.readings):
+        if not (self.real.specs and self.generated.specs):
             return []
         return self._traits(np.flatnonzero(self.labels[level] == cluster), _TRAITS)
 
@@ -70,4 +70,4 @@ class Measured:
         from truedraw.data.features.traits import Traits
 
         values = np.vstack([self.real.values, self.generated.values])
-        return Traits(self.real.readings, values, "{} ({}, elsewhere {})")
+        return Traits(self.real.specs, values, "{} ({}, elsewhere {})")

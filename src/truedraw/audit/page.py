@@ -8,7 +8,7 @@ import numpy as np
 from truedraw._text import counted, excerpt, percent
 from truedraw.audit.finding import Finding
 from truedraw.audit.measured import Measured
-from truedraw.audit.sets import Side
+from truedraw.audit.sets import Dataset
 from truedraw.audit.wording import cluster_evidence, cluster_lines, verdict
 from truedraw.model.core import Ints
 
@@ -63,14 +63,14 @@ def render(measured: Measured, findings: list[Finding]) -> str:
     return html.encode(errors="replace").decode()  # a file's name may not be valid Unicode
 
 
-def _examples(side: Side, rows: Ints, columns: tuple[str, ...]) -> list[_Item]:
+def _examples(side: Dataset, rows: Ints, columns: tuple[str, ...]) -> list[_Item]:
     """A few rows, spread over the first half: a cluster's last rows are its least typical."""
     count = _PICTURES if side.picture else _LINES
     step = max(1, len(rows) // (2 * count))
     return [_item(side, row, columns) for row in rows[::step][:count].tolist()]
 
 
-def _item(side: Side, row: int, columns: tuple[str, ...] = ()) -> _Item:
+def _item(side: Dataset, row: int, columns: tuple[str, ...] = ()) -> _Item:
     """The `columns` that a finding is about come first."""
     from truedraw.data.tables.names import bare
 

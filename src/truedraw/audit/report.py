@@ -16,7 +16,7 @@ from truedraw.audit.copies import find_copies
 from truedraw.audit.finding import CHECKS, without_false_passes, worst_first
 from truedraw.audit.measured import Measured
 from truedraw.audit.near import Distinct
-from truedraw.audit.sets import Side, as_sets
+from truedraw.audit.sets import Dataset, as_sets
 from truedraw.audit.wording import item_findings, verdict
 from truedraw.cluster.answers import Answer, Question
 from truedraw.cluster.run import InteractiveClustering
@@ -182,7 +182,7 @@ def audit(
     )
 
 
-def _compared(real: Side, generated: Side, budget: Budget) -> "Compared | None":
+def _compared(real: Dataset, generated: Dataset, budget: Budget) -> "Compared | None":
     from truedraw.audit.columns.checks import compare  # which needs pandas
 
     if real.table is None or generated.table is None:
@@ -190,7 +190,7 @@ def _compared(real: Side, generated: Side, budget: Budget) -> "Compared | None":
     return compare(real.table, generated.table, real.excluded, budget, real.rows)
 
 
-def _pooled(real: Side, generated: Side) -> Floats:
+def _pooled(real: Dataset, generated: Dataset) -> Floats:
     """Both sets' features, centred so that distances keep their precision."""
     X = np.vstack([real.X, generated.X], dtype=float)
     X -= np.median(X[:: 1 + len(X) // _CENTRED_ON], axis=0)

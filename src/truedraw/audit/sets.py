@@ -13,7 +13,7 @@ import numpy as np
 from truedraw._errors import ModelError
 from truedraw._text import excerpt, listed
 from truedraw.cluster.table import as_table
-from truedraw.data.features.reading import Reading, spans
+from truedraw.data.features.spec import FeatureSpec, spans
 from truedraw.data.items import Items, load_sets
 from truedraw.model.core import Floats, Ints
 
@@ -30,12 +30,12 @@ _BLACK_AND_WHITE = (0.01, 0.99)  # quantiles of their pixels
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class Dataset:
     """Item i has the features `X[i]`, and is row `rows[i]` of the input's `cells`.
 
     A person counts rows from `first_number`. `picture` gives a row's image as a data URI. A
     `table` has columns to test, but for the `excluded` ones. `values` has the features of the
-    `readings` in their own units.
+    `specs` in their own units.
     """
 
     X: Floats
@@ -49,13 +49,13 @@ class Side:
     table: "Parsed | None" = None
     excluded: Collection[int] = ()
     leading: tuple[str, ...] = ()  # the columns to show first
-    readings: tuple[Reading, ...] = ()
+    specs: tuple[FeatureSpec, ...] = ()
     values: Floats = field(default_factory=lambda: np.empty((0, 0)))
 
     @property
     def columns(self) -> list[slice]:
         """The features of each column. Only a category has several."""
-        return spans(self.readings) or [slice(at, at + 1) for at in range(self.X.shape[1])]
+        return spans(self.specs) or [slice(at, at + 1) for at in range(self.X.shape[1])]
 
     def label(self, row: int) -> str:
         """What a person calls a row: its number, or an image's file."""
@@ -66,7 +66,7 @@ class Side:
         return f"{self.noun}{'s' * (len(rows) > 1)} {listed(map(self.label, rows.tolist()))}"
 
 
-def as_sets(real: Any, generated: Any) -> tuple[Side, Side]:
+def as_sets(real: Any, generated: Any) -> tuple[Dataset, Dataset]:
     """Both sets, checked, on the same features in the same order."""
     for source, name in zip((real, generated), _NAMES, strict=True):
         if isinstance(source, str) or hasattr(source, "__fspath__"):
@@ -93,8 +93,8 @@ def _check_sizes(*sets: Any) -> None:
             )
 
 
-def _loaded(items: Items) -> Side:
-    side = Side(items.X, items.name, items.table, items.rows, first_number=1, notes=items.notes)
+def _loaded(items: Items) -> Dataset:
+    side = Dataset(items.X, items.name, items.table, items.rows, first_number=1, notes=items.notes)
     if items.kind == "images":
 
         def picture(row: int) -> str | None:
@@ -102,7 +102,7 @@ def _loaded(items: Items) -> Side:
 
         return replace(side, noun="image", picture=picture)
     table = items.source.parsed
-    side = replace(side, table=table, readings=items.readings, values=items.values)
+    side = replace(side, table=table, specs=items.specs, values=items.values)
     if items.kind == "text":
         side = replace(side, leading=(table.names[items.used[0]],))
     if items.source.earlier is None:  # the choice names the real table's columns
@@ -110,8 +110,8 @@ def _loaded(items: Items) -> Side:
     return side
 
 
-def _frames(real: Any, generated: Any) -> tuple[Side, Side]:
-    from truedraw.data.source import Source, Spelling
+def _frames(real: Any, generated: Any) -> tuple[Dataset, Dataset]:
+    from truedraw.data.source import ReadOptions, Source
 
     if odd := set(real.columns) ^ set(generated.columns):
         raise ModelError(f"only one of the two sets has the columns {sorted(odd, key=str)}")
@@ -122,7 +122,7 @@ def _frames(real: Any, generated: Any) -> tuple[Side, Side]:
     _check_sizes(real, generated)
     frames = real, generated
     sources = [
-        Source.open(frame, Spelling(), name=f"the {name} table")
+        Source.open(frame, ReadOptions(), name=f"the {name} table")
         for frame, name in zip(frames, _NAMES, strict=True)
     ]
     with suppress(ModelError):  # raised by anything but numbers with no gap
@@ -135,14 +135,14 @@ def _frames(real: Any, generated: Any) -> tuple[Side, Side]:
     return first, second
 
 
-def _as_given(X: Floats, frame: Any, name: str, source: "Source") -> Side:
+def _as_given(X: Floats, frame: Any, name: str, source: "Source") -> Dataset:
     table = source.parsed
-    readings = tuple(Reading(str(column), at, "number") for at, column in enumerate(frame.columns))
+    specs = tuple(FeatureSpec(str(column), at, "number") for at, column in enumerate(frame.columns))
     rows = np.arange(len(X))
-    return Side(X, name, table.table.cells, rows, table=table, readings=readings, values=X)
+    return Dataset(X, name, table.table.cells, rows, table=table, specs=specs, values=X)
 
 
-def _arrays(real: Any, generated: Any) -> tuple[Side, Side]:
+def _arrays(real: Any, generated: Any) -> tuple[Dataset, Dataset]:
     (first, shape), (second, other_shape) = map(_array, (real, generated), _NAMES)
     if first.X.shape[1] != second.X.shape[1]:
         raise ModelError(
@@ -159,13 +159,13 @@ def _arrays(real: Any, generated: Any) -> tuple[Side, Side]:
     black, white = np.quantile(first.X[:_GREYS_FROM], _BLACK_AND_WHITE)
     greys = (black, white if white > black else first.X.max())
 
-    def pictured(side: Side) -> Side:
+    def pictured(side: Dataset) -> Dataset:
         return replace(side, noun="image", picture=lambda row: _png(side.X[row], shape, greys))
 
     return pictured(first), pictured(second)
 
 
-def _array(source: Any, name: str) -> tuple[Side, tuple[int, ...]]:
+def _array(source: Any, name: str) -> tuple[Dataset, tuple[int, ...]]:
     """With the shape of one item if it is an image."""
     import pandas as pd
 
@@ -185,7 +185,7 @@ def _array(source: Any, name: str) -> tuple[Side, tuple[int, ...]]:
     except ModelError as error:
         raise ModelError(f"in the {name} set, {error}") from None
     cells = pd.DataFrame(X, columns=[""] * X.shape[1], copy=False)
-    side = Side(X, name, cells, np.arange(len(X)), noun="item")
+    side = Dataset(X, name, cells, np.arange(len(X)), noun="item")
     if len(shape) != 3 and not (len(shape) == 4 and shape[3] in _CHANNELS):
         return side, ()
     return side, shape[1:3] if shape[3:] == (1,) else shape[1:]

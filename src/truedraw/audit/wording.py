@@ -7,7 +7,7 @@ import numpy as np
 
 from truedraw._text import counted, excerpt, listed
 from truedraw.audit.birthday import Support
-from truedraw.audit.finding import Bar, Evidence, Finding, State, both_shares
+from truedraw.audit.finding import Bar, Exhibit, Finding, State, both_shares
 from truedraw.audit.measured import Measured
 
 _NAMED = 3  # items that stand for a cluster in a sentence
@@ -55,10 +55,10 @@ def cluster_lines(measured: Measured) -> list[Any]:
     return list(clusters.assign(name=names).itertuples())
 
 
-def cluster_evidence(measured: Measured, line: Any) -> Evidence:
+def cluster_evidence(measured: Measured, line: Any) -> Exhibit:
     bar = Bar("share of the set", line.real_share, line.generated_share, bool(line.verdict))
     traits = "; ".join(measured.traits(line.level, line.cluster))
-    return Evidence(traits, (bar,), *measured.members(line.level, line.cluster), cluster=line.name)
+    return Exhibit(traits, (bar,), *measured.members(line.level, line.cluster), cluster=line.name)
 
 
 def _clusters(measured: Measured, check: str, *verdicts: str) -> list[Finding]:
@@ -112,7 +112,7 @@ def _copies(measured: Measured) -> Finding:
     if state == "look":
         text += " Chance is not ruled out."
     size = max(count - expected, 0) / len(measured.generated.X) if state != "ok" else 0
-    return Finding("copies", state, text, size, (Evidence(generated=pairs.generated.to_numpy()),))
+    return Finding("copies", state, text, size, (Exhibit(generated=pairs.generated.to_numpy()),))
 
 
 def _support(measured: Measured) -> Finding:

@@ -9,7 +9,7 @@ import numpy as np
 from truedraw._errors import ModelError
 from truedraw.model.core import Ints
 
-Title = str | int  # what a person calls a cluster
+ClusterName = str | int  # what a person calls a cluster
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Name(_Answer):
     """The cluster at this position in the question lies within the one that I call `name`."""
 
     cluster: int
-    name: Title
+    name: ClusterName
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Label(_Answer):
     """This row belongs to the cluster that I call `name`."""
 
     row: int
-    name: Title
+    name: ClusterName
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def numbers(answer: Answer) -> tuple[int, ...]:
     return tuple(getattr(answer, f.name) for f in fields(answer) if f.name not in ("rows", "name"))
 
 
-def name_key(name: Title) -> str:
+def name_key(name: ClusterName) -> str:
     """Names are equal when their keys are: letter case and spacing do not count."""
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
 
@@ -172,7 +172,7 @@ def _resolve_move(move: Move, question: Question, m: int) -> Move:
     return replace(move, rows=(frozen([move.row]), frozen(others)))
 
 
-def _checked_name(name: object) -> Title:
+def _checked_name(name: object) -> ClusterName:
     if isinstance(name, Integral):
         return int(name)
     if not isinstance(name, str) or not name.strip():

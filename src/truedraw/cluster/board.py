@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from truedraw.cluster.answers import Question, Title, frozen, name_key
+from truedraw.cluster.answers import ClusterName, Question, frozen, name_key
 from truedraw.cluster.partition import clusters_of, nearest_rows
 from truedraw.model.core import Floats, Ints
 
@@ -17,7 +17,7 @@ class Board:
     """
 
     labels: Ints
-    names: dict[int, Title] = field(default_factory=dict)
+    names: dict[int, ClusterName] = field(default_factory=dict)
     unused: int = 0
 
     def question(self) -> Question:
@@ -32,7 +32,7 @@ class Board:
         ids, counts = np.unique(self.labels[rows], return_counts=True)
         return int(ids[counts.argmax()])
 
-    def called(self, name: Title) -> int | None:
+    def called(self, name: ClusterName) -> int | None:
         """The cluster of this name, if there is one."""
         key = name_key(name)
         return next((id for id, own in self.names.items() if name_key(own) == key), None)
@@ -47,7 +47,7 @@ class Board:
         names = {id: name for id, name in self.names.items() if id not in emptied}
         return Board(labels, names, self.new_id())
 
-    def named(self, id: int, name: Title) -> "Board":
+    def named(self, id: int, name: ClusterName) -> "Board":
         return replace(self, names=self.names | {id: name})
 
     def unnamed(self, id: int) -> "Board":

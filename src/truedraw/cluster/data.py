@@ -9,7 +9,7 @@ import numpy as np
 
 from truedraw._errors import ModelError
 from truedraw.cluster.table import as_table
-from truedraw.data.hashes import Cells
+from truedraw.data.hashes import CellHashes
 from truedraw.data.items import Items, items_of
 from truedraw.model.core import Floats
 
@@ -38,8 +38,12 @@ class Data:
     def items(self) -> Items | None:
         return self.sets[0] if len(self.sets) == 1 else None
 
-    def cells(self) -> Cells:
-        return Cells.of_items(self.sets) if self.sets else Cells.of_numbers(self.X, self.columns)
+    def cells(self) -> CellHashes:
+        return (
+            CellHashes.of_items(self.sets)
+            if self.sets
+            else CellHashes.of_numbers(self.X, self.columns)
+        )
 
     def title(self, row: int) -> str:
         """A row of X as its owner would look for it: by file, by line, or by index in an array."""

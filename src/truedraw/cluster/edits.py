@@ -13,6 +13,7 @@ import numpy as np
 from truedraw.cluster.answers import (
     Accept,
     Answer,
+    ClusterName,
     Different,
     Label,
     Merge,
@@ -20,7 +21,6 @@ from truedraw.cluster.answers import (
     Name,
     Same,
     Split,
-    Title,
     name_key,
 )
 from truedraw.cluster.board import Board
@@ -93,7 +93,7 @@ class Editor:
             ]
         self._join(loser, winner)
 
-    def _name(self, id: int, name: Title) -> None:
+    def _name(self, id: int, name: ClusterName) -> None:
         namesake = self.board.called(name)
         if namesake == id:
             return

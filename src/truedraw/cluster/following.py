@@ -10,12 +10,12 @@ from truedraw.cluster.data import Data, digest
 from truedraw.cluster.errors import OtherDataError, UnconfirmedError
 from truedraw.cluster.journal import PathLike, Record
 from truedraw.cluster.rows.fingerprint import Fingerprint
-from truedraw.cluster.rows.matching import Match, match
+from truedraw.cluster.rows.matching import RowMatch, match
 from truedraw.cluster.rows.order import are_scattered
 from truedraw.cluster.rows.register import Register
 from truedraw.cluster.rows.wording import column_changes, row_changes
 from truedraw.data.encoded import Recipe
-from truedraw.data.hashes import Cells
+from truedraw.data.hashes import CellHashes
 from truedraw.data.recipes import columns_used, described
 from truedraw.data.tables.names import bare
 from truedraw.model.core import Ints
@@ -109,12 +109,12 @@ def _doubt(path: PathLike, cause: str) -> str:
     return f"the journal {path} may be about other data: {cause}"
 
 
-def _with_features(saved: Saved, given: Data) -> tuple[Data, Cells, Match, bool]:
+def _with_features(saved: Saved, given: Data) -> tuple[Data, CellHashes, RowMatch, bool]:
     """The data on the journal's features, and its match. The flag says that they are new instead:
     because others were asked for, or because a column that they need is not what it was."""
     before = saved.register.table
 
-    def matched(data: Data) -> tuple[Data, Cells, Match]:
+    def matched(data: Data) -> tuple[Data, CellHashes, RowMatch]:
         cells = data.cells()
         return data, cells, match(before, cells)
 

@@ -18,7 +18,7 @@ from truedraw.cluster.inference.asking import row_to_name
 from truedraw.cluster.inference.calibration import Misplaced, calibrated
 from truedraw.cluster.inference.learners import extra_trees
 from truedraw.cluster.inference.model import LabelModel, LabelPosterior
-from truedraw.cluster.pairs.choosing import View
+from truedraw.cluster.pairs.choosing import PairState
 from truedraw.cluster.partition import labels_of
 from truedraw.cluster.posterior import Posterior
 from truedraw.cluster.settings import POSTERIOR
@@ -120,13 +120,13 @@ class Loop(ABC):
         turn = len(self.history.answers)
         return row_to_name(self.model, self.labelling(), self.ordered(), is_open, turn)
 
-    def view(self) -> View:
-        return View.of(self.labelling(), self.history.evidence, self.settings.k)
+    def pair_state(self) -> PairState:
+        return PairState.of(self.labelling(), self.history.evidence, self.settings.k)
 
     def importances(self) -> Floats:
         """Of each column of X, to trees that are fitted to the clusters on show."""
         geometry = self.model.geometry
-        rows = geometry.witnesses(np.arange(len(self.X)), _EXPLAINED)
+        rows = geometry.random_subset(np.arange(len(self.X)), _EXPLAINED)
         rows = np.union1d(rows, self.labelling().examples.rows)
         labels = self.columns()[rows]
         return extra_trees(geometry.columns, rows, np.eye(labels.max() + 1)[labels])[1]

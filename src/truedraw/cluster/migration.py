@@ -26,13 +26,13 @@ from truedraw.cluster.table import as_count
 from truedraw.data.embeddings.cache import Embedder
 from truedraw.data.embeddings.images import image_embedder, square_frame
 from truedraw.data.embeddings.media import FolderEncoder, TextEncoder
-from truedraw.data.embeddings.texts import Steps, text_embedder
+from truedraw.data.embeddings.texts import TextPipeline, text_embedder
 from truedraw.data.encoded import Encoded, Recipe
-from truedraw.data.encoders import Encoder
+from truedraw.data.encoders import FeatureEncoder
 from truedraw.data.features.encoder import TableEncoder
 from truedraw.data.features.ids import why_no_measure
 from truedraw.data.features.kinds import Choice
-from truedraw.data.features.reading import Reading, spans
+from truedraw.data.features.spec import FeatureSpec, spans
 from truedraw.data.items import Items
 from truedraw.data.source import Source
 from truedraw.data.tables.parsed import Parsed
@@ -71,7 +71,7 @@ class Converted:
         if encoder is None or encoder.rows != len(X) or _shifts(self.data, self.recipe):
             return are_scattered(X, clusters)
         # Each column of numbers has its old values, so a word was edited or else the rows moved.
-        has_no_words = all(map(_is_standardised, encoder.readings))
+        has_no_words = all(map(_is_standardised, encoder.specs))
         return has_no_words or are_scattered(X, clusters, is_suspect=True)
 
 
@@ -200,7 +200,7 @@ def _doubt(data: Data, recipe: Recipe | None) -> str:
 # What a table's recipe tells: the mean and the spread that each column of numbers once had.
 
 
-def _shifts(data: Data, recipe: Recipe | None) -> list[tuple[Reading, int, float, float]]:
+def _shifts(data: Data, recipe: Recipe | None) -> list[tuple[FeatureSpec, int, float, float]]:
     """Each column that has changed, with its feature and the change in its sum and sum of squares.
 
     Standardised values added up to 0, and their squares to their count.
@@ -209,7 +209,7 @@ def _shifts(data: Data, recipe: Recipe | None) -> list[tuple[Reading, int, float
         return []
     standard = encoder.standard(data.items.values)[: encoder.rows]
     shifts = []
-    for column, span in zip(encoder.readings, spans(encoder.readings), strict=True):
+    for column, span in zip(encoder.specs, spans(encoder.specs), strict=True):
         values = standard[~np.isnan(standard[:, span.start]), span.start]
         total, squares = float(values.sum()), float(values @ values - len(values))
         is_changed = abs(total) > _NOISE or (abs(squares) > _NOISE and values.any())
@@ -247,7 +247,7 @@ def _corrected_cell(
         return None
     [(column, at, total, squares)] = shifts
     new = (squares / total + total) / 2
-    old = column.restore((new - total) * encoder.spread[at] + encoder.centre[at])
+    old = column.from_log_scale((new - total) * encoder.spread[at] + encoder.centre[at])
     if not column.knee:  # a log scale is rounded anyway
         old = round(float(old), _DIGITS - int(np.log10(encoder.spread[at])))
     distances = np.abs(encoder.standard(items.values)[: encoder.rows, at] - new)
@@ -268,7 +268,7 @@ def _table_encoder(data: Data, recipe: Recipe | None) -> TableEncoder | None:
     return items.encoder if isinstance(items.encoder, TableEncoder) else None
 
 
-def _is_standardised(column: Reading) -> bool:
+def _is_standardised(column: FeatureSpec) -> bool:
     return column.kind in ("number", "amount", "date", "time")
 
 
@@ -278,7 +278,7 @@ def _is_standardised(column: Reading) -> bool:
 def first_release(sets: Sequence[Items], rows: int | None = None) -> list[Items]:
     """What it made of these sources, when the first of them had `rows` items."""
     first = sets[0]
-    encoder: Encoder
+    encoder: FeatureEncoder
     if isinstance(first.encoder, FolderEncoder):
         encoder = _FirstFolderEncoder(first.encoder.model)
     elif isinstance(first.encoder, TextEncoder):
@@ -305,7 +305,7 @@ class _FirstTextEncoder(TextEncoder):
     """It ignored a model's files."""
 
     def embedder(self) -> Embedder:
-        return text_embedder(self.model, Steps())
+        return text_embedder(self.model, TextPipeline())
 
 
 class _FirstTableEncoder(TableEncoder):
@@ -321,7 +321,7 @@ class _FirstTableEncoder(TableEncoder):
         table = source.parsed
         excluded = choice.excluded(table)
         named = bool(choice.chosen(table))
-        readings = []
+        specs = []
         reasons = {}
         for at, column in enumerate(table.columns):
             if at in excluded:
@@ -333,21 +333,21 @@ class _FirstTableEncoder(TableEncoder):
             elif not named and (reason := why_no_measure(table, at)):
                 reasons[at] = reason
             elif column.numeric:
-                readings.append(Reading(column.name, at, "number"))
+                specs.append(FeatureSpec(column.name, at, "number"))
             else:
                 levels = tuple(sorted(set(_words(table, at)) - {""}))
-                readings.append(Reading(column.name, at, "category", levels, levels))
-        if not readings:
+                specs.append(FeatureSpec(column.name, at, "category", levels, levels))
+        if not specs:
             raise ModelError(
                 f"the answers were begun on columns of numbers, and {table.name} has none"
             )
-        return cls(source, tuple(readings), reasons, choice.scale, rows).standardised()
+        return cls(source, tuple(specs), reasons, choice.scale, rows).standardised()
 
-    def read(self, reading: Reading, table: Parsed, at: int) -> Floats:
-        if reading.kind == "number":
-            return reading.values(table, at)
+    def read(self, spec: FeatureSpec, table: Parsed, at: int) -> Floats:
+        if spec.kind == "number":
+            return spec.values(table, at)
         words = _words(table, at)[:, None]
-        return np.where(words == "", np.nan, words == np.array(reading.levels, dtype=object))
+        return np.where(words == "", np.nan, words == np.array(spec.levels, dtype=object))
 
     def filled(self, standard: Floats, own: bool) -> Floats:
         if not own:

@@ -8,7 +8,7 @@ import numpy as np
 
 from truedraw.cluster.answers import Answer, Merge, Name, Question, Split
 from truedraw.cluster.inference.calibration import Misplaced
-from truedraw.cluster.inference.joint import Joint
+from truedraw.cluster.inference.joint import JointPosterior
 from truedraw.model.core import Bools, Floats
 
 Step = Literal["clusters", "rows", "done"]
@@ -38,7 +38,7 @@ class Review:
 
 
 def by_doubt(
-    question: Question, joint: Joint, confidence: Floats, tolerance: float
+    question: Question, joint: JointPosterior, confidence: Floats, tolerance: float
 ) -> tuple[int, ...]:
     """A cluster is mixed in a draw that does not hold it together."""
     doubt = [
@@ -48,7 +48,9 @@ def by_doubt(
     return tuple(np.argsort(np.negative(doubt), kind="stable").tolist())
 
 
-def likely_merges(question: Question, joint: Joint, apart: Bools) -> tuple[tuple[int, int], ...]:
+def likely_merges(
+    question: Question, joint: JointPosterior, apart: Bools
+) -> tuple[tuple[int, int], ...]:
     """The likeliest first, with no cluster in two. `apart` marks the pairs known to differ."""
     means = np.array([joint.chances[rows].mean(axis=0) for rows in question.clusters])
     means /= np.linalg.norm(means, axis=1, keepdims=True)
@@ -62,7 +64,7 @@ def likely_merges(question: Question, joint: Joint, apart: Bools) -> tuple[tuple
     return tuple(merges[:_SUGGESTED])
 
 
-def suspect(joint: Joint) -> int | None:
+def suspect(joint: JointPosterior) -> int | None:
     slips = {position: chance for position, chance in joint.slips().items() if chance > _SUSPECT}
     return max(slips, key=slips.__getitem__, default=None)
 

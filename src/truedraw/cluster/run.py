@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from truedraw._errors import ModelError
-from truedraw.cluster.answers import Answer, Question, Title, resolve
+from truedraw.cluster.answers import Answer, ClusterName, Question, resolve
 from truedraw.cluster.concepts.neighbors import Neighbors
 from truedraw.cluster.concepts.protocol import Concepts
 from truedraw.cluster.data import Data
@@ -104,7 +104,9 @@ class InteractiveClustering:
     def ask_pair(self) -> tuple[int, int] | None:
         """The most informative pair of rows, or None when no pair is left to ask about."""
         loop = self._loop
-        return None if self.done else next_pair(loop.model, loop.view(), self._history.skipped)
+        return (
+            None if self.done else next_pair(loop.model, loop.pair_state(), self._history.skipped)
+        )
 
     def ask_row(self, skip: Iterable[int] = ()) -> int | None:
         """The row most worth naming, other than those in `skip`, or None when none is left."""
@@ -191,7 +193,7 @@ class InteractiveClustering:
         return self._loop.board().labels.copy()
 
     @property
-    def names_(self) -> dict[int, Title | None]:
+    def names_(self) -> dict[int, ClusterName | None]:
         """Each label's name, or None."""
         board = self._loop.board()
         return {id: board.names.get(id) for id in np.unique(board.labels).tolist()}
@@ -212,7 +214,7 @@ class InteractiveClustering:
         return self._loop.posterior()
 
 
-def workings(run: InteractiveClustering) -> Loop:
+def loop_of(run: InteractiveClustering) -> Loop:
     """The run's answers and its model, for the estimator that asks its own questions of them."""
     return run._loop
 

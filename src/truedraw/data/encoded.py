@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from truedraw._text import excerpt
-from truedraw.data.features.reading import Reading
+from truedraw.data.features.spec import FeatureSpec
 from truedraw.data.pictures import data_uri
 from truedraw.model.core import Floats, Ints
 
@@ -31,7 +31,7 @@ class Encoded:
     kind: Literal["table", "images", "text"]
     name: str
     notes: tuple[str, ...]
-    readings: tuple[Reading, ...] = ()  # for a table, one for each column in `used`
+    specs: tuple[FeatureSpec, ...] = ()  # for a table, one for each column in `used`
     values: Floats = field(default_factory=lambda: np.empty((0, 0)))  # X in the input's units
     used: tuple[int, ...] = ()  # the positions in `table` of the columns that X comes from
     images: Sequence[Any] = ()  # a path, an array or a PIL image for each row of X
@@ -46,13 +46,13 @@ class Encoded:
     @functools.cached_property
     def features(self) -> tuple[str, ...]:
         """A name for each column of X, such as "age" or "plan=pro". Embeddings have none."""
-        return tuple(name for reading in self.readings for name in reading.features)
+        return tuple(name for spec in self.specs for name in spec.features)
 
     @functools.cached_property
     def owners(self) -> Ints:
         """For each feature, the position of its column in `table`."""
-        pairs = zip(self.readings, self.used, strict=False)
-        return np.array([at for reading, at in pairs for _ in reading.features], dtype=np.int64)
+        pairs = zip(self.specs, self.used, strict=False)
+        return np.array([at for spec, at in pairs for _ in spec.features], dtype=np.int64)
 
     def number(self, i: int) -> int:
         """What a person calls row i of X: its place in the input, counted from 1."""
@@ -80,13 +80,13 @@ class Encoded:
 
         The columns at the positions `first` are mentioned before any other.
         """
-        if not self.readings:
+        if not self.specs:
             return []
-        leading = [own for own, at in zip(self.readings, self.used, strict=True) if at in first]
+        leading = [own for own, at in zip(self.specs, self.used, strict=True) if at in first]
         return self._traits(rows, most, against, leading)
 
     @functools.cached_property
     def _traits(self) -> "Traits":
         from truedraw.data.features.traits import Traits
 
-        return Traits(self.readings, self.values)
+        return Traits(self.specs, self.values)

@@ -11,7 +11,7 @@ from truedraw.data.features.kinds import Choice
 from truedraw.data.source import Source
 
 
-class Encoder(Protocol):
+class FeatureEncoder(Protocol):
     """Gives equal rows equal features, whichever source they come from."""
 
     @property
@@ -20,7 +20,7 @@ class Encoder(Protocol):
     def encode(self, source: Source) -> Encoded: ...
 
 
-def fit(source: Source, choice: Choice, text: str | None, model: str | None) -> Encoder:
+def fit(source: Source, choice: Choice, text: str | None, model: str | None) -> FeatureEncoder:
     if not source.is_table:
         if choice.columns or text:
             raise ModelError(
@@ -36,7 +36,7 @@ def fit(source: Source, choice: Choice, text: str | None, model: str | None) -> 
     return TableEncoder.fit(source, choice)
 
 
-def from_recipe(source: Source, recipe: Recipe) -> Encoder:
+def from_recipe(source: Source, recipe: Recipe) -> FeatureEncoder:
     if recipe["kind"] == "images":
         return FolderEncoder(recipe["model"])
     if recipe["kind"] == "text":

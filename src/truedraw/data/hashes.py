@@ -31,7 +31,7 @@ _ALIKE = 0.25  # of the bits may differ, which is an angle of about 45 degrees
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class CellHashes:
     """`hashes` has a row for each row of X, and a column for each of `names`.
 
     Texts and images also have `sketches`, which stay alike where the item changes only a little.
@@ -67,8 +67,8 @@ class Cells:
             return cls(tuple(names), hashes, _no_sketches(len(hashes)))
         return cls(tuple(names), hashes, _sketches(np.vstack([items.X for items in sets])))
 
-    def take(self, rows: Ints) -> "Cells":
-        return Cells(self.names, self.hashes[rows], self.sketches[rows])
+    def take(self, rows: Ints) -> "CellHashes":
+        return CellHashes(self.names, self.hashes[rows], self.sketches[rows])
 
 
 def mixed(values: Hashes, salt: int = 0) -> Hashes:

@@ -19,7 +19,7 @@ from truedraw.data.encoded import Encoded, Recipe
 from truedraw.data.tables.names import bare, matching
 
 if TYPE_CHECKING:
-    from truedraw.data.encoders import Encoder
+    from truedraw.data.encoders import FeatureEncoder
     from truedraw.data.features.kinds import Choice
     from truedraw.data.source import Source
 
@@ -34,7 +34,7 @@ class Items(Encoded):
     """
 
     source: "Source"
-    encoder: "Encoder"
+    encoder: "FeatureEncoder"
     choice: "Choice"
     asked: Recipe
 
@@ -137,7 +137,7 @@ def load_sets(
     """Several sources on the same features. The first one decides the columns and their scale."""
     from truedraw.data import encoders
     from truedraw.data.features.kinds import Choice
-    from truedraw.data.source import Source, Spelling
+    from truedraw.data.source import ReadOptions, Source
 
     choice = Choice(_names(columns), _names(ignore), scale is None or bool(scale))
     keywords = {
@@ -148,7 +148,7 @@ def load_sets(
         "model": None if model is None else str(model),
     }
     asked = {name: value for name, value in keywords.items() if value is not None}
-    first = Source.open(sources[0], Spelling(**spelling))
+    first = Source.open(sources[0], ReadOptions(**spelling))
     others = [Source.open(source, first.spelling, first) for source in sources[1:]]
     encoder = encoders.fit(first, choice, text, model)
     return [_encoded(source, encoder, choice, asked) for source in (first, *others)]
@@ -157,10 +157,10 @@ def load_sets(
 def load_as_begun(source: Any, recipe: Recipe) -> Items:
     """A source with a journal's features, read as it was read then."""
     from truedraw.data.features.kinds import Choice
-    from truedraw.data.source import Source, Spelling
+    from truedraw.data.source import ReadOptions, Source
 
     with recipes.checked(recipe):
-        spelling = Spelling(**recipe["file"])
+        spelling = ReadOptions(**recipe["file"])
     return _restored(Source.open(source, spelling), recipe, Choice())
 
 
@@ -182,7 +182,7 @@ def items_of(data: Any) -> Items | None:
 _ORIGINS: dict[int, tuple[int, Items]] = {}
 
 
-def _encoded(source: "Source", encoder: "Encoder", choice: "Choice", asked: Recipe) -> Items:
+def _encoded(source: "Source", encoder: "FeatureEncoder", choice: "Choice", asked: Recipe) -> Items:
     encoded = encoder.encode(source)
     parts = {field.name: getattr(encoded, field.name) for field in fields(encoded)}
     parts["X"] = X = np.ascontiguousarray(encoded.X)
@@ -194,11 +194,11 @@ def _encoded(source: "Source", encoder: "Encoder", choice: "Choice", asked: Reci
 
 def _restored(source: "Source", recipe: Recipe, choice: "Choice") -> Items:
     from truedraw.data import encoders
-    from truedraw.data.source import Spelling
+    from truedraw.data.source import ReadOptions
 
     with recipes.checked(recipe):
         # The file is read already, but what its numbers and dates mean can still be set.
-        before, now = Spelling(**recipe["file"]), source.spelling
+        before, now = ReadOptions(**recipe["file"]), source.spelling
         decimal = now.decimal
         if decimal is None and before.decimal and source.is_table:
             is_saved_anew = source.parsed.marks == {".", ","} - {before.decimal}

@@ -12,7 +12,7 @@ from truedraw.data.tables.read import Table, as_table, read_table
 
 
 @dataclass(frozen=True)
-class Spelling:
+class ReadOptions:
     """What a file may leave open. None means that it is found out, or asked for."""
 
     sheet: str | None = None
@@ -34,14 +34,14 @@ class Source:
 
     name: str
     content: Table | Path
-    spelling: Spelling
+    spelling: ReadOptions
     earlier: "Source | None" = None
 
     @classmethod
     def open(
         cls,
         given: Any,
-        spelling: Spelling,
+        spelling: ReadOptions,
         earlier: "Source | None" = None,
         name: str = "the table",
     ) -> "Source":

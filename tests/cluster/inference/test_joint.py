@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from truedraw.cluster.inference.claims import Claim
-from truedraw.cluster.inference.joint import CellTree, Joint
+from truedraw.cluster.inference.joint import CellTree, JointPosterior
 
 K, TOLERANCE, ERROR_RATE = 3, 0.25, 0.2
 CELL = np.array([0, 0, 0, 1, 1, 1, 2, 2, 2])
@@ -61,7 +61,7 @@ claim_parts = st.tuples(
 @given(st.integers(0, 100), st.lists(claim_parts, max_size=4))
 def test_marginals_and_slips_are_those_of_the_formula(seed, parts):
     claims = [Claim(position, *own) for position, own in enumerate(parts)]
-    joint = Joint(TREE, prior(seed), claims, TOLERANCE, ERROR_RATE, {"seed": 0})
+    joint = JointPosterior(TREE, prior(seed), claims, TOLERANCE, ERROR_RATE, {"seed": 0})
     node, labellings, chances, slips = enumerated(prior(seed), claims)
     assert list(joint.slips().values()) == pytest.approx((chances @ slips).tolist())
     for row in np.flatnonzero(node >= 3):
@@ -70,7 +70,7 @@ def test_marginals_and_slips_are_those_of_the_formula(seed, parts):
 
 def test_rows_alike_have_the_marginals_of_their_cell():
     alike = prior(0)[CELL]
-    joint = Joint(TREE, alike, CLAIMS[2:], TOLERANCE, ERROR_RATE, {"seed": 0})
+    joint = JointPosterior(TREE, alike, CLAIMS[2:], TOLERANCE, ERROR_RATE, {"seed": 0})
     _, labellings, chances, _ = enumerated(alike, CLAIMS[2:])
     marginals = np.array([np.bincount(labellings[:, cell], chances) for cell in CELL])
     assert joint.chances == pytest.approx(marginals)
@@ -79,7 +79,9 @@ def test_rows_alike_have_the_marginals_of_their_cell():
 @pytest.mark.parametrize("method", ["auto", "gumbel"])
 def test_draws_follow_the_formula(method, monkeypatch):
     monkeypatch.setattr("truedraw.cluster.inference.joint._DRAWS", 6000)
-    joint = Joint(TREE, prior(1), CLAIMS, TOLERANCE, ERROR_RATE, {"seed": 0, "method": method})
+    joint = JointPosterior(
+        TREE, prior(1), CLAIMS, TOLERANCE, ERROR_RATE, {"seed": 0, "method": method}
+    )
     _, labellings, chances, _ = enumerated(prior(1), CLAIMS)
     drawn = Counter(map(tuple, joint.draws.tolist()))
     seen = np.array([drawn[tuple(z)] for z in labellings.tolist()])

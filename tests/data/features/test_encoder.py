@@ -149,7 +149,7 @@ def test_a_column_that_is_mostly_blank_says_whether_it_is_filled():
     assert np.array_equal(items.X[:, 1] > 0, has_left)
     assert items.traits(np.flatnonzero(has_left), 1) == ["cancelled: filled (100% vs 0%)"]
     assert np.array_equal(items.transform(table[~has_left]).X, items.X[~has_left])
-    assert load_items(table, columns=["age", "cancelled"]).readings[1].kind == "date"
+    assert load_items(table, columns=["age", "cancelled"]).specs[1].kind == "date"
 
 
 def test_customer_numbers_are_ids_and_amounts_ordered_are_not():
@@ -162,5 +162,5 @@ def test_one_long_tail_among_many_measurements_is_logged_only_if_it_is_money():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(200, 20))).assign(size=rng.lognormal(3, 2, 200))
     priced = table.assign(size=table["size"].map("${:.2f}".format))
-    kinds = [load_items(one).readings[-1].kind for one in (table, priced, table.iloc[:, -5:])]
+    kinds = [load_items(one).specs[-1].kind for one in (table, priced, table.iloc[:, -5:])]
     assert kinds == ["number", "amount", "amount"]

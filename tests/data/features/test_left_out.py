@@ -40,7 +40,7 @@ def test_the_features_are_those_of_the_table_alone(tmp_path, above, below):
     plain = load_items(written(tmp_path / "plain.csv"))
     items = load_items(written(tmp_path / "t.csv", above, below))
     assert items.features[:3] == ("plan=free", "plan=pro", "plan=team")
-    assert items.readings == plain.readings
+    assert items.specs == plain.specs
     assert np.array_equal(items.X, plain.X)
     assert np.array_equal(items.rows, plain.rows + len(above))
     assert "Categories: plan (3)" in items.notes
@@ -73,7 +73,7 @@ def test_a_table_of_totals_alone_is_refused():
 
 def test_empty_rows_do_not_make_a_column_mostly_blank():
     frame = pd.DataFrame({"id": range(100), "x": [*RNG.normal(size=20), *[np.nan] * 80]})
-    assert load_items(frame).readings == load_items(frame[:20]).readings
+    assert load_items(frame).specs == load_items(frame[:20]).specs
 
 
 @pytest.mark.parametrize(

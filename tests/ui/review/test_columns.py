@@ -4,7 +4,7 @@ from ui.planted import one_telling_column
 
 from truedraw.cluster import InteractiveClustering, Label
 from truedraw.ui import load_items
-from truedraw.ui.review.columns import Columns, reranked
+from truedraw.ui.review.columns import ColumnOrder, reranked
 from truedraw.ui.review.lineup import Lineup
 
 
@@ -17,7 +17,7 @@ def test_the_order_follows_what_is_learnt_and_then_rests():
     table, _ = one_telling_column()
     items = load_items(table)
     run = InteractiveClustering(items)
-    columns = Columns(run, items)
+    columns = ColumnOrder(run, items)
     columns.order()
     wanted = (table.c4 > 0).map({True: "up", False: "down"})
     run.tell([Label(row, wanted[row]) for row in range(60)])
@@ -35,8 +35,8 @@ def test_the_columns_shown_need_not_be_those_of_the_run(given):
     own = {"items": load_items(table), "frame": table, "array": table.to_numpy() * 3}[given]
     run = InteractiveClustering(own, init=kinds)
     shown = load_items(table[["c1", "c9", "c0"]].assign(other=np.arange(120) % 7 / 2))
-    assert Columns(run, shown).leading() == [1]
-    assert Columns(run, load_items(table.drop(columns="c9"))).leading() == []
+    assert ColumnOrder(run, shown).leading() == [1]
+    assert ColumnOrder(run, load_items(table.drop(columns="c9"))).leading() == []
 
 
 def test_a_description_begins_with_a_column_that_matters():

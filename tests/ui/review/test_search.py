@@ -6,7 +6,7 @@ import pytest
 
 from truedraw import ModelError
 from truedraw.ui import load_items
-from truedraw.ui.review.search import Search
+from truedraw.ui.review.search import TextSearch
 
 NOTES = [
     "Café",
@@ -24,7 +24,7 @@ NOTES = [
 
 def search(notes):
     x = np.linspace(0, 1, len(notes))
-    return Search(load_items(pd.DataFrame({"x": x, "note": notes}), columns=["x"]))
+    return TextSearch(load_items(pd.DataFrame({"x": x, "note": notes}), columns=["x"]))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from ui.planted import KINDS, SLIP, insects, with_a_slip
 
 from truedraw.cluster import Different, InteractiveClustering, Label, Same
-from truedraw.cluster.run import workings
+from truedraw.cluster.run import loop_of
 from truedraw.ui import load_items
 from truedraw.ui.review.chart import colour
 from truedraw.ui.review.session import Contradiction, Session
@@ -59,7 +59,7 @@ def test_a_correction_drops_no_other_answer_unasked(session):
 
 def test_a_large_id_costs_nothing(session):
     large = 10**11
-    workings(session.run).history.unused = large
+    loop_of(session.run).history.unused = large
     assert str(large) in session.split(0)
     assert "followed" in session.label("bees", 25)
     assert str(large) in session.move(41, large)

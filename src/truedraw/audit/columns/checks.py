@@ -7,7 +7,7 @@ import numpy as np
 
 from truedraw.audit.chance import Budget
 from truedraw.audit.columns.categories import dropped_and_invented
-from truedraw.audit.columns.column import Categories, Column, Numbers
+from truedraw.audit.columns.column import Categories, Numbers, PooledColumn
 from truedraw.audit.columns.joint import joint_relation
 from truedraw.audit.columns.matched import match
 from truedraw.audit.columns.ranges import out_of_range
@@ -24,7 +24,7 @@ _CHECKS = ("distribution", "categories", "range", "blanks", "relations")
 class Compared:
     """`untested` says of each column that was left out, wholly or in part, why."""
 
-    columns: list[Column]
+    columns: list[PooledColumn]
     untested: dict[str, str]
     findings: list[Finding]
 

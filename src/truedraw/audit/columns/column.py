@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from truedraw._text import excerpt
-from truedraw.audit.finding import Bar, Evidence
+from truedraw.audit.finding import Bar, Exhibit
 from truedraw.data.tables.dates import written
 from truedraw.data.tables.times import written_time
 from truedraw.model.core import Bools, Floats, Ints
@@ -36,7 +36,7 @@ class Part:
 
 
 @dataclass(frozen=True, eq=False)
-class Column(ABC):
+class PooledColumn(ABC):
     """`codes` has the first table's `real` rows, then the generated ones. −1 stands for no value.
 
     A cell with no value is `blank`, or else unreadable.
@@ -81,9 +81,9 @@ class Column(ABC):
     def within(self, part: Part, rows: slice = slice(None)) -> Bools:
         return (self.codes[rows] >= part.start) & (self.codes[rows] < part.stop)
 
-    def evidence(self, flagged: Bools, bars: tuple[Bar, ...]) -> Evidence:
+    def evidence(self, flagged: Bools, bars: tuple[Bar, ...]) -> Exhibit:
         real, generated = map(np.flatnonzero, np.split(flagged, [self.real]))
-        return Evidence(bars=bars, real=real, generated=generated)
+        return Exhibit(bars=bars, real=real, generated=generated)
 
     def chart(self, *flagged: Part) -> tuple[Bar, ...]:
         """A bar for each of a few parts that together hold every value."""
@@ -114,7 +114,7 @@ class Column(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Numbers(Column):
+class Numbers(PooledColumn):
     """A code is a position among the sorted distinct `values`.
 
     Where the `content` is dates, those are days since 1970, and where it is times, seconds.
@@ -176,7 +176,7 @@ class Numbers(Column):
 
 
 @dataclass(frozen=True, eq=False)
-class Categories(Column):
+class Categories(PooledColumn):
     """A code is a position among the `words`, of which the commonest come first."""
 
     words: Any

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from truedraw.audit.columns.column import Column
+from truedraw.audit.columns.column import PooledColumn
 from truedraw.audit.columns.relations import least_change
-from truedraw.audit.finding import Bar, Evidence, Finding, both_shares
+from truedraw.audit.finding import Bar, Exhibit, Finding, both_shares
 from truedraw.model.core import Floats, Ints
 
 _MOST_ROWS = 4000  # of each table: enough for the least change that counts
@@ -25,11 +25,11 @@ _NAMED = 2  # columns that predict best
 class _Fit:
     """One column's centred parts, as they are and as predicted. `real` rows come first."""
 
-    column: Column
+    column: PooledColumn
     actual: Floats
     predicted: Floats
     real: int
-    predictors: list[Column]
+    predictors: list[PooledColumn]
 
     def agreements(self) -> list[Floats]:
         """Of the real rows, and of the generated."""
@@ -43,7 +43,7 @@ class _Fit:
         return real, generated
 
 
-def joint_relation(columns: list[Column], level: float) -> list[Finding]:
+def joint_relation(columns: list[PooledColumn], level: float) -> list[Finding]:
     """At most one finding: a column that has changed also spoils the prediction of the others."""
     from scipy.stats import mannwhitneyu
 
@@ -71,7 +71,7 @@ def _thinned(start: int, stop: int) -> Ints:
     return np.linspace(start, stop - 1, min(stop - start, _MOST_ROWS)).round().astype(np.int64)
 
 
-def _fits(columns: list[Column], rows: Ints, real: int) -> Iterator[_Fit]:
+def _fits(columns: list[PooledColumn], rows: Ints, real: int) -> Iterator[_Fit]:
     owned = [(at, part) for at, column in enumerate(columns) for part in column.related()]
     owner = np.array([at for at, _ in owned])
     parts = np.array([columns[at].within(part)[rows] for at, part in owned], dtype=float).T
@@ -113,5 +113,5 @@ def _finding(fit: _Fit, generated_rows: Ints) -> Finding:
     bar = Bar(f"{title} is not what the others suggest", real_share, generated_share, flagged=True)
     columns = tuple(column.name for column in (fit.column, *fit.predictors))
     size = abs(real_share - generated_share)
-    evidence = Evidence(bars=(bar,), generated=rows)
+    evidence = Exhibit(bars=(bar,), generated=rows)
     return Finding("relations", "alarm", text, size, (evidence,), columns)

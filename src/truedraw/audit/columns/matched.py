@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from truedraw.audit.columns.column import Categories, Column, Numbers
+from truedraw.audit.columns.column import Categories, Numbers, PooledColumn
 from truedraw.data.features.kinds import content_of
 from truedraw.data.tables.parsed import Parsed
 from truedraw.model.core import Bools, Floats, Ints
@@ -16,9 +16,9 @@ _Place = tuple[Parsed, int]
 
 def match(
     real: Parsed, generated: Parsed, excluded: Collection[int], items: Ints | None = None
-) -> tuple[list[Column], dict[str, str]]:
+) -> tuple[list[PooledColumn], dict[str, str]]:
     """The columns to test, and why each other one is left out, wholly or in part."""
-    columns: list[Column] = []
+    columns: list[PooledColumn] = []
     untested = {}
     deciding = real if items is None else real.only(items)
     places = [generated.place(name, at) for at, name in enumerate(real.names)]
@@ -40,7 +40,7 @@ def match(
     return columns, untested
 
 
-def _column(content: str, *places: _Place) -> Column:
+def _column(content: str, *places: _Place) -> PooledColumn:
     table, at = places[0]
     name = table.names[at]
     real = int(table.body.sum())

@@ -13,8 +13,8 @@ import numpy as np
 
 from truedraw._text import listed, percent
 from truedraw.audit.chance import fisher
-from truedraw.audit.columns.column import Column, Part
-from truedraw.audit.finding import Bar, Evidence, Finding
+from truedraw.audit.columns.column import Part, PooledColumn
+from truedraw.audit.finding import Bar, Exhibit, Finding
 from truedraw.model.core import Bools, Floats, Ints
 
 MOST_COLUMNS = 200
@@ -35,7 +35,7 @@ class _Counts:
     both: Floats
 
     @classmethod
-    def of(cls, parts: list[tuple[Column, Part]], start: int, stop: int) -> "_Counts":
+    def of(cls, parts: list[tuple[PooledColumn, Part]], start: int, stop: int) -> "_Counts":
         sums = np.zeros((3, len(parts), len(parts)))
         for at in range(start, stop, _BLOCK):
             block = slice(at, min(at + _BLOCK, stop))
@@ -59,15 +59,15 @@ class _Counts:
 class _Relation:
     """Of the rows whose `given` column is in `condition`, those with the `other` in `outcome`."""
 
-    given: Column
+    given: PooledColumn
     condition: Part
-    other: Column
+    other: PooledColumn
     outcome: Part
     shares: tuple[float, float]
     size: float
 
 
-def relations(columns: list[Column], level: float) -> list[Finding]:
+def relations(columns: list[PooledColumn], level: float) -> list[Finding]:
     """One finding for all the changed relations of a column, as when it was shuffled."""
     changed = _changed(columns, level)
     findings = []
@@ -85,7 +85,7 @@ def least_change(real_rows: Floats | int, generated_rows: Floats | int) -> Float
     return change
 
 
-def _changed(columns: list[Column], level: float) -> list[_Relation]:
+def _changed(columns: list[PooledColumn], level: float) -> list[_Relation]:
     """The clearest difference in each pair of columns that has one, the clearest first."""
     owned = [(at, part) for at, column in enumerate(columns) for part in column.related()]
     owner = np.array([at for at, _ in owned])
@@ -141,7 +141,7 @@ def _best_of_each_pair(first: Ints, second: Ints, scores: Floats) -> Ints:
     return order[np.sort(np.unique(pairs[order], return_index=True)[1])]
 
 
-def _finding(culprit: Column, changed: list[_Relation]) -> Finding:
+def _finding(culprit: PooledColumn, changed: list[_Relation]) -> Finding:
     others = [one.other if one.given is culprit else one.given for one in changed]
     evidence = tuple(map(_evidence, changed[:3]))
     names = listed((column.title for column in others), 4)
@@ -151,7 +151,7 @@ def _finding(culprit: Column, changed: list[_Relation]) -> Finding:
     return Finding("relations", "alarm", text, max(one.size for one in changed), evidence, columns)
 
 
-def _evidence(relation: _Relation) -> Evidence:
+def _evidence(relation: _Relation) -> Exhibit:
     """The rows shown are those that the generator makes too often."""
     given = relation.given
     other = relation.other
@@ -165,4 +165,4 @@ def _evidence(relation: _Relation) -> Evidence:
     in_excess = other.within(relation.outcome) == (generated > real)
     rows = given.within(relation.condition) & in_excess & (other.codes >= 0)
     bar = Bar(f"{outcome}, where {condition}", real, generated, flagged=True)
-    return Evidence(caption, (bar,), generated=np.flatnonzero(rows[given.real :]))
+    return Exhibit(caption, (bar,), generated=np.flatnonzero(rows[given.real :]))

@@ -4,14 +4,14 @@ import numpy as np
 
 from truedraw._text import percent
 from truedraw.audit.chance import fisher
-from truedraw.audit.columns.column import Column, Part
+from truedraw.audit.columns.column import Part, PooledColumn
 from truedraw.audit.finding import Bar, Finding, State, both_shares
 
 # In a large table every difference is beyond chance. An alarm also takes one of these.
 _RATIO, _DIFFERENCE = 1.5, 0.05
 
 
-def distributions(columns: list[Column], level: float) -> list[Finding]:
+def distributions(columns: list[PooledColumn], level: float) -> list[Finding]:
     tested = [(column, column.tested()) for column in columns]
     tests = sum(len(parts) for _, parts in tested)
     findings = []
@@ -23,7 +23,7 @@ def distributions(columns: list[Column], level: float) -> list[Finding]:
     return findings
 
 
-def blanks(columns: list[Column], level: float) -> list[Finding]:
+def blanks(columns: list[PooledColumn], level: float) -> list[Finding]:
     """Also cells such as "abc" among numbers, which are out of range."""
     cases = [
         (column, check, label, cells)
@@ -50,13 +50,13 @@ def blanks(columns: list[Column], level: float) -> list[Finding]:
     return findings
 
 
-def only_value(column: Column) -> Part | None:
+def only_value(column: PooledColumn) -> Part | None:
     """The value of every generated row that has one, if they all have the same."""
     codes = np.flatnonzero(np.diff(column.below[1])).tolist()
     return column.part(codes[0], codes[0] + 1) if len(codes) == 1 else None
 
 
-def _distribution(column: Column, different: list[Part]) -> Finding:
+def _distribution(column: PooledColumn, different: list[Part]) -> Finding:
     def rank(part: Part) -> tuple[bool, float]:
         real, generated = column.shares(part).tolist()
         return _state(real, generated) == "alarm", abs(real - generated)

@@ -30,7 +30,7 @@ def row_to_name(
         rows = np.flatnonzero(unnamed & (board.labels == ids[sizes.argmax()]))
         return int(geometry.core(rows, model.first)[0])
     if turn % _ROUND in _RANDOM_TURNS:
-        return int(geometry.witnesses(np.flatnonzero(is_open), 1)[0])
+        return int(geometry.random_subset(np.flatnonzero(is_open), 1)[0])
     if turn % _ROUND == _FAR_TURN and is_open[geometry.landmarks].sum() > 1:
         return _far_row(model, posterior.examples.rows, is_open)
     return int(worth(model, posterior, is_open).argmax())

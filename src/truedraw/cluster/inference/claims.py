@@ -23,7 +23,7 @@ from truedraw.cluster.inference.geometry import Geometry
 from truedraw.cluster.partition import clusters_of, thinned
 from truedraw.model.core import Bools, Floats, Ints
 
-_WITNESSES = 4  # rows that stand for a set
+_REPRESENTATIVES = 4  # rows that stand for a set
 _ENOUGH = 3  # placed rows, with which a cluster needs no typical one
 _MOST_EXAMPLES = 400
 # The latest answers that are written as rows. These bounds keep the program quick to compile.
@@ -94,7 +94,7 @@ def examples_of(
     for answer in answers:
         if isinstance(answer, Merge | Name | Move):
             for part in answer.rows:
-                seen = geometry.witnesses(part, _WITNESSES)
+                seen = geometry.random_subset(part, _REPRESENTATIVES)
                 is_taught[seen[board.labels[seen] == board.home(part)]] = True
     rows = np.union1d(thinned(np.where(is_taught, labels, -1), _MOST_EXAMPLES), leaders)
     return Examples(rows, labels[rows], is_placed[rows], np.array(presumed), np.array(leaders))
@@ -116,6 +116,6 @@ def claims_of(geometry: Geometry, board: Board, answers: Sequence[Answer]) -> tu
     for position, answer in about_clusters[-_ABOUT_CLUSTERS:]:
         label = int(np.searchsorted(ids, board.home(np.concatenate(answer.rows))))
         for part in answer.rows:
-            seen = tuple(geometry.witnesses(part, _WITNESSES).tolist())
+            seen = tuple(geometry.random_subset(part, _REPRESENTATIVES).tolist())
             claims.append(Claim(position, seen, label, not isinstance(answer, Split)))
     return tuple(claims)

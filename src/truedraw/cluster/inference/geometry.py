@@ -30,13 +30,13 @@ def deviations(X: Floats, constant: float) -> Floats:
 
 
 class Geometry:
-    """`lots` has a fixed random rank for each row, and the lowest are the landmarks."""
+    """`random_ranks` has a fixed random rank for each row, and the lowest are the landmarks."""
 
     def __init__(self, X: Floats, seed: int) -> None:
         self.X = X
         self.seed = seed % 2**32
-        self.lots = np.random.default_rng(seed).permutation(len(X))
-        self.landmarks = np.flatnonzero(self.lots < LANDMARKS)
+        self.random_ranks = np.random.default_rng(seed).permutation(len(X))
+        self.landmarks = np.flatnonzero(self.random_ranks < LANDMARKS)
         sample = X[self.landmarks]
         self._mean = sample.mean(axis=0)
         self._deviation = deviations(sample, np.inf)
@@ -99,6 +99,6 @@ class Geometry:
         order = np.argsort(np.einsum("ij,ij->i", offsets, offsets), kind="stable")
         return np.asarray(rows[order[: 1 + len(rows) // 2]])
 
-    def witnesses(self, rows: Ints, count: int) -> Ints:
+    def random_subset(self, rows: Ints, count: int) -> Ints:
         """A random few of these rows, the same whenever they are asked for."""
-        return rows[np.argsort(self.lots[rows])[:count]]
+        return rows[np.argsort(self.random_ranks[rows])[:count]]

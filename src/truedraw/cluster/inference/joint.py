@@ -40,7 +40,7 @@ class CellTree:
         return CellTree(self.cell, self.edges, factor * self.coupling, factor * self.own_coupling)
 
 
-class Joint:
+class JointPosterior:
     """`prior` has the learners' chance of each label for each row."""
 
     def __init__(

@@ -26,7 +26,7 @@ _RIDGE = 1e-3  # of the mean variance
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class FittedLearner:
     scores: Scorer
     held_out: Floats
 
@@ -59,7 +59,7 @@ def block_kernel(labels: Ints) -> Kernel:
     return lambda rows, others: (labels[rows, None] == labels[others]).astype(np.float32)
 
 
-def gaussian_process(kernel: Kernel, noise: float, examples: Examples) -> Fit:
+def gaussian_process(kernel: Kernel, noise: float, examples: Examples) -> FittedLearner:
     """Regression on the labels' indicators, which has a closed form for leaving one out.
 
     A label's examples share its weight, or the label that is asked about most would spread.
@@ -70,16 +70,16 @@ def gaussian_process(kernel: Kernel, noise: float, examples: Examples) -> Fit:
     inverse = np.linalg.inv(kernel(taught, taught) + noise * np.eye(len(taught)))
     dual = inverse @ targets
     held_out = targets - dual / inverse.diagonal()[:, None]
-    return Fit(lambda rows: kernel(rows, taught) @ dual.astype(np.float32), held_out)
+    return FittedLearner(lambda rows: kernel(rows, taught) @ dual.astype(np.float32), held_out)
 
 
-def balanced(fit: Fit, sample: Ints) -> Fit:
+def balanced(fit: FittedLearner, sample: Ints) -> FittedLearner:
     """With half of each label's mean score taken off, so that none swallows a dense region."""
     offset = fit.scores(sample).mean(axis=0) / 2
-    return Fit(lambda rows: fit.scores(rows) - offset, fit.held_out - offset)
+    return FittedLearner(lambda rows: fit.scores(rows) - offset, fit.held_out - offset)
 
 
-def extra_trees(columns: Singles, rows: Ints, indicators: Floats) -> tuple[Fit, Floats]:
+def extra_trees(columns: Singles, rows: Ints, indicators: Floats) -> tuple[FittedLearner, Floats]:
     """Extremely randomised trees (Geurts, Ernst and Wehenkel, 2006), and each column's importance.
 
     Every other tree sees all the columns at each split, to find the few that matter among many.
@@ -110,7 +110,7 @@ def extra_trees(columns: Singles, rows: Ints, indicators: Floats) -> tuple[Fit, 
 
     importance = sum(tree.compute_feature_importances(normalize=False) for tree in trees)
     importance = np.maximum(importance, 0) + TINY
-    return Fit(scores, np.sqrt(held_out * _FOLDS / _TREES)), importance / importance.sum()
+    return FittedLearner(scores, np.sqrt(held_out * _FOLDS / _TREES)), importance / importance.sum()
 
 
 def discriminant(

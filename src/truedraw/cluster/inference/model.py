@@ -15,7 +15,7 @@ from truedraw.cluster.evidence import Evidence
 from truedraw.cluster.inference.claims import Examples, claims_of, examples_of
 from truedraw.cluster.inference.first import first_clustering
 from truedraw.cluster.inference.geometry import TINY, Geometry
-from truedraw.cluster.inference.joint import CellTree, Joint
+from truedraw.cluster.inference.joint import CellTree, JointPosterior
 from truedraw.cluster.inference.pool import Pool
 from truedraw.cluster.neighbourhoods import neighbourhoods
 from truedraw.cluster.partition import clusters_of
@@ -34,7 +34,7 @@ class LabelPosterior:
     ids: Ints
     examples: Examples
     prior: Floats
-    joint: Joint
+    joint: JointPosterior
 
 
 class LabelModel:
@@ -84,7 +84,7 @@ class LabelModel:
             tree = self._tree.scaled(_COUPLING * chances.graph_trust)
             options = self.settings.sampling(LABELLINGS, len(answers))
             tolerance = self.settings.tolerance
-            joint = Joint(tree, chances.table, claims, tolerance, self.error_rate, options)
+            joint = JointPosterior(tree, chances.table, claims, tolerance, self.error_rate, options)
             self._latest = key, LabelPosterior(ids, examples, chances.table, joint)
         return self._latest[1]
 

@@ -9,7 +9,7 @@ from scipy.special import softmax
 from truedraw.cluster.inference import learners
 from truedraw.cluster.inference.claims import Examples
 from truedraw.cluster.inference.geometry import TINY, Geometry
-from truedraw.cluster.inference.learners import Fit, Scorer
+from truedraw.cluster.inference.learners import FittedLearner, Scorer
 from truedraw.model.core import Floats, Ints
 
 # Each learner's weight before any answer.
@@ -83,7 +83,7 @@ class Pool:
         shares = dict(zip(_TRUST, trust.tolist(), strict=True))
         return Chances(table / table.sum(axis=1, keepdims=True), shares["graph"] + shares["first"])
 
-    def _fits(self, examples: Examples) -> dict[str, Fit]:
+    def _fits(self, examples: Examples) -> dict[str, FittedLearner]:
         columns, landmarks = self._geometry.columns, self._geometry.landmarks
         trees, importance = learners.extra_trees(columns, examples.rows, examples.indicators)
         used = np.argsort(-importance, kind="stable")[:_RELEVANT]

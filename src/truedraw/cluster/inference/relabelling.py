@@ -9,7 +9,7 @@ from truedraw.cluster.answers import Answer, Different, Label, Same, Unsure, nam
 from truedraw.cluster.board import Board
 from truedraw.cluster.evidence import Evidence, accepted_rows, placed_rows
 from truedraw.cluster.inference.model import LabelModel
-from truedraw.cluster.inference.repair import honour
+from truedraw.cluster.inference.repair import constrained_labels
 from truedraw.cluster.partition import nearest_rows
 from truedraw.model.core import Ints
 
@@ -58,7 +58,7 @@ def _likeliest(
     named = np.array(list(known.named.values()), dtype=np.int64)
     for rank, rows in enumerate([posterior.examples.leaders, placed_rows(answers), named]):
         scores[rows, own[rows]] += (_INERTIA + 1) * float(len(each)) ** rank
-    labels = honour(scores, known.together, known.apart)
+    labels = constrained_labels(scores, known.together, known.apart)
     ids = np.r_[posterior.ids, board.new_id() + np.arange(labels.max())]
     return board.moved(each, ids[labels])
 

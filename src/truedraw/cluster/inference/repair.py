@@ -13,7 +13,7 @@ _MOVABLE = 8  # of a large mixed set, this many of the least certain groups may 
 _NODES = 200  # colouring is NP-hard: past this many nodes of search, the greedy labels stand
 
 
-def honour(scores: Floats, together: Sequence[Ints], apart: Sequence[Ints]) -> Ints:
+def constrained_labels(scores: Floats, together: Sequence[Ints], apart: Sequence[Ints]) -> Ints:
     """Labels near argmax(scores) that keep each `together` set whole and no `apart` set whole.
 
     `scores` has a row for each point and a column for each label. Labels past its columns are

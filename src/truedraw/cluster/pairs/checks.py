@@ -11,7 +11,7 @@ from scipy.special import softmax
 from truedraw.cluster.answers import Different, Same
 from truedraw.cluster.errors import ConflictError
 from truedraw.cluster.pairs import twins
-from truedraw.cluster.pairs.choosing import View
+from truedraw.cluster.pairs.choosing import PairState
 from truedraw.cluster.pairs.questions import Pair, Questions
 from truedraw.cluster.run import InteractiveClustering
 from truedraw.model.core import Floats
@@ -68,11 +68,13 @@ class Checker:
     Votes on the losing side wait in `dropped`, and if the balance tips the sides change places.
     """
 
-    def __init__(self, run: InteractiveClustering, k: int | None, view: Callable[[], View]) -> None:
+    def __init__(
+        self, run: InteractiveClustering, k: int | None, pair_state: Callable[[], PairState]
+    ) -> None:
         self.dropped: list[Vote] = []
         self._run = run
         self._k = k
-        self._view = view
+        self._pair_state = pair_state
         self._checks: Counter[int] = Counter()
         self._founders: set[int] = set()  # rows of the answers that joined two neighbourhoods
         self._trials: list[Vote] = []  # the answers to checks of whole neighbourhoods
@@ -83,7 +85,7 @@ class Checker:
 
         No pair is asked twice, since a person may repeat a mistake.
         """
-        seen = self._view()
+        seen = self._pair_state()
         standing = self._standing()
         known = seen.known
         cast = ballots(standing, self.dropped)
@@ -121,9 +123,9 @@ class Checker:
 
     def tell(self, answer: Vote) -> None:
         """Record the answer to an ordinary question."""
-        before = len(self._view().known.anchors)
+        before = len(self._pair_state().known.anchors)
         self._run.tell(answer)
-        if isinstance(answer, Same) and len(self._view().known.anchors) < before:
+        if isinstance(answer, Same) and len(self._pair_state().known.anchors) < before:
             self._founders |= {answer.i, answer.j}
 
     def weigh(self, answer: Vote, error_rate: float) -> None:
@@ -141,7 +143,7 @@ class Checker:
 
     def _judge_twins(self, answer: Vote, error_rate: float) -> dict[Vote, bool]:
         """Whether each vote between the answer's two neighbourhoods is right."""
-        labels = self._view().known.labels
+        labels = self._pair_state().known.labels
         ends = labels[answer.i], labels[answer.j]
         self._trials.append(answer)
         if twins.odds(self._trials, labels, ends, error_rate) < twins.DECISIVE:
@@ -151,7 +153,7 @@ class Checker:
 
     def _judge_row(self, answer: Vote, error_rate: float) -> dict[Vote, bool]:
         """Whether each vote about the answer's first row agrees with its likeliest place."""
-        seen = self._view()
+        seen = self._pair_state()
         i = answer.i
         labels = seen.known.labels
         self._checks[i] += 1
@@ -173,7 +175,7 @@ class Checker:
     def _standing(self) -> list[Vote]:
         return [answer for answer in self._run.answers if isinstance(answer, Vote)]
 
-    def _posterior(self, seen: View, i: int, ballot: Ballot, error_rate: float) -> Floats:
+    def _posterior(self, seen: PairState, i: int, ballot: Ballot, error_rate: float) -> Floats:
         """Where row i lies: in each neighbourhood, or last in a cluster that has none."""
         known = seen.known
         found = len(seen.known.anchors)

@@ -22,14 +22,14 @@ _PROOFS_A_ROW = 0.3
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class PairState:
     """The posterior, and a neighbourhood for each of its clusters: the group of its leader."""
 
     posterior: LabelPosterior
     known: Neighbourhoods
 
     @classmethod
-    def of(cls, posterior: LabelPosterior, evidence: Evidence, k: int | None) -> "View":
+    def of(cls, posterior: LabelPosterior, evidence: Evidence, k: int | None) -> "PairState":
         known = neighbourhoods(evidence, k)
         anchors = known.group[posterior.examples.leaders].tolist()
         return cls(posterior, replace(known, anchors=anchors))
@@ -37,7 +37,7 @@ class View:
 
 def next_pair(
     model: LabelModel,
-    view: View,
+    pair_state: PairState,
     skipped: Sequence[Pair],
     strategy: str = "mee",
     wary: bool = False,
@@ -46,14 +46,14 @@ def next_pair(
 
     If `wary`, two neighbourhoods are not compared until a second pair could check the answer.
     """
-    known = view.known
-    chances = view.posterior.joint.chances
+    known = pair_state.known
+    chances = pair_state.posterior.joint.chances
     if strategy == "mee":
-        ranks = worth(model, view.posterior, known.labels < 0) / expected_questions(chances)
+        ranks = worth(model, pair_state.posterior, known.labels < 0) / expected_questions(chances)
     elif strategy == "npu":
         ranks = npu(chances)
     else:
-        ranks = model.geometry.lots.astype(float)
+        ranks = model.geometry.random_ranks.astype(float)
     questions = Questions(known, skipped, np.arange(len(chances)), chances)
     pairs = combinations(range(len(known.anchors)), 2)
     doubts = by_overlap([pair for pair in pairs if known.is_open(*pair)], chances)

@@ -16,7 +16,7 @@ from truedraw._errors import ModelError
 from truedraw.cluster.answers import Different, Same, Unsure
 from truedraw.cluster.journal import is_begun
 from truedraw.cluster.pairs.aqm.method import project, weights
-from truedraw.cluster.pairs.interview import Interview, Settings
+from truedraw.cluster.pairs.interview import Interview, PairOptions
 from truedraw.cluster.partition import renumber
 from truedraw.cluster.run import InteractiveClustering
 from truedraw.cluster.table import as_count, as_table
@@ -75,7 +75,7 @@ class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, Bas
         `y` is ignored. If the oracle raises, the estimator is fitted to the answers so far.
         """
         table = as_table(X)
-        settings = self._settings(*table.shape)
+        options = self._options(*table.shape)
         budget = as_count(self.max_queries, "max_queries", 0)
         if callable(y) or not (oracle is None or callable(oracle)):
             raise ModelError("call fit(X, oracle=same), where same(i, j) is True, False or None")
@@ -91,13 +91,13 @@ class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, Bas
         self._interview: Interview = interview
         self._columns = list(X.columns) if hasattr(X, "columns") else None
         self.run_ = interview.run
-        interview.expect_slips(settings.error_rate)
+        interview.expect_slips(options.error_rate)
         del table
         try:
-            while oracle and interview.asked < budget and (pair := interview.ask(settings)):
-                interview.tell(_answer(oracle(*pair), *pair), settings)
+            while oracle and interview.asked < budget and (pair := interview.ask(options)):
+                interview.tell(_answer(oracle(*pair), *pair), options)
         finally:
-            self._finish(settings)
+            self._finish(options)
         return self
 
     def transform(self, X: Any) -> Floats:
@@ -119,7 +119,7 @@ class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, Bas
         validate_data(self, X if np.ndim(X) == 2 else table, skip_check_array=True, reset=False)
         return table
 
-    def _settings(self, rows: int, columns: int) -> Settings:
+    def _options(self, rows: int, columns: int) -> PairOptions:
         for name, choices in [
             ("method", ("auto", "aqm")),
             ("strategy", ("mee", "npu", "random")),
@@ -144,7 +144,7 @@ class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, Bas
                 'reduce them with PCA, or use metric="diagonal"'
             )
         n_penalized = as_count(self.n_penalized, "n_penalized", 0)
-        return Settings(aqm, self.strategy, self.error_rate, full, self.augment, n_penalized)
+        return PairOptions(aqm, self.strategy, self.error_rate, full, self.augment, n_penalized)
 
     def _start(self, X: Any, journal: str | os.PathLike[str] | None) -> InteractiveClustering:
         if journal is not None and is_begun(journal):
@@ -161,10 +161,10 @@ class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, Bas
             seed = as_count(seed, "random_state", 0)
         return InteractiveClustering(X, max_clusters=self.n_clusters, seed=seed, journal=journal)
 
-    def _finish(self, settings: Settings) -> None:
+    def _finish(self, options: PairOptions) -> None:
         import pandas as pd
 
-        labels, self._factor = self._interview.result(settings)
+        labels, self._factor = self._interview.result(options)
         self.labels_ = renumber(labels)
         self.n_queries_ = self._interview.asked
         self.dropped_ = list(self._interview.checker.dropped)

@@ -12,7 +12,7 @@ from itertools import combinations, product
 import numpy as np
 
 from truedraw.cluster.answers import Different, Same
-from truedraw.cluster.pairs.choosing import View
+from truedraw.cluster.pairs.choosing import PairState
 from truedraw.cluster.pairs.questions import Pair, Questions, by_overlap
 from truedraw.model.core import Ints
 
@@ -32,7 +32,7 @@ def odds(
 
 
 def next_trials(
-    seen: View, questions: Questions, trials: Sequence[Same | Different], error_rate: float
+    seen: PairState, questions: Questions, trials: Sequence[Same | Different], error_rate: float
 ) -> Iterator[Pair]:
     """Pairs for the open tests, with the rows least tried first, as a row may be misplaced."""
     known = seen.known

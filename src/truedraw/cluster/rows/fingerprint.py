@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from truedraw.data.hashes import Cells, Hashes, Sketches, mixed
+from truedraw.data.hashes import CellHashes, Hashes, Sketches, mixed
 from truedraw.data.tables.names import bare
 from truedraw.model.core import Ints
 
@@ -28,14 +28,14 @@ class Fingerprint:
     sketches: Sketches
 
     @classmethod
-    def of(cls, cells: Cells) -> Self:
+    def of(cls, cells: CellHashes) -> Self:
         fields = fields_of(cells, runs(len(cells.names)))
         return cls(cells.names, _sums(cells), fields, cells.sketches)
 
     def take(self, rows: Ints) -> Self:
         return replace(self, fields=self.fields[rows], sketches=self.sketches[rows])
 
-    def places(self, cells: Cells) -> dict[int, int]:
+    def places(self, cells: CellHashes) -> dict[int, int]:
         """Where the cells have each of these columns that they have at all."""
         old = list(zip(map(bare, self.names), self.sums, strict=True))
         new = list(zip(map(bare, cells.names), _sums(cells), strict=True))
@@ -67,7 +67,7 @@ def runs(columns: int) -> list[list[int]]:
     return [run.tolist() for run in np.array_split(np.arange(columns), min(columns, _MOST_FIELDS))]
 
 
-def fields_of(cells: Cells, columns: Sequence[Sequence[int]]) -> Hashes:
+def fields_of(cells: CellHashes, columns: Sequence[Sequence[int]]) -> Hashes:
     fields = np.empty((len(cells.hashes), len(columns)), dtype=np.uint64, order="F")
     for at, run in enumerate(columns):
         fields[:, at] = keys(cells.hashes[:, run]) >> np.uint64(64 - 8 * FIELD_BYTES)
@@ -82,5 +82,5 @@ def keys(hashes: Hashes) -> Hashes:
     return total
 
 
-def _sums(cells: Cells) -> tuple[str, ...]:
+def _sums(cells: CellHashes) -> tuple[str, ...]:
     return tuple(f"{total:016x}" for total in cells.hashes.sum(axis=0).tolist())

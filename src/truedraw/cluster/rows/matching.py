@@ -14,7 +14,7 @@ from truedraw.cluster.rows.pairing import (
     surprisal,
     unique_pairs,
 )
-from truedraw.data.hashes import Cells, Hashes, alike
+from truedraw.data.hashes import CellHashes, Hashes, alike
 from truedraw.data.tables.names import bare
 from truedraw.model.core import Bools, Ints
 
@@ -23,7 +23,7 @@ _BEYOND_AN_ID = 1.5  # times the bits of a row's number, which any two tables ma
 
 
 @dataclass(frozen=True, eq=False)
-class Match:
+class RowMatch:
     """`source` has the old row that each new row is, or −1. Go by it only if it `is_sure`.
 
     `corrected` has the new rows that differ from their old selves, each with the old columns that
@@ -40,7 +40,7 @@ class Match:
     rewritten: list[int]
 
 
-def match(before: Fingerprint, cells: Cells) -> Match:
+def match(before: Fingerprint, cells: CellHashes) -> RowMatch:
     places = before.places(cells)
     columns = runs(len(before.names))
     shared = np.array([at for at, run in enumerate(columns) if set(run) <= set(places)], dtype=int)
@@ -72,7 +72,7 @@ def match(before: Fingerprint, cells: Cells) -> Match:
     # Another name and other values make another column.
     others = {at for at in rewritten if bare(before.names[at]) != bare(cells.names[places[at]])}
     i, j = unique_pairs(old_keys, new_keys)
-    return Match(
+    return RowMatch(
         source,
         is_sure,
         has_moved=_is_most(len(i), old, new) and bool((i != j).any()),

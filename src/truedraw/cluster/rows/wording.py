@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 from truedraw._text import counted, excerpt, listed
-from truedraw.cluster.rows.matching import Match
+from truedraw.cluster.rows.matching import RowMatch
 from truedraw.cluster.rows.pairing import is_in_order, unpaired
 
 _NAME_WIDTH = 40
 _FEW_COLUMNS = 4
 
 
-def column_changes(found: Match, old: tuple[str, ...], new: tuple[str, ...]) -> list[str]:
+def column_changes(found: RowMatch, old: tuple[str, ...], new: tuple[str, ...]) -> list[str]:
     places = found.places
     taken = set(places.values())
     kinds = {
@@ -30,7 +30,7 @@ def column_changes(found: Match, old: tuple[str, ...], new: tuple[str, ...]) -> 
 
 
 def row_changes(
-    found: Match, old: tuple[str, ...], old_rows: int, title: Callable[[int], str]
+    found: RowMatch, old: tuple[str, ...], old_rows: int, title: Callable[[int], str]
 ) -> list[str]:
     """`title` gives what the person calls a row of today's table."""
 

@@ -12,7 +12,7 @@ import numpy as np
 from truedraw._errors import ModelError
 from truedraw.data.embeddings.cache import Embedder
 from truedraw.data.embeddings.files import ONNX, ModelFiles, identity
-from truedraw.data.embeddings.network import Network, unit_length
+from truedraw.data.embeddings.network import OnnxModel, unit_length
 from truedraw.data.embeddings.resnet import check_architecture, to_onnx
 from truedraw.data.pictures import open_image
 
@@ -52,14 +52,14 @@ def image_embedder(model: str, framing: Callable[[Any], Frame] | None = None) ->
         settings = config["pretrained_cfg"]
         side = settings["input_size"][-1]
         frame = Frame(side, side, settings["mean"], settings["std"])
-        network = Network(model, lambda: to_onnx(weights))
+        network = OnnxModel(model, lambda: to_onnx(weights))
         configured = False  # these files say nothing more
     else:
         settings = files.settings("preprocessor_config.json")
         weights = files.get(*ONNX)
         configured = framing is None
         frame = framing(settings) if framing else _configured(model, settings)
-        network = Network(model, lambda: str(weights))
+        network = OnnxModel(model, lambda: str(weights))
 
     def prepare(path: Any) -> Any:
         image = open_image(path, max(frame.width, frame.height))

@@ -12,7 +12,7 @@ from truedraw._extras import need
 _FATAL = 4  # ONNX Runtime's highest level of logging
 
 
-class Network:
+class OnnxModel:
     """Loaded on first use, which never comes when every vector is in the cache."""
 
     def __init__(self, model: str, graph: Callable[[], str | bytes]) -> None:

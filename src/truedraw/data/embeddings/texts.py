@@ -11,7 +11,7 @@ from truedraw._errors import ModelError
 from truedraw._extras import need
 from truedraw.data.embeddings.cache import Embedder
 from truedraw.data.embeddings.files import ONNX, TEXT_MODEL, ModelFiles, identity
-from truedraw.data.embeddings.network import Network, unit_length
+from truedraw.data.embeddings.network import OnnxModel, unit_length
 
 _CHARACTERS_A_TOKEN = 40  # at most, so a text can be cut before it is tokenised
 
@@ -35,7 +35,7 @@ _POOL_FLAGS = {
 
 
 @dataclass(frozen=True)
-class Steps:
+class TextPipeline:
     """The defaults are TEXT_MODEL's own, and serve for a model whose files do not say."""
 
     pools: tuple[str, ...] = ("mean",)
@@ -46,16 +46,16 @@ class Steps:
     other_modules: tuple[str, ...] = ()  # such as Dense, which only the graph itself can run
 
 
-def text_embedder(model: str, steps: Steps | None = None) -> Embedder:
+def text_embedder(model: str, steps: TextPipeline | None = None) -> Embedder:
     """`steps` stand in for whatever the model's files and its graph say about them."""
     if model == "pixels":
         raise ModelError("the model 'pixels' is for images, not texts")
     files = ModelFiles(model)
     weights = files.get(*ONNX)
     configured = steps is None and model != TEXT_MODEL
-    steps = _steps(files) if configured else steps or Steps()
+    steps = _steps(files) if configured else steps or TextPipeline()
     tokenizer = _tokenizer(files, steps.most_tokens)
-    network = Network(model, lambda: str(weights))
+    network = OnnxModel(model, lambda: str(weights))
 
     def prepare(text: str) -> str:
         text = steps.prompt + text[: _CHARACTERS_A_TOKEN * steps.most_tokens]
@@ -81,7 +81,7 @@ def text_embedder(model: str, steps: Steps | None = None) -> Embedder:
     return Embedder(identity(weights) + (f" {steps}" if configured else ""), prepare, run)
 
 
-def _steps(files: ModelFiles) -> Steps:
+def _steps(files: ModelFiles) -> TextPipeline:
     try:
         modules = files.settings("modules.json", list, optional=True)
         paths = {module["type"].rpartition(".")[2]: module["path"] for module in modules}
@@ -93,10 +93,10 @@ def _steps(files: ModelFiles) -> Steps:
         prompt = prompts["prompts"][name] if (name := prompts.get("default_prompt_name")) else ""
         if prompt and not pooling.get("include_prompt", True):
             raise ValueError("its prompt is left out of the pooling")
-        return Steps(
+        return TextPipeline(
             pools=_pools(pooling),
             normalise="Normalize" in paths or not paths,
-            most_tokens=int(tokens.get("max_seq_length") or Steps.most_tokens),
+            most_tokens=int(tokens.get("max_seq_length") or TextPipeline.most_tokens),
             lower_case=bool(tokens.get("do_lower_case")),
             prompt=prompt,
             other_modules=tuple(sorted(set(paths) - {"Transformer", "Pooling", "Normalize"})),

@@ -18,7 +18,7 @@ from truedraw.data.encoded import Encoded, Recipe
 from truedraw.data.features import notes
 from truedraw.data.features.gaps import fill
 from truedraw.data.features.kinds import Choice, choose
-from truedraw.data.features.reading import YES_OR_NO, Reading, spans, straightened
+from truedraw.data.features.spec import YES_OR_NO, FeatureSpec, log_scaled, spans
 from truedraw.data.source import Source
 from truedraw.data.tables.parsed import Parsed
 from truedraw.model.core import Bools, Floats
@@ -33,11 +33,11 @@ class TableEncoder:
     """Fitted to the first `rows` items of `source`, or to all of them.
 
     `centre` and `spread` give each feature's standard units. `reasons` says why each column of
-    the source that has no reading is only shown.
+    the source that has no spec is only shown.
     """
 
     source: Source
-    readings: tuple[Reading, ...]
+    specs: tuple[FeatureSpec, ...]
     reasons: dict[int, str]
     scale: bool
     rows: int | None = None
@@ -47,8 +47,8 @@ class TableEncoder:
     @classmethod
     def fit(cls, source: Source, choice: Choice) -> Self:
         table = source.parsed
-        readings, reasons = choose(table, choice)
-        if not readings:
+        specs, reasons = choose(table, choice)
+        if not specs:
             causes = [notes.grouped(table, reasons), *notes.doubts(table, reasons)]
             texts = [table.names[at] for at, why in reasons.items() if why == "free text"]
             flag = f"--text {shlex.quote(excerpt(texts[0], 80))}" if texts else "--text"
@@ -56,8 +56,8 @@ class TableEncoder:
                 f"{table.name} has no column of numbers, categories, flags or dates to cluster by: "
                 f"{'. '.join(causes)}. Name some with --columns, or a column of texts with {flag}"
             )
-        encoder = cls(source, readings, reasons, choice.scale).standardised()
-        kinds = _kinds(readings)
+        encoder = cls(source, specs, reasons, choice.scale).standardised()
+        kinds = _kinds(specs)
         is_category = kinds == "category"
         is_flag = np.isin(kinds, YES_OR_NO)
         centre = np.where(is_category | is_flag, 0.0, encoder.centre)
@@ -68,12 +68,12 @@ class TableEncoder:
     def from_recipe(cls, source: Source, recipe: Recipe) -> Self:
         """The encoder as it was fitted. The source may have gained rows and columns since."""
         table = source.parsed
-        readings = tuple(
-            Reading(**column | {part: tuple(column[part]) for part in ("levels", "spelt")})
+        specs = tuple(
+            FeatureSpec(**column | {part: tuple(column[part]) for part in ("levels", "spelt")})
             for column in recipe["columns"]
         )
-        places = _places(table, readings)
-        moved = tuple(replace(one, at=at) for one, at in zip(readings, places, strict=True))
+        places = _places(table, specs)
+        moved = tuple(replace(one, at=at) for one, at in zip(specs, places, strict=True))
         others = [at for at in range(len(table.names)) if at not in places]
         reasons = {at: recipe["shown"].get(table.names[at], "added later") for at in others}
         centre, spread = (np.array(recipe[part], dtype=float) for part in ("centre", "spread"))
@@ -83,7 +83,7 @@ class TableEncoder:
     def recipe(self) -> Recipe:
         return {
             "kind": "table",
-            "columns": [asdict(reading) for reading in self.readings],
+            "columns": [asdict(spec) for spec in self.specs],
             "shown": {self.source.parsed.names[at]: why for at, why in self.reasons.items()},
             "scale": self.scale,
             "rows": len(self._fitted),
@@ -93,14 +93,14 @@ class TableEncoder:
 
     def standardised(self) -> Self:
         """With each feature's mean and standard deviation as its centre and spread."""
-        straight = straightened(self.readings, self._fitted)
-        spread = np.nanstd(straight, axis=0)
-        spread[np.nanmin(straight, axis=0) == np.nanmax(straight, axis=0)] = 1
-        return replace(self, centre=np.nanmean(straight, axis=0), spread=spread)
+        logged = log_scaled(self.specs, self._fitted)
+        spread = np.nanstd(logged, axis=0)
+        spread[np.nanmin(logged, axis=0) == np.nanmax(logged, axis=0)] = 1
+        return replace(self, centre=np.nanmean(logged, axis=0), spread=spread)
 
     def encode(self, source: Source) -> Encoded:
         table = source.parsed
-        places = _places(table, self.readings)
+        places = _places(table, self.specs)
         values, kept = self._values(table, places)
         return Encoded(
             X=self.features(values, own=source is self.source),
@@ -109,7 +109,7 @@ class TableEncoder:
             kind="table",
             name=source.name,
             notes=tuple(self._notes(source, places, values, kept)),
-            readings=self.readings,
+            specs=self.specs,
             values=values,
             used=tuple(places),
             separator=table.table.separator,
@@ -121,13 +121,13 @@ class TableEncoder:
             return X
         # Dates and times have no unit of their own to keep.
         as_given = np.where(np.isnan(values), X * self.spread + self.centre, values)
-        return np.where(np.isin(_kinds(self.readings), ("date", "time")), X, as_given)
+        return np.where(np.isin(_kinds(self.specs), ("date", "time")), X, as_given)
 
-    def read(self, reading: Reading, table: Parsed, at: int) -> Floats:
-        return reading.values(table, at)
+    def read(self, spec: FeatureSpec, table: Parsed, at: int) -> Floats:
+        return spec.values(table, at)
 
     def standard(self, values: Floats) -> Floats:
-        return (straightened(self.readings, values) - self.centre) / self.spread
+        return (log_scaled(self.specs, values) - self.centre) / self.spread
 
     def filled(self, standard: Floats, own: bool) -> Floats:
         """`own` says that these are the rows of the encoder's source."""
@@ -137,12 +137,12 @@ class TableEncoder:
 
     @functools.cached_property
     def _fitted(self) -> Floats:
-        places = [reading.at for reading in self.readings]
+        places = [spec.at for spec in self.specs]
         return self._values(self.source.parsed, places)[0][: self.rows]
 
     def _values(self, table: Parsed, places: list[int]) -> tuple[Floats, Bools]:
         """The features in their own units, for the rows that have any, and which rows those are."""
-        width = sum(len(reading.features) for reading in self.readings)
+        width = sum(len(spec.features) for spec in self.specs)
         if width * len(table.body) > _MOST_CELLS:
             raise ModelError(
                 f"{table.name} gives {width:,} features for {len(table.body):,} rows, and the "
@@ -150,10 +150,10 @@ class TableEncoder:
             )
         parts = []
         kept = np.zeros(len(table.body), dtype=bool)
-        for reading, at in zip(self.readings, places, strict=True):
-            self._check_unit(reading, table, at)
-            parts.append(self.read(reading, table, at))
-            if reading.kind in ("category", "filled"):
+        for spec, at in zip(self.specs, places, strict=True):
+            self._check_unit(spec, table, at)
+            parts.append(self.read(spec, table, at))
+            if spec.kind in ("category", "filled"):
                 kept |= ~table.columns[at].blank
             else:
                 kept |= ~np.isnan(parts[-1][:, 0])
@@ -165,12 +165,12 @@ class TableEncoder:
             raise ModelError("a value is above 1e150, too large for distances: rescale its column")
         return values, kept
 
-    def _check_unit(self, reading: Reading, table: Parsed, at: int) -> None:
-        before = self.source.parsed.columns[reading.at].unit
+    def _check_unit(self, spec: FeatureSpec, table: Parsed, at: int) -> None:
+        before = self.source.parsed.columns[spec.at].unit
         now = table.columns[at].unit
-        if reading.kind in ("number", "amount") and before and now and before != now:
+        if spec.kind in ("number", "amount") and before and now and before != now:
             raise ModelError(
-                f"column {reading.name!r} is in {now} in {table.name}, but in {before} in "
+                f"column {spec.name!r} is in {now} in {table.name}, but in {before} in "
                 f"{self.source.name}: convert it"
             )
 
@@ -182,30 +182,30 @@ class TableEncoder:
         new = kept & (np.cumsum(kept) > start)
         gaps = []
         changes = []
-        for reading, at, span in zip(self.readings, places, spans(self.readings), strict=True):
+        for spec, at, span in zip(self.specs, places, spans(self.specs), strict=True):
             missing = np.zeros_like(kept)
             missing[kept] = np.isnan(values[:, span.start])
             if missing.any():
                 gaps.append(notes.gaps(table, at, missing))
-            if new.any() and reading.kind == "category":
-                words = first.words(reading.at)
+            if new.any() and spec.kind == "category":
+                words = first.words(spec.at)
                 known = set(words.plain[words.counts(~new if own else first.body) > 0])
                 changes += notes.unseen(table, at, new, known)
             elif new.any():
-                changes += notes.beyond(reading.name, values[start:, span], self._fitted[:, span])
+                changes += notes.beyond(spec.name, values[start:, span], self._fitted[:, span])
         return [
             *table.table.notes,
-            *(notes.summary(table, self.readings, self.reasons) if own else []),
+            *(notes.summary(table, self.specs, self.reasons) if own else []),
             *notes.at_most(gaps),
             *notes.at_most(changes),
             *notes.left_out(table, kept),
         ]
 
 
-def _places(table: Parsed, readings: tuple[Reading, ...]) -> list[int]:
+def _places(table: Parsed, specs: tuple[FeatureSpec, ...]) -> list[int]:
     """Where a table has the columns that are read."""
-    places = [table.place(reading.name, reading.at) for reading in readings]
-    if missing := [repr(one.name) for one, at in zip(readings, places, strict=True) if at is None]:
+    places = [table.place(spec.name, spec.at) for spec in specs]
+    if missing := [repr(one.name) for one, at in zip(specs, places, strict=True) if at is None]:
         raise ModelError(
             f"{table.name} has no column {listed(missing)}: add what is missing, even with empty "
             f"cells. It has {listed(table.names, 20)}"
@@ -213,6 +213,6 @@ def _places(table: Parsed, readings: tuple[Reading, ...]) -> list[int]:
     return [at for at in places if at is not None]
 
 
-def _kinds(readings: tuple[Reading, ...]) -> Any:
+def _kinds(specs: tuple[FeatureSpec, ...]) -> Any:
     """The kind of each feature."""
-    return np.array([reading.kind for reading in readings for _ in reading.features])
+    return np.array([spec.kind for spec in specs for _ in spec.features])

@@ -8,7 +8,7 @@ import numpy as np
 
 from truedraw._errors import ModelError
 from truedraw.data.features.ids import ID_NAME, LABEL_NAME, why_no_measure
-from truedraw.data.features.reading import Reading, has_value
+from truedraw.data.features.spec import FeatureSpec, has_value
 from truedraw.data.tables.dates import holds_serials
 from truedraw.data.tables.names import find_columns
 from truedraw.data.tables.parsed import Parsed
@@ -55,7 +55,7 @@ class Choice:
         return others | set(find_columns(table.names, self.ignore, table.name))
 
 
-def choose(table: Parsed, choice: Choice) -> tuple[tuple[Reading, ...], dict[int, str]]:
+def choose(table: Parsed, choice: Choice) -> tuple[tuple[FeatureSpec, ...], dict[int, str]]:
     """How each feature is read, and why each other column is only shown.
 
     A row with no value in the chosen columns gets no cluster, so the choice is made again without
@@ -64,17 +64,17 @@ def choose(table: Parsed, choice: Choice) -> tuple[tuple[Reading, ...], dict[int
     rows = np.flatnonzero(table.body)
     while True:
         part = table.only(rows) if len(rows) else table
-        readings, reasons = _choose(part, choice)
-        kept = has_value(readings, part)
+        specs, reasons = _choose(part, choice)
+        kept = has_value(specs, part)
         if kept.all() or not kept.any():
-            return readings, reasons
+            return specs, reasons
         rows = rows[kept]
 
 
-def _choose(table: Parsed, choice: Choice) -> tuple[tuple[Reading, ...], dict[int, str]]:
+def _choose(table: Parsed, choice: Choice) -> tuple[tuple[FeatureSpec, ...], dict[int, str]]:
     excluded = choice.excluded(table)
     named = bool(choice.chosen(table))
-    readings = []
+    specs = []
     reasons = {}
     for at in range(len(table.names)):
         content = "empty" if at in excluded else content_of(table, at, named)
@@ -85,12 +85,12 @@ def _choose(table: Parsed, choice: Choice) -> tuple[tuple[Reading, ...], dict[in
         elif not named and (reason := _why_not(table, at, content)):
             reasons[at] = reason
         elif not named and choice.scale and _is_mostly_blank(table, at, content):
-            readings.append(Reading(table.names[at], at, "filled"))
+            specs.append(FeatureSpec(table.names[at], at, "filled"))
         else:
-            readings.append(_reading(table, at, content, choice.scale))
-    if _are_measurements(table, readings):
-        readings = [replace(one, kind="number", knee=0.0) if one.knee else one for one in readings]
-    return tuple(readings), reasons
+            specs.append(_spec(table, at, content, choice.scale))
+    if _are_measurements(table, specs):
+        specs = [replace(one, kind="number", knee=0.0) if one.knee else one for one in specs]
+    return tuple(specs), reasons
 
 
 def content_of(table: Parsed, at: int, named: bool = False) -> Content:
@@ -114,16 +114,16 @@ def content_of(table: Parsed, at: int, named: bool = False) -> Content:
     return "id" if like_id else "free text"
 
 
-def _are_measurements(table: Parsed, readings: list[Reading]) -> bool:
+def _are_measurements(table: Parsed, specs: list[FeatureSpec]) -> bool:
     """Many bare numbers, few with a long tail. Those few have little say, and a log gains nothing.
 
     Far values in such a table are as likely to mark a cluster as to hide one.
     """
-    amounts = [one for one in readings if one.kind == "amount"]
+    amounts = [one for one in specs if one.kind == "amount"]
     return (
-        len(readings) >= _WIDE
-        and all(one.kind in ("number", "amount", "flag") for one in readings)
-        and len(amounts) < _FEW_AMOUNTS * len(readings)
+        len(specs) >= _WIDE
+        and all(one.kind in ("number", "amount", "flag") for one in specs)
+        and len(amounts) < _FEW_AMOUNTS * len(specs)
         and not any(table.columns[one.at].unit for one in amounts)
     )
 
@@ -183,20 +183,22 @@ def _why_not(table: Parsed, at: int, content: Content) -> str | None:
     return None
 
 
-def _reading(table: Parsed, at: int, content: Content, scale: bool) -> Reading:
+def _spec(table: Parsed, at: int, content: Content, scale: bool) -> FeatureSpec:
     name = table.names[at]
     if content == "flag":
-        return Reading(name, at, content)
+        return FeatureSpec(name, at, content)
     if content == "date":
         # Where most dates are recent, last week and last month differ as much as two old years do.
         days = table.days(at)[table.body]
         latest = float(np.nanquantile(days, _LATEST, method="higher"))
-        return Reading(name, at, content, knee=_knee(np.maximum(latest - days, 0)), latest=latest)
+        return FeatureSpec(
+            name, at, content, knee=_knee(np.maximum(latest - days, 0)), latest=latest
+        )
     if content == "time":
-        return Reading(name, at, content, knee=_knee(table.times(at)[table.body]))
+        return FeatureSpec(name, at, content, knee=_knee(table.times(at)[table.body]))
     if content == "number":
         knee = _knee(table.numbers(at)[table.body]) if scale else 0.0
-        return Reading(name, at, "amount" if knee else "number", knee=knee)
+        return FeatureSpec(name, at, "amount" if knee else "number", knee=knee)
     words = table.words(at)
     common = _common(table, at)
     if not common or (content == "free text" and len(words.plain) > _MOST_LEVELS):
@@ -204,7 +206,7 @@ def _reading(table: Parsed, at: int, content: Content, scale: bool) -> Reading:
             f"column {name!r} has {len(words.plain):,} different texts, and few of them repeat: "
             "leave it out, or embed it with --text"
         )
-    return Reading(name, at, "category", tuple(words.plain[common]), tuple(words.spelt[common]))
+    return FeatureSpec(name, at, "category", tuple(words.plain[common]), tuple(words.spelt[common]))
 
 
 def _common(table: Parsed, at: int) -> list[int]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from truedraw._text import counted, excerpt, listed
-from truedraw.data.features.reading import Reading, has_value
+from truedraw.data.features.spec import FeatureSpec, has_value
 from truedraw.data.tables.dates import from_serials, may_hold_serials, written
 from truedraw.data.tables.parsed import Parsed
 from truedraw.model.core import Bools, Floats
@@ -24,20 +24,20 @@ _HEADINGS = {
 }
 
 
-def summary(table: Parsed, readings: tuple[Reading, ...], reasons: dict[int, str]) -> list[str]:
+def summary(table: Parsed, specs: tuple[FeatureSpec, ...], reasons: dict[int, str]) -> list[str]:
     """How each column was read, or why it was not."""
-    using = f"Using {counted(len(readings), 'column')}"
-    if all(reading.kind == "number" for reading in readings):
-        notes = [f"{using}: {listed((reading.name for reading in readings), _NAMED)}"]
+    using = f"Using {counted(len(specs), 'column')}"
+    if all(spec.kind == "number" for spec in specs):
+        notes = [f"{using}: {listed((spec.name for spec in specs), _NAMED)}"]
     else:
         notes = [f"{using}:"]
-        rows = has_value(readings, table)
+        rows = has_value(specs, table)
         for kind, heading in _HEADINGS.items():
-            if names := [_described(table, one, rows) for one in readings if one.kind == kind]:
+            if names := [_described(table, one, rows) for one in specs if one.kind == kind]:
                 notes.append(f"{heading}: {listed(names, _NAMED)}")
     if reasons:
         notes.append(f"Only shown: {grouped(table, reasons)}")
-    return notes + doubts(table, reasons) + at_most(_possible_dates(table, readings))
+    return notes + doubts(table, reasons) + at_most(_possible_dates(table, specs))
 
 
 def grouped(table: Parsed, reasons: dict[int, str]) -> str:
@@ -51,13 +51,13 @@ def doubts(table: Parsed, reasons: dict[int, str]) -> list[str]:
     return [str(table.date_doubt(at)) for at, why in reasons.items() if why == "ambiguous dates"]
 
 
-def _possible_dates(table: Parsed, readings: tuple[Reading, ...]) -> list[str]:
+def _possible_dates(table: Parsed, specs: tuple[FeatureSpec, ...]) -> list[str]:
     notes = []
-    for reading in readings:
-        if reading.kind == "number" and may_hold_serials(table.columns[reading.at]):
-            days = from_serials(table.numbers(reading.at))
+    for spec in specs:
+        if spec.kind == "number" and may_hold_serials(table.columns[spec.at]):
+            days = from_serials(table.numbers(spec.at))
             notes.append(
-                f"{excerpt(reading.name, 40)} is read as numbers. If they are a spreadsheet's day "
+                f"{excerpt(spec.name, 40)} is read as numbers. If they are a spreadsheet's day "
                 f'numbers, for {_span(days)}, put "date" in its name'
             )
     return notes
@@ -67,15 +67,15 @@ def _span(days: Floats) -> str:
     return f"{written(np.nanmin(days))} to {written(np.nanmax(days))}"
 
 
-def _described(table: Parsed, reading: Reading, rows: Bools) -> str:
-    name = excerpt(reading.name, 40)
-    if reading.kind == "date":
-        scale = ", by the log of how long ago" if reading.knee else ""
-        return f"{name} ({_span(table.days(reading.at))}{scale})"
-    if reading.kind == "category":
-        words = np.count_nonzero(table.words(reading.at).counts(rows))
-        rare = words - len(reading.levels)
-        return f"{name} ({len(reading.levels)}{f' and {rare:,} rare' if rare > 0 else ''})"
+def _described(table: Parsed, spec: FeatureSpec, rows: Bools) -> str:
+    name = excerpt(spec.name, 40)
+    if spec.kind == "date":
+        scale = ", by the log of how long ago" if spec.knee else ""
+        return f"{name} ({_span(table.days(spec.at))}{scale})"
+    if spec.kind == "category":
+        words = np.count_nonzero(table.words(spec.at).counts(rows))
+        rare = words - len(spec.levels)
+        return f"{name} ({len(spec.levels)}{f' and {rare:,} rare' if rare > 0 else ''})"
     return name
 
 

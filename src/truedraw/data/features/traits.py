@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 
 from truedraw._text import excerpt, figure, percent
-from truedraw.data.features.reading import YES_OR_NO, Reading, spans, straightened
+from truedraw.data.features.spec import YES_OR_NO, FeatureSpec, log_scaled, spans
 from truedraw.data.tables.dates import written
 from truedraw.data.tables.times import written_time
 from truedraw.model.core import Floats, Ints
@@ -16,39 +16,43 @@ _SHARE_SPREAD = 0.5  # the largest that a 0/1 feature has: a rare one must not s
 
 
 class Traits:
-    """`values` has the features of `readings` in their own units. `form` writes one trait."""
+    """`values` has the features of `specs` in their own units. `form` writes one trait."""
 
     def __init__(
-        self, readings: tuple[Reading, ...], values: Floats, form: str = "{} ({} vs {})"
+        self, specs: tuple[FeatureSpec, ...], values: Floats, form: str = "{} ({} vs {})"
     ) -> None:
         self._form = form
-        self._readings = readings
-        self._straight = straightened(readings, values)
-        self._totals = _totals(self._straight)
-        self._spread = np.ma.masked_invalid(self._straight).std(axis=0).filled(0)
+        self._specs = specs
+        self._logged = log_scaled(specs, values)
+        self._totals = _totals(self._logged)
+        self._spread = np.ma.masked_invalid(self._logged).std(axis=0).filled(0)
 
     def __call__(
-        self, rows: Ints, most: int, against: Ints | None = None, first: Collection[Reading] = ()
+        self,
+        rows: Ints,
+        most: int,
+        against: Ints | None = None,
+        first: Collection[FeatureSpec] = (),
     ) -> list[str]:
         """The rows are set against these others, or else against all the rest.
 
         The widest gaps come first, but those in the columns `first` before all others.
         """
-        totals = _totals(self._straight[rows])
-        others = self._totals - totals if against is None else _totals(self._straight[against])
+        totals = _totals(self._logged[rows])
+        others = self._totals - totals if against is None else _totals(self._logged[against])
         with np.errstate(divide="ignore", invalid="ignore"):
             here, rest = np.divide(*totals), np.divide(*others)
             difference = np.nan_to_num(here - rest, posinf=0, neginf=0)
             standard = np.nan_to_num(np.abs(difference) / self._spread, posinf=0)
         found = []
-        for reading, span in zip(self._readings, spans(self._readings), strict=True):
+        for spec, span in zip(self._specs, spans(self._specs), strict=True):
             level = int(difference[span].argmax())
             at = span.start + level
-            is_share = reading.kind in ("category", *YES_OR_NO)
+            is_share = spec.kind in ("category", *YES_OR_NO)
             gap = abs(difference[at]) / _SHARE_SPREAD if is_share else standard[at]
             if gap >= _NOTABLE:
-                phrase = self._form.format(*_phrase(reading, level, here[at], rest[at]))
-                found.append(((reading not in first, -gap), phrase))
+                phrase = self._form.format(*_phrase(spec, level, here[at], rest[at]))
+                found.append(((spec not in first, -gap), phrase))
         return [phrase for _, phrase in sorted(found, key=lambda one: one[0])[:most]]
 
 
@@ -57,22 +61,22 @@ def _totals(values: Floats) -> Floats:
     return np.array([np.nansum(values, axis=0), (~np.isnan(values)).sum(axis=0)])
 
 
-def _phrase(reading: Reading, level: int, here: float, rest: float) -> tuple[str, str, str]:
+def _phrase(spec: FeatureSpec, level: int, here: float, rest: float) -> tuple[str, str, str]:
     """The trait, its figure in these rows, and its figure in the rest."""
-    name = excerpt(reading.name, 30)
+    name = excerpt(spec.name, 30)
     higher = here > rest
-    if reading.kind == "category":
-        word = excerpt(reading.spelt[level], 30) or "blank"
+    if spec.kind == "category":
+        word = excerpt(spec.spelt[level], 30) or "blank"
         return f"{name}: {word}", percent(here), percent(rest)
-    if reading.kind in YES_OR_NO:
-        yes, no = ("yes", "no") if reading.kind == "flag" else ("filled", "blank")
+    if spec.kind in YES_OR_NO:
+        yes, no = ("yes", "no") if spec.kind == "flag" else ("filled", "blank")
         here, rest = (here, rest) if higher else (1 - here, 1 - rest)
         return f"{name}: {yes if higher else no}", percent(here), percent(rest)
-    here, rest = reading.restore(here), reading.restore(rest)
-    if reading.kind == "date":
+    here, rest = spec.from_log_scale(here), spec.from_log_scale(rest)
+    if spec.kind == "date":
         return f"{'late' if higher else 'early'} {name}", written(here), written(rest)
     trait = f"{'high' if higher else 'low'} {name}"
-    if reading.kind == "time":
+    if spec.kind == "time":
         return trait, written_time(here), written_time(rest)
     return trait, *_told_apart(here, rest)
 

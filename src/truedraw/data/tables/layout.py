@@ -11,14 +11,14 @@ from typing import Any
 from truedraw._errors import ModelError
 from truedraw.data.tables.numbers import is_number, read_number
 
-Row = tuple[int, Sequence[Any]]  # the line that it starts on, counted from 1, and its cells
-Known = Callable[[str], object]  # true for a name that the header is expected to hold
+NumberedRecord = tuple[int, Sequence[Any]]  # its first line, counted from 1, and its cells
+IsKnownName = Callable[[str], object]  # true for a name that the header is expected to hold
 
 TOP = 60  # rows that the layout is judged from
 _WIDEST = 200  # and columns
 
 
-def records(lines: Iterable[str], separator: str, quoted: bool = True) -> Iterator[Row]:
+def records(lines: Iterable[str], separator: str, quoted: bool = True) -> Iterator[NumberedRecord]:
     """The rows of delimited text. A quote that is never closed is an error, not one long cell."""
     ends = " " if separator == " " else ""
     reader = csv.reader(
@@ -60,13 +60,13 @@ def filled(cells: Iterable[Any]) -> int:
     return sum(cell != "" and not str(cell).isspace() for cell in cells)
 
 
-def find_names(top: list[Row], known: Known) -> int | None:
+def find_names(top: list[NumberedRecord], known: IsKnownName) -> int | None:
     """The position in `top` of the row with the most known names, if any row has one."""
     hits = [sum(bool(known(str(cell))) for cell in cells) for _, cells in top]
     return hits.index(max(hits)) if any(hits) else None
 
 
-def find_header(top: list[Row]) -> tuple[int, bool]:
+def find_header(top: list[NumberedRecord]) -> tuple[int, bool]:
     """The position in `top` where the table starts, and whether that row holds names."""
     fills = [filled(cells[:_WIDEST]) for _, cells in top]
     numbers = [sum(map(_is_value, cells[:_WIDEST])) for _, cells in top]
@@ -92,7 +92,7 @@ def _is_value(cell: object) -> bool:
     return is_number(cell) or (isinstance(cell, str) and is_number(cell.strip().partition(" ")[0]))
 
 
-def _after_gap(top: list[Row], at: int) -> bool:
+def _after_gap(top: list[NumberedRecord], at: int) -> bool:
     return top[at][0] > top[at - 1][0] + 1
 
 

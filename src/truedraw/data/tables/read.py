@@ -20,8 +20,8 @@ from truedraw._limits import UNLIMITED, Limits
 from truedraw._text import counted, excerpt, listed
 from truedraw.data.tables.layout import (
     TOP,
-    Known,
-    Row,
+    IsKnownName,
+    NumberedRecord,
     filled,
     find_header,
     find_names,
@@ -49,10 +49,10 @@ class _Header:
     """What the caller knows of the header."""
 
     line: int | None
-    known: Known | None
+    known: IsKnownName | None
     expected: Collection[str]
 
-    def find(self, top: list[Row]) -> tuple[int, bool]:
+    def find(self, top: list[NumberedRecord]) -> tuple[int, bool]:
         """The position in `top` where the table starts, and whether that row holds names."""
         if self.line is not None:
             return 0, self.line > 0
@@ -69,7 +69,7 @@ def read_table(
     sheet: str | None = None,
     header: int | None = None,
     encoding: str | None = None,
-    known: Known | None = None,
+    known: IsKnownName | None = None,
     expected: Collection[str] = (),
     limits: Limits = UNLIMITED,
 ) -> Table:
@@ -142,7 +142,7 @@ def _delimited(path: Path, encoding: str, header: _Header, limits: Limits) -> Ta
             return read(quoted=False)  # TSV proper has no quoting, though spreadsheets add it
 
 
-def _from_rows(every: Iterable[Row], header: _Header) -> Table:
+def _from_rows(every: Iterable[NumberedRecord], header: _Header) -> Table:
     rows = (row for row in every if row[0] >= (header.line or 0) and _holds_anything(row[1]))
     top = list(itertools.islice(rows, TOP))
     if not top:
@@ -173,7 +173,7 @@ def _holds_anything(cells: Sequence[Any]) -> bool:
     return bool(filled(cells[:1]) or filled(cells))  # the first cell usually settles it
 
 
-def _even(rows: Iterable[Row], width: int) -> Iterator[list[Any]]:
+def _even(rows: Iterable[NumberedRecord], width: int) -> Iterator[list[Any]]:
     for count, (line, cells) in enumerate(rows):
         if filled(cells[width:]):
             raise ModelError(
@@ -196,7 +196,7 @@ def _workbook(path: Path, sheet: str | None, header: _Header, limits: Limits) ->
             openpyxl.load_workbook(stream, read_only=True, data_only=only) for only in (True, False)
         )
 
-        def rows(name: str) -> Iterator[Row]:
+        def rows(name: str) -> Iterator[NumberedRecord]:
             """A formula gives its stored result, or its own text if it was never calculated."""
             for book in (results, formulas):
                 book[name].reset_dimensions()  # some programs declare a wrong size
@@ -221,7 +221,7 @@ def _workbook(path: Path, sheet: str | None, header: _Header, limits: Limits) ->
     return replace(table, notes=note + table.notes)
 
 
-def _size(rows: Iterable[Row]) -> int:
+def _size(rows: Iterable[NumberedRecord]) -> int:
     return sum(filled(cells) for _, cells in rows)
 
 

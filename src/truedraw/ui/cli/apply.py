@@ -50,12 +50,12 @@ def apply(
     --day-first and --encoding describe NEW. The other flags choose other features than the saved
     ones, for this once.
     """
-    from truedraw.data.source import Spelling
+    from truedraw.data.source import ReadOptions
     from truedraw.ui.terminal import say
 
     journal = journal or journal_of(table)
     run, known = _resume(table, journal, same_rows, flags)
-    items = known.transform(new, **{part.name: flags[part.name] for part in fields(Spelling)})
+    items = known.transform(new, **{part.name: flags[part.name] for part in fields(ReadOptions)})
     copy = LabelledCopy(items, new, output, [table, new, *known.images, *items.images])
     copy.check(journal)
 
@@ -98,11 +98,11 @@ def _resume(
 
 def _load(table: Path, recipe: Recipe | None, flags: dict[str, Any]) -> Items:
     """The old table, read as it was when the answers were given."""
-    from truedraw.data.source import Spelling
+    from truedraw.data.source import ReadOptions
 
     if recipe is None:
         return load_items(table, **flags)
-    spelling = {part.name for part in fields(Spelling)}
+    spelling = {part.name for part in fields(ReadOptions)}
     chosen = {name: value for name, value in flags.items() if name not in spelling}
     if all(value in (None, ()) for value in chosen.values()):
         with suppress(ModelError):  # a column may have been renamed

@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 from truedraw._text import excerpt
 from truedraw.cluster import InteractiveClustering
 from truedraw.cluster.answers import Answer
-from truedraw.cluster.run import workings
+from truedraw.cluster.run import loop_of
 from truedraw.data.items import Items
 from truedraw.model.core import Floats, Ints
 
@@ -24,7 +24,7 @@ _SAME_COLUMN = 0.99  # a rank correlation
 _LONGEST_NAME = 24
 
 
-class Columns:
+class ColumnOrder:
     """Columns are given by their positions in the table that is shown."""
 
     def __init__(self, run: InteractiveClustering, items: Items) -> None:
@@ -83,7 +83,7 @@ class Columns:
             return np.arange(table.shape[1])
         names = self._run.feature_importances_.index
         if own is None and not all(isinstance(name, str) for name in names):
-            return _recognised(workings(self._run).X, self._items)
+            return _recognised(loop_of(self._run).X, self._items)
         known = {name: at for at, name in enumerate(table.columns)}
         return np.array([known.get(name, -1) for name in names])
 

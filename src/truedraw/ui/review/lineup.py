@@ -10,9 +10,9 @@ from truedraw.cluster import InteractiveClustering, Label, Move, Question
 from truedraw.cluster.partition import labels_of
 from truedraw.data.items import Items
 from truedraw.model.core import Ints
-from truedraw.ui.review.columns import Columns
+from truedraw.ui.review.columns import ColumnOrder
 from truedraw.ui.review.summary import Summary, summarise
-from truedraw.ui.review.traits import WORDS, Traits
+from truedraw.ui.review.traits import WORDS, Describer
 from truedraw.ui.review.wording import names_of
 
 _REMINDER = 40  # characters that recall a cluster beside its id
@@ -26,8 +26,8 @@ class Lineup:
     """
 
     def __init__(self, run: InteractiveClustering, items: Items) -> None:
-        self.columns = Columns(run, items)
-        self.traits = Traits(items, self.columns)
+        self.columns = ColumnOrder(run, items)
+        self.traits = Describer(items, self.columns)
         self._run = run
         self._items = items
         self._question: Question | None = None

@@ -55,7 +55,7 @@ class Found:
         return excerpt(f"…{text[start:]}", width)
 
 
-class Search:
+class TextSearch:
     """Measurements are not searched: they hold no words, and there may be hundreds to a row."""
 
     def __init__(self, items: Items) -> None:
@@ -83,8 +83,8 @@ class Search:
     def _index(self) -> dict[int, tuple[Ints, list[str]]]:
         """For each column, its distinct texts, and which of them each row has."""
         items = self._items
-        features = zip(items.used, items.readings, strict=False)
-        measured = {at for at, reading in features if reading.kind in ("number", "amount")}
+        features = zip(items.used, items.specs, strict=False)
+        measured = {at for at, spec in features if spec.kind in ("number", "amount")}
         index = {}
         for at, kind in enumerate(items.table.dtypes):
             if at not in measured and not pd.api.types.is_float_dtype(kind):

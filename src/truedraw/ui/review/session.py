@@ -28,7 +28,7 @@ from truedraw.model.core import Ints
 from truedraw.ui.review.advice import Advice
 from truedraw.ui.review.asides import Asides
 from truedraw.ui.review.lineup import Lineup
-from truedraw.ui.review.search import Search
+from truedraw.ui.review.search import TextSearch
 from truedraw.ui.review.wording import describe, describe_all, names_of
 
 _LONGEST_NAME = 200  # characters: more is a text pasted by mistake
@@ -56,7 +56,7 @@ class Session:
         self.run = run
         self.items = items
         self.lineup = Lineup(run, items)
-        self.find = Search(items)
+        self.find = TextSearch(items)
         self._refused: Sequence[Answer] = ()
         self._skipped: list[int] = []
         self._confirmed: list[Answer] = []  # they looked wrong, and the person stands by them

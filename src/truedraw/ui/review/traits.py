@@ -8,7 +8,7 @@ import pandas as pd
 from truedraw._text import excerpt, percent
 from truedraw.data.items import Items
 from truedraw.model.core import Ints
-from truedraw.ui.review.columns import Columns
+from truedraw.ui.review.columns import ColumnOrder
 from truedraw.ui.review.keywords import Keywords
 
 WORDS = "words: "  # what a list of keywords begins with
@@ -17,8 +17,8 @@ _MOST_LEVELS = 50
 _MOST_COLUMNS = 50
 
 
-class Traits:
-    def __init__(self, items: Items, columns: Columns) -> None:
+class Describer:
+    def __init__(self, items: Items, columns: ColumnOrder) -> None:
         self._items = items
         self._columns = columns
 

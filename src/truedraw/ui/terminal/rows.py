@@ -30,7 +30,7 @@ _MATCHED_COLUMNS = 2
 Widths = dict[int, int]  # by position in the table
 
 
-class Rows:
+class RowPrinter:
     """A row that the person has placed is marked with a star."""
 
     def __init__(self, items: Items) -> None:

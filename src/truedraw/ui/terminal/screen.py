@@ -14,7 +14,7 @@ from truedraw.ui.review.search import Found
 from truedraw.ui.review.session import Contradiction
 from truedraw.ui.review.summary import Summary
 from truedraw.ui.review.wording import describe, examples
-from truedraw.ui.terminal.rows import PIXELS, Rows, Widths
+from truedraw.ui.terminal.rows import PIXELS, RowPrinter, Widths
 from truedraw.ui.terminal.text import as_many_as_fit, echo, fit, height, length, say, width
 
 _FEWEST_ROWS = 5  # of a cluster: from fewer, nobody can tell whether it is mixed
@@ -31,7 +31,7 @@ class Screen:
     def __init__(self, lineup: Lineup, items: Items) -> None:
         self._lineup = lineup
         self._items = items
-        self._rows = Rows(items)
+        self._rows = RowPrinter(items)
 
     def capacity(self, lines_taken: int) -> int:
         """How many clusters fit in the terminal's other lines."""

@@ -255,5 +255,5 @@ def _shown_as(items: Items, texts: Sequence[str] | None, images: Sequence[Any] |
     if texts is not None or (images is not None and items.kind == "table"):
         table = pd.DataFrame({"text": [""] * len(items) if texts is None else list(texts)})
         rows = np.arange(len(items))
-        items = replace(items, kind="text", table=table, rows=rows, used=(0,), readings=())
+        items = replace(items, kind="text", table=table, rows=rows, used=(0,), specs=())
     return items if images is None else replace(items, images=list(images))

@@ -19,7 +19,7 @@ _LOG_STEPS = 2**20
 
 
 @dataclass(frozen=True)
-class Reading:
+class FeatureSpec:
     """The column `name`, at position `at` of the table that it was fitted to.
 
     A category has a feature for each of its `levels`, which a person would write as `spelt`. An
@@ -62,39 +62,39 @@ class Reading:
         ones: Floats = encoder.fit_transform(words.plain[:, None])[words.codes]
         return ones
 
-    def straighten(self, values: Floats) -> Floats:
+    def to_log_scale(self, values: Floats) -> Floats:
         """The scale on which distances are measured. Unlike a log, asinh takes 0 and debts."""
         if not self.knee:
             return values
         if self.kind == "date":  # a later day counts as the latest, so that new rows stay near
             values = np.minimum(values - self.latest, 0)
-        straight: Floats = np.round(np.arcsinh(values / self.knee) * _LOG_STEPS) / _LOG_STEPS
-        return straight
+        logged: Floats = np.round(np.arcsinh(values / self.knee) * _LOG_STEPS) / _LOG_STEPS
+        return logged
 
-    def restore(self, straight: float) -> float:
-        """The inverse of `straighten`."""
-        return float(self.latest + self.knee * np.sinh(straight)) if self.knee else straight
+    def from_log_scale(self, logged: float) -> float:
+        """The inverse of `to_log_scale`."""
+        return float(self.latest + self.knee * np.sinh(logged)) if self.knee else logged
 
 
-def has_value(readings: tuple[Reading, ...], table: "Parsed") -> Bools:
+def has_value(specs: tuple[FeatureSpec, ...], table: "Parsed") -> Bools:
     """For each row of the table that they were fitted to, whether any of them reads a value."""
     found = np.zeros(len(table.body), dtype=bool)
-    for reading in readings:
-        if reading.kind in ("category", "filled"):
-            found |= ~table.columns[reading.at].blank
+    for spec in specs:
+        if spec.kind in ("category", "filled"):
+            found |= ~table.columns[spec.at].blank
         else:
-            found |= ~np.isnan(reading.values(table, reading.at)[:, 0])
+            found |= ~np.isnan(spec.values(table, spec.at)[:, 0])
         if found.all():
             break
     return found
 
 
-def spans(readings: tuple[Reading, ...]) -> list[slice]:
+def spans(specs: tuple[FeatureSpec, ...]) -> list[slice]:
     """Where each column's features lie in the matrix."""
-    ends = np.cumsum([0] + [len(reading.features) for reading in readings]).tolist()
+    ends = np.cumsum([0] + [len(spec.features) for spec in specs]).tolist()
     return [slice(start, end) for start, end in itertools.pairwise(ends)]
 
 
-def straightened(readings: tuple[Reading, ...], values: Floats) -> Floats:
-    parts = zip(readings, spans(readings), strict=True)
-    return np.hstack([reading.straighten(values[:, span]) for reading, span in parts])
+def log_scaled(specs: tuple[FeatureSpec, ...], values: Floats) -> Floats:
+    parts = zip(specs, spans(specs), strict=True)
+    return np.hstack([spec.to_log_scale(values[:, span]) for spec, span in parts])
