@@ -105,8 +105,13 @@ def main():
         "scale": [(size, "scale", 1) for size in SCALE],
     }
     parser.add_argument("--suite", nargs="+", choices=suites, default=list(suites))
+    parser.add_argument("--seeds", type=int, help="in place of each suite's own number")
     options = parser.parse_args()
-    cases = [case for suite in options.suite for case in suites[suite]]
+    cases = [
+        (name, case, options.seeds or seeds)
+        for suite in options.suite
+        for name, case, seeds in suites[suite]
+    ]
     if options.quick:
         cases = [("digits", "noisy copies", 1), ("iris", "held out", 2)]
     harness.collect("audit", ("data", "case"), measure, cases, quick=options.quick)

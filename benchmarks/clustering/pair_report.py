@@ -1,4 +1,4 @@
-"""Print the tables of docs/pair-figures.md, and redraw its plot, from the saved pair results."""
+"""Print the pair tables, and redraw the plot of docs/clustering-figures.md, from saved results."""
 
 from pathlib import Path
 

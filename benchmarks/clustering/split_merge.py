@@ -5,7 +5,7 @@ boxes:  the same for Boxes on uniform points.
 guess:  the adjusted Rand index of labels_ after 25 answers, beside k-means told the true k.
 scale:  time and memory of the first questions on large tables.
 
-Times are CPU seconds. split_merge_report.py turns the results into tables and plots.
+Times are CPU seconds. split_merge_report.py turns the results into tables.
 """
 
 import time
