@@ -3,6 +3,8 @@
 Arora and Zhang (2017) look for a batch size s at which a duplicate is likely, and conclude that the
 support is about s². Counting the duplicates among all pairs uses every batch at once: if a pair is
 a duplicate with probability 1/N, an even chance of one takes s = √(2·ln 2·N) items.
+
+With no duplicate among n items there is only a lower bound, of about n²/7.4.
 """
 
 from dataclasses import dataclass

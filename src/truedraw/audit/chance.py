@@ -2,6 +2,9 @@
 
 Every test looks at a group of rows that was chosen from both sets together, blind to where a row is
 from. If the sets have one distribution, the group's count of generated rows is hypergeometric.
+
+The tests of copies and support, and the rank-sum test, are approximate. A table's features and the
+kinds of its columns come from the real set alone, which departs slightly from that blindness.
 """
 
 from dataclasses import dataclass

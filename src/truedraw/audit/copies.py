@@ -95,6 +95,10 @@ def _is_handful(rare: Matches, alpha: float) -> bool:
     """Only stray duplicates could explain these, and the fewer are seen, the less they explain.
 
     This goes beyond the check's share of alpha, but only for data with five or more strays.
+
+    With equal sets and an alpha of 0.01, the binomial distribution gives no false alarm up to 4
+    strays, 3.1% at 5, 2.0% at 9, 1.1% at 13 and 0.4% at 30. Each duplicate within one set raises
+    the copies that an alarm needs: from 5 to 8 for one, and to 11 for two.
     """
     level = _HANDFUL_LEVEL * alpha / (1 + rare.repeats)
     return rare.copied >= _HANDFUL and rare.p_value <= level

@@ -69,7 +69,11 @@ class Audit:
 
     @property
     def clusters(self) -> Any:
-        """A DataFrame of the coarse and fine clusters: counts, shares, intervals and verdict."""
+        """A DataFrame of the coarse and fine clusters: counts, shares, intervals and verdict.
+
+        The columns are `level`, `cluster`, `parent`, `real`, `generated`, each side's `_share`,
+        `_low` and `_high`, the corrected `p_value`, and `verdict`.
+        """
         return self._measured.clusters.copy()
 
     @property

@@ -2,6 +2,9 @@
 
 The driver sees only samples and adds only linear terms, so it serves every concept class.
 docs/clustering-method.md proves the bound on answers.
+
+Shares are estimated from a batch of draws, and a row that no draw holds is doubled several times at
+once. The guess k doubles when the cover stalls. The doublings are no part of `run.posterior`.
 """
 
 import time

@@ -3,6 +3,13 @@
 One about clusters changes only those that it names. One about a row puts that row in its place,
 and the rows must then be `relabelled`. Three things hold afterwards: rows known to be together
 share a cluster, rows known to differ do not, and a labelled row is in the cluster of its name.
+
+- A merge, or an equal name, gives the union, less the rows that answers about rows keep out.
+- A split cuts as `splits.py` says, and the larger part keeps the id.
+- A move takes the row, and those known to be with it.
+- After `Label` or `Same`, a typical row takes along a cluster of which nothing else is known.
+- After `Different`, the less firmly placed row goes to its next likeliest cluster. One that three
+  clusters have refused starts its own; with `max_clusters`, all must refuse it.
 """
 
 from collections.abc import Sequence

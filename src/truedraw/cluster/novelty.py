@@ -1,4 +1,7 @@
-"""New rows: the nearest old row of each, unless it is unlike them all."""
+"""New rows: the nearest old row of each, unless it is unlike them all.
+
+A table of under 14 rows is too small for the test, and refuses none.
+"""
 
 import math
 

@@ -37,7 +37,11 @@ def hoeffding_size(epsilon: float, delta: float) -> int:
 
 
 class Posterior:
-    """The clusters that the answers so far leave possible, weighted by the class's prior."""
+    """The clusters that the answers so far leave possible, weighted by the class's prior.
+
+    With `Neighbors` the model has two variables a row, and many overlapping splits can take it past
+    the sampler's limits. It then raises `LimitError`, since its draws are always exact.
+    """
 
     def __init__(self, encoding: Encoding, options: dict[str, Any]) -> None:
         self._encoding = encoding

@@ -1,4 +1,4 @@
-"""Answers, boards and concept classes as JSON. docs/clustering-reference.md has the format."""
+"""Answers, boards and concept classes as JSON. docs/journals.md has the format."""
 
 from dataclasses import asdict, is_dataclass
 from importlib import import_module

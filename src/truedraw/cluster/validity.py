@@ -4,6 +4,9 @@
 "hardly" when μ(Q) ≤ η. A valid cluster holds every set of a merge, or of a name, mostly, or every
 one hardly. It holds no set that was split mostly, and the sets of one name at most. A single row
 is a set like any other, so answers about rows come out exact. At η = 0 all answers do.
+
+With s = ⌊η·|Q|⌋ strays, a merge has one 0/1 switch z and 0 ≤ Σ xᵢ − (|Q| − s)·z ≤ s for each set. A
+split has Σ xᵢ ≤ |Q| − s − 1. Each name has a switch, and at most one of those is on.
 """
 
 import math

@@ -1,4 +1,10 @@
-"""A linear last layer: halfspaces with integer weights, on the data's leading components."""
+"""A linear last layer: halfspaces with integer weights, on the data's leading components.
+
+Each row is rounded to an integer point z, with 8R steps to the unit, and is inside when w·z + 8R·b
+≥ 0. The prior has w uniform on the faces of the cube [−R, R]ᵈ, and b uniform on a range that lets
+every plane clear the data. Rounding the bias, the weights and the rows moves a row by at most 1,
+√(d − 1) and d/8 times 1/2R, so a margin of their sum is always enough.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,10 @@
-"""All subsets, under an Ising prior on a spanning tree of the data."""
+"""All subsets, under an Ising prior on a spanning tree of the data.
+
+The tree is a minimum spanning tree of the graph of nearest neighbours, after smoothing. Edge e is
+cut with chance 1 − exp(−rₑ). The rates rₑ follow the Ward distance of the groups that e joins,
+times how often soft k-means parts its ends. Both factors have a floor, so every subset has weight,
+and a cut has a chance of Ω(1/m²), which the bound on answers needs.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

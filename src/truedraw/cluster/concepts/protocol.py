@@ -1,4 +1,8 @@
-"""What the posterior and the driver need from a concept class."""
+"""What the posterior and the driver need from a concept class.
+
+The prior goes in the model's `log_weight`. Only the `marked` rows need an indicator, so a model
+need not grow with the table. docs/clustering-reference.md has an example.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""The row that is most worth asking about."""
+"""The row that is most worth asking about.
+
+That is uncertainty sampling, weighed by variance reduction. A few rows of each round are random,
+which tests high odds, and one is far from all that are named, which finds rare kinds.
+"""
 
 import numpy as np
 

@@ -1,4 +1,9 @@
-"""The answers in terms of the clusters on show: examples for the learners, and claims to check."""
+"""The answers in terms of the clusters on show: examples for the learners, and claims to check.
+
+The examples are the placed rows, a few random rows of each set that was merged or named, and the
+most typical row of any cluster that those do not show. Their number is capped, evenly over the
+clusters. Only the latest answers become claims, but the earlier ones still give examples.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,10 @@
-"""Each row's chance of each label, from learners that are pooled by their held-out predictions."""
+"""Each row's chance of each label, from learners that are pooled by their held-out predictions.
+
+- Gaussian processes on the graph of neighbours, and on the first clusters, suit clumps and curves.
+- Radial kernels suit smooth borders, and when whitened, kinds that differ along minor directions.
+- Randomised trees, and a kernel on their columns, suit a few columns that matter among many.
+- Two discriminants, fitted to all rows by EM, suit Gaussian kinds with few answers.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -28,7 +28,7 @@ _FULL_COLUMNS = 1000  # the full metric takes time cubic in the columns, at ever
 class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """Cluster by asking whether two rows belong together, at most `max_queries` times.
 
-    `method="auto"` joins a learned metric with a graph model, and `n_clusters` is optional.
+    `method="auto"` uses the posterior over labellings, and `n_clusters` is optional.
     `method="aqm"` is query-augmented metric learning, which alone reads `metric` ("diagonal" or
     "full"), `augment` and `n_penalized`. `strategy` is "mee", "npu" or "random". With an
     `error_rate` above 0, some questions check suspicious answers. With `warm_start`, `fit` goes

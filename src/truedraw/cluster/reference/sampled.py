@@ -1,4 +1,20 @@
-"""Balcan and Blum's buckets with sampling in place of the version space."""
+"""Balcan and Blum's buckets with sampling in place of the version space.
+
+It is kept for comparison. The driver departs from this plain way for these reasons:
+
+- A merge must not remove every cluster that lacks it, as the other true clusters do. Only partial
+  overlaps go.
+- μ as a ratio of volumes is 0/0 for a flat box, so μ counts rows.
+- A clustering's clusters are no independent draws, so the proof is about single clusters.
+- Showing only the buckets that closed hides some rows for good.
+- Under a uniform prior on subsets, the bound grows with the rows, and buckets close at one row.
+- Fresh draws for each test take ⌈ln(2/δ) / 2ε²⌉ by Hoeffding's bound: some 10⁵ at k = 4 and 1,000
+  rows. One batch serves a round.
+- A small true cluster may be in no draw, and an answer about it then removes almost nothing. The
+  cover step mends that.
+- Buckets of 1/k² to 1 − 1/k² of all the weight are only sure to lose 1/k². Relative to an anchor,
+  an answer removes 1/(16K).
+"""
 
 import math
 from functools import partial

@@ -1,4 +1,9 @@
-"""A text as a vector, pooled and normalised as the model's sentence-transformers files say."""
+"""A text as a vector, pooled and normalised as the model's sentence-transformers files say.
+
+They set its pooling, normalising, default prompt and length. Without them, a text is the mean over
+its first 256 tokens, scaled to length 1. A step that the ONNX file leaves out, such as a Dense
+module, is refused.
+"""
 
 import json
 from collections.abc import Callable

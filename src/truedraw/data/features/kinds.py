@@ -1,4 +1,10 @@
-"""What each column of a table holds, and whether it is a feature."""
+"""What each column of a table holds, and whether it is a feature.
+
+Few codes under a name such as `store_id` are categories. Ids are named like one, or are distinct
+whole numbers that are dense or always rise, or have leading zeros, or have one length under a name
+like `customer`. A table of 15 or more bare numbers, under a quarter of them with a long tail, holds
+measurements, and has no amounts.
+"""
 
 import re
 from dataclasses import dataclass, replace

@@ -1,4 +1,7 @@
-"""What a person did that left no answer in the run, such as a skip, kept so that Undo finds it."""
+"""What a person did that left no answer in the run, such as a skip, kept so that Undo finds it.
+
+It is kept until the person quits, and not in the journal.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

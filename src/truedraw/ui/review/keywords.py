@@ -1,4 +1,8 @@
-"""The words and short phrases that tell one cluster of texts from the others."""
+"""The words and short phrases that tell one cluster of texts from the others.
+
+They are more common in the cluster than in the whole table. Stop words are left out for English
+only, and a script that puts no spaces between words gets few phrases or none.
+"""
 
 import re
 import unicodedata

@@ -1,4 +1,7 @@
-"""The rows that hold a word. The word is plain text, and letter case and accents do not count."""
+"""The rows that hold a word. The word is plain text, and letter case and accents do not count.
+
+The word may be a phrase, or a part of a word.
+"""
 
 import re
 import unicodedata

@@ -36,6 +36,15 @@ class ClusterWidget(_Base):  # type: ignore[misc]
     each of the run's. `texts` or `images` (paths, arrays or PIL images) are shown in place of its
     cells, and `xy` replaces the map's coordinates. `history` maps each number of answers to the
     best guess at that time.
+
+    The columns of `data` need not be the run's: they are matched by name, or by value for a bare
+    array. A missing image file is an error, and an unreadable one is named on the screen. The map
+    is thinned to 5,000 points.
+
+    A letter is a command if no other follows within 0.7 seconds, and otherwise begins a name. A
+    small `n` and the keys for a pair act at once. A comma or a pause ends a cluster's number, so
+    click the box first for a name that begins with a digit. A letter that is a name in use counts
+    as that name. Shift+Enter, and keys with Ctrl, Alt or Cmd, go to the notebook.
     """
 
     # anywidget loads a single module, which cannot import its neighbours.

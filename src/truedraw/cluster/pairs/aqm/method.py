@@ -1,4 +1,12 @@
-"""Query-augmented active metric learning (Deng, Yuan, Fu and Qu)."""
+"""Query-augmented active metric learning (Deng, Yuan, Fu and Qu).
+
+- Augmentation fits fuzzy memberships to the known pairs, and infers further pairs from them.
+- The metric minimises the distance of similar pairs, with that of dissimilar ones held at 1 or
+  more.
+- The selective penalty shrinks the columns of lowest mean rank over the refits.
+- PCKMeans clusters in that metric, from the neighbourhoods' centres.
+- The next row leaves the least expected entropy over all pairs (MEE), by a random forest's chances.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
