@@ -70,7 +70,9 @@ def names(X, y, seed):
 
 def learners_alone(X, y, seed):
     """The same, with the learners' chances in place of the posterior's marginals."""
-    with patch("truedraw.cluster.inference.joint.Joint.chances", property(lambda own: own._prior)):
+    with patch(
+        "truedraw.cluster.inference.joint.JointPosterior.chances", property(lambda own: own._prior)
+    ):
         return names(X, y, seed)
 
 
