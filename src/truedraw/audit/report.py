@@ -13,10 +13,10 @@ from truedraw.audit import modes, page
 from truedraw.audit.birthday import Support, closest_pairs, support
 from truedraw.audit.chance import Budget
 from truedraw.audit.copies import find_copies
-from truedraw.audit.finding import CHECKS, worst_first
+from truedraw.audit.finding import CHECKS, without_false_passes, worst_first
 from truedraw.audit.measured import Measured
 from truedraw.audit.near import Distinct
-from truedraw.audit.sets import Side, as_sets
+from truedraw.audit.sets import Dataset, as_sets
 from truedraw.audit.wording import item_findings, verdict
 from truedraw.cluster.answers import Answer, Question
 from truedraw.cluster.run import InteractiveClustering
@@ -39,7 +39,7 @@ class Audit:
     def __init__(self, measured: Measured) -> None:
         self._measured = measured
         on_columns = measured.compared.findings if measured.compared else []
-        self._findings = worst_first(item_findings(measured) + on_columns)
+        self._findings = worst_first(without_false_passes(item_findings(measured) + on_columns))
 
     @property
     def alarms(self) -> tuple[str, ...]:
@@ -69,7 +69,11 @@ class Audit:
 
     @property
     def clusters(self) -> Any:
-        """A DataFrame of the coarse and fine clusters: counts, shares, intervals and verdict."""
+        """A DataFrame of the coarse and fine clusters: counts, shares, intervals and verdict.
+
+        The columns are `level`, `cluster`, `parent`, `real`, `generated`, each side's `_share`,
+        `_low` and `_high`, the corrected `p_value`, and `verdict`.
+        """
         return self._measured.clusters.copy()
 
     @property
@@ -182,7 +186,7 @@ def audit(
     )
 
 
-def _compared(real: Side, generated: Side, budget: Budget) -> "Compared | None":
+def _compared(real: Dataset, generated: Dataset, budget: Budget) -> "Compared | None":
     from truedraw.audit.columns.checks import compare  # which needs pandas
 
     if real.table is None or generated.table is None:
@@ -190,7 +194,7 @@ def _compared(real: Side, generated: Side, budget: Budget) -> "Compared | None":
     return compare(real.table, generated.table, real.excluded, budget, real.rows)
 
 
-def _pooled(real: Side, generated: Side) -> Floats:
+def _pooled(real: Dataset, generated: Dataset) -> Floats:
     """Both sets' features, centred so that distances keep their precision."""
     X = np.vstack([real.X, generated.X], dtype=float)
     X -= np.median(X[:: 1 + len(X) // _CENTRED_ON], axis=0)

@@ -3,6 +3,13 @@
 One about clusters changes only those that it names. One about a row puts that row in its place,
 and the rows must then be `relabelled`. Three things hold afterwards: rows known to be together
 share a cluster, rows known to differ do not, and a labelled row is in the cluster of its name.
+
+- A merge, or an equal name, gives the union, less the rows that answers about rows keep out.
+- A split cuts as `splits.py` says, and the larger part keeps the id.
+- A move takes the row, and those known to be with it.
+- After `Label` or `Same`, a typical row takes along a cluster of which nothing else is known.
+- After `Different`, the less firmly placed row goes to its next likeliest cluster. One that three
+  clusters have refused starts its own; with `max_clusters`, all must refuse it.
 """
 
 from collections.abc import Sequence
@@ -13,6 +20,7 @@ import numpy as np
 from truedraw.cluster.answers import (
     Accept,
     Answer,
+    ClusterName,
     Different,
     Label,
     Merge,
@@ -20,7 +28,6 @@ from truedraw.cluster.answers import (
     Name,
     Same,
     Split,
-    Title,
     name_key,
 )
 from truedraw.cluster.board import Board
@@ -93,7 +100,7 @@ class Editor:
             ]
         self._join(loser, winner)
 
-    def _name(self, id: int, name: Title) -> None:
+    def _name(self, id: int, name: ClusterName) -> None:
         namesake = self.board.called(name)
         if namesake == id:
             return

@@ -1,4 +1,8 @@
-"""The row that is most worth asking about."""
+"""The row that is most worth asking about.
+
+That is uncertainty sampling, weighed by variance reduction. A few rows of each round are random,
+which tests high odds, and one is far from all that are named, which finds rare kinds.
+"""
 
 import numpy as np
 
@@ -30,7 +34,7 @@ def row_to_name(
         rows = np.flatnonzero(unnamed & (board.labels == ids[sizes.argmax()]))
         return int(geometry.core(rows, model.first)[0])
     if turn % _ROUND in _RANDOM_TURNS:
-        return int(geometry.witnesses(np.flatnonzero(is_open), 1)[0])
+        return int(geometry.random_subset(np.flatnonzero(is_open), 1)[0])
     if turn % _ROUND == _FAR_TURN and is_open[geometry.landmarks].sum() > 1:
         return _far_row(model, posterior.examples.rows, is_open)
     return int(worth(model, posterior, is_open).argmax())
