@@ -21,7 +21,7 @@ namespace {
 class Shapes {
   public:
     Shapes(const Rows& rows, const Input<int64_t>& starts, const Input<int32_t>& inputs,
-           std::vector<int32_t> switches)
+           Switches switches)
         : rows_(rows),
           inputs_{to_vector(starts), to_vector(inputs)},
           switches_(std::move(switches)) {
@@ -51,7 +51,7 @@ class Shapes {
 
     const Rows& rows_;
     Lists<int32_t> inputs_;
-    std::vector<int32_t> switches_;
+    Switches switches_;
     std::vector<Steps> made_;
 };
 
@@ -67,8 +67,7 @@ void bind_shapes(nb::module_& module) {
     nb::class_<Shapes>(
         module, "Shapes",
         "Makes shapes of one program. None stands for one that it has made, or cannot.")
-        .def(nb::init<const Rows&, const Input<int64_t>&, const Input<int32_t>&,
-                      std::vector<int32_t>>(),
+        .def(nb::init<const Rows&, const Input<int64_t>&, const Input<int32_t>&, Switches>(),
              "rows"_a, "input_starts"_a, "inputs"_a, "switches"_a, nb::keep_alive<1, 2>())
         .def("written", &Shapes::written, WithoutGil())
         .def(
@@ -83,6 +82,9 @@ void bind_shapes(nb::module_& module) {
         .def(
             "largest_first",
             [](Shapes& self) { return self.along(largest_first_order(self.rows())); }, WithoutGil())
+        .def(
+            "first_mention",
+            [](Shapes& self) { return self.along(first_mention_order(self.rows())); }, WithoutGil())
         .def("tree", &Shapes::tree, WithoutGil());
 }
 

@@ -44,6 +44,10 @@ inline int64_t draw(double rate, int64_t lower, int64_t upper, Random& random) {
     const int64_t count = upper - lower + 1;
     if (rate == 0) return lower + static_cast<int64_t>(random.below(count));
     const double steepness = std::max(std::abs(rate), kFlat);
+    if (count == 2) {
+        const bool is_light = random.uniform() * (1 + std::exp(steepness)) < 1;
+        return is_light == (rate > 0) ? lower : upper;
+    }
     int64_t distance = steps(steepness, count, random);
     // One uniform number cannot resolve a huge range: keep its block, and draw again inside.
     constexpr int64_t kBlock = int64_t{1} << 25;

@@ -199,6 +199,15 @@ Order barycentre_order(const Rows& rows) {
     return sorted_by(position);
 }
 
+Order first_mention_order(const Rows& rows) {
+    std::vector<int32_t> first_row(rows.variables());
+    for (int32_t variable = 0; variable < rows.variables(); ++variable) {
+        const Span<Entry> column = rows.by_column[variable];
+        if (!column.empty()) first_row[variable] = column[0].index;
+    }
+    return sorted_by(first_row);
+}
+
 Order largest_first_order(const Rows& rows) {
     std::vector<int64_t> smallness(rows.variables());
     for (const Entry& term : rows.by_row.items) {

@@ -39,13 +39,17 @@ std::vector<int32_t> first_twins(const Rows& rows, const Lists<int32_t>& inputs)
     return first;
 }
 
-Order rearranged(Order order, const Lists<int32_t>& inputs, const std::vector<int32_t>& switches,
-                 const std::vector<int32_t>& twin) {
+Order rearranged(const Rows& rows, Order order, const Lists<int32_t>& inputs,
+                 const Switches& switches, const std::vector<int32_t>& twin) {
     const auto size = static_cast<int64_t>(order.size());
-    std::vector<int64_t> position(size, size);
-    for (int64_t k = size - 1; k >= 0; --k) position[twin.at(order[k])] = k;
-    for (const int32_t variable : switches) {
-        if (int64_t& own = position[twin.at(variable)]; own >= 0) own -= size;
+    std::vector<int64_t> position(size, 2 * size);
+    for (int64_t k = size - 1; k >= 0; --k) position[twin.at(order[k])] = 2 * k + 1;
+    const std::vector<int64_t> unswitched = position;
+    for (const auto& [row, variable] : switches) {
+        int64_t& own = position[twin.at(variable)];
+        for (const Entry& term : rows.by_row[row]) {
+            own = std::min(own, unswitched[twin[term.index]] - 1);
+        }
     }
     std::vector<std::tuple<int64_t, int64_t>> keys(size);
     for (int32_t variable = 0; variable < size; ++variable) {
@@ -106,11 +110,11 @@ class Joins {
 }  // namespace
 
 Steps path_steps(const Rows& rows, const Order& order, const Lists<int32_t>& inputs,
-                 const std::vector<int32_t>& switches) {
+                 const Switches& switches) {
     const std::vector<int32_t> twin = first_twins(rows, inputs);
     std::vector<Group> groups;
     std::vector<int32_t> shared;  // the exclusive rows that hold all of the last group
-    for (const int32_t variable : rearranged(order, inputs, switches, twin)) {
+    for (const int32_t variable : rearranged(rows, order, inputs, switches, twin)) {
         std::vector<int32_t> own = exclusive_rows(rows, variable);
         std::vector<int32_t> both;
         std::set_intersection(shared.begin(), shared.end(), own.begin(), own.end(),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "orders.hpp"
@@ -10,10 +11,13 @@
 
 namespace truedraw {
 
-// `inputs` are as from `gate_inputs`. The `switches` come first, a gate follows its inputs, and
-// twins come together. Neighbours that exclude each other share a choice.
+// Big-M rows, each with its binary.
+using Switches = std::vector<std::pair<int32_t, int32_t>>;
+
+// `inputs` are as from `gate_inputs`. A switch goes before the rest of its row, a gate follows its
+// inputs, and twins come together. Neighbours that exclude each other share a choice.
 Steps path_steps(const Rows& rows, const Order& order, const Lists<int32_t>& inputs,
-                 const std::vector<int32_t>& switches);
+                 const Switches& switches);
 
 // By minimum-degree elimination on the gates and short rows; long rows just ride along. Empty if
 // those are nothing like a tree.

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
 
 from truedraw._core import kernels
 from truedraw._limits import Limits
@@ -79,7 +78,8 @@ def integer_form(
         reading.row_sums(np.abs(reading.data) * sizes[model.A.indices]) <= LARGEST
     )
     quick, slow = np.flatnonzero(rest.untouched & fits), np.flatnonzero(rest.untouched & ~fits)
-    A = with_data(model.A, reading.data)[quick]
+    A = with_data(model.A, reading.data)
+    A = A if len(quick) == A.shape[0] else A[quick]
     moved = A @ origin
     A = A if len(known) == len(lower) else A[:, integers].sorted_indices()
     program = Program(A, reading.low[quick] - moved, reading.high[quick] - moved, tops)
@@ -105,10 +105,8 @@ def integer_form(
             left.append(row)
             implied += [whole_row(side, whole_tops) for side in _implied(row, len(known), *ends)]
 
-    program = _stacked(program, as_program(exact, tops, limits))
-    relaxed = _stacked(
-        _leading(program, len(known)), as_program(implied, tops[: len(known)], limits)
-    )
+    program = _with_rows(program, exact, limits)
+    relaxed = _with_rows(_leading(program, len(known)), implied, limits)
     joint = _with_bounds(program, left, reading, others, limits)
     return IntegerForm(relaxed, joint, columns, origin[columns])
 
@@ -143,15 +141,8 @@ def _leading(program: Program, known: int) -> Program:
     return Program(A[:, :known], low, high, program.upper[:known])
 
 
-def _stacked(first: Program, second: Program) -> Program:
-    if not second.A.shape[0]:
-        return first
-    return replace(
-        first,
-        A=csr_array(vstack([first.A, second.A])),
-        row_lower=np.concatenate([first.row_lower, second.row_lower]),
-        row_upper=np.concatenate([first.row_upper, second.row_upper]),
-    )
+def _with_rows(program: Program, rows: list[WholeRow], limits: Limits) -> Program:
+    return program.with_rows(as_program(rows, program.upper, limits)) if rows else program
 
 
 def _with_bounds(

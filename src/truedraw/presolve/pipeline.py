@@ -145,6 +145,8 @@ class Presolved:
 
     def join(self, points: list[Floats], n: int) -> Floats:
         """Points of `whole` from those of the parts. A point is a column."""
+        if len(points) == 1:
+            return points[0]
         joined = np.empty((self._program.size, n))
         for (variables, _), part in zip(self._parts, points, strict=True):
             joined[variables[: len(part)]] = part
@@ -152,9 +154,7 @@ class Presolved:
 
     def restore(self, points: Floats) -> Floats:
         """The values of the `known` variables at points of `whole`."""
-        values = times(self._change.matrix, points)
-        values += self._change.offset[:, None]
-        return values
+        return self._change.old_points(points)
 
     def term_sizes(self, point: Floats) -> Floats:
         """For each `known` variable, the total size of the terms that `restore` adds up."""
@@ -170,7 +170,7 @@ class Presolved:
         weight, constant = self._projection.fold(log_weight)
         known = weight[self.known]
         hidden = weight[self._hidden]
-        c = np.concatenate([known @ self._change.matrix, hidden])
+        c = np.concatenate([self._change.new_rates(known), hidden])
         return c, constant + float(known @ self._change.offset + hidden @ self._hidden_origin)
 
     def _part(self, variables: Ints, rows: Ints) -> Program:

@@ -24,7 +24,7 @@ def shift(lower: Floats, upper: Floats) -> Substitution:
         raise InfeasibleError
     free = lower < upper
     matrix = _selection(free.cumsum() - 1, free.astype(float))
-    return Substitution(matrix, lower, (upper - lower)[free])
+    return Substitution(matrix, lower, (upper - lower)[free], is_shift=bool(free.all()))
 
 
 def reduce(

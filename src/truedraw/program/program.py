@@ -10,7 +10,7 @@ from truedraw._core import kernels
 from truedraw._limits import Limits
 from truedraw.backends.linear import Linear, System
 from truedraw.model import Floats, Ints
-from truedraw.program.inequalities import Inequalities, Matrix, entry_rows, row_sums
+from truedraw.program.inequalities import Inequalities, Matrix, entry_rows, row_sums, times
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +78,8 @@ class Program:
         return Program(A, row_lower, row_upper, upper.astype(float))
 
     def rows(self, kept: Ints) -> "Program":
+        if np.array_equal(kept, np.arange(len(self.row_lower))):
+            return self
         return Program(self.A[kept], self.row_lower[kept], self.row_upper[kept], self.upper)
 
     def part(self, variables: Ints, rows: Ints) -> "Program":
@@ -93,6 +95,8 @@ class Program:
 
     def substitute(self, change: "Substitution") -> "Program":
         """The same rows in the new variables."""
+        if change.is_shift and not change.offset.any():
+            return replace(self, upper=change.upper)
         A = self.A @ change.matrix
         shift = self.A @ change.offset
         A.eliminate_zeros()
@@ -116,12 +120,27 @@ class Program:
 
 @dataclass(frozen=True, eq=False)
 class Substitution:
-    """x = matrix·y + offset, one to one between the feasible x and the feasible 0 ≤ y ≤ upper."""
+    """x = matrix·y + offset, one to one between the feasible x and the feasible 0 ≤ y ≤ upper.
+
+    `is_shift` says that the matrix is the identity, which spares most small models its products.
+    """
 
     matrix: Matrix
     offset: Floats
     upper: Floats
+    is_shift: bool = False
 
     def then(self, other: "Substitution") -> "Substitution":
+        if self.is_shift:
+            return replace(other, offset=self.offset + other.offset)
         offset = self.offset + self.matrix @ other.offset
-        return replace(other, matrix=self.matrix @ other.matrix, offset=offset)
+        return Substitution(self.matrix @ other.matrix, offset, other.upper)
+
+    def old_points(self, points: Floats) -> Floats:
+        """From points in the new variables, a column each. It may return those themselves."""
+        moved = points if self.is_shift else times(self.matrix, points)
+        return moved + self.offset[:, None] if self.offset.any() else moved
+
+    def new_rates(self, rates: Floats) -> Floats:
+        """What a step of each new variable adds to rates·x."""
+        return rates if self.is_shift else times(self.matrix.T, rates)

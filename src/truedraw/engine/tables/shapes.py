@@ -15,6 +15,16 @@ _MOST_GATE_INPUTS = 64
 _FEW_EDGES_LOG2 = 14  # in all, below which no other order is looked for
 _WRITTEN_BONUS_LOG2 = 1  # the bound on edges is rough, and people write models in a sensible order
 
+# Besides the order in which the model is written.
+ORDERS: dict[str, Callable[[kernels.Shapes], kernels.Shape | None]] = {
+    "closing equalities": partial(kernels.Shapes.row_closing, equalities_first=True),
+    "closing rows": partial(kernels.Shapes.row_closing, equalities_first=False),
+    "first mention": kernels.Shapes.first_mention,
+    "barycentres": kernels.Shapes.barycentres,
+    "largest first": kernels.Shapes.largest_first,
+    "tree": kernels.Shapes.tree,
+}
+
 
 class Layout:
     """A program as tables see it. `program` has its rows first, and then rows that they imply."""
@@ -26,10 +36,10 @@ class Layout:
         self.program = source
         if switches := kernels.find_switches(rows):
             self.program = self.program.with_rows(switch_rows(source, switches))
-        self._switches = [variable for _, variable in switches]
+        self._switches = [(side // 2, variable) for side, variable in switches]
         if (places := self.digits.places) is not None:
             self.program = self.program.with_rows(self.digits.caps(source.upper))
-            self._switches = places.indptr[self._switches].tolist()
+            self._switches = [(row, int(places.indptr[j])) for row, j in self._switches]
         self._rows = (
             rows if self.program is source else self.digits.rewrite(self.program).compiled()
         )
@@ -47,14 +57,8 @@ class Layout:
         written = limits.wait_for(maker.written, self.program.A.nnz)
         if (written_size := _log_edges(written)) <= _FEW_EDGES_LOG2:
             return [written]
-        ways: list[Callable[[], kernels.Shape | None]] = [
-            partial(maker.row_closing, equalities_first=True),
-            partial(maker.row_closing, equalities_first=False),
-            maker.barycentres,
-            maker.largest_first,
-            maker.tree,
-        ]
-        others = (limits.wait_for(way, self.program.A.nnz) for way in ways)
+        terms = self.program.A.nnz
+        others = (limits.wait_for(partial(order, maker), terms) for order in ORDERS.values())
         sized = [(written_size - _WRITTEN_BONUS_LOG2, written)]
         sized += [(_log_edges(shape), shape) for shape in others if shape is not None]
         return [shape for _, shape in sorted(sized, key=lambda pair: pair[0])]
