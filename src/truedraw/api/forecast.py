@@ -1,4 +1,9 @@
-"""`forecast`: how many solutions there are, and how long exact samples would take."""
+"""`forecast`: how many solutions there are, and how long exact samples would take.
+
+It plans exact sampling briefly. It sums the model if that is quick, and otherwise estimates Z from
+accepted proposals or, failing that, from chains. Z over the proposals' total weight is their
+acceptance rate, even if none was ever accepted, and that gives the time.
+"""
 
 import math
 import time

@@ -1,4 +1,9 @@
-"""Samples under `given`: from the plans of the whole model where that pays, or from new ones."""
+"""Samples under `given`: from the plans of the whole model where that pays, or from new ones.
+
+A compiled model is summed again under the condition, and a shuffle draws from the values that it
+leaves. Other draws are kept if they fit. Only where that is slow, or under the Gumbel and chain
+methods, are the parts that the condition touches planned again.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

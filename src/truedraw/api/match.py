@@ -3,6 +3,10 @@
 Among the distributions with those means, the one nearest to p in relative entropy is
 p(x)·exp(λ·x), where λ minimises the convex function ln Z(λ) − λ·targets (Csiszár, 1975). Its
 gradient is the means less the targets, and its Hessian is the covariance.
+
+For unattainable targets, nearness is by relative entropy too, so that no chance is pushed to 0 to
+bring the others closer. If `time_limit` ends the search before any means are measured, they are
+NaN.
 """
 
 import math

@@ -1,4 +1,9 @@
-"""Test anyone's samples against the model's exact distribution."""
+"""Test anyone's samples against the model's exact distribution.
+
+Every sample is tested against the rows, and a value within 10⁻⁵ of an integer counts as that
+integer. One infeasible sample makes the p-value 0. Up to 100,000 samples, or fewer for over 10
+variables, are then compared with four times as many exact draws, and at least 2,000.
+"""
 
 import time
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""`lottery`: chances for some solutions, under which the unluckiest candidate does best."""
+"""`lottery`: chances for some solutions, under which the unluckiest candidate does best.
+
+Candidates with the same part in every row get equal chances, to one ticket in 10¹². Those that a
+symmetry exchanges, such as like households, are evened out last. `bound` is HiGHS's bound on a
+weighted mean of the chances.
+"""
 
 import csv
 import hashlib

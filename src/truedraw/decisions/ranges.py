@@ -1,4 +1,7 @@
-"""`ranges`: the least and the greatest value that each variable can have."""
+"""`ranges`: the least and the greatest value that each variable can have.
+
+Parts that compile are read from their diagrams. Elsewhere each solution found spares other solves.
+"""
 
 from typing import Any
 

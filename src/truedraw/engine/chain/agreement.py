@@ -1,4 +1,9 @@
-"""Whether several chains agree, and how soon each forgets where it was."""
+"""Whether several chains agree, and how soon each forgets where it was.
+
+The statistics are the variables, the log weight, the sum of the variables and some inequality rows.
+The spacing of the records doubles until each statistic passes on split R-hat and on its
+autocorrelation two and six records apart. Values that were met only a few times are discounted.
+"""
 
 import math
 from collections.abc import Callable, Iterator

@@ -3,6 +3,14 @@
 A point has the choices, then the user's other variables and those with a weight, and then some of
 the nodes between, each counted from its lower bound. All but the choices are only there to be
 watched. The kernel is `_core/choice_chain.hpp`.
+
+The moves are symmetric. Any choice may change its value. Choices in a group, or with one domain,
+exchange two values or rotate three. A stretch of a sequence is reversed or rotated, and a stretch
+of a circuit is walked backwards.
+
+A group of fixed sizes in which every member may take every value only exchanges, and so never
+breaks. Where groups overlap, as in a Latin square, one family is kept and the other is a constraint
+like any other.
 """
 
 from collections import defaultdict

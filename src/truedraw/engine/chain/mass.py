@@ -3,6 +3,9 @@
 The log weights of annealing runs toward the target average below ln Z, and those of runs away from
 it average above (Neal, 2001; Grosse, Ghahramani and Adams, 2015). Bennett's acceptance ratio (1976)
 combines the two. What is left is the share of a chain's steps that are feasible.
+
+Weights on variables outside `over` are a second such ratio, between chains with and without them.
+Where the two directions hardly overlap, the standard error widens to span both.
 """
 
 import math

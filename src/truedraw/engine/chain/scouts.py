@@ -6,6 +6,10 @@ scout finds its way back, its start was merely rare: by detailed balance, what i
 never entered has little weight. If not, it is a stray, and the chains must agree with it too.
 
 The search ends only when every such variable has been changed, or is proved to be constant.
+
+The heaviest point need not be proved optimal, since that is out of reach for many models on which
+chains mix well. So a mode can still be missed if no variable marks it, and neither annealing nor
+HiGHS finds it as a heavy point.
 """
 
 from collections import deque

@@ -1,4 +1,11 @@
-"""Split a network's choices into blocks that can each be drawn uniformly."""
+"""Split a network's choices into blocks that can each be drawn uniformly.
+
+A group in which each value comes a fixed number of times is a random arrangement. With further
+counts on some members, such as the women in a trial, a table of counts for the strata is drawn
+first, in proportion to its number of arrangements: fixed counts would be biased where a stratum
+does not divide evenly. A few choices that constraints tie together take one of their listed
+solutions, and any other choice takes one of its values.
+"""
 
 import math
 from collections import defaultdict

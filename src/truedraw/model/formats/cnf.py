@@ -1,4 +1,11 @@
-"""DIMACS CNF. Lines of plain literals are parsed in bulk, and the few others one by one."""
+"""DIMACS CNF. Lines of plain literals are parsed in bulk, and the few others one by one.
+
+The header may be repeated, and its number of clauses shows up a truncated file. `c p show 0` lists
+no variable, so the count is 1 if the clauses can be satisfied. Cachet's weight -1 means none.
+
+In `c 7 CONFIG_KILL bool`, the feature's name is the first word, or all of them if first words
+repeat. Such lines count if variable 1 has one, or at least three variables do.
+"""
 
 import re
 

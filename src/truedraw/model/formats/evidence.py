@@ -1,4 +1,7 @@
-"""UAI evidence files: the values that were observed for some of a network's variables."""
+"""UAI evidence files: the values that were observed for some of a network's variables.
+
+The older form, which starts with a number of cases, is read if it has one case.
+"""
 
 from collections import Counter
 from dataclasses import replace

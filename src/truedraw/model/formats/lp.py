@@ -1,4 +1,12 @@
-"""LP files in CPLEX's format, with what Gurobi, SCIP and the modelling libraries add to it."""
+"""LP files in CPLEX's format, with what Gurobi, SCIP and the modelling libraries add to it.
+
+`<` and `>` mean `<=` and `>=`. A constant on the left, or a variable that comes twice in a row, is
+added up. A binary variable with bounds lies within both those and 0..1.
+
+Names such as `x[0,1]`, `x(1,2)` and `end` are read as names, and so is a word such as `bin` in mid
+line if a row, a bound or the objective uses it. Otherwise it is a heading in mid line, which
+solvers read in different ways, and is refused. So is a lone `2e1` when `e1` is a variable.
+"""
 
 import math
 import re

@@ -1,6 +1,13 @@
 """MPS files, free or fixed, with the extensions of CPLEX and Gurobi.
 
 Where solvers disagree on what an entry means, as on one that is given twice, it is refused.
+
+`$` starts a comment. So do `*`, `#`, `%`, `!`, `;` and `//` after a bound or after a line's first
+number. A `*` comment is refused after a heading, a marker, an entry of ROWS or a line's second
+number, and after FR, MI or PL in free format. So is a single word such as `*spare` in RHS or
+RANGES.
+
+PuLP's `*SENSE:Maximize` comment is followed. Without OBJNAME, the first N row is the objective.
 """
 
 import math

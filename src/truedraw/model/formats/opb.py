@@ -1,4 +1,8 @@
-"""OPB, the format of the pseudo-Boolean competitions, with products of literals."""
+"""OPB, the format of the pseudo-Boolean competitions, with products of literals.
+
+With a header, the number of constraints must match it. In a projection or weight line, a literal is
+`x3` or `3`, and its negation `~x3` or `-3`.
+"""
 
 import math
 import re

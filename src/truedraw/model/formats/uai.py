@@ -1,4 +1,9 @@
-"""UAI Markov and Bayesian networks: p(x) ∝ the product of the tables' entries at x."""
+"""UAI Markov and Bayesian networks: p(x) ∝ the product of the tables' entries at x.
+
+A zero entry forbids its assignment, and lines that start with `c` or `#` are comments. Tables
+become helper variables, named like `x7>=2` and `and#3`. A positive table over two binary variables
+needs one at most.
+"""
 
 import math
 from collections import defaultdict

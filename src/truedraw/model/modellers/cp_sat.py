@@ -1,4 +1,12 @@
-"""OR-Tools CP-SAT. Its cp_model.proto defines each constraint, and the model is read from that."""
+"""OR-Tools CP-SAT. Its cp_model.proto defines each constraint, and the model is read from that.
+
+Where CP-SAT 9.15 disagrees with itself:
+
+- An enforced division by a variable has the points that `solve` accepts, though the list of all
+  solutions can lack some.
+- An enforced min or max of nothing is refused, since the solver heeds its literal or not by the
+  order of the constraints.
+"""
 
 import math
 import re

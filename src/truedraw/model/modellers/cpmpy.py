@@ -1,4 +1,14 @@
-"""CPMpy."""
+"""CPMpy.
+
+An undefined argument of a global constraint makes that whole constraint false. Where the solver and
+`value()` of CPMpy 1.1.1 disagree:
+
+- A condition with an undefined part, directly inside a product, min, max, `abs` or `InDomain`, is
+  false, as in the solver. `value()` makes the next condition out false.
+- `CumulativeOptional` with a negative capacity and every task absent is false, as in the solver.
+- A value listed twice in `Among` or `GlobalCardinalityCount` counts once, as in `value()`.
+- `AllEqual` and `LexLessEq` of empty lists are true.
+"""
 
 from collections.abc import Iterable
 from typing import Any

@@ -1,4 +1,12 @@
-"""gurobipy. Nothing is solved, so the size limit of its free licence does not apply."""
+"""gurobipy. Nothing is solved, so the size limit of its free licence does not apply.
+
+Where gurobipy 14 disagrees with itself:
+
+- `min_`, `max_` and `abs_` have the function's value even for a semi-integer argument, or a result
+  that is its own argument. Gurobi's solutions can then change with `Presolve`.
+- An integer in a logical constraint must be 0 or 1. It is refused if its bounds allow neither, and
+  if its rows allow neither there is no solution. Gurobi may then give it another value.
+"""
 
 import math
 from collections.abc import Iterable

@@ -1,4 +1,8 @@
-"""Pyomo: algebraic and logical constraints, and the disjunctions of Pyomo.GDP."""
+"""Pyomo: algebraic and logical constraints, and the disjunctions of Pyomo.GDP.
+
+A disjunct that is declared on a deactivated block, in an active disjunction, binds with all the
+disjuncts nested in it. In Pyomo 6.11, `gdp.bigm` keeps its constraints but loses theirs.
+"""
 
 import math
 from collections.abc import Iterable
