@@ -10,7 +10,7 @@ from assignments import CASES, staffing
 from exact import FITS, p_value
 from hard import grid, grid_sum, market_split, neighbours
 from scipy import stats
-from ways import LIMITS, finished, product, tilted
+from ways import LIMITS, finished, product, searcher, tilted
 from whole import Whole
 
 import truedraw as td
@@ -22,7 +22,7 @@ from truedraw.engine.envelopes.diagram import DiagramEnvelope
 from truedraw.engine.envelopes.matching import MatchingEnvelope
 from truedraw.engine.envelopes.protocol import Tally
 from truedraw.engine.race import Race
-from truedraw.engine.refiners.compilers import Eliminator, Searcher, TableCompiler
+from truedraw.engine.refiners.compilers import Eliminator, TableCompiler
 from truedraw.engine.refiners.matching import Matcher
 from truedraw.engine.refiners.relaxing import Relaxer
 from truedraw.engine.refiners.splitting import Splitter
@@ -122,7 +122,7 @@ def test_a_sampler_pickles_with_each_kind_of_envelope(refiner, kind, exact):
     model, truth = staffing(*CASES["a place with room for two"])
     sampler = td.Sampler(model, seed=0)
     [planner] = sampler._distribution.parts
-    planner._refiners = [each for each in planner._refiners if isinstance(each, refiner)]
+    planner.refiners = [each for each in planner.refiners if isinstance(each, refiner)]
     sampler.sample(1)
     envelope = planner.status.race.envelope
     assert (type(envelope), envelope.exact) == (kind, exact)

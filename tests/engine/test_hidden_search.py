@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from exact import FITS, log_weights, log_z, p_value
 from scipy.sparse import csr_array
-from ways import simplified_and_searched, searched
+from ways import searched, simplified_and_searched
 
 import truedraw as td
 from truedraw._core import kernels

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from exact import FITS, MODELS, log_weights, log_z, p_value
 from hard import grid, market_split
-from ways import LIMITS, finished
+from ways import LIMITS, finished, searcher
 from whole import Whole
 
 import truedraw as td
@@ -19,6 +19,7 @@ from truedraw._core import kernels
 from truedraw._limits import Limits
 from truedraw.engine import planner as planning
 from truedraw.engine.envelopes.protocol import Tally
+from truedraw.engine.race import Race
 from truedraw.engine.refiners import compilers
 from truedraw.engine.refiners.relaxing import Relaxer
 from truedraw.engine.schedule import next_in_turn, room_for
@@ -58,27 +59,25 @@ def test_the_largest_idle_refiners_give_up_their_memory():
 def test_no_refiner_starves_on_a_hard_model():
     planner = Whole(market_split()).planner
     assert planner.race_within(1, 2e8, LIMITS) is None
-    most = max(refiner.spent for refiner in planner._refiners)
-    able = [refiner for refiner in planner._refiners if refiner.next_work < math.inf]
+    most = max(refiner.spent for refiner in planner.refiners)
+    able = [refiner for refiner in planner.refiners if refiner.next_work < math.inf]
     assert sum(refiner.spent > 0 for refiner in able) >= 6
     assert all(refiner.spent + refiner.next_work >= most / 256 for refiner in able)
 
 
-def test_the_one_refiner_that_would_finish_does(monkeypatch):
+def test_the_one_refiner_that_would_finish_does():
     class Endless(Stub):
-        phase = "getting nowhere"
-        leaves_hidden = False
-
         def refine(self, limits):
             self.spent += self.next_work
 
     planner = Whole(grid(6, 6)).planner
-    searcher = searcher(planner.structure, planner.target)
-    searcher.prior = 1e9
-    planner._refiners = [endless := Endless(handicap=0, next_work=1e6), searcher]
-    monkeypatch.setattr(planner.feasibility, "doubt", lambda spent, limits: None)
-    assert planner.race(1, LIMITS).envelope.exact
-    assert 0 < endless.spent < 1000 * searcher.spent
+    outsider = searcher(planner.structure, planner.target)
+    outsider.prior = 1e9
+    endless = Endless(handicap=0, next_work=1e6)
+    while (envelope := next_in_turn([endless, outsider]).refine(LIMITS)) is None:
+        pass
+    assert envelope.exact
+    assert 0 < endless.spent < 1000 * outsider.spent
 
 
 def test_unfinished_work_stays_within_the_memory_limit():
@@ -91,7 +90,7 @@ def test_unfinished_work_stays_within_the_memory_limit():
 
 def test_an_exact_envelope_frees_every_refiner():
     planner = Whole(grid(8, 8)).planner
-    refiners = [weakref.ref(refiner) for refiner in planner._refiners]
+    refiners = [weakref.ref(refiner) for refiner in planner.refiners]
     envelope = planner.race(10**9, LIMITS).envelope
     gc.collect()
     assert envelope.exact
@@ -142,11 +141,11 @@ def test_new_weights_use_the_exact_diagram_again():
 def test_new_weights_tilt_a_relaxed_diagram_again(monkeypatch):
     whole = Whole(model := MODELS["knapsack"]())
     planner = whole.planner
-    before = planner._relaxer.refine(LIMITS)
+    relaxer = Relaxer(planner.structure, planner.target)
+    before = relaxer.refine(LIMITS)
     truth = reweighted(model, whole)
-    planner._refiners = [r for r in planner._refiners if isinstance(r, Relaxer)]
     monkeypatch.delattr(kernels, "Tables")
-    race = planner.race(1, LIMITS)
+    race = Race(planner.target, Relaxer(planner.structure, planner.target, relaxer).refine(LIMITS))
     assert race.envelope.diagram is before.diagram
     assert race.envelope.relaxed.multipliers != pytest.approx(before.relaxed.multipliers)
     points = race.draw(10_000, np.random.default_rng(0), LIMITS, Tally())

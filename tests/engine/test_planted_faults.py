@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from exact import FITS, log_weights, p_value
 from scipy.sparse import csr_array
-from ways import EXACT_WAYS, simplified_and_searched, searched
+from ways import EXACT_WAYS, searched, simplified_and_searched
 from whole import Whole
 
 import truedraw as td

@@ -104,7 +104,7 @@ def shuffles_first(monkeypatch):
     race = planner.Planner.race
 
     def shuffling(self, *given, **keywords):
-        shufflers = [each for each in self._refiners if isinstance(each, planner.Shuffler)]
+        shufflers = [each for each in self.refiners if isinstance(each, planner.Shuffler)]
         envelope = shuffled(self) if shufflers else None
         return Race(self.target, envelope, 0.05) if envelope else race(self, *given, **keywords)
 

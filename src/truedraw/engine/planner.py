@@ -75,7 +75,7 @@ class Planner:
         for compiler in self._compilers:
             compiler.target = target
         self._relaxer = Relaxer(self.structure, target, self._relaxer)
-        self._refiners: list[Refiner] = [
+        self.refiners: list[Refiner] = [
             *self._compilers,
             self._relaxer,
             Matcher(target),
@@ -84,7 +84,7 @@ class Planner:
         ]
         if can_cut(target):
             self._cutter = Cutter(target, Planner, self._cutter)
-            self._refiners.append(self._cutter)
+            self.refiners.append(self._cutter)
         self._spent = 0.0
 
     def race(self, owed: int, limits: Limits, surcharge: float = 0.0) -> Race:
@@ -163,7 +163,7 @@ class Planner:
     def _plan(self, owed: int, most_work: float, surcharge: float, limits: Limits) -> bool:
         """Refine until that no longer pays. False if it ran out of work or of steps before."""
         while self._exact is None:
-            refiner = next_in_turn(self._refiners, lambda r: self._lag(r, surcharge))
+            refiner = next_in_turn(self.refiners, lambda r: self._lag(r, surcharge))
             if refiner is None:
                 return False
             planning = self.spent + refiner.next_work
@@ -181,7 +181,7 @@ class Planner:
     def _step(self, refiner: Refiner, limits: Limits) -> None:
         self.status = replace(self.status, phase=refiner.phase)
         before = refiner.spent
-        envelope = refiner.refine(room_for(refiner, self._refiners, limits))
+        envelope = refiner.refine(room_for(refiner, self.refiners, limits))
         self._spent += refiner.spent - before
         if isinstance(envelope, DiagramEnvelope) and envelope.exact:
             self._settle(envelope)
@@ -201,16 +201,16 @@ class Planner:
     def _settle(self, exact: DiagramEnvelope) -> None:
         self._exact = exact
         self._trials = {}
-        self._refiners = []
+        self.refiners = []
         self._compilers = []
         self._relaxer = None
         self.status = Status("drawing", self._race(0.0), is_measured=True)
 
     def _retire_tables(self) -> None:
         """The visible rows are compiled. Only refiners that see the hidden ones can add more."""
-        self._refiners = [
+        self.refiners = [
             refiner
-            for refiner in self._refiners
+            for refiner in self.refiners
             if isinstance(refiner, Splitter | Cutter)
             or (isinstance(refiner, Compiler) and not refiner.leaves_hidden)
         ]
