@@ -22,7 +22,7 @@ from truedraw.engine.envelopes.diagram import DiagramEnvelope
 from truedraw.engine.envelopes.matching import MatchingEnvelope
 from truedraw.engine.envelopes.protocol import Tally
 from truedraw.engine.race import Race
-from truedraw.engine.refiners.compilers import Eliminator, TableCompiler
+from truedraw.engine.refiners.compilers import Eliminator, Searcher, TableCompiler
 from truedraw.engine.refiners.matching import Matcher
 from truedraw.engine.refiners.relaxing import Relaxer
 from truedraw.engine.refiners.splitting import Splitter

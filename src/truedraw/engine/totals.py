@@ -1,10 +1,11 @@
 """The number of a target's points, their total weight, and their means."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from truedraw._core import kernels
 from truedraw._errors import InfeasibleError, LimitError
@@ -21,7 +22,30 @@ _MEANS_WORK = 3e9
 _FIRST_TURN = 2e7
 _LISTING_SHARE = 0.25
 _SPARE_BITS = 2  # far more than the error of a logarithm
+_FEW_BITS = 120  # a count that is sure to have no more is found in the first pass over a graph
 _NO_INPUTS = np.zeros(0)
+
+
+class _Remainders:
+    """The number of points of a graph that comes in pieces, modulo some coprime numbers."""
+
+    def __init__(self, moduli: Sequence[int]) -> None:
+        self._moduli = moduli
+        self._of_roots: list[NDArray[np.uint32]] = [np.zeros(0, dtype=np.uint32) for _ in moduli]
+
+    def add(self, piece: kernels.Graph, limits: Limits) -> None:
+        for k, modulus in enumerate(limits.checked(self._moduli)):
+            self._of_roots[k] = piece.counts_modulo(modulus, self._of_roots[k])
+
+    def count(self, limits: Limits) -> int:
+        """By the Chinese remainder theorem. It must be below the product of the moduli."""
+        total = 0
+        product = 1
+        for modulus, (remainder,) in zip(limits.checked(self._moduli), self._of_roots, strict=True):
+            missing = (int(remainder) - total) % modulus
+            total += product * (missing * pow(product, -1, modulus) % modulus)
+            product *= modulus
+        return total
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +53,7 @@ class _Sum:
     """ln of a total weight, and the pieces of its graph, to go through once more."""
 
     log_weight: float
+    remainders: _Remainders
     pieces: Iterable[kernels.Graph]
 
 
@@ -40,10 +65,17 @@ def count(planner: Planner, limits: Limits, most_work: float = math.inf) -> int:
     if not target.program.A.nnz and not target.extension:
         widths, times = np.unique(target.program.upper + 1, return_counts=True)
         return math.prod(int(w) ** int(k) for w, k in zip(widths, times, strict=True))
-    total = _sum(planner, np.zeros(target.program.size), limits, most_work)
+    box_bits = float(np.log2(target.program.upper + 1).sum()) + _SPARE_BITS
+    moduli = _coprime_moduli(box_bits, limits) if box_bits <= _FEW_BITS else []
+    total = _sum(planner, np.zeros(target.program.size), moduli, limits, most_work)
     if total.log_weight == -math.inf:
         return 0
-    return _count(total.pieces, total.log_weight / math.log(2) + _SPARE_BITS, limits)
+    if moduli:
+        return total.remainders.count(limits)
+    remainders = _Remainders(_coprime_moduli(total.log_weight / math.log(2) + _SPARE_BITS, limits))
+    for piece in total.pieces:
+        remainders.add(piece, limits)
+    return remainders.count(limits)
 
 
 def log_partition(planner: Planner, limits: Limits, most_work: float = math.inf) -> float:
@@ -55,7 +87,7 @@ def log_partition(planner: Planner, limits: Limits, most_work: float = math.inf)
         upper = target.program.upper
         value = float(geometric.log_mass(target.c, 0 * upper, upper).sum())
     else:
-        value = _sum(planner, target.c, limits, most_work).log_weight
+        value = _sum(planner, target.c, [], limits, most_work).log_weight
     if value == -math.inf:
         raise InfeasibleError
     return value
@@ -88,28 +120,32 @@ def _listed(planner: Planner, limits: Limits, most_work: float) -> Floats | None
     return None
 
 
-def _sum(planner: Planner, c: Floats, limits: Limits, most_work: float) -> _Sum:
+def _sum(planner: Planner, c: Floats, moduli: list[int], limits: Limits, most_work: float) -> _Sum:
     """By whichever compiler finishes first. Large graphs are summed in pieces, and not kept."""
     if envelope := planner.exact_envelope(0, limits):
         diagram = envelope.diagram
         log_weight = diagram.graph.log_sums(diagram.digits.rates(c), _NO_INPUTS)[0]
-        return _Sum(float(log_weight), [diagram.graph])
+        remainders = _Remainders(moduli)
+        remainders.add(diagram.graph, limits)
+        return _Sum(float(log_weight), remainders, [diagram.graph])
     able = compilers(planner.structure, planner.target)
-    inputs: dict[Compiler, Floats] = {}  # the sums that each one's next piece starts from
+    so_far: dict[Compiler, tuple[Floats, _Remainders]] = {}  # what each one's next piece takes in
     while compiler := next_in_turn(able):
         spent = sum(each.spent for each in able)
         if spent + compiler.next_work > most_work:
             raise LimitError("the exact sum takes too much work")
         planner.feasibility.doubt(spent, limits)
         if not compiler.running:
-            inputs.pop(compiler, None)
+            so_far.pop(compiler, None)
         for piece in compiler.advance(room_for(compiler, able, limits), in_pieces=True):
-            whole = compiler not in inputs
-            sums = piece.log_sums(compiler.digits.rates(c), inputs.get(compiler, _NO_INPUTS))
+            whole = compiler not in so_far
+            inputs, remainders = so_far.get(compiler) or (_NO_INPUTS, _Remainders(moduli))
+            sums = piece.log_sums(compiler.digits.rates(c), inputs)
+            remainders.add(piece, limits)
             if compiler.finished:
                 log_weight = float(sums[0]) if len(sums) else -math.inf
-                return _Sum(log_weight, [piece] if whole else _again(compiler, limits))
-            inputs[compiler] = sums
+                return _Sum(log_weight, remainders, [piece] if whole else _again(compiler, limits))
+            so_far[compiler] = sums, remainders
     raise LimitError("the exact sum needs larger tables than memory_limit allows")
 
 
@@ -118,22 +154,6 @@ def _again(compiler: Compiler, limits: Limits) -> Iterator[kernels.Graph]:
     yield from compiler.advance(limits, in_pieces=True)
     if not compiler.finished:
         raise LimitError("the exact count needs larger tables than memory_limit allows")
-
-
-def _count(pieces: Iterable[kernels.Graph], bits: float, limits: Limits) -> int:
-    """A count below 2^bits, from its remainders, by the Chinese remainder theorem."""
-    moduli = _coprime_moduli(bits, limits)
-    remainders = [np.zeros(0, dtype=np.uint32) for _ in moduli]
-    for piece in pieces:
-        for k, modulus in enumerate(limits.checked(moduli)):
-            remainders[k] = piece.counts_modulo(modulus, remainders[k])
-    total = 0
-    product = 1
-    for modulus, (remainder,) in zip(limits.checked(moduli), remainders, strict=True):
-        missing = (int(remainder) - total) % modulus
-        total += product * (missing * pow(product, -1, modulus) % modulus)
-        product *= modulus
-    return total
 
 
 def _coprime_moduli(bits: float, limits: Limits) -> list[int]:
