@@ -111,7 +111,7 @@ class Distribution:
             limits = limits.less(sum(part.nbytes for part in self.parts))
             weight = self.log_weight
             near = np.nan_to_num(means)
-            turned = Presolved(self.model, self._over, weight, limits, self._bundle, near)
+            turned = Presolved(self.model, self._over, self._first, limits, self._bundle, near)
             parts = [Planner(target) for target in turned.targets(weight, limits)[0]]
             finer, _ = _means(turned, parts, limits)
             means = np.where(is_blurred & ~np.isnan(finer), finer, means)
@@ -173,6 +173,7 @@ class Distribution:
             same = spare.pop(_contents(target), None) if spare else None
             parts.append(same or Planner(target))
         self.presolved = presolved
+        self._first = weight  # which decided what variables are known, whatever weights follow
         self.log_weight = weight
         self._shared = shared
         self.parts = parts
