@@ -8,6 +8,7 @@ namespace {
 
 constexpr size_t kMostCompared = 1000;  // clauses that one is tried on, for subsumption
 constexpr size_t kUsualUses = 8;
+constexpr int64_t kCopyWork = 16;  // for each literal: its bytes, so that work bounds memory too
 
 }  // namespace
 
@@ -39,7 +40,7 @@ Lists<Lit> Formula::clauses() const {
 
 void Formula::add(Span<Lit> clause) {
     if (std::any_of(clause.begin(), clause.end(), [&](Lit lit) { return holds(lit); })) return;
-    Stored stored{static_cast<int64_t>(arena_.size()), 0, 0};
+    Stored stored{static_cast<int64_t>(arena_.size()), 0, 0, 0};
     for (const Lit lit : clause) {
         if (values_[lit] < 0) continue;
         arena_.push_back(lit);
@@ -65,6 +66,7 @@ void Formula::remove(int32_t k) {
 }
 
 void Formula::strengthen(int32_t k, Lit needless) {
+    work_left -= kCopyWork * clauses_[k].size;
     shorter_.assign(literals(k).begin(), literals(k).end());
     shorter_.erase(std::find(shorter_.begin(), shorter_.end(), needless));
     remove(k);
@@ -79,14 +81,25 @@ void Formula::set(Lit lit) {
     units_.push_back(lit);
 }
 
+// A clause is rewritten only once: when it has become a unit, or else after the last unit.
 void Formula::propagate() {
+    std::vector<std::pair<int32_t, Lit>> shortened;
     while (!units_.empty()) {
         const Lit lit = units_.back();
         units_.pop_back();
         for (const int32_t k : uses_[lit]) remove(k);
         for (const int32_t k : uses_[negated(lit)]) {
-            if (clauses_[k].size > 0) strengthen(k, negated(lit));
+            if (clauses_[k].size == 0) continue;
+            const int32_t failed = ++clauses_[k].failed;
+            if (failed + 1 == clauses_[k].size) {
+                strengthen(k, negated(lit));
+            } else if (failed == 1) {
+                shortened.emplace_back(k, negated(lit));
+            }
         }
+    }
+    for (const auto& [k, needless] : shortened) {
+        if (clauses_[k].size > 0) strengthen(k, needless);
     }
 }
 
@@ -98,7 +111,7 @@ std::vector<int32_t> Formula::take_touched() {
 void Formula::subsume() {
     while (!fresh_.empty() && work_left > 0) {
         for (const int32_t k : std::exchange(fresh_, {})) {
-            if (clauses_[k].size > 0) subsume_by(k);
+            if (clauses_[k].size > 0 && work_left > 0) subsume_by(k);
             propagate();
         }
     }
@@ -122,6 +135,7 @@ void Formula::subsume_by(int32_t k) {
             if (other == k || stored.size < own.size || (own.signature & ~stored.signature)) {
                 continue;
             }
+            work_left -= stored.size / 4;
             int32_t same = 0;
             Lit opposite = -1;
             for (const Lit lit : literals(other)) {

@@ -45,6 +45,7 @@ class Formula {
     struct Stored {
         int64_t start;
         int32_t size;
+        int32_t failed;      // literals that the present `propagate` has found false
         uint32_t signature;  // a bit for each variable, modulo 32
     };
 

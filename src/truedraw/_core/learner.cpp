@@ -13,6 +13,8 @@ constexpr int32_t kLastingGlue = 2;
 constexpr int32_t kUnused = 1 << 20;      // added to the glue of a clause that no conflict has used
 constexpr int64_t kForgettingGap = 4000;  // conflicts
 constexpr size_t kMostRecent = 8;
+constexpr size_t kMostUnits = 256;      // since each is asserted anew at every level
+constexpr int64_t kScannedInAStep = 8;  // false literals
 constexpr int32_t kDeepest = 20;
 constexpr uint8_t kInClause = 1;
 constexpr uint8_t kNotImplied = 2;
@@ -97,7 +99,9 @@ inline bool Learner::visit_watches(Lit falsified) {
             own.blocker = literals[0] ^ literals[1] ^ falsified;
             Lit* const last = literals + size_of(own.clause);
             Lit* other = holds(own.blocker) ? last : literals + 2;
+            const Lit* const first = other;
             while (other != last && fails(*other)) ++other;
+            work_ += (other - first) / kScannedInAStep;
             if (other != last) {
                 literals[0] = own.blocker;
                 literals[1] = std::exchange(*other, falsified);
@@ -223,7 +227,10 @@ void Learner::keep_learned() {
     const int32_t level = learned_.size() > 1 ? level_of(learned_[1]) : 0;
     if (recent_.size() == kMostRecent) recent_.erase(recent_.begin());
     recent_.push_back({learned_[0], store(learned_, glue), level});
-    if (level == 0) units_.push_back(recent_.back());
+    if (level == 0) {
+        if (units_.size() == kMostUnits) units_.erase(units_.begin());
+        units_.push_back(recent_.back());
+    }
     ++conflicts_;
 }
 

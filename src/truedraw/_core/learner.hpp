@@ -57,7 +57,7 @@ class Learner {
     // After a step back to that level or further: assigns that literal, if it is still implied.
     void assert_latest();
     // For a search that steps back one level at a time: assigns what the latest learned clauses and
-    // all learned units imply, which their watches would miss. False on a conflict.
+    // units imply, which their watches would miss. False on a conflict.
     bool assert_learned();
     void backtrack(int32_t level);
 

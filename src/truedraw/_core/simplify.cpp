@@ -102,6 +102,7 @@ void ask_oracle(Formula& formula) {
     Clause shorter;
     for (int32_t k = 0; k < formula.count() && oracle.work() < most_work; ++k) {
         for (int64_t at = 0; formula.literals(k).size() > std::max<int64_t>(at, 2); ++at) {
+            if (oracle.work() >= most_work) break;
             shorter.assign(formula.literals(k).begin(), formula.literals(k).end());
             shorter.erase(shorter.begin() + at);
             if (oracle.implies(shorter)) formula.strengthen(k, formula.literals(k)[at]);
