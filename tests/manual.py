@@ -29,7 +29,7 @@ OPTIONAL = {"anywidget", "cpmpy", "gurobipy", "matplotlib", "ortools", "pyarrow"
 
 
 @dataclass
-class Block:
+class CodeBlock:
     language: str
     title: str | None
     body: str
@@ -41,7 +41,7 @@ def blocks(text):
     found = []
     previous_end = None
     for fence in FENCE.finditer(text):
-        block = Block(*fence.groups(), line=text.count("\n", 0, fence.start()) + 1)
+        block = CodeBlock(*fence.groups(), line=text.count("\n", 0, fence.start()) + 1)
         follows_python = fence.start() == previous_end and found[-1].language == "python"
         if follows_python and block.language == "text" and not block.title:
             found[-1].printed = block.body

@@ -15,7 +15,7 @@ Point = tuple[int, ...]
 
 
 @dataclass
-class Row:
+class ExactRow:
     coefficients: list[Fraction]
     low: Fraction | None
     high: Fraction | None
@@ -25,7 +25,7 @@ class Row:
 class Problem:
     """The first `integers` variables are integers, and the rest are continuous."""
 
-    rows: list[Row]
+    rows: list[ExactRow]
     lower: list[Fraction]
     upper: list[Fraction]
     integers: int
@@ -76,10 +76,10 @@ class Problem:
     def _floats(self, numbers: list) -> list[float | None]:
         return [None if number is None else self.to_float(number) for number in numbers]
 
-    def _bound_rows(self, first: int) -> list[Row]:
+    def _bound_rows(self, first: int) -> list[ExactRow]:
         size = len(self.lower)
         return [
-            Row([Fraction(k == j) for k in range(size)], self.lower[j], self.upper[j])
+            ExactRow([Fraction(k == j) for k in range(size)], self.lower[j], self.upper[j])
             for j in range(first, size)
         ]
 

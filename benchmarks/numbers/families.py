@@ -5,7 +5,7 @@ from fractions import Fraction
 from math import ceil, floor
 from random import Random
 
-from benchmarks.numbers.brute_force import Problem, Row
+from benchmarks.numbers.brute_force import ExactRow, Problem
 
 Draw = Callable[[], Fraction]
 
@@ -73,7 +73,7 @@ def large_cost(rng: Random) -> Problem:
     for row in problem.rows:
         row.coefficients.append(Fraction(0))
     cents = [Fraction(-rng.randint(0, 3), 100) for _ in problem.cost]
-    problem.rows.append(Row([*cents, Fraction(1)], constant, rng.choice([constant, None])))
+    problem.rows.append(ExactRow([*cents, Fraction(1)], constant, rng.choice([constant, None])))
     problem.cost = [Fraction(0)] * len(cents) + [Fraction(1)]
     problem.lower.append(Fraction(0))
     problem.upper.append(2 * constant)
@@ -119,7 +119,7 @@ def switched(rng: Random) -> Problem:
         problem.lower[j], problem.upper[j] = Fraction(0), most
         for limit, ends in ((Fraction(rng.randint(1, 99), 100), (0, None)), (most, (None, 0))):
             terms = [Fraction(k == j) - limit * (k == switch) for k in range(len(problem.lower))]
-            problem.rows.append(Row(terms, *ends))
+            problem.rows.append(ExactRow(terms, *ends))
     return problem
 
 
@@ -170,6 +170,6 @@ def _problem(
         total = sum(a * x for a, x in zip(terms, point, strict=True))
         total += step * rng.choice([0, 0, 0, 1, -1])
         ends = [(None, total), (total, None), (total, total), (total, total + rng.randint(1, 9))]
-        rows.append(Row(terms, *rng.choices(ends, [3, 3, 1, 2])[0]))
+        rows.append(ExactRow(terms, *rng.choices(ends, [3, 3, 1, 2])[0]))
     cost = [coefficient() if rng.random() < 0.5 else Fraction(rng.randint(-2, 2)) for _ in lower]
     return Problem(rows, lower, upper, integers, cost, bounds_as_rows=rng.random() < 0.2)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from truedraw._limits import Limits
-from truedraw.backends.linear import Linear, System
+from truedraw.backends.linear import Constraint, System
 from truedraw.backends.lp import Lp
 from truedraw.backends.simplex import Farkas, Simplex
 
@@ -44,7 +44,9 @@ def test_rows_that_differ_far_below_any_tolerance(solve):
         return rng.choice([-2, -1, 1, 2]) * 10**20 + rng.randint(-2, 2)
 
     for _ in range(300):
-        rows = [Linear({0: number(), 1: number()}, number(), rng.random() < 0.2) for _ in range(4)]
+        rows = [
+            Constraint({0: number(), 1: number()}, number(), rng.random() < 0.2) for _ in range(4)
+        ]
         cost = {0: number(), 1: number()}
         outcome = solve(rows, cost)
         if isinstance(outcome, Farkas):

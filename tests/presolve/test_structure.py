@@ -18,8 +18,8 @@ from truedraw import InfeasibleError
 from truedraw._limits import Limits
 from truedraw.model.definitions import Operation
 from truedraw.presolve.structure import finding
+from truedraw.presolve.structure.cardinalities import find_cardinalities
 from truedraw.presolve.structure.groups import find_groups
-from truedraw.presolve.structure.tallies import find_tallies
 from truedraw.program.network import Node
 
 MODELS = int(os.environ.get("TRUEDRAW_MODELS", 90))
@@ -184,7 +184,7 @@ def test_a_successor_that_is_looked_up_from_a_narrowed_node():
     nodes.append(Node(Operation.SUM, ((1, 2),), ((0, 1),), (), (1,), True))
     nodes.append(Node(Operation.LOOKUP, ((0, 1),), ((6, 1),), (), (1, 0, 1)))
     nodes.append(Node(Operation.SUBTOURS, ((0, 0),), ((7, 1), (1, 1), (2, 1)), (), (), True))
-    (group,) = find_groups(nodes, find_tallies(nodes, Limits()), Limits())
+    (group,) = find_groups(nodes, find_cardinalities(nodes, Limits()), Limits())
     assert np.array_equal(group.values, [range(3)] * 3)
 
 

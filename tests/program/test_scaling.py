@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import truedraw as td
-from truedraw.backends.linear import Linear
+from truedraw.backends.linear import Constraint
 from truedraw.program.scaling import LARGEST, has_same_points, whole_row
 
 arrays = td.Model.from_arrays
@@ -26,7 +26,7 @@ def test_a_whole_row_loses_no_point_and_knows_when_it_gains_one(entries, equal, 
     box = list(itertools.product(*(range(top + 1) for top in upper)))
     through = data.draw(st.sampled_from(box))
     miss = Fraction(data.draw(st.integers(-4, 4)), 2)
-    row = Linear(terms, sum(a * through[j] for j, a in terms.items()) + miss, equal)
+    row = Constraint(terms, sum(a * through[j] for j, a in terms.items()) + miss, equal)
 
     whole = whole_row(row, upper)
     sums = {x: sum(a * x[j] for j, a in whole.terms.items()) for x in box}

@@ -56,7 +56,7 @@ void bind_chain(nb::module_& module) {
              "Step at each blend in turn. Returns the potential before each.")
         .def("point", [](MarkovChain& chain) { return to_array(chain.point()); })
         .def("histogram", [](const MarkovChain& chain) { return to_array(chain.histogram()); })
-        .def_prop_ro("breach", &MarkovChain::breach)
+        .def_prop_ro("total_violation", &MarkovChain::total_violation)
         .def_prop_ro("work", &MarkovChain::work)
         .def_prop_ro("steps", &MarkovChain::steps)
         .def_prop_ro("accepted", &MarkovChain::accepted);
@@ -67,13 +67,13 @@ void bind_chain(nb::module_& module) {
             [](Chain* self, const Landscape& landscape, const Input<double>& c,
                const Input<double>& base, const Input<double>& prices,
                const Input<double>& penalties, double tail_slope, double focus,
-               const Input<int64_t>& point, const Seed& seed, int32_t held) {
+               const Input<int64_t>& point, const Seed& seed, int32_t fixed) {
                 Weights weights{to_vector(c), to_vector(base), to_vector(prices), focus};
                 new (self) Chain(landscape, std::move(weights), {to_vector(penalties), tail_slope},
-                                 to_vector(point), seed, held);
+                                 to_vector(point), seed, fixed);
             },
             "landscape"_a, "c"_a, "base"_a, "prices"_a, "penalties"_a, "tail_slope"_a, "focus"_a,
-            "point"_a, "seed"_a, "held"_a = Chain::kNone, nb::keep_alive<1, 2>());
+            "point"_a, "seed"_a, "fixed"_a = Chain::kNone, nb::keep_alive<1, 2>());
 }
 
 }  // namespace truedraw

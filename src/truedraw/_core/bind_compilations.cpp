@@ -165,7 +165,7 @@ void bind_compilations(nb::module_& module) {
                                          "By buckets. TooLarge if no order is found that fits.")
         .def(
             "__init__",
-            [](Elimination* self, const Rows& rows, const Definitions& definitions,
+            [](Elimination* self, const Rows& rows, const RowDefinitions& definitions,
                int64_t planning_work) {
                 without_gil([&] { new (self) Elimination(rows, definitions.all, planning_work); });
             },

@@ -57,21 +57,21 @@ void bind_envelopes(nb::module_& module) {
         .def("expand", expand, "parts"_a, "count"_a, "seed"_a,
              "Draws from the product of these parts, a row each, whatever rows they break.");
 
-    nb::class_<Boxes>(module, "Boxes",
-                      "Disjoint boxes, a row each, with ln q = rates . x + offset.")
+    nb::class_<BoxSampler>(module, "BoxSampler",
+                           "Disjoint boxes, a row each, with ln q = rates . x + offset.")
         .def(
             "__init__",
-            [](Boxes* self, const Rows& rows, const Definitions& definitions,
+            [](BoxSampler* self, const Rows& rows, const RowDefinitions& definitions,
                const Input<double>& c, const Input<double>& lower, const Input<double>& upper,
                const Input<double>& rates, const Input<double>& means, const Input<double>& offsets,
                const Input<double>& shares) {
                 BoxList boxes{to_vector(lower), to_vector(upper),   to_vector(rates),
                               to_vector(means), to_vector(offsets), to_vector(shares)};
-                new (self) Boxes(rows, definitions.all, to_vector(c), std::move(boxes));
+                new (self) BoxSampler(rows, definitions.all, to_vector(c), std::move(boxes));
             },
             "rows"_a, "definitions"_a, "c"_a, "lower"_a, "upper"_a, "rates"_a, "means"_a,
             "offsets"_a, "shares"_a, nb::keep_alive<1, 2>())
-        .def("accept", accept<Boxes>, "most"_a, "wanted"_a, "seed"_a, kAcceptDoc);
+        .def("accept", accept<BoxSampler>, "most"_a, "wanted"_a, "seed"_a, kAcceptDoc);
 
     nb::class_<Matching>(module, "Matching", "Assignments. The tables have a row for each person.")
         .def(

@@ -74,7 +74,7 @@ void bind_nodes(nb::module_& module) {
                 }
                 return to_array(std::move(values));
             },
-            "choices"_a, "The value of every node, held to its bounds.");
+            "choices"_a, "The value of every node, clamped to its bounds.");
     nb::class_<Group>(module, "Group", "Choices, and the value of each for each class.")
         .def(
             "__init__",
@@ -133,23 +133,23 @@ void bind_search(nb::module_& module) {
 }
 
 void bind_shuffle(nb::module_& module) {
-    nb::class_<Block>(module, "Block", "Choices that are drawn together.")
+    nb::class_<ChoiceBlock>(module, "ChoiceBlock", "Choices that are drawn together.")
         .def(
             "__init__",
-            [](Block* self, int32_t kind, const Group& group, const Input<int64_t>& numbers,
+            [](ChoiceBlock* self, int32_t kind, const Group& group, const Input<int64_t>& numbers,
                const Input<double>& chances, const Input<int64_t>& stratum_starts) {
-                new (self) Block{static_cast<Block::Kind>(kind),
-                                 group,
-                                 to_vector(numbers),
-                                 to_vector(chances),
-                                 to_vector(stratum_starts),
-                                 std::nullopt};
+                new (self) ChoiceBlock{static_cast<ChoiceBlock::Kind>(kind),
+                                       group,
+                                       to_vector(numbers),
+                                       to_vector(chances),
+                                       to_vector(stratum_starts),
+                                       std::nullopt};
             },
             "kind"_a, "group"_a, "numbers"_a, "chances"_a, "stratum_starts"_a);
     nb::class_<Shuffle>(module, "Shuffle", "Draws a network's choices, block by block.")
         .def(
             "__init__",
-            [](Shuffle* self, const Network& network, std::vector<Block> blocks,
+            [](Shuffle* self, const Network& network, std::vector<ChoiceBlock> blocks,
                const Input<uint8_t>& checked, const Input<double>& weights, double ceiling) {
                 new (self) Shuffle(network, std::move(blocks), to_vector(checked),
                                    to_vector(weights), ceiling);

@@ -65,17 +65,17 @@ void bind_presolve(nb::module_& module) {
         "find_switches", find_switches, "rows"_a, WithoutGil(),
         "Each side (2 * row, or 2 * row + 1 for the lower) that has a switch, with that switch.");
 
-    nb::class_<Definition>(module, "Definition")
-        .def_ro("variable", &Definition::variable)
-        .def_ro("sides", &Definition::sides)
-        .def_ro("parents", &Definition::parents)
-        .def_ro("is_gate", &Definition::is_gate);
-    nb::class_<Definitions>(module, "Definitions", "The variables that others determine.")
+    nb::class_<RowDefinition>(module, "RowDefinition")
+        .def_ro("variable", &RowDefinition::variable)
+        .def_ro("sides", &RowDefinition::sides)
+        .def_ro("parents", &RowDefinition::parents)
+        .def_ro("is_gate", &RowDefinition::is_gate);
+    nb::class_<RowDefinitions>(module, "RowDefinitions", "The variables that others determine.")
         .def(nb::init<const Rows&>(), "rows"_a, WithoutGil())
-        .def("parents_first", [](const Definitions& self) { return self.all; })
+        .def("parents_first", [](const RowDefinitions& self) { return self.all; })
         .def(
             "gate_inputs",
-            [](const Definitions& self, const Rows& rows, size_t most) {
+            [](const RowDefinitions& self, const Rows& rows, size_t most) {
                 Lists<int32_t> inputs = gate_inputs(rows, self.all, most);
                 return std::make_pair(to_array(std::move(inputs.starts)),
                                       to_array(std::move(inputs.items)));

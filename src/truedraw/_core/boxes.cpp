@@ -9,14 +9,14 @@
 
 namespace truedraw {
 
-Boxes::Boxes(const Rows& rows, const std::vector<Definition>& definitions, std::vector<double> c,
-             BoxList boxes)
+BoxSampler::BoxSampler(const Rows& rows, const std::vector<RowDefinition>& definitions,
+                       std::vector<double> c, BoxList boxes)
     : rows_(rows), computer_(rows, definitions), c_(std::move(c)), boxes_(std::move(boxes)) {
     // In steps of about one term of a row.
     constexpr int64_t kBinarySteps = 3;
     constexpr int64_t kWideSteps = 40;
     std::vector<uint8_t> defined(rows.variables());
-    for (const Definition& definition : definitions) {
+    for (const RowDefinition& definition : definitions) {
         defined[definition.variable] = 1;
         computed_.push_back(definition.variable);
         draw_steps_ +=
@@ -33,7 +33,7 @@ Boxes::Boxes(const Rows& rows, const std::vector<Definition>& definitions, std::
 }
 
 // Returns ln of the target over the envelope, if the point is feasible.
-inline double Boxes::draw(size_t box, std::vector<int64_t>& point, Random& random) const {
+inline double BoxSampler::draw(size_t box, std::vector<int64_t>& point, Random& random) const {
     double excess = -boxes_.offsets[box];
     size_t at = box * drawn_.size();
     for (const int32_t variable : drawn_) {
@@ -53,7 +53,7 @@ inline double Boxes::draw(size_t box, std::vector<int64_t>& point, Random& rando
     return excess;
 }
 
-Accepted Boxes::accept(int64_t most, int64_t wanted, Random& random) const {
+Accepted BoxSampler::accept(int64_t most, int64_t wanted, Random& random) const {
     Accepted accepted;
     std::vector<int64_t> point(variables());
     // A row that breaks moves halfway to the front, so the likeliest come to be tested first.

@@ -21,11 +21,11 @@ struct BoxList {
     std::vector<double> shares;  // of the mass, for each box and those before it; the last is 1
 };
 
-class Boxes {
+class BoxSampler {
   public:
     // The target's weight is exp(c . x).
-    Boxes(const Rows& rows, const std::vector<Definition>& definitions, std::vector<double> c,
-          BoxList boxes);
+    BoxSampler(const Rows& rows, const std::vector<RowDefinition>& definitions,
+               std::vector<double> c, BoxList boxes);
 
     int32_t variables() const { return rows_.variables(); }
     // Proposes until `wanted` points are accepted or `most` are proposed.

@@ -76,13 +76,13 @@ int64_t Chain::RowState::violation() const {
 }
 
 Chain::Chain(const Landscape& landscape, Weights weights, Penalties penalties,
-             std::vector<int64_t> point, const Seed& seed, int32_t held)
+             std::vector<int64_t> point, const Seed& seed, int32_t fixed)
     : MarkovChain(std::move(penalties)),
       landscape_(landscape),
       weights_(std::move(weights)),
       point_(std::move(point)),
       random_(seed),
-      held_(held),
+      fixed_(fixed),
       place_in_broken_(landscape.rows.rows(), kNone),
       open_listings_(landscape.move_of_listing.size()),
       place_of_listing_(landscape.move_of_listing.size()),
@@ -121,7 +121,7 @@ Chain::Chain(const Landscape& landscape, Weights weights, Penalties penalties,
 
 int64_t Chain::step(double blend) {
     try_move(blend);
-    return totals_.breach;
+    return totals_.violation;
 }
 
 void Chain::try_move(double blend) {
@@ -137,12 +137,12 @@ void Chain::try_move(double blend) {
     const int64_t room = rises ? range - point_[variable] : point_[variable];
     // The size does not depend on the point, so its chance cancels in the Hastings ratio.
     const int64_t size = random_.log_uniform(range);
-    if (size > room || variable == held_) return;
+    if (size > room || variable == fixed_) return;
     const bool opens_opposite = room == range;
     const bool closes_itself = size == room;
 
     const double forward = proposal_chance(move, false, false);
-    const Totals before{totals_.broken, totals_.breach};
+    const Totals before{totals_.broken, totals_.violation};
     totals_ = before;
     changes_.clear();
     touched_.clear();
@@ -150,7 +150,7 @@ void Chain::try_move(double blend) {
     follow_gates(variable);
 
     const double gain = totals_.c - totals_.base - totals_.price;
-    const double dearer = penalties_.of(totals_.breach) - penalties_.of(before.breach);
+    const double dearer = penalties_.of(totals_.violation) - penalties_.of(before.violation);
     const double log_ratio = totals_.base + blend * (gain - dearer);
     // The backward chance is at most 1, so most hopeless moves are refused without it.
     const double needed = random_.uniform() * forward * std::exp(-log_ratio);
@@ -220,7 +220,7 @@ inline void Chain::count_violation(int32_t row, int64_t violation, int sign) {
     if (violation == 0) return;
     const auto size = static_cast<double>(std::abs(violation));
     totals_.broken += sign;
-    totals_.breach += sign * (1 + static_cast<int64_t>((size - 1) * rows_[row].per_unit));
+    totals_.violation += sign * (1 + static_cast<int64_t>((size - 1) * rows_[row].per_unit));
     totals_.price += sign * size * weights_.prices[2 * row + (violation < 0 ? 1 : 0)];
 }
 
@@ -250,7 +250,7 @@ void Chain::follow_gates(int32_t variable) {
 // depends on the parents alone, even where the rows allow no value, and so a step can be reversed.
 void Chain::update_gate(int32_t gate) {
     const int32_t variable = landscape_.gates[gate];
-    if (variable == held_) return;
+    if (variable == fixed_) return;
     int64_t by = landscape_.rows.upper[variable] - point_[variable];
     for (const Entry& term : landscape_.definitions[gate]) {
         const RowState& row = rows_[term.index];

@@ -5,7 +5,7 @@
 //
 // A *move* is a variable and a direction: 2j lowers variable j, and 2j + 1 raises it.
 // A *side* is a way for a row to be broken: 2r when row r is too high, and 2r + 1 when too low.
-// A broken row's *breach* is its violation in its own units, rounded up.
+// The *total violation* adds up the rows' violations, each in its own units and rounded up.
 // A *gate* is a variable that others determine. It has no moves: it is computed.
 #pragma once
 
@@ -43,7 +43,7 @@ struct Landscape {
 };
 
 // ln weight = base·x + blend·potential, where
-// potential = (c − base)·x − Σ prices[side]·violation − penalty(total breach).
+// potential = (c − base)·x − Σ prices[side]·violation − penalty(total violation).
 // With blend = 1 and no row broken, that is c·x.
 struct Weights {
     std::vector<double> c;
@@ -56,12 +56,12 @@ class Chain : public MarkovChain {
   public:
     static constexpr int32_t kNone = -1;
 
-    // The gates of `point` are computed anew. The variable `held`, if any, never changes.
+    // The gates of `point` are computed anew. The variable `fixed`, if any, never changes.
     Chain(const Landscape& landscape, Weights weights, Penalties penalties,
-          std::vector<int64_t> point, const Seed& seed, int32_t held);
+          std::vector<int64_t> point, const Seed& seed, int32_t fixed);
 
     const std::vector<int64_t>& point() override { return point_; }
-    int64_t breach() const override { return totals_.breach; }
+    int64_t total_violation() const override { return totals_.violation; }
 
   private:
     struct RowState {
@@ -76,7 +76,7 @@ class Chain : public MarkovChain {
 
     struct Totals {
         int64_t broken = 0;
-        int64_t breach = 0;
+        int64_t violation = 0;
         double price = 0;  // this and the next two count from the start of the current step
         double c = 0;
         double base = 0;
@@ -100,7 +100,7 @@ class Chain : public MarkovChain {
     Weights weights_;
     std::vector<int64_t> point_;
     Random random_;
-    int32_t held_;
+    int32_t fixed_;
 
     std::vector<RowState> rows_;
     Totals totals_;

@@ -15,8 +15,8 @@ constexpr int64_t kStepWork = 45;
 constexpr int64_t kNodeWork = 16;
 constexpr int64_t kTermWork = 3;
 
-constexpr int64_t kFewValues = 8;       // from which a new one is always picked uniformly
-constexpr double kMostBreach = 0x1p30;  // of one node, so that breaches add up without overflow
+constexpr int64_t kFewValues = 8;          // from which a new one is always picked uniformly
+constexpr double kMostViolation = 0x1p30;  // of one node, so that the total cannot overflow
 
 std::vector<uint8_t> needed(const Network& network, const std::vector<double>& weights) {
     std::vector<uint8_t> nodes = network.is_constraint;
@@ -148,8 +148,8 @@ ChoiceChain::ChoiceChain(const Neighbourhood& neighbourhood, Penalties penalties
         state.has_holes = network_.domains[node].size() > 1;
         state.is_read = readers.has_literals(node) || !readers.of_node(node).empty() ||
                         !around_.comparisons[node].empty();
-        state.breach = breach_of(node);
-        breach_ += state.breach;
+        state.violation = violation_of(node);
+        total_violation_ += state.violation;
         unpenalised_ += state.weight * static_cast<double>(state.value);
         work_ += kNodeWork + kTermWork * network_.terms(node);
     }
@@ -168,22 +168,23 @@ const std::vector<int64_t>& ChoiceChain::point() {
 int64_t ChoiceChain::step(double blend) {
     work_ += kStepWork;
     move_.clear();
-    if (!propose() || move_.empty()) return breach_;
-    const int64_t before = breach_;
+    if (!propose() || move_.empty()) return total_violation_;
+    const int64_t before = total_violation_;
     apply();
-    const double log_ratio = blend * (gain_ - penalties_.of(breach_) + penalties_.of(before));
+    const double log_ratio =
+        blend * (gain_ - penalties_.of(total_violation_) + penalties_.of(before));
     if (log_ratio >= 0 || random_.uniform() < std::exp(log_ratio)) {
         ++accepted_;
         unpenalised_ += gain_;
-        return breach_;
+        return total_violation_;
     }
     for (const Saved* old = saved_.data(); old < saved_end_; ++old) {
         State& state = *old->state;
         state.value = values_[old->state - states_.data()] = old->value;
         state.raw = old->raw;
-        state.breach = old->breach;
+        state.violation = old->violation;
     }
-    return breach_ = before;
+    return total_violation_ = before;
 }
 
 bool ChoiceChain::propose() {
@@ -283,7 +284,7 @@ int64_t ChoiceChain::class_of(const Group& group, int64_t member) const {
 }
 
 inline void ChoiceChain::save(State& state) {
-    *saved_end_++ = {&state, state.value, state.raw, state.breach};
+    *saved_end_++ = {&state, state.value, state.raw, state.violation};
 }
 
 // Sums follow by the change alone. What this adds to any other reader is overwritten.
@@ -320,13 +321,13 @@ inline void ChoiceChain::set(int32_t node, int64_t value) {
     push(readers.of_value(node, value), 1);
 }
 
-inline int64_t ChoiceChain::breach_of(int32_t node) const {
+inline int64_t ChoiceChain::violation_of(int32_t node) const {
     const State& state = states_[node];
     const int64_t distance =
         std::max({state.raw - state.bounds.upper, state.bounds.lower - state.raw, int64_t{0}});
     if (distance > 1) {
         const double units = static_cast<double>(distance - 1) * around_.per_unit[node];
-        return 1 + static_cast<int64_t>(std::min(units, kMostBreach));
+        return 1 + static_cast<int64_t>(std::min(units, kMostViolation));
     }
     return state.has_holes && !network_.allows(node, state.raw) ? 1 : distance;
 }
@@ -347,8 +348,8 @@ void ChoiceChain::apply() {
                 state.raw = network_.compute(node, values_.data());
                 work_ += kTermWork * network_.terms(node);
             }
-            const int64_t breach = breach_of(node);
-            breach_ += breach - std::exchange(state.breach, breach);
+            const int64_t violation = violation_of(node);
+            total_violation_ += violation - std::exchange(state.violation, violation);
             state.is_stale = false;
             set(node, std::clamp(state.raw, state.bounds.lower, state.bounds.upper));
         }

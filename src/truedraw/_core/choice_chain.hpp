@@ -1,7 +1,7 @@
 // A Metropolis chain on a network's choices. The nodes that a move affects are computed again.
 //
 // Every move is as likely as the one that undoes it. A computed node that leaves its domain adds
-// the distance, in its own units, to the breach. Its readers see it held to its bounds.
+// the distance, in its own units, to the total violation. Its readers see it clamped to its bounds.
 #pragma once
 
 #include <cstdint>
@@ -66,16 +66,16 @@ class ChoiceChain : public MarkovChain {
                 const std::vector<int64_t>& point, const Seed& seed);
 
     const std::vector<int64_t>& point() override;
-    int64_t breach() const override { return breach_; }
+    int64_t total_violation() const override { return total_violation_; }
 
   private:
     // All that a step needs of a node, in one line of the cache.
     struct State {
         int64_t value;
-        int64_t raw;  // before it is held to the bounds
+        int64_t raw;  // before it is clamped to the bounds
         Interval bounds;
         double weight;
-        int64_t breach;
+        int64_t violation;
         int32_t level;
         bool is_stale;
         bool is_sum;
@@ -86,7 +86,7 @@ class ChoiceChain : public MarkovChain {
         State* state;
         int64_t value;
         int64_t raw;
-        int64_t breach;
+        int64_t violation;
     };
 
     int64_t step(double blend) override;
@@ -104,14 +104,14 @@ class ChoiceChain : public MarkovChain {
     void set(int32_t node, int64_t value);
     void push(Span<Entry> readers, int64_t change);
     void save(State& state);
-    int64_t breach_of(int32_t node) const;
+    int64_t violation_of(int32_t node) const;
 
     const Neighbourhood& around_;
     const Network& network_;
     Random random_;
     std::vector<int64_t> values_;  // as in the states, for `Network::compute`
     std::vector<State> states_;
-    int64_t breach_ = 0;
+    int64_t total_violation_ = 0;
     std::vector<int64_t> point_;
 
     std::vector<Entry> move_;

@@ -13,7 +13,7 @@ bool is_clausal(const Rows& rows, int32_t row) {
         return std::abs(term.coefficient) == 1 && rows.upper[term.index] == 1;
     };
     const Span<Entry> terms = rows.by_row[row];
-    return worst_breach(rows, 2 * row) <= 1 && worst_breach(rows, 2 * row + 1) <= 1 &&
+    return worst_violation(rows, 2 * row) <= 1 && worst_violation(rows, 2 * row + 1) <= 1 &&
            std::all_of(terms.begin(), terms.end(), is_literal);
 }
 
@@ -29,7 +29,7 @@ Rows take_clauses(const Rows& rows, Lists<Lit>& clauses) {
             continue;
         }
         for (const Side side : {2 * row, 2 * row + 1}) {
-            if (worst_breach(rows, side) <= 0) continue;
+            if (worst_violation(rows, side) <= 0) continue;
             for (const auto& [variable, coefficient] : rows.by_row[row]) {
                 clauses.items.push_back(literal(variable, sign_of(side) * coefficient < 0));
             }

@@ -12,11 +12,11 @@ namespace truedraw {
 
 class Computer {
   public:
-    Computer(const Rows& rows, const std::vector<Definition>& definitions) : upper_(rows.upper) {
-        auto definition_of = std::vector<const Definition*>(rows.variables());
-        for (const Definition& own : definitions) definition_of[own.variable] = &own;
+    Computer(const Rows& rows, const std::vector<RowDefinition>& definitions) : upper_(rows.upper) {
+        auto definition_of = std::vector<const RowDefinition*>(rows.variables());
+        for (const RowDefinition& own : definitions) definition_of[own.variable] = &own;
         for (int32_t variable = 0; variable < rows.variables(); ++variable) {
-            if (const Definition* own = definition_of[variable]) {
+            if (const RowDefinition* own = definition_of[variable]) {
                 for (const Side side : own->sides) add_limit(rows, variable, side);
             }
             limits_.close();

@@ -42,7 +42,7 @@ class Acyclic {
         return true;
     }
 
-    std::vector<Definition> parents_first() {
+    std::vector<RowDefinition> parents_first() {
         std::vector<std::vector<int32_t>> children(found_.size());
         std::vector<int32_t> missing(found_.size());
         std::vector<int32_t> ready;
@@ -54,7 +54,7 @@ class Acyclic {
             }
             if (missing[k] == 0) ready.push_back(k);
         }
-        std::vector<Definition> ordered;
+        std::vector<RowDefinition> ordered;
         for (size_t next = 0; next < ready.size(); ++next) {
             ordered.push_back(std::move(found_[ready[next]]));
             for (const int32_t child : children[ready[next]]) {
@@ -78,7 +78,7 @@ class Acyclic {
     }
 
     const Rows& rows_;
-    std::vector<Definition> found_;
+    std::vector<RowDefinition> found_;
     std::vector<int32_t> position_;
     std::vector<uint8_t> is_parent_;
     std::vector<int64_t> seen_;
@@ -108,9 +108,10 @@ std::vector<Limit> limits_on(const Rows& rows, int32_t variable) {
         if (rows.by_row[row].size() > kLongestGateRow) continue;
         const int64_t reach = std::abs(coefficient) * rows.upper[variable];
         for (const Side side : {2 * row, 2 * row + 1}) {
-            const int64_t breach = worst_breach(rows, side);
-            const bool enough = reach >= breach || (is_switch && reach > 1 && 2 * reach >= breach);
-            if (breach > 0 && enough) limits.push_back({side, sign_of(side) * coefficient > 0});
+            const int64_t violation = worst_violation(rows, side);
+            const bool enough =
+                reach >= violation || (is_switch && reach > 1 && 2 * reach >= violation);
+            if (violation > 0 && enough) limits.push_back({side, sign_of(side) * coefficient > 0});
         }
     }
     if (!both_ways(limits)) limits.clear();
@@ -177,17 +178,17 @@ void find_equalities(const Rows& rows, Acyclic& found) {
 
 }  // namespace
 
-std::vector<Definition> find_definitions(const Rows& rows) {
+std::vector<RowDefinition> find_definitions(const Rows& rows) {
     Acyclic found(rows);
     find_gates(rows, found);
     find_equalities(rows, found);
     return found.parents_first();
 }
 
-Lists<int32_t> gate_inputs(const Rows& rows, const std::vector<Definition>& definitions,
+Lists<int32_t> gate_inputs(const Rows& rows, const std::vector<RowDefinition>& definitions,
                            size_t most_inputs) {
     std::vector<std::vector<int32_t>> inputs(rows.variables());
-    for (const Definition& gate : definitions) {
+    for (const RowDefinition& gate : definitions) {
         if (!gate.is_gate) continue;
         std::vector<int32_t> own;
         for (const int32_t parent : gate.parents) {

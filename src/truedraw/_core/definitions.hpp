@@ -12,7 +12,7 @@
 
 namespace truedraw {
 
-struct Definition {
+struct RowDefinition {
     int32_t variable;
     std::vector<Side> sides;
     std::vector<int32_t> parents;
@@ -20,17 +20,17 @@ struct Definition {
 };
 
 // Parents come before the variables that they define.
-std::vector<Definition> find_definitions(const Rows& rows);
+std::vector<RowDefinition> find_definitions(const Rows& rows);
 
-struct Definitions {
-    explicit Definitions(const Rows& rows) : all(find_definitions(rows)) {}
+struct RowDefinitions {
+    explicit RowDefinitions(const Rows& rows) : all(find_definitions(rows)) {}
 
-    std::vector<Definition> all;
+    std::vector<RowDefinition> all;
 };
 
 // For each gate, the variables that are not gates and that it depends on in the end; nothing for
 // other variables, or where those are more than `most_inputs`.
-Lists<int32_t> gate_inputs(const Rows& rows, const std::vector<Definition>& definitions,
+Lists<int32_t> gate_inputs(const Rows& rows, const std::vector<RowDefinition>& definitions,
                            size_t most_inputs);
 
 }  // namespace truedraw

@@ -23,7 +23,7 @@ constexpr double kJoinsABucket = 1.5;
 
 }  // namespace
 
-Elimination::Elimination(const Rows& rows, const std::vector<Definition>& definitions,
+Elimination::Elimination(const Rows& rows, const std::vector<RowDefinition>& definitions,
                          int64_t planning_work)
     : rows_(rows),
       inputs_(gate_inputs(rows, definitions, kMostInputs)),
@@ -38,7 +38,7 @@ Elimination::Elimination(const Rows& rows, const std::vector<Definition>& defini
     const Lists<int32_t> scopes = input_scopes(rows, inputs_, kLongestRow);
     if (scopes.size() < rows.variables() + rows.rows()) throw std::length_error("a long row");
     choose_order(scopes, planning_work);
-    for (const Definition& gate : definitions) {
+    for (const RowDefinition& gate : definitions) {
         if (inputs_[gate.variable].empty()) continue;
         gate_parents_[gate.variable] = gate.parents;
         for (const int32_t parent : gate.parents) {

@@ -20,7 +20,7 @@ namespace truedraw {
 class Elimination : public Compilation {
   public:
     // Throws std::length_error if no order is found whose tables are of a bearable size.
-    Elimination(const Rows& rows, const std::vector<Definition>& definitions,
+    Elimination(const Rows& rows, const std::vector<RowDefinition>& definitions,
                 int64_t planning_work);
 
     bool run(int64_t until, int64_t room) override;

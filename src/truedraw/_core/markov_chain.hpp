@@ -1,5 +1,5 @@
 // What the chains share: each walks over points that may break constraints, at a price that grows
-// with their *breach*, and is watched only where that is 0.
+// with their total violation, and is watched only where that is 0.
 #pragma once
 
 #include <algorithm>
@@ -11,13 +11,13 @@
 namespace truedraw {
 
 struct Penalties {
-    std::vector<double> table;  // by total breach, from 0
+    std::vector<double> table;  // by total violation, from 0
     double tail_slope;          // past the end of the table
 
-    double of(int64_t breach) const {
+    double of(int64_t violation) const {
         const auto last = static_cast<int64_t>(table.size()) - 1;
-        if (breach <= last) return table[breach];
-        return table[last] + tail_slope * static_cast<double>(breach - last);
+        if (violation <= last) return table[violation];
+        return table[last] + tail_slope * static_cast<double>(violation - last);
     }
 };
 
@@ -32,7 +32,7 @@ class MarkovChain {
     MarkovChain& operator=(const MarkovChain&) = delete;
     virtual ~MarkovChain() = default;
 
-    // Appends the point at every `spacing`-th step that ends with no breach, the first after
+    // Appends the point at every `spacing`-th step that ends with no violation, the first after
     // `wait` of them, until there are `count` or `budget` is spent. Returns what is left to wait.
     // Rejected moves count as steps: that is what makes the points follow the target.
     int64_t watch(int64_t wait, int64_t spacing, int64_t count, int64_t budget,
@@ -59,9 +59,9 @@ class MarkovChain {
                                bool until_feasible) {
         std::vector<double> potentials;
         for (const double blend : blends) {
-            potentials.push_back(unpenalised_ - penalties_.of(breach()));
+            potentials.push_back(unpenalised_ - penalties_.of(total_violation()));
             for (int64_t done = 0; done < steps; ++done) {
-                if (until_feasible && breach() == 0) return potentials;
+                if (until_feasible && total_violation() == 0) return potentials;
                 ++steps_;
                 step(blend);
             }
@@ -70,15 +70,15 @@ class MarkovChain {
     }
 
     virtual const std::vector<int64_t>& point() = 0;
-    virtual int64_t breach() const = 0;
+    virtual int64_t total_violation() const = 0;
     int64_t work() const { return work_; }
     int64_t steps() const { return steps_; }
     int64_t accepted() const { return accepted_; }
-    // Steps watched at each total breach. The last entry has all that are past the penalties.
+    // Steps watched at each total violation. The last entry has all that are past the penalties.
     const std::vector<int64_t>& histogram() const { return histogram_; }
 
   protected:
-    // Returns the breach after it.
+    // Returns the total violation after it.
     virtual int64_t step(double blend) = 0;
 
     Penalties penalties_;

@@ -184,7 +184,7 @@ std::optional<Stride> best_stride(const Network& network, int32_t choice,
     return best;
 }
 
-void keep_allowed_rows(const Network& network, Block& block) {
+void keep_allowed_rows(const Network& network, ChoiceBlock& block) {
     const std::vector<int32_t>& members = block.group.members;
     std::vector<int64_t> kept;
     for (size_t start = 0; start < block.numbers.size(); start += members.size()) {
@@ -214,11 +214,11 @@ Shuffle narrowed(const Shuffle& shuffle, Network& network, const std::vector<int
     for (int32_t node = 0; node < network.size(); ++node) {
         if (network.operations[node] == Operation::kRemainder) remainders.push_back(node);
     }
-    std::vector<Block> blocks = shuffle.blocks();
-    for (Block& block : blocks) {
-        if (block.kind == Block::Kind::kSingle) {
+    std::vector<ChoiceBlock> blocks = shuffle.blocks();
+    for (ChoiceBlock& block : blocks) {
+        if (block.kind == ChoiceBlock::Kind::kSingle) {
             block.stride = best_stride(network, block.group.members[0], remainders);
-        } else if (block.kind == Block::Kind::kListed) {
+        } else if (block.kind == ChoiceBlock::Kind::kListed) {
             keep_allowed_rows(network, block);
         } else {
             bar_values(network, block.group);

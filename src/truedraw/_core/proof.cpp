@@ -125,7 +125,7 @@ bool Determiner::is_pinned(int32_t variable) const {
         if (unknown_in_[row] > 1) continue;
         if (rows_.low[row] == rows_.high[row]) return true;
         for (const Side side : {2 * row, 2 * row + 1}) {
-            if (worst_breach(rows_, side) == 0) continue;
+            if (worst_violation(rows_, side) == 0) continue;
             sides.push_back(side);
             from_above += sign_of(side) * coefficient > 0 ? 1 : 0;
         }

@@ -95,7 +95,7 @@ inline int64_t bound_of(const Rows& rows, Side side) {
     return side % 2 == 0 ? rows.high[row_of(side)] : -rows.low[row_of(side)];
 }
 // By how much the side can be broken at most; 0 if it always holds.
-inline int64_t worst_breach(const Rows& rows, Side side) {
+inline int64_t worst_violation(const Rows& rows, Side side) {
     const int32_t row = row_of(side);
     return side % 2 == 0 ? rows.most[row] - rows.high[row] : rows.low[row] - rows.least[row];
 }

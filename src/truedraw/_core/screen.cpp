@@ -32,7 +32,7 @@ Usage usage_of(const Rows& rows, const Relaxed& relaxed, const Lists<Entry>& opt
 
     const auto matters = [&](int32_t side) {
         const Side own = 2 * relaxed.rows[side / 2] + side % 2;
-        return worst_breach(rows, own) > 0 || multiplier_of(relaxed, side) != 0;
+        return worst_violation(rows, own) > 0 || multiplier_of(relaxed, side) != 0;
     };
     struct Term {
         int32_t row;

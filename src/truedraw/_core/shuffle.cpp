@@ -17,9 +17,9 @@ std::vector<uint8_t> needed(std::vector<uint8_t> checked, const std::vector<doub
     return checked;
 }
 
-int64_t count_stages(const Block& block) {
-    if (block.kind == Block::Kind::kByClasses) return block.group.classes;
-    const bool is_by_members = block.kind == Block::Kind::kByMembers;
+int64_t count_stages(const ChoiceBlock& block) {
+    if (block.kind == ChoiceBlock::Kind::kByClasses) return block.group.classes;
+    const bool is_by_members = block.kind == ChoiceBlock::Kind::kByMembers;
     return is_by_members ? static_cast<int64_t>(block.group.members.size()) : 1;
 }
 
@@ -34,15 +34,15 @@ int64_t take_one(std::vector<int64_t>& pool, int64_t first, int64_t last, Random
 // A pool stays as the last proposal left it, since a shuffle is uniform from any order.
 struct Shuffle::Proposal {
     std::vector<int64_t> values;
-    std::vector<Tally> tallies;
+    std::vector<PartialSum> partial_sums;
     std::vector<std::vector<int64_t>> pools;  // by block: classes, or members
     const int64_t* counts = nullptr;          // the rest of the table that is being dealt
     std::vector<int64_t> dealt;               // by stratum: where its free members begin
     int64_t work = 0;
 };
 
-Shuffle::Shuffle(const Network& network, std::vector<Block> blocks, std::vector<uint8_t> checked,
-                 std::vector<double> weights, double ceiling)
+Shuffle::Shuffle(const Network& network, std::vector<ChoiceBlock> blocks,
+                 std::vector<uint8_t> checked, std::vector<double> weights, double ceiling)
     : network_(network),
       blocks_(std::move(blocks)),
       checked_(std::move(checked)),
@@ -54,7 +54,7 @@ Shuffle::Shuffle(const Network& network, std::vector<Block> blocks, std::vector<
         if (weights_[node] != 0) weighted_.push_back(node);
     }
     schedule();
-    bound_tallies();
+    bound_partial_sums();
 }
 
 void Shuffle::schedule() {
@@ -66,14 +66,14 @@ void Shuffle::schedule() {
     };
     std::vector<Dealt> dealt(network_.size());
     for (int32_t at = 0; at < static_cast<int32_t>(blocks_.size()); ++at) {
-        const Block& block = blocks_[at];
+        const ChoiceBlock& block = blocks_[at];
         const auto first = static_cast<int32_t>(stages_.size());
         for (int32_t part = 0; part < count_stages(block); ++part) stages_.push_back({at, part});
         const auto last = static_cast<int32_t>(stages_.size()) - 1;
         int32_t member = 0;
         for (const int32_t node : block.group.members) {
-            stage_of.at(node) = block.kind == Block::Kind::kByMembers ? first + member : last;
-            if (block.kind == Block::Kind::kByClasses) dealt[node] = {&block.group, member};
+            stage_of.at(node) = block.kind == ChoiceBlock::Kind::kByMembers ? first + member : last;
+            if (block.kind == ChoiceBlock::Kind::kByClasses) dealt[node] = {&block.group, member};
             ++member;
         }
     }
@@ -105,11 +105,11 @@ void Shuffle::schedule() {
     for (const std::vector<int32_t>& nodes : due) due_.append(nodes);
 }
 
-void Shuffle::bound_tallies() {
-    tallies_.resize(network_.size());
+void Shuffle::bound_partial_sums() {
+    partial_sums_.resize(network_.size());
     for (int32_t node = 0; node < network_.size(); ++node) {
         if (!readers_.live()[node] || network_.literals[node].empty()) continue;
-        tallied_.push_back(node);
+        summed_.push_back(node);
         // The most that the other terms can lower and raise the sum.
         Interval rest{network_.parameters[node][0], network_.parameters[node][0]};
         const auto add = [&](int64_t first, int64_t second) {
@@ -121,18 +121,18 @@ void Shuffle::bound_tallies() {
         }
         for (const Literal& term : network_.literals[node]) add(0, term.coefficient);
         const Interval bounds = network_.bounds[node];
-        tallies_[node] = {0, bounds.lower - rest.upper, bounds.upper - rest.lower};
+        partial_sums_[node] = {0, bounds.lower - rest.upper, bounds.upper - rest.lower};
     }
 }
 
 Accepted Shuffle::accept(int64_t most, int64_t wanted, Random& random) const {
     Proposal proposal;
     proposal.values.resize(network_.size());
-    proposal.tallies = tallies_;
-    for (const Block& block : blocks_) {
+    proposal.partial_sums = partial_sums_;
+    for (const ChoiceBlock& block : blocks_) {
         std::vector<int64_t>& pool = proposal.pools.emplace_back();
-        if (block.kind == Block::Kind::kByMembers) pool = block.numbers;
-        if (block.kind == Block::Kind::kByClasses) {
+        if (block.kind == ChoiceBlock::Kind::kByMembers) pool = block.numbers;
+        if (block.kind == ChoiceBlock::Kind::kByClasses) {
             pool.resize(block.group.members.size());
             std::iota(pool.begin(), pool.end(), 0);
         }
@@ -153,8 +153,8 @@ Accepted Shuffle::accept(int64_t most, int64_t wanted, Random& random) const {
 }
 
 bool Shuffle::propose(Proposal& proposal, Random& random) const {
-    for (const int32_t node : tallied_) proposal.tallies[node].total = 0;
-    proposal.work += kDrawWork + static_cast<int64_t>(tallied_.size());
+    for (const int32_t node : summed_) proposal.partial_sums[node].total = 0;
+    proposal.work += kDrawWork + static_cast<int64_t>(summed_.size());
     for (int32_t at = 0; at < due_.size(); ++at) {
         if (!draw(stages_[at], proposal, random)) return false;
         for (const int32_t node : due_[at]) {
@@ -170,30 +170,30 @@ bool Shuffle::propose(Proposal& proposal, Random& random) const {
 }
 
 bool Shuffle::draw(const Stage& stage, Proposal& proposal, Random& random) const {
-    const Block& block = blocks_[stage.block];
+    const ChoiceBlock& block = blocks_[stage.block];
     const std::vector<int32_t>& members = block.group.members;
     switch (block.kind) {
-        case Block::Kind::kSingle:
+        case ChoiceBlock::Kind::kSingle:
             return draw_single(block, proposal, random);
-        case Block::Kind::kListed: {
+        case ChoiceBlock::Kind::kListed: {
             const auto rows = static_cast<uint32_t>(block.numbers.size() / members.size());
             const int64_t* value = block.numbers.data() + random.pick(rows) * members.size();
             const auto holds = [&](int32_t node) { return assign(node, *value++, proposal); };
             return std::all_of(members.begin(), members.end(), holds);
         }
-        case Block::Kind::kByMembers: {
+        case ChoiceBlock::Kind::kByMembers: {
             std::vector<int64_t>& pool = proposal.pools[stage.block];
             const auto size = static_cast<int64_t>(pool.size());
             const int64_t taken = take_one(pool, stage.part, size, random);
             return assign(members[stage.part], block.group.value_of(stage.part, taken), proposal);
         }
-        case Block::Kind::kByClasses:
+        case ChoiceBlock::Kind::kByClasses:
             return draw_class(stage, proposal, random);
     }
     return false;
 }
 
-bool Shuffle::draw_single(const Block& block, Proposal& proposal, Random& random) const {
+bool Shuffle::draw_single(const ChoiceBlock& block, Proposal& proposal, Random& random) const {
     const auto below = [&](int64_t count) { return static_cast<int64_t>(random.below(count)); };
     const auto any_value = [&](int32_t node) {
         return network_.value_of_rank(node, below(network_.count_values(node)));
@@ -207,7 +207,7 @@ bool Shuffle::draw_single(const Block& block, Proposal& proposal, Random& random
 }
 
 bool Shuffle::draw_class(const Stage& stage, Proposal& proposal, Random& random) const {
-    const Block& block = blocks_[stage.block];
+    const ChoiceBlock& block = blocks_[stage.block];
     const std::vector<int64_t>& starts = block.stratum_starts;
     if (stage.part == 0) {
         const std::vector<double>& chances = block.chances;
@@ -237,9 +237,9 @@ inline bool Shuffle::assign(int32_t node, int64_t value, Proposal& proposal) con
     proposal.work += sums.size();
     bool is_hopeless = false;
     for (const auto& [sum, coefficient] : sums) {
-        Tally& tally = proposal.tallies[sum];
-        tally.total += coefficient;
-        is_hopeless |= (tally.total < tally.least) | (tally.total > tally.most);
+        PartialSum& partial = proposal.partial_sums[sum];
+        partial.total += coefficient;
+        is_hopeless |= (partial.total < partial.least) | (partial.total > partial.most);
     }
     return !is_hopeless;
 }
@@ -247,7 +247,7 @@ inline bool Shuffle::assign(int32_t node, int64_t value, Proposal& proposal) con
 bool Shuffle::compute(int32_t node, Proposal& proposal) const {
     int64_t value = 0;
     if (network_.operations[node] == Operation::kSum) {
-        value = network_.parameters[node][0] + proposal.tallies[node].total;
+        value = network_.parameters[node][0] + proposal.partial_sums[node].total;
         for (const auto& [term, coefficient] : network_.arguments[node]) {
             value += coefficient * proposal.values[term];
         }

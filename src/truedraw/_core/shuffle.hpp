@@ -20,7 +20,7 @@ struct Stride {
 };
 
 // Choices that are drawn together.
-struct Block {
+struct ChoiceBlock {
     enum class Kind : int32_t {
         kSingle,     // one choice takes any of its values
         kListed,     // the members take a row of `numbers`
@@ -42,12 +42,12 @@ class Shuffle {
   public:
     // Only the `checked` constraints are tested. A point is kept with chance exp(weights . values -
     // ceiling). The blocks must have each choice once.
-    Shuffle(const Network& network, std::vector<Block> blocks, std::vector<uint8_t> checked,
+    Shuffle(const Network& network, std::vector<ChoiceBlock> blocks, std::vector<uint8_t> checked,
             std::vector<double> weights, double ceiling);
 
     int32_t variables() const { return static_cast<int32_t>(network_.outputs.size()); }
     const Network& network() const { return network_; }
-    const std::vector<Block>& blocks() const { return blocks_; }
+    const std::vector<ChoiceBlock>& blocks() const { return blocks_; }
     const std::vector<uint8_t>& checked() const { return checked_; }
     const std::vector<double>& weights() const { return weights_; }
     double ceiling() const { return ceiling_; }
@@ -61,7 +61,7 @@ class Shuffle {
         int32_t part;
     };
     // What a sum's literals add up to so far, and the range from which it can still end well.
-    struct Tally {
+    struct PartialSum {
         int64_t total;
         int64_t least;
         int64_t most;
@@ -69,24 +69,24 @@ class Shuffle {
     struct Proposal;
 
     void schedule();
-    void bound_tallies();
+    void bound_partial_sums();
     bool propose(Proposal& proposal, Random& random) const;
     bool draw(const Stage& stage, Proposal& proposal, Random& random) const;
-    bool draw_single(const Block& block, Proposal& proposal, Random& random) const;
+    bool draw_single(const ChoiceBlock& block, Proposal& proposal, Random& random) const;
     bool draw_class(const Stage& stage, Proposal& proposal, Random& random) const;
     bool assign(int32_t node, int64_t value, Proposal& proposal) const;
     bool compute(int32_t node, Proposal& proposal) const;
 
     const Network& network_;
-    std::vector<Block> blocks_;
+    std::vector<ChoiceBlock> blocks_;
     std::vector<uint8_t> checked_;
     std::vector<double> weights_;
     double ceiling_;
     Readers readers_;
     std::vector<Stage> stages_;
     Lists<int32_t> due_;  // the nodes that can be computed after each stage
-    std::vector<Tally> tallies_;
-    std::vector<int32_t> tallied_;  // the sums that have literals
+    std::vector<PartialSum> partial_sums_;
+    std::vector<int32_t> summed_;  // the sums that have literals
     std::vector<int32_t> weighted_;
     std::vector<int32_t> left_for_output_;
 };

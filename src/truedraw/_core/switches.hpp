@@ -31,9 +31,11 @@ inline std::vector<std::pair<Side, int32_t>> find_switches(const Rows& rows) {
             size <= 2 * step)
             continue;
         for (const Side side : {2 * row, 2 * row + 1}) {
-            const int64_t breach = worst_breach(rows, side);
-            const int64_t slack = rows.most[row] - rows.least[row] - breach;
-            if (breach > 0 && slack - size < step) found.emplace_back(side, first_largest->index);
+            const int64_t violation = worst_violation(rows, side);
+            const int64_t slack = rows.most[row] - rows.least[row] - violation;
+            if (violation > 0 && slack - size < step) {
+                found.emplace_back(side, first_largest->index);
+            }
         }
     }
     return found;

@@ -16,7 +16,7 @@ from truedraw.model import Bools, Model
 
 
 @dataclass(frozen=True)
-class Condition:
+class ValueCondition:
     """Each of the model's `columns` has one of its `values`. `places` are those in the samples."""
 
     columns: tuple[int, ...]
@@ -24,7 +24,7 @@ class Condition:
     values: tuple[Values, ...]
 
     @classmethod
-    def of(cls, given: Any, distribution: Distribution) -> "Condition | None":
+    def of(cls, given: Any, distribution: Distribution) -> "ValueCondition | None":
         """None if it names no variable."""
         if given is None:
             return None

@@ -15,7 +15,7 @@ import numpy as np
 from truedraw._errors import InfeasibleError
 from truedraw._limits import Limits
 from truedraw.api.blocks import Block, block_size
-from truedraw.api.condition import Condition
+from truedraw.api.condition import ValueCondition
 from truedraw.api.distribution import Distribution
 from truedraw.backends.conflict import infeasible_error
 from truedraw.engine.conditioning import Compiled, ConditionedDraws, Piece
@@ -38,8 +38,8 @@ _PLANNING_SHARE = 2
 class Conditioner:
     """The work that one distribution's conditions share. With `compiles`, nothing is rejected."""
 
-    _replanned: tuple[Condition, Distribution] | None
-    _narrowed: tuple[Condition, ConditionedDraws] | None
+    _replanned: tuple[ValueCondition, Distribution] | None
+    _narrowed: tuple[ValueCondition, ConditionedDraws] | None
     _plans: "_Plans | None"
 
     def __init__(self, distribution: Distribution, compiles: bool) -> None:
@@ -49,7 +49,7 @@ class Conditioner:
         self._reset()
 
     def sift(
-        self, n: int, condition: Condition, seeds: np.random.SeedSequence, limits: Limits
+        self, n: int, condition: ValueCondition, seeds: np.random.SeedSequence, limits: Limits
     ) -> Iterator[Block]:
         """Up to n samples from the whole model's plans; fewer where new plans look quicker.
 
@@ -79,7 +79,7 @@ class Conditioner:
                 yield Block(values, np.zeros(len(values)), tally)
 
     @contextmanager
-    def replanned(self, condition: Condition, limits: Limits) -> Iterator[Distribution]:
+    def replanned(self, condition: ValueCondition, limits: Limits) -> Iterator[Distribution]:
         """The distribution under the condition, which is kept until another is asked for."""
         self._drop_if_stale()
         with self._explaining(condition):
@@ -109,7 +109,7 @@ class Conditioner:
     def _replanning_work(self) -> float:
         return _PRESOLVE_WORK + _spent(self._distribution)
 
-    def _draws(self, n: int, condition: Condition, limits: Limits) -> ConditionedDraws | None:
+    def _draws(self, n: int, condition: ValueCondition, limits: Limits) -> ConditionedDraws | None:
         if self._plans is None or not self._plans.suit(n, self._planning):
             self._narrowed = None
             self._plans = self._planned(n, limits)
@@ -143,7 +143,7 @@ class Conditioner:
         whole = Compiled(envelopes, compiled) if envelopes else None
         return _Plans(whole, pieces, self._planning)
 
-    def _requirements(self, condition: Condition) -> list[Requirement]:
+    def _requirements(self, condition: ValueCondition) -> list[Requirement]:
         requirements = []
         for column, values in zip(condition.columns, condition.values, strict=True):
             terms, offset = self._distribution.presolved.form(column)
@@ -155,7 +155,7 @@ class Conditioner:
         return requirements
 
     @contextmanager
-    def _explaining(self, condition: Condition) -> Iterator[None]:
+    def _explaining(self, condition: ValueCondition) -> Iterator[None]:
         try:
             yield
         except InfeasibleError as error:
@@ -194,7 +194,7 @@ class _Explanation:
     since a test bench may catch thousands of these errors.
     """
 
-    def __init__(self, model: Model, condition: Condition) -> None:
+    def __init__(self, model: Model, condition: ValueCondition) -> None:
         self._model = model
         self._condition = condition
 

@@ -14,7 +14,7 @@ from truedraw._errors import LimitError, ModelError
 from truedraw._limits import UNLIMITED, Limits
 from truedraw.api.advice import advice
 from truedraw.api.blocks import Block, Drawer
-from truedraw.api.condition import Condition
+from truedraw.api.condition import ValueCondition
 from truedraw.api.distinct import distinct_blocks
 from truedraw.api.distribution import Distribution
 from truedraw.api.given import Conditioner
@@ -182,7 +182,7 @@ class Sampler:
     def _blocks(self, n: int, given: Any, limits: Limits) -> Iterator[Block]:
         seeds = self._seeds.next()
         progress = Progress(n)
-        condition = Condition.of(given, self._distribution)
+        condition = ValueCondition.of(given, self._distribution)
         if not n:
             return
         with (
@@ -196,7 +196,7 @@ class Sampler:
     def _draw(
         self,
         n: int,
-        condition: Condition | None,
+        condition: ValueCondition | None,
         seeds: np.random.SeedSequence,
         progress: Progress,
         limits: Limits,

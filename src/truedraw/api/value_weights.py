@@ -25,7 +25,7 @@ _Factor = tuple[int, int, float]  # the first and last of some values, and their
 
 
 @dataclass(frozen=True, eq=False)
-class Weighed:
+class WeightedModel:
     """`allowed` lacks the values of weight 0. `model` has the same points, with more helpers.
 
     On that, the weights are exp(log_weight·x + constant). `caveat` starts a message about what
@@ -69,9 +69,9 @@ class _Staircase:
         return float(heights[0]), {value: rise for value, rise in changes if rise}
 
 
-def weighed(model: Model, weights: Any, for_chains: bool, limits: Limits) -> Weighed:
+def weighed(model: Model, weights: Any, for_chains: bool, limits: Limits) -> WeightedModel:
     if weights is None:
-        return Weighed(model, model, np.zeros(len(model.names)))
+        return WeightedModel(model, model, np.zeros(len(model.names)))
     staircases = _staircases(model, weights, limits)
     supports = {j: staircase.support() for j, staircase in staircases.items()}
     for j, support in supports.items():
@@ -95,7 +95,7 @@ def weighed(model: Model, weights: Any, for_chains: bool, limits: Limits) -> Wei
     extended = extender.model()
     log_weight = np.zeros(len(extended.names))
     log_weight[list(rises)] = list(rises.values())
-    return Weighed(allowed, extended, log_weight, constant, caveat)
+    return WeightedModel(allowed, extended, log_weight, constant, caveat)
 
 
 def _staircases(model: Model, weights: Any, limits: Limits) -> dict[int, _Staircase]:

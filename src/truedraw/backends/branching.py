@@ -14,8 +14,8 @@ import numpy as np
 from truedraw._limits import Limits
 from truedraw.backends.highs import Status
 from truedraw.backends.linear import (
+    Constraint,
     End,
-    Linear,
     Number,
     Terms,
     as_float,
@@ -233,7 +233,9 @@ class BranchAndBound:
             lower, upper = self._lp.outer_box(self._limits)
             lower, upper = np.maximum(lower, self._root.lower), np.minimum(upper, self._root.upper)
             if self.best is not None and not np.isfinite(upper - lower).all():
-                rows = float_rows([*system.rows, Linear(self._cost, self._best_cost)], system.size)
+                rows = float_rows(
+                    [*system.rows, Constraint(self._cost, self._best_cost)], system.size
+                )
                 lower, upper = fill_bounds(rows.A, rows.low, rows.high, lower, upper, self._limits)
             lower = np.where(system.integer, np.ceil(lower), lower)
             self._implied = lower, np.where(system.integer, np.floor(upper), upper)

@@ -47,7 +47,7 @@ def whole_terms(coefficients: Mapping[int, Number]) -> tuple[Terms, int]:
 
 
 @dataclass(frozen=True, slots=True)
-class Linear:
+class Constraint:
     """Σ terms ≤ bound, or = bound. With inexact numbers, it may miss the bound by `noise`."""
 
     terms: Terms
@@ -67,17 +67,17 @@ class Linear:
     def holds(self, point: Mapping[int, int] | Sequence[int]) -> bool:
         return self.low <= sum(a * point[j] for j, a in self.terms.items()) <= self.high
 
-    def sides(self) -> list["Linear"]:
+    def sides(self) -> list["Constraint"]:
         """The same points, by inequalities alone."""
         if not self.equal:
             return [self]
         opposite = {j: -a for j, a in self.terms.items()}
         return [
-            Linear(self.terms, self.bound, False, self.noise, self.name),
-            Linear(opposite, -self.bound, False, self.noise, self.name),
+            Constraint(self.terms, self.bound, False, self.noise, self.name),
+            Constraint(opposite, -self.bound, False, self.noise, self.name),
         ]
 
-    def cancel(self, variable: int, other: "Linear") -> "Linear":
+    def cancel(self, variable: int, other: "Constraint") -> "Constraint":
         """A positive multiple of this row, plus the multiple of `other` that removes `variable`.
 
         `other` must be an equality, or have the opposite sign there.
@@ -90,7 +90,7 @@ class Linear:
         for j, a in other.terms.items():
             terms[j] = terms.get(j, 0) + other_factor * a
         divisor = math.gcd(*terms.values()) or 1
-        return Linear(
+        return Constraint(
             {j: a // divisor for j, a in terms.items() if a},
             ratio(own_factor * self.bound + other_factor * other.bound, divisor),
             self.equal,
@@ -98,14 +98,14 @@ class Linear:
             self.name,
         )
 
-    def renumbered(self, position: Mapping[int, int] | Sequence[int]) -> "Linear":
+    def renumbered(self, position: Mapping[int, int] | Sequence[int]) -> "Constraint":
         terms = {position[j]: a for j, a in self.terms.items()}
-        return Linear(terms, self.bound, self.equal, self.noise, self.name)
+        return Constraint(terms, self.bound, self.equal, self.noise, self.name)
 
-    def shifted(self, origin: Sequence[int]) -> "Linear":
+    def shifted(self, origin: Sequence[int]) -> "Constraint":
         """The row in the variables x − origin."""
         moved = sum(a * origin[j] for j, a in self.terms.items())
-        return Linear(self.terms, self.bound - moved, self.equal, self.noise, self.name)
+        return Constraint(self.terms, self.bound - moved, self.equal, self.noise, self.name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +117,7 @@ class FloatRows:
     high: Floats
 
 
-def float_rows(rows: Iterable[Linear], size: int) -> FloatRows:
+def float_rows(rows: Iterable[Constraint], size: int) -> FloatRows:
     return divided_rows(((r.terms, r.low, r.high, float_divisor(r.terms)) for r in rows), size)
 
 
@@ -151,7 +151,7 @@ def float_ends(ends: Sequence[End]) -> Floats:
 class System:
     """Rows over lower ≤ x ≤ upper. An integer variable has whole or infinite bounds."""
 
-    rows: Sequence[Linear]
+    rows: Sequence[Constraint]
     lower: Sequence[End]
     upper: Sequence[End]
     integer: Bools

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, vstack
 
 from truedraw._errors import ModelError
 from truedraw._limits import Limits
-from truedraw.backends.linear import End, Linear, Number, System, Terms, ratio
+from truedraw.backends.linear import Constraint, End, Number, System, Terms, ratio
 from truedraw.model import Bools, Floats, Ints, Model
 from truedraw.model.numbers import MOST_STEPS, NOISE, fractions, integer_bounds, steps
 
@@ -127,7 +127,7 @@ class Reading:
         ends += 2 * NOISE * np.abs(ends)
         return np.where(model.integer, lower, -ends[0]), np.where(model.integer, upper, ends[1])
 
-    def linears(self, rows: Ints, limits: Limits) -> list[Linear]:
+    def linears(self, rows: Ints, limits: Limits) -> list[Constraint]:
         """Each row as an equality, or as an inequality for each of its finite bounds."""
         if not len(rows):
             return []
@@ -149,7 +149,7 @@ class Reading:
             result += _rows_between(terms, sides, model.row_names[row])
         return result
 
-    def bound_rows(self, variables: Ints, limits: Limits) -> list[Linear]:
+    def bound_rows(self, variables: Ints, limits: Limits) -> list[Constraint]:
         """The bounds of some variables, as rows."""
         rows = []
         for j, sides in zip(variables.tolist(), self._bound_sides(variables, limits), strict=True):
@@ -295,14 +295,14 @@ def _continuous_sides(bounds: Floats, scale: int, term_size: float = 0.0) -> Ite
             yield _Side(literal, _noise(abs(bound) + term_size, scale))
 
 
-def _rows_between(terms: Terms, sides: list[_Side | None], name: str) -> list[Linear]:
+def _rows_between(terms: Terms, sides: list[_Side | None], name: str) -> list[Constraint]:
     above, below = sides
     if above and below and above.bound == -below.bound:
-        return [Linear(terms, above.bound, True, above.noise, name)]
+        return [Constraint(terms, above.bound, True, above.noise, name)]
     rows = []
     if above:
-        rows.append(Linear(terms, above.bound, False, above.noise, name))
+        rows.append(Constraint(terms, above.bound, False, above.noise, name))
     if below:
         opposite = {j: -a for j, a in terms.items()}
-        rows.append(Linear(opposite, below.bound, False, below.noise, name))
+        rows.append(Constraint(opposite, below.bound, False, below.noise, name))
     return rows

@@ -17,7 +17,7 @@ import numpy as np
 from truedraw._errors import LimitError, ModelError
 from truedraw._limits import Limits
 from truedraw.backends.elimination import Singular, solve
-from truedraw.backends.linear import End, Linear, Number, Terms, ratio
+from truedraw.backends.linear import Constraint, End, Number, Terms, ratio
 from truedraw.model import Floats
 
 _PIVOTS_A_QUANTITY = 50  # far more than the method needs, even from no basis at all
@@ -64,7 +64,7 @@ class Simplex:
 
     def __init__(
         self,
-        rows: Sequence[Linear],
+        rows: Sequence[Constraint],
         lower: Sequence[End],
         upper: Sequence[End],
         held: dict[int, Number],

@@ -53,8 +53,8 @@ class Structure(HasTransients):
         return self.program.compiled()
 
     @transient
-    def definitions(self) -> kernels.Definitions:
-        return kernels.Definitions(self.rows)
+    def definitions(self) -> kernels.RowDefinitions:
+        return kernels.RowDefinitions(self.rows)
 
     @cached_property
     def computed(self) -> Computed:

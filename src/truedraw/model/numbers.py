@@ -69,7 +69,7 @@ def exact(number: float) -> Fraction:
 
 
 @dataclass(frozen=True, eq=False)
-class Steps:
+class GridBounds:
     """Upper bounds on sums that can only be multiples of a step, counted in steps."""
 
     floor: Floats  # the most steps that each bound allows
@@ -77,7 +77,7 @@ class Steps:
     blurred: Bools  # whether its last bits would decide `floor`, which then means nothing
 
 
-def steps(bounds: Floats, scale: Floats | float = 1.0) -> Steps:
+def steps(bounds: Floats, scale: Floats | float = 1.0) -> GridBounds:
     """Read upper bounds, which may be infinite, on sums whose step is 1 / `scale`."""
     with np.errstate(over="ignore"):
         nearest = np.rint(bounds * scale)
@@ -86,7 +86,7 @@ def steps(bounds: Floats, scale: Floats | float = 1.0) -> Steps:
     size = np.abs(nearest)
     blurred = (size > MOST_STEPS) & np.isfinite(bounds)
     if on_grid.all():
-        return Steps(nearest, ~blurred, blurred)
+        return GridBounds(nearest, ~blurred, blurred)
 
     off = ~on_grid & ~blurred
     scales = np.broadcast_to(scale, bounds.shape)[off]
@@ -104,7 +104,7 @@ def steps(bounds: Floats, scale: Floats | float = 1.0) -> Steps:
     on_grid[off] = snapped & near
     blurred[off] = doubtful & near
     below = ~on_grid & (bounds < grid)
-    return Steps(nearest - below, on_grid & ~blurred, blurred)
+    return GridBounds(nearest - below, on_grid & ~blurred, blurred)
 
 
 def integer_bounds(lower: Floats, upper: Floats) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from truedraw._errors import InfeasibleError, ModelError
 from truedraw._limits import Limits
-from truedraw.backends.linear import End, Linear, System, as_float
+from truedraw.backends.linear import Constraint, End, System, as_float
 from truedraw.backends.lp import Lp
 from truedraw.backends.mip import is_feasible
 from truedraw.backends.propagation import fill_bounds
@@ -115,7 +115,7 @@ class _NearbyRows:
         """So many rows, breadth first, or all that it is joined to. The variable comes first."""
         variables = [variable]
         position = {variable: 0}
-        rows: dict[int, Linear] = {}
+        rows: dict[int, Constraint] = {}
         for i in self._limits.checked(i for j in variables for i in self._rows_of[j]):
             if len(rows) == most_rows:
                 break

@@ -13,7 +13,7 @@ from truedraw.program.program import Program
 
 
 @dataclass(frozen=True)
-class Definition:
+class RowDefinition:
     """`rows` index the program's inequalities. Parents have a lower `level`, or no definition."""
 
     rows: tuple[int, ...]
@@ -23,18 +23,18 @@ class Definition:
 
 
 def definitions(
-    program: Program, found: kernels.Definitions | None = None
-) -> dict[int, Definition]:
+    program: Program, found: kernels.RowDefinitions | None = None
+) -> dict[int, RowDefinition]:
     """Definitions by variable, parents first. `found` saves looking for them again."""
     if found is None:
-        found = kernels.Definitions(program.compiled())
+        found = kernels.RowDefinitions(program.compiled())
     # The kernel numbers a row's upper side 2·row, and its lower side 2·row + 1.
     finite = np.isfinite([program.row_upper, program.row_lower])
     inequality = (finite.cumsum() - 1).reshape(finite.shape).T.ravel().tolist()
-    ordered: dict[int, Definition] = {}
+    ordered: dict[int, RowDefinition] = {}
     for definition in found.parents_first():
         parents = tuple(definition.parents)
         level = max((ordered[p].level + 1 for p in parents if p in ordered), default=0)
         rows = tuple(inequality[side] for side in definition.sides)
-        ordered[definition.variable] = Definition(rows, parents, definition.is_gate, level)
+        ordered[definition.variable] = RowDefinition(rows, parents, definition.is_gate, level)
     return ordered

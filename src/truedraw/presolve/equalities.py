@@ -79,7 +79,7 @@ def _if_smaller(system: Program) -> _Solution | None:
     solution = _solve(system)
     if solution is None or np.count_nonzero(solution.basis) > _MOST_FILL * system.A.nnz:
         return None
-    computed = [d.variable for d in kernels.Definitions(system.compiled()).parents_first()]
+    computed = [d.variable for d in kernels.RowDefinitions(system.compiled()).parents_first()]
     before = np.log1p(np.delete(system.upper, computed)).sum()
     return solution if before - np.log1p(solution.upper).sum() >= _LEAST_GAIN else None
 

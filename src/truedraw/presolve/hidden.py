@@ -14,7 +14,7 @@ from itertools import product
 import numpy as np
 
 from truedraw._limits import Limits
-from truedraw.backends.linear import Linear
+from truedraw.backends.linear import Constraint
 from truedraw.backends.reading import Reading
 from truedraw.model import Bools, Floats, Ints
 from truedraw.model.numbers import NOISE
@@ -36,10 +36,10 @@ class Projection:
     """
 
     untouched: Bools
-    rows: Sequence[Linear]
+    rows: Sequence[Constraint]
     known: Bools
     hidden: Bools
-    substituted: tuple[tuple[int, Linear], ...] = ()
+    substituted: tuple[tuple[int, Constraint], ...] = ()
     projected: tuple[int, ...] = ()
     is_left_to_search: bool = False  # whether the hidden ones are plain integers, with no weight
 
@@ -53,7 +53,7 @@ class Projection:
         return replace(self, known=self.known | moved, hidden=self.hidden & ~moved)
 
 
-def _fold(substituted: tuple[tuple[int, Linear], ...], weight: Floats) -> tuple[Floats, float]:
+def _fold(substituted: tuple[tuple[int, Constraint], ...], weight: Floats) -> tuple[Floats, float]:
     weight = weight.copy()
     constant = 0.0
     for j, row in substituted:
@@ -96,7 +96,7 @@ def _whole(ends: Floats, limits: Limits) -> list[int | float]:
     return [int(end) if math.isfinite(end) else end for end in limits.checked(ends.tolist())]
 
 
-def _is_unit(row: Linear, j: int) -> bool:
+def _is_unit(row: Constraint, j: int) -> bool:
     """Whether the limit that a row sets on x[j] is an integer when the other variables are."""
     divisor = row.terms[j]
     return not (row.noise or row.bound % divisor or any(a % divisor for a in row.terms.values()))
@@ -114,12 +114,12 @@ class _System:
         limits: Limits,
     ) -> None:
         self.known: list[bool] = sampled.tolist()
-        self.rows: dict[int, Linear] = {}
+        self.rows: dict[int, Constraint] = {}
         self._integer: list[bool] = reading.model.integer.tolist()
         self._lower = _whole(np.floor(bounds[0]), limits)
         self._upper = _whole(np.ceil(bounds[1]), limits)
         self._limits = limits
-        self._rows_of: dict[int, dict[int, Linear]] = defaultdict(dict)
+        self._rows_of: dict[int, dict[int, Constraint]] = defaultdict(dict)
         self._added = 0
         for row in limits.checked(reading.linears(np.flatnonzero(touched), limits)):
             self._add(row)
@@ -137,8 +137,8 @@ class _System:
                     if len(rest := self._unknown_in(row)) == 1:
                         waiting[rest[0]] = None
 
-    def substitute(self) -> tuple[tuple[int, Linear], ...]:
-        done: dict[int, Linear] = {}
+    def substitute(self) -> tuple[tuple[int, Constraint], ...]:
+        done: dict[int, Constraint] = {}
         # Continuous variables go first: a row that has lost them may then give an integer.
         for j in self._limits.checked(sorted(self._unknown(), key=self._integer.__getitem__)):
             rows = self._rows_of[j].values()
@@ -181,18 +181,18 @@ class _System:
         self._replace(j, [high.cancel(j, low) for high, low in product(above, below)])
         return True
 
-    def _tightest(self, j: int, rows: list[Linear]) -> list[Linear]:
+    def _tightest(self, j: int, rows: list[Constraint]) -> list[Constraint]:
         """Limits on one side of x[j], less those that another implies, as q ≥ 30·on does q ≥ 0."""
         if len(rows) > _MOST_COMPARED:
             return rows
-        kept: list[Linear] = []
+        kept: list[Constraint] = []
         for row in rows:
             if not any(self._implies(j, other, row) for other in kept):
                 kept = [other for other in kept if not self._implies(j, row, other)]
                 kept.append(row)
         return kept
 
-    def _implies(self, j: int, first: Linear, second: Linear) -> bool:
+    def _implies(self, j: int, first: Constraint, second: Constraint) -> bool:
         """By the bounds of known variables alone, since only those are sure to stay."""
         first_factor, second_factor = abs(second.terms[j]), abs(first.terms[j])
         most = 0
@@ -205,7 +205,7 @@ class _System:
                 most += excess * end
         return most <= second_factor * second.high - first_factor * first.high
 
-    def _keeps_type(self, j: int, row: Linear) -> bool:
+    def _keeps_type(self, j: int, row: Constraint) -> bool:
         if not self._integer[j]:
             return True
         return all(self._integer[k] or self.known[k] for k in row.terms) and _is_unit(row, j)
@@ -230,20 +230,20 @@ class _System:
     def _unknown(self) -> list[int]:
         return [j for j, known in enumerate(self.known) if not known]
 
-    def _unknown_in(self, row: Linear) -> list[int]:
+    def _unknown_in(self, row: Constraint) -> list[int]:
         return [j for j in row.terms if not self.known[j]]
 
-    def _unknown_terms(self, rows: Iterable[Linear]) -> int:
+    def _unknown_terms(self, rows: Iterable[Constraint]) -> int:
         """Leaving out one in each row, for the variable that is being removed."""
         return sum(len(self._unknown_in(row)) - 1 for row in rows)
 
-    def _add(self, row: Linear) -> None:
+    def _add(self, row: Constraint) -> None:
         self._added += 1
         self.rows[self._added] = row
         for j in row.terms:
             self._rows_of[j][self._added] = row
 
-    def _replace(self, j: int, rows: list[Linear]) -> None:
+    def _replace(self, j: int, rows: list[Constraint]) -> None:
         """Put new rows in the place of all that mention x[j]."""
         for i in list(self._rows_of[j]):
             for k in self.rows.pop(i).terms:

@@ -9,7 +9,7 @@ import numpy as np
 
 from truedraw._core import kernels
 from truedraw._limits import Limits
-from truedraw.backends.linear import End, Linear, Number, ratio
+from truedraw.backends.linear import Constraint, End, Number, ratio
 from truedraw.backends.reading import Reading
 from truedraw.model import Floats, Ints
 from truedraw.presolve.hidden import Projection
@@ -86,7 +86,7 @@ def integer_form(
     limits.check_time()
 
     exact: list[WholeRow] = []
-    left: list[Linear] = []
+    left: list[Constraint] = []
     implied: list[WholeRow] = []
     if rows := [*rest.rows, *reading.linears(slow, limits)]:
         position = np.zeros(len(lower), dtype=np.int64)
@@ -116,14 +116,16 @@ def _whole(numbers: Floats) -> list[int]:
     return whole
 
 
-def _implied(row: Linear, known: int, lower: list[float], upper: list[float]) -> Iterator[Linear]:
+def _implied(
+    row: Constraint, known: int, lower: list[float], upper: list[float]
+) -> Iterator[Constraint]:
     """Rows on the first `known` variables, whatever the others add."""
     for side in row.sides():
         ends = {j: lower[j] if a > 0 else upper[j] for j, a in side.terms.items() if j >= known}
         if len(ends) < len(side.terms) and all(map(math.isfinite, ends.values())):
             least = sum(side.terms[j] * _number(end) for j, end in ends.items())
             terms = {j: a for j, a in side.terms.items() if j < known}
-            yield Linear(terms, side.high - least)
+            yield Constraint(terms, side.high - least)
 
 
 def _number(end: float) -> Number:
@@ -146,7 +148,7 @@ def _with_rows(program: Program, rows: list[WholeRow], limits: Limits) -> Progra
 
 
 def _with_bounds(
-    program: Program, rows: list[Linear], reading: Reading, others: Ints, limits: Limits
+    program: Program, rows: list[Constraint], reading: Reading, others: Ints, limits: Limits
 ) -> Joint:
     """A row on just one of the `others` becomes its bound."""
     integer = reading.model.integer[others]

@@ -8,7 +8,7 @@ from scipy.sparse import block_diag, csr_array, eye_array, vstack
 
 from truedraw._errors import InfeasibleError
 from truedraw._limits import Limits
-from truedraw.backends.linear import Linear
+from truedraw.backends.linear import Constraint
 from truedraw.model import Ints
 from truedraw.program.extension import Joint
 from truedraw.program.inequalities import Matrix, row_sums
@@ -80,7 +80,7 @@ def _widened(A: Matrix, columns: int) -> Matrix:
     return csr_array((A.data, A.indices, A.indptr), shape=(A.shape[0], columns))
 
 
-def _substituted(joint: Joint, change: Substitution, limits: Limits) -> list[Linear]:
+def _substituted(joint: Joint, change: Substitution, limits: Limits) -> list[Constraint]:
     """Variables past those of `change` only move up, to follow the new ones."""
     if not joint.rows:
         return []
@@ -100,7 +100,7 @@ def _substituted(joint: Joint, change: Substitution, limits: Limits) -> list[Lin
             for k in range(starts[j], starts[j + 1]):
                 terms[columns[k]] += a * factors[k]
         nonzero = {j: a for j, a in terms.items() if a}
-        changed = Linear(nonzero, bound, row.equal, row.noise, row.name)
+        changed = Constraint(nonzero, bound, row.equal, row.noise, row.name)
         if nonzero:
             rows.append(changed)
         elif not changed.holds({}):

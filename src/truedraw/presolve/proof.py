@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import product
 
 Terms = tuple[tuple[int, int], ...]
-Row = tuple[Terms, int]  # Σ coefficient·x[variable] ≤ bound
+Inequality = tuple[Terms, int]  # Σ coefficient·x[variable] ≤ bound
 Range = tuple[int, int]
 
 MOST_TERMS = 200
@@ -15,7 +15,9 @@ _MOST_PAIRED = 8  # rows, of which the sums of pairs are tried too
 _PASSES = 3  # of propagation through the rows
 
 
-def single_valued(variable: int, rows: Iterable[Row], bounds: Callable[[int], Range]) -> bool:
+def single_valued(
+    variable: int, rows: Iterable[Inequality], bounds: Callable[[int], Range]
+) -> bool:
     """True only with a proof; False also when none was found."""
     local = {variable: 0}
     renamed = tuple(
@@ -28,7 +30,7 @@ def single_valued(variable: int, rows: Iterable[Row], bounds: Callable[[int], Ra
 
 
 @lru_cache(maxsize=4096)
-def _single_valued(rows: tuple[Row, ...], bounds: tuple[Range, ...]) -> bool:
+def _single_valued(rows: tuple[Inequality, ...], bounds: tuple[Range, ...]) -> bool:
     """The values allowed form an interval, so it is enough that v and v + 1 never both are."""
     above = [(terms, bound - dict(terms)[0]) for terms, bound in rows if dict(terms)[0] > 0]
     below = [(terms, bound) for terms, bound in rows if dict(terms)[0] < 0]
@@ -37,13 +39,13 @@ def _single_valued(rows: tuple[Row, ...], bounds: tuple[Range, ...]) -> bool:
     return _refute(above + below + sums, box, _DEPTH)
 
 
-def _add(first: Row, second: Row) -> Row:
+def _add(first: Inequality, second: Inequality) -> Inequality:
     total = Counter(dict(first[0]))
     total.update(dict(second[0]))
     return tuple((j, a) for j, a in total.items() if a), first[1] + second[1]
 
 
-def _refute(rows: list[Row], box: list[Range], depth: int) -> bool:
+def _refute(rows: list[Inequality], box: list[Range], depth: int) -> bool:
     for terms, bound in rows * _PASSES:
         slack = bound - sum(a * box[j][a < 0] for j, a in terms)
         if slack < 0:

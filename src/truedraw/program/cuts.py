@@ -16,7 +16,7 @@ import numpy as np
 from truedraw._core import kernels
 from truedraw._limits import Limits
 from truedraw.backends.highs import Status
-from truedraw.backends.linear import Linear, Number, System, float_ends, whole_terms
+from truedraw.backends.linear import Constraint, Number, System, float_ends, whole_terms
 from truedraw.backends.lp import TOLERANCE, Lp
 from truedraw.backends.simplex import Farkas
 from truedraw.model import Floats, Ints
@@ -35,7 +35,7 @@ class Separation:
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class HiddenBlock:
     """Hidden variables that rows join, and those rows.
 
     The sampled `columns` come first. The last variable is the excess of the longest row, held at 0.
@@ -81,11 +81,11 @@ class Block:
         outcome = lp.minimise({}, lower, upper, limits)
         return outcome if isinstance(outcome, Farkas) else None
 
-    def _implied(self, proof: Farkas) -> Linear:
+    def _implied(self, proof: Farkas) -> Constraint:
         """The weighted sum of the rows, with each hidden term at its least."""
         system = self.system
         if not proof.multipliers:  # a hidden variable's bounds cross
-            return Linear({}, -1)
+            return Constraint({}, -1)
         total: dict[int, int] = defaultdict(int)
         bound: Number = 0
         for i, multiplier in whole_terms(proof.multipliers)[0].items():
@@ -99,25 +99,27 @@ class Block:
             end = system.lower[j] if terms[j] > 0 else system.upper[j]
             assert not isinstance(end, float)
             bound -= terms.pop(j) * end
-        return Linear(terms, bound)
+        return Constraint(terms, bound)
 
 
-def blocks(system: System, sampled: int, limits: Limits) -> list[Block]:
+def blocks(system: System, sampled: int, limits: Limits) -> list[HiddenBlock]:
     """Once the first `sampled` variables have values, each block is an LP of its own."""
     return _blocks(system, _hidden_rows(system, sampled, limits), sampled, limits)
 
 
-def loose_blocks(system: System, sampled: int, limits: Limits) -> list[Block]:
+def loose_blocks(system: System, sampled: int, limits: Limits) -> list[HiddenBlock]:
     """The blocks without the longest row, which is often a cap on the cost that joins them all."""
     rows = sorted(_hidden_rows(system, sampled, limits), key=_length)
     return _blocks(system, rows[:-1], sampled, limits)
 
 
-def _hidden_rows(system: System, sampled: int, limits: Limits) -> list[Linear]:
+def _hidden_rows(system: System, sampled: int, limits: Limits) -> list[Constraint]:
     return [row for row in limits.checked(system.rows) if max(row.terms, default=-1) >= sampled]
 
 
-def _blocks(system: System, rows: list[Linear], sampled: int, limits: Limits) -> list[Block]:
+def _blocks(
+    system: System, rows: list[Constraint], sampled: int, limits: Limits
+) -> list[HiddenBlock]:
     hidden = [[j for j in row.terms if j >= sampled] for row in limits.checked(rows)]
     starts = np.cumsum([0, *map(len, hidden)], dtype=np.int64)
     columns = np.array([j for each in hidden for j in each], dtype=np.int32)
@@ -129,7 +131,7 @@ def _blocks(system: System, rows: list[Linear], sampled: int, limits: Limits) ->
     return [block for block in found if len(block.columns)]
 
 
-def _block(system: System, rows: Sequence[Linear], sampled: int, limits: Limits) -> Block:
+def _block(system: System, rows: Sequence[Constraint], sampled: int, limits: Limits) -> HiddenBlock:
     variables = sorted({j for row in rows for j in row.terms})
     position = {j: at for at, j in enumerate(variables)}
     own = sorted((row.renumbered(position) for row in limits.checked(rows)), key=_length)
@@ -139,8 +141,8 @@ def _block(system: System, rows: Sequence[Linear], sampled: int, limits: Limits)
     lower = [*(system.lower[j] for j in variables), 0]
     upper = [*(system.upper[j] for j in variables), 0]
     columns = np.array([j for j in variables if j < sampled], dtype=np.int64)
-    return Block(columns, System(own, lower, upper, np.zeros(len(lower), dtype=bool)))
+    return HiddenBlock(columns, System(own, lower, upper, np.zeros(len(lower), dtype=bool)))
 
 
-def _length(row: Linear) -> int:
+def _length(row: Constraint) -> int:
     return len(row.terms)

@@ -8,7 +8,7 @@ import numpy as np
 
 from truedraw._core import kernels
 from truedraw._limits import Limits
-from truedraw.backends.linear import End, Linear, System, Terms, float_ends
+from truedraw.backends.linear import Constraint, End, System, Terms, float_ends
 from truedraw.backends.lp import Lp
 from truedraw.backends.mip import Unbounded, optimum
 from truedraw.backends.reading import read_form
@@ -36,7 +36,7 @@ class Joint:
     """
 
     program: Program
-    rows: Sequence[Linear]
+    rows: Sequence[Constraint]
     lower: Sequence[End]
     upper: Sequence[End]
     integer: Bools

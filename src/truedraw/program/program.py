@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, eye_array, vstack
 
 from truedraw._core import kernels
 from truedraw._limits import Limits
-from truedraw.backends.linear import Linear, System
+from truedraw.backends.linear import Constraint, System
 from truedraw.model import Floats, Ints
 from truedraw.program.inequalities import Inequalities, Matrix, entry_rows, row_sums, times
 
@@ -65,9 +65,9 @@ class Program:
             span = slice(starts[i], starts[i + 1])
             terms = dict(zip(columns[span], data[span], strict=True))
             if high < np.inf:
-                rows.append(Linear(terms, int(high), low == high))
+                rows.append(Constraint(terms, int(high), low == high))
             if -np.inf < low != high:
-                rows.append(Linear({j: -a for j, a in terms.items()}, -int(low)))
+                rows.append(Constraint({j: -a for j, a in terms.items()}, -int(low)))
         upper = self.upper.astype(np.int64).tolist()
         return System(rows, [0] * self.size, upper, np.ones(self.size, dtype=bool))
 

@@ -13,7 +13,7 @@ from fractions import Fraction
 from itertools import accumulate
 
 from truedraw._limits import Limits
-from truedraw.backends.linear import Linear, Terms, divided_rows
+from truedraw.backends.linear import Constraint, Terms, divided_rows
 from truedraw.backends.reading import too_many_digits
 from truedraw.model import Floats
 from truedraw.model.numbers import INEXACT_STEPS_A_TERM
@@ -37,7 +37,7 @@ class WholeRow:
     widening: int = 0  # the most steps by which rounding lets a point miss the row
 
 
-def whole_row(row: Linear, upper: Sequence[int]) -> WholeRow:
+def whole_row(row: Constraint, upper: Sequence[int]) -> WholeRow:
     """A row of at most LARGEST that every point of `row` satisfies."""
     exact = _exact(row, upper)
     if _span(exact.terms, upper) <= LARGEST:
@@ -45,14 +45,14 @@ def whole_row(row: Linear, upper: Sequence[int]) -> WholeRow:
     return _rounded(_shortened(exact, upper), upper, _BITS)
 
 
-def coarse_row(row: Linear, upper: Sequence[int]) -> WholeRow:
+def coarse_row(row: Constraint, upper: Sequence[int]) -> WholeRow:
     """A row with short coefficients that every point of `row` satisfies, and few others."""
     short = _shortened(_exact(row, upper), upper)
     bits = _COARSE_BITS + sum(upper[j] for j in short.terms).bit_length()
     return _rounded(short, upper, min(bits, _BITS))
 
 
-def has_same_points(whole: WholeRow, row: Linear, upper: Sequence[int]) -> bool:
+def has_same_points(whole: WholeRow, row: Constraint, upper: Sequence[int]) -> bool:
     """Whether `whole` can stand for `row`. False also when that is too much work to prove."""
     if not whole.widening:
         return True
@@ -73,7 +73,7 @@ def as_program(rows: Iterable[WholeRow], upper: Floats, limits: Limits) -> Progr
     return Program(floats.A, floats.low, floats.high, upper)
 
 
-def _exact(row: Linear, upper: Sequence[int]) -> WholeRow:
+def _exact(row: Constraint, upper: Sequence[int]) -> WholeRow:
     terms = {j: a for j, a in row.terms.items() if upper[j]}
     least, most = _activity(terms, upper)
     low = math.ceil(row.low) if row.equal else least

@@ -56,9 +56,9 @@ class Explicit:
 
     def log_weight(self, x):
         violations, landscape = self.violations(x), self.landscape
-        breach = int((1 + (violations - 1) // np.repeat(landscape.units, 2))[violations > 0].sum())
-        past = max(0, breach - PENALTIES.height)
-        penalty = PENALTIES.table[breach - past] + past * PENALTIES.tail_slope
+        total = int((1 + (violations - 1) // np.repeat(landscape.units, 2))[violations > 0].sum())
+        past = max(0, total - PENALTIES.height)
+        penalty = PENALTIES.table[total - past] + past * PENALTIES.tail_slope
         return landscape.c @ x - landscape.prices @ violations - penalty
 
     def proposals_from(self, x):

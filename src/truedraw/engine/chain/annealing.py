@@ -1,4 +1,4 @@
-"""Find a feasible point by making breaches ever dearer, or a heavy one by steeper weights."""
+"""Find a feasible point by making violations ever dearer, or a heavy one by steeper weights."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from truedraw.engine.chain.penalties import Penalties
 from truedraw.engine.chain.protocol import Attempt, Moves
 from truedraw.model import Floats, Ints
 
-# The cost of a breach, in nats. A million variables need about ln 10⁶ = 14 to keep them all whole.
+# The cost of a violation, in nats. A million variables need about ln 10⁶ = 14 to stay feasible.
 SLOPES = np.geomspace(0.5, 20, 32)
 COLD_SLOPES = SLOPES[len(SLOPES) // 2 :]  # at which a chain stays near where it is
 UNIT_PENALTIES = Penalties.linear(1, 1)
@@ -28,7 +28,7 @@ def cool(chain: kernels.MarkovChain, slopes: Floats, work: float, limits: Limits
             if chain.steps:
                 steps = 1 + int(min(left, costs.SLICE) * chain.steps / (chain.work - set_up))
             chain.anneal(np.array([slope]), steps, until_feasible=True)
-            if not chain.breach:
+            if not chain.total_violation:
                 return Attempt(chain.point(), chain.work, slope)
     return Attempt(None, chain.work)
 

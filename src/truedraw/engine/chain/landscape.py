@@ -20,17 +20,17 @@ from truedraw.engine.envelopes import geometric
 from truedraw.engine.envelopes.protocol import kernel_seed
 from truedraw.engine.envelopes.tilt import tilt_product
 from truedraw.model import Floats, Ints
-from truedraw.presolve.determined import Definition, definitions
+from truedraw.presolve.determined import RowDefinition, definitions
 from truedraw.program.inequalities import Inequalities, Matrix, entry_rows, row_sums, with_data
 from truedraw.program.program import Program
 
-FOCUS = 0.8  # of proposals come from a broken row; the rest open new breaches
+FOCUS = 0.8  # of proposals come from a broken row; the rest break new ones
 _NO_VARIABLE = -1
 _ROWS_WATCHED = 256
 _TILT_SLACK = 0.25  # given to inequalities, or one that is always tight would be priced at infinity
 _STEPS_A_SPREAD = 4  # a wide variable's typical step is its spread over this
-_MOST_UNITS = 2.0**30  # in a row's range, so that breaches add up without overflow
-_GRADIENT = 0.25  # the price of a unit of violation, which leads downhill inside one breach
+_MOST_UNITS = 2.0**30  # in a row's range, so that the total violation cannot overflow
+_GRADIENT = 0.25  # the price of a unit of violation, which leads downhill where rounding is flat
 _MOST_ANCESTORS = 32  # of a gate, through which a broken row tries to change it
 _VARIABLE_WORK, _TERM_WORK = 100, 10  # in a sweep
 
@@ -45,7 +45,7 @@ class Landscape:
 
     program: Program
     c: Floats
-    gates: dict[int, Definition]
+    gates: dict[int, RowDefinition]
     base: Floats
     prices: Floats
     units: Floats
@@ -61,7 +61,7 @@ class Landscape:
         return Landscape(program, c, gates, base, prices.ravel(), units)
 
     def unweighted(self) -> "Landscape":
-        """For finding any feasible point: the product measure, and little but the breaches."""
+        """For finding any feasible point: the product measure, and little but the violations."""
         plain = replace(self, c=self.base, prices=np.repeat(_GRADIENT / self.units, 2))
         vars(plain)["kernel"] = self.kernel
         return plain
@@ -77,7 +77,7 @@ class Landscape:
 
     @property
     def switches(self) -> Ints:
-        """By the breach that changing each can cause."""
+        """By the violation that changing each can cause."""
         A = self.program.A
         leverage = np.bincount(A.indices, np.abs(A.data) / self.units[entry_rows(A)], A.shape[1])
         return np.argsort(-leverage, kind="stable")
@@ -107,9 +107,9 @@ class Landscape:
         return rng.integers(self.upper.astype(np.int64), endpoint=True)
 
     def chain(
-        self, penalties: Penalties, point: Ints, rng: np.random.Generator, held: int = _NO_VARIABLE
+        self, penalties: Penalties, point: Ints, rng: np.random.Generator, fixed: int = _NO_VARIABLE
     ) -> kernels.MarkovChain:
-        """The variable `held` keeps its value."""
+        """The variable `fixed` keeps its value."""
         return kernels.Chain(
             self.kernel,
             self.c,
@@ -120,7 +120,7 @@ class Landscape:
             FOCUS,
             point,
             kernel_seed(rng),
-            held,
+            fixed,
         )
 
     def attempt(self, work: float, rng: np.random.Generator, limits: Limits) -> Attempt:
@@ -135,12 +135,12 @@ class Landscape:
         rng: np.random.Generator,
         limits: Limits,
     ) -> Attempt:
-        held = _NO_VARIABLE
+        fixed = _NO_VARIABLE
         if change:
-            held = change.variable
+            fixed = change.variable
             point = point.copy()
-            point[held] = change.value + change.direction
-        chain = self.unweighted().chain(UNIT_PENALTIES, point, rng, held)
+            point[fixed] = change.value + change.direction
+        chain = self.unweighted().chain(UNIT_PENALTIES, point, rng, fixed)
         return cool(chain, COLD_SLOPES, work, limits)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The penalty for each total breach, tuned so that a chain spends about as long at each.
+"""The penalty for each total violation, tuned so that a chain spends about as long at each.
 
 This is multicanonical sampling (Berg and Neuhaus, 1992). A chain then passes freely between the
 feasible points, where it is watched, and heights at which it can go round any obstacle.
@@ -12,14 +12,14 @@ from truedraw.model import Floats, Ints
 
 FEASIBLE_SHARE = 0.2  # of a chain's steps; the other levels share the rest
 _UNSEEN = 0.1  # a level that was never seen counts as having had this much of its share
-_WALL = 1.0  # more for each breach past the table, so that a chain always comes back
+_WALL = 1.0  # more for each unit past the table, so that a chain always comes back
 _STEEPENING = 0.25  # of the tail's slope, added when a chain stays past the table
 _FAIR_UPPER_SHARE = 0.15  # of the steps, in the upper half of the table
 
 
 @dataclass(frozen=True, eq=False)
 class Penalties:
-    """`table` runs from a breach of 0, which costs nothing. Past it, the cost is linear."""
+    """`table` runs from a violation of 0, which costs nothing. Past it, the cost is linear."""
 
     table: Floats
     tail_slope: float
@@ -49,7 +49,7 @@ class Penalties:
             return self.walled(self.table + steeper)
         wanted = np.r_[FEASIBLE_SHARE, np.full(self.height, (1 - FEASIBLE_SHARE) / self.height)]
         table = self.table + np.log(histogram[:-1] / histogram.sum() / wanted + _UNSEEN)
-        # A level that few points have must not become a trap, so no breach earns a reward.
+        # A level that few points have must not become a trap, so no violation earns a reward.
         return self.walled(np.maximum.accumulate(table) - table[0])
 
     def resized(self, height: int) -> "Penalties":

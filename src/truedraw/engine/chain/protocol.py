@@ -21,7 +21,7 @@ class Change(NamedTuple):
 
 
 class Attempt(NamedTuple):
-    """A feasible point, if one was found; and if by annealing, the cost of a breach just then."""
+    """A feasible point, if one was found; and if by annealing, what a violation then cost."""
 
     point: Ints | None
     work: float

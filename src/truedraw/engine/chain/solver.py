@@ -7,7 +7,7 @@ import numpy as np
 
 from truedraw._errors import InfeasibleError
 from truedraw._limits import Limits
-from truedraw.backends.linear import Linear, System
+from truedraw.backends.linear import Constraint, System
 from truedraw.backends.mip import Mip
 from truedraw.backends.reading import read_form
 from truedraw.engine.chain.agreement import Habitat
@@ -34,7 +34,7 @@ class Halfspace:
     def cut(self, system: System, space: Space) -> System:
         inverse = space.coordinates.inverse
         terms, scale = read_form(-np.asarray(self.form @ inverse.matrix))
-        row = Linear(terms, scale * exact(float(self.form @ inverse.offset) - self.least))
+        row = Constraint(terms, scale * exact(float(self.form @ inverse.offset) - self.least))
         return replace(system, rows=[*system.rows, row])
 
 

@@ -26,7 +26,7 @@ class Starts:
 
     @property
     def slope(self) -> float:
-        """A cost of a breach at which chains are often feasible."""
+        """A cost of a violation at which chains are often feasible."""
         return float(np.median(self._slopes or SLOPES))
 
     def attempt(self, rng: np.random.Generator, limits: Limits) -> AnyWalker | None:

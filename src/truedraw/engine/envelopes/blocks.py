@@ -47,7 +47,7 @@ def _no_numbers() -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class ChoiceBlock:
     """It has exp(log_size) outcomes, which all meet the `enforced` constraints."""
 
     kind: Kind
@@ -59,9 +59,11 @@ class Block:
     chances: Floats = field(default_factory=lambda: np.ones(1))
     stratum_starts: Ints = field(default_factory=_no_numbers)
 
-    def compiled(self) -> kernels.Block:
+    def compiled(self) -> kernels.ChoiceBlock:
         group = kernels.Group(np.array(self.members, dtype=np.int32), self.values)
-        return kernels.Block(self.kind, group, self.numbers, self.chances, self.stratum_starts)
+        return kernels.ChoiceBlock(
+            self.kind, group, self.numbers, self.chances, self.stratum_starts
+        )
 
 
 class Blocks:
@@ -74,12 +76,12 @@ class Blocks:
         self._listings: dict[tuple[object, ...], Ints | None] = {}
         self._room = _MEMORY_SHARE * limits.memory
 
-    def plain(self) -> list[Block]:
+    def plain(self) -> list[ChoiceBlock]:
         """A shuffle for each group that has one, and each other choice by itself."""
         shuffles = filter(None, map(self._shuffle, self._limits.checked(self._network.groups)))
         return self._completed(list(shuffles))
 
-    def with_listed(self, blocks: Sequence[Block]) -> list[Block]:
+    def with_listed(self, blocks: Sequence[ChoiceBlock]) -> list[ChoiceBlock]:
         """Single choices that constraints tie into small sets are drawn from their solutions."""
         shuffles = [block for block in blocks if block.kind != Kind.SINGLE]
         singles = {block.members[0] for block in blocks if block.kind == Kind.SINGLE}
@@ -91,15 +93,19 @@ class Blocks:
             if solutions is not None and solutions.nbytes <= self._room:
                 self._room -= solutions.nbytes
                 listed.append(
-                    Block(Kind.LISTED, members, math.log(len(solutions)), constraints, solutions)
+                    ChoiceBlock(
+                        Kind.LISTED, members, math.log(len(solutions)), constraints, solutions
+                    )
                 )
         return self._completed(shuffles + listed)
 
-    def _completed(self, blocks: list[Block]) -> list[Block]:
+    def _completed(self, blocks: list[ChoiceBlock]) -> list[ChoiceBlock]:
         taken = {choice for block in blocks for choice in block.members}
         nodes = self._network.nodes
         free = (choice for choice in self._network.choices if choice not in taken)
-        singles = [Block(Kind.SINGLE, [choice], math.log(nodes[choice].size)) for choice in free]
+        singles = [
+            ChoiceBlock(Kind.SINGLE, [choice], math.log(nodes[choice].size)) for choice in free
+        ]
         return sorted([*blocks, *singles], key=lambda block: min(block.members))
 
     def _solutions(self, network: Network, most: int) -> Ints | None:
@@ -115,7 +121,7 @@ class Blocks:
             self._listings[key] = solutions if is_all else None
         return self._listings[key]
 
-    def _shuffle(self, group: Group) -> Block | None:
+    def _shuffle(self, group: Group) -> ChoiceBlock | None:
         least, most = group.class_sizes
         if (least > most).any():
             raise InfeasibleError
@@ -127,7 +133,9 @@ class Blocks:
             log_size -= gammaln(most + 1).sum()
             met = [c for c in group.totals if len(pool) == size or not c.least]
             enforced = self._without_holes(met)
-            return Block(Kind.BY_MEMBERS, group.members, log_size, enforced, pool, group.values)
+            return ChoiceBlock(
+                Kind.BY_MEMBERS, group.members, log_size, enforced, pool, group.values
+            )
         return self._stratified(group)
 
     def _suits_classes(self, group: Group) -> bool:
@@ -140,7 +148,7 @@ class Blocks:
             for node in nodes
         )
 
-    def _stratified(self, group: Group) -> Block | None:
+    def _stratified(self, group: Group) -> ChoiceBlock | None:
         """A table of counts is drawn in proportion to its number of arrangements, and then one.
 
         Fixed counts would be biased where a stratum does not divide evenly.
@@ -164,7 +172,7 @@ class Blocks:
         log_size = float(logsumexp(log_sizes))
         order = [member for stratum in strata for member in stratum]
         classes = self._class_order(group)
-        return Block(
+        return ChoiceBlock(
             Kind.BY_CLASSES,
             [group.members[member] for member in order],
             log_size,

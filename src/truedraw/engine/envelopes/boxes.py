@@ -17,7 +17,7 @@ _TABLES = 9  # with an entry for each variable and box: five here, and four in t
 
 
 @dataclass(frozen=True, eq=False)
-class Boxes:
+class BoxBatch:
     """Ranges of the drawn variables, a box a column, with ln q(x) = rates·x + offset on each."""
 
     lower: Floats
@@ -36,26 +36,26 @@ class Boxes:
     def __len__(self) -> int:
         return len(self.offset)
 
-    def __getitem__(self, boxes: Ints) -> "Boxes":
-        return Boxes(*(getattr(self, f.name).take(boxes, axis=-1) for f in fields(self)))
+    def __getitem__(self, boxes: Ints) -> "BoxBatch":
+        return BoxBatch(*(getattr(self, f.name).take(boxes, axis=-1) for f in fields(self)))
 
     @staticmethod
-    def empty(variables: int) -> "Boxes":
+    def empty(variables: int) -> "BoxBatch":
         table = np.empty((variables, 0))
         row = np.empty(0)
-        return Boxes(table, table, table, table, table, row, row, row, row, row.astype(int), row)
+        return BoxBatch(table, table, table, table, table, row, row, row, row, row.astype(int), row)
 
     @staticmethod
-    def concatenate(batches: list["Boxes"]) -> "Boxes":
-        columns = ([getattr(batch, f.name) for batch in batches] for f in fields(Boxes))
-        return Boxes(*(np.concatenate(column, axis=-1) for column in columns))
+    def concatenate(batches: list["BoxBatch"]) -> "BoxBatch":
+        columns = ([getattr(batch, f.name) for batch in batches] for f in fields(BoxBatch))
+        return BoxBatch(*(np.concatenate(column, axis=-1) for column in columns))
 
 
 @dataclass(frozen=True, eq=False)
 class BoxEnvelope(HasTransients):
     structure: Structure
     c: Floats
-    boxes: Boxes
+    boxes: BoxBatch
     exact = False
     skips_misses = False
 
@@ -87,10 +87,10 @@ class BoxEnvelope(HasTransients):
         return BoxRegion(computed, lower, upper, rates, boxes.offset[index])
 
     @transient
-    def _kernel(self) -> kernels.Boxes:
+    def _kernel(self) -> kernels.BoxSampler:
         boxes = self.boxes
         shares = np.exp(boxes.log_mass - self.log_mass).cumsum()
-        return kernels.Boxes(
+        return kernels.BoxSampler(
             self.structure.rows,
             self.structure.definitions,
             self.c,

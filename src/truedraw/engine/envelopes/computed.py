@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from truedraw.model import Bools, Floats, Ints
-from truedraw.presolve.determined import Definition
+from truedraw.presolve.determined import RowDefinition
 from truedraw.program.inequalities import (
     Inequalities,
     Matrix,
@@ -56,7 +56,7 @@ class _Layer:
 class Computed:
     """The determined variables of a program. Arrays have a row a variable and a column a box."""
 
-    def __init__(self, program: Program, definitions: dict[int, Definition]) -> None:
+    def __init__(self, program: Program, definitions: dict[int, RowDefinition]) -> None:
         rows = program.inequalities
         self._upper = program.upper[:, None]
         self.drawn = np.setdiff1d(np.arange(program.size), list(definitions))

@@ -8,7 +8,7 @@ import numpy as np
 from truedraw._core import kernels
 from truedraw._errors import InfeasibleError
 from truedraw.engine import costs
-from truedraw.engine.envelopes.diagram_region import DiagramRegion, Weighed
+from truedraw.engine.envelopes.diagram_region import DiagramRegion, WeightedDiagram
 from truedraw.engine.envelopes.protocol import Accepted, Region, kernel_seed
 from truedraw.engine.envelopes.relaxed import Relaxed, none_relaxed
 from truedraw.engine.tables.digits import Digits
@@ -87,7 +87,9 @@ class DiagramEnvelope(HasTransients):
 
     def region(self, index: int) -> Region:
         diagram = self.diagram
-        weighed = Weighed(diagram.graph, diagram.digits, self._kernel, self._rates, self._offset)
+        weighed = WeightedDiagram(
+            diagram.graph, diagram.digits, self._kernel, self._rates, self._offset
+        )
         return DiagramRegion(weighed, tuple(diagram.graph.roots), (), self.log_mass)
 
     @cached_property

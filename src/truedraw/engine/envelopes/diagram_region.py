@@ -15,7 +15,7 @@ Range = tuple[int, int, int]  # a digit, and its bounds
 
 
 @dataclass(frozen=True, eq=False)
-class Weighed:
+class WeightedDiagram:
     """What the regions of one envelope share."""
 
     graph: kernels.Graph
@@ -38,7 +38,7 @@ class Weighed:
 class DiagramRegion:
     """The product of the graph's `parts` and of `ranges`. Digits that neither mentions are 0."""
 
-    weighed: Weighed
+    weighed: WeightedDiagram
     parts: tuple[int, ...]
     ranges: tuple[Range, ...]
     log_mass: float

@@ -13,7 +13,7 @@ import numpy as np
 
 from truedraw._core import kernels
 from truedraw.engine import costs
-from truedraw.engine.envelopes.blocks import Block
+from truedraw.engine.envelopes.blocks import ChoiceBlock
 from truedraw.engine.envelopes.protocol import Accepted, Region, kernel_seed
 from truedraw.model import Floats
 from truedraw.model.definitions import Operation
@@ -30,7 +30,9 @@ class ShuffleEnvelope(HasTransients):
     exact = False
     skips_misses = True
 
-    def __init__(self, network: Network, blocks: Sequence[Block], c: Floats, hidden: float) -> None:
+    def __init__(
+        self, network: Network, blocks: Sequence[ChoiceBlock], c: Floats, hidden: float
+    ) -> None:
         self.network = network
         self.c = c
         self.hidden = hidden

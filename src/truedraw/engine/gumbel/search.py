@@ -35,20 +35,20 @@ def truncated_gumbel(location: float, ceiling: float, rng: np.random.Generator) 
 
 
 @dataclass(eq=False, slots=True)
-class Node:
+class SearchNode:
     """A region, and what is known of it. Nothing here depends on the noise."""
 
     region: Region
     bound: float = 0.0  # of the excess, over its feasible points
     solved: bool = False
     fractional: Floats | None = None  # the LP's optimum
-    children: "list[Node] | None" = None
+    children: "list[SearchNode] | None" = None
 
 
 class Arrival(NamedTuple):
     """The largest noise in a node. `point` is given if it has been drawn and valued already."""
 
-    node: Node
+    node: SearchNode
     noise: float
     point: Floats | None = None
 
@@ -83,7 +83,7 @@ class Search:
         self._tally = tally
         program = target.program
         self._lp = relaxation(backend, program.A, program.row_lower, program.row_upper)
-        self._roots: dict[int, Node] = {}
+        self._roots: dict[int, SearchNode] = {}
         self._most_nodes = limits.memory // (_NODE_BYTES + _NODE_BYTES_A_VARIABLE * program.size)
         self._kept = 0
 
@@ -177,7 +177,7 @@ class Search:
         noise = rng.gumbel(self._envelope.region_masses)
         for index in map(int, np.argsort(-noise)):
             if index not in self._roots:
-                self._roots[index] = Node(self._envelope.region(index))
+                self._roots[index] = SearchNode(self._envelope.region(index))
             yield Arrival(self._roots[index], float(noise[index]))
 
     def _excess(self, region: Region, point: Floats) -> float:
@@ -191,7 +191,7 @@ class Search:
         linear = (self._target.c - region.rates) @ point - region.offset
         return float(linear) + self._hidden(point, point)
 
-    def _solve(self, node: Node) -> None:
+    def _solve(self, node: SearchNode) -> None:
         """Bound the excess, which is linear in a region, by the LP."""
         node.solved = True
         region = node.region
@@ -219,14 +219,16 @@ class Search:
             return 0.0
         return float(extension.heaviest(lower[:, None], upper[:, None], self._limits)[0])
 
-    def _children(self, node: Node) -> list[Node]:
+    def _children(self, node: SearchNode) -> list[SearchNode]:
         if node.children is not None:
             return node.children
         if isinstance(node.region, Skipping):
             return [node]
         # Under an exact envelope the excess is 0 throughout, so no further LP can lower a bound.
         solved = self._envelope.exact
-        children = [Node(part, node.bound, solved) for part in node.region.split(node.fractional)]
+        children = [
+            SearchNode(part, node.bound, solved) for part in node.region.split(node.fractional)
+        ]
         if self._kept < min(self._most_nodes, _MOST_KEPT):
             node.children = children
             self._kept += len(children)

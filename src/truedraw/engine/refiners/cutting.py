@@ -17,7 +17,7 @@ from truedraw.engine import costs
 from truedraw.engine.envelopes.protocol import Accepted, Envelope, Region, Tally
 from truedraw.engine.race import Race
 from truedraw.model import Floats, Ints
-from truedraw.program.cuts import Block, Separation, blocks, loose_blocks
+from truedraw.program.cuts import HiddenBlock, Separation, blocks, loose_blocks
 from truedraw.program.inequalities import row_sums
 from truedraw.program.program import Program
 from truedraw.program.scaling import WholeRow, as_program
@@ -95,8 +95,8 @@ class Cutter:
         self._target = target
         self._new_planner = planner
         self._program: Program = old._program if old else target.program
-        self._blocks: list[Block] | None = old._blocks if old else None
-        self._small: list[Block] = old._small if old else []  # those that wait for their turn
+        self._blocks: list[HiddenBlock] | None = old._blocks if old else None
+        self._small: list[HiddenBlock] = old._small if old else []  # those that wait for their turn
         self._planner: Plans | None = None
         self._rng = np.random.default_rng(0)
         self._solve_work = costs.solve_work(target.extension.entries)
@@ -139,7 +139,7 @@ class Cutter:
         self._small = [block for block in finest if len(block.columns) < size]
         self.spent += 2 * self._solve_work
 
-    def _cut_small(self, block: Block, limits: Limits) -> None:
+    def _cut_small(self, block: HiddenBlock, limits: Limits) -> None:
         A = self._program.A
         columns = block.columns
         own_rows = np.flatnonzero(row_sums(A, ~np.isin(A.indices, columns)) == 0)
@@ -187,7 +187,7 @@ class Cutter:
         self.spent += costs.NUMPY_STEP + n * race.work
         return race.draw(n, self._rng, limits, Tally())
 
-    def _separate(self, block: Block, points: Floats, limits: Limits) -> Separation:
+    def _separate(self, block: HiddenBlock, points: Floats, limits: Limits) -> Separation:
         found = block.separate(points, limits)
         self.spent += (1 + found.solves) * costs.solve_work(block.entries)
         return found

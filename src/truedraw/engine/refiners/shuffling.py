@@ -4,7 +4,7 @@ import math
 
 from truedraw._limits import Limits
 from truedraw.engine import costs
-from truedraw.engine.envelopes.blocks import Block, Blocks, Kind
+from truedraw.engine.envelopes.blocks import Blocks, ChoiceBlock, Kind
 from truedraw.engine.envelopes.shuffle import ShuffleEnvelope
 from truedraw.engine.structure import Structure
 from truedraw.program.target import Target
@@ -21,7 +21,7 @@ class Shuffler:
     def __init__(self, structure: Structure, target: Target) -> None:
         self._structure = structure
         self._target = target
-        self._plain: list[Block] = []
+        self._plain: list[ChoiceBlock] = []
         self.spent = 0.0
         self.next_work = structure.network_work
         self.handicap = structure.network_handicap

@@ -9,7 +9,7 @@ from truedraw._errors import InfeasibleError
 from truedraw._limits import Limits
 from truedraw.engine import costs
 from truedraw.engine.envelopes import geometric
-from truedraw.engine.envelopes.boxes import BoxEnvelope, Boxes
+from truedraw.engine.envelopes.boxes import BoxBatch, BoxEnvelope
 from truedraw.engine.envelopes.tilt import tilt_product
 from truedraw.engine.structure import Structure
 from truedraw.model import Bools, Floats, Ints
@@ -110,12 +110,12 @@ class Splitter(HasTransients):
         self._multipliers = np.zeros(len(self._rows))
         return flat
 
-    def _envelope(self, boxes: Boxes) -> BoxEnvelope:
+    def _envelope(self, boxes: BoxBatch) -> BoxEnvelope:
         if not len(boxes):
             raise InfeasibleError
         return BoxEnvelope(self._structure, self._target.c, boxes)
 
-    def _split(self, boxes: Boxes, limits: Limits) -> BoxEnvelope:
+    def _split(self, boxes: BoxBatch, limits: Limits) -> BoxEnvelope:
         computed = self._structure.computed
         size = self._target.program.size
         box_work = _BOX_TERM_WORK * self._rows.G.nnz + _BOX_COMPUTED_WORK * computed.work
@@ -135,10 +135,10 @@ class Splitter(HasTransients):
                 batches.append(self._halves(boxes[chosen[start : start + batch]], limits))
                 work += _PASS_WORK * (1 + computed.depth / 2)
             work += 2 * len(chosen) * box_work + _COPY_WORK * boxes.lower.size
-            boxes = Boxes.concatenate(batches)
+            boxes = BoxBatch.concatenate(batches)
         return self._envelope(boxes)
 
-    def _halves(self, boxes: Boxes, limits: Limits) -> Boxes:
+    def _halves(self, boxes: BoxBatch, limits: Limits) -> BoxBatch:
         lower = np.tile(boxes.lower, 2)
         upper = np.tile(boxes.upper, 2)
         each = np.arange(len(boxes))
@@ -148,7 +148,7 @@ class Splitter(HasTransients):
 
     def _bound(
         self, lower: Floats, upper: Floats, anchor: Floats, limits: Limits, passes: int
-    ) -> Boxes:
+    ) -> BoxBatch:
         """An envelope on each box that is not found empty. `anchor` is a guess at its mean."""
         limits.check_time()
         computed = self._structure.computed
@@ -167,7 +167,7 @@ class Splitter(HasTransients):
             self._box_asked = asked / max(1, alive.sum())
         alive &= hidden > -np.inf
         if not alive.any():
-            return Boxes.empty(len(drawn))
+            return BoxBatch.empty(len(drawn))
         lower, upper, anchor = (a.compress(alive, axis=1) for a in (lower, upper, anchor))
 
         # A row that holds throughout a box needs no tilt there.
@@ -193,7 +193,7 @@ class Splitter(HasTransients):
         offset += rest.sum(axis=0) + rows.h @ multipliers + hidden[alive]
         log_mass = offset + geometric.log_mass(rates, low, high).sum(axis=0)
         share, variable, cut = self._choose_cuts(lower, upper, mean, undecided, multipliers, waste)
-        return Boxes(
+        return BoxBatch(
             lower=low,
             upper=high,
             rates=rates,

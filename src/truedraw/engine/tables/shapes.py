@@ -30,7 +30,7 @@ class Layout:
     """A program as tables see it. `program` has its rows first, and then rows that they imply."""
 
     def __init__(
-        self, source: Program, rows: kernels.Rows, definitions: kernels.Definitions
+        self, source: Program, rows: kernels.Rows, definitions: kernels.RowDefinitions
     ) -> None:
         self.digits = Digits.of(source.upper)
         self.program = source

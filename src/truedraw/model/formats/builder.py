@@ -26,7 +26,7 @@ def numbered(numbers: range, limits: Limits) -> list[str]:
     return names
 
 
-class Builder:
+class FormulaBuilder:
     def __init__(self, names: list[str], limits: Limits, upper: list[int] | None = None) -> None:
         self._limits = limits
         self._own = range(len(names))

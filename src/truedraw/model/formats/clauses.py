@@ -6,7 +6,7 @@ import numpy as np
 
 from truedraw._errors import ModelError
 from truedraw.model.core import Ints
-from truedraw.model.formats.builder import Builder
+from truedraw.model.formats.builder import FormulaBuilder
 from truedraw.model.formats.pieces import PIECE
 from truedraw.model.formats.tokens import error, expected
 
@@ -21,7 +21,7 @@ class Header:
 class Clauses:
     """Takes the text after the header, with only the literals and the line ends left in it."""
 
-    def __init__(self, header: Header, builder: Builder) -> None:
+    def __init__(self, header: Header, builder: FormulaBuilder) -> None:
         self.header = header
         self.builder = builder
         self._count = 0

@@ -11,7 +11,7 @@ import re
 
 from truedraw._limits import UNLIMITED, Limits
 from truedraw.model.core import Model
-from truedraw.model.formats.builder import Builder, Literal, numbered
+from truedraw.model.formats.builder import FormulaBuilder, Literal, numbered
 from truedraw.model.formats.clauses import Clauses, Header
 from truedraw.model.formats.counting import CountingLines
 from truedraw.model.formats.pieces import PIECE, pieces, words
@@ -145,7 +145,7 @@ class _Reader:
     def _begin(self, header: Header) -> None:
         if self.clauses is None:
             names = numbered(range(1, header.variables + 1), self.limits)
-            self.clauses = Clauses(header, Builder(names, self.limits))
+            self.clauses = Clauses(header, FormulaBuilder(names, self.limits))
         elif header != (first := self.clauses.header):
             raise error(self.line, f"this header differs from the one on line {first.line}")
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from truedraw._limits import Limits
-from truedraw.model.formats.builder import Builder, Literal
+from truedraw.model.formats.builder import FormulaBuilder, Literal
 from truedraw.model.formats.pieces import words
 from truedraw.model.formats.tokens import error, expected, integer, weight
 
@@ -45,7 +45,7 @@ class CountingLines:
                 columns.add(literal - 1)
         return sorted(columns)
 
-    def weigh(self, builder: Builder, literal_of: LiteralOf, cachet: bool = False) -> None:
+    def weigh(self, builder: FormulaBuilder, literal_of: LiteralOf, cachet: bool = False) -> None:
         """With `cachet`, a line with no closing 0 holds a probability, or -1 for no weight."""
         given: dict[Literal, _Weight] = {}
         for line, text in self.limits.checked(self.weights):
@@ -78,7 +78,7 @@ def _fraction(word: str, line: int) -> float:
     return numerator / divisor
 
 
-def _apply(builder: Builder, literal: Literal, mass: float, line: int) -> None:
+def _apply(builder: FormulaBuilder, literal: Literal, mass: float, line: int) -> None:
     if mass:
         builder.log_weight[literal] += math.log(mass)
     else:

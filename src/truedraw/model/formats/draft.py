@@ -20,7 +20,7 @@ _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")  # in text copied from a terminal
 
 
 @dataclass(slots=True)
-class Column:
+class DraftColumn:
     name: str
     line: int  # where it first appears
     lower: float = 0.0
@@ -35,7 +35,7 @@ class Column:
 
 
 @dataclass(frozen=True, slots=True)
-class Condition:
+class RowCondition:
     """Ties a row to the event that a binary column has this value."""
 
     column: int
@@ -45,20 +45,20 @@ class Condition:
 
 
 @dataclass(slots=True)
-class Row:
+class DraftRow:
     name: str
     line: int
     terms: Terms = field(default_factory=dict)
     lower: float = -math.inf
     upper: float = math.inf
-    condition: Condition | None = None
+    condition: RowCondition | None = None
 
 
 @dataclass
 class Draft:
-    columns: list[Column] = field(default_factory=list)
+    columns: list[DraftColumn] = field(default_factory=list)
     position: dict[str, int] = field(default_factory=dict)
-    rows: list[Row] = field(default_factory=list)
+    rows: list[DraftRow] = field(default_factory=list)
     objective: Terms = field(default_factory=dict)
     objective_constant: float = 0.0
     maximise: bool = False
@@ -67,7 +67,7 @@ class Draft:
         """The position of a column, which is added if it is new."""
         if (j := self.position.get(name)) is None:
             j = self.position[name] = len(self.columns)
-            self.columns.append(Column(name, line))
+            self.columns.append(DraftColumn(name, line))
         return j
 
     def model(self, last_line: int, limits: Limits) -> Model:
@@ -108,7 +108,7 @@ class Draft:
 
     def _refuse_lookalikes(self, limits: Limits) -> None:
         """A slip that cannot be seen would split one variable in two."""
-        seen: dict[str, Column] = {}
+        seen: dict[str, DraftColumn] = {}
         for column in limits.checked(self.columns):
             first = seen.setdefault(_as_shown(column.name), column)
             if first is not column:
@@ -122,7 +122,7 @@ class Draft:
         j = self.position.get(_PULP_DUMMY)
         return [j] if j is not None and self.columns[j].bounds() == (0, 0) else []
 
-    def _indicators(self, row: Row) -> list[Indicator]:
+    def _indicators(self, row: DraftRow) -> list[Indicator]:
         if (condition := row.condition) is None:
             return []
         switch = self.columns[condition.column]
@@ -140,7 +140,7 @@ class Draft:
             for value, a, b in cases
         ]
 
-    def _opposite(self, row: Row) -> tuple[float, float]:
+    def _opposite(self, row: DraftRow) -> tuple[float, float]:
         """The sides within which the row's sum lies exactly when it breaks the row."""
         is_whole = all(self.columns[j].integer and a.is_integer() for j, a in row.terms.items())
         if not is_whole or math.isfinite(row.lower) == math.isfinite(row.upper):

@@ -14,7 +14,14 @@ from dataclasses import dataclass, field
 
 from truedraw._limits import UNLIMITED, Limits
 from truedraw.model.core import Model
-from truedraw.model.formats.draft import Column, Condition, Draft, Row, Terms, require_satisfiable
+from truedraw.model.formats.draft import (
+    Draft,
+    DraftColumn,
+    DraftRow,
+    RowCondition,
+    Terms,
+    require_satisfiable,
+)
 from truedraw.model.formats.lp_text import (
     ARROW,
     COMPACT,
@@ -245,22 +252,22 @@ class _Reader:
             raise expected(line, "a finite number or a variable", name)
         self.draft.column(name, line)
 
-    def _row(self) -> Row:
+    def _row(self) -> DraftRow:
         scanner = self.scanner
         line = scanner.line()
         label = scanner.take(scanner.spelling.label)
         if label and HEADING.fullmatch(label[1]) and scanner.peek(LINE_END):
             raise error(line, f"if {label[1]!r} is a heading, leave out the colon after it")
-        row = Row(label[1] if label else f"line {line}", line)
+        row = DraftRow(label[1] if label else f"line {line}", line)
         self._comparison(row)
         if arrow := scanner.take(ARROW):
-            row = Row(row.name, line, condition=self._condition(row, arrow[1]))
+            row = DraftRow(row.name, line, condition=self._condition(row, arrow[1]))
             self._comparison(row)
         if not scanner.peek(LINE_END) and not scanner.peek(scanner.spelling.label):
             raise scanner.unexpected("the row to end after one number (move the rest to the left)")
         return row
 
-    def _comparison(self, row: Row) -> None:
+    def _comparison(self, row: DraftRow) -> None:
         """`sum ≤ value`, `value ≤ sum` or `value ≤ sum ≤ value`, with any relations."""
         before = self._value_and_relation()
         total = self._sum()
@@ -296,10 +303,10 @@ class _Reader:
         value = scanner.require(VALUE, "a number (variables go on the left)")
         return _direction(relation[1]), bound(value[1] + value[2], scanner.line(value.start(2)))
 
-    def _condition(self, event: Row, arrow: str) -> Condition:
+    def _condition(self, event: DraftRow, arrow: str) -> RowCondition:
         if list(event.terms.values()) != [1] or (event.lower, event.upper) not in ((0, 0), (1, 1)):
             raise error(event.line, f"expected a variable and '= 0' or '= 1' before {arrow!r}")
-        return Condition(
+        return RowCondition(
             column=next(iter(event.terms)),
             value=int(event.lower),
             enforces=arrow.endswith(">"),
@@ -383,7 +390,7 @@ def _direction(relation: str) -> str:
     return relation.strip("=") or "="
 
 
-def _restrict(target: Row | Column, relation: str, value: float) -> None:
+def _restrict(target: DraftRow | DraftColumn, relation: str, value: float) -> None:
     if relation != "<":
         target.lower = value
     if relation != ">":

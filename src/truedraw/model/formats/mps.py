@@ -17,7 +17,7 @@ from collections.abc import Callable
 from truedraw._errors import ModelError
 from truedraw._limits import UNLIMITED, Limits
 from truedraw.model.core import Model
-from truedraw.model.formats.draft import Condition, Draft, Row
+from truedraw.model.formats.draft import Draft, DraftRow, RowCondition
 from truedraw.model.formats.mps_bounds import WITH_VALUE, WITHOUT_VALUE, Bounds
 from truedraw.model.formats.pieces import PIECE, has_line, lines, stretches
 from truedraw.model.formats.tokens import bound, brief, decimal_sum, error, expected, number
@@ -99,7 +99,7 @@ class _Reader:
         self.draft = Draft()
         self.line = 0
         self.section = ""
-        self.rows: dict[str, Row] = {}
+        self.rows: dict[str, DraftRow] = {}
         self.kinds: dict[str, str] = {}  # each row's N, L, G or E
         self.values: dict[str, dict[str, float]] = {"RHS": {}, "RANGES": {}}
         self.set_names: dict[str, str] = {}
@@ -227,7 +227,7 @@ class _Reader:
         name = fields[1]
         if name in self.rows:
             raise error(self.line, f"duplicate names: two rows are called {name!r}; rename one")
-        self.rows[name] = Row(name, self.line)
+        self.rows[name] = DraftRow(name, self.line)
         self.kinds[name] = kind
         if kind != "N" and self.section in _ROW_SECTIONS:
             self.draft.rows.append(self.rows[name])
@@ -315,7 +315,7 @@ class _Reader:
         if row.condition is not None or self.kinds[row.name] == "N":
             raise error(self.line, f"{row.name!r} has an indicator already, or is no constraint")
         row.line = self.line
-        row.condition = Condition(
+        row.condition = RowCondition(
             column=self._column(fields[2]),
             value=int(float(fields[3])),
             enforces=kind != "OI",
@@ -330,7 +330,7 @@ class _Reader:
                 "use and others skip: give both one name, or delete one",
             )
 
-    def _row(self, name: str) -> Row:
+    def _row(self, name: str) -> DraftRow:
         if name not in self.rows:
             raise error(self.line, f"the row {brief(name)!r} is not in ROWS")
         return self.rows[name]
@@ -362,7 +362,7 @@ class _Reader:
             column.binary = column.integer and j not in self.bounds
 
 
-def _set_sides(row: Row, kind: str, side: float, width: float | None) -> None:
+def _set_sides(row: DraftRow, kind: str, side: float, width: float | None) -> None:
     if width is None:
         width = 0.0 if kind == "E" else math.inf
     reaches_down = kind == "L" or (kind == "E" and width < 0)

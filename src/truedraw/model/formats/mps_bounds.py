@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from truedraw.model.formats.draft import Column, require_satisfiable
+from truedraw.model.formats.draft import DraftColumn, require_satisfiable
 from truedraw.model.formats.tokens import brief, error
 
 WITH_VALUE = ("LO", "UP", "FX", "LI", "UI")
@@ -18,7 +18,7 @@ class Bounds:
     SCIP starts a column as a binary if it is `marked`: between integer markers, or by BV.
     """
 
-    column: Column
+    column: DraftColumn
     marked: bool
     lower: float | None = None
     upper: float | None = None

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from truedraw._errors import ModelError
 from truedraw._limits import UNLIMITED, Limits
 from truedraw.model.core import Model
-from truedraw.model.formats.builder import Builder, Literal, numbered
+from truedraw.model.formats.builder import FormulaBuilder, Literal, numbered
 from truedraw.model.formats.counting import CountingLines
 from truedraw.model.formats.pieces import lines
 from truedraw.model.formats.tokens import EXACT, MAX_ROWS, MAX_VARIABLES, error, expected, integer
@@ -73,7 +73,7 @@ def read_opb(text: str, limits: Limits = UNLIMITED) -> Model:
     names = _variables(statements, comments.variables, limits)
     if not names:
         raise error(last_line, "the file declares no variables")
-    builder = Builder(names, limits)
+    builder = FormulaBuilder(names, limits)
     number = {name: j for j, name in enumerate(limits.checked(names), 1)}
     for statement in limits.checked(statements):
         terms = [

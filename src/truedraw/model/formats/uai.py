@@ -13,7 +13,7 @@ import numpy as np
 
 from truedraw._limits import UNLIMITED, Limits
 from truedraw.model.core import Bools, Floats, Model
-from truedraw.model.formats.builder import Builder, numbered
+from truedraw.model.formats.builder import FormulaBuilder, numbered
 from truedraw.model.formats.pieces import lines, words
 from truedraw.model.formats.tokens import MAX_ROWS, MAX_VARIABLES, error, expected, integer, weight
 
@@ -59,7 +59,7 @@ def read_uai(text: str, limits: Limits = UNLIMITED) -> Model:
     sizes = [tokens.integer("a domain size", 1, MAX_TABLE) for _ in range(n)]
     functions = tokens.integer("a number of functions", 0, MAX_ROWS)
     scopes = [_scope(tokens, sizes) for _ in range(functions)]
-    builder = Builder(numbered(range(n), limits), limits, [size - 1 for size in sizes])
+    builder = FormulaBuilder(numbered(range(n), limits), limits, [size - 1 for size in sizes])
 
     def literals(event: Event) -> list[int]:
         return [builder.at_least(v, k) * (1 if holds else -1) for v, k, holds in event]

@@ -14,7 +14,7 @@ from truedraw.model.definitions import Definition, Definitions, Operation
 from truedraw.model.indicators import Indicator, matrix_of, with_indicators
 from truedraw.model.logic.known import Known, Row
 from truedraw.model.logic.linear import FALSE, Linear, Span, number, total, weighted
-from truedraw.model.logic.one_hots import OneHot, rewritten
+from truedraw.model.logic.one_hots import OneHotVariable, rewritten
 from truedraw.model.numbers import exact, integer_bounds
 
 MOST_HELPERS = 500_000
@@ -29,7 +29,7 @@ class Builder:
         self._helpers: dict[str, tuple[str, ...]] = {}
         self._rows: list[Row] = []
         self._indicators: list[Indicator] = []
-        self._one_hot_columns: dict[int, OneHot] = {}
+        self._one_hot_columns: dict[int, OneHotVariable] = {}
         self._definitions: list[Definition] = []
         self._rows_are_implied = False
         self._place = "the model"
@@ -134,7 +134,7 @@ class Builder:
             self.add_row(k - above_least, least, least)
         if len(k.terms) == 1:
             (column,) = k.terms
-            self._one_hot_columns[column] = OneHot(literals, self._rows[-1])
+            self._one_hot_columns[column] = OneHotVariable(literals, self._rows[-1])
 
     def add_indicator(self, switch: int, value: int, expression: Linear, sides: Span) -> None:
         """Where that binary column has the value, the expression lies between the sides."""

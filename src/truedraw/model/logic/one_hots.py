@@ -18,7 +18,7 @@ _MOST_TERMS = 1000  # that one variable may add to the rows; one that would add 
 
 
 @dataclass(frozen=True, eq=False)
-class OneHot:
+class OneHotVariable:
     """A variable's literal for each value, and the row that ties them to it."""
 
     literals: Mapping[int, Linear]
@@ -39,7 +39,7 @@ class OneHot:
 
 
 def rewritten(
-    rows: Sequence[Row], one_hots: Mapping[int, OneHot], binaries: Set[int]
+    rows: Sequence[Row], one_hots: Mapping[int, OneHotVariable], binaries: Set[int]
 ) -> Iterator[Row]:
     """Rows with the same solutions. `one_hots` is by column."""
     uses = Counter(j for row in rows for j in row.terms if j in one_hots)
@@ -61,7 +61,7 @@ def rewritten(
             yield new if _is_small_and_whole(new) else row
 
 
-def _ruling_out(row: Row, column: int, one_hot: OneHot, switch: list[int]) -> Iterator[Row]:
+def _ruling_out(row: Row, column: int, one_hot: OneHotVariable, switch: list[int]) -> Iterator[Row]:
     """For a row in one such variable, and perhaps a binary: the values that each setting bars."""
     # For each setting: what it adds to the row, and the literal that it does not hold.
     settings: list[tuple[float, Linear]] = [(0, FALSE)]
@@ -73,7 +73,7 @@ def _ruling_out(row: Row, column: int, one_hot: OneHot, switch: list[int]) -> It
             yield _row(one_hot.among(barred) - is_off, -math.inf, 0, row)
 
 
-def _value_by_value(row: Row, one_hots: Mapping[int, OneHot]) -> Iterator[Row]:
+def _value_by_value(row: Row, one_hots: Mapping[int, OneHotVariable]) -> Iterator[Row]:
     """a·x = side − b·y just where the two sides have the same literal for every value."""
     (x, a), (y, b) = row.terms.items()
     left = {a * value: each for value, each in one_hots[x].literals.items()}

@@ -8,13 +8,13 @@ import numpy as np
 
 from truedraw._limits import Limits
 from truedraw.model.definitions import Operation
+from truedraw.presolve.structure.cardinalities import find_cardinalities
 from truedraw.presolve.structure.choices import OneHot, find_one_hots
 from truedraw.presolve.structure.forms import FAR, Bounded, Call, Form, Relation, domain_of
 from truedraw.presolve.structure.groups import find_groups
 from truedraw.presolve.structure.nodes import Nodes
 from truedraw.presolve.structure.pigeonholes import headcounts, without_zero_differences
 from truedraw.presolve.structure.rules import Rules, gate_rule, gates
-from truedraw.presolve.structure.tallies import find_tallies
 from truedraw.presolve.structure.tours import place_rules
 from truedraw.program.network import Network
 from truedraw.program.program import Program
@@ -52,10 +52,10 @@ def find_network(
     for row in limits.checked(rows):
         writer.nodes.require(writer.value(row.form), ((row.low, row.high),))
     outputs = [writer.node(variables.form(Form({j: 1}))) for j in limits.checked(range(len(upper)))]
-    tallies = find_tallies(writer.nodes.all, limits)
-    groups = find_groups(writer.nodes.all, tallies, limits)
+    cardinalities = find_cardinalities(writer.nodes.all, limits)
+    groups = find_groups(writer.nodes.all, cardinalities, limits)
     nodes = without_zero_differences(writer.nodes.all, groups)
-    implied = list(headcounts(nodes, tallies, limits))
+    implied = list(headcounts(nodes, cardinalities, limits))
     own = [j for form in shown if form.length == 1 for j in form.linear]
     spellings = [variables.spelling(variable) for variable in writer.free]
     has_structure = bool(relations or one_hots or groups)

@@ -7,39 +7,49 @@ import numpy as np
 
 from truedraw._limits import Limits
 from truedraw.model.definitions import Operation
-from truedraw.presolve.structure.tallies import Tally, by_member, classes_around
+from truedraw.presolve.structure.cardinalities import Cardinality, by_member, classes_around
 from truedraw.program.network import ABSENT, Count, Group, Node
 
 _FEWEST_MEMBERS = 3
 _MOST_CELLS = 4 * 10**6  # of one group's table of values
 
 
-def find_groups(nodes: Sequence[Node], tallies: Sequence[Tally], limits: Limits) -> list[Group]:
+def find_groups(
+    nodes: Sequence[Node], cardinalities: Sequence[Cardinality], limits: Limits
+) -> list[Group]:
     """Groups that share no choice. Where they would, as in a Latin square, the first one wins."""
     is_choice = [node.operation == Operation.CHOICE for node in nodes]
-    tallies = [tally for tally in tallies if all(is_choice[k] for k in tally.values)]
-    tallies_of = by_member(tallies)
+    cardinalities = [
+        cardinality
+        for cardinality in cardinalities
+        if all(is_choice[k] for k in cardinality.values)
+    ]
+    cardinalities_of = by_member(cardinalities)
     groups = []
     taken: set[int] = set()
-    for seed in limits.checked(tallies):
+    for seed in limits.checked(cardinalities):
         if len(seed.values) < _FEWEST_MEMBERS or not taken.isdisjoint(seed.values):
             continue
-        classes = classes_around(seed, tallies_of, taken, limits)
-        members = sorted({choice for tally in classes for choice in tally.values})
+        classes = classes_around(seed, cardinalities_of, taken, limits)
+        members = sorted({choice for cardinality in classes for choice in cardinality.values})
         if len(members) * max(len(classes), *(nodes[k].size for k in members)) > _MOST_CELLS:
             continue
         taken.update(members)
-        nearby = {tally: None for choice in members for tally in tallies_of[choice]}
+        nearby = {
+            cardinality: None for choice in members for cardinality in cardinalities_of[choice]
+        }
         groups.append(_group(nodes, members, classes, list(nearby)))
     return _with_circuits(nodes, groups)
 
 
 def _group(
-    nodes: Sequence[Node], members: list[int], classes: list[Tally], nearby: list[Tally]
+    nodes: Sequence[Node], members: list[int], classes: list[Cardinality], nearby: list[Cardinality]
 ) -> Group:
-    """A member's values that no tally counts get further classes, in their order."""
+    """A member's values that no cardinality counts get further classes, in their order."""
     place = {choice: at for at, choice in enumerate(members)}
-    class_of = {pair: at for at, tally in enumerate(classes) for pair in tally.values.items()}
+    class_of = {
+        pair: at for at, cardinality in enumerate(classes) for pair in cardinality.values.items()
+    }
     cells = []
     for choice in members:
         further = len(classes)
@@ -52,17 +62,17 @@ def _group(
     values = np.full((len(members), max(len(classes), columns.max() + 1)), ABSENT)
     values[rows, columns] = numbers
 
-    def count(tally: Tally, of_class: int) -> Count:
-        over = frozenset(map(place.__getitem__, tally.values))
-        return Count(tally.node, of_class, over, tally.least, tally.most)
+    def count(cardinality: Cardinality, of_class: int) -> Count:
+        over = frozenset(map(place.__getitem__, cardinality.values))
+        return Count(cardinality.node, of_class, over, cardinality.least, cardinality.most)
 
     partial_counts = []
-    for tally in nearby:
-        counted = {class_of.get(pair) for pair in tally.values.items()}
+    for cardinality in nearby:
+        counted = {class_of.get(pair) for pair in cardinality.values.items()}
         if len(counted) == 1 and (of_class := counted.pop()) is not None:
-            is_total = of_class < len(classes) and classes[of_class] is tally
-            partial_counts += [] if is_total else [count(tally, of_class)]
-    totals = tuple(count(tally, at) for at, tally in enumerate(classes))
+            is_total = of_class < len(classes) and classes[of_class] is cardinality
+            partial_counts += [] if is_total else [count(cardinality, of_class)]
+    totals = tuple(count(cardinality, at) for at, cardinality in enumerate(classes))
     return Group(tuple(members), values, totals, tuple(partial_counts))
 
 

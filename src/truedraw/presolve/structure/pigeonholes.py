@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 
 from truedraw._limits import Limits
 from truedraw.model.definitions import Operation
+from truedraw.presolve.structure.cardinalities import Cardinality, by_member, classes_around
 from truedraw.presolve.structure.forms import FAR, intersection
-from truedraw.presolve.structure.tallies import Tally, by_member, classes_around
 from truedraw.program.network import ABSENT, Group, Node
 
 _SPARE_SHARE = 0.25  # of the members: with more values to spare, running out of them is rare
@@ -39,19 +39,21 @@ def without_zero_differences(nodes: Sequence[Node], groups: Sequence[Group]) -> 
     return result
 
 
-def headcounts(nodes: Sequence[Node], tallies: Sequence[Tally], limits: Limits) -> Iterator[Node]:
+def headcounts(
+    nodes: Sequence[Node], cardinalities: Sequence[Cardinality], limits: Limits
+) -> Iterator[Node]:
     """For each all-different with few values to spare, that its members all have some value."""
-    loose = [tally for tally in tallies if tally.most == 1]
-    tallies_of = by_member(loose)
-    used: set[Tally] = set()
+    loose = [cardinality for cardinality in cardinalities if cardinality.most == 1]
+    cardinalities_of = by_member(loose)
+    used: set[Cardinality] = set()
     for seed in limits.checked(loose):
         if seed in used or seed.least or len(seed.values) < 3:
             continue
-        classes = classes_around(seed, tallies_of, set(), limits)
+        classes = classes_around(seed, cardinalities_of, set(), limits)
         used.update(classes)
         counted = defaultdict(set)
-        for tally in classes:
-            for member, value in tally.values.items():
+        for cardinality in classes:
+            for member, value in cardinality.values.items():
                 counted[member].add(value)
         uncounted = sum(nodes[member].size - len(own) for member, own in counted.items())
         spare = len(classes) + uncounted - len(counted)
@@ -63,7 +65,9 @@ def headcounts(nodes: Sequence[Node], tallies: Sequence[Tally], limits: Limits) 
             for value in nodes[member].values()
             if value not in own
         )
-        arguments = tuple((tally.node, tally.sign) for tally in classes)
-        constant = -sum(tally.sign * nodes[tally.node].parameters[0] for tally in classes)
+        arguments = tuple((cardinality.node, cardinality.sign) for cardinality in classes)
+        constant = -sum(
+            cardinality.sign * nodes[cardinality.node].parameters[0] for cardinality in classes
+        )
         everyone = ((len(counted), len(counted)),)
         yield Node(Operation.SUM, everyone, arguments, literals, (constant,))

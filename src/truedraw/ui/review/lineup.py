@@ -12,7 +12,7 @@ from truedraw.data.items import Items
 from truedraw.model.core import Ints
 from truedraw.ui.review.columns import ColumnOrder
 from truedraw.ui.review.summary import Summary, summarise
-from truedraw.ui.review.traits import WORDS, Describer
+from truedraw.ui.review.traits import WORDS, TraitDescriber
 from truedraw.ui.review.wording import names_of
 
 _REMINDER = 40  # characters that recall a cluster beside its id
@@ -27,7 +27,7 @@ class Lineup:
 
     def __init__(self, run: InteractiveClustering, items: Items) -> None:
         self.columns = ColumnOrder(run, items)
-        self.traits = Describer(items, self.columns)
+        self.traits = TraitDescriber(items, self.columns)
         self._run = run
         self._items = items
         self._question: Question | None = None

@@ -17,7 +17,7 @@ _MOST_LEVELS = 50
 _MOST_COLUMNS = 50
 
 
-class Describer:
+class TraitDescriber:
     def __init__(self, items: Items, columns: ColumnOrder) -> None:
         self._items = items
         self._columns = columns

@@ -9,7 +9,7 @@ from truedraw.program.network import Node
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class Cardinality:
     """From `least` to `most` of these members have their value. The node counts each as `sign`."""
 
     node: int
@@ -19,9 +19,9 @@ class Tally:
     most: int
 
 
-def find_tallies(nodes: Sequence[Node], limits: Limits) -> list[Tally]:
+def find_cardinalities(nodes: Sequence[Node], limits: Limits) -> list[Cardinality]:
     """Those that fix their count come first, and among them the longest."""
-    tallies = []
+    cardinalities = []
     for k, node in enumerate(limits.checked(nodes)):
         if not node.is_constraint or node.arguments or len(node.literals) < 2:
             continue
@@ -30,42 +30,47 @@ def find_tallies(nodes: Sequence[Node], limits: Limits) -> list[Tally]:
         if signs in ({1}, {-1}) and len(values) == len(node.literals):
             (sign,) = signs
             ends = (sign * (end - node.parameters[0]) for end in (node.lower, node.upper))
-            tallies.append(Tally(k, sign, values, *sorted(ends)))
-    return sorted(tallies, key=_is_loose_or_short)
+            cardinalities.append(Cardinality(k, sign, values, *sorted(ends)))
+    return sorted(cardinalities, key=_is_loose_or_short)
 
 
-def _is_loose_or_short(tally: Tally) -> tuple[bool, int]:
-    return tally.least < tally.most, -len(tally.values)
+def _is_loose_or_short(cardinality: Cardinality) -> tuple[bool, int]:
+    return cardinality.least < cardinality.most, -len(cardinality.values)
 
 
-def by_member(tallies: Iterable[Tally]) -> dict[int, list[Tally]]:
-    tallies_of = defaultdict(list)
-    for tally in tallies:
-        for member in tally.values:
-            tallies_of[member].append(tally)
-    return tallies_of
+def by_member(cardinalities: Iterable[Cardinality]) -> dict[int, list[Cardinality]]:
+    cardinalities_of = defaultdict(list)
+    for cardinality in cardinalities:
+        for member in cardinality.values:
+            cardinalities_of[member].append(cardinality)
+    return cardinalities_of
 
 
 def classes_around(
-    seed: Tally, tallies_of: dict[int, list[Tally]], taken: set[int], limits: Limits
-) -> list[Tally]:
-    """The seed, and the tallies of other values that are mostly over the same members."""
+    seed: Cardinality,
+    cardinalities_of: dict[int, list[Cardinality]],
+    taken: set[int],
+    limits: Limits,
+) -> list[Cardinality]:
+    """The seed, and the cardinalities of other values that are mostly over the same members."""
     classes = []
     used: set[tuple[int, int]] = set()
     members: set[int] = set()
-    overlaps: Counter[Tally] = Counter()
+    overlaps: Counter[Cardinality] = Counter()
     waiting = [seed]
-    for tally in limits.checked(waiting):
-        if not used.isdisjoint(tally.values.items()) or not taken.isdisjoint(tally.values):
+    for cardinality in limits.checked(waiting):
+        if not used.isdisjoint(cardinality.values.items()) or not taken.isdisjoint(
+            cardinality.values
+        ):
             continue
-        if seed.most > 1 and 2 * len(tally.values) <= len(members):
+        if seed.most > 1 and 2 * len(cardinality.values) <= len(members):
             continue  # a local rule, such as that two neighbours differ
-        classes.append(tally)
-        used.update(tally.values.items())
-        new = [member for member in tally.values if member not in members]
+        classes.append(cardinality)
+        used.update(cardinality.values.items())
+        new = [member for member in cardinality.values if member not in members]
         members.update(new)
         reached = []
-        for other in (other for member in new for other in tallies_of[member]):
+        for other in (other for member in new for other in cardinalities_of[member]):
             overlaps[other] += 1
             if overlaps[other] == len(other.values) // 2 + 1:
                 reached.append(other)
