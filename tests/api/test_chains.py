@@ -12,19 +12,19 @@ from scipy.special import comb
 import truedraw as td
 from benchmarks.sampling import field, heavy_modes
 from truedraw.api import sources
-from truedraw.engine.chain import ensemble, scouts
+from truedraw.engine.chain import ensemble, mode_search
 from truedraw.engine.chain.landscape import Landscape
+from truedraw.engine.chain.portfolio import ChainPortfolio
 from truedraw.engine.chain.protocol import Attempt
-from truedraw.engine.chain.rivals import Rivals
 
 
 def chain(model, n, **keywords):
     return td.sample(model, n, method="chain", **{"seed": 0} | keywords)
 
 
-def switch_off_scouting(monkeypatch):
-    monkeypatch.setattr(scouts.Scouting, "step", lambda *_: None)
-    monkeypatch.setattr(scouts.Scouting, "is_done", True)
+def switch_off_mode_search(monkeypatch):
+    monkeypatch.setattr(mode_search.ModeSearch, "step", lambda *_: None)
+    monkeypatch.setattr(mode_search.ModeSearch, "is_done", True)
 
 
 def margins(rows, columns):
@@ -145,7 +145,7 @@ def test_a_well_that_no_start_falls_into_is_not_overlooked(flipped, monkeypatch)
     monkeypatch.setattr(Landscape, "draw_base", lambda *a: np.r_[negated, base(*a)[40:]])
     with pytest.raises(td.LimitError, match="do not agree"):
         chain(model, 100)
-    switch_off_scouting(monkeypatch)
+    switch_off_mode_search(monkeypatch)
     assert (chain(model, 100).values[:, :40] != negated).mean() < 0.1
 
 
@@ -160,7 +160,9 @@ def test_exact_false_is_exact_where_that_is_quick():
 
 def test_exact_false_chooses_for_each_part(monkeypatch):
     started = []
-    monkeypatch.setattr(sources, "Rivals", lambda *a: started.append(a[0]) or Rivals(*a))
+    monkeypatch.setattr(
+        sources, "ChainPortfolio", lambda *a: started.append(a[0]) or ChainPortfolio(*a)
+    )
     A, sums = margins(20, 20)
     model = td.Model.from_arrays(block_diag(A, [[2, 3, 4]]), np.r_[sums, 0], np.r_[sums, 6])
     samples = td.sample(model, 200, seed=0, exact=False)
@@ -199,29 +201,29 @@ def test_a_rare_heavy_bundle_among_decoys_is_not_left_out(form, monkeypatch):
     monkeypatch.setattr(ensemble.Chains, "patience", 5e8)
     case = heavy_modes.bundles(48, 8, 7, 60 if form == "sum" else 10, 20, form)
     assert is_right_or_refused(case)
-    switch_off_scouting(monkeypatch)
+    switch_off_mode_search(monkeypatch)
     assert heavy_modes.share_verdict(case, seed=0) == "WRONG"
     assert heavy_modes.log_partition_verdict(case, seed=0) == "WRONG"
 
 
 def test_a_mode_without_the_heaviest_point_is_not_left_out(monkeypatch):
     monkeypatch.setattr(ensemble.Chains, "patience", 5e8)
-    monkeypatch.setattr(scouts, "heaviest_points", lambda *_: ())
+    monkeypatch.setattr(mode_search, "heaviest_points", lambda *_: ())
     assert is_right_or_refused(heavy_modes.passwords(64, 26, 100, 3, "sum"))
 
 
 def test_the_solver_finds_a_heavy_mode_by_itself(monkeypatch):
     monkeypatch.setattr(ensemble.Chains, "patience", 5e8)
-    monkeypatch.setattr(scouts, "_changes", lambda *_: ())
-    monkeypatch.setattr(scouts, "_ANNEALED_SCOUTS", 0)
+    monkeypatch.setattr(mode_search, "_changes", lambda *_: ())
+    monkeypatch.setattr(mode_search, "_ANNEALED_STARTS", 0)
     assert is_right_or_refused(heavy_modes.passwords(64, 26, 20, 3, "sum"))
 
 
 def test_an_unfinished_search_is_no_agreement(monkeypatch):
     monkeypatch.setattr(ensemble.Chains, "patience", 5e8)
-    monkeypatch.setattr(scouts.Scouting, "_extremes", lambda *_: ())
+    monkeypatch.setattr(mode_search.ModeSearch, "_extremes", lambda *_: ())
     monkeypatch.setattr(Landscape, "mend", lambda *_: Attempt(None, 1e6))
-    monkeypatch.setattr(scouts, "point_in", lambda *_: None)
+    monkeypatch.setattr(mode_search, "point_in", lambda *_: None)
     with pytest.raises(td.LimitError, match=r"may have missed solutions.* values of 'flag0000'"):
         chain(heavy_modes.passwords(40, 30, 1, 1).problem, 10, beta=1)
 

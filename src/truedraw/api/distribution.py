@@ -21,7 +21,7 @@ from truedraw.api.value_weights import weighed
 from truedraw.api.within import near_optimal
 from truedraw.backends.conflict import infeasible_error
 from truedraw.engine import totals
-from truedraw.engine.chain.rivals import Rivals
+from truedraw.engine.chain.portfolio import ChainPortfolio
 from truedraw.engine.planner import Planner
 from truedraw.model import Bools, Floats, Ints, Model
 from truedraw.presolve.pipeline import Presolved
@@ -40,7 +40,7 @@ class Distribution:
 
     presolved: Presolved
     parts: list[Planner]
-    chains: dict[Planner, Rivals]
+    chains: dict[Planner, ChainPortfolio]
     log_weight: Floats
     _shared: float
 

@@ -15,7 +15,7 @@ from truedraw.api.options import Options
 from truedraw.api.progress import Progress
 from truedraw.engine.chain.draws import ChainDraws
 from truedraw.engine.chain.ensemble import CHAINS, Chains
-from truedraw.engine.chain.rivals import Rivals
+from truedraw.engine.chain.portfolio import ChainPortfolio
 from truedraw.engine.planner import Planner
 from truedraw.presolve.sampled import shown_name
 
@@ -78,13 +78,13 @@ class Chooser:
         return chains
 
     def _by_chains(self, part: Planner, limits: Limits) -> ChainDraws:
-        rivals = self._rivals(part, limits)
-        with self._naming_variables(part, lambda: rivals.best):
-            while not rivals.best.settled:
-                if limits.deadline == math.inf and rivals.is_out_of_patience:
+        portfolio = self._portfolio(part, limits)
+        with self._naming_variables(part, lambda: portfolio.best):
+            while not portfolio.best.settled:
+                if limits.deadline == math.inf and portfolio.is_out_of_patience:
                     raise LimitError(_IMPATIENT)
-                self._advance(rivals, limits)
-        return ChainDraws(rivals.best)
+                self._advance(portfolio, limits)
+        return ChainDraws(portfolio.best)
 
     def _quicker(self, part: Planner, limits: Limits) -> Source:
         """Exact planning and chains take turns, each with more work than before."""
@@ -96,38 +96,38 @@ class Chooser:
             work *= _PROMISING
             if race := part.race_within(owed, work, limits):
                 return race
-        rivals = self._rivals(part, limits)
-        with self._naming_variables(part, lambda: rivals.best):
-            while not rivals.best.settled:
-                if limits.deadline == math.inf and rivals.is_out_of_patience:
+        portfolio = self._portfolio(part, limits)
+        with self._naming_variables(part, lambda: portfolio.best):
+            while not portfolio.best.settled:
+                if limits.deadline == math.inf and portfolio.is_out_of_patience:
                     # Slow exact samples are better than none.
                     self.progress.follow(part)
                     with suppress(LimitError):
                         return part.race(owed, limits)
                     raise LimitError(_IMPATIENT)
                 sight = _FORESIGHT if part.status.is_measured else _GUESSED_FORESIGHT
-                is_exact_near = part.foreseen_work(owed) <= sight * rivals.spent
-                is_hopeful = rivals.best.is_in_sight and not is_exact_near
-                if rivals.spent < work * (_HOPEFUL_SHARE if is_hopeful else _CHAIN_SHARE):
-                    self._advance(rivals, limits)
+                is_exact_near = part.foreseen_work(owed) <= sight * portfolio.spent
+                is_hopeful = portfolio.best.is_in_sight and not is_exact_near
+                if portfolio.spent < work * (_HOPEFUL_SHARE if is_hopeful else _CHAIN_SHARE):
+                    self._advance(portfolio, limits)
                     continue
                 work *= _GROWTH
                 if race := part.race_within(owed, work, limits):
                     return race
         # Many samples can pay for an exact plan that a few could not.
-        worth = _DRAWING_SHARE * max(owed, CHAINS) * rivals.best.record_work
+        worth = _DRAWING_SHARE * max(owed, CHAINS) * portfolio.best.record_work
         race = part.race_within(owed, worth, limits) if worth > work else None
-        return race or ChainDraws(rivals.best)
+        return race or ChainDraws(portfolio.best)
 
-    def _advance(self, rivals: Rivals, limits: Limits) -> None:
-        self.progress.follow(rivals.best)
-        rivals.advance(limits)
+    def _advance(self, portfolio: ChainPortfolio, limits: Limits) -> None:
+        self.progress.follow(portfolio.best)
+        portfolio.advance(limits)
 
-    def _rivals(self, part: Planner, limits: Limits) -> Rivals:
+    def _portfolio(self, part: Planner, limits: Limits) -> ChainPortfolio:
         started = self.distribution.chains
         if part not in started:
             rng = np.random.default_rng(self.seeds.spawn(1)[0])
-            started[part] = Rivals(part.target, part.structure, rng, limits)
+            started[part] = ChainPortfolio(part.target, part.structure, rng, limits)
         if self.n_jobs != 1:
             from joblib import effective_n_jobs
 
@@ -145,7 +145,7 @@ class Chooser:
             whole = self.distribution
             columns = whole.presolved.originals(whole.parts.index(part), chains.suspects)
             names = ", ".join(dict.fromkeys(repr(shown_name(whole.model, j)) for j in columns))
-            if chains.is_scouting:
+            if chains.is_searching_modes:
                 unchanged = f", such as those with other values of {names}" if names else ""
                 trouble = f"the chains may have missed solutions{unchanged}"
             else:

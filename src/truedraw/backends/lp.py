@@ -67,7 +67,7 @@ class Lp:
             return Farkas({})
         status = self.suggest(cost, float_ends(lower), float_ends(upper), limits)
         lower, upper = [*lower, *self._row_lower], [*upper, *self._row_upper]
-        simplex = Simplex(self.system.rows, lower, upper, self._held(lower, upper), limits)
+        simplex = Simplex(self.system.rows, lower, upper, self._nonbasic(lower, upper), limits)
         return simplex.minimise(cost, self._suspect() if status in WITH_RAY else None)
 
     def suggest(self, cost: Terms, lower: Floats, upper: Floats, limits: Limits) -> Any:
@@ -114,17 +114,17 @@ class Lp:
         _, found, ray = self._highs.getDualRay()
         return -ray if found else None
 
-    def _held(self, lower: Sequence[End], upper: Sequence[End]) -> dict[int, Number]:
+    def _nonbasic(self, lower: Sequence[End], upper: Sequence[End]) -> dict[int, Number]:
         basis = self._highs.getBasis()
         if not basis.valid:
             return {}
-        held = {}
+        nonbasic = {}
         for quantity, status in enumerate(map(int, basis.col_status + basis.row_status)):
             if status == _AT_UPPER:
-                held[quantity] = resting_value(upper[quantity], lower[quantity])
+                nonbasic[quantity] = resting_value(upper[quantity], lower[quantity])
             elif status != _BASIC:
-                held[quantity] = resting_value(lower[quantity], upper[quantity])
-        return held
+                nonbasic[quantity] = resting_value(lower[quantity], upper[quantity])
+        return nonbasic
 
     def _suspect(self) -> int | None:
         """The ray is a row of the inverse basis, so of the basic quantities it has just one."""

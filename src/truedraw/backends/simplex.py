@@ -3,8 +3,8 @@
 It starts from the solver's last basis. That is nearly always right, so that no pivot is needed and
 the work is one or two sparse eliminations. Pivots follow Bland's rule, which cannot cycle.
 
-The *quantities* are the variables, and after them the rows' activities. A basis *holds* as many
-quantities as there are variables, each at a bound (or at 0, if it has none). They give the rest.
+The *quantities* are the variables, and after them the rows' activities. As many of them as there are
+variables are nonbasic, each at a bound (or at 0, if it has none). They give the basic ones.
 """
 
 import math
@@ -60,14 +60,14 @@ class Farkas:
 
 
 class Simplex:
-    """`lower` and `upper` bound every quantity. `held` gives the value of each that is held."""
+    """`lower` and `upper` bound every quantity. `nonbasic` has the values of the nonbasic ones."""
 
     def __init__(
         self,
         rows: Sequence[Constraint],
         lower: Sequence[End],
         upper: Sequence[End],
-        held: dict[int, Number],
+        nonbasic: dict[int, Number],
         limits: Limits,
     ) -> None:
         self._rows = rows
@@ -76,14 +76,14 @@ class Simplex:
         self._limits = limits
         self._size = len(lower) - len(rows)
         self._pivots_left = _PIVOTS_A_QUANTITY * len(lower)
-        self._held = held
+        self._nonbasic = nonbasic
         try:
-            if len(held) != self._size:
+            if len(nonbasic) != self._size:
                 raise Singular
-            self._values = self._evaluate(held)
+            self._values = self._evaluate(nonbasic)
         except Singular:
-            self._held = {j: resting_value(lower[j], upper[j]) for j in range(self._size)}
-            self._values = self._evaluate(self._held)
+            self._nonbasic = {j: resting_value(lower[j], upper[j]) for j in range(self._size)}
+            self._values = self._evaluate(self._nonbasic)
 
     def minimise(self, cost: Terms, suspect: int | None = None) -> Vertex | Farkas:
         """`suspect` is the quantity that the solver could not bring within its bounds."""
@@ -109,7 +109,7 @@ class Simplex:
         return broken
 
     def _repair(self, quantity: int, sign: int) -> Farkas | None:
-        """Hold a broken quantity at its bound. If no held one can give way, that is a proof."""
+        """Make a broken quantity nonbasic at its bound. If none can enter, that is a proof."""
         is_row = quantity >= self._size
         terms = self._rows[quantity - self._size].terms if is_row else {quantity: 1}
         rates = self._rates({j: sign * a for j, a in terms.items()})
@@ -122,17 +122,17 @@ class Simplex:
         return Farkas(multipliers)
 
     def _descent(self, rates: dict[int, Number]) -> tuple[int, int] | None:
-        """The first held quantity that can move so as to lower a form, and its direction."""
+        """The first nonbasic quantity that can move so as to lower a form, and its direction."""
         for quantity in sorted(rates):
-            if rates[quantity] < 0 and self._held[quantity] < self._upper[quantity]:
+            if rates[quantity] < 0 and self._nonbasic[quantity] < self._upper[quantity]:
                 return quantity, 1
-            if rates[quantity] > 0 and self._held[quantity] > self._lower[quantity]:
+            if rates[quantity] > 0 and self._nonbasic[quantity] > self._lower[quantity]:
                 return quantity, -1
         return None
 
     def _advance(self, released: int, direction: int) -> None:
-        """Move a held quantity until it, or one that follows it, meets a bound."""
-        change = self._evaluate({k: direction * (k == released) for k in self._held})
+        """Move a nonbasic quantity until it, or one that follows it, meets a bound."""
+        change = self._evaluate({k: direction * (k == released) for k in self._nonbasic})
         stops = []
         for quantity, speed in enumerate(change.numerators):
             end = self._upper[quantity] if speed > 0 else self._lower[quantity]
@@ -153,25 +153,25 @@ class Simplex:
             )
         end = self._upper[quantity] if side > 0 else self._lower[quantity]
         assert not isinstance(end, float)
-        del self._held[released]
-        self._held[quantity] = end
-        self._values = self._evaluate(self._held)
+        del self._nonbasic[released]
+        self._nonbasic[quantity] = end
+        self._values = self._evaluate(self._nonbasic)
 
-    def _evaluate(self, held: dict[int, Number]) -> Vertex:
-        """Every quantity, from those that are held."""
+    def _evaluate(self, nonbasic: dict[int, Number]) -> Vertex:
+        """Every quantity, from those that are nonbasic."""
         equations: list[Terms] = []
         totals: list[Number] = []
-        for quantity, total in held.items():
+        for quantity, total in nonbasic.items():
             if quantity >= self._size:
                 unknown = {}
                 for j, a in self._rows[quantity - self._size].terms.items():
-                    if j not in held:
+                    if j not in nonbasic:
                         unknown[j] = a
-                    elif held[j]:
-                        total -= a * held[j]
+                    elif nonbasic[j]:
+                        total -= a * nonbasic[j]
                 equations.append(unknown)
                 totals.append(total)
-        known = held | solve(equations, totals, self._limits)
+        known = nonbasic | solve(equations, totals, self._limits)
         point = [known[j] for j in range(self._size)]
         scale = math.lcm(*{value.denominator for value in point})
         numerators = [value.numerator * (scale // value.denominator) for value in point]
@@ -179,20 +179,22 @@ class Simplex:
         return Vertex(numerators + activities, scale)
 
     def _rates(self, form: Terms) -> dict[int, Number]:
-        """How a linear form changes with each held quantity. Rates of 0 are left out."""
-        held_rows = {k: self._rows[k - self._size].terms for k in self._held if k >= self._size}
-        columns: dict[int, Terms] = {j: {} for j in range(self._size) if j not in self._held}
-        for quantity, terms in held_rows.items():
+        """How a linear form changes with each nonbasic quantity. Rates of 0 are left out."""
+        nonbasic_rows = {
+            k: self._rows[k - self._size].terms for k in self._nonbasic if k >= self._size
+        }
+        columns: dict[int, Terms] = {j: {} for j in range(self._size) if j not in self._nonbasic}
+        for quantity, terms in nonbasic_rows.items():
             for j, a in terms.items():
                 if j in columns:
                     columns[j][quantity] = a
         by_row = solve(list(columns.values()), [form.get(j, 0) for j in columns], self._limits)
-        rates: dict[int, Number] = {j: a for j, a in form.items() if j in self._held}
+        rates: dict[int, Number] = {j: a for j, a in form.items() if j in self._nonbasic}
         for quantity, rate in by_row.items():
             if rate:
                 rates[quantity] = rate
-                for j, a in held_rows[quantity].items():
-                    if j in self._held:
+                for j, a in nonbasic_rows[quantity].items():
+                    if j in self._nonbasic:
                         rates[j] = rates.get(j, 0) - rate * a
         return {quantity: rate for quantity, rate in rates.items() if rate}
 

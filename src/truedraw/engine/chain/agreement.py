@@ -62,7 +62,7 @@ class Agreement:
 
 
 @dataclass(frozen=True, eq=False)
-class Habitat:
+class VisitedRegion:
     """Where the chains have been.
 
     The `constants` have had a single value, and an ordinary point differs in `leeway` of them. No
@@ -119,7 +119,7 @@ class Trace:
         """Each chain's last record, in a full trace."""
         return list(self._records[:, -1].astype(np.int64))
 
-    def habitat(self, log_weights: Callable[[Ints], Floats]) -> Habitat:
+    def visited_region(self, log_weights: Callable[[Ints], Floats]) -> VisitedRegion:
         """Of a full trace."""
         least, most = self._records.min(axis=1), self._records.max(axis=1)
         variables = np.flatnonzero(least.min(axis=0) == most.max(axis=0))
@@ -134,7 +134,9 @@ class Trace:
         radius = _MARGIN * math.sqrt(furthest)
         heaviest = max(log_weights(records.astype(np.int64)).max() for records in self._records)
         heaviest += _ROUNDING * (1 + abs(heaviest))
-        return Habitat(mean, precision, radius, variables, int(np.median(departures)), heaviest)
+        return VisitedRegion(
+            mean, precision, radius, variables, int(np.median(departures)), heaviest
+        )
 
     def agreement(self, forms: Matrix) -> Agreement:
         """Of a full trace, over every variable and every row of `forms`."""

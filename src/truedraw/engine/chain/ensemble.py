@@ -15,10 +15,10 @@ from truedraw._errors import LimitError
 from truedraw._limits import Limits
 from truedraw.engine.chain.agreement import MOST_RHAT, NAMED, RECORDS, Agreement, Trace
 from truedraw.engine.chain.heights import best_height
+from truedraw.engine.chain.mode_search import ModeSearch
 from truedraw.engine.chain.penalties import Penalties, is_flat
 from truedraw.engine.chain.protocol import Moves
 from truedraw.engine.chain.repeats import Repeats
-from truedraw.engine.chain.scouts import Scouting
 from truedraw.engine.chain.space import AnyWalker, Space
 from truedraw.engine.chain.starts import Starts
 from truedraw.engine.chain.walker import NEVER, Orders, Stretch
@@ -42,7 +42,7 @@ _FIRST_TRIAL = 5e8  # work, after which other heights are tried
 _TRIAL_SHARE = 0.3  # of the work so far
 _LEAST_SPACING = 8  # feasible steps between records
 _RECORDS_A_SWEEP = 8  # to begin with; a sweep is a step for each variable
-_SCOUT_PATIENCE = 4  # times the usual work of a record
+_MODE_SEARCH_PATIENCE = 4  # times the usual work of a record
 _WEIGHT_LEVELS = 2**10  # to which the weights are rounded, where their sum is watched
 
 
@@ -71,7 +71,7 @@ class Chains:
 
         self._rng = rng
         self._starts = Starts(self.space)
-        self._scouting: Scouting | None = None
+        self._mode_search: ModeSearch | None = None
         self._tuning_rounds = 0
         self._height_is_open = not self.space.hidden
         self._forms = _forms(moves)
@@ -96,7 +96,7 @@ class Chains:
             return f"starting chain {len(self.walkers) + 1} of {CHAINS}"
         if self.agreement is None:
             return "tuning the chains"
-        if self._scouting:
+        if self._mode_search:
             return "looking for solutions that the chains have missed"
         return f"waiting for the chains to agree, R-hat {self.agreement.rhat:.2f}"
 
@@ -112,16 +112,16 @@ class Chains:
         return patience * (_HOPE if self.is_in_sight else 1)
 
     @property
-    def is_scouting(self) -> bool:
+    def is_searching_modes(self) -> bool:
         """Whether they agree, and the search for what they have missed is unfinished."""
-        return self._scouting is not None
+        return self._mode_search is not None
 
     @property
     def suspects(self) -> Ints:
         """Some of the target's variables that keep the chains from settling."""
         if self.agreement is None:
             return np.zeros(0, dtype=np.int64)
-        variables = self._scouting.unchanged if self._scouting else self.agreement.slowest
+        variables = self._mode_search.unchanged if self._mode_search else self.agreement.slowest
         return self.space.coordinates.sources(variables[:NAMED])
 
     def settle(self, work: float, limits: Limits) -> bool:
@@ -136,8 +136,8 @@ class Chains:
             self._add_walker(limits)
         elif not self.is_tuned:
             self._tune(limits)
-        elif self._scouting:
-            self._scout(self._scouting, limits)
+        elif self._mode_search:
+            self._search_modes(self._mode_search, limits)
         elif not self._trace.is_full:
             self._record(limits)
         else:
@@ -220,18 +220,18 @@ class Chains:
             if self.space.spent > _FIRST_TRIAL and self._height_is_open:
                 self._try_heights(limits)
             return
-        habitat = self._trace.habitat(partial(self.space.log_weights, limits=limits))
+        visited = self._trace.visited_region(partial(self.space.log_weights, limits=limits))
         points = self._trace.latest()
-        self._scouting = Scouting(self.space, habitat, points, self._starts.work)
+        self._mode_search = ModeSearch(self.space, visited, points, self._starts.work)
         self._trace.clear()
 
-    def _scout(self, scouting: Scouting, limits: Limits) -> None:
-        if stray := scouting.step(partial(self._scout_record, limits), self._rng, limits):
-            self.walkers[self._rng.integers(CHAINS)] = stray
+    def _search_modes(self, search: ModeSearch, limits: Limits) -> None:
+        if elsewhere := search.step(partial(self._next_record, limits), self._rng, limits):
+            self.walkers[self._rng.integers(CHAINS)] = elsewhere
             self._spacing *= 2  # in case it was only slow to come back
-            self._scouting = None
-        elif scouting.is_done:
-            self._scouting = None
+            self._mode_search = None
+        elif search.is_done:
+            self._mode_search = None
             self._thin()
 
     def _thin(self) -> None:
@@ -252,9 +252,9 @@ class Chains:
         # A trial that was long enough for the chains to forget is not worth repeating.
         self._height_is_open = self.penalties.height != height or not self.is_in_sight
 
-    def _scout_record(self, limits: Limits, scout: AnyWalker) -> Ints:
-        orders = Orders(self._spacing, 1, _SCOUT_PATIENCE * self.record_work)
-        stretch = scout.walk(self.space.moves, self.penalties, orders, self._rng, limits)
+    def _next_record(self, limits: Limits, walker: AnyWalker) -> Ints:
+        orders = Orders(self._spacing, 1, _MODE_SEARCH_PATIENCE * self.record_work)
+        stretch = walker.walk(self.space.moves, self.penalties, orders, self._rng, limits)
         self.space.spent += stretch.work
         return stretch.points
 

@@ -10,7 +10,7 @@ from truedraw._limits import Limits
 from truedraw.backends.linear import Constraint, System
 from truedraw.backends.mip import Mip
 from truedraw.backends.reading import read_form
-from truedraw.engine.chain.agreement import Habitat
+from truedraw.engine.chain.agreement import VisitedRegion
 from truedraw.engine.chain.space import Space
 from truedraw.model import Floats, Ints
 from truedraw.model.numbers import exact
@@ -58,7 +58,7 @@ def point_in(
     return _solve(space, halfspace.cut(space.target.system(limits), space), nodes, rng, limits)
 
 
-def heaviest_points(space: Space, habitat: Habitat, limits: Limits) -> Iterator[Ints]:
+def heaviest_points(space: Space, visited: VisitedRegion, limits: Limits) -> Iterator[Ints]:
     """The heaviest point that the solver finds, and then the heaviest away from those so far.
 
     Proving that none is heavier is out of reach for many models that chains mix well on. Where the
@@ -75,20 +75,20 @@ def heaviest_points(space: Space, habitat: Habitat, limits: Limits) -> Iterator[
         if found is None:
             return
         point = space.point_at(found)
-        if space.log_weights(point[None], limits)[0] <= habitat.heaviest:
+        if space.log_weights(point[None], limits)[0] <= visited.heaviest:
             return
         yield point
         if not is_best:
             return
-        system = _away_from(point, habitat, space).cut(system, space)
+        system = _away_from(point, visited, space).cut(system, space)
 
 
-def _away_from(point: Ints, habitat: Habitat, space: Space) -> Halfspace:
+def _away_from(point: Ints, visited: VisitedRegion, space: Space) -> Halfspace:
     """The points that are nearer to the chains' mean than to this one."""
-    toward_mean = (habitat.mean - point) * habitat.precision
+    toward_mean = (visited.mean - point) * visited.precision
     toward_mean *= np.diff(space.coordinates.inverse.matrix.indptr) > 0
     form = np.rint(toward_mean * _FORM_LEVELS / (np.abs(toward_mean).max() or 1))
-    return Halfspace(form, float(np.ceil(form @ (habitat.mean + point) / 2)))
+    return Halfspace(form, float(np.ceil(form @ (visited.mean + point) / 2)))
 
 
 def _solve(

@@ -1,9 +1,9 @@
 """Look for a part of the feasible set that every chain has missed.
 
-Chains that agree may all sit in one mode. So *scouts* are started where another is likeliest: at
-the box's corners, at the heaviest points, and with each variable changed that never has been. If a
-scout finds its way back, its start was merely rare: by detailed balance, what is quickly left and
-never entered has little weight. If not, it is a stray, and the chains must agree with it too.
+Chains that agree may all sit in one mode. So trial chains start where another is likeliest: at the
+box's corners, at the heaviest points, and with each variable changed that never has been. If one
+finds its way back, its start was merely rare: by detailed balance, what is quickly left and never
+entered has little weight. If not, it may be in another mode, so the chains must agree with it too.
 
 The search ends only when every such variable has been changed, or is proved to be constant.
 
@@ -19,33 +19,35 @@ import numpy as np
 
 from truedraw._errors import InfeasibleError
 from truedraw._limits import Limits
-from truedraw.engine.chain.agreement import Habitat
+from truedraw.engine.chain.agreement import VisitedRegion
 from truedraw.engine.chain.annealing import heavy_point
 from truedraw.engine.chain.protocol import Change
 from truedraw.engine.chain.solver import Halfspace, heaviest_points, point_in, solver_work
 from truedraw.engine.chain.space import AnyWalker, Space
 from truedraw.model import Ints
 
-_ANNEALED_SCOUTS = 3
-_RECORDS = 16  # within which a scout must come back
-_CHANGES_A_SCOUT = 16
+_ANNEALED_STARTS = 3
+_RECORDS = 16  # within which a trial chain must come back
+_CHANGES_A_START = 16
 _FIRST_NODES = 50
 
-# Walks a scout on, and gives its record in a row, or no row if it is lost.
+# Walks a trial chain on, and gives its record in a row, or no row if it is lost.
 NextRecord = Callable[[AnyWalker], Ints]
 
 
-class Scouting:
+class ModeSearch:
     """One search, a step at a time. `work` is what one attempt to mend a point may take."""
 
-    def __init__(self, space: Space, habitat: Habitat, points: list[Ints], work: float) -> None:
+    def __init__(
+        self, space: Space, visited: VisitedRegion, points: list[Ints], work: float
+    ) -> None:
         self._space = space
-        self._habitat = habitat
+        self._visited = visited
         self._points = points
         self._work = work
         self._nodes = _FIRST_NODES
         self._has_seen_extremes = False
-        self._open = deque(_changes(space, habitat))
+        self._open = deque(_changes(space, visited))
         self._failures = 0  # of mending, with this much work
         self._wasted = 0.0  # on those, since the solver was last asked
 
@@ -61,7 +63,7 @@ class Scouting:
     def step(
         self, next_record: NextRecord, rng: np.random.Generator, limits: Limits
     ) -> AnyWalker | None:
-        """A stray, if this step finds one."""
+        """A trial chain that did not come back, if this step finds one."""
         if not self._has_seen_extremes:
             starts = self._extremes(rng, limits)
         elif self._wasted >= solver_work(self._space, self._nodes):
@@ -69,22 +71,22 @@ class Scouting:
         else:
             starts = self._mended(rng, limits)
         for start in starts:
-            if scout := self._space.walker(start, limits):
-                if not self._comes_back(scout, next_record, limits):
-                    return scout
+            if trial := self._space.walker(start, limits):
+                if not self._comes_back(trial, next_record, limits):
+                    return trial
                 self._open = deque(change for change in self._open if not _is_made(change, start))
         self._has_seen_extremes = True
         return None
 
-    def _comes_back(self, scout: AnyWalker, next_record: NextRecord, limits: Limits) -> bool:
+    def _comes_back(self, trial: AnyWalker, next_record: NextRecord, limits: Limits) -> bool:
         """Whether it undoes each change that it started with, and gets to an ordinary point."""
-        habitat = self._habitat
-        lasting = habitat.departures(scout.point)
+        visited = self._visited
+        lasting = visited.departures(trial.point)
         for _ in range(_RECORDS):
-            for record in next_record(scout):
-                lasting &= habitat.departures(record)
+            for record in next_record(trial):
+                lasting &= visited.departures(record)
                 log_weight = self._space.log_weights(record[None], limits)[0]
-                if not lasting.any() and habitat.holds(record, log_weight):
+                if not lasting.any() and visited.holds(record, log_weight):
                     return True
         return False
 
@@ -94,20 +96,20 @@ class Scouting:
         top = moves.upper.astype(np.int64)
         corners = [0 * top, top]
         if moves.c.any():
-            corners += [heavy_point(moves, rng, limits) for _ in range(_ANNEALED_SCOUTS)]
+            corners += [heavy_point(moves, rng, limits) for _ in range(_ANNEALED_STARTS)]
         for corner in corners:
             attempt = moves.mend(corner, None, self._work, rng, limits)
             space.spent += attempt.work
             if attempt.point is not None:
                 yield attempt.point
-        yield from heaviest_points(space, self._habitat, limits)
+        yield from heaviest_points(space, self._visited, limits)
 
     def _mended(self, rng: np.random.Generator, limits: Limits) -> Iterator[Ints]:
         """A chain's point with the next few changes made, and the rows that they break mended."""
         space = self._space
         point = self._points[rng.integers(len(self._points))]
         is_changed = False
-        for _ in range(min(len(self._open), _CHANGES_A_SCOUT)):
+        for _ in range(min(len(self._open), _CHANGES_A_START)):
             change = self._open[0]
             self._open.rotate(-1)
             try:
@@ -160,10 +162,10 @@ def _is_made(change: Change, point: Ints) -> bool:
     return bool((point[change.variable] - change.value) * change.direction > 0)
 
 
-def _changes(space: Space, habitat: Habitat) -> Iterator[Change]:
+def _changes(space: Space, visited: VisitedRegion) -> Iterator[Change]:
     switches = space.moves.switches
-    for variable in switches[np.isin(switches, habitat.constants)].tolist():
-        value = int(habitat.mean[variable])
+    for variable in switches[np.isin(switches, visited.constants)].tolist():
+        value = int(visited.mean[variable])
         if value > 0:
             yield Change(variable, value, -1)
         if value < space.moves.upper[variable]:

@@ -20,7 +20,7 @@ _SECOND_SHARE = 1 / 3
 _PLAIN = Operation.CHOICE, Operation.SUM, Operation.MEMBER, Operation.LOOKUP
 
 
-class Rivals:
+class ChainPortfolio:
     def __init__(
         self, target: Target, structure: Structure, rng: np.random.Generator, limits: Limits
     ) -> None:
