@@ -5,7 +5,7 @@ from math import lgamma
 
 import numpy as np
 
-from truedraw.model import Bools, Ints
+from truedraw.model import Bools, Floats, Ints
 from truedraw.program.inequalities import Matrix, entry_rows, row_sums
 from truedraw.program.program import Program
 
@@ -26,6 +26,14 @@ class Assignment:
     variable: Ints
     log_copies: float
     others: Program
+
+    def log_weights(self, rates: Floats) -> Floats:
+        """Of each person at each place: its variable's rate, 0 for a stand-in, or else −inf."""
+        logs = np.full(self.variable.shape, -np.inf)
+        logs[self.variable == _STAND_IN] = 0.0
+        has_variable = self.variable >= 0
+        logs[has_variable] = rates[self.variable[has_variable]]
+        return logs
 
 
 def find_assignment(program: Program) -> Assignment | None:

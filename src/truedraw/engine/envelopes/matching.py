@@ -148,9 +148,7 @@ def log_h(r: Floats) -> Floats:
 
 def _balanced(assignment: Assignment, rates: Floats) -> tuple[Floats, float]:
     """Sinkhorn's weights, whose sums are all near 1; and ln of the factor each assignment lost."""
-    stand_in = 0
-    no_variable = -np.inf
-    logs = np.r_[rates, stand_in, no_variable][assignment.variable]
+    logs = assignment.log_weights(rates)
     lost = 0.0
     for axis in (0, 1):
         top = logs.max(axis=axis, keepdims=True)

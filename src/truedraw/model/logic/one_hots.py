@@ -33,9 +33,14 @@ class OneHotVariable:
     def among(self, values: Set[int]) -> Linear:
         """The literal that it has one of them. A set and the rest get the same terms."""
         rest = self.literals.keys() - values
-        if (len(rest), sorted(rest)) < (len(values), sorted(values)):
+        if _size_then_values(rest) < _size_then_values(values):
             return 1 - self.among(rest)
         return total(self.literals[value] for value in sorted(values))
+
+
+def _size_then_values(values: Set[int]) -> tuple[int, list[int]]:
+    """A key that puts the smaller of two sets first, and breaks a tie the same way every time."""
+    return len(values), sorted(values)
 
 
 def rewritten(
