@@ -1,6 +1,10 @@
-"""Users' text, kept as text in a terminal and in a spreadsheet."""
+"""Users' text, sorted and kept as text in a terminal and in a spreadsheet."""
 
+import re
 from collections.abc import Iterable
+from typing import Any
+
+_DIGITS = re.compile(r"([0-9]{1,18})")
 
 
 def printable(text: str) -> str:
@@ -18,6 +22,13 @@ def excerpt(text: str, width: int) -> str:
     """The start of a text on one printable line."""
     line = printable(" ".join(text[: 4 * width].split()))
     return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def natural_key(name: str) -> tuple[list[Any], str]:
+    """Sorts x2 before x10."""
+    parts: list[Any] = _DIGITS.split(name)
+    parts[1::2] = map(int, parts[1::2])
+    return parts, name
 
 
 def counted(count: int, noun: str) -> str:

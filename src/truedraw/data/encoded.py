@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from truedraw._arrays import Floats, Ints
 from truedraw._text import excerpt
 from truedraw.data.features.spec import FeatureSpec
 from truedraw.data.pictures import data_uri
-from truedraw.model.core import Floats, Ints
 
 if TYPE_CHECKING:
     from truedraw.data.features.traits import Traits

@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from truedraw._arrays import Bools, Floats, Ints
 from truedraw._errors import ModelError
 from truedraw.data.items import Items
-from truedraw.model.core import Bools, Floats, Ints
 
 if TYPE_CHECKING:
     from truedraw.data.tables.parsed import Parsed

@@ -7,15 +7,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, issparse
 
+from truedraw._arrays import Bools, Floats, Ints
 from truedraw._errors import ModelError
 from truedraw.model.definitions import Definitions
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Bools = NDArray[np.bool_]
+__all__ = ["Bools", "Floats", "Ints", "Model"]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -159,7 +158,19 @@ class Model:
         """A new `pulp.LpProblem`. PuLP has no place for `log_weight` or `over`."""
         from truedraw.model.pulp_io import pulp_problem
 
-        return pulp_problem(self)
+        return pulp_problem(
+            A=self.A,
+            row_lower=self.row_lower,
+            row_upper=self.row_upper,
+            lower=self.lower,
+            upper=self.upper,
+            integer=self.integer,
+            objective=self.objective,
+            objective_constant=self.objective_constant,
+            maximise=self.maximise,
+            names=self.names,
+            row_names=self.row_names,
+        )
 
 
 def _matrix(A: Any) -> "csr_array[np.float64]":

@@ -1,7 +1,8 @@
-"""To and from PuLP 2, 3 and 4."""
+"""To and from PuLP 2, 3 and 4, in the fields of a Model, whose methods call this module."""
 
 import copy
 import re
+from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -9,9 +10,9 @@ import numpy as np
 import pulp
 from scipy.sparse import csr_array
 
+from truedraw._arrays import Bools, Floats
 from truedraw._errors import ModelError
-from truedraw.model.core import Model
-from truedraw.model.modellers.protocol import natural_key
+from truedraw._text import natural_key
 
 _DUMMY = "__dummy"  # left behind when a problem with no objective is solved or written
 _VERSION_4 = hasattr(pulp.LpProblem, "has_sos")
@@ -82,32 +83,44 @@ def _natural(name: str) -> tuple[bool, list[Any], str]:
     return name == _DUMMY, *natural_key(name)
 
 
-def pulp_problem(model: Model) -> Any:
-    problem = pulp.LpProblem("model", pulp.LpMaximize if model.maximise else pulp.LpMinimize)
+def pulp_problem(
+    *,
+    A: "csr_array[np.float64]",
+    row_lower: Floats,
+    row_upper: Floats,
+    lower: Floats,
+    upper: Floats,
+    integer: Bools,
+    objective: Floats,
+    objective_constant: float,
+    maximise: bool,
+    names: Sequence[str],
+    row_names: Sequence[str],
+) -> Any:
+    """A new problem from these fields of a Model."""
+    problem = pulp.LpProblem("model", pulp.LpMaximize if maximise else pulp.LpMinimize)
     variables = [
         add_variable(
             problem,
             name,
             finite(low),
             finite(high),
-            pulp.LpInteger if integer else pulp.LpContinuous,
+            pulp.LpInteger if is_whole else pulp.LpContinuous,
         )
-        for name, low, high, integer in zip(
-            model.names, model.lower, model.upper, model.integer, strict=True
-        )
+        for name, low, high, is_whole in zip(names, lower, upper, integer, strict=True)
     ]
-    sign = -1.0 if model.maximise else 1.0
+    sign = -1.0 if maximise else 1.0
     # Zero terms too: a variable that nothing mentions would not be part of the problem.
-    objective = linear(variables, (sign * model.objective + 0.0).tolist())
-    problem += objective + sign * model.objective_constant
-    starts = model.A.indptr
-    columns = model.A.indices.tolist()
-    data = model.A.data.tolist()
+    terms = linear(variables, (sign * objective + 0.0).tolist())
+    problem += terms + sign * objective_constant
+    starts = A.indptr
+    columns = A.indices.tolist()
+    data = A.data.tolist()
     taken: set[str] = set()
-    for i, name in enumerate(model.row_names):
+    for i, name in enumerate(row_names):
         span = slice(starts[i], starts[i + 1])
         row = linear([variables[j] for j in columns[span]], data[span])
-        low, high = finite(model.row_lower[i]), finite(model.row_upper[i])
+        low, high = finite(row_lower[i]), finite(row_upper[i])
         sides = [] if low is None else [row == low if low == high else row >= low]
         sides += [] if high is None or low == high else [row <= high]
         for side in sides:

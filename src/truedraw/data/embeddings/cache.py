@@ -13,8 +13,8 @@ import numpy as np
 from platformdirs import user_cache_path
 from tqdm.auto import tqdm
 
+from truedraw._arrays import Floats
 from truedraw._errors import ModelError
-from truedraw.model.core import Floats
 
 _LOCK_SECONDS = 60  # to wait for another process that is writing
 

@@ -12,6 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from truedraw._arrays import Bools, Floats
 from truedraw._errors import ModelError
 from truedraw._text import excerpt, listed
 from truedraw.data.encoded import Encoded, Recipe
@@ -21,7 +22,6 @@ from truedraw.data.features.kinds import Choice, choose
 from truedraw.data.features.spec import YES_OR_NO, FeatureSpec, log_scaled, spans
 from truedraw.data.source import Source
 from truedraw.data.tables.parsed import Parsed
-from truedraw.model.core import Bools, Floats
 
 _LARGEST = 1e150  # its square must fit in a float
 _MOST_CELLS = 200_000_000  # rows × features: 1.6 GB for each copy

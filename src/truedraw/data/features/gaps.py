@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from truedraw.model.core import Floats
+from truedraw._arrays import Floats
 
 _DONORS = 1000  # rows that cells are filled from
 _STEPS = 2**18  # to a standard deviation

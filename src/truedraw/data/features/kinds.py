@@ -12,6 +12,7 @@ from typing import Literal
 
 import numpy as np
 
+from truedraw._arrays import Floats
 from truedraw._errors import ModelError
 from truedraw.data.features.ids import ID_NAME, LABEL_NAME, why_no_measure
 from truedraw.data.features.spec import FeatureSpec, has_value
@@ -19,7 +20,6 @@ from truedraw.data.tables.dates import holds_serials
 from truedraw.data.tables.names import find_columns
 from truedraw.data.tables.parsed import Parsed
 from truedraw.data.tables.times import holds_times
-from truedraw.model.core import Floats
 
 Content = Literal["empty", "date", "time", "flag", "number", "category", "id", "free text"]
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 
 import numpy as np
 
+from truedraw._arrays import Bools, Floats
 from truedraw._text import counted, excerpt, listed
 from truedraw.data.features.spec import FeatureSpec, has_value
 from truedraw.data.tables.dates import from_serials, may_hold_serials, written
 from truedraw.data.tables.parsed import Parsed
-from truedraw.model.core import Bools, Floats
 
 _NAMED = 40  # columns in one line
 _MOST_NOTES = 10  # of one sort

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from truedraw.model.core import Bools, Floats
+from truedraw._arrays import Bools, Floats
 
 if TYPE_CHECKING:
     from truedraw.data.tables.parsed import Parsed

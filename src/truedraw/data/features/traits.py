@@ -5,11 +5,11 @@ from collections.abc import Collection
 
 import numpy as np
 
+from truedraw._arrays import Floats, Ints
 from truedraw._text import excerpt, figure, percent
 from truedraw.data.features.spec import YES_OR_NO, FeatureSpec, log_scaled, spans
 from truedraw.data.tables.dates import written
 from truedraw.data.tables.times import written_time
-from truedraw.model.core import Floats, Ints
 
 _NOTABLE = 0.5  # standard deviations between the rows' mean and that of the rest
 _SHARE_SPREAD = 0.5  # the largest that a 0/1 feature has: a rare one must not seem to differ more

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from truedraw._arrays import Floats
 from truedraw.data.tables.numbers import Column
-from truedraw.model.core import Floats
 
 _DATED = 0.8  # of a column's filled cells must be dates: a few codes look like one by chance
 _PROBE = 200  # cells that are tried before a whole column is

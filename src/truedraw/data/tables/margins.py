@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from truedraw._arrays import Bools
 from truedraw.data.tables.dates import holds_dates
 from truedraw.data.tables.numbers import Column, is_number
 from truedraw.data.tables.times import holds_times
-from truedraw.model.core import Bools
 
 # Whether a cell is the only one of its kind in the column at that position.
 IsAlone = Callable[[int, object], bool]

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from truedraw._arrays import Bools, Floats
 from truedraw._errors import ModelError
-from truedraw.model.core import Bools, Floats
 
 _BLANKS = {"", "-", "--", "—", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "nat"}
 _TYPED = re.compile(

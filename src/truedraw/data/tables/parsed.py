@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from truedraw._arrays import Bools, Floats, Ints
 from truedraw._errors import ModelError
 from truedraw.data.tables.dates import Dates, from_serials, holds_dates
 from truedraw.data.tables.margins import body_of
@@ -15,7 +16,6 @@ from truedraw.data.tables.names import matching, plain
 from truedraw.data.tables.numbers import Column
 from truedraw.data.tables.read import Table
 from truedraw.data.tables.times import seconds
-from truedraw.model.core import Bools, Floats, Ints
 
 _YES = ("true", "t", "yes", "y", "1", "on", "ja", "wahr", "oui", "vrai", "sí", "si", "verdadero")
 _NO = ("false", "f", "no", "n", "0", "off", "nein", "falsch", "non", "faux", "falso")

@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
+from truedraw._arrays import Floats
 from truedraw.data.tables.dates import probe
 from truedraw.data.tables.numbers import Column
-from truedraw.model.core import Floats
 
 _TIMED = 0.8  # of a column's filled cells must be times
 _TIME = re.compile(

@@ -10,10 +10,10 @@ from typing import Any
 
 import pandas as pd
 
+from truedraw._arrays import Floats, Ints
 from truedraw._errors import ModelError
 from truedraw._extras import need
 from truedraw.data.tables.numbers import Column, is_number
-from truedraw.model.core import Floats, Ints
 
 # Control characters but for tabs and line breaks, and what UTF-8 or XML cannot hold.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")

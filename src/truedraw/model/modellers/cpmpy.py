@@ -21,6 +21,7 @@ from cpmpy.expressions.variables import NegBoolView, _NumVarImpl
 
 from truedraw._errors import ModelError
 from truedraw._limits import Limits
+from truedraw._text import natural_key
 from truedraw.model.core import Model
 from truedraw.model.logic import constraints, functions, tables
 from truedraw.model.logic.conditions import (
@@ -40,7 +41,6 @@ from truedraw.model.modellers.cpmpy_globals import counting_function, global_con
 from truedraw.model.modellers.protocol import (
     Declaration,
     Reference,
-    natural_key,
     not_a_model,
     unsupported,
 )

@@ -1,6 +1,5 @@
 """What the adapter of a modelling library provides."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -9,8 +8,6 @@ from typing import Any, Protocol
 from truedraw._errors import ModelError
 from truedraw._limits import Limits
 from truedraw.model.core import Model
-
-_DIGITS = re.compile(r"([0-9]{1,18})")
 
 
 @dataclass(frozen=True)
@@ -56,13 +53,6 @@ class Modeller(Protocol):
 
     def assign(self, problem: Any, values: Iterable[tuple[Any, float]]) -> None:
         """Give each of these variables its value."""
-
-
-def natural_key(name: str) -> tuple[list[Any], str]:
-    """Sorts x2 before x10."""
-    parts: list[Any] = _DIGITS.split(name)
-    parts[1::2] = map(int, parts[1::2])
-    return parts, name
 
 
 def indexed_name(name: str, index: int) -> str:
