@@ -3,8 +3,8 @@
 It starts from the solver's last basis. That is nearly always right, so that no pivot is needed and
 the work is one or two sparse eliminations. Pivots follow Bland's rule, which cannot cycle.
 
-The *quantities* are the variables, and after them the rows' activities. As many of them as there are
-variables are nonbasic, each at a bound (or at 0, if it has none). They give the basic ones.
+The *quantities* are the variables, and after them the rows' activities. As many of them as there
+are variables are nonbasic, each at a bound (or at 0, if it has none). They give the basic ones.
 """
 
 import math
