@@ -1,13 +1,14 @@
 import math
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 pytest.importorskip("psutil")
 
 from benchmarks import harness
-from benchmarks.sampling import families, quality
+from benchmarks.sampling import families, quality, startup, workers
 
 LONG_LIMIT = ["--limit", "60"]  # the default would stop a run on a busy machine
 
@@ -88,13 +89,27 @@ def test_chains_draw_rosters_without_bias():
 def test_workers_draw_the_same_samples_as_one_process():
     (row,) = quick("workers")
     assert row["same_samples"] == "True"
-    assert row["speedup"] == pytest.approx(row["two_per_second"] / row["one_per_second"], rel=0.01)
 
 
-def test_startup_gives_our_time_over_the_solvers():
+def test_workers_tells_a_slow_start_from_slow_drawing(monkeypatch):
+    # Two workers take 9 s longer over the first batch, and then draw twice as fast.
+    runs = iter(SimpleNamespace(status="ok", times=times, items=[]) for times in ([2, 4], [11, 12]))
+    monkeypatch.setattr(harness, "run", lambda *_, **__: next(runs))
+    row = workers.measure("knapsack-30", "auto", 100, limit=60)
+    assert (row["one_per_second"], row["two_per_second"], row["speedup"]) == (50, 100, 2)
+    assert row["speedup_with_start"] < 1
+
+
+def test_startup_runs_both_programs():
     (row,) = quick("startup")
-    ratio = row["truedraw_seconds"] / row["pulp_highs_seconds"]
-    assert row["ratio"] == pytest.approx(ratio, rel=0.01)
+    assert row["truedraw_seconds"] > 0
+    assert row["pulp_highs_seconds"] > 0
+
+
+def test_startup_is_not_swayed_by_cold_caches_or_one_slow_run(monkeypatch):
+    times = {startup.SAMPLE: iter([50, 3, 40, 3]), startup.SOLVE: iter([50, 1, 1, 1])}
+    monkeypatch.setattr(startup, "seconds", lambda program: next(times[program]))
+    assert startup.measure(repeats=3)["ratio"] == 3
 
 
 def test_the_report_compares_only_runs_that_finished(tmp_path):
