@@ -72,7 +72,7 @@ def find_switches(rows: Rows) -> list[tuple[int, int]]:
     Each side (2 * row, or 2 * row + 1 for the lower) that has a switch, with that switch.
     """
 
-class Definition:
+class RowDefinition:
     @property
     def variable(self) -> int: ...
     @property
@@ -82,11 +82,11 @@ class Definition:
     @property
     def is_gate(self) -> bool: ...
 
-class Definitions:
+class RowDefinitions:
     """The variables that others determine."""
 
     def __init__(self, rows: Rows) -> None: ...
-    def parents_first(self) -> list[Definition]: ...
+    def parents_first(self) -> list[RowDefinition]: ...
     def gate_inputs(
         self, rows: Rows, most: int
     ) -> tuple[NDArray[numpy.int64], NDArray[numpy.int32]]:
@@ -235,7 +235,7 @@ class Tables(Compilation):
 class Elimination(Compilation):
     """By buckets. TooLarge if no order is found that fits."""
 
-    def __init__(self, rows: Rows, definitions: Definitions, planning_work: int) -> None: ...
+    def __init__(self, rows: Rows, definitions: RowDefinitions, planning_work: int) -> None: ...
 
 class Relaxed:
     """Rows that are not enforced, with the multipliers of their sides."""
@@ -277,13 +277,13 @@ class Diagram:
         Draws from the product of these parts, a row each, whatever rows they break.
         """
 
-class Boxes:
+class BoxSampler:
     """Disjoint boxes, a row each, with ln q = rates . x + offset."""
 
     def __init__(
         self,
         rows: Rows,
-        definitions: Definitions,
+        definitions: RowDefinitions,
         c: NDArray[numpy.float64],
         lower: NDArray[numpy.float64],
         upper: NDArray[numpy.float64],
@@ -356,7 +356,7 @@ class MarkovChain:
     def point(self) -> NDArray[numpy.int64]: ...
     def histogram(self) -> NDArray[numpy.int64]: ...
     @property
-    def breach(self) -> int: ...
+    def total_violation(self) -> int: ...
     @property
     def work(self) -> int: ...
     @property
@@ -378,7 +378,7 @@ class Chain(MarkovChain):
         focus: float,
         point: NDArray[numpy.int64],
         seed: Sequence[int],
-        held: int = -1,
+        fixed: int = -1,
     ) -> None: ...
 
 class Network:
@@ -400,7 +400,7 @@ class Network:
         outputs: NDArray[numpy.int32],
     ) -> None: ...
     def computed(self, choices: NDArray[numpy.int64]) -> NDArray[numpy.int64]:
-        """The value of every node, held to its bounds."""
+        """The value of every node, clamped to its bounds."""
 
 class Group:
     """Choices, and the value of each for each class."""
@@ -433,7 +433,7 @@ class Enumeration(Compilation):
 
     def __init__(self, network: Network) -> None: ...
 
-class Block:
+class ChoiceBlock:
     """Choices that are drawn together."""
 
     def __init__(
@@ -451,7 +451,7 @@ class Shuffle:
     def __init__(
         self,
         network: Network,
-        blocks: Sequence[Block],
+        blocks: Sequence[ChoiceBlock],
         checked: NDArray[numpy.uint8],
         weights: NDArray[numpy.float64],
         ceiling: float,

@@ -30,7 +30,7 @@ _ROWS_WATCHED = 256
 _TILT_SLACK = 0.25  # given to inequalities, or one that is always tight would be priced at infinity
 _STEPS_A_SPREAD = 4  # a wide variable's typical step is its spread over this
 _MOST_UNITS = 2.0**30  # in a row's range, so that the total violation cannot overflow
-_GRADIENT = 0.25  # the price of a unit of violation, which leads downhill where rounding is flat
+_GRADIENT = 0.25  # the price of a unit of violation, which leads downhill between whole units
 _MOST_ANCESTORS = 32  # of a gate, through which a broken row tries to change it
 _VARIABLE_WORK, _TERM_WORK = 100, 10  # in a sweep
 
