@@ -118,12 +118,12 @@ def watching(used):
 
         return watched
 
-    def watched_race(*arguments, plan=Planner.race, **keywords):
-        race = plan(*arguments, **keywords)
-        used.update(makers.get(race.envelope, ()))
-        return race
+    def watched_plan(*arguments, plan=Planner.plan, **keywords):
+        sampler = plan(*arguments, **keywords)
+        used.update(makers.get(sampler.envelope, ()))
+        return sampler
 
-    yield patch.object(Planner, "race", watched_race)
+    yield patch.object(Planner, "plan", watched_plan)
     yield patch.dict(shapes.ORDERS, {k: watch_order(k, v) for k, v in shapes.ORDERS.items()})
     for name, (owner, attribute) in STEPS.items():
         yield patch.object(owner, attribute, watch_step(name, getattr(owner, attribute)))

@@ -11,11 +11,11 @@ from benchmarks import harness
 from benchmarks.sampling import families, field
 from benchmarks.sampling.speed import as_model
 from truedraw._limits import Limits
-from truedraw.engine.race import Race
 from truedraw.engine.refiners.compilers import compilers
 from truedraw.engine.refiners.matching import Matcher
 from truedraw.engine.refiners.relaxing import Relaxer
 from truedraw.engine.refiners.splitting import Splitter
+from truedraw.engine.rejection import RejectionSampler
 from truedraw.engine.structure import Structure
 from truedraw.presolve.pipeline import Presolved
 
@@ -46,8 +46,8 @@ def prices(name):
         if refiner.spent > WORK / 100:
             yield type(refiner).__name__, nanoseconds / refiner.spent
         if envelope and math.isfinite(envelope.log_mass):
-            race, rng = Race(target, envelope), np.random.default_rng(0)
-            batch, nanoseconds = timed(race.accept, PROPOSALS, PROPOSALS, rng, limits)
+            sampler, rng = RejectionSampler(target, envelope), np.random.default_rng(0)
+            batch, nanoseconds = timed(sampler.accept, PROPOSALS, PROPOSALS, rng, limits)
             yield type(envelope).__name__, nanoseconds / batch.work
 
 

@@ -16,8 +16,8 @@ from benchmarks.numbers.cuts import spanning_trees
 from truedraw._limits import Limits
 from truedraw.engine.envelopes.protocol import Tally
 from truedraw.engine.planner import Planner
-from truedraw.engine.race import Race
 from truedraw.engine.refiners.cutting import Cutter
+from truedraw.engine.rejection import RejectionSampler
 
 LIMITS = Limits()
 
@@ -60,8 +60,8 @@ def test_samples_are_exact_with_few_cuts_or_many(steps):
     envelopes = [cutter.refine(LIMITS) for _ in range(steps + 1)]
     first, *_, last = filter(None, envelopes)
     assert last.log_mass < first.log_mass
-    race = pickle.loads(pickle.dumps(Race(target, last)))
-    points = race.draw(6000, np.random.default_rng(0), LIMITS, Tally())
+    sampler = pickle.loads(pickle.dumps(RejectionSampler(target, last)))
+    points = sampler.draw(6000, np.random.default_rng(0), LIMITS, Tally())
     truth = trees(model, edges, 8)
     assert p_value(whole.values(points), truth) > FITS
     assert p_value(whole.values(points), {x: 0.8 * w for x, w in truth.items()}) < FITS

@@ -1,4 +1,4 @@
-"""Each kind of envelope, forced: it lies above the target, and the race on it is exact."""
+"""Each kind of envelope, forced: it lies above the target, and rejection from it is exact."""
 
 from dataclasses import replace
 
@@ -13,19 +13,19 @@ from whole import Whole
 import truedraw as td
 from truedraw.engine.envelopes import geometric
 from truedraw.engine.envelopes.protocol import Tally
-from truedraw.engine.race import Race
 from truedraw.engine.refiners.compilers import Eliminator
+from truedraw.engine.rejection import RejectionSampler
 
 
 def draw(whole, envelope, n):
-    race, tally = Race(whole.planner.target, envelope, 0.05, 100), Tally()
-    return whole.values(race.draw(n, np.random.default_rng(0), LIMITS, tally)), tally
+    sampler, tally = RejectionSampler(whole.planner.target, envelope, 0.05, 100), Tally()
+    return whole.values(sampler.draw(n, np.random.default_rng(0), LIMITS, tally)), tally
 
 
 @pytest.mark.parametrize("weighted", [True, False])
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("name", MODELS)
-def test_the_race_matches_enumeration(name, way, weighted):
+def test_rejection_matches_enumeration(name, way, weighted):
     model = MODELS[name]()
     model = replace(model, log_weight=model.log_weight * weighted)
     whole, truth = Whole(model), log_weights(model)

@@ -10,6 +10,7 @@ from assignments import CASES, staffing
 from exact import FITS, p_value
 from hard import grid, grid_sum, market_split, neighbours
 from scipy import stats
+from scipy.sparse import csr_array
 from ways import LIMITS, finished, product, searcher, tilted
 from whole import Whole
 
@@ -21,11 +22,11 @@ from truedraw.engine.envelopes.boxes import BoxEnvelope
 from truedraw.engine.envelopes.diagram import DiagramEnvelope
 from truedraw.engine.envelopes.matching import MatchingEnvelope
 from truedraw.engine.envelopes.protocol import Tally
-from truedraw.engine.race import Race
 from truedraw.engine.refiners.compilers import Eliminator, Searcher, TableCompiler
 from truedraw.engine.refiners.matching import Matcher
 from truedraw.engine.refiners.relaxing import Relaxer
 from truedraw.engine.refiners.splitting import Splitter
+from truedraw.engine.rejection import RejectionSampler
 from truedraw.program.program import Program
 
 DEPTH = 100_000
@@ -50,17 +51,13 @@ def test_a_graph_100_000_joins_deep():
 
 
 def test_a_search_100_000_decisions_deep():
-    """In x₀ ≥ x₁ ≥ ..., each variable in turn is halved 50 times before its row is settled."""
-    size = DEPTH // 50 + 1
-    rows = Program(
-        neighbours(size, -1).tocsr(),
-        np.zeros(size - 1),
-        np.full(size - 1, np.inf),
-        np.full(size, 2.0**50 - 1),
-    ).compiled()
-    search = kernels.Search(rows, 0, np.zeros(size, dtype=np.uint8), -np.arange(size, dtype=float))
+    """Not all variables are at their most. Each is halved 40 times, upwards, before that holds."""
+    size, most = DEPTH // 40 + 1, 2.0**40 - 1
+    total = np.array([size * most - 1])
+    row = Program(csr_array(np.ones((1, size))), np.zeros(1), total, np.full(size, most))
+    search = kernels.Search(row.compiled(), 0, 0, 0.0)
     assert search.run(2**62, 2**62)
-    assert search.work > DEPTH * size / 2  # each decision looks at the variables that are left
+    assert search.work > 30 * DEPTH  # each decision compares some dozens of variables
     assert search.take().roots
 
 
@@ -103,9 +100,9 @@ def test_a_compiler_stops_at_the_time_limit_and_can_go_on(name, monkeypatch):
 @pytest.mark.parametrize("way", [product, tilted])
 def test_draws_that_are_never_accepted_stop_at_the_time_limit(way):
     planner = Whole(market_split()).planner
-    race = Race(planner.target, way(planner))
+    sampler = RejectionSampler(planner.target, way(planner))
     with pytest.raises(td.LimitError, match="time_limit"):
-        race.draw(1, np.random.default_rng(0), Limits(time.time() + 0.05), Tally())
+        sampler.draw(1, np.random.default_rng(0), Limits(time.time() + 0.05), Tally())
 
 
 @pytest.mark.parametrize(
@@ -124,7 +121,7 @@ def test_a_sampler_pickles_with_each_kind_of_envelope(refiner, kind, exact):
     [planner] = sampler._distribution.parts
     planner.refiners = [each for each in planner.refiners if isinstance(each, refiner)]
     sampler.sample(1)
-    envelope = planner.status.race.envelope
+    envelope = planner.status.sampler.envelope
     assert (type(envelope), envelope.exact) == (kind, exact)
     twin = pickle.loads(pickle.dumps(sampler))
     assert np.array_equal(twin.sample(1).values, sampler.sample(1).values)

@@ -2,7 +2,7 @@
 
 import pytest
 from exact import MODELS, log_weights, log_z
-from ways import finished
+from ways import finished, searcher
 from whole import Whole
 
 from truedraw.engine.refiners import compilers
@@ -29,7 +29,7 @@ class InterruptedTake:
     ("kind", "arguments", "name"),
     [
         (compilers.TableCompiler, [0], "knapsack"),
-        (compilers.Searcher, [True], "knapsack"),
+        (searcher, [True], "knapsack"),
         (compilers.Eliminator, [], "knapsack"),
         (compilers.Enumerator, [], "assignment"),
     ],

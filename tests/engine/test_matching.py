@@ -16,7 +16,7 @@ from truedraw._limits import Limits
 from truedraw.engine.envelopes import matching
 from truedraw.engine.envelopes.assignment import find_assignment
 from truedraw.engine.envelopes.protocol import Tally
-from truedraw.engine.race import Race
+from truedraw.engine.rejection import RejectionSampler
 
 
 def fit(model, truth, n):
@@ -26,14 +26,16 @@ def fit(model, truth, n):
     if (found := find_assignment(target.program)) is None:
         return None
     envelope = matching.MatchingEnvelope(found, target.c, 0.0, Limits())
-    points = Race(target, envelope, 0.05, 100).draw(n, np.random.default_rng(0), Limits(), tally)
+    points = RejectionSampler(target, envelope, 0.05, 100).draw(
+        n, np.random.default_rng(0), Limits(), tally
+    )
     chance = min(1, np.exp(log_z(truth) - whole.log_constant - envelope.log_mass))
     share = stats.binomtest(tally.accepted, tally.proposed, chance).pvalue
     return p_value(whole.values(points), truth), share
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_the_race_matches_enumeration(name):
+def test_rejection_matches_enumeration(name):
     assert min(fit(*staffing(*CASES[name]), 20_000)) > FITS
 
 

@@ -15,8 +15,8 @@ from truedraw.engine import costs
 from truedraw.engine.chain.choices import ChoiceMoves
 from truedraw.engine.envelopes.protocol import Tally
 from truedraw.engine.gumbel.search import Search
-from truedraw.engine.race import Race
 from truedraw.engine.refiners.compilers import Enumerator
+from truedraw.engine.rejection import RejectionSampler
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def listing(planner, rng, limits):
 
 
 def racing(planner, rng, limits):
-    Race(planner.target, shuffled(planner)).draw(1, rng, limits, Tally())
+    RejectionSampler(planner.target, shuffled(planner)).draw(1, rng, limits, Tally())
 
 
 def searching(planner, rng, limits):

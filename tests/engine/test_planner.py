@@ -19,9 +19,9 @@ from truedraw._core import kernels
 from truedraw._limits import Limits
 from truedraw.engine import planner as planning
 from truedraw.engine.envelopes.protocol import Tally
-from truedraw.engine.race import Race
 from truedraw.engine.refiners import compilers
 from truedraw.engine.refiners.relaxing import Relaxer
+from truedraw.engine.rejection import RejectionSampler
 from truedraw.engine.schedule import next_in_turn, room_for
 
 
@@ -58,7 +58,7 @@ def test_the_largest_idle_refiners_give_up_their_memory():
 
 def test_no_refiner_starves_on_a_hard_model():
     planner = Whole(market_split()).planner
-    assert planner.race_within(1, 2e8, LIMITS) is None
+    assert planner.plan_within(1, 2e8, LIMITS) is None
     most = max(refiner.spent for refiner in planner.refiners)
     able = [refiner for refiner in planner.refiners if refiner.next_work < math.inf]
     assert sum(refiner.spent > 0 for refiner in able) >= 6
@@ -83,15 +83,15 @@ def test_the_one_refiner_that_would_finish_does():
 def test_unfinished_work_stays_within_the_memory_limit():
     planner = Whole(market_split()).planner
     roomy = Whole(market_split()).planner
-    planner.race_within(1, 1e8, Limits(memory=10**6))
-    roomy.race_within(1, 1e8, LIMITS)
+    planner.plan_within(1, 1e8, Limits(memory=10**6))
+    roomy.plan_within(1, 1e8, LIMITS)
     assert planner.nbytes <= 10**6 < roomy.nbytes
 
 
 def test_an_exact_envelope_frees_every_refiner():
     planner = Whole(grid(8, 8)).planner
     refiners = [weakref.ref(refiner) for refiner in planner.refiners]
-    envelope = planner.race(10**9, LIMITS).envelope
+    envelope = planner.plan(10**9, LIMITS).envelope
     gc.collect()
     assert envelope.exact
     assert planner.nbytes == envelope.nbytes
@@ -100,7 +100,7 @@ def test_an_exact_envelope_frees_every_refiner():
 
 @pytest.mark.parametrize(
     ("kind", "arguments"),
-    [(compilers.TableCompiler, [0]), (compilers.Searcher, [False]), (compilers.Eliminator, [])],
+    [(compilers.TableCompiler, [0]), (searcher, [False]), (compilers.Eliminator, [])],
 )
 def test_a_released_compiler_comes_to_the_same_graph(kind, arguments):
     planner = Whole(grid(10, 10)).planner
@@ -131,10 +131,10 @@ def test_new_weights_use_the_exact_diagram_again():
     whole = Whole(model := MODELS["knapsack"]())
     before = whole.planner.compiled(LIMITS).envelope
     truth = reweighted(model, whole)
-    race = whole.planner.race(1, LIMITS)
-    assert race.envelope.diagram is before.diagram
-    assert race.envelope.log_mass - whole.log_constant == pytest.approx(log_z(truth))
-    points = race.draw(10_000, np.random.default_rng(0), LIMITS, Tally())
+    sampler = whole.planner.plan(1, LIMITS)
+    assert sampler.envelope.diagram is before.diagram
+    assert sampler.envelope.log_mass - whole.log_constant == pytest.approx(log_z(truth))
+    points = sampler.draw(10_000, np.random.default_rng(0), LIMITS, Tally())
     assert p_value(whole.values(points), truth) > FITS
 
 
@@ -145,10 +145,12 @@ def test_new_weights_tilt_a_relaxed_diagram_again(monkeypatch):
     before = relaxer.refine(LIMITS)
     truth = reweighted(model, whole)
     monkeypatch.delattr(kernels, "Tables")
-    race = Race(planner.target, Relaxer(planner.structure, planner.target, relaxer).refine(LIMITS))
-    assert race.envelope.diagram is before.diagram
-    assert race.envelope.relaxed.multipliers != pytest.approx(before.relaxed.multipliers)
-    points = race.draw(10_000, np.random.default_rng(0), LIMITS, Tally())
+    sampler = RejectionSampler(
+        planner.target, Relaxer(planner.structure, planner.target, relaxer).refine(LIMITS)
+    )
+    assert sampler.envelope.diagram is before.diagram
+    assert sampler.envelope.relaxed.multipliers != pytest.approx(before.relaxed.multipliers)
+    points = sampler.draw(10_000, np.random.default_rng(0), LIMITS, Tally())
     assert p_value(whole.values(points), truth) > FITS
 
 

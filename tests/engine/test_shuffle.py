@@ -1,4 +1,4 @@
-"""Each kind of block in a shuffle envelope, forced, under the race and the Gumbel search."""
+"""Each kind of block in a shuffle envelope, forced, under rejection and the Gumbel search."""
 
 import pickle
 from dataclasses import replace
@@ -17,7 +17,7 @@ from truedraw.engine.envelopes import blocks, shuffle
 from truedraw.engine.envelopes.blocks import Kind
 from truedraw.engine.envelopes.protocol import Tally
 from truedraw.engine.gumbel.search import Search
-from truedraw.engine.race import Race
+from truedraw.engine.rejection import RejectionSampler
 
 CASES = [
     ("free_choices", shuffled, Kind.SINGLE),
@@ -30,12 +30,12 @@ CASES = [
 ]
 
 
-def race_fit(model, way, n=10_000):
+def rejection_fit(model, way, n=10_000):
     """p-values of the points, and of the share accepted, which tests the mass."""
     whole, truth, tally = Whole(model), truth_of(model), Tally()
     envelope = pickle.loads(pickle.dumps(way(whole.planner)))
-    race = Race(whole.planner.target, envelope, 0.05, 100)
-    values = whole.values(race.draw(n, np.random.default_rng(0), LIMITS, tally))
+    sampler = RejectionSampler(whole.planner.target, envelope, 0.05, 100)
+    values = whole.values(sampler.draw(n, np.random.default_rng(0), LIMITS, tally))
     chance = np.exp(log_z(truth) - whole.log_constant - envelope.log_mass)
     if chance > 1 + 1e-9:
         return p_value(values, truth), 0.0
@@ -54,10 +54,10 @@ def search_fit(model, way, n=1200):
 
 @pytest.mark.parametrize("scale", [0, 0.25])
 @pytest.mark.parametrize(("name", "way", "kind"), CASES)
-def test_the_race_matches_enumeration(name, way, kind, scale):
+def test_rejection_matches_enumeration(name, way, kind, scale):
     model = weighted(STRUCTURED[name](), scale)
     assert {block.kind for block in way(Whole(model).planner)._blocks} == {kind}
-    assert min(race_fit(model, way)) > FITS
+    assert min(rejection_fit(model, way)) > FITS
 
 
 @pytest.mark.parametrize(("name", "way"), [case[:2] for case in CASES])
@@ -72,7 +72,7 @@ def test_a_search_that_often_draws_nothing_but_misses(monkeypatch):
 
 @pytest.mark.parametrize("name", STRUCTURED)
 def test_listed_solutions_have_their_weights(name):
-    assert min(race_fit(weighted(STRUCTURED[name]()), enumerated, 4000)) > FITS
+    assert min(rejection_fit(weighted(STRUCTURED[name]()), enumerated, 4000)) > FITS
 
 
 def test_tables_of_counts_that_are_equally_likely_are_noticed(monkeypatch):
@@ -83,13 +83,13 @@ def test_tables_of_counts_that_are_equally_likely_are_noticed(monkeypatch):
         return replace(block, chances=np.linspace(0, 1, len(block.chances) + 1)[1:])
 
     monkeypatch.setattr(blocks.Blocks, "_stratified", even)
-    assert race_fit(STRUCTURED["uneven_strata"](), shuffled)[0] < 1e-20
+    assert rejection_fit(STRUCTURED["uneven_strata"](), shuffled)[0] < 1e-20
 
 
 def test_a_ceiling_below_some_weights_is_noticed(monkeypatch):
     most_weight = shuffle._most_weight
     monkeypatch.setattr(shuffle, "_most_weight", lambda *given: most_weight(*given) - 3)
-    assert max(race_fit(weighted(different(), 0.8), shuffled)) < 1e-20
+    assert max(rejection_fit(weighted(different(), 0.8), shuffled)) < 1e-20
 
 
 def test_misses_that_take_no_time_are_noticed(monkeypatch):
@@ -101,14 +101,18 @@ def test_misses_that_take_no_time_are_noticed(monkeypatch):
 @pytest.fixture
 def shuffles_first(monkeypatch):
     """As on a model that is too large to compile: a shuffle is used wherever there is one."""
-    race = planner.Planner.race
+    plan = planner.Planner.plan
 
     def shuffling(self, *given, **keywords):
         shufflers = [each for each in self.refiners if isinstance(each, planner.Shuffler)]
         envelope = shuffled(self) if shufflers else None
-        return Race(self.target, envelope, 0.05) if envelope else race(self, *given, **keywords)
+        return (
+            RejectionSampler(self.target, envelope, 0.05)
+            if envelope
+            else plan(self, *given, **keywords)
+        )
 
-    monkeypatch.setattr(planner.Planner, "race", shuffling)
+    monkeypatch.setattr(planner.Planner, "plan", shuffling)
 
 
 @pytest.mark.usefixtures("shuffles_first")

@@ -37,7 +37,7 @@ def product(planner):
 
 
 def partly_compiled(planner):
-    """The largest tables that forget some row."""
+    """The largest tables that relax some row."""
     for edges in (64, 32, 16, 8, 6, 4):
         relaxer = relaxing.Relaxer(planner.structure, planner.target)
         if relaxer.refine(LIMITS).relaxed is None:

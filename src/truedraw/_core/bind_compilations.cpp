@@ -147,7 +147,7 @@ void bind_compilations(nb::module_& module) {
     bind_shapes(module);
     bind_search(module);
     nb::class_<Tables, Compilation>(module, "Tables",
-                                    "Bottom up. Given losses, it forgets rows to keep joins small.")
+                                    "Bottom up. Given losses, it relaxes rows to keep joins small.")
         .def(
             "__init__",
             [](Tables* self, const Shape& shape) { new (self) Tables(shape, std::nullopt); },
@@ -156,10 +156,10 @@ void bind_compilations(nb::module_& module) {
             "__init__",
             [](Tables* self, const Shape& shape, const Input<double>& losses, double most_edges,
                double edges_in_all) {
-                new (self) Tables(shape, Forgetting{to_vector(losses), most_edges, edges_in_all});
+                new (self) Tables(shape, Relaxation{to_vector(losses), most_edges, edges_in_all});
             },
             "shape"_a, "losses"_a, "most_edges"_a, "edges_in_all"_a, nb::keep_alive<1, 2>())
-        .def("forgotten", [](const Tables& self) { return to_array(self.forgotten()); })
+        .def("relaxed_rows", [](const Tables& self) { return to_array(self.relaxed_rows()); })
         .def_prop_ro("short_of_memory", &Tables::short_of_memory);
     nb::class_<Elimination, Compilation>(module, "Elimination",
                                          "By buckets. TooLarge if no order is found that fits.")

@@ -220,7 +220,7 @@ def has_point(
     """
 
 class Tables(Compilation):
-    """Bottom up. Given losses, it forgets rows to keep joins small."""
+    """Bottom up. Given losses, it relaxes rows to keep joins small."""
 
     @overload
     def __init__(self, shape: Shape) -> None: ...
@@ -228,7 +228,7 @@ class Tables(Compilation):
     def __init__(
         self, shape: Shape, losses: NDArray[numpy.float64], most_edges: float, edges_in_all: float
     ) -> None: ...
-    def forgotten(self) -> NDArray[numpy.int32]: ...
+    def relaxed_rows(self) -> NDArray[numpy.int32]: ...
     @property
     def short_of_memory(self) -> bool: ...
 

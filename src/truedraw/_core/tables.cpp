@@ -28,12 +28,12 @@ Bulk<uint64_t> distinct(const Bulk<uint64_t>& states, const std::vector<uint64_t
 
 }  // namespace
 
-Tables::Tables(const Shape& shape, std::optional<Forgetting> forgetting)
+Tables::Tables(const Shape& shape, std::optional<Relaxation> relaxation)
     : shape_(shape),
-      forgetting_(std::move(forgetting)),
+      relaxation_(std::move(relaxation)),
       graph_(shape.graph),
       field_of_(shape.counters.size()),
-      forgotten_(shape.counters.size()),
+      is_relaxed_(shape.counters.size()),
       last_choice_(shape.counters.size()) {
     for (size_t choice = 0; choice < shape.choices.size(); ++choice) {
         for (const int32_t row : shape.choices[choice].rows)
@@ -91,10 +91,10 @@ std::optional<Graph> Tables::cut() {
     return graph_.cut(shape_.graph, live);
 }
 
-std::vector<int32_t> Tables::forgotten() const {
+std::vector<int32_t> Tables::relaxed_rows() const {
     std::vector<int32_t> rows;
-    for (size_t row = 0; row < forgotten_.size(); ++row) {
-        if (forgotten_[row]) rows.push_back(static_cast<int32_t>(row));
+    for (size_t row = 0; row < is_relaxed_.size(); ++row) {
+        if (is_relaxed_[row]) rows.push_back(static_cast<int32_t>(row));
     }
     return rows;
 }
@@ -105,7 +105,7 @@ void Tables::push_choice() {
     Table table;
     for (size_t k = 0; k < choice.rows.size(); ++k) {
         const int32_t row = choice.rows[k];
-        if (forgotten_[row] || choice.spans[k] == shape_.counters[row].total) continue;
+        if (is_relaxed_[row] || choice.spans[k] == shape_.counters[row].total) continue;
         if (field_of_[row].word < 0) field_of_[row] = fields_.take(shape_.counters[row].bits());
         table.spans[row] = choice.spans[k];
     }
@@ -115,7 +115,7 @@ void Tables::push_choice() {
         state.assign(table.words, 0);
         bool can_hold = true;
         for (size_t k = 0; k < choice.rows.size() && can_hold; ++k) {
-            if (forgotten_[choice.rows[k]]) continue;
+            if (is_relaxed_[choice.rows[k]]) continue;
             const Counter& counter = shape_.counters[choice.rows[k]];
             const int64_t rest = counter.total - choice.spans[k];
             const int64_t amount = choice.amounts[k * options.size() + option];
@@ -159,10 +159,10 @@ double Tables::edges_allowed() {
     constexpr double kLargestShare = 0.25;
     constexpr double kFewestEdges = 4;
     const auto joins_left = static_cast<double>(shape_.is_join.size() - step_ + 1) / 2;
-    const double spare = forgetting_->edges_in_all - static_cast<double>(graph_.edges.size());
+    const double spare = relaxation_->edges_in_all - static_cast<double>(graph_.edges.size());
     const double fits = spare * std::min(kLargestShare / fields_.words(), kEvenShares / joins_left);
-    short_of_memory_ = short_of_memory_ || fits < forgetting_->most_edges;
-    return std::max(kFewestEdges, std::min(fits, forgetting_->most_edges));
+    short_of_memory_ = short_of_memory_ || fits < relaxation_->most_edges;
+    return std::max(kFewestEdges, std::min(fits, relaxation_->most_edges));
 }
 
 void Tables::begin_join() {
@@ -180,7 +180,7 @@ void Tables::begin_join() {
 
     const double pairs = static_cast<double>(left.size()) * static_cast<double>(right.size());
     // A table of one state cannot shrink, and a choice's own options are no burden.
-    const bool can_shrink = forgetting_ && !left.spans.empty() && right.size() > 1;
+    const bool can_shrink = relaxation_ && !left.spans.empty() && right.size() > 1;
     if (const double allowed = can_shrink ? edges_allowed() : pairs; pairs > allowed) {
         const double edges = std::max(likely_edges(left, right, rules), pairs / kPairsAnEdge);
         if (edges > allowed) return shrink(allowed / edges);
@@ -211,14 +211,14 @@ void Tables::end_join() {
 }
 
 // The least acceptance lost for each bit saved, over the choices that the row would have lived.
-std::vector<int32_t> Tables::cheapest_to_forget(const Table& table) const {
+std::vector<int32_t> Tables::cheapest_to_relax(const Table& table) const {
     constexpr int32_t kShortestLife = 4;
     std::vector<std::pair<double, int32_t>> prices;
     for (const auto& entry : table.spans) {
         const int32_t row = entry.first;
         const int32_t life = std::max(last_choice_[row] - next_choice_, 0) + kShortestLife;
         const double bits = shape_.counters[row].log_values();
-        prices.emplace_back(forgetting_->losses.at(row) / bits / life, row);
+        prices.emplace_back(relaxation_->losses.at(row) / bits / life, row);
     }
     std::sort(prices.begin(), prices.end());
     std::vector<int32_t> rows;
@@ -228,30 +228,30 @@ std::vector<int32_t> Tables::cheapest_to_forget(const Table& table) const {
 }
 
 // Clears the rows' fields in `kept`.
-void Tables::forget(Span<int32_t> rows, std::vector<uint64_t>& kept) {
+void Tables::relax(Span<int32_t> rows, std::vector<uint64_t>& kept) {
     for (const int32_t row : rows) {
         const Field field = std::exchange(field_of_[row], {});
         kept[field.word] &= ~field.with_guard();
         fields_.give_back(field);
-        forgotten_[row] = 1;
+        is_relaxed_[row] = 1;
         for (Table& table : stack_) table.spans.erase(row);
     }
 }
 
-// Forgets rows of the larger top table until it has about `share` of its states, and merges those.
+// Relaxes rows of the larger top table until it has about `share` of its states, and merges those.
 void Tables::shrink(double share) {
     constexpr double kMargin = 0.8;
     Table& large = stack_[stack_.size() - 2];
     const double fewest = static_cast<double>(stack_.back().size()) / 2;
     const double goal =
         std::max({1.0, kMargin * share * static_cast<double>(large.size()), fewest});
-    const std::vector<int32_t> rows = cheapest_to_forget(large);
+    const std::vector<int32_t> rows = cheapest_to_relax(large);
     std::vector<uint64_t> kept(large.words, ~uint64_t{0});
     Bulk<uint64_t> states = large.states;
     size_t done = 0;
     do {
         const size_t end = std::min(rows.size(), done + 1 + done / 4);
-        forget({rows.data() + done, rows.data() + end}, kept);
+        relax({rows.data() + done, rows.data() + end}, kept);
         done = end;
         work_ += kStepWork + kStateWork * static_cast<int64_t>(states.size());
         states = distinct(states, kept);

@@ -1,6 +1,6 @@
 // Bottom-up compilation: join the tables of a shape's choices, merging the states that are equal.
 //
-// When a table grows too large, rows may be forgotten. That lets in more points, never fewer, so
+// When a table grows too large, rows may be relaxed. That lets in more points, never fewer, so
 // the graph then holds every feasible point and some others.
 #pragma once
 
@@ -15,8 +15,8 @@
 
 namespace truedraw {
 
-// How large joins may be before rows are forgotten, and what forgetting each would cost.
-struct Forgetting {
+// How large joins may be before rows are relaxed, and what relaxing each would cost.
+struct Relaxation {
     std::vector<double> losses;
     double most_edges = 0;    // of one join
     double edges_in_all = 0;  // that fit in memory
@@ -24,7 +24,7 @@ struct Forgetting {
 
 class Tables : public Compilation {
   public:
-    Tables(const Shape& shape, std::optional<Forgetting> forgetting);
+    Tables(const Shape& shape, std::optional<Relaxation> relaxation);
 
     bool run(int64_t until, int64_t room) override;
     int64_t work() const override { return work_; }
@@ -33,7 +33,7 @@ class Tables : public Compilation {
     Graph take() override;
     std::optional<Graph> cut() override;
 
-    std::vector<int32_t> forgotten() const;
+    std::vector<int32_t> relaxed_rows() const;
     // Whether memory, and not `most_edges`, limited some join.
     bool short_of_memory() const { return short_of_memory_; }
 
@@ -45,15 +45,15 @@ class Tables : public Compilation {
     std::vector<WordRule> rules_of(const Table& left, const Table& right) const;
     double edges_allowed();
     void shrink(double share);
-    std::vector<int32_t> cheapest_to_forget(const Table& table) const;
-    void forget(Span<int32_t> rows, std::vector<uint64_t>& kept);
+    std::vector<int32_t> cheapest_to_relax(const Table& table) const;
+    void relax(Span<int32_t> rows, std::vector<uint64_t>& kept);
 
     const Shape& shape_;
-    std::optional<Forgetting> forgetting_;
+    std::optional<Relaxation> relaxation_;
     Graph graph_;
     Fields fields_;
     std::vector<Field> field_of_;
-    std::vector<uint8_t> forgotten_;
+    std::vector<uint8_t> is_relaxed_;
     std::vector<int32_t> last_choice_;  // that moves each row
     std::vector<Table> stack_;
     std::optional<Join> join_;

@@ -17,7 +17,7 @@ from truedraw.api.tasks import Tasks
 from truedraw.engine.chain.draws import ChainDraws, Mixing
 from truedraw.engine.envelopes.protocol import Tally
 from truedraw.engine.gumbel.searches import Searches
-from truedraw.engine.race import Race
+from truedraw.engine.rejection import RejectionSampler
 from truedraw.model import Floats
 
 _BLOCK_WORK = 5e7
@@ -29,7 +29,7 @@ _TASK_CELLS = 2**23
 _TASKS_A_THREAD = 4
 _PROCESS_TASK_WORK = 8 * _TASK_WORK  # each takes a copy of the envelopes, so they are few and long
 
-Source = Race | Searches | ChainDraws
+Source = RejectionSampler | Searches | ChainDraws
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,8 @@ class Drawer:
     def _runs_in_kernels(self) -> bool:
         """Kernels release the GIL, so threads can share their envelopes, and start at once."""
         return all(
-            isinstance(source, Race) and not source.asks_extension for source in self.sources
+            isinstance(source, RejectionSampler) and not source.asks_extension
+            for source in self.sources
         )
 
     def _task(self, orders: list[Any], limits: Limits) -> list[Block]:

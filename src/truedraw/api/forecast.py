@@ -26,7 +26,7 @@ from truedraw.engine.chain.mass import log_mass, visible
 from truedraw.engine.chain.space import RowSpace
 from truedraw.engine.estimates import Estimate
 from truedraw.engine.planner import Planner
-from truedraw.engine.race import Race
+from truedraw.engine.rejection import RejectionSampler
 from truedraw.model import as_model
 from truedraw.program.target import Target
 
@@ -135,27 +135,27 @@ def _looks(
 def _look(part: Planner, share: float, n: int, rng: np.random.Generator, limits: Limits) -> _Look:
     work = share * _PLANNING
     start = time.time()
-    part.race_within(n, work / _EARLIER, limits)
-    earlier = part.status.race
-    part.race_within(n, work, limits)
+    part.plan_within(n, work / _EARLIER, limits)
+    earlier = part.status.sampler
+    part.plan_within(n, work, limits)
     planning = time.time() - start
     status = part.status
-    race = status.race
-    if earlier is None or race is None:
+    sampler = status.sampler
+    if earlier is None or sampler is None:
         raise LimitError("no envelope fits in memory_limit")
-    if race.envelope.exact or (status.is_measured and _ACCEPTED * race.work <= work):
-        log_z = _by_envelope(part, race, work, rng, limits)
+    if sampler.envelope.exact or (status.is_measured and _ACCEPTED * sampler.work <= work):
+        log_z = _by_envelope(part, sampler, work, rng, limits)
     else:
         log_z = _by_chains(part.target, share, rng, limits)
     if math.isnan(log_z.value):
         if not status.is_measured:
             return _Look(log_z, math.inf)
-        log_z = Estimate(race.envelope.log_mass + math.log(race.rate), 1)
+        log_z = Estimate(sampler.envelope.log_mass + math.log(sampler.rate), 1)
 
     # Each doubling of the planning is taken to close the gap to ln Z by the same factor.
-    gap, was = (max(one.envelope.log_mass - log_z.value, _LEAST_GAP) for one in (race, earlier))
+    gap, was = (max(one.envelope.log_mass - log_z.value, _LEAST_GAP) for one in (sampler, earlier))
     closing = min(1, gap / was) ** (1 / math.log2(_EARLIER))
-    drawing = math.log(n * _proposal_seconds(race, rng, limits))
+    drawing = math.log(n * _proposal_seconds(sampler, rng, limits))
     doublings = np.arange(1 + math.log2(_MOST_PLANNING / work))
     planned = planning + work * WORK_SECONDS * (2**doublings - 1)
     gaps = np.maximum(gap * closing**doublings, gap - _MOST_GAIN * doublings)
@@ -164,14 +164,14 @@ def _look(part: Planner, share: float, n: int, rng: np.random.Generator, limits:
 
 
 def _by_envelope(
-    part: Planner, race: Race, work: float, rng: np.random.Generator, limits: Limits
+    part: Planner, sampler: RejectionSampler, work: float, rng: np.random.Generator, limits: Limits
 ) -> Estimate:
-    if not race.envelope.exact:
+    if not sampler.envelope.exact:
         with suppress(LimitError):
             return Estimate(totals.log_partition(part, limits, work / _EARLIER), 0)
-    affordable = _ESTIMATING_SHARE * work / (1 + race.work)
+    affordable = _ESTIMATING_SHARE * work / (1 + sampler.work)
     accepted = int(np.clip(affordable, _ACCEPTED, _MOST_ACCEPTED))
-    return estimates.from_acceptance(race, accepted, rng, limits)
+    return estimates.from_acceptance(sampler, accepted, rng, limits)
 
 
 def _by_chains(target: Target, share: float, rng: np.random.Generator, limits: Limits) -> Estimate:
@@ -190,10 +190,10 @@ def _by_chains(target: Target, share: float, rng: np.random.Generator, limits: L
     return _UNKNOWN
 
 
-def _proposal_seconds(race: Race, rng: np.random.Generator, limits: Limits) -> float:
-    most = 1 + int(_TIMED_WORK / race.proposal_work)
+def _proposal_seconds(sampler: RejectionSampler, rng: np.random.Generator, limits: Limits) -> float:
+    most = 1 + int(_TIMED_WORK / sampler.proposal_work)
     start = time.perf_counter()
-    proposed = race.accept(most, _ACCEPTED, rng, limits).proposed
+    proposed = sampler.accept(most, _ACCEPTED, rng, limits).proposed
     return (time.perf_counter() - start) / proposed
 
 

@@ -133,8 +133,8 @@ class Conditioner:
                 compiled.append(variables)
             elif self._compiles:
                 return None
-            elif race := part.race_within(n, part.spent + self._planning / 2, limits):
-                pieces.append(Piece(variables, race))
+            elif sampler := part.plan_within(n, part.spent + self._planning / 2, limits):
+                pieces.append(Piece(variables, sampler))
             else:
                 return None
             limits = limits.less(part.nbytes)
@@ -174,7 +174,7 @@ class _Plans:
 
     def suit(self, n: int, planning: float) -> bool:
         """Whether more planning, or another n, would change nothing."""
-        drawing = n * sum(piece.race.work for piece in self.pieces)
+        drawing = n * sum(piece.sampler.work for piece in self.pieces)
         return not self.pieces or (planning < 2 * self.planning and drawing <= planning)
 
     def given(self, requirements: list[Requirement], work: float) -> ConditionedDraws | None:

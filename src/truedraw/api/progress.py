@@ -78,8 +78,8 @@ class Progress:
             return owed * (self._latest - self._drawing_since) / self.done
         if isinstance(worker, Planner):
             status = worker.status
-            if status.race and status.is_measured:
-                return owed * status.race.work * WORK_SECONDS
+            if status.sampler and status.is_measured:
+                return owed * status.sampler.work * WORK_SECONDS
             return None
         return None if worker or self._work is None else owed * self._work * WORK_SECONDS
 
@@ -91,9 +91,9 @@ class Progress:
         if worker:
             status = worker.status
             words = [status.phase]
-            if status.race:
+            if status.sampler:
                 bound = "" if status.is_measured else "under "
-                words.append(f"acceptance {bound}{status.race.rate:.2g}")
+                words.append(f"acceptance {bound}{status.sampler.rate:.2g}")
         else:
             words = ["preparing" if self._work is None else "drawing"]
             if tally.proposed:

@@ -58,7 +58,7 @@ class Chooser:
             elif options.method == "compile":
                 chosen.append(part.compiled(limits))
             elif not options.allows_chains or not has_rows(part):
-                chosen.append(part.race(owed, limits))
+                chosen.append(part.plan(owed, limits))
             elif options.method == "chain":
                 chosen.append(self._by_chains(part, limits))
             else:
@@ -90,12 +90,12 @@ class Chooser:
         """Exact planning and chains take turns, each with more work than before."""
         owed = self.distribution.asked
         work = _QUICK_WORK
-        if race := part.race_within(owed, work, limits):
-            return race
+        if sampler := part.plan_within(owed, work, limits):
+            return sampler
         if part.status.is_measured:
             work *= _PROMISING
-            if race := part.race_within(owed, work, limits):
-                return race
+            if sampler := part.plan_within(owed, work, limits):
+                return sampler
         portfolio = self._portfolio(part, limits)
         with self._naming_variables(part, lambda: portfolio.best):
             while not portfolio.best.settled:
@@ -103,7 +103,7 @@ class Chooser:
                     # Slow exact samples are better than none.
                     self.progress.follow(part)
                     with suppress(LimitError):
-                        return part.race(owed, limits)
+                        return part.plan(owed, limits)
                     raise LimitError(_IMPATIENT)
                 sight = _FORESIGHT if part.status.is_measured else _GUESSED_FORESIGHT
                 is_exact_near = part.foreseen_work(owed) <= sight * portfolio.spent
@@ -112,12 +112,12 @@ class Chooser:
                     self._advance(portfolio, limits)
                     continue
                 work *= _GROWTH
-                if race := part.race_within(owed, work, limits):
-                    return race
+                if sampler := part.plan_within(owed, work, limits):
+                    return sampler
         # Many samples can pay for an exact plan that a few could not.
         worth = _DRAWING_SHARE * max(owed, CHAINS) * portfolio.best.record_work
-        race = part.race_within(owed, worth, limits) if worth > work else None
-        return race or ChainDraws(portfolio.best)
+        sampler = part.plan_within(owed, worth, limits) if worth > work else None
+        return sampler or ChainDraws(portfolio.best)
 
     def _advance(self, portfolio: ChainPortfolio, limits: Limits) -> None:
         self.progress.follow(portfolio.best)

@@ -132,4 +132,4 @@ def _part(
         return Estimate(totals.log_partition(planner, limits, _AUTO_WORK), 0.0)
     except LimitError:
         limits.check_time()
-    return estimates.from_acceptance(planner.race(n, limits), n, rng, limits)
+    return estimates.from_acceptance(planner.plan(n, limits), n, rng, limits)

@@ -19,7 +19,7 @@ from truedraw.engine import costs
 from truedraw.engine.envelopes.diagram import Diagram, DiagramEnvelope
 from truedraw.engine.envelopes.protocol import Tally
 from truedraw.engine.envelopes.shuffle import ShuffleEnvelope
-from truedraw.engine.race import Race
+from truedraw.engine.rejection import RejectionSampler
 from truedraw.engine.tables.digits import Digits
 from truedraw.model import Floats, Ints
 from truedraw.program.requirement import Requirement, Terms
@@ -85,15 +85,15 @@ def _product(diagrams: Sequence[Diagram]) -> Diagram:
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """Where some variables of the whole program are drawn from. A narrowed race may never end."""
+    """Where some variables of the whole program come from. A narrowed sampler may never end."""
 
     variables: Ints
-    race: Race
+    sampler: RejectionSampler
     is_narrowed: bool = False
 
     def given(self, requirements: Sequence[Requirement]) -> "Piece":
         """Narrowed by the requirements that lie within it, if its envelope can be."""
-        envelope = self.race.envelope
+        envelope = self.sampler.envelope
         if not isinstance(envelope, ShuffleEnvelope):
             return self
         position = self._position
@@ -104,7 +104,7 @@ class Piece:
         ]
         if not own:
             return self
-        return Piece(self.variables, replace(self.race, envelope=envelope.given(own)), True)
+        return Piece(self.variables, replace(self.sampler, envelope=envelope.given(own)), True)
 
     @cached_property
     def _position(self) -> dict[int, int]:
@@ -130,20 +130,20 @@ class ConditionedDraws:
     @property
     def work(self) -> float:
         """Of a draw without the requirements."""
-        return 1 + self._cell_work + sum(piece.race.work for piece in self._pieces)
+        return 1 + self._cell_work + sum(piece.sampler.work for piece in self._pieces)
 
     def draw(
         self, n: int, work: float, rng: np.random.Generator, limits: Limits, tally: Tally
     ) -> Floats:
-        """n points, a column each; fewer if a narrowed race takes more than `work` for them."""
+        """n points, a column each; fewer if a narrowed sampler takes more than `work` for them."""
         limits.check_time()
         points = np.empty((self._size, n))
         for piece in self._pieces:
-            race = piece.race
-            most = 1 + work / race.proposal_work if piece.is_narrowed else math.inf
+            sampler = piece.sampler
+            most = 1 + work / sampler.proposal_work if piece.is_narrowed else math.inf
             before = tally.proposed
-            drawn = race.draw(n, rng, limits, tally, most)
-            self.spent += race.proposal_work * (tally.proposed - before)
+            drawn = sampler.draw(n, rng, limits, tally, most)
+            self.spent += sampler.proposal_work * (tally.proposed - before)
             if not (n := drawn.shape[1]):
                 return points[:, :0]
             points[piece.variables, :n] = drawn

@@ -38,7 +38,7 @@ POINT_CELL = 10.0  # each variable of an accepted point, on its way to the user
 NUMPY_STEP = 1e5  # a few dozen calls to numpy on small arrays
 SOLVER_CALL = 5e5  # asking an LP whether a point or a box extends to the hidden variables
 SOLVER_TERM = 2e3
-ARRIVAL = 5e5  # one arrival of a Gumbel search, with its share of the LPs
+ARRIVAL = 1.5e5  # one arrival of a Gumbel search, with its share of the LPs
 
 SLICE = 3e7  # the most that a kernel does between looks at the limits
 

@@ -9,7 +9,7 @@ from truedraw._errors import InfeasibleError
 from truedraw._limits import Limits
 from truedraw.engine.envelopes.protocol import Tally
 from truedraw.engine.gumbel.searches import Searches
-from truedraw.engine.race import Race
+from truedraw.engine.rejection import RejectionSampler
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,15 @@ def from_maxima(searches: Searches, n: int, rng: np.random.Generator, limits: Li
     return Estimate(float(value), float(polygamma(1, n)))
 
 
-def from_acceptance(race: Race, n: int, rng: np.random.Generator, limits: Limits) -> Estimate:
+def from_acceptance(
+    sampler: RejectionSampler, n: int, rng: np.random.Generator, limits: Limits
+) -> Estimate:
     """A proposal is accepted with chance Z / mass."""
-    if race.envelope.exact:
-        return Estimate(race.envelope.log_mass, 0.0)
+    if sampler.envelope.exact:
+        return Estimate(sampler.envelope.log_mass, 0.0)
     tally = Tally()
-    race.draw(n, rng, limits, tally)
+    sampler.draw(n, rng, limits, tally)
     # Two more of each outcome (Agresti and Coull) keep the error honest when few are rejected.
     rejected = (tally.proposed - tally.accepted + 2) / (tally.proposed + 4)
-    value = race.envelope.log_mass + math.log(tally.accepted / tally.proposed)
+    value = sampler.envelope.log_mass + math.log(tally.accepted / tally.proposed)
     return Estimate(value, rejected / tally.accepted)

@@ -11,7 +11,7 @@ import numpy as np
 from truedraw._limits import Limits
 from truedraw.engine import costs
 from truedraw.engine.envelopes.protocol import Envelope
-from truedraw.engine.race import Race
+from truedraw.engine.rejection import RejectionSampler
 from truedraw.program.target import Target
 
 _FIRST_PROPOSALS = 64
@@ -65,15 +65,17 @@ class Pilots:
             affordable = min(end - self.spent, costs.SLICE) / trial.proposal_work
             self._propose(trial, 1 + int(min(affordable, _GROWTH * trial.proposed)), limits)
 
-    def race(self, trial: Trial) -> Race:
+    def sampler(self, trial: Trial) -> RejectionSampler:
         envelope = trial.envelope
         log_rate = math.log(self.hits + 0.5) - self._log_exposure - envelope.log_mass
         rate = 1.0 if envelope.exact else math.exp(min(max(log_rate, _LEAST_LOG_RATE), 0))
-        return Race(self._target, envelope, rate, trial.proposal_work)
+        return RejectionSampler(self._target, envelope, rate, trial.proposal_work)
 
     def _propose(self, trial: Trial, most: int, limits: Limits) -> None:
         wanted = 1 if trial.envelope.exact else max(_ENOUGH_HITS - self.hits, _FEWEST_WANTED)
-        batch = Race(self._target, trial.envelope).accept(most, wanted, self._rng, limits)
+        batch = RejectionSampler(self._target, trial.envelope).accept(
+            most, wanted, self._rng, limits
+        )
         trial.proposed += batch.proposed
         trial.work += batch.work
         self.spent += batch.work + _BATCH_WORK

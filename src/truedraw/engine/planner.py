@@ -14,7 +14,6 @@ from truedraw.engine import costs
 from truedraw.engine.envelopes.diagram import DiagramEnvelope
 from truedraw.engine.feasibility import Feasibility
 from truedraw.engine.pilots import Pilots, Trial
-from truedraw.engine.race import Race
 from truedraw.engine.refiners.compilers import compilers
 from truedraw.engine.refiners.compiling import Compiler
 from truedraw.engine.refiners.cutting import Cutter, can_cut
@@ -23,6 +22,7 @@ from truedraw.engine.refiners.protocol import Refiner
 from truedraw.engine.refiners.relaxing import Relaxer
 from truedraw.engine.refiners.shuffling import Shuffler
 from truedraw.engine.refiners.splitting import Splitter
+from truedraw.engine.rejection import RejectionSampler
 from truedraw.engine.schedule import next_in_turn, room_for, turn
 from truedraw.engine.structure import Structure
 from truedraw.model import Floats
@@ -39,10 +39,10 @@ _MONTH = 30 * 24 * 3600 * 1e9
 
 @dataclass(frozen=True)
 class Status:
-    """The best `race` so far. Unless `is_measured`, too little was accepted to know its rate."""
+    """The best `sampler` so far. Unless `is_measured`, too little was accepted to know its rate."""
 
     phase: str = "planning"
-    race: Race | None = None
+    sampler: RejectionSampler | None = None
     is_measured: bool = False
 
 
@@ -87,22 +87,22 @@ class Planner:
             self.refiners.append(self._cutter)
         self._spent = 0.0
 
-    def race(self, owed: int, limits: Limits, surcharge: float = 0.0) -> Race:
+    def plan(self, owed: int, limits: Limits, surcharge: float = 0.0) -> RejectionSampler:
         """The cheapest way found to `owed` samples, if each proposal costs `surcharge` more."""
         patience = _PATIENCE if limits.deadline == math.inf else math.inf
-        if not self._plan(owed, patience, surcharge, limits):
+        if not self._refine(owed, patience, surcharge, limits):
             self._refuse_if_hopeless(owed, surcharge, limits)
-            self._plan(owed, math.inf, surcharge, limits)
-        return self._race(surcharge)
+            self._refine(owed, math.inf, surcharge, limits)
+        return self._sampler(surcharge)
 
-    def race_within(self, owed: int, work: float, limits: Limits) -> Race | None:
-        """As `race`, or None if planning or drawing would take more than about `work`."""
-        self._plan(owed, work, 0.0, limits)
+    def plan_within(self, owed: int, work: float, limits: Limits) -> RejectionSampler | None:
+        """As `plan`, or None if planning or drawing would take more than about `work`."""
+        self._refine(owed, work, 0.0, limits)
         if self._exact is None and self._finish(owed, 0.0) > work:
             return None
-        return self._race(0.0)
+        return self._sampler(0.0)
 
-    def compiled(self, limits: Limits) -> Race:
+    def compiled(self, limits: Limits) -> RejectionSampler:
         """A diagram of all the rows."""
         if self.target.extension and not self.target.extension.program:
             raise LimitError(
@@ -110,7 +110,7 @@ class Planner:
             )
         if self.exact_envelope(math.inf, limits) is None:
             raise LimitError("compiling every row needs more than memory_limit allows")
-        return self._race(0.0)
+        return self._sampler(0.0)
 
     def exact_envelope(self, work: float, limits: Limits) -> DiagramEnvelope | None:
         """A diagram of all the rows, if the compilers get to one with `work` between them."""
@@ -160,7 +160,7 @@ class Planner:
     def _exact_compilers(self) -> list[Compiler]:
         return [compiler for compiler in self._compilers if not compiler.leaves_hidden]
 
-    def _plan(self, owed: int, most_work: float, surcharge: float, limits: Limits) -> bool:
+    def _refine(self, owed: int, most_work: float, surcharge: float, limits: Limits) -> bool:
         """Refine until that no longer pays. False if it ran out of work or of steps before."""
         while self._exact is None:
             refiner = next_in_turn(self.refiners, lambda r: self._lag(r, surcharge))
@@ -196,7 +196,7 @@ class Planner:
     def _pilot(self, work: float, surcharge: float, limits: Limits) -> None:
         self._pilots.go_on(self._best(surcharge), work, limits)
         is_measured = self._pilots.hits >= _FEWEST_HITS
-        self.status = Status(self.status.phase, self._race(surcharge), is_measured)
+        self.status = Status(self.status.phase, self._sampler(surcharge), is_measured)
 
     def _settle(self, exact: DiagramEnvelope) -> None:
         self._exact = exact
@@ -204,7 +204,7 @@ class Planner:
         self.refiners = []
         self._compilers = []
         self._relaxer = None
-        self.status = Status("drawing", self._race(0.0), is_measured=True)
+        self.status = Status("drawing", self._sampler(0.0), is_measured=True)
 
     def _retire_tables(self) -> None:
         """The visible rows are compiled. Only refiners that see the hidden ones can add more."""
@@ -233,7 +233,7 @@ class Planner:
         if not self._trials or self._pilots.hits < _FEWEST_HITS:
             return math.inf
         best = self._best(surcharge)
-        return owed * best.charged_work(surcharge) / self._pilots.race(best).rate
+        return owed * best.charged_work(surcharge) / self._pilots.sampler(best).rate
 
     def _least_finish(self, owed: int, surcharge: float) -> float:
         """The same, under an exact envelope."""
@@ -241,21 +241,22 @@ class Planner:
         test = costs.solve_work(extension.entries) if extension and not extension.program else 0.0
         return owed * (costs.POINT_CELL * self.target.program.size + test + surcharge)
 
-    def _race(self, surcharge: float) -> Race:
+    def _sampler(self, surcharge: float) -> RejectionSampler:
         if self._exact:
             cells = 1 + self._exact.diagram.graph.variables
-            return Race(
+            return RejectionSampler(
                 self.target, self._exact, 1.0, cells * (costs.DIAGRAM_STEP + costs.POINT_CELL)
             )
-        return self._pilots.race(self._best(surcharge))
+        return self._pilots.sampler(self._best(surcharge))
 
     def _refuse_if_hopeless(self, owed: int, surcharge: float, limits: Limits) -> None:
         if not self._trials:
             raise LimitError("no envelope fits in memory_limit")
         if self._pilots.hits < _FEWEST_HITS:
             self._pilot(_LAST_PILOT, surcharge, limits)
-        race = self._race(surcharge)
-        if not self._pilots.hits or (owed * race.work > _MONTH and limits.deadline == math.inf):
+        sampler = self._sampler(surcharge)
+        if not self._pilots.hits or (owed * sampler.work > _MONTH and limits.deadline == math.inf):
             raise LimitError(
-                f"the best envelope found accepts fewer than {2 * race.rate:.0e} of its proposals"
+                f"the best envelope found accepts fewer than {2 * sampler.rate:.0e} "
+                "of its proposals"
             )

@@ -31,7 +31,7 @@ class Searches:
     backend: Any
     plain: bool
     fallback: Floats | None = None
-    work = costs.ARRIVAL / 4  # sets how many searches share a tree; their work is not known ahead
+    work = costs.ARRIVAL  # sets how many searches share a tree; their work is not known ahead
 
     @classmethod
     def plan(
@@ -44,7 +44,7 @@ class Searches:
         elif anytime:
             envelope = _in_a_hurry(planner, owed, limits)
         else:
-            envelope = planner.race(owed, limits, surcharge=costs.ARRIVAL).envelope
+            envelope = planner.plan(owed, limits, surcharge=costs.ARRIVAL).envelope
         return cls(planner.target, envelope, backend, plain, fallback)
 
     def tops(
@@ -67,7 +67,11 @@ def _in_a_hurry(planner: Planner, owed: int, limits: Limits) -> Searchable:
     """The best envelope that is found while most of the time is still left to the searches."""
     early = replace(limits, deadline=time.time() + _PLANNING_SHARE * limits.seconds_left())
     try:
-        return planner.race(owed, early, surcharge=costs.ARRIVAL).envelope
+        return planner.plan(owed, early, surcharge=costs.ARRIVAL).envelope
     except LimitError:
-        race = planner.status.race
-    return race.envelope if race else Flat.over(planner.target, replace(limits, deadline=math.inf))
+        sampler = planner.status.sampler
+    return (
+        sampler.envelope
+        if sampler
+        else Flat.over(planner.target, replace(limits, deadline=math.inf))
+    )

@@ -84,7 +84,7 @@ class Searcher(Compiler):
     """
 
     price = costs.SEARCH_UNIT
-    rivals_share = 0.4  # since its forecasts are rough
+    others_share = 0.4  # since its forecasts are rough
 
     def __init__(
         self, structure: Structure, target: Target, rows: SearchRows, is_thorough: bool
@@ -127,7 +127,7 @@ class Enumerator(Compiler):
 
     phase = "listing solutions"
     price = costs.ENUMERATION_UNIT
-    rivals_share = 0.4  # since its forecasts are rough
+    others_share = 0.4  # since its forecasts are rough
 
     def __init__(self, structure: Structure, target: Target) -> None:
         super().__init__(structure, target)

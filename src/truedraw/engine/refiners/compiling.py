@@ -32,7 +32,9 @@ class Compiler(HasTransients, ABC):
     price: float  # of a unit of the kernel's work
     setup_work: float
     prior = 1.0  # its handicap before it has shown anything
-    rivals_share = 0.1  # of the work that it foresees, which each rival gets before it finishes
+    others_share = (
+        0.1  # of the work that it foresees, which each other refiner gets before it finishes
+    )
 
     def __init__(self, structure: Structure, target: Target) -> None:
         self.structure = structure
@@ -73,7 +75,7 @@ class Compiler(HasTransients, ABC):
             return self.prior * _HOPELESS
         latest = self._forecasts[-1]
         whole = latest * math.sqrt(max(1.0, latest / self._forecasts[0]))
-        return self.prior * min(self.rivals_share * max(1.0, whole / self._goal), _HOPELESS)
+        return self.prior * min(self.others_share * max(1.0, whole / self._goal), _HOPELESS)
 
     @property
     def foreseen_work(self) -> float:

@@ -15,7 +15,7 @@ from truedraw._core import kernels
 from truedraw._limits import Limits
 from truedraw.engine import costs
 from truedraw.engine.envelopes.protocol import Accepted, Envelope, Region, Tally
-from truedraw.engine.race import Race
+from truedraw.engine.rejection import RejectionSampler
 from truedraw.model import Floats, Ints
 from truedraw.program.cuts import HiddenBlock, Separation, blocks, loose_blocks
 from truedraw.program.inequalities import row_sums
@@ -42,7 +42,7 @@ class Plans(Protocol):
     @property
     def nbytes(self) -> int: ...
 
-    def race_within(self, owed: int, work: float, limits: Limits) -> Race | None: ...
+    def plan_within(self, owed: int, work: float, limits: Limits) -> RejectionSampler | None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,12 +123,12 @@ class Cutter:
         while self._small and self.spent < end:
             self._cut_small(self._small[-1], limits)
             self._small.pop()
-        if self._small or (race := self._cut_whole(work, limits)) is None:
+        if self._small or (sampler := self._cut_whole(work, limits)) is None:
             return None
-        if race.envelope.log_mass >= self._log_mass:
+        if sampler.envelope.log_mass >= self._log_mass:
             return None
-        self._log_mass = race.envelope.log_mass
-        return CutEnvelope(race.envelope)
+        self._log_mass = sampler.envelope.log_mass
+        return CutEnvelope(sampler.envelope)
 
     def _find_blocks(self, limits: Limits) -> None:
         system = self._target.system(limits)
@@ -147,29 +147,29 @@ class Cutter:
         cuts: list[WholeRow] = []
         for _ in range(_MOST_ROUNDS):
             planner = self._new_planner(Target(program, self._target.c[columns]))
-            race = planner.race_within(_POINTS, _BLOCK_WORK, limits)
+            sampler = planner.plan_within(_POINTS, _BLOCK_WORK, limits)
             self.spent += planner.spent
-            if race is None:
+            if sampler is None:
                 break
-            found = self._separate(block, self._draw(race, _POINTS, limits), limits)
+            found = self._separate(block, self._draw(sampler, _POINTS, limits), limits)
             cuts += found.cuts
             if not found.cuts or found.passed >= _ENOUGH_PASSED * _POINTS:
                 break
             program = self._with_cuts(program, found.cuts, limits)
         self._program = self._with_cuts(self._program, _in_columns(cuts, columns), limits)
 
-    def _cut_whole(self, work: float, limits: Limits) -> Race | None:
-        """One round. The race is the one that gave its points."""
+    def _cut_whole(self, work: float, limits: Limits) -> RejectionSampler | None:
+        """One round. The sampler is the one that gave its points."""
         assert self._blocks is not None
         self._planner = self._planner or self._new_planner(Target(self._program, self._target.c))
         planned = self._planner.spent
         n = math.ceil(work / self._solve_work)
-        race = self._planner.race_within(n, planned + work, limits)
+        sampler = self._planner.plan_within(n, planned + work, limits)
         # A step always costs something, so that one which was too small is followed by a larger.
         self.spent += max(self._planner.spent - planned, _GROWTH * work)
-        if race is None:
+        if sampler is None:
             return None
-        points = self._draw(race, n, limits)
+        points = self._draw(sampler, n, limits)
         cuts: list[WholeRow] = []
         failed = 0
         for block in self._blocks:
@@ -181,11 +181,11 @@ class Cutter:
         if cuts:
             self._program = self._with_cuts(self._program, cuts, limits)
             self._planner = None
-        return race
+        return sampler
 
-    def _draw(self, race: Race, n: int, limits: Limits) -> Floats:
-        self.spent += costs.NUMPY_STEP + n * race.work
-        return race.draw(n, self._rng, limits, Tally())
+    def _draw(self, sampler: RejectionSampler, n: int, limits: Limits) -> Floats:
+        self.spent += costs.NUMPY_STEP + n * sampler.work
+        return sampler.draw(n, self._rng, limits, Tally())
 
     def _separate(self, block: HiddenBlock, points: Floats, limits: Limits) -> Separation:
         found = block.separate(points, limits)

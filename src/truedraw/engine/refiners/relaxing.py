@@ -1,4 +1,4 @@
-"""Build ever larger tables, which forget the rows that they have no room for."""
+"""Build ever larger tables, which relax the rows that they have no room for."""
 
 import math
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ _NO_MEMORY_LIMIT = 2**62  # on the kernel, which is limited in edges instead
 @dataclass(frozen=True, eq=False)
 class _Built:
     envelope: DiagramEnvelope
-    forgotten: Ints
+    relaxed_rows: Ints
     shape: int
 
     @cached_property
@@ -52,7 +52,7 @@ class _Built:
 
 
 class Relaxer:
-    """Its first step forgets every row that it can. Its diagram is used again under new weights."""
+    """Its first step relaxes every row that it can. Its diagram is used again under new weights."""
 
     phase = "building tables"
 
@@ -63,7 +63,7 @@ class Relaxer:
         self._shapes: list[int] = old._shapes if old else []
         self._built: _Built | None = old._built if old else None
         self._multipliers: Floats | None = old._multipliers if old else None  # of all inequalities
-        self._losses: Floats | None = old._losses if old else None  # of forgetting each row
+        self._losses: Floats | None = old._losses if old else None  # of relaxing each row
         self._build_work: float = old._build_work if old else 0.0
         self._outdated = self._built is not None
         self.spent = 0.0
@@ -93,7 +93,7 @@ class Relaxer:
             self._built = self._product(limits)
         elif self._outdated:
             old = self._built
-            self._built = self._tilted(old.envelope.diagram, old.forgotten, old.shape, limits)
+            self._built = self._tilted(old.envelope.diagram, old.relaxed_rows, old.shape, limits)
         else:
             self._built = self._larger(self._built, limits)
         self._outdated = False
@@ -107,7 +107,9 @@ class Relaxer:
         self._shapes = list(range(len(layout.shapes(limits))))
         open_rows = shape.open_rows().astype(int)
         built = self._tilted(Diagram(shape.product(), layout.digits), open_rows, 0, limits)
-        self._build_work = 2 * self.spent * len(self._shapes) if len(built.forgotten) else math.inf
+        self._build_work = (
+            2 * self.spent * len(self._shapes) if len(built.relaxed_rows) else math.inf
+        )
         return built
 
     def _larger(self, best: _Built, limits: Limits) -> _Built:
@@ -118,7 +120,7 @@ class Relaxer:
         can_grow = False
         for shape in self._shapes:
             built, short_of_memory = self._build(shape, limits)
-            if not len(built.forgotten):
+            if not len(built.relaxed_rows):
                 self._build_work = math.inf
                 return built
             log_costs[shape] = built.log_cost
@@ -143,17 +145,17 @@ class Relaxer:
             limits.check_time()
         self.spent += costs.TABLE_UNIT * tables.work
         diagram = Diagram(tables.take(), layout.digits)
-        forgotten = tables.forgotten().astype(int)
-        return self._tilted(diagram, forgotten, shape, limits), tables.short_of_memory
+        relaxed_rows = tables.relaxed_rows().astype(int)
+        return self._tilted(diagram, relaxed_rows, shape, limits), tables.short_of_memory
 
-    def _tilted(self, diagram: Diagram, forgotten: Ints, shape: int, limits: Limits) -> _Built:
+    def _tilted(self, diagram: Diagram, relaxed_rows: Ints, shape: int, limits: Limits) -> _Built:
         """The envelope with about the least mass. Its gradient is the rows' mean slack."""
         c = self._target.c
         hidden = self._target.hidden_bound(limits) if self._target.extension else None
-        if not len(forgotten):
-            return _Built(DiagramEnvelope(diagram, c, None, hidden), forgotten, shape)
+        if not len(relaxed_rows):
+            return _Built(DiagramEnvelope(diagram, c, None, hidden), relaxed_rows, shape)
         whole = self._structure.layout.program
-        program = whole.rows(forgotten)
+        program = whole.rows(relaxed_rows)
         rows = program.inequalities
 
         def log_mass(multipliers: Floats) -> tuple[float, Floats]:
@@ -164,16 +166,16 @@ class Relaxer:
 
         start = np.zeros(len(rows))
         if self._multipliers is not None:
-            start = self._multipliers[np.isin(whole.sides, forgotten)]
+            start = self._multipliers[np.isin(whole.sides, relaxed_rows)]
         affordable = _TILT_WORK / _pass_work(diagram)
         iterations = int(np.clip(affordable, _FEWEST_ITERATIONS, _MOST_ITERATIONS))
         multipliers = minimise(log_mass, start, row_units(rows, program.upper), iterations)
         self.spent += 2 * _pass_work(diagram)
         envelope = DiagramEnvelope(diagram, c, Relaxed(program, multipliers), hidden)
-        return _Built(envelope, forgotten, shape)
+        return _Built(envelope, relaxed_rows, shape)
 
     def _learn(self, built: _Built) -> None:
-        """Note each forgotten row's tilt, and what forgetting it costs, for the next tables."""
+        """Note each relaxed row's tilt, and what relaxing it costs, for the next tables."""
         if (relaxed := built.envelope.relaxed) is None:
             return
         whole = self._structure.layout.program
@@ -184,8 +186,8 @@ class Relaxer:
         if self._multipliers is None or self._losses is None:
             self._multipliers = np.zeros(len(whole.sides))
             self._losses = np.full(len(whole.row_upper), _DEFINING_LOSS)
-        self._multipliers[np.isin(whole.sides, built.forgotten)] = relaxed.multipliers
-        self._losses[built.forgotten] = _losses(relaxed.program, slack, relaxed.multipliers)
+        self._multipliers[np.isin(whole.sides, built.relaxed_rows)] = relaxed.multipliers
+        self._losses[built.relaxed_rows] = _losses(relaxed.program, slack, relaxed.multipliers)
         self._losses[self._defining_rows()] = _DEFINING_LOSS
 
     def _defining_rows(self) -> list[int]:

@@ -1,6 +1,6 @@
 """Big-M rows: a binary *switch* that, set one way, holds the row's other variables at a bound.
 
-Tables that forget such a row's sum can still keep that fact, at one bit, if the switch comes first.
+Tables that relax such a row's sum can still keep that fact, at one bit, if the switch comes first.
 So the fact gets a row of its own. The program implies it, and no point is lost.
 """
 

@@ -1,4 +1,4 @@
-"""The accepting form of the Gumbel race.
+"""Rejection sampling from an envelope: the Gumbel search without its branching.
 
 The arrivals of an envelope's Gumbel process, taken in order, are independent draws from q. Keeping
 each with probability p̃(x)/q(x) leaves the arrivals of the target's process: exact samples.
@@ -17,7 +17,7 @@ from truedraw.program.target import Target
 
 
 @dataclass(frozen=True, eq=False)
-class Race:
+class RejectionSampler:
     """A frozen envelope. `rate`, the share accepted, and the work are guesses, to size batches."""
 
     target: Target
