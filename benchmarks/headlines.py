@@ -1,14 +1,13 @@
 """Print the README's table of figures from the saved results. A test holds the README to it."""
 
-from pathlib import Path
-
 import pandas as pd
 from scipy.stats import gmean
 
 from benchmarks.clustering.person_data import HELD_OUT
+from benchmarks.harness import RESULTS
+from benchmarks.sampling import report
 from benchmarks.sampling.field import FIELD
 
-RESULTS = Path(__file__).parent / "results"
 MINUTE = 60
 
 
@@ -25,20 +24,21 @@ def finished(runs):
     return f"{((runs.status == 'ok') & (runs.seconds <= MINUTE)).sum()} of {len(runs)}"
 
 
-def speedups(ratios):
-    ratios = ratios.dropna()
-    return f"{gmean(ratios):.2g}×", "not measured", f"{ratios.min():.1f}×"
+def speedups(tuned, untuned):
+    means = (f"{gmean(ratios.dropna()):.2g}×" for ratios in (tuned, untuned))
+    return *means, f"{min(tuned.min(), untuned.min()):.2g}×"
 
 
 def small_models():
-    runs = read("sampling").query("group == 'core' and variant == 'base' and status == 'ok'")
-    seconds = runs.pivot(index="family", columns="sampler", values="seconds")
-    return speedups(seconds.filter(["bdd", "cpsat", "unigen"]).min(axis=1) / seconds.truedraw)
+    runs = read("sampling").query("variant == 'base'")
+    groups = (report.finished(runs[runs.group == group]) for group in ("core", "fresh"))
+    return speedups(*(report.best_exact(seconds) / seconds.truedraw for seconds in groups))
 
 
-def cnf_files():
-    runs = read("cnf_files")
-    return speedups(runs[["ganak_seconds", "d4_seconds"]].min(axis=1) / runs.truedraw_seconds)
+def circuits():
+    runs = read("circuits")
+    ratios = report.quicker_counter(runs) / runs.truedraw_seconds
+    return speedups(ratios[runs.tuned_on], ratios[~runs.tuned_on])
 
 
 def exact_at_real_size():
@@ -67,7 +67,7 @@ def clustering():
 
 ROWS = {
     "Small models: speed-up over the best exact sampler": small_models,
-    "Public CNF files: speed-up of `count` over the quicker of Ganak and d4": cnf_files,
+    "Public circuits: speed-up of `count` over the quicker of Ganak and d4": circuits,
     "Models of real size that give 100 exact samples within a minute": exact_at_real_size,
     "The same with `exact=False`": chains_at_real_size,
     "Examples of CPMpy and OR-Tools that give 20 such samples within 5 s": outside_examples,

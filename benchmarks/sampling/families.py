@@ -123,6 +123,49 @@ def three_parts(total):
     return program(3, [(range(3), 1, total, total)], upper=total)
 
 
+def colourings(nodes, edges, colours):
+    rng = np.random.default_rng(0)
+    x = np.arange(nodes * colours).reshape(nodes, colours)
+    pairs = rng.permutation(list(combinations(range(nodes), 2)))[:edges]
+    rows = [(own, 1, 1, 1) for own in x]
+    rows += [(both, 1, -inf, 1) for a, b in pairs for both in zip(x[a], x[b], strict=True)]
+    return program(x.size, rows)
+
+
+def dominoes(n):
+    edges = grid_edges(n, n)
+    covers = ([k for k, edge in enumerate(edges) if cell in edge] for cell in range(n * n))
+    return program(len(edges), [(columns, 1, 1, 1) for columns in covers])
+
+
+def subset_sum(items):
+    weights = np.random.default_rng(0).integers(1, 500, items)
+    return program(items, [(range(items), weights, weights.sum() // 3, weights.sum() // 3)])
+
+
+def three_sat(variables, clauses):
+    rng = np.random.default_rng(0)
+    rows = []
+    for signs in rng.choice([-1, 1], (clauses, 3)):
+        rows.append((rng.choice(variables, 3, replace=False), signs, 1 - np.sum(signs < 0), inf))
+    return program(variables, rows)
+
+
+def dice(count):
+    """Throws with a given total, in which the first half shows no less than the second."""
+    halves = np.repeat([1, -1], count // 2)
+    rows = [(range(count), 1, 2 * count, 2 * count), (range(count), halves, 0, inf)]
+    return program(count, rows, upper=5)
+
+
+def packing(items, bins):
+    sizes = np.random.default_rng(0).integers(5, 30, items)
+    x = np.arange(items * bins).reshape(items, bins)
+    rows = [(own, 1, 1, 1) for own in x]
+    rows += [(held, sizes, -inf, int(1.15 * sizes.sum() / bins)) for held in x.T]
+    return program(x.size, rows)
+
+
 def from_file(name):
     return td.read(DATA / name)
 
@@ -175,6 +218,16 @@ CORE = {
     "grid-10": partial(independent_sets, 10, 10),
     "cover-40": partial(set_cover, 40, 30, 0.15),
     "roster": roster,
+}
+
+# As small as the core families, of kinds that nothing was tuned on at this size.
+FRESH = {
+    "colourings-24": partial(colourings, 24, 40, 3),
+    "dominoes-8": partial(dominoes, 8),
+    "subset-sum-40": partial(subset_sum, 40),
+    "3-sat-45": partial(three_sat, 45, 130),
+    "dice-20": partial(dice, 20),
+    "packing-15x4": partial(packing, 15, 4),
 }
 
 LARGER = {

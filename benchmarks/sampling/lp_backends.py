@@ -42,6 +42,14 @@ MODELS = {
 }
 
 
+# With no exact envelope in reach, so that the default form of the search needs LPs too.
+LARGE = {name: families.LARGER[name] for name in ("knapsack-200x30", "knapsack-1000")}
+
+
+def compare(name, *arguments):
+    return measure(name, *arguments, enumerable=name in MODELS)
+
+
 def installed(backend):
     try:
         backend_name(backend.removeprefix("pulp-"))
@@ -53,29 +61,22 @@ def installed(backend):
 
 def main():
     parser = harness.parser(__doc__, limit=2)
-    parser.add_argument("--family", nargs="+", choices=MODELS)
+    parser.add_argument("--family", nargs="+", choices=MODELS | LARGE)
     parser.add_argument("--backend", nargs="+", choices=BACKENDS)
     parser.add_argument("--method", nargs="+", choices=METHODS, default=METHODS)
     parser.add_argument("--samples", type=int, default=1000, help="stop after this many")
     parser.add_argument("--jobs", type=int, default=1, help="runs at once")
     options = parser.parse_args()
-    names = options.family or (["knapsack-10"] if options.quick else MODELS)
+    names = options.family or (["knapsack-10"] if options.quick else MODELS | LARGE)
     backends = list(filter(installed, options.backend or BACKENDS[: 1 if options.quick else None]))
     n = 20 if options.quick else options.samples
-    models = {name: MODELS[name]() for name in names}
+    models = {name: (MODELS | LARGE)[name]() for name in names}
     cases = [
         (name, models[name], method, backend, n, options.limit)
         for name, method, backend in product(models, options.method, backends)
     ]
     key = ("family", "method", "backend")
-    harness.collect(
-        "backends",
-        key,
-        partial(measure, enumerable=True),
-        cases,
-        quick=options.quick,
-        jobs=options.jobs,
-    )
+    harness.collect("backends", key, compare, cases, quick=options.quick, jobs=options.jobs)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,9 @@ from benchmarks.sampling.speed import GROUPS, PEERS
 
 PLOT = Path(__file__).parents[2] / "docs" / "images" / "sampling.png"
 EXACT_PEERS = ["bdd", "cpsat", "unigen"]  # UniGen is only near-uniform, and is given the benefit
+COUNTED = {"cnf_files": "Public CNF files", "circuits": "Public circuits"}
 PLAIN_TABLES = {
+    "ablation": "Seconds to 100 samples, and with each mechanism that was used turned off",
     "backends": "The Gumbel search on each backend",
     "counts": "Counts and ln Z",
     "intervals": "Coverage of the 95% interval for ln Z",
@@ -59,6 +61,14 @@ def finished(rows):
     return seconds.reindex(columns=["truedraw", *PEERS])
 
 
+def best_exact(seconds):
+    return seconds[EXACT_PEERS].min(axis=1)
+
+
+def quicker_counter(rows):
+    return rows.reindex(columns=["ganak_seconds", "d4_seconds"]).min(axis=1)
+
+
 def speedup(label, ours, theirs):
     """A sentence on the ratio of times, which also names the families that only they finished."""
     ratio = (theirs / ours).dropna()
@@ -80,7 +90,7 @@ def sampling_sections(results):
             yield section(f"{title}: bias", rows.sort_values("family").reindex(columns=columns))
             continue
         seconds = finished(rows)
-        ours, best = seconds.truedraw, seconds[EXACT_PEERS].min(axis=1)
+        ours, best = seconds.truedraw, best_exact(seconds)
         yield section(
             f"{title}: seconds to {n:,} samples",
             by_sampler(rows, rows.apply(outcome, axis=1)).reset_index(),
@@ -109,12 +119,10 @@ def gumbel_section(variant, rows):
     )
 
 
-def cnf_section(rows):
-    rows = rows.set_index("family")
-    ours = rows.truedraw_seconds
-    peers = rows.reindex(columns=["ganak_seconds", "d4_seconds"]).min(axis=1)
-    note = speedup("the quicker of Ganak and d4", ours, peers)
-    return section("Public CNF files", rows.reset_index(), note)
+def cnf_section(title, rows):
+    rows = rows.set_index(rows.columns[0])
+    note = speedup("the quicker of Ganak and d4", rows.truedraw_seconds, quicker_counter(rows))
+    return section(title, rows.reset_index(), note)
 
 
 def plot(rows, path):
@@ -123,7 +131,7 @@ def plot(rows, path):
     seconds = finished(rows)
     series = {
         "truedraw (exact)": (seconds.truedraw, "o", "#0072B2"),
-        "best of BDD, CP-SAT and UniGen": (seconds[EXACT_PEERS].min(axis=1), "s", "#D55E00"),
+        "best of BDD, CP-SAT and UniGen": (best_exact(seconds), "s", "#D55E00"),
         "CMSGen (biased)": (seconds.cmsgen, "^", "#888888"),
     }
     canvas = Figure(figsize=(7.5, 4.2), layout="constrained")
@@ -150,7 +158,7 @@ def plot(rows, path):
 def redraw(directory, plot_path):
     frames = {
         name: pd.read_csv(path, dtype={"known": str, "value": str})
-        for name in ["sampling", "gumbel", "cnf_files", *PLAIN_TABLES]
+        for name in ["sampling", "gumbel", *COUNTED, *PLAIN_TABLES]
         if (path := directory / f"{name}.csv").exists()
     }
     if not frames:
@@ -168,8 +176,7 @@ def redraw(directory, plot_path):
             plot(core, plot_path)
     if "gumbel" in frames:
         parts += [gumbel_section(*group) for group in frames["gumbel"].groupby("variant")]
-    if "cnf_files" in frames:
-        parts.append(cnf_section(frames["cnf_files"]))
+    parts += [cnf_section(title, frames[name]) for name, title in COUNTED.items() if name in frames]
     parts += [
         section(title, frames[name]) for name, title in PLAIN_TABLES.items() if name in frames
     ]

@@ -1,6 +1,6 @@
 """Time truedraw and its peers to the first sample and to all of them, and check what they drew.
 
-With no options: every sampler on the small and core families, and truedraw alone on the rest.
+With no options: every sampler on the small, core and fresh families, and truedraw on the rest.
 """
 
 import sys
@@ -31,6 +31,7 @@ PEER_LIMITS = {"small": 2}
 GROUPS = {
     "small": families.SMALL,
     "core": families.CORE,
+    "fresh": families.FRESH,
     "larger": families.LARGER,
     "frontier": families.FRONTIER,
     "scaling": families.SCALING,
@@ -100,7 +101,7 @@ def cases(options):
             peer = sampler != "truedraw"
             if options.family and family not in options.family:
                 continue
-            if peer and not options.sampler and group not in ("small", "core"):
+            if peer and not options.sampler and group not in ("small", "core", "fresh"):
                 continue
             limit = options.limit or (PEER_LIMITS.get(group, 10) if peer else 60)
             yield group, family, variant, sampler, n, limit, options.repeats
