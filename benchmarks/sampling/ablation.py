@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 
 import truedraw as td
 from benchmarks import harness
-from benchmarks.sampling import families, field, natural, speed
+from benchmarks.sampling import continuous, families, field, natural, speed
 from truedraw.engine.planner import Planner
 from truedraw.engine.refiners import compilers, cutting, matching, relaxing, shuffling, splitting
 from truedraw.engine.tables import shapes
@@ -62,6 +62,7 @@ MODELS = {
     for name in names
 }
 MODELS |= {f"natural {name}": build for name, build in natural.MODELS.items()}
+MODELS |= {f"continuous {name}": build for name, build in continuous.MODELS.items()}
 MODELS |= {
     path.name: partial(from_file, path)
     for path in sorted(families.DATA.glob("*"))

@@ -8,7 +8,7 @@ from math import factorial, inf
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array, hstack
 
 import truedraw as td
 
@@ -44,6 +44,13 @@ def knapsack(items, rows=1, fill=0.5, blocks=1):
         for weights in rng.integers(1, 101, (rows, items))
     ]
     return program(blocks * items, constraints)
+
+
+def with_slack(model):
+    """Each row as an equality, with a variable for what it leaves of its upper bound."""
+    A = hstack([model.A, eye_array(len(model.row_names))])
+    upper = np.append(model.upper, model.row_upper)
+    return td.Model.from_arrays(A, model.row_upper, model.row_upper, 0, upper)
 
 
 def queens(n):
@@ -233,6 +240,7 @@ FRESH = {
 LARGER = {
     "knapsack-1000": partial(knapsack, 1000, fill=0.1),
     "knapsack-200x30": partial(knapsack, 200, rows=30),
+    "knapsack-60x5-slack": lambda: with_slack(knapsack(60, rows=5)),
     "margins-10": partial(margins, 10, 5),
     "grid-16": partial(independent_sets, 16, 16),
     "grid-20": partial(independent_sets, 20, 20),

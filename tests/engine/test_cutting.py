@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from whole import Whole
 
 import truedraw as td
-from benchmarks.numbers.cuts import spanning_trees
+from benchmarks.sampling.continuous import spanning_trees
 from truedraw._limits import Limits
 from truedraw.engine.envelopes.protocol import Tally
 from truedraw.engine.planner import Planner

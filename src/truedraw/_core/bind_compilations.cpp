@@ -38,7 +38,6 @@ class Shapes {
     std::optional<Shape> along(const Order& order) {
         return if_new(order.empty() ? Steps{} : path_steps(rows_, order, inputs_, switches_));
     }
-    std::optional<Shape> tree() { return if_new(tree_steps(rows_, inputs_)); }
     const Rows& rows() const { return rows_; }
 
   private:
@@ -77,15 +76,9 @@ void bind_shapes(nb::module_& module) {
             },
             "equalities_first"_a, WithoutGil())
         .def(
-            "barycentres", [](Shapes& self) { return self.along(barycentre_order(self.rows())); },
-            WithoutGil())
-        .def(
-            "largest_first",
-            [](Shapes& self) { return self.along(largest_first_order(self.rows())); }, WithoutGil())
-        .def(
             "first_mention",
-            [](Shapes& self) { return self.along(first_mention_order(self.rows())); }, WithoutGil())
-        .def("tree", &Shapes::tree, WithoutGil());
+            [](Shapes& self) { return self.along(first_mention_order(self.rows())); },
+            WithoutGil());
 }
 
 std::vector<Interval> box_within(const Rows& rows, const Input<int64_t>& lower,

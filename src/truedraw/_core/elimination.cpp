@@ -7,8 +7,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "steps.hpp"
-
 namespace truedraw {
 namespace {
 
@@ -20,6 +18,26 @@ constexpr int64_t kCellWork = 5;
 constexpr int64_t kTableWork = 500;
 constexpr int64_t kPlanningPrice = 6;  // of a unit of `decompose`
 constexpr double kJoinsABucket = 1.5;
+
+// The variables of each gate and of each row of at most `longest` terms, with gates replaced by
+// their inputs. Scopes are sorted; the gates' come first, one for every variable.
+Lists<int32_t> input_scopes(const Rows& rows, const Lists<int32_t>& inputs, int64_t longest) {
+    Lists<int32_t> scopes = inputs;
+    std::vector<int32_t> scope;
+    for (int32_t row = 0; row < rows.rows(); ++row) {
+        if (rows.by_row[row].size() > longest) continue;
+        scope.clear();
+        for (const Entry& term : rows.by_row[row]) {
+            const Span<int32_t> own = inputs[term.index];
+            if (own.empty()) scope.push_back(term.index);
+            scope.insert(scope.end(), own.begin(), own.end());
+        }
+        std::sort(scope.begin(), scope.end());
+        scope.erase(std::unique(scope.begin(), scope.end()), scope.end());
+        scopes.append(scope);
+    }
+    return scopes;
+}
 
 }  // namespace
 

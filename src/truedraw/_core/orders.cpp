@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <functional>
 #include <numeric>
 #include <queue>
@@ -136,26 +135,6 @@ class RowClosing {
     Order order_;
 };
 
-// From `first`, and then from each variable that has not been reached.
-Order breadth_first(const Rows& rows, int32_t first) {
-    Order order;
-    std::vector<uint8_t> reached(rows.variables());
-    std::vector<uint8_t> crossed(rows.rows());
-    const auto reach = [&](int32_t variable) {
-        if (std::exchange(reached[variable], uint8_t{1}) == 0) order.push_back(variable);
-    };
-    reach(first);
-    int32_t unreached = 0;
-    for (int32_t next = 0; next < rows.variables(); ++next) {
-        while (next == static_cast<int32_t>(order.size())) reach(unreached++);
-        for (const Entry& entry : rows.by_column[order[next]]) {
-            if (std::exchange(crossed[entry.index], uint8_t{1}) != 0) continue;
-            for (const Entry& term : rows.by_row[entry.index]) reach(term.index);
-        }
-    }
-    return order;
-}
-
 }  // namespace
 
 Order row_closing_order(const Rows& rows, bool equalities_first) {
@@ -167,38 +146,6 @@ Order row_closing_order(const Rows& rows, bool equalities_first) {
     return pairs > kMostPairs ? Order{} : RowClosing(rows, equalities_first).order();
 }
 
-Order barycentre_order(const Rows& rows) {
-    constexpr int kRounds = 40;
-    if (rows.variables() == 0) return {};
-    // The last variable that one search reaches is at a far end.
-    const Order start = breadth_first(rows, breadth_first(rows, 0).back());
-    std::vector<double> position(rows.variables());
-    for (int32_t k = 0; k < rows.variables(); ++k) position[start[k]] = k;
-    std::vector<double> weight(rows.rows());  // a short row pulls harder
-    std::vector<double> pull(rows.variables());
-    for (int32_t row = 0; row < rows.rows(); ++row) {
-        weight[row] = 1 / static_cast<double>(std::max(rows.by_row[row].size(), int64_t{1}));
-        for (const Entry& term : rows.by_row[row]) pull[term.index] += weight[row];
-    }
-    std::vector<double> centre(rows.rows());
-    for (int round = 0; round < kRounds; ++round) {
-        for (int32_t row = 0; row < rows.rows(); ++row) {
-            double sum = 0;
-            for (const Entry& term : rows.by_row[row]) sum += position[term.index];
-            centre[row] = sum * weight[row] * weight[row];
-        }
-        double mean = 0;
-        for (int32_t variable = 0; variable < rows.variables(); ++variable) {
-            double sum = 0;
-            for (const Entry& entry : rows.by_column[variable]) sum += centre[entry.index];
-            if (pull[variable] > 0) position[variable] = sum / pull[variable];
-            mean += position[variable] / rows.variables();
-        }
-        for (double& own : position) own -= mean;  // or rounding would swallow the differences
-    }
-    return sorted_by(position);
-}
-
 Order first_mention_order(const Rows& rows) {
     std::vector<int32_t> first_row(rows.variables());
     for (int32_t variable = 0; variable < rows.variables(); ++variable) {
@@ -206,14 +153,6 @@ Order first_mention_order(const Rows& rows) {
         if (!column.empty()) first_row[variable] = column[0].index;
     }
     return sorted_by(first_row);
-}
-
-Order largest_first_order(const Rows& rows) {
-    std::vector<int64_t> smallness(rows.variables());
-    for (const Entry& term : rows.by_row.items) {
-        smallness[term.index] = std::min(smallness[term.index], -std::abs(term.coefficient));
-    }
-    return sorted_by(smallness);
 }
 
 }  // namespace truedraw

@@ -14,13 +14,7 @@ using Order = std::vector<int32_t>;
 // rows touch each other too often to list.
 Order row_closing_order(const Rows& rows, bool equalities_first);
 
-// A breadth-first order, smoothed towards the spectral one by averaging over rows.
-Order barycentre_order(const Rows& rows);
-
 // As the rows mention them, since people write rows in a sensible order, whatever the names.
 Order first_mention_order(const Rows& rows);
-
-// Large terms first: what is left soon cannot change a row's fate, and its states merge.
-Order largest_first_order(const Rows& rows);
 
 }  // namespace truedraw

@@ -2,12 +2,8 @@
 
 #include <algorithm>
 #include <iterator>
-#include <map>
 #include <tuple>
 #include <utility>
-
-#include "decomposition.hpp"
-#include "union_find.hpp"
 
 namespace truedraw {
 namespace {
@@ -62,51 +58,6 @@ Order rearranged(const Rows& rows, Order order, const Lists<int32_t>& inputs,
     return order;
 }
 
-// Joins of variables, as a binary tree.
-class Joins {
-  public:
-    int32_t leaf(int32_t variable) { return add({variable, -1, -1, 1}); }
-    int64_t size(int32_t node) const { return nodes_[node].size; }
-
-    // The larger goes first, so that few tables wait at any time.
-    int32_t join(int32_t a, int32_t b) {
-        if (size(a) < size(b)) std::swap(a, b);
-        return add({-1, a, b, size(a) + size(b)});
-    }
-
-    Steps postfix(int32_t root) const {
-        Steps steps;
-        for (std::vector<int32_t> waiting{root}; !waiting.empty();) {
-            const Node& node = nodes_[waiting.back()];
-            waiting.pop_back();
-            steps.emplace_back();
-            if (node.variable >= 0) {
-                steps.back().variables = {node.variable};
-            } else {
-                waiting.push_back(node.first);
-                waiting.push_back(node.second);
-            }
-        }
-        std::reverse(steps.begin(), steps.end());
-        return steps;
-    }
-
-  private:
-    struct Node {
-        int32_t variable;
-        int32_t first;
-        int32_t second;
-        int64_t size;
-    };
-
-    int32_t add(const Node& node) {
-        nodes_.push_back(node);
-        return static_cast<int32_t>(nodes_.size()) - 1;
-    }
-
-    std::vector<Node> nodes_;
-};
-
 }  // namespace
 
 Steps path_steps(const Rows& rows, const Order& order, const Lists<int32_t>& inputs,
@@ -136,81 +87,6 @@ Steps path_steps(const Rows& rows, const Order& order, const Lists<int32_t>& inp
         if (steps.size() > 1) steps.emplace_back();
     }
     return steps;
-}
-
-Lists<int32_t> input_scopes(const Rows& rows, const Lists<int32_t>& inputs, int64_t longest) {
-    Lists<int32_t> scopes = inputs;
-    std::vector<int32_t> scope;
-    for (int32_t row = 0; row < rows.rows(); ++row) {
-        if (rows.by_row[row].size() > longest) continue;
-        scope.clear();
-        for (const Entry& term : rows.by_row[row]) {
-            const Span<int32_t> own = inputs[term.index];
-            if (own.empty()) scope.push_back(term.index);
-            scope.insert(scope.end(), own.begin(), own.end());
-        }
-        std::sort(scope.begin(), scope.end());
-        scope.erase(std::unique(scope.begin(), scope.end()), scope.end());
-        scopes.append(scope);
-    }
-    return scopes;
-}
-
-Steps tree_steps(const Rows& rows, const Lists<int32_t>& inputs) {
-    constexpr int64_t kShortRow = 3;
-    constexpr int64_t kMostNeighbours = 24;
-    const int32_t size = rows.variables();
-    const Lists<int32_t> scopes = input_scopes(rows, inputs, kShortRow);
-    const auto most_work = kMostNeighbours * static_cast<int64_t>(scopes.items.size() + size);
-    const Decomposition tree = decompose(scopes, std::vector<uint8_t>(size), false, 0, most_work);
-    if (tree.bags.size() < size || tree.bags.items.empty()) return {};
-
-    std::vector<int32_t> position(size);
-    for (int32_t k = 0; k < size; ++k) position[tree.order[k]] = k;
-    const auto earlier = [&](int32_t a, int32_t b) { return position[a] < position[b]; };
-    std::vector<std::vector<int32_t>> children(size);
-    std::vector<std::vector<int32_t>> ending(size);  // the gates whose last input this is
-    for (const int32_t variable : tree.order) {
-        const Span<int32_t> bag = tree.bags[position[variable]];
-        if (bag.size() > kMostNeighbours) return {};
-        if (!bag.empty())
-            children[*std::min_element(bag.begin(), bag.end(), earlier)].push_back(variable);
-        const Span<int32_t> own = inputs[variable];
-        if (!own.empty())
-            ending[*std::max_element(own.begin(), own.end(), earlier)].push_back(variable);
-    }
-
-    Joins joins;
-    UnionFind joined(size);
-    std::vector<int32_t> table(size);  // by the last variable that each took
-    std::vector<size_t> turn(size);
-    int32_t all = -1;
-    for (const int32_t variable : tree.order) {
-        if (!inputs[variable].empty()) continue;
-        std::vector<int32_t>& below = children[variable];
-        const auto larger = [&](int32_t a, int32_t b) {
-            return joins.size(table[a]) > joins.size(table[b]);
-        };
-        std::stable_sort(below.begin(), below.end(), larger);
-        for (size_t k = 0; k < below.size(); ++k) turn[below[k]] = k + 1;
-        // Each gate joins as soon as the tables of all its inputs have.
-        std::vector<std::vector<int32_t>> ready(below.size() + 1);
-        for (const int32_t gate : ending[variable]) {
-            size_t last = 0;
-            for (const int32_t input : inputs[gate])
-                last = std::max(last, turn[joined.root(input)]);
-            ready[last].push_back(gate);
-        }
-        int32_t own = joins.leaf(variable);
-        for (size_t k = 0; k <= below.size(); ++k) {
-            if (k > 0) own = joins.join(own, table[below[k - 1]]);
-            if (k > 0) joined.attach(below[k - 1], variable);
-            for (const int32_t gate : ready[k]) own = joins.join(own, joins.leaf(gate));
-        }
-        table[variable] = own;
-        if (tree.bags[position[variable]].empty()) all = all < 0 ? own : joins.join(all, own);
-    }
-    return joins.postfix(all);
 }
 
 }  // namespace truedraw

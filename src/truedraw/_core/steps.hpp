@@ -1,4 +1,4 @@
-// The steps of a shape: along a path, or along a tree.
+// The steps of a shape, from an order of the variables.
 #pragma once
 
 #include <cstdint>
@@ -18,13 +18,5 @@ using Switches = std::vector<std::pair<int32_t, int32_t>>;
 // inputs, and twins come together. Neighbours that exclude each other share a choice.
 Steps path_steps(const Rows& rows, const Order& order, const Lists<int32_t>& inputs,
                  const Switches& switches);
-
-// By minimum-degree elimination on the gates and short rows; long rows just ride along. Empty if
-// those are nothing like a tree.
-Steps tree_steps(const Rows& rows, const Lists<int32_t>& inputs);
-
-// The variables of each gate and of each row of at most `longest` terms, with gates replaced by
-// their inputs. Scopes are sorted; the gates' come first, one for every variable.
-Lists<int32_t> input_scopes(const Rows& rows, const Lists<int32_t>& inputs, int64_t longest);
 
 }  // namespace truedraw

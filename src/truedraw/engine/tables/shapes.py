@@ -1,4 +1,4 @@
-"""A *shape* is an order in which tables join the variables: along a path, or along a tree."""
+"""A *shape* is an order in which tables join the variables."""
 
 from collections.abc import Callable
 from functools import partial
@@ -20,9 +20,6 @@ ORDERS: dict[str, Callable[[kernels.Shapes], kernels.Shape | None]] = {
     "closing equalities": partial(kernels.Shapes.row_closing, equalities_first=True),
     "closing rows": partial(kernels.Shapes.row_closing, equalities_first=False),
     "first mention": kernels.Shapes.first_mention,
-    "barycentres": kernels.Shapes.barycentres,
-    "largest first": kernels.Shapes.largest_first,
-    "tree": kernels.Shapes.tree,
 }
 
 

@@ -1,23 +1,13 @@
-"""Sampling under `over` with continuous hidden variables, with Farkas cuts and without.
+"""Models whose binaries are sampled, and whose continuous variables are hidden."""
 
-python -m benchmarks.numbers.cuts [--limit 30] [--cuts-only] [MODEL ...]
-"""
-
-import argparse
-import time
-from contextlib import nullcontext
 from functools import partial
 from itertools import combinations, product
-from unittest.mock import patch
 
 import numpy as np
 import pulp
 from pulp import lpSum
 
-import truedraw as td
 from benchmarks.sampling.field import FIELD, keywords
-
-SAMPLES = 100
 
 
 def _field(name, scale):
@@ -77,42 +67,9 @@ def spanning_trees(nodes=16, links=32):
 
 MODELS = {
     "districts_16": partial(_field, "districts", 0.5),
-    "districts_36": partial(_field, "districts", 1),
     "unit_commitment_60": partial(_field, "unit_commitment", 0.5),
     "unit_commitment_112": partial(_field, "unit_commitment", 0.67),
-    "unit_commitment_240": partial(_field, "unit_commitment", 1),
     "lot_sizing": lot_sizing,
     "warehouses": warehouses,
     "spanning_trees": spanning_trees,
 }
-
-
-def measure(name, limit, cuts):
-    """The CPU seconds of the samples, or that they take more than `limit`."""
-    problem, options = MODELS[name]()
-    switch = nullcontext() if cuts else patch("truedraw.engine.planner.can_cut", lambda _: False)
-    start = time.process_time()
-    with switch, patch("time.time", time.process_time):
-        try:
-            td.sample(problem, SAMPLES, seed=0, time_limit=limit, progress=False, **options)
-        except td.LimitError:
-            return f"over {limit:g} s"
-    return f"{time.process_time() - start:.1f} s"
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", default=list(MODELS))
-    parser.add_argument("--limit", type=float, default=30.0, help="in CPU seconds")
-    parser.add_argument("--cuts-only", action="store_true")
-    arguments = parser.parse_args()
-    measure("spanning_trees", arguments.limit, cuts=True)  # imports
-    for name in arguments.models:
-        line = f"{name:20} with cuts {measure(name, arguments.limit, cuts=True):10}"
-        if not arguments.cuts_only:
-            line += f" without {measure(name, arguments.limit, cuts=False)}"
-        print(line, flush=True)
-
-
-if __name__ == "__main__":
-    main()
