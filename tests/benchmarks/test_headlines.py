@@ -1,5 +1,9 @@
 from pathlib import Path
 
+import pytest
+
+pytest.importorskip("psutil")
+
 from benchmarks import headlines
 
 
