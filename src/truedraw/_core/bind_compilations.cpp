@@ -76,6 +76,9 @@ void bind_shapes(nb::module_& module) {
             },
             "equalities_first"_a, WithoutGil())
         .def(
+            "largest_first",
+            [](Shapes& self) { return self.along(largest_first_order(self.rows())); }, WithoutGil())
+        .def(
             "first_mention",
             [](Shapes& self) { return self.along(first_mention_order(self.rows())); },
             WithoutGil());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <functional>
 #include <numeric>
 #include <queue>
@@ -153,6 +154,14 @@ Order first_mention_order(const Rows& rows) {
         if (!column.empty()) first_row[variable] = column[0].index;
     }
     return sorted_by(first_row);
+}
+
+Order largest_first_order(const Rows& rows) {
+    std::vector<int64_t> smallness(rows.variables());
+    for (const Entry& term : rows.by_row.items) {
+        smallness[term.index] = std::min(smallness[term.index], -std::abs(term.coefficient));
+    }
+    return sorted_by(smallness);
 }
 
 }  // namespace truedraw

@@ -17,4 +17,8 @@ Order row_closing_order(const Rows& rows, bool equalities_first);
 // As the rows mention them, since people write rows in a sensible order, whatever the names.
 Order first_mention_order(const Rows& rows);
 
+// Large terms first: what is left soon cannot change a row's fate, and its states merge. It is how
+// the digits of wide integers are added up.
+Order largest_first_order(const Rows& rows);
+
 }  // namespace truedraw

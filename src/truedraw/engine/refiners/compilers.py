@@ -13,7 +13,7 @@ from truedraw.program.clauses import simplified
 from truedraw.program.program import Program
 from truedraw.program.target import Target
 
-_SHAPE_HANDICAPS = (1.0, 4.0, 8.0, 16.0)  # by the rank of the shape
+_SHAPE_HANDICAPS = (1.0, 4.0, 8.0, 16.0, 16.0)  # by the rank of the shape
 _TREE_WEIGHT = 1000.0  # open rows that a variable at the centre of a decomposition counts for
 _MOST_SIMPLIFYING = 1e9
 _DEFINING_TERMS = 10  # starting a search costs as much as so many passes over its rows

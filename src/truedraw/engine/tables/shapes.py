@@ -20,6 +20,7 @@ ORDERS: dict[str, Callable[[kernels.Shapes], kernels.Shape | None]] = {
     "closing equalities": partial(kernels.Shapes.row_closing, equalities_first=True),
     "closing rows": partial(kernels.Shapes.row_closing, equalities_first=False),
     "first mention": kernels.Shapes.first_mention,
+    "largest first": kernels.Shapes.largest_first,
 }
 
 
