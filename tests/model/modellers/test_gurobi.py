@@ -45,8 +45,8 @@ def test_continuous_variables_are_left_out_by_over(model):
     model.addConstr(on * v <= 0.1)
     samples = td.sample(model, 200, over=[n, on], seed=0)
     assert set(map(tuple, samples.values)) == {(0, 0), (1, 0), (2, 0), (3, 0), (0, 1), (1, 1)}
-    with pytest.raises(td.ModelError, match="continuous"):
-        td.sample(model)
+    with pytest.warns(UserWarning, match="3 continuous variables left out"):
+        assert td.count(model) == 6
 
 
 def test_a_semi_integer_variable_may_be_zero(model):

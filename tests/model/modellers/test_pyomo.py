@@ -188,13 +188,18 @@ def test_a_disjunct_may_hold_continuous_variables(model):
         (lambda x: pyo.SOSConstraint(var=x, sos=1), r"SOSConstraint \(extra\) is not supported"),
         (lambda x: pyo.Objective(range(2), rule=lambda _, k: x["a", k]), "both active"),
         (lambda x: pyo.Var(domain=pyo.RangeSet(0.5, 2.5)), "domain of 'extra'"),
-        (lambda x: pyo.Var(bounds=(0, 1)), "'extra' is continuous"),
     ],
 )
 def test_what_cannot_be_read_is_named(model, component, message):
     model.extra = component(model.x)
     with pytest.raises(td.ModelError, match=message):
         td.count(model)
+
+
+def test_a_continuous_variable_is_left_out_by_name(model):
+    model.extra = pyo.Var(bounds=(0, 1))
+    with pytest.warns(UserWarning, match="left out: 'extra'"):
+        assert td.count(model) == 4**4
 
 
 def test_a_model_that_lacks_its_data_is_explained(model):
