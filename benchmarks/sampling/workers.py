@@ -1,4 +1,4 @@
-"""Throughput of two workers against one, once the plan is made and the workers have started."""
+"""Throughput of two workers against one, on a second call, when the workers have started."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from benchmarks import harness
 from benchmarks.sampling import families
 
 # Runs in which drawing, not planning, takes the time.
-CASES = [("knapsack-200x30", "auto", 50_000), ("knapsack-30x3", "gumbel", 100_000)]
+CASES = [("knapsack-200x30", "auto", 50_000), ("knapsack-30x3", "gumbel", 50_000)]
 MODELS = families.CORE | families.LARGER
 
 

@@ -103,6 +103,7 @@ std::vector<double> centrality(const Rows& rows, const std::vector<uint8_t>& vis
     const double narrowness = std::min(rows.variables() / (1 + least), kMostNarrowness);
     const double weight = std::max(kWeight * std::exp(narrowness) / rows.variables(), least_weight);
     std::vector<double> scores;
+    scores.reserve(depth.size());
     for (const int32_t own : depth) scores.push_back(weight * (1 - own / deepest));
     return scores;
 }

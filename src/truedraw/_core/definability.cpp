@@ -46,6 +46,7 @@ class Twins {
     static std::vector<int32_t> twins_of(const std::vector<uint8_t>& known) {
         std::vector<int32_t> twins;
         auto next = static_cast<int32_t>(known.size());
+        twins.reserve(known.size());
         for (const uint8_t is_known : known) {
             twins.push_back(is_known ? static_cast<int32_t>(twins.size()) : next++);
         }
