@@ -43,7 +43,7 @@ MODELS = {
 
 
 # With no exact envelope in reach, so that the default form of the search needs LPs too.
-LARGE = {name: families.LARGER[name] for name in ("knapsack-200x30", "knapsack-1000")}
+LARGE = {f"knapsack-{n}": partial(families.knapsack, n, fill=0.1) for n in (500, 1000)}
 
 
 def compare(name, *arguments):

@@ -20,6 +20,7 @@ SEARCH_TERM = 500.0
 SIMPLIFYING_TERM = 8000.0
 DEFINITION_TERM = 1000.0
 NETWORK_TERM = 3000.0
+SHAPE_PAIR = 100.0  # for each two rows that share a variable
 NETWORK_NODE = 1e4  # for each row and each variable
 NETWORK_SETUP = 2e6
 

@@ -3,6 +3,8 @@
 import math
 from functools import cached_property
 
+import numpy as np
+
 from truedraw._core import kernels
 from truedraw._limits import Limits
 from truedraw.engine import costs
@@ -12,6 +14,8 @@ from truedraw.presolve.determined import definitions
 from truedraw.program.network import Describer, Network
 from truedraw.program.program import Program
 from truedraw.program.transient import HasTransients, transient
+
+_MOST_PAIRS = 1e6  # beyond which rows are dense, and mostly touch the same others
 
 
 class Structure(HasTransients):
@@ -47,6 +51,13 @@ class Structure(HasTransients):
     def network_handicap(self) -> float:
         """Of a refiner that works on it. Rows are a poor stand-in for what needed helpers."""
         return 0.25 if self.has_helpers else 1.0
+
+    @cached_property
+    def ordering_work(self) -> float:
+        """Of finding the orders for tables. Most goes to listing the rows that touch each row."""
+        A = self.program.A
+        pairs = np.square(np.bincount(A.indices), dtype=float).sum()
+        return costs.SHAPE_TERM * A.nnz + costs.SHAPE_PAIR * min(float(pairs), _MOST_PAIRS)
 
     @transient
     def rows(self) -> kernels.Rows:

@@ -34,7 +34,7 @@ class TableCompiler(Compiler):
         super().__init__(structure, target)
         self._rank = rank
         self.prior = _SHAPE_HANDICAPS[rank]
-        self.setup_work = costs.SHAPE_TERM * structure.program.A.nnz
+        self.setup_work = structure.ordering_work
 
     @property
     def digits(self) -> Digits:
