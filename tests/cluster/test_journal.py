@@ -255,7 +255,14 @@ def test_writers_that_race_lose_no_answer_that_was_acknowledged(tmp_path, monkey
             time.sleep(0.005)
             return super().truncate(size)
 
-    monkeypatch.setattr(Path, "open", lambda path, mode, *_, **__: Slow(path, mode))
+    usual = Path.open
+
+    def slow_open(path, mode="r", *arguments, **keywords):
+        if path.name == file.name:
+            return Slow(path, mode)
+        return usual(path, mode, *arguments, **keywords)
+
+    monkeypatch.setattr(Path, "open", slow_open)
 
     def write(row):
         told = []
