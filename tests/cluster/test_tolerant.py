@@ -289,6 +289,30 @@ def test_the_guess_has_the_shape_of_the_class(concepts, tolerance):
             assert all(is_separable(X[rows], X[labels == other]) for other in set(labels) - {id})
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("concepts", [Boxes(), Halfspaces(dimensions=2)])
+def test_the_shape_of_the_class_undoes_no_answer(concepts, seed):
+    rng = np.random.default_rng(seed)
+    X, y = make_blobs(120, 2, centers=5, cluster_std=2.0, random_state=seed)
+    run = InteractiveClustering(X, concepts, init=y)
+
+    def home(rows):
+        return np.bincount(run.labels_[rows]).argmax()
+
+    first, second = run.ask().clusters[:2]
+    run.tell(Merge(0, 1))
+    assert home(first) == home(second)
+
+    clusters = run.ask().clusters
+    row = int(rng.choice(clusters[0]))
+    run.tell(Move(row, len(clusters) - 1))
+    assert run.labels_[row] == home(clusters[-1])
+
+    mixed = run.ask().clusters[0]
+    run.tell(Split(0))
+    assert len(set(run.labels_[mixed])) > 1
+
+
 @pytest.mark.parametrize("tolerance", [-0.1, 0.5, "0.25", None, np.nan])
 def test_a_bad_tolerance(tolerance):
     with pytest.raises(td.ModelError, match="share of a cluster's rows"):

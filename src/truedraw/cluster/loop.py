@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from truedraw.cluster import review
-from truedraw.cluster.answers import Answer, Label, Name, Question, name_key
+from truedraw.cluster.anchors import anchored
+from truedraw.cluster.answers import Answer, Question, name_key
 from truedraw.cluster.board import Board
 from truedraw.cluster.concepts.neighbors import Neighbors
 from truedraw.cluster.concepts.protocol import Concepts, Encoding, Family, Shaped
@@ -136,12 +137,7 @@ class Loop(ABC):
         # Neighbors has none, and is slow to lay over a table.
         if isinstance(self.concepts, Neighbors) or not isinstance(self.family, Shaped):
             return board
-        # A name goes with its labelled rows, and with the most typical of a cluster named whole.
-        by_rows = known.named.keys() - {name_key(a.name) for a in answers if isinstance(a, Name)}
-        for id, name in board.names.items():
-            if name_key(name) not in by_rows:
-                typical = self.model.geometry.core(board.members(id), self.model.first)[:1]
-                known = known.given([Label(int(typical[0]), name, rows=(typical,))])
+        known = anchored(known, board, answers, self.model)
         labels = shaped(self.family, board.labels, known, board.new_id())
         names = {int(labels[known.named[name_key(name)]]): name for name in board.names.values()}
         return Board(labels, names, board.new_id())

@@ -1,0 +1,59 @@
+"""Answers about clusters, restated about their typical rows, so that shaping cannot undo them.
+
+With a tolerance, such an answer is no firm evidence about any one row. `concepts/shape.py` honours
+only firm evidence, and would be free to cut a merged cluster in two again.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from truedraw._arrays import Ints
+from truedraw.cluster.answers import Answer, Different, Label, Merge, Move, Name, Split, name_key
+from truedraw.cluster.board import Board
+from truedraw.cluster.evidence import Evidence
+from truedraw.cluster.inference.model import LabelModel
+
+
+def anchored(
+    known: Evidence, board: Board, answers: Sequence[Answer], model: LabelModel
+) -> Evidence:
+    """`known`, with more evidence that `board` satisfies: what it shows of these answers."""
+    anchors: list[Answer] = []
+    # A name goes with its labelled rows, and with the most typical of a cluster named whole.
+    by_rows = known.named.keys() - {name_key(a.name) for a in answers if isinstance(a, Name)}
+    for id, name in board.names.items():
+        if name_key(name) not in by_rows:
+            typical = model.geometry.core(board.members(id), model.first)[:1]
+            anchors.append(Label(int(typical[0]), name, rows=(typical,)))
+    for answer in answers:
+        if isinstance(answer, Merge | Move):
+            anchors += _still_joined(answer, board, model)
+        elif isinstance(answer, Split):
+            anchors += _still_parted(answer, board, model)
+    return known.given(anchors)
+
+
+def _still_joined(answer: Merge | Move, board: Board, model: LabelModel) -> list[Answer]:
+    """A merge of the central majority of each side, if both sides are still in one cluster."""
+    first_home, second_home = (board.home(rows) for rows in answer.rows)
+    if first_home != second_home:
+        return []
+    sides = [_central_half(rows[board.labels[rows] == first_home], model) for rows in answer.rows]
+    return [Merge(0, 1, rows=tuple(sides))]
+
+
+def _still_parted(answer: Split, board: Board, model: LabelModel) -> list[Answer]:
+    """That the most typical rows of its two largest parts differ, if it still has two."""
+    [rows] = answer.rows
+    ids, sizes = np.unique(board.labels[rows], return_counts=True)
+    if len(ids) < 2:
+        return []
+    largest = ids[np.argsort(-sizes, kind="stable")[:2]]
+    first, second = (_central_half(rows[board.labels[rows] == id], model)[:1] for id in largest)
+    return [Different(int(first[0]), int(second[0]), rows=(first, second))]
+
+
+def _central_half(rows: Ints, model: LabelModel) -> Ints:
+    """Over half of the rows, the nearest to their mean first."""
+    return model.geometry.core(rows, pieces=np.zeros_like(model.first))
