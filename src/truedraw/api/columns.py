@@ -79,17 +79,33 @@ class Columns:
         """From a mapping or from pairs. Beside a collection of variables stands one number for all,
         or something else that `is_for_all`, or a collection of the same shape.
         """
-        pairs = list(given.items()) if hasattr(given, "items") else given
-        pairs = list(pairs) if isinstance(pairs, Iterable) else [pairs]
-        if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
-            raise ModelError(f"{self._keyword} takes a dict from variables to {kind}, or pairs")
         entries = []
-        apart = (one for key, things in pairs for one in self._paired(key, things, is_for_all))
-        for variables, thing in apart:
+        for variables, thing in self._pairs(given, is_for_all, kind):
             if is_for_all is None:
                 self._check_constant(variables, thing)
             entries += [Entry(each, self._column(each), thing) for each in self._expand(variables)]
         return entries
+
+    def constants(
+        self, given: Any, is_for_all: Callable[[Any], bool], kind: str
+    ) -> list[tuple[int, Any]]:
+        """The constants that `entries` leaves out, each with what was given for it."""
+        return [
+            (reference.offset, thing)
+            for variables, thing in self._pairs(given, is_for_all, kind)
+            for reference in references(variables)
+            if not reference.sign
+        ]
+
+    def _pairs(
+        self, given: Any, is_for_all: Callable[[Any], bool] | None, kind: str
+    ) -> Iterator[tuple[Any, Any]]:
+        pairs = list(given.items()) if hasattr(given, "items") else given
+        pairs = list(pairs) if isinstance(pairs, Iterable) else [pairs]
+        if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+            raise ModelError(f"{self._keyword} takes a dict from variables to {kind}, or pairs")
+        for variables, things in pairs:
+            yield from self._paired(variables, things, is_for_all)
 
     def _paired(
         self, variables: Any, things: Any, is_for_all: Callable[[Any], bool] | None

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Rational, Real
@@ -20,6 +20,7 @@ from truedraw.model import Floats, Ints, Model
 from truedraw.model.modellers import Reference
 
 _MOST_CALLS = 1_000_000  # of a function, for one variable
+_KINDS = "dicts or functions"
 
 _Factor = tuple[int, int, float]  # the first and last of some values, and their log weight
 
@@ -72,6 +73,8 @@ class _Staircase:
 def weighed(model: Model, weights: Any, for_chains: bool, limits: Limits) -> WeightedModel:
     if weights is None:
         return WeightedModel(model, model, np.zeros(len(model.names)))
+    if isinstance(weights, Iterator):
+        weights = list(weights)  # they are read twice
     staircases = _staircases(model, weights, limits)
     supports = {j: staircase.support() for j, staircase in staircases.items()}
     for j, support in supports.items():
@@ -86,7 +89,7 @@ def weighed(model: Model, weights: Any, for_chains: bool, limits: Limits) -> Wei
 
     extender = Extender(allowed, "weights", for_chains)
     rises: dict[int, float] = {}
-    constant = 0.0
+    constant = _log_weight_of_constants(model, weights, limits)
     for j, staircase in limits.checked(staircases.items()):
         first_height, own = staircase.rises()
         constant += first_height
@@ -99,13 +102,8 @@ def weighed(model: Model, weights: Any, for_chains: bool, limits: Limits) -> Wei
 
 
 def _staircases(model: Model, weights: Any, limits: Limits) -> dict[int, _Staircase]:
-    entries = Columns(model, "weights").entries(weights, _is_for_one, "dicts or functions")
-    for reference, j, own in entries:
-        if not _is_for_one(own):
-            raise ModelError(
-                f"weights of {reference.name!r} must be a dict from values to weights, such as "
-                f"{{0: 1, 1: 5}}, or a function of the value, not {own!r}"
-            )
+    entries = Columns(model, "weights").entries(weights, _is_for_one, _KINDS)
+    for reference, j, _ in entries:
         if not model.integer[j]:
             raise ModelError(
                 f"weights names {reference.name!r}, which is continuous: only the values of an "
@@ -114,12 +112,34 @@ def _staircases(model: Model, weights: Any, limits: Limits) -> dict[int, _Stairc
     span_of = spans(model, [j for _, j, _ in entries], limits)
     factors: dict[int, list[_Factor]] = defaultdict(list)
     for reference, j, own in limits.checked(entries):
-        place = f"weights of {reference.name!r}"
-        if callable(own):
-            factors[j] += _called(own, reference, span_of[j], place, limits)
-        else:
-            factors[j] += _listed(own, reference, span_of[j], place)
+        factors[j] += _factors(own, reference, span_of[j], limits)
     return {j: _Staircase.of(own, span_of[j]) for j, own in factors.items()}
+
+
+def _log_weight_of_constants(model: Model, weights: Any, limits: Limits) -> float:
+    """A constant among the variables, such as a clue in a grid, weighs every point alike."""
+    total = 0.0
+    for value, own in Columns(model, "weights").constants(weights, _is_for_one, _KINDS):
+        factors = _factors(own, Reference(str(value)), (value, value), limits)
+        total += sum(log for _, _, log in factors)
+        if total == -math.inf:
+            raise InfeasibleError(f"weights gives the constant {value} the weight 0")
+    return total
+
+
+def _factors(
+    weights: Any, reference: Reference, span: tuple[int, int], limits: Limits
+) -> list[_Factor]:
+    """The weights of one variable's values, from the least to the greatest in `span`."""
+    place = f"weights of {reference.name!r}"
+    if not _is_for_one(weights):
+        raise ModelError(
+            f"{place} must be a dict from values to weights, such as {{0: 1, 1: 5}}, or a "
+            f"function of the value, not {weights!r}"
+        )
+    if callable(weights):
+        return _called(weights, reference, span, place, limits)
+    return _listed(weights, reference, span, place)
 
 
 def _is_for_one(weights: Any) -> bool:

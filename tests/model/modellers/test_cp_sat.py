@@ -1,4 +1,5 @@
 import itertools
+import math
 
 import numpy as np
 import pandas as pd
@@ -137,6 +138,17 @@ def test_names_may_repeat_and_constants_get_no_column():
     assert samples[0][[x[0], ~x[0], x[1], seven]] == [1, 0, 0, 7]
     with pytest.raises(td.ModelError, match="constant 7"):
         td.sample(model, given={seven: 8})
+
+
+def test_weights_count_the_constants_among_the_variables():
+    model = cp_model.CpModel()
+    row = [model.new_int_var(1, 3, "x"), model.new_constant(3), model.new_constant(1)]
+    result = td.log_partition(model, weights=zip([row], [{3: 5}], strict=True))
+    assert result.value == pytest.approx(math.log((1 + 1 + 5) * 5))
+    result = td.log_partition(model, weights=[(row, lambda value: value + 1)])
+    assert result.value == pytest.approx(math.log((2 + 3 + 4) * 4 * 2))
+    with pytest.raises(td.InfeasibleError, match="constant 3"):
+        td.sample(model, weights=[(row, {3: 0})])
 
 
 def test_a_series_keeps_its_index():

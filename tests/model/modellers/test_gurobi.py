@@ -72,6 +72,7 @@ def test_a_solution_outlives_sampling(model):
     ("add", "message"),
     [
         (lambda m, x: m.addSOS(1, x), "SOS"),
+        (lambda m, x: m.setParam("LazyConstraints", 1), "constraints that a callback adds"),
         (lambda m, x: m.addGenConstrPWL(*x, [0, 1], [0, 1], "curve"), r"PWL constraint \(curve\)"),
         (lambda m, x: m.addVar(1, 2, vtype="S", name="s"), "s: a semi-continuous"),
         (lambda m, x: m.addGenConstrOr(x[0], [m.addVar(-2, -1, vtype="I")]), "neither 0 nor 1"),

@@ -221,6 +221,11 @@ def _refuse_other_features(problem: Any) -> None:
     ):
         if is_used:
             raise unsupported(feature)
+    if problem.Params.LazyConstraints:
+        raise ModelError(
+            "the model has LazyConstraints=1, and truedraw cannot see the constraints that a "
+            "callback adds: add them all to the model, and then set LazyConstraints to 0"
+        )
 
 
 def _bound(value: float) -> float:
