@@ -49,7 +49,7 @@ _NUMBERS_AND_NAME = (
     rf"\s*(?:clusters?|rows?)?\s*#?({_NUMBER}(?:,\s*{_NUMBER})*)(?:{_BEFORE_NAME})(.*)"
 )
 _ALL_AND_NAME = rf"\s+all(?:(?:{_BEFORE_NAME})(.*))?"
-_COMMAND_WITH_MORE = rf"/.*|(u|undo|r) +{_NUMBER}"  # while a row waits for its name
+_WITH_ARGUMENTS_WHILE_NAMING = rf"/.*|(u|undo|r|row|c|clusters)(,? +{_NUMBER})+"
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,9 @@ def parse_name(line: str, names: Collection[str] = ()) -> Command:
     line = line.strip()
     if found := re.fullmatch(rf"#\s*({_NUMBER})", line):
         return Command("like", [int(found[1])])
-    if (line in _WHILE_NAMING or re.fullmatch(_COMMAND_WITH_MORE, line)) and line not in names:
+    if (
+        line in _WHILE_NAMING or re.fullmatch(_WITH_ARGUMENTS_WHILE_NAMING, line)
+    ) and line not in names:
         return parse(line)
     return Command("label", [], _unquoted(line))
 
