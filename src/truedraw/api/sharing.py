@@ -30,6 +30,7 @@ class Turns:
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._busy_process: int | None = None
+        self._depth = 0
 
     def __enter__(self) -> None:
         if self._busy_process not in (None, os.getpid()):
@@ -39,9 +40,12 @@ class Turns:
             )
         self._lock.acquire()
         self._busy_process = os.getpid()
+        self._depth += 1
 
     def __exit__(self, *error: object) -> None:
-        self._busy_process = None
+        self._depth -= 1
+        if not self._depth:
+            self._busy_process = None
         self._lock.release()
 
     def __reduce__(self) -> tuple[Any, ...]:
