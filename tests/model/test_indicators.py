@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import truedraw as td
+from truedraw._limits import UNLIMITED
 from truedraw.model.indicators import Indicator, with_indicators
 
 
@@ -19,7 +20,7 @@ def test_rows_may_bound_the_variables_of_an_indicator(seed):
     terms = rng.choice([-2, -0.5, 1, 3], 3)
     value = seed % 2
     indicator = Indicator("if", 0, value, dict(enumerate(terms.tolist(), 1)), low=-1, high=2)
-    switched = with_indicators(model, [indicator])
+    switched = with_indicators(model, [indicator], UNLIMITED)
 
     x = np.array(list(itertools.product((0, 1), *[range(-8, 9)] * 3)))
 
@@ -36,4 +37,4 @@ def test_rows_may_bound_the_variables_of_an_indicator(seed):
 def test_a_variable_that_nothing_bounds_is_named():
     model = td.Model.from_arrays([[0, 1, -1]], None, 3, 0, [1, None, None])
     with pytest.raises(td.ModelError, match="give 'x1' an upper bound"):
-        with_indicators(model, [Indicator("if", 0, 1, {1: 1}, high=2)])
+        with_indicators(model, [Indicator("if", 0, 1, {1: 1}, high=2)], UNLIMITED)

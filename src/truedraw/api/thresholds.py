@@ -14,12 +14,12 @@ from scipy.sparse import csr_array, hstack, vstack
 from truedraw._errors import InfeasibleError, ModelError
 from truedraw._limits import Limits
 from truedraw.api.values import Values
-from truedraw.backends.propagation import fill_bounds
 from truedraw.backends.reading import CappedModel, Reading
 from truedraw.model import Model
 from truedraw.model.definitions import Definition, Definitions, Operation
 from truedraw.model.indicators import matrix_of
 from truedraw.model.logic.linear import Linear
+from truedraw.model.propagation import fill_bounds
 from truedraw.presolve.bounds import implied_bounds
 
 MOST_THRESHOLDS = 20_000  # of one variable

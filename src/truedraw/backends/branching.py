@@ -24,10 +24,10 @@ from truedraw.backends.linear import (
     float_rows,
 )
 from truedraw.backends.lp import WITH_RAY, Lp, float_cost
-from truedraw.backends.propagation import fill_bounds
 from truedraw.backends.simplex import Farkas, Vertex
 from truedraw.model import Floats
 from truedraw.model.numbers import MOST_STEPS, NOISE
+from truedraw.model.propagation import fill_bounds
 
 _FRACTIONAL = 1e-6  # a value nearer than this to an integer is left to the exact method
 _EXACT_NODES = 10  # an exact solve costs about as much as this many in floats

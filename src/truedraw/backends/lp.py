@@ -10,10 +10,10 @@ from truedraw._limits import Limits
 from truedraw.backends.duality import Rows
 from truedraw.backends.highs import Status, load
 from truedraw.backends.linear import End, Number, System, Terms, float_divisor, float_ends
-from truedraw.backends.propagation import fill_bounds
 from truedraw.backends.running import run_lp
 from truedraw.backends.simplex import Farkas, Simplex, Vertex, resting_value
 from truedraw.model import Floats
+from truedraw.model.propagation import fill_bounds
 
 TOLERANCE = 1e-9  # HiGHS's. It decides nothing: a tight one only saves exact pivots
 _FARTHEST = 1e19  # HiGHS takes a number past 10^20 for infinite, and then may refuse it

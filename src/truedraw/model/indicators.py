@@ -9,11 +9,10 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from truedraw._errors import ModelError
-from truedraw.model.core import Floats, Ints, Model
+from truedraw._limits import Limits
+from truedraw.model.core import Model
 from truedraw.model.numbers import MOST_STEPS, NOISE, exact, simple_fraction
-
-_MOST_PASSES = 20  # each pass over the rows may bound more variables through those of the last
-_MARGIN = 1e-6  # of a row's size, far above its rounding errors: a wide bound only makes M larger
+from truedraw.model.propagation import fill_bounds
 
 
 @dataclass(frozen=True)
@@ -28,18 +27,18 @@ class Indicator:
     high: float = math.inf
 
 
-def with_indicators(model: Model, indicators: Sequence[Indicator]) -> Model:
+def with_indicators(model: Model, indicators: Sequence[Indicator], limits: Limits) -> Model:
     """The model with a row more for each side of each indicator. Its variables stay the same."""
     rows: list[dict[int, float]] = []
     sides: list[float] = []
     names: list[str] = []
-    box = _implied_box(model)
+    bounded = _with_implied_bounds(model, limits)
     for indicator in indicators:
         for sign, side in ((1, indicator.high), (-1, -indicator.low)):
             if side == math.inf:
                 continue
             terms = {j: sign * a for j, a in indicator.terms.items() if a}
-            big_m = _most_excess(box, indicator.name, terms, side)
+            big_m = _most_excess(bounded, indicator.name, terms, side)
             # Off, the switch lets the sum pass its side by M: it cannot pass it by more.
             step = big_m if indicator.value == 1 else -big_m
             terms[indicator.switch] = _shifted(terms.get(indicator.switch, 0), step, indicator)
@@ -65,41 +64,15 @@ def matrix_of(rows: Sequence[dict[int, float]], columns: int) -> "csr_array[np.f
     return csr_array((coefficients, indices, starts), shape=(len(rows), columns))
 
 
-def _implied_box(model: Model) -> Model:
-    """The model with bounds that its rows imply in place of missing ones, where that is plain."""
-    A = csr_array(vstack([model.A, -model.A]))
-    sides = np.append(model.row_upper, -model.row_lower)
-    A.eliminate_zeros()
-    row = np.repeat(np.arange(len(sides)), np.diff(A.indptr))
-    is_positive = A.data > 0
-    # A lower bound is kept as the upper bound of −x, after the upper bounds.
-    n = len(model.names)
-    bounded = np.where(is_positive, A.indices, A.indices + n)
-    opposite = np.where(is_positive, A.indices + n, A.indices)
-    bounds = np.append(model.upper, -model.lower)
-    for _ in range(_MOST_PASSES):
-        found = np.full(2 * n, np.inf)
-        np.minimum.at(found, bounded, _limits(np.abs(A.data), bounds[opposite], row, sides))
-        is_new = np.isinf(bounds) & np.isfinite(found)
-        if not is_new.any():
-            break
-        bounds[is_new] = found[is_new]
-    return replace(model, lower=-bounds[n:], upper=bounds[:n])
-
-
-def _limits(a: Floats, reach: Floats, row: Ints, sides: Floats) -> Floats:
-    """For each term a·y of the rows Σ a·y ≤ side, with a > 0 and y ≥ −reach, a bound above y."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        is_open = np.isinf(reach)
-        gain = np.where(is_open, 0.0, a * reach)
-
-        def of_others(values: Floats) -> Floats:
-            return np.bincount(row, values)[row] - values
-
-        size = np.abs(sides[row]) + np.bincount(row, np.abs(gain))[row]
-        limits = np.ceil((sides[row] + of_others(gain) + _MARGIN * size) / a)
-        is_valid = (of_others(is_open.astype(np.float64)) == 0) & np.isfinite(limits)
-    return np.where(is_valid, limits, np.inf)
+def _with_implied_bounds(model: Model, limits: Limits) -> Model:
+    """The model with whole bounds that its rows imply, in place of missing ones."""
+    rows = model.A, model.row_lower, model.row_upper
+    lower, upper = fill_bounds(*rows, model.lower, model.upper, limits)
+    return replace(
+        model,
+        lower=np.where(np.isinf(model.lower), np.floor(lower), lower),
+        upper=np.where(np.isinf(model.upper), np.ceil(upper), upper),
+    )
 
 
 def _most_excess(model: Model, name: str, terms: Mapping[int, float], side: float) -> int:

@@ -10,10 +10,10 @@ from truedraw._limits import Limits
 from truedraw.backends.linear import Constraint, End, System, as_float
 from truedraw.backends.lp import Lp
 from truedraw.backends.mip import is_feasible
-from truedraw.backends.propagation import fill_bounds
 from truedraw.backends.reading import Reading
 from truedraw.backends.simplex import Farkas, Unbounded
 from truedraw.model import Bools, Floats
+from truedraw.model.propagation import fill_bounds
 from truedraw.program.scaling import LARGEST
 
 _LOOSE = 2.0**31  # a bound beyond this may only stand for "none", so the rows are asked too

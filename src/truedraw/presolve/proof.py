@@ -1,4 +1,8 @@
-"""Prove that a few rows leave an integer variable at most one value, whatever the others are."""
+"""Prove that a few rows leave an integer variable at most one value, whatever the others are.
+
+The kernel `proof.cpp` does so for a whole program, in 64-bit integers. This runs before the rows
+are scaled to fit those, so it takes integers of any size.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable

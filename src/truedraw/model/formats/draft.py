@@ -104,7 +104,9 @@ class Draft:
         if not indicators:
             return model
         terms = sum(len(indicator.terms) for indicator in indicators)
-        return limits.wait_for(lambda: with_indicators(model, indicators), _EXACT_STEPS * terms)
+        return limits.wait_for(
+            lambda: with_indicators(model, indicators, limits), _EXACT_STEPS * terms
+        )
 
     def _refuse_lookalikes(self, limits: Limits) -> None:
         """A slip that cannot be seen would split one variable in two."""

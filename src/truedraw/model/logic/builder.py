@@ -181,7 +181,8 @@ class Builder:
         if not self._indicators:
             return model
         least, most = np.array(self.known.spans(), dtype=np.float64).T
-        model = with_indicators(replace(model, lower=least, upper=most), self._indicators)
+        narrowed = replace(model, lower=least, upper=most)
+        model = with_indicators(narrowed, self._indicators, self._limits)
         return replace(model, lower=lower, upper=upper)
 
 

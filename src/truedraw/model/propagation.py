@@ -9,8 +9,8 @@ from collections import defaultdict
 import numpy as np
 from scipy.sparse import csr_array
 
+from truedraw._arrays import Bools, Floats
 from truedraw._limits import Limits
-from truedraw.model import Bools, Floats
 
 # More than summing in floats can lose, and than reading a row's numbers can move it by:
 _PAD_OF_ACTIVITY = 1e-12
