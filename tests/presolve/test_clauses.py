@@ -43,7 +43,7 @@ def test_counts_match_enumeration(seed, rules, shown):
     model = circuit(seed, rules)
     over = model.names[:shown]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(hidden, "_MOST_REWRITTEN", 0)
+        patch.setattr(hidden, "_MAX_REWRITTEN", 0)
         assert td.count(model, over=over) == len(log_weights(model, over=over))
 
 
@@ -57,7 +57,7 @@ def test_gates_that_nothing_uses_all_go(is_thorough):
 
 
 def test_a_removed_gate_can_be_given_weight_later(monkeypatch):
-    monkeypatch.setattr(hidden, "_MOST_REWRITTEN", 0)
+    monkeypatch.setattr(hidden, "_MAX_REWRITTEN", 0)
     model = circuit(0, rules=0)
     over = model.names[:INPUTS]
     sampler = td.Sampler(model, over=over, seed=0)

@@ -38,7 +38,7 @@ def system(seed):
 def test_generated_systems_keep_their_points_when_solving_is_forced(seed):
     model = system(seed)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(equalities, "_LEAST_GAIN", -3)
+        patch.setattr(equalities, "_MIN_LOG_GAIN", -3)
         assert points_after_presolve(model) == sorted(log_weights(model))
 
 

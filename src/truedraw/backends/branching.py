@@ -30,17 +30,17 @@ from truedraw.model.numbers import MOST_STEPS, NOISE
 from truedraw.model.propagation import fill_bounds
 
 _FRACTIONAL = 1e-6  # a value nearer than this to an integer is left to the exact method
-_EXACT_NODES = 10  # an exact solve costs about as much as this many in floats
-_LEAST_GAIN = 1e-9  # so that a branch that gains nothing does not hide its sibling's gain
+_NODES_PER_EXACT_SOLVE = 10  # an exact solve costs about as much as this many in floats
+_MIN_GAIN = 1e-9  # so that a branch that gains nothing does not hide its sibling's gain
 
 
 @dataclass(frozen=True, eq=False)
 class _Branch:
-    """The decision that made a node, to learn from what it gains."""
+    """The decision that made a node. Its gain in the LP bound updates the pseudo-costs."""
 
     variable: int
     upward: bool
-    distance: float
+    distance: float  # from the variable's value in the parent's LP to its new bound
     parent_bound: float
 
 
@@ -80,14 +80,15 @@ class BranchAndBound:
         self._root = _Node(float_ends(lower), float_ends(upper))
         self._stack = [self._root]
         self._implied: tuple[Floats, Floats] | None = None
-        self._gains = np.zeros((2, size))  # pseudo-costs, downward and upward
+        # A pseudo-cost is gains / tries. Row 0 is for branching down, and row 1 for up.
+        self._gains = np.zeros((2, size))
         self._tries = np.zeros((2, size))
-        self._work = 0
+        self._nodes_spent = 0
 
     def run(self, nodes: int) -> bool:
         """Go on for about so many nodes. True once `best` is optimal, or shown not to exist."""
-        stop = self._work + nodes
-        while self._stack and self._work < stop:
+        stop = self._nodes_spent + nodes
+        while self._stack and self._nodes_spent < stop:
             self._visit(self._stack.pop())
         return not self._stack
 
@@ -101,7 +102,7 @@ class BranchAndBound:
         if isinstance(outcome, Farkas):
             return False
         if self._improves(outcome.value(self._cost)):
-            self._keep(outcome)
+            self._set_incumbent(outcome)
         return True
 
     def _visit(self, node: _Node) -> None:
@@ -109,8 +110,8 @@ class BranchAndBound:
             self._visit_exactly(node)
 
     def _visit_in_floats(self, node: _Node) -> bool:
-        """Close or split the node, if HiGHS's answer is enough for that."""
-        self._work += 1
+        """Close or split the node, if HiGHS's answer is enough for that. False if it is not."""
+        self._nodes_spent += 1
         status = self._lp.suggest(self._cost, node.lower, node.upper, self._limits)
         implied_lower, implied_upper = self._implied_bounds()
         lower, upper = np.maximum(node.lower, implied_lower), np.minimum(node.upper, implied_upper)
@@ -125,48 +126,58 @@ class BranchAndBound:
 
         point, multipliers = self._lp.solution()
         estimate = -float(self._negated_cost @ point)
-        self._learn(node.branch, estimate)
+        self._update_pseudo_costs(node.branch, estimate)
         if finite and self._cutoff < math.inf:
-            most, rates = self._lp.rows.bound_and_rates(
+            negated_bound, rates = self._lp.rows.bound_and_rates(
                 self._negated_cost, multipliers, lower, upper
             )
-            room = self._cutoff + most
+            # No point of the node costs less than −negated_bound.
+            room = self._cutoff + negated_bound
             if room < 0:
                 return True
             node = self._narrowed(node, lower, upper, rates, room)
         elif estimate > self._cutoff:
-            return False
+            return False  # it looks closed, but in an infinite box only the exact method proves it
         return self._split_at_fraction(node, point, estimate)
 
     def _narrowed(
         self, node: _Node, lower: Floats, upper: Floats, rates: Floats, room: float
     ) -> _Node:
-        """Reduced-cost fixing: no integer strays so far as to use up the room below the cutoff."""
+        """The node after reduced-cost fixing.
+
+        The bound on the cost rises by |rate| for each unit that a variable moves from the end that
+        it prefers. In a better point, no integer moves so far as to use up the `room` below the
+        cutoff.
+        """
         j = self._integers[np.abs(rates[self._integers]) * (upper - lower)[self._integers] > room]
-        reach = np.floor(room / np.abs(rates[j]) + _FRACTIONAL)
-        high, low = rates[j] > 0, rates[j] < 0
+        max_move = np.floor(room / np.abs(rates[j]) + _FRACTIONAL)
+        prefers_upper, prefers_lower = rates[j] > 0, rates[j] < 0
         new_lower, new_upper = node.lower.copy(), node.upper.copy()
-        new_lower[j[high]] = np.maximum(upper[j] - reach, node.lower[j])[high]
-        new_upper[j[low]] = np.minimum(lower[j] + reach, node.upper[j])[low]
+        new_lower[j[prefers_upper]] = np.maximum(upper[j] - max_move, node.lower[j])[prefers_upper]
+        new_upper[j[prefers_lower]] = np.minimum(lower[j] + max_move, node.upper[j])[prefers_lower]
         return _Node(new_lower, new_upper)
 
     def _split_at_fraction(self, node: _Node, point: Floats, estimate: float) -> bool:
+        """Branch on the fractional integer with the best product of pseudo-costs; False if none."""
         j = self._integers
-        below = point[j] % 1
+        fraction = point[j] % 1
         inside = (node.lower[j] < point[j]) & (point[j] < node.upper[j])
-        fractional = inside & (np.minimum(below, 1 - below) > _FRACTIONAL)
+        fractional = inside & (np.minimum(fraction, 1 - fraction) > _FRACTIONAL)
         if not fractional.any():
             return False
-        j, below = j[fractional], below[fractional]
+        j, fraction = j[fractional], fraction[fractional]
         # Each variable starts with one imagined try, at the mean gain of all.
-        usual = (self._gains.sum() + _LEAST_GAIN) / (self._tries.sum() + 1)
-        down, up = (self._gains[:, j] + usual) / (self._tries[:, j] + 1) * [below, 1 - below]
+        mean_gain = (self._gains.sum() + _MIN_GAIN) / (self._tries.sum() + 1)
+        down, up = (
+            (self._gains[:, j] + mean_gain) / (self._tries[:, j] + 1) * [fraction, 1 - fraction]
+        )
         chosen = int(j[np.argmax(down * up)])
         self._split(node, chosen, math.floor(point[chosen]), float(point[chosen] % 1), estimate)
         return True
 
     def _visit_exactly(self, node: _Node) -> None:
-        self._work += _EXACT_NODES
+        """Close or split the node by the exact simplex method."""
+        self._nodes_spent += _NODES_PER_EXACT_SOLVE
         lower, upper = list(self._lower), list(self._upper)
         for j in np.flatnonzero(node.lower != self._root.lower).tolist():
             lower[j] = int(node.lower[j])
@@ -178,14 +189,14 @@ class BranchAndBound:
         for j in self._integers.tolist():
             floor, fraction = divmod(outcome[j], 1)
             if fraction:
-                if not self._indivisible(lower, upper):
+                if not self._fails_gcd_test(lower, upper):
                     estimate = as_float(cost, float_divisor(self._cost))
                     self._split(node, j, floor, float(fraction), estimate)
                 return
-        self._keep(outcome)
+        self._set_incumbent(outcome)
 
-    def _indivisible(self, lower: list[End], upper: list[End]) -> bool:
-        """Whether an equality on integers asks for what is no multiple of its free terms."""
+    def _fails_gcd_test(self, lower: list[End], upper: list[End]) -> bool:
+        """Whether some equality on integers asks for a sum that its free terms' gcd rules out."""
         integer = self._lp.system.integer
         for row in self._lp.system.rows:
             free = {j: a for j, a in row.terms.items() if lower[j] != upper[j]}
@@ -196,6 +207,7 @@ class BranchAndBound:
         return False
 
     def _split(self, node: _Node, j: int, floor: int, fraction: float, estimate: float) -> None:
+        """Push the children x[j] ≤ floor and x[j] > floor, so that the nearer is visited first."""
         if abs(floor) >= MOST_STEPS:
             raise TooWide
         upper, lower = node.upper.copy(), node.lower.copy()
@@ -205,7 +217,7 @@ class BranchAndBound:
         up = _Node(lower, node.upper, _Branch(j, True, 1 - fraction, estimate))
         self._stack += [down, up] if fraction > 0.5 else [up, down]
 
-    def _learn(self, branch: _Branch | None, estimate: float) -> None:
+    def _update_pseudo_costs(self, branch: _Branch | None, estimate: float) -> None:
         if branch is not None and branch.distance > _FRACTIONAL:
             at = int(branch.upward), branch.variable
             self._gains[at] += max(estimate - branch.parent_bound, 0.0) / branch.distance
@@ -216,13 +228,13 @@ class BranchAndBound:
             return True
         return cost < self._best_cost and cost <= self._best_cost - self._step
 
-    def _keep(self, point: Vertex) -> None:
+    def _set_incumbent(self, point: Vertex) -> None:
         self.best = point
         self._best_cost = point.value(self._cost)
         cutoff = as_float(self._best_cost - self._step, float_divisor(self._cost))
         self._cutoff = cutoff + NOISE * abs(cutoff)
         if not self._cost:
-            self._stack.clear()
+            self._stack.clear()  # with no cost, any feasible point is optimal
         elif self._implied is not None and not np.isfinite(self._implied).all():
             self._implied = None  # the cutoff may give the bounds that are missing
 

@@ -14,8 +14,8 @@ from truedraw.backends.reading import Reading
 from truedraw.backends.simplex import Farkas
 from truedraw.model import Model
 
-_SECONDS = 2.0  # a better message is worth no longer a wait
-_NODES = 200  # for each set of rows that is tried
+_MAX_SECONDS = 2.0  # a better message is not worth a longer wait
+_MAX_NODES = 200  # for each set of rows that is tried
 _NAMES_SHOWN = 10
 
 
@@ -30,7 +30,7 @@ def infeasible_error(model: Model, limits: Limits) -> InfeasibleError:
             f"{'integer ' if model.integer[j] else ''}value between its bounds "
             f"{model.lower[j]:.15g} and {model.upper[j]:.15g}"
         )
-    deadline = min(limits.deadline, time.time() + _SECONDS)
+    deadline = min(limits.deadline, time.time() + _MAX_SECONDS)
     names = _conflict(reading, dataclasses.replace(limits, deadline=deadline))
     if not names:
         return InfeasibleError("the model is infeasible: no point satisfies all its rows")
@@ -46,7 +46,9 @@ def infeasible_error(model: Model, limits: Limits) -> InfeasibleError:
 def _conflict(reading: Reading, limits: Limits) -> list[str]:
     """The names of rows that are proved to conflict; none, if time ran out before any proof.
 
-    This is a deletion filter, by halves, from the rows of the LP's Farkas proof if it has one.
+    This is a deletion filter: it drops each block of rows without which the rest are still
+    infeasible, and halves the blocks after each pass. It starts from the rows of the LP's Farkas
+    proof if there is one, and otherwise from all.
     """
     proved = []
     with suppress(LimitError):
@@ -55,16 +57,16 @@ def _conflict(reading: Reading, limits: Limits) -> list[str]:
         outcome = Lp(system).minimise({}, system.lower, system.upper, limits)
         if isinstance(outcome, Farkas):
             proved = rows = [rows[i] for i in sorted(outcome.multipliers)]
-        size = len(rows)
-        while size > 1:
-            size = (size + 1) // 2
+        block_size = len(rows)
+        while block_size > 1:
+            block_size = (block_size + 1) // 2
             start = 0
             while start < len(rows):
-                rest = rows[:start] + rows[start + size :]
-                if is_feasible(dataclasses.replace(system, rows=rest), _NODES, limits) is False:
+                rest = rows[:start] + rows[start + block_size :]
+                if is_feasible(dataclasses.replace(system, rows=rest), _MAX_NODES, limits) is False:
                     proved = rows = rest
                 else:
-                    start += size
-        if not proved and is_feasible(system, _NODES, limits) is False:
+                    start += block_size
+        if not proved and is_feasible(system, _MAX_NODES, limits) is False:
             proved = rows
     return list(dict.fromkeys(row.name for row in proved))

@@ -13,9 +13,9 @@ from scipy.sparse import csr_array
 
 from truedraw.model import Floats
 
-_DENSE_ENTRIES = 20_000  # below this a dense product beats scipy's call overhead
-_LEAST_EXPONENT = -200
-_MOST_EXPONENT = 20  # so that missing a scaled row by 1 stays above solver tolerances
+_MAX_DENSE_ENTRIES = 20_000  # below this a dense product beats scipy's call overhead
+_MIN_EXPONENT = -200
+_MAX_EXPONENT = 20  # so that missing a scaled row by 1 stays above solver tolerances
 
 
 @dataclass(frozen=True)
@@ -50,23 +50,27 @@ class Rows:
         A.eliminate_zeros()
         lengths = np.diff(A.indptr)
         starts = A.indptr[:-1][lengths > 0]
+        # Centre each row's binary exponents on 0.
         exponents = np.frexp(A.data)[1] - 1
         middle = np.zeros(len(lengths), dtype=np.int64)
         middle[lengths > 0] = (
             np.minimum.reduceat(exponents, starts) + np.maximum.reduceat(exponents, starts)
         ) // 2
-        scale = np.ldexp(1.0, -np.clip(middle, _LEAST_EXPONENT, _MOST_EXPONENT))
+        scale = np.ldexp(1.0, -np.clip(middle, _MIN_EXPONENT, _MAX_EXPONENT))
         A.data *= np.repeat(scale, lengths)
         self.A = A
         self.lower: Floats = lower * scale
         self.upper: Floats = upper * scale
-        self._least = np.where(np.isfinite(self.lower), -np.inf, 0.0)
-        self._most = np.where(np.isfinite(self.upper), np.inf, 0.0)
-        self._low = np.where(np.isfinite(self.lower), self.lower, 0.0)
-        self._high = np.where(np.isfinite(self.upper), self.upper, 0.0)
-        small = A.shape[0] * A.shape[1] <= _DENSE_ENTRIES
+        # A positive multiplier takes its row's upper side and a negative one its lower, which must
+        # be finite.
+        self._min_y = np.where(np.isfinite(self.lower), -np.inf, 0.0)
+        self._max_y = np.where(np.isfinite(self.upper), np.inf, 0.0)
+        self._finite_lower = np.where(np.isfinite(self.lower), self.lower, 0.0)
+        self._finite_upper = np.where(np.isfinite(self.upper), self.upper, 0.0)
+        small = A.shape[0] * A.shape[1] <= _MAX_DENSE_ENTRIES
         self._transpose: Any = A.T.toarray() if small else A.T.tocsr()
         self._magnitude: Any = abs(self._transpose)
+        # Times the total size of the terms, this bounds the rounding error of a bound's sums.
         self._roundoff = (sum(A.shape) + 4) * 2.0**-52
         # These need no multipliers, and solvers tend to give none for them.
         empty_and_broken = (lengths == 0) & ((lower > 0) | (upper < 0))
@@ -79,9 +83,12 @@ class Rows:
     def bound_and_rates(
         self, cost: Floats | float, y: Floats, lower: Floats, upper: Floats
     ) -> tuple[float, Floats]:
-        """The bound, and how fast it falls as each variable leaves the end that it prefers."""
-        y = np.minimum(np.maximum(y, self._least), self._most)
-        sides = np.where(y > 0, self._high, self._low)
+        """The bound, and the reduced costs c − Aᵀy.
+
+        Their sizes say how fast the bound falls as each variable leaves the end that it prefers.
+        """
+        y = np.minimum(np.maximum(y, self._min_y), self._max_y)
+        sides = np.where(y > 0, self._finite_upper, self._finite_lower)
         reduced = cost - self._transpose @ y
         value = y @ sides + reduced @ np.where(reduced > 0, upper, lower)
         y = np.abs(y)
@@ -99,4 +106,5 @@ class Rows:
         return self.bound(0.0, y, lower, upper) < 0
 
     def box_bound(self, cost: Floats, lower: Floats, upper: Floats) -> float:
+        """An upper bound on cost·x from the box alone."""
         return self.bound(cost, np.zeros(len(self.lower)), lower, upper)

@@ -13,14 +13,14 @@ class Singular(ArithmeticError):
 
 
 def solve(equations: list[Terms], totals: list[Number], limits: Limits) -> dict[int, Number]:
-    """The values at which each equation's terms add up to its total. Uses up both arguments.
+    """The values at which each equation's terms add up to its total. It overwrites both lists.
 
     The shortest equation is always the next pivot, so a triangular system causes no fill.
     """
-    mentions: dict[int, set[int]] = defaultdict(set)
+    equations_with: dict[int, set[int]] = defaultdict(set)
     for i, terms in enumerate(equations):
         for j in terms:
-            mentions[j].add(i)
+            equations_with[j].add(i)
     queue = [(len(terms), i) for i, terms in enumerate(equations)]
     heapq.heapify(queue)
     pivots: dict[int, int] = {}  # the variable that each equation gives, in the order taken
@@ -28,18 +28,18 @@ def solve(equations: list[Terms], totals: list[Number], limits: Limits) -> dict[
         length, i = heapq.heappop(queue)
         pivot = equations[i]
         if i in pivots or length != len(pivot):
-            continue
+            continue  # the entry is out of date
         if not pivot:
             raise Singular
         for j in pivot:
-            mentions[j].discard(i)
-        pivots[i] = variable = min(pivot, key=lambda j: len(mentions[j]))
+            equations_with[j].discard(i)
+        pivots[i] = variable = min(pivot, key=lambda j: len(equations_with[j]))
         if length == 1:
             totals[i] = ratio(totals[i], pivot[variable])
             pivot[variable] = 1
         else:
             limits.check_time()
-        for k in mentions.pop(variable):
+        for k in equations_with.pop(variable):
             if length == 1:
                 totals[k] -= equations[k].pop(variable) * totals[i]
             else:
@@ -48,11 +48,12 @@ def solve(equations: list[Terms], totals: list[Number], limits: Limits) -> dict[
                 )
                 for j in pivot:
                     if j in equations[k]:
-                        mentions[j].add(k)
+                        equations_with[j].add(k)
                     else:
-                        mentions[j].discard(k)
+                        equations_with[j].discard(k)
             heapq.heappush(queue, (len(equations[k]), k))
 
+    # Back substitution.
     values: dict[int, Number] = {}
     for i, variable in reversed(pivots.items()):
         coefficient = equations[i].pop(variable)

@@ -1,6 +1,7 @@
-"""Good points of a model, quickly: HiGHS searches with a bounded effort, and proves nothing.
+"""Find good points of a model quickly, by HiGHS searches of bounded effort that prove nothing.
 
-Every point that leaves here has been checked in exact arithmetic.
+HiGHS's points hold only to its tolerances, until `Explorer.checked` confirms them in exact
+arithmetic.
 """
 
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ from truedraw.backends.running import run_lp, run_mip
 from truedraw.backends.simplex import Farkas
 from truedraw.model import Floats, Model
 
-# For many short searches. What is turned off here pays only in long ones.
+# HiGHS's options for many short searches. What is turned off here pays only in long ones.
 BRIEF: dict[str, Any] = {
     "mip_allow_restart": False,
     "mip_detect_symmetry": False,
@@ -33,7 +34,7 @@ BRIEF: dict[str, Any] = {
 
 @dataclass(frozen=True, eq=False)
 class MaxMin:
-    """The least of the functions gains·x + constants, plus `mean_weight` times their mean."""
+    """A goal to maximise: the least of gains·x + constants, plus `mean_weight` × their mean."""
 
     gains: Floats
     constants: Floats
@@ -50,7 +51,10 @@ class Outcome:
 
 
 class Explorer:
-    """`rows`, `lower` and `upper` are the floats nearest to the model as it is read exactly."""
+    """Short searches over one model, and the exact check of what they find.
+
+    `rows`, `lower` and `upper` are the floats nearest to the model as it is read exactly.
+    """
 
     def __init__(self, model: Model, limits: Limits) -> None:
         self._system = Reading(model, limits).system(limits)
@@ -61,7 +65,7 @@ class Explorer:
         self.integer = model.integer
 
     def checked(self, point: Floats, limits: Limits) -> Floats | None:
-        """A feasible point with the same integers, if there is one."""
+        """An exactly feasible point with this one's integer variables, rounded; None if none is."""
         system = self._system
         whole = np.where(self.integer, np.rint(point), 0)
         if ((whole < self.lower) | (whole > self.upper))[self.integer].any():
@@ -76,7 +80,7 @@ class Explorer:
         return None if isinstance(outcome, Farkas) else outcome.floats()
 
     def relaxed(self, goal: MaxMin, lower: Floats, upper: Floats, limits: Limits) -> Floats | None:
-        """The best point in the box if no variable need be whole."""
+        """The optimum of the LP relaxation in the box, or None if HiGHS finds none."""
         highs = self._loaded(goal, lower, upper, np.zeros_like(self.integer))
         if run_lp(highs, self.rows.A.nnz, limits) != Status.kOptimal:
             return None
@@ -85,7 +89,7 @@ class Explorer:
     def improved(
         self, goal: MaxMin, start: Floats, box: tuple[Floats, Floats], nodes: int, limits: Limits
     ) -> Outcome:
-        """From a feasible `start` in the box, with at most so many nodes."""
+        """Search the box for a better point than the feasible `start`, within so many nodes."""
         options = BRIEF | {"mip_max_nodes": nodes, "mip_rel_gap": 1e-3}
         highs = self._loaded(goal, box[0], box[1], self.integer, **options)
         first: Any = highspy.HighsSolution()
@@ -98,7 +102,7 @@ class Explorer:
     def _loaded(
         self, goal: MaxMin, lower: Floats, upper: Floats, integer: Any, **options: Any
     ) -> Any:
-        """With one more column, which is at most each of the functions."""
+        """A HiGHS model of the goal, in which one more column is at most each of its functions."""
         A = self.rows.A
         count = len(goal.constants)
         widened = csr_array((A.data, A.indices, A.indptr), shape=(A.shape[0], A.shape[1] + 1))

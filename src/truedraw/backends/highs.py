@@ -13,8 +13,8 @@ from truedraw.model import Bools, Floats
 Status = highspy.HighsModelStatus
 
 # A solve that takes more simplex iterations than these is given up, for a looser bound.
-_LEAST_ITERATIONS = 10_000
-_ITERATIONS_A_LINE = 20  # for each row and each column
+_BASE_ITERATIONS = 10_000
+_ITERATIONS_PER_ROW_OR_COLUMN = 20
 
 # A forked child has none of HiGHS's worker threads, and would wait for them for ever. So they are
 # stopped first, and each process starts new ones at its next solve.
@@ -41,6 +41,8 @@ def load(rows: Rows, lower: Floats, upper: Floats, integer: Bools, **options: An
 
 
 class HighsRelaxation:
+    """A `Relaxation` that takes its multipliers from HiGHS."""
+
     def __init__(self, rows: Rows) -> None:
         self.solves = 0
         self._rows = rows
@@ -58,6 +60,7 @@ class HighsRelaxation:
         if rows.A.nnz == 0:
             corner = np.where(cost > 0, upper, lower).astype(np.float64)
             return Bound(rows.box_bound(cost, lower, upper), corner)
+        # If the warm start proves nothing, try once more with a new solver.
         for _ in ("warm", "cold"):
             self._update(cost, lower, upper)
             self._highs.run()
@@ -78,6 +81,7 @@ class HighsRelaxation:
         """Pass on only what changed, which keeps the factorisation."""
         if self._highs is None:
             self._cost, self._lower, self._upper = np.zeros((3, len(cost)))
+            size = sum(self._rows.A.shape)
             self._highs = load(
                 self._rows,
                 self._lower,
@@ -85,8 +89,7 @@ class HighsRelaxation:
                 np.zeros(len(cost), dtype=bool),
                 presolve="off",
                 solver="simplex",
-                simplex_iteration_limit=_LEAST_ITERATIONS
-                + _ITERATIONS_A_LINE * sum(self._rows.A.shape),
+                simplex_iteration_limit=_BASE_ITERATIONS + _ITERATIONS_PER_ROW_OR_COLUMN * size,
             )
         changed = (cost != self._cost).nonzero()[0]
         if len(changed):

@@ -20,6 +20,7 @@ _LARGEST_FLOAT = 10**300
 
 
 def ratio(numerator: Number, denominator: Number) -> Number:
+    """The exact quotient, as an int if it is whole."""
     whole, rest = divmod(numerator, denominator)
     return Fraction(numerator, denominator) if rest else whole
 
@@ -82,10 +83,10 @@ class Constraint:
 
         `other` must be an equality, or have the opposite sign there.
         """
-        mine, theirs = self.terms[variable], other.terms[variable]
-        common = math.gcd(mine, theirs)
-        own_factor = abs(theirs) // common
-        other_factor = -mine // common if theirs > 0 else mine // common
+        coefficient, other_coefficient = self.terms[variable], other.terms[variable]
+        common = math.gcd(coefficient, other_coefficient)
+        own_factor = abs(other_coefficient) // common
+        other_factor = -coefficient // common if other_coefficient > 0 else coefficient // common
         terms = {j: own_factor * a for j, a in self.terms.items()}
         for j, a in other.terms.items():
             terms[j] = terms.get(j, 0) + other_factor * a
@@ -122,7 +123,7 @@ def float_rows(rows: Iterable[Constraint], size: int) -> FloatRows:
 
 
 def divided_rows(rows: Iterable[tuple[Terms, End, End, int]], size: int) -> FloatRows:
-    """From each row's terms, its two ends, and what to divide them by."""
+    """Float rows from tuples of a row's terms, its lower and upper ends, and its divisor."""
     data: list[float] = []
     columns: list[int] = []
     starts = [0]
@@ -141,6 +142,7 @@ def divided_rows(rows: Iterable[tuple[Terms, End, End, int]], size: int) -> Floa
 
 
 def float_ends(ends: Sequence[End]) -> Floats:
+    """Exact bounds as the nearest floats, with ±inf for those too large."""
     try:
         return np.array(ends, dtype=float)
     except OverflowError:

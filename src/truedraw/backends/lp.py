@@ -16,8 +16,9 @@ from truedraw.model import Floats
 from truedraw.model.propagation import fill_bounds
 
 TOLERANCE = 1e-9  # HiGHS's. It decides nothing: a tight one only saves exact pivots
-_FARTHEST = 1e19  # HiGHS takes a number past 10^20 for infinite, and then may refuse it
-# HiGHS says unknown when its ray fails its own test, as rounding on an unbounded variable makes it.
+_MAX_BOUND = 1e19  # HiGHS takes a number past 10^20 for infinite, and then may refuse it
+# The statuses after which HiGHS may have a Farkas ray. It says "unknown" when the ray fails its own
+# test, which rounding on an unbounded variable can cause.
 WITH_RAY = (Status.kInfeasible, Status.kUnknown)
 _BASIC = highspy.HighsBasisStatus.kBasic.value
 _AT_UPPER = highspy.HighsBasisStatus.kUpper.value
@@ -32,8 +33,9 @@ def float_cost(cost: Terms, size: int) -> Floats:
 
 
 def scaled_rows(system: System) -> Rows:
+    """The system's rows in floats, scaled and with sides that HiGHS accepts."""
     floats = system.floats
-    return Rows(floats.A, np.minimum(floats.low, _FARTHEST), np.maximum(floats.high, -_FARTHEST))
+    return Rows(floats.A, np.minimum(floats.low, _MAX_BOUND), np.maximum(floats.high, -_MAX_BOUND))
 
 
 class Lp:
@@ -62,13 +64,13 @@ class Lp:
     def minimise(
         self, cost: Terms, lower: Sequence[End], upper: Sequence[End], limits: Limits
     ) -> Vertex | Farkas:
-        """An exactly optimal point in the box, or a proof that there is none; or Unbounded."""
+        """An exact optimum in the box, or a proof that it has no point. May raise Unbounded."""
         if any(low > high for low, high in zip(lower, upper, strict=True)):
             return Farkas({})
         status = self.suggest(cost, float_ends(lower), float_ends(upper), limits)
         lower, upper = [*lower, *self._row_lower], [*upper, *self._row_upper]
         simplex = Simplex(self.system.rows, lower, upper, self._nonbasic(lower, upper), limits)
-        return simplex.minimise(cost, self._suspect() if status in WITH_RAY else None)
+        return simplex.minimise(cost, self._infeasible_quantity() if status in WITH_RAY else None)
 
     def suggest(self, cost: Terms, lower: Floats, upper: Floats, limits: Limits) -> Any:
         """Solve in floats, and return HiGHS's status."""
@@ -81,7 +83,7 @@ class Lp:
         if len(changed):
             self._lower[:] = lower
             self._upper[:] = upper
-            ends = np.minimum(lower[changed], _FARTHEST), np.maximum(upper[changed], -_FARTHEST)
+            ends = np.minimum(lower[changed], _MAX_BOUND), np.maximum(upper[changed], -_MAX_BOUND)
             self._highs.changeColsBounds(len(changed), changed, *ends)
         return run_lp(self._highs, self.rows.A.nnz, limits)
 
@@ -115,6 +117,7 @@ class Lp:
         return -ray if found else None
 
     def _nonbasic(self, lower: Sequence[End], upper: Sequence[End]) -> dict[int, Number]:
+        """HiGHS's last basis as `Simplex` takes it: the value of each nonbasic quantity."""
         basis = self._highs.getBasis()
         if not basis.valid:
             return {}
@@ -126,13 +129,17 @@ class Lp:
                 nonbasic[quantity] = resting_value(lower[quantity], upper[quantity])
         return nonbasic
 
-    def _suspect(self) -> int | None:
-        """The ray is a row of the inverse basis, so of the basic quantities it has just one."""
+    def _infeasible_quantity(self) -> int | None:
+        """The basic variable or row that HiGHS could not bring within its bounds, if it can tell.
+
+        The ray is a row of the inverse basis, so it gives weight to just that one basic quantity.
+        """
         if (ray := self.ray()) is None:
             return None
         status, basic = self._highs.getBasicVariables()
         if status != highspy.HighsStatus.kOk or not len(basic):
             return None
+        # HiGHS writes row i as −1 − i, and `Simplex` as size + i.
         quantities = np.where(basic >= 0, basic, self.system.size - 1 - basic)
         weights = np.abs(np.concatenate([self.rows.combine(ray), ray]))
         return int(quantities[np.argmax(weights[quantities])])

@@ -23,7 +23,7 @@ _FIRST_NODES = 100  # these cost about as much as starting HiGHS's MIP solver
 # A node costs about as much as it has coefficients, plus this many.
 _NODE_OVERHEAD = 1000
 _PROOF_WORK = 5 * 10**6  # a second or two
-_MOST_WORK = 2 * 10**8  # about a minute
+_MAX_WORK = 2 * 10**8  # about a minute
 
 
 def optimum(
@@ -35,9 +35,9 @@ def optimum(
 ) -> Vertex | None:
     """An exactly feasible point of least cost in the box, or None if there is no point.
 
-    Our search has no cutting planes, so HiGHS closes gaps that it never would. So
-    HiGHS's word that nothing is better is taken when a proof is not quick and the system is well
-    scaled. Raises Unbounded, or LimitError if the question stays open.
+    Our search has no cutting planes, so HiGHS closes gaps that it never would. HiGHS's claim that
+    nothing is better is therefore trusted when a proof is not quick and the system is well scaled.
+    Raises Unbounded, or LimitError if the question stays open.
     """
     search = BranchAndBound(lp, cost, lower, upper, limits)
     node_work = _NODE_OVERHEAD + lp.rows.A.nnz
@@ -45,14 +45,16 @@ def optimum(
         if search.run(_FIRST_NODES):
             return search.best
         hint = suggest(lp, cost, lower, upper, ANY_NODES, limits)
+        # HiGHS's claim stands only if its point is exactly feasible, or if neither of us has a
+        # point, and if our search then finds no better one.
         confirmed = search.best is None if hint.point is None else search.offer(hint.point)
         incumbent = search.best
         if search.run(_PROOF_WORK // node_work):
             return search.best
         if hint.too_wide:
             raise TooWide
-        believed = hint.finished and hint.well_scaled and confirmed and search.best is incumbent
-        if believed or search.run(_MOST_WORK // node_work):
+        is_trusted = hint.finished and hint.well_scaled and confirmed and search.best is incumbent
+        if is_trusted or search.run(_MAX_WORK // node_work):
             return search.best
     except Unbounded:
         # With rational numbers, an unbounded relaxation is unbounded if it has one integer point.
@@ -70,7 +72,7 @@ def optimum(
 def is_feasible(system: System, nodes: int, limits: Limits) -> bool | None:
     """Whether there is a feasible point; None if about so many nodes do not settle that.
 
-    HiGHS's word that there is none is taken as in `optimum`.
+    HiGHS's claim that there is none is trusted as in `optimum`.
     """
     lp = Lp(system)
     search = BranchAndBound(lp, {}, system.lower, system.upper, limits)
@@ -107,7 +109,7 @@ class Mip:
     def improve(self, cost: Floats, nodes: int) -> tuple[Floats | None, bool]:
         """The best point that about so many nodes find, and whether they show that none is better.
 
-        The point is exactly feasible. HiGHS's word for the rest is taken as in `optimum`.
+        The point is exactly feasible. HiGHS's claim of optimality is trusted as in `optimum`.
         """
         system = self._system
         terms, _ = read_form(cost)

@@ -15,13 +15,14 @@ from truedraw.backends.lp import TOLERANCE
 from truedraw.backends.running import run_lp
 from truedraw.model import Floats, Ints
 
-_ITERATION, _BASIS_ENTRY = 2e4, 1.0  # work, in about nanoseconds
+_WORK_PER_ITERATION, _WORK_PER_BASIS_ENTRY = 2e4, 1.0  # in about nanoseconds
 
 
 class Mixtures:
-    """Its first columns are the means, each tied by a row. One more row makes the shares add to 1.
+    """An LP over the shares of some solutions, each of which has `size` values.
 
-    `spent` counts its work.
+    The first `size` columns are the means of those values, and row k says that mean k is Σ
+    share·value. One more row makes the shares add up to 1. `spent` counts the LP's work.
     """
 
     def __init__(self, size: int) -> None:
@@ -43,10 +44,13 @@ class Mixtures:
 
     @classmethod
     def relaxed(cls, explorer: Explorer, measures: "csr_array[np.float64]") -> "Mixtures":
-        """In place of solutions, any point x of the LP relaxation, with the means measures·x."""
+        """The LP that has any point x of the model's LP relaxation in place of a mixture.
+
+        Its means are measures·x.
+        """
         mixtures = cls(measures.shape[0])
         highs = mixtures._highs
-        highs.changeRowBounds(measures.shape[0], -np.inf, np.inf)
+        highs.changeRowBounds(measures.shape[0], -np.inf, np.inf)  # there are no shares to add up
         first = mixtures._add_columns(csc_array(measures), explorer.lower, explorer.upper)
         rows = explorer.rows
         A = rows.A
@@ -56,23 +60,26 @@ class Mixtures:
         return mixtures
 
     def add(self, values: Floats) -> None:
-        """Solutions, by a row of values each."""
+        """Add solutions to mix, each as a row of `values`."""
         count = len(values)
         columns = csc_array(np.c_[values, np.ones(count)].T)
         first = self._add_columns(columns, np.zeros(count), np.full(count, np.inf))
         self._solutions += range(first, first + count)
 
     def floor(self, means: Ints) -> int:
-        """A new column that is at most each of these means."""
-        return self._limit(means, 0, np.inf)
+        """Add a column that is at most each of these means, and return its index."""
+        return self._add_bounding_column(means, 0, np.inf)
 
     def ceiling(self, means: Ints) -> int:
-        return self._limit(means, -np.inf, 0)
+        """Add a column that is at least each of these means, and return its index."""
+        return self._add_bounding_column(means, -np.inf, 0)
 
     def hold(self, column: int, lower: float, upper: float) -> None:
+        """Set a column's bounds."""
         self._highs.changeColBounds(column, lower, upper)
 
     def minimise(self, cost: Mapping[int, float], limits: Limits) -> float:
+        """The minimum of a cost, which is given by column."""
         for column in {*self._cost, *cost}:
             self._highs.changeColCost(column, cost.get(column, 0))
         self._cost = cost
@@ -81,28 +88,33 @@ class Mixtures:
             raise LimitError(f"HiGHS ended an LP with the status {status.name}")
         info = self._highs.getInfo()
         self.spent += (1 + info.simplex_iteration_count) * (
-            _ITERATION + _BASIS_ENTRY * self._size**2
+            _WORK_PER_ITERATION + _WORK_PER_BASIS_ENTRY * self._size**2
         )
         return float(info.objective_function_value)
 
     def shares(self) -> Floats:
-        """Of the solutions, at the last minimum."""
+        """Each solution's share at the last minimum."""
         values: Floats = np.array(self._highs.getSolution().col_value)[self._solutions]
         return values.clip(min=0)
 
     def prices(self) -> tuple[Floats, float]:
-        """A further solution lowers the last minimum only if prices·values passes the number."""
+        """The dual prices of the means at the last minimum, and a threshold.
+
+        A further solution lowers that minimum only if prices·values exceeds the threshold.
+        """
         duals = np.array(self._highs.getSolution().row_dual)
         return duals[: self._size], -float(duals[self._size])
 
     def _add_columns(self, columns: Any, lower: Floats, upper: Floats) -> int:
+        """Add columns at no cost, and return the index of the first."""
         first: int = self._highs.getNumCol()
         count = columns.shape[1]
         entries = columns.nnz, columns.indptr, columns.indices, columns.data
         self._highs.addCols(count, np.zeros(count), lower, upper, *entries)
         return first
 
-    def _limit(self, means: Ints, low: float, high: float) -> int:
+    def _add_bounding_column(self, means: Ints, low: float, high: float) -> int:
+        """Add a column in [0, 1], with low ≤ mean − column ≤ high for each of these means."""
         column = self._add_columns(csc_array((self._size, 1)), np.zeros(1), np.ones(1))
         count = len(means)
         indices = np.c_[means, np.full(count, column)].ravel()

@@ -20,17 +20,17 @@ from truedraw.model import Floats, Ints, Model
 
 # Nearer to a bound than this share of the target's distance, the divergence gets no steeper. That
 # keeps it finite where the rows hold a variable at its bound.
-_FLOOR = 0.01
+_MIN_DISTANCE_SHARE = 0.01
 
 _PIECES = 8  # linear pieces that stand for the divergence of one variable
-_SHRINKING = 3  # of the pieces, from one LP to the next
-_FINEST = 2e-6  # the last window, as a share of the variable's scale
-_MOST_LPS = 60
+_WINDOW_SHRINKING = 3  # the factor by which the window narrows from one LP to the next
+_MIN_WINDOW = 2e-6  # the last window, as a share of the variable's scale
+_MAX_LPS = 60
 
-_MOST_VERTICES = 200  # each costs an integer program
+_MAX_VERTICES = 200  # each costs an integer program
 _NEWTON_STEPS = 4  # after each new vertex
-_MOST_HALVINGS = 30
-_GAIN = 1e-9  # a vertex that can lower the divergence by less is not worth adding
+_MAX_HALVINGS = 30
+_MIN_GAIN = 1e-9  # a vertex that can lower the divergence by less is not worth adding
 _NNLS_ITERATIONS = 30  # for each point
 
 
@@ -49,11 +49,15 @@ class Divergence:
     upper: Floats
 
     def slope(self, means: Floats) -> Floats:
+        """The gradient at `means`."""
         (_, below), (_, above) = self._sides(means)
         return above - below
 
     def curvature(self, means: Floats) -> Floats:
-        first, second = (pull**2 / np.where(room, room, 1) for room, pull in self._sides(means))
+        """The Hessian's diagonal at `means`, with 1 for a fixed variable."""
+        first, second = (
+            steepness**2 / np.where(room, room, 1) for room, steepness in self._sides(means)
+        )
         return np.where(self.lower < self.upper, first + second, 1.0)
 
     def _sides(self, means: Floats) -> list[tuple[Floats, Floats]]:
@@ -61,7 +65,7 @@ class Divergence:
         sides = []
         for bound in (self.lower, self.upper):
             room = np.abs(self.targets - bound)
-            distance = np.maximum(np.abs(means - bound), _FLOOR * room)
+            distance = np.maximum(np.abs(means - bound), _MIN_DISTANCE_SHARE * room)
             sides.append((room, room / np.where(room, distance, 1)))
         return sides
 
@@ -69,35 +73,39 @@ class Divergence:
 def nearest_in_relaxation(
     model: Model, columns: Ints, divergence: Divergence, limits: Limits
 ) -> Floats:
-    """Nearest within the LP relaxation, which holds the hull; the targets if HiGHS cannot tell.
+    """The nearest means in the LP relaxation, which contains the hull.
 
-    Each LP has the divergence in linear pieces, over a window around the answer before it.
+    Each LP has a piecewise-linear divergence, over a window around the answer before it. The window
+    narrows unless the answer is at its edge. Returns the targets if HiGHS cannot tell.
     """
     nearest = divergence.targets
     lower = divergence.lower
     upper = divergence.upper
-    if _least_between(model, columns, divergence, nearest, nearest, limits) is not None:
-        return nearest
-    reach = upper - lower
-    finest = _FINEST * np.maximum(1, np.minimum(nearest - lower, upper - nearest))
-    for _ in range(_MOST_LPS):
-        start, end = np.maximum(lower, nearest - reach), np.minimum(upper, nearest + reach)
-        better = _least_between(model, columns, divergence, start, end, limits)
+    if _minimise_in_window(model, columns, divergence, nearest, nearest, limits) is not None:
+        return nearest  # the targets themselves are in the relaxation
+    radius = upper - lower
+    min_radius = _MIN_WINDOW * np.maximum(1, np.minimum(nearest - lower, upper - nearest))
+    for _ in range(_MAX_LPS):
+        start, end = np.maximum(lower, nearest - radius), np.minimum(upper, nearest + radius)
+        better = _minimise_in_window(model, columns, divergence, start, end, limits)
         if better is None:
             break
-        is_at_edge = (np.abs(better - nearest) > (1 - 1 / _PIECES) * reach) & (reach > finest)
+        is_at_edge = (np.abs(better - nearest) > (1 - 1 / _PIECES) * radius) & (radius > min_radius)
         nearest = better
-        if (reach <= finest).all():
+        if (radius <= min_radius).all():
             break
         if not is_at_edge.any():
-            reach = np.maximum(reach / _SHRINKING, finest)
+            radius = np.maximum(radius / _WINDOW_SHRINKING, min_radius)
     return nearest
 
 
-def _least_between(
+def _minimise_in_window(
     model: Model, columns: Ints, divergence: Divergence, start: Floats, end: Floats, limits: Limits
 ) -> Floats | None:
-    """Each variable is its `start` plus its pieces. Their slopes rise, so they fill in order."""
+    """The means between `start` and `end` of least piecewise-linear divergence, or None.
+
+    Each variable is its `start` plus its pieces. Their slopes rise, so they fill in order.
+    """
     size, count = len(model.names), len(columns)
     width = (end - start) / _PIECES
     slopes = [divergence.slope(start + (k + 0.5) * width) for k in range(_PIECES)]
@@ -122,7 +130,7 @@ def _least_between(
 def nearest_in_hull(
     model: Model, columns: Ints, divergence: Divergence, start: Floats, limits: Limits
 ) -> tuple[Floats, bool]:
-    """A point of the hull, nearer than `start`, which is one; and whether none is nearer still.
+    """A point of the hull that improves on `start`, which is in it; and whether it is the nearest.
 
     Simplicial decomposition: each round adds the feasible point that lies furthest downhill, and
     finds the nearest mixture of the points so far.
@@ -131,11 +139,13 @@ def nearest_in_hull(
     cost = np.zeros(len(model.names))
     points = start[None]
     shares = np.ones(1)
-    for _ in range(_MOST_VERTICES):
+    for _ in range(_MAX_VERTICES):
         nearest = shares @ points
         cost[columns] = slope = divergence.slope(nearest)
         vertex = mip.minimise(cost)
-        if vertex is None or slope @ (nearest - vertex[columns]) <= _GAIN * (1 + abs(slope).sum()):
+        if vertex is None or slope @ (nearest - vertex[columns]) <= _MIN_GAIN * (
+            1 + abs(slope).sum()
+        ):
             return nearest, True
         points = np.vstack([points[shares > 0], vertex[columns]])
         shares = np.r_[shares[shares > 0], 0.0]
@@ -145,12 +155,13 @@ def nearest_in_hull(
 
 
 def _better_mixture(points: Floats, shares: Floats, divergence: Divergence) -> Floats:
-    """A Newton step, halved until it does not run far up the other side."""
+    """The shares after a Newton step, which is halved until it does not overshoot by much."""
     means = shares @ points
     slope = divergence.slope(means)
     curvature = divergence.curvature(means)
-    step = _shortest_mixture((points - means + slope / curvature) * np.sqrt(curvature)) - shares
-    for _ in range(_MOST_HALVINGS):
+    # The quadratic model is a weighted distance from its minimum, at means − slope / curvature.
+    step = _min_norm_shares((points - means + slope / curvature) * np.sqrt(curvature)) - shares
+    for _ in range(_MAX_HALVINGS):
         move = step @ points
         if divergence.slope(means + move) @ move <= abs(slope @ move) / 2:
             break
@@ -158,8 +169,11 @@ def _better_mixture(points: Floats, shares: Floats, divergence: Divergence) -> F
     return shares + step
 
 
-def _shortest_mixture(points: Floats) -> Floats:
-    """Least squares with u ≥ 0 on |Σ u·point|² + (Σ u − 1)² gives a multiple of the best shares."""
+def _min_norm_shares(points: Floats) -> Floats:
+    """The shares of the convex combination of `points` that is nearest to 0.
+
+    Non-negative least squares on |Σ u·point|² + (Σ u − 1)² gives a multiple u of them.
+    """
     matrix = np.vstack([points.T / np.abs(points).max(), np.ones(len(points))])
     wanted = np.r_[np.zeros(points.shape[1]), 1.0]
     multiples, _ = nnls(matrix, wanted, maxiter=_NNLS_ITERATIONS * len(points))

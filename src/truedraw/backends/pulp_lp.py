@@ -53,6 +53,8 @@ def pulp_solver(backend: Any) -> Any:
 
 
 class PulpRelaxation:
+    """A `Relaxation` that takes its multipliers from a PuLP solver."""
+
     def __init__(self, rows: Rows, solver: Any) -> None:
         self.solves = 0
         self._rows = rows
@@ -72,28 +74,34 @@ class PulpRelaxation:
         self.solves += 1
         if rows.contradictory or (lower > upper).any():
             return Bound(-np.inf)
-        box = rows.box_bound(cost, lower, upper)
+        # The best corner of the box may settle the matter, and so spare a call to the solver.
+        box_bound = rows.box_bound(cost, lower, upper)
         corner = np.where(cost > 0, upper, lower).astype(np.float64)
         activity = rows.A @ corner
         violation = np.maximum(activity - rows.upper, 0) - np.maximum(rows.lower - activity, 0)
         if not violation.any():
-            return Bound(box, corner)
+            return Bound(box_bound, corner)
         if rows.refutes(violation, lower, upper):
             return Bound(-np.inf)
         if (lower == upper).all():
-            return Bound(box, corner)
+            return Bound(box_bound, corner)
         if cost.any():
             y, point, optimal = self._solve_dual(cost, lower, upper, None)
             if optimal:
-                return Bound(min(box, rows.bound(cost, y, lower, upper)), point)
+                return Bound(min(box_bound, rows.bound(cost, y, lower, upper)), point)
         # An unbounded dual suggests infeasibility. With no cost and y capped, it yields the ray.
         ray, point, _ = self._solve_dual(np.zeros(len(cost)), lower, upper, 1.0)
-        return Bound(-np.inf) if rows.refutes(ray, lower, upper) else Bound(box, point)
+        return Bound(-np.inf) if rows.refutes(ray, lower, upper) else Bound(box_bound, point)
 
     def _solve_dual(
         self, cost: Floats, lower: Floats, upper: Floats, cap: float | None
     ) -> tuple[Floats, Floats | None, bool]:
-        """Minimise (b − A·lower)·y + (upper − lower)·s, where Aᵀy + s ≥ cost and y, s ≥ 0."""
+        """Minimise (b − A·lower)·y + (upper − lower)·s, where Aᵀy + s ≥ cost and y, s ≥ 0.
+
+        Here Ax ≤ b has every finite side as an upper bound, and `cap` limits y. Returns a
+        multiplier for each row, the primal point if the solver gives it, and whether the solve was
+        optimal.
+        """
         scale = float(np.abs(cost).max()) or 1.0
         dual = pulp.LpProblem("dual", pulp.LpMinimize)
         free = np.flatnonzero(lower < upper)

@@ -1,4 +1,9 @@
-"""A model's rows as exact ones, by the rule of `model.numbers`."""
+"""Read a model's float rows as exact ones, by the rules of `model.numbers`.
+
+A row's *scale* is the common denominator of its coefficients, so at integer points its sum moves in
+*steps* of 1 / scale. A bound is *on the grid* if it is a whole number of steps, and *blurred* if
+its float is too coarse to tell how many steps it allows.
+"""
 
 import math
 from collections.abc import Iterator
@@ -15,12 +20,12 @@ from truedraw.backends.linear import Constraint, End, Number, System, Terms, rat
 from truedraw.model import Bools, Floats, Ints, Model
 from truedraw.model.numbers import MOST_STEPS, NOISE, fractions, integer_bounds, steps
 
-_MOST_SCALE = 2**256  # a row with a larger common denominator is read as inexact
-_SHORT_SCALE = 10**6  # up to here, a step of a row is a difference that its writer cares about
+_MAX_SCALE = 2**256  # a row with a larger common denominator is read as inexact
+_MAX_SHORT_SCALE = 10**6  # up to this scale, one step is a difference that the user means
 _NO_BOUND = 1e18  # modellers write numbers past this for a missing bound
-_NARROW = 2.0**20  # a wider range says little about the values that a variable takes
+_MAX_NARROW_RANGE = 2.0**20  # a wider range says little about the values that a variable takes
 _BATCH = 2**16  # of coefficients, between looks at the clock
-_FINER = 1000  # a bound on continuous variables may have three more places than their row
+_CONTINUOUS_SUBSTEPS = 1000  # a bound on continuous terms may have three more decimal places
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -57,7 +62,9 @@ def _read_terms(
     scale = 1
     for denominator in set(denominators.tolist()):
         scale = math.lcm(scale, denominator)
-        if not 0 < scale <= _MOST_SCALE:
+        if not 0 < scale <= _MAX_SCALE:
+            # A coefficient is inexact (denominator 0), or the scale is too large: take the floats
+            # at their binary values.
             ratios = list(map(float.as_integer_ratio, floats.tolist()))
             scale = max(bottom for _, bottom in ratios)  # they are powers of two
             wholes = (top * (scale // bottom) for top, bottom in ratios)
@@ -67,11 +74,11 @@ def _read_terms(
 
 
 class Reading:
-    """The rows of one model.
+    """The exact rows and bounds of one model.
 
-    Most rows are *plain*: times their common denominator they have the coefficients `data`, and
-    integer points satisfy them between `low` and `high`. That holds while a row's terms add up to
-    less than MOST_STEPS in size. `linears` gives any row, plain or not, at the speed of Python.
+    Most rows are *plain*: times their scale they have the integer coefficients `data`, and integer
+    points satisfy them between `low` and `high`. That holds while a row's terms add up to less than
+    MOST_STEPS in size. `constraints` gives any row, plain or not, at the speed of Python.
     """
 
     def __init__(self, model: Model, limits: Limits) -> None:
@@ -96,8 +103,9 @@ class Reading:
             self.plain[model.capped_row] = False
         if self._steps.blurred.any():
             self._refuse_blurred()
-            in_reach = np.abs(self._steps.floor) <= MOST_STEPS
-            self.plain &= ~(self._steps.blurred & in_reach).any(axis=0)
+            # A plain row's sum stays within MOST_STEPS, so a bound beyond that does not matter.
+            can_bind = np.abs(self._steps.floor) <= MOST_STEPS
+            self.plain &= ~(self._steps.blurred & can_bind).any(axis=0)
 
     def row_sums(self, entries: Floats | Bools) -> Floats:
         """For each row, the sum of one number given for each coefficient."""
@@ -112,6 +120,7 @@ class Reading:
             is_binary and (np.abs(model.A.data) == 1).all() and np.isinf(model.row_upper).all()
         ):
             return False
+        # A clause with k negated literals is Σ ±x ≥ 1 − k.
         return bool((self.low <= 1 - self.row_sums(self.data < 0)).all())
 
     @cached_property
@@ -121,13 +130,15 @@ class Reading:
         lower, upper = integer_bounds(model.lower, model.upper)
         if model.integer.all():
             return lower, upper
-        allowance = steps(np.array([-model.lower, model.upper]), _FINER)
+        # A continuous variable's bound is snapped to the grid if it is on it, and widened by the
+        # noise.
+        grid = steps(np.array([-model.lower, model.upper]), _CONTINUOUS_SUBSTEPS)
         ends = np.array([-model.lower, model.upper])
-        ends = np.where(allowance.on_grid, allowance.floor / _FINER, ends)
+        ends = np.where(grid.on_grid, grid.floor / _CONTINUOUS_SUBSTEPS, ends)
         ends += 2 * NOISE * np.abs(ends)
         return np.where(model.integer, lower, -ends[0]), np.where(model.integer, upper, ends[1])
 
-    def linears(self, rows: Ints, limits: Limits) -> list[Constraint]:
+    def constraints(self, rows: Ints, limits: Limits) -> list[Constraint]:
         """Each row as an equality, or as an inequality for each of its finite bounds."""
         if not len(rows):
             return []
@@ -135,6 +146,7 @@ class Reading:
         A = self.model.A
         continuous = self.row_sums(~model.integer[A.indices]) > 0
         small = self.row_sums(np.abs(self.data) > MOST_STEPS) == 0
+        # Rounding a bound down to a whole step is valid only on integers, and if it is not blurred.
         settled = (self._steps.on_grid | ~(continuous | self._steps.blurred)).all(axis=0)
         quick = (self.plain & small & settled)[rows].tolist()
         data = np.clip(self.data, -MOST_STEPS, MOST_STEPS).astype(np.int64)
@@ -168,10 +180,11 @@ class Reading:
     def system(self, limits: Limits, rows: Ints | None = None) -> System:
         """All the variables, with all the rows or the given ones."""
         all_rows, variables = map(np.arange, self.model.A.shape)
-        linears = self.linears(all_rows if rows is None else rows, limits)
-        return System(linears, *self.ends(variables, limits), self.model.integer)
+        constraints = self.constraints(all_rows if rows is None else rows, limits)
+        return System(constraints, *self.ends(variables, limits), self.model.integer)
 
     def _bound_sides(self, variables: Ints, limits: Limits) -> Iterator[list["_Side | None"]]:
+        """For each variable, the upper bounds on x and on −x. None stands for no bound."""
         model = self.model
         lower, upper = self.box
         integer = model.integer[variables]
@@ -182,10 +195,12 @@ class Reading:
             yield [_whole_side(end) for end in ends] if is_integer else [next(read), next(read)]
 
     def _common_denominators(self) -> tuple[Floats, Bools]:
-        """Each row's, and whether it has one that floats hold. If not, 1 stands in for it."""
+        """Each row's scale, and whether it has one that floats hold. If not, 1 stands in for it."""
         scale = np.ones(self.model.A.shape[0], dtype=np.int64)
         found = np.ones(len(scale), dtype=bool)
         found[self.entry_rows[self._denominators == 0]] = False
+        # The lcm of all rows at once: each round multiplies a row's scale by the largest factor
+        # that one of its denominators still lacks.
         waiting = np.flatnonzero(self._denominators > 1)
         while len(waiting := waiting[found[self.entry_rows[waiting]]]):
             rows, denominators = self.entry_rows[waiting], self._denominators[waiting]
@@ -198,23 +213,25 @@ class Reading:
         return scale.astype(float), found
 
     def _refuse_blurred(self) -> None:
-        """A bound so large that its float has lost the row's last digit cannot be read."""
+        """Raise ModelError for a bound that may bind, but whose float has lost the last step."""
         model = self.model
         A = self.model.A
-        reach = np.maximum(np.abs(model.lower), np.abs(model.upper))
-        largest = self.row_sums(np.abs(A.data) * reach[A.indices])
-        suspect = self._steps.blurred & self.plain & (self._scale <= _SHORT_SCALE)
+        max_abs_x = np.maximum(np.abs(model.lower), np.abs(model.upper))
+        max_activity = self.row_sums(np.abs(A.data) * max_abs_x[A.indices])
+        suspect = self._steps.blurred & self.plain & (self._scale <= _MAX_SHORT_SCALE)
         for side, row in np.argwhere(suspect).tolist():
             size = abs(self._sides[side, row])
-            if np.isfinite(largest[row]):
-                binds = size <= largest[row] * (1 + NOISE)
+            if np.isfinite(max_activity[row]):
+                binds = size <= max_activity[row] * (1 + NOISE)
             else:
-                stands_for_none = size >= _NO_BOUND or len(set(f"{size:.0f}"[1:])) == 1
-                binds = not stands_for_none  # such as 10^15, or 999,999,999,999,999
+                # Such as 10^15 or 999,999,999,999,999, which are written for "no bound".
+                repeats_a_digit = len(set(f"{size:.0f}"[1:])) == 1
+                binds = not (size >= _NO_BOUND or repeats_a_digit)
             if binds:
                 raise too_many_digits(model.row_names[row])
 
     def _read_slowly(self, row: int, continuous: bool) -> tuple[Terms, list["_Side | None"]]:
+        """Any row's integer terms, and the upper bounds on their sum and on its negative."""
         model = self.model
         A = self.model.A
         span = slice(A.indptr[row], A.indptr[row + 1])
@@ -250,7 +267,7 @@ class Reading:
         model = self.model
         farthest = np.maximum(np.abs(model.lower), np.abs(model.upper))
         nearest = np.maximum(np.abs(np.clip(0, model.lower, model.upper)), 1)
-        narrow = model.upper - model.lower <= _NARROW
+        narrow = model.upper - model.lower <= _MAX_NARROW_RANGE
         return np.where(model.integer, np.where(narrow, farthest, nearest), 0.0)
 
 
@@ -274,20 +291,25 @@ def _whole_side(floor: float) -> _Side | None:
 
 
 def _noise(size: float, scale: int) -> Number:
+    """The rounding error to allow in floats of this size, in the units of a row's integer terms."""
     return ratio(Fraction(NOISE * size) * scale, 1)
 
 
 def _continuous_sides(bounds: Floats, scale: int, term_size: float = 0.0) -> Iterator[_Side | None]:
-    """Read upper bounds that the steps of their row do not settle."""
+    """Read upper bounds that cannot be rounded down to whole steps of their row.
+
+    Each is taken as a point of a finer grid, or else as a simple fraction, or else at its binary
+    value with an allowance for noise.
+    """
     finite = np.where(np.isfinite(bounds), bounds, 0.0)
     numerators, denominators = fractions(finite)
-    is_short = scale <= _SHORT_SCALE
-    finer = steps(finite, float(_FINER * scale if is_short else 1))
+    is_short = scale <= _MAX_SHORT_SCALE
+    finer = steps(finite, float(_CONTINUOUS_SUBSTEPS * scale if is_short else 1))
     for at, bound in enumerate(bounds.tolist()):
         if bound == math.inf:
             yield None
         elif is_short and finer.on_grid[at]:
-            yield _Side(ratio(int(finer.floor[at]), _FINER))
+            yield _Side(ratio(int(finer.floor[at]), _CONTINUOUS_SUBSTEPS))
         elif denominators[at]:
             yield _Side(ratio(int(numerators[at]) * scale, int(denominators[at])))
         else:
@@ -296,6 +318,7 @@ def _continuous_sides(bounds: Floats, scale: int, term_size: float = 0.0) -> Ite
 
 
 def _rows_between(terms: Terms, sides: list[_Side | None], name: str) -> list[Constraint]:
+    """The constraints for a row's two sides: an equality if they meet, and otherwise one each."""
     above, below = sides
     if above and below and above.bound == -below.bound:
         return [Constraint(terms, above.bound, True, above.noise, name)]

@@ -19,7 +19,7 @@ _STOP_SECONDS = 0.5  # how long HiGHS is given to notice that it should stop
 
 
 def run_lp(highs: Any, entries: int, limits: Limits) -> Any:
-    """The status of an LP with so many coefficients. A long solve goes on in a thread."""
+    """Solve an LP with so many coefficients, and return its status. A long solve gets a thread."""
     limits.check_time()
     highs.setOptionValue("simplex_iteration_limit", _BLOCKING_ENTRIES // (entries + 1))
     highs.run()
@@ -30,7 +30,11 @@ def run_lp(highs: Any, entries: int, limits: Limits) -> Any:
 
 
 def run_mip(highs: Any, limits: Limits, start: Any = None) -> Any:
-    """The status of a MIP, from any solution to `start` with. A long solve goes to a thread."""
+    """Solve a MIP, from the solution `start` if given, and return its status.
+
+    A small one with no `start` is first tried in this thread. If that times out, it begins afresh
+    in another, so that its answer does not depend on where the clock stopped it.
+    """
     limits.check_time()
     if start is not None:
         # Such solves are seldom short, so none is begun twice.
@@ -51,6 +55,7 @@ def run_mip(highs: Any, limits: Limits, start: Any = None) -> Any:
 
 
 def _run_in_thread(highs: Any, hook: Any, limits: Limits) -> None:
+    """Run HiGHS while this thread watches the limits. `hook` is HiGHS's interrupt callback."""
     stop, done = threading.Event(), threading.Event()
 
     def poll(event: Any) -> None:

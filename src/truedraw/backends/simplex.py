@@ -20,7 +20,7 @@ from truedraw.backends.elimination import Singular, solve
 from truedraw.backends.linear import Constraint, End, Number, Terms, ratio
 from truedraw.model import Floats
 
-_PIVOTS_A_QUANTITY = 50  # far more than the method needs, even from no basis at all
+_MAX_PIVOTS_PER_QUANTITY = 50  # far more than the method needs, even from no basis at all
 
 
 class Unbounded(ModelError):
@@ -60,7 +60,10 @@ class Farkas:
 
 
 class Simplex:
-    """`lower` and `upper` bound every quantity. `nonbasic` has the values of the nonbasic ones."""
+    """One exact solve from a given basis. If that is singular, it starts with all rows basic.
+
+    `lower` and `upper` bound every quantity. `nonbasic` has the values of the nonbasic ones.
+    """
 
     def __init__(
         self,
@@ -75,7 +78,7 @@ class Simplex:
         self._upper = upper
         self._limits = limits
         self._size = len(lower) - len(rows)
-        self._pivots_left = _PIVOTS_A_QUANTITY * len(lower)
+        self._pivots_left = _MAX_PIVOTS_PER_QUANTITY * len(lower)
         self._nonbasic = nonbasic
         try:
             if len(nonbasic) != self._size:
@@ -86,34 +89,42 @@ class Simplex:
             self._values = self._evaluate(self._nonbasic)
 
     def minimise(self, cost: Terms, suspect: int | None = None) -> Vertex | Farkas:
-        """`suspect` is the quantity that the solver could not bring within its bounds."""
-        while broken := self._broken():
-            quantity = suspect if suspect is not None and suspect in broken else min(broken)
+        """An optimal vertex, or a proof that no point is feasible. May raise Unbounded.
+
+        It first pivots to a feasible basis, and then lowers the cost. `suspect` is the quantity
+        that the solver could not bring within its bounds, and is tried first.
+        """
+        while violations := self._violations():
+            quantity = suspect if suspect is not None and suspect in violations else min(violations)
             suspect = None
-            if (proof := self._repair(quantity, broken[quantity])) is not None:
+            if (proof := self._repair(quantity, violations[quantity])) is not None:
                 return proof
-        while cost and (move := self._descent(self._rates(cost))) is not None:
+        while cost and (move := self._entering(self._rates(cost))) is not None:
             self._advance(*move)
         return Vertex(self._values.numerators[: self._size], self._values.denominator)
 
-    def _broken(self) -> dict[int, int]:
+    def _violations(self) -> dict[int, int]:
         """The quantities out of bounds: 1 for one that is too high, −1 for too low."""
         scale = self._values.denominator
-        broken = {}
+        violations = {}
         ends = zip(self._values.numerators, self._lower, self._upper, strict=True)
+        # A bound that is a float is infinite. The others are compared by cross-multiplying.
         for quantity, (value, low, high) in enumerate(ends):
             if not isinstance(high, float) and value * high.denominator > high.numerator * scale:
-                broken[quantity] = 1
+                violations[quantity] = 1
             elif not isinstance(low, float) and value * low.denominator < low.numerator * scale:
-                broken[quantity] = -1
-        return broken
+                violations[quantity] = -1
+        return violations
 
     def _repair(self, quantity: int, sign: int) -> Farkas | None:
-        """Make a broken quantity nonbasic at its bound. If none can enter, that is a proof."""
+        """Pivot a violated quantity out of the basis, to its bound. `sign` is as in `_violations`.
+
+        If no quantity can enter in its place, nothing lessens the violation: returns the proof.
+        """
         is_row = quantity >= self._size
         terms = self._rows[quantity - self._size].terms if is_row else {quantity: 1}
         rates = self._rates({j: sign * a for j, a in terms.items()})
-        if (move := self._descent(rates)) is not None:
+        if (move := self._entering(rates)) is not None:
             self._pivot(move[0], quantity, sign)
             return None
         multipliers = {k - self._size: -rate for k, rate in rates.items() if k >= self._size}
@@ -121,7 +132,7 @@ class Simplex:
             multipliers[quantity - self._size] = sign
         return Farkas(multipliers)
 
-    def _descent(self, rates: dict[int, Number]) -> tuple[int, int] | None:
+    def _entering(self, rates: dict[int, Number]) -> tuple[int, int] | None:
         """The first nonbasic quantity that can move so as to lower a form, and its direction."""
         for quantity in sorted(rates):
             if rates[quantity] < 0 and self._nonbasic[quantity] < self._upper[quantity]:
@@ -130,9 +141,9 @@ class Simplex:
                 return quantity, -1
         return None
 
-    def _advance(self, released: int, direction: int) -> None:
-        """Move a nonbasic quantity until it, or one that follows it, meets a bound."""
-        change = self._evaluate({k: direction * (k == released) for k in self._nonbasic})
+    def _advance(self, entering: int, direction: int) -> None:
+        """The ratio test: move `entering` until it or a basic quantity meets a bound; pivot."""
+        change = self._evaluate({k: direction * (k == entering) for k in self._nonbasic})
         stops = []
         for quantity, speed in enumerate(change.numerators):
             end = self._upper[quantity] if speed > 0 else self._lower[quantity]
@@ -141,24 +152,26 @@ class Simplex:
                 stops.append((distance, quantity, 1 if speed > 0 else -1))
         if not stops:
             raise Unbounded
+        # The nearest stop, and by Bland's rule the lowest quantity in a tie.
         _, quantity, side = min(stops)
-        self._pivot(released, quantity, side)
+        self._pivot(entering, quantity, side)
 
-    def _pivot(self, released: int, quantity: int, side: int) -> None:
+    def _pivot(self, entering: int, leaving: int, side: int) -> None:
+        """Make `entering` basic, and `leaving` nonbasic at its upper (side 1) or lower bound."""
         self._limits.check_time()
         self._pivots_left -= 1
         if self._pivots_left < 0:
             raise LimitError(
                 "an LP could not be solved exactly: rescale very large or very small coefficients"
             )
-        end = self._upper[quantity] if side > 0 else self._lower[quantity]
+        end = self._upper[leaving] if side > 0 else self._lower[leaving]
         assert not isinstance(end, float)
-        del self._nonbasic[released]
-        self._nonbasic[quantity] = end
+        del self._nonbasic[entering]
+        self._nonbasic[leaving] = end
         self._values = self._evaluate(self._nonbasic)
 
     def _evaluate(self, nonbasic: dict[int, Number]) -> Vertex:
-        """Every quantity, from those that are nonbasic."""
+        """The value of every quantity, from those of the nonbasic ones."""
         equations: list[Terms] = []
         totals: list[Number] = []
         for quantity, total in nonbasic.items():
@@ -171,15 +184,15 @@ class Simplex:
                         total -= a * nonbasic[j]
                 equations.append(unknown)
                 totals.append(total)
-        known = nonbasic | solve(equations, totals, self._limits)
-        point = [known[j] for j in range(self._size)]
+        values = nonbasic | solve(equations, totals, self._limits)
+        point = [values[j] for j in range(self._size)]
         scale = math.lcm(*{value.denominator for value in point})
         numerators = [value.numerator * (scale // value.denominator) for value in point]
         activities = [sum([a * numerators[j] for j, a in row.terms.items()]) for row in self._rows]
         return Vertex(numerators + activities, scale)
 
     def _rates(self, form: Terms) -> dict[int, Number]:
-        """How a linear form changes with each nonbasic quantity. Rates of 0 are left out."""
+        """The reduced costs: how a form changes with each nonbasic quantity. Zeros are left out."""
         nonbasic_rows = {
             k: self._rows[k - self._size].terms for k in self._nonbasic if k >= self._size
         }

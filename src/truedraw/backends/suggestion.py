@@ -12,11 +12,11 @@ from truedraw.backends.lp import TOLERANCE, Lp, float_cost, scaled_rows
 from truedraw.backends.running import run_mip
 
 ANY_NODES = 2**31 - 1
-_LARGE = 1000  # values past this are measured from the LP's point, or HiGHS loses points
+_MAX_UNSHIFTED = 1000  # larger values are measured from the LP's point, or HiGHS loses points
 WIDEST = 1e8  # branching on wider integers, HiGHS loses points or never returns
-# The most that numbers may differ by, for a unit of the least to stay far above TOLERANCE.
-_MILD_SPREAD = 1e6
-_MILD_COST_GAP = 1e-8
+# Limits on a well scaled system, in which the smallest step stays far above TOLERANCE.
+_MAX_COEFFICIENT_RATIO = 1e6  # within a row
+_MIN_COST_GAP = 1e-8  # between two sizes of cost, as a share of the largest
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,14 @@ class Suggestion:
 def suggest(
     lp: Lp, cost: Terms, lower: Sequence[End], upper: Sequence[End], nodes: int, limits: Limits
 ) -> Suggestion:
+    """HiGHS's best point in the box within so many nodes, and how far its claims can be trusted."""
     low, high = float_ends(lower), float_ends(upper)
     if lp.suggest(cost, low, high, limits) != Status.kOptimal:
         return Suggestion()
     centre = lp.solution()[0]
     if (np.minimum(np.abs(centre), high - low)[lp.system.integer] > WIDEST).any():
         return Suggestion(too_wide=True)
-    origin = [round(value) if abs(value) > _LARGE else 0 for value in centre.tolist()]
+    origin = [round(value) if abs(value) > _MAX_UNSHIFTED else 0 for value in centre.tolist()]
     system = replace(lp.system, lower=lower, upper=upper).shifted(origin)
     well_scaled = _is_well_scaled(system, cost)
     if not well_scaled and np.isinf(high - low)[system.integer].any():
@@ -76,5 +77,6 @@ def _is_well_scaled(system: System, cost: Terms) -> bool:
     spread = np.maximum.reduceat(sizes, starts) / np.minimum.reduceat(sizes, starts)
     costs = np.unique(np.abs(np.append(float_cost(cost, system.size), 0.0)))
     return bool(
-        (spread <= _MILD_SPREAD).all() and (np.diff(costs) >= _MILD_COST_GAP * costs[-1]).all()
+        (spread <= _MAX_COEFFICIENT_RATIO).all()
+        and (np.diff(costs) >= _MIN_COST_GAP * costs[-1]).all()
     )

@@ -16,30 +16,33 @@ from truedraw.model import Bools, Floats
 from truedraw.model.propagation import fill_bounds
 from truedraw.program.scaling import LARGEST
 
-_LOOSE = 2.0**31  # a bound beyond this may only stand for "none", so the rows are asked too
-_NO_BOUND = 1e20  # as solvers have it
-_MOST_HIDDEN = 100  # hidden integers can do without bounds, so only so many are worth an LP each
-_NODES = 1000
-_FIRST_ROWS = 32
-_GROWTH = 8
+_LOOSE_BOUND = 2.0**31  # a bound beyond this may only stand for "none", so the rows are asked too
+_NO_BOUND = 1e20  # solvers take a bound of this size for infinite
+_MAX_HIDDEN = 100  # hidden integers can do without bounds, so only so many are worth an LP each
+_FEASIBILITY_NODES = 1000
+_FIRST_ROWS = 32  # in the first LP for a bound
+_ROWS_GROWTH = 8  # the factor by which each further LP has more rows
 
 
 def implied_bounds(reading: Reading, sampled: Bools, limits: Limits) -> tuple[Floats, Floats]:
-    """Bounds on every feasible point, whole for the integers. Single rows go first, then LPs."""
+    """Lower and upper bounds on every feasible point, rounded inwards for the integers.
+
+    Bound propagation goes first. Each bound of an integer that is still loose then gets an LP.
+    """
     model = reading.model
     lower, upper = _propagated(reading, *reading.box, limits)
-    asked = _loose(lower, upper).any(axis=0) & model.integer
-    if np.sum(asked & ~sampled) > _MOST_HIDDEN:
-        asked &= sampled
-    if not asked.any():
+    needs_lp = _loose(lower, upper).any(axis=0) & model.integer
+    if np.sum(needs_lp & ~sampled) > _MAX_HIDDEN:
+        needs_lp &= sampled
+    if not needs_lp.any():
         return lower, upper
-    solver = _NearbyRows(reading.system(limits), limits)
+    solver = _LocalLps(reading.system(limits), limits)
     ends = np.array([lower, upper])
-    for j, side in np.argwhere((_loose(lower, upper) & asked).T).tolist():
-        ends[side, j] = end = solver.farthest(j, 1 if side else -1)
+    for j, side in np.argwhere((_loose(lower, upper) & needs_lp).T).tolist():
+        ends[side, j] = end = solver.bound(j, 1 if side else -1)
         if sampled[j] and abs(end) > LARGEST:
             # That there is no integer point at all is the more useful thing to report.
-            if is_feasible(solver.system, _NODES, limits) is False:
+            if is_feasible(solver.system, _FEASIBILITY_NODES, limits) is False:
                 raise InfeasibleError
             raise too_wide(reading, j, end)
     return _propagated(reading, ends[0], ends[1], limits)
@@ -60,19 +63,18 @@ def too_wide(reading: Reading, variable: int, end: float) -> ModelError:
 
 
 def _loose(lower: Floats, upper: Floats) -> Bools:
-    """Which lower bounds, and which upper bounds, say next to nothing."""
-    loose: Bools = (np.array([-lower, upper]) > _LOOSE) & (upper - lower > _LOOSE)
+    """Which lower bounds (row 0) and upper bounds (row 1) are so wide as to say next to nothing."""
+    loose: Bools = (np.array([-lower, upper]) > _LOOSE_BOUND) & (upper - lower > _LOOSE_BOUND)
     return loose
 
 
 def _propagated(
     reading: Reading, lower: Floats, upper: Floats, limits: Limits
 ) -> tuple[Floats, Floats]:
+    """The bounds, with the loose ones tightened by bound propagation through single rows."""
     model = reading.model
-    unknown = np.where(_loose(lower, upper), [[-np.inf], [np.inf]], [lower, upper])
-    low, high = fill_bounds(
-        model.A, model.row_lower, model.row_upper, unknown[0], unknown[1], limits
-    )
+    start = np.where(_loose(lower, upper), [[-np.inf], [np.inf]], [lower, upper])
+    low, high = fill_bounds(model.A, model.row_lower, model.row_upper, start[0], start[1], limits)
     lower = np.maximum(lower, np.where(model.integer, np.ceil(low), low))
     upper = np.minimum(upper, np.where(model.integer, np.floor(high), high))
     if (lower > upper).any():
@@ -80,8 +82,8 @@ def _propagated(
     return lower, upper
 
 
-class _NearbyRows:
-    """LPs over the rows nearest to a variable. Those mostly bound it, and keep each LP small."""
+class _LocalLps:
+    """Bounds variables by LPs over the rows nearest to each, which are small and usually enough."""
 
     def __init__(self, system: System, limits: Limits) -> None:
         self.system = system
@@ -93,31 +95,38 @@ class _NearbyRows:
             for j in row.terms:
                 self._rows_of[j].append(i)
 
-    def farthest(self, variable: int, sign: int) -> float:
-        """An integer variable's upper bound (1) or lower bound (−1), which later LPs then use."""
-        most_rows = _FIRST_ROWS
+    def bound(self, variable: int, sign: int) -> float:
+        """An integer variable's upper bound (sign 1) or lower bound (−1). Later LPs use it too.
+
+        Any subset of the rows gives a valid bound. The subset grows until the bound is no longer
+        loose, or no connected row is left.
+        """
+        max_rows = _FIRST_ROWS
         while True:
-            system = self._around(variable, most_rows)
+            system = self._subsystem_around(variable, max_rows)
             try:
                 outcome = Lp(system).minimise({0: -sign}, system.lower, system.upper, self._limits)
             except Unbounded:
-                most: End = math.inf
+                maximum: End = math.inf
             else:
                 if isinstance(outcome, Farkas):
                     raise InfeasibleError
-                most = math.floor(sign * outcome[0])
-            if most <= _LOOSE or len(system.rows) < most_rows:
-                (self._upper if sign > 0 else self._lower)[variable] = sign * most
-                return as_float(sign * most)
-            most_rows *= _GROWTH
+                maximum = math.floor(sign * outcome[0])
+            if maximum <= _LOOSE_BOUND or len(system.rows) < max_rows:
+                (self._upper if sign > 0 else self._lower)[variable] = sign * maximum
+                return as_float(sign * maximum)
+            max_rows *= _ROWS_GROWTH
 
-    def _around(self, variable: int, most_rows: int) -> System:
-        """So many rows, breadth first, or all that it is joined to. The variable comes first."""
-        variables = [variable]
+    def _subsystem_around(self, variable: int, max_rows: int) -> System:
+        """The first `max_rows` rows of a breadth-first search from a variable.
+
+        The variables are renumbered, and that one becomes variable 0.
+        """
+        variables = [variable]  # also the search's queue: it grows during the loop
         position = {variable: 0}
         rows: dict[int, Constraint] = {}
         for i in self._limits.checked(i for j in variables for i in self._rows_of[j]):
-            if len(rows) == most_rows:
+            if len(rows) == max_rows:
                 break
             if i not in rows:
                 row = self.system.rows[i]

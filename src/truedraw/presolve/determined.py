@@ -14,7 +14,10 @@ from truedraw.program.program import Program
 
 @dataclass(frozen=True)
 class RowDefinition:
-    """`rows` index the program's inequalities. Parents have a lower `level`, or no definition."""
+    """The `rows` of `program.inequalities` that give a variable's value from its `parents`.
+
+    Each parent has a lower `level`, or no definition.
+    """
 
     rows: tuple[int, ...]
     parents: tuple[int, ...]
@@ -29,12 +32,13 @@ def definitions(
     if found is None:
         found = kernels.RowDefinitions(program.compiled())
     # The kernel numbers a row's upper side 2·row, and its lower side 2·row + 1.
+    # `program.inequalities` has only the finite sides, with all the upper ones first.
     finite = np.isfinite([program.row_upper, program.row_lower])
-    inequality = (finite.cumsum() - 1).reshape(finite.shape).T.ravel().tolist()
+    inequality_of_side = (finite.cumsum() - 1).reshape(finite.shape).T.ravel().tolist()
     ordered: dict[int, RowDefinition] = {}
     for definition in found.parents_first():
         parents = tuple(definition.parents)
         level = max((ordered[p].level + 1 for p in parents if p in ordered), default=0)
-        rows = tuple(inequality[side] for side in definition.sides)
+        rows = tuple(inequality_of_side[side] for side in definition.sides)
         ordered[definition.variable] = RowDefinition(rows, parents, definition.is_gate, level)
     return ordered

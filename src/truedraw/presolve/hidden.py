@@ -20,19 +20,21 @@ from truedraw.model import Bools, Floats, Ints
 from truedraw.model.numbers import NOISE
 from truedraw.presolve.proof import single_valued
 
-_MOST_NEW_ROWS = 8
-_MOST_NEW_TERMS = 64  # of unknown variables: a long row of those is never worth copying
-_MOST_COMPARED = 12  # rows on one side of a variable, each of which is compared with the others
-_MOST_LEFT = 0.9  # of the variables, after a pass, for another to be made
-_MOST_REWRITTEN = 100  # more hidden integers than this are left to the search
-_CANCELLED = 16 * NOISE  # weights that agree so well are taken to cancel
+# The most that one step of Fourier–Motzkin may add.
+_MAX_NEW_ROWS = 8
+_MAX_NEW_TERMS = 64  # of unknown variables: a long row of those is never worth copying
+_MAX_COMPARED_ROWS = 12  # rows on one side of a variable, each of which is compared with the others
+_MAX_SHARE_LEFT = 0.9  # of the variables, after a pass, for another to be made
+_MAX_REWRITTEN = 100  # more hidden integers than this are left to the search
+_CANCELLING_TOLERANCE = 16 * NOISE  # weights that agree so well are taken to cancel
 
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """The `untouched` rows of the model and new `rows`, over the `known` and `hidden` variables.
+    """The model after those steps: its `untouched` rows, and new `rows` in place of the others.
 
-    The other variables left by being `substituted` or `projected`.
+    They are over the `known` and `hidden` variables. The rest are gone: `substituted` has variables
+    with the equalities that give them, in order, and `projected` those removed by Fourier–Motzkin.
     """
 
     untouched: Bools
@@ -41,62 +43,69 @@ class Projection:
     hidden: Bools
     substituted: tuple[tuple[int, Constraint], ...] = ()
     projected: tuple[int, ...] = ()
-    is_left_to_search: bool = False  # whether the hidden ones are plain integers, with no weight
+    # Whether the steps were skipped: the hidden variables are unweighted integers, for the search.
+    is_left_to_search: bool = False
 
     def fold(self, log_weight: Floats) -> tuple[Floats, float]:
-        """Move the weight of substituted variables to the others; and the constant left over."""
+        """The log weights, with substituted variables' moved to the others; and a constant."""
         return _fold(self.substituted, log_weight)
 
     def adopting(self, columns: Ints) -> "Projection":
-        """With these hidden variables, which the known ones determine, among the known."""
+        """A copy that counts these hidden variables as known. The known ones determine them."""
         moved = np.isin(np.arange(len(self.known)), columns)
         return replace(self, known=self.known | moved, hidden=self.hidden & ~moved)
 
 
 def _fold(substituted: tuple[tuple[int, Constraint], ...], weight: Floats) -> tuple[Floats, float]:
+    """Substitute each equality into the linear form weight·x. Returns the new form and constant."""
     weight = weight.copy()
     constant = 0.0
     for j, row in substituted:
-        if not (own := weight[j]):
+        if not (weight_j := weight[j]):
             continue
         for k, a in row.terms.items():
-            moved = own * (a / row.terms[j])
-            cancels = math.isclose(weight[k], moved, rel_tol=_CANCELLED)
+            moved = weight_j * (a / row.terms[j])
+            cancels = math.isclose(weight[k], moved, rel_tol=_CANCELLING_TOLERANCE)
             weight[k] = 0 if cancels else weight[k] - moved
-        constant += own * float(row.bound / row.terms[j])
+        constant += weight_j * float(row.bound / row.terms[j])
     return weight, constant
 
 
 def project(
     reading: Reading, sampled: Bools, bounds: tuple[Floats, Floats], weight: Floats, limits: Limits
 ) -> Projection:
-    """`sampled` marks integer variables. Those with `weight` are never projected out."""
+    """Remove as many of the variables that are not `sampled` as the three steps can.
+
+    `sampled` marks integer variables only. A variable with `weight` is never projected out.
+    """
     model = reading.model
     untouched = np.ones(model.A.shape[0], dtype=bool)
     if sampled.all():
         return Projection(untouched, [], sampled, ~sampled)
-    plain = model.integer.all() and not weight[~sampled].any()
-    if plain and (np.sum(~sampled) > _MOST_REWRITTEN or reading.is_cnf):
+    is_unweighted_integer = model.integer.all() and not weight[~sampled].any()
+    if is_unweighted_integer and (np.sum(~sampled) > _MAX_REWRITTEN or reading.is_cnf):
         return Projection(untouched, [], sampled, ~sampled, is_left_to_search=True)
     touched = reading.row_sums(~sampled[model.A.indices]) > 0
     system = _System(reading, sampled, touched, bounds, limits)
     system.adopt_determined()
     substituted = system.substitute()
-    kept = _fold(substituted, weight)[0] != 0
-    kept[list(dict(substituted))] = True  # they are in no row now, but have one value each
+    substituted_columns = [j for j, _ in substituted]
+    folded_weight, _ = _fold(substituted, weight)
+    kept = folded_weight != 0
+    kept[substituted_columns] = True  # they are in no row now, but have one value each
     projected = system.eliminate(kept)
     known = np.array(system.known)
     hidden = ~known
-    hidden[[*projected, *dict(substituted)]] = False
+    hidden[[*projected, *substituted_columns]] = False
     return Projection(~touched, list(system.rows.values()), known, hidden, substituted, projected)
 
 
-def _whole(ends: Floats, limits: Limits) -> list[int | float]:
+def _as_ints(ends: Floats, limits: Limits) -> list[int | float]:
     """Whole floats as ints. The infinite ones stay."""
     return [int(end) if math.isfinite(end) else end for end in limits.checked(ends.tolist())]
 
 
-def _is_unit(row: Constraint, j: int) -> bool:
+def _gives_integer_limit(row: Constraint, j: int) -> bool:
     """Whether the limit that a row sets on x[j] is an integer when the other variables are."""
     divisor = row.terms[j]
     return not (row.noise or row.bound % divisor or any(a % divisor for a in row.terms.values()))
@@ -116,18 +125,19 @@ class _System:
         self.known: list[bool] = sampled.tolist()
         self.rows: dict[int, Constraint] = {}
         self._integer: list[bool] = reading.model.integer.tolist()
-        self._lower = _whole(np.floor(bounds[0]), limits)
-        self._upper = _whole(np.ceil(bounds[1]), limits)
+        self._lower = _as_ints(np.floor(bounds[0]), limits)
+        self._upper = _as_ints(np.ceil(bounds[1]), limits)
         self._limits = limits
         self._rows_of: dict[int, dict[int, Constraint]] = defaultdict(dict)
-        self._added = 0
-        for row in limits.checked(reading.linears(np.flatnonzero(touched), limits)):
+        self._last_row_id = 0
+        for row in limits.checked(reading.constraints(np.flatnonzero(touched), limits)):
             self._add(row)
         for row in limits.checked(reading.bound_rows(np.flatnonzero(~sampled), limits)):
             self._add(row)
 
     def adopt_determined(self) -> None:
-        waiting = dict.fromkeys(self._unknown())
+        """Mark as known each variable that the known ones pin to an integer, to a fixed point."""
+        waiting = dict.fromkeys(self._unknown())  # a stack without duplicates
         while waiting:
             self._limits.check_time()
             j, _ = waiting.popitem()
@@ -138,52 +148,61 @@ class _System:
                         waiting[rest[0]] = None
 
     def substitute(self) -> tuple[tuple[int, Constraint], ...]:
+        """Remove variables by Gaussian elimination. Returns each with the equality that gave it."""
         done: dict[int, Constraint] = {}
         # Continuous variables go first: a row that has lost them may then give an integer.
         for j in self._limits.checked(sorted(self._unknown(), key=self._integer.__getitem__)):
             rows = self._rows_of[j].values()
-            usable = [row for row in rows if row.equal and self._keeps_type(j, row)]
+            usable = [row for row in rows if row.equal and self._respects_integrality(j, row)]
             if usable:
                 done[j] = pivot = min(usable, key=lambda row: len(row.terms))
                 self._replace(j, [row.cancel(j, pivot) for row in rows if row is not pivot])
         return tuple(done.items())
 
     def eliminate(self, kept: Bools) -> tuple[int, ...]:
-        """Pass over the variables again and again, while that removes a fair share of them."""
+        """Project out variables that are not `kept`, continuous ones first, and return them.
+
+        Passes repeat while each removes a fair share of those that are left.
+        """
         done: list[int] = []
         waiting = sorted((j for j in self._unknown() if not kept[j]), key=self._integer.__getitem__)
         while waiting:
             left: list[int] = []
             for j in self._limits.checked(waiting):
                 (done if self._project_out(j) else left).append(j)
-            if len(left) > _MOST_LEFT * len(waiting):
+            if len(left) > _MAX_SHARE_LEFT * len(waiting):
                 break
             waiting = left
         return tuple(done)
 
     def _project_out(self, j: int) -> bool:
-        """One step of Fourier–Motzkin, if it is exact and adds few rows."""
+        """Remove x[j] by one step of Fourier–Motzkin, if that is exact and small. True if done."""
         rows = self._rows_of[j].values()
         if any(row.equal for row in rows):
             return False
         above = self._tightest(j, [row for row in rows if row.terms[j] > 0])
         below = self._tightest(j, [row for row in rows if row.terms[j] < 0])
-        if len(above) * len(below) > len(rows) + _MOST_NEW_ROWS:
+        if len(above) * len(below) > len(rows) + _MAX_NEW_ROWS:
             return False
-        new_terms = len(below) * self._unknown_terms(above) + len(above) * self._unknown_terms(
-            below
-        )
-        if new_terms > self._unknown_terms(rows) + _MOST_NEW_TERMS:
+        terms_above, terms_below = self._unknown_terms(above), self._unknown_terms(below)
+        new_terms = len(below) * terms_above + len(above) * terms_below
+        if new_terms > self._unknown_terms(rows) + _MAX_NEW_TERMS:
             return False
-        # For an integer, the real shadow is exact if one side's limits are all integers.
-        if not any(all(self._keeps_type(j, row) for row in side) for side in (above, below)):
+        # Fourier–Motzkin projects over the reals. That is exact for an integer too if the limits
+        # on one side are all integers, since the tightest of them is then a value for it.
+        if not any(
+            all(self._respects_integrality(j, row) for row in side) for side in (above, below)
+        ):
             return False
         self._replace(j, [high.cancel(j, low) for high, low in product(above, below)])
         return True
 
     def _tightest(self, j: int, rows: list[Constraint]) -> list[Constraint]:
-        """Limits on one side of x[j], less those that another implies, as q ≥ 30·on does q ≥ 0."""
-        if len(rows) > _MOST_COMPARED:
+        """Of rows that limit one side of x[j], those that no other implies.
+
+        For example, q ≥ 30·on implies q ≥ 0.
+        """
+        if len(rows) > _MAX_COMPARED_ROWS:
             return rows
         kept: list[Constraint] = []
         for row in rows:
@@ -193,34 +212,44 @@ class _System:
         return kept
 
     def _implies(self, j: int, first: Constraint, second: Constraint) -> bool:
-        """By the bounds of known variables alone, since only those are sure to stay."""
+        """Whether `first` implies `second`, where both limit the same side of x[j].
+
+        Scaled to the same coefficient of x[j], the left side of `second` must never exceed that of
+        `first` by more than its bound does. Only the bounds of known variables are used, since only
+        those are sure to stay.
+        """
         first_factor, second_factor = abs(second.terms[j]), abs(first.terms[j])
-        most = 0
+        max_excess = 0
         for k in first.terms.keys() | second.terms.keys():
             excess = second_factor * second.terms.get(k, 0) - first_factor * first.terms.get(k, 0)
             if excess:
                 end = self._upper[k] if excess > 0 else self._lower[k]
-                if not self.known[k] or isinstance(end, float):
+                if not self.known[k] or isinstance(end, float):  # a float is infinite
                     return False
-                most += excess * end
-        return most <= second_factor * second.high - first_factor * first.high
+                max_excess += excess * end
+        return max_excess <= second_factor * second.high - first_factor * first.high
 
-    def _keeps_type(self, j: int, row: Constraint) -> bool:
+    def _respects_integrality(self, j: int, row: Constraint) -> bool:
+        """Whether x[j] is continuous, or the row's limit on it is sure to be an integer."""
         if not self._integer[j]:
             return True
-        return all(self._integer[k] or self.known[k] for k in row.terms) and _is_unit(row, j)
+        return all(self._integer[k] or self.known[k] for k in row.terms) and _gives_integer_limit(
+            row, j
+        )
 
     def _pinned_to_integer(self, j: int) -> bool:
+        """Whether the known variables provably leave x[j] at most one value, an integer."""
         rows = [
             row
             for row in self._rows_of[j].values()
-            if self._unknown_in(row) == [j] and (self._integer[j] or _is_unit(row, j))
+            if self._unknown_in(row) == [j] and (self._integer[j] or _gives_integer_limit(row, j))
         ]
+        # An equality leaves one integer if its tolerance spans less than one step of x[j].
         if any(row.equal and 2 * row.noise < abs(row.terms[j]) for row in rows):
             return True
         scope = {j, *(k for row in rows for k in row.terms)}
         if any(self._upper[k] - self._lower[k] == math.inf for k in scope):
-            return False
+            return False  # the proof needs finite bounds
         return single_valued(
             j,
             ((tuple(row.terms.items()), math.floor(row.high)) for row in rows),
@@ -234,14 +263,14 @@ class _System:
         return [j for j in row.terms if not self.known[j]]
 
     def _unknown_terms(self, rows: Iterable[Constraint]) -> int:
-        """Leaving out one in each row, for the variable that is being removed."""
+        """The number of terms on unknown variables, apart from the one being removed."""
         return sum(len(self._unknown_in(row)) - 1 for row in rows)
 
     def _add(self, row: Constraint) -> None:
-        self._added += 1
-        self.rows[self._added] = row
+        self._last_row_id += 1
+        self.rows[self._last_row_id] = row
         for j in row.terms:
-            self._rows_of[j][self._added] = row
+            self._rows_of[j][self._last_row_id] = row
 
     def _replace(self, j: int, rows: list[Constraint]) -> None:
         """Put new rows in the place of all that mention x[j]."""

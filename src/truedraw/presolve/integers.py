@@ -19,14 +19,15 @@ from truedraw.program.inequalities import row_sums, with_data
 from truedraw.program.program import Program
 from truedraw.program.scaling import LARGEST, WholeRow, as_program, has_same_points, whole_row
 
-_MOST_ADOPTED = 8  # for each known variable
+_MAX_ADOPTED_RATIO = 8  # hidden integers that may become known, per known variable
 
 
 @dataclass(frozen=True, eq=False)
 class IntegerForm:
-    """`joint` is the model, in the variables x[columns] − origin, of which the known come first.
+    """A model in integer rows, over the variables x[columns] − origin. The known ones come first.
 
-    `relaxed` is over those alone: their own rows, and what each of the other rows implies of them.
+    `joint` is the whole model. `relaxed` is a relaxation over the known variables alone: their own
+    rows, and what each of the other rows implies for them.
     """
 
     relaxed: Program
@@ -35,135 +36,158 @@ class IntegerForm:
     origin: Floats
 
     def simplified(self, limits: Limits) -> "IntegerForm":
-        """With fewer hidden integers, if its rows are all in the program. They get no weight."""
-        known = self.relaxed.size
-        if self.joint.rows or self.joint.lower or self.joint.program.size == known:
+        """The form with hidden integers eliminated from its clauses. They must have no weight.
+
+        It is unchanged unless `joint.program` holds the whole model and has hidden integers.
+        """
+        n_known = self.relaxed.size
+        if self.joint.rows or self.joint.lower or self.joint.program.size == n_known:
             return self
-        program, kept = simplified(self.joint.program, known, limits)
+        program, kept = simplified(self.joint.program, n_known, limits)
         joint = replace(self.joint, program=program)
-        return IntegerForm(_leading(program, known), joint, self.columns[kept], self.origin[kept])
+        return IntegerForm(
+            _relaxed_program(program, n_known), joint, self.columns[kept], self.origin[kept]
+        )
 
     def worth_adopting(self) -> Ints:
         """The hidden integers that the known ones determine, unless they far outnumber those.
 
         Once known they are open to every compiler, but each sample then has to carry them.
         """
-        known = self.relaxed.size
+        n_known = self.relaxed.size
         program = self.joint.program
-        if program.size == known:
+        if program.size == n_known:
             return self.columns[:0]
-        given = (np.arange(program.size) < known).astype(np.uint8)
-        found = np.flatnonzero(kernels.determined(program.compiled(), given))[known:]
-        return self.columns[found if len(found) <= _MOST_ADOPTED * known else found[:0]]
+        given = (np.arange(program.size) < n_known).astype(np.uint8)
+        found = np.flatnonzero(kernels.determined(program.compiled(), given))[n_known:]
+        if len(found) > _MAX_ADOPTED_RATIO * n_known:
+            return self.columns[:0]
+        return self.columns[found]
 
 
 def integer_form(
-    reading: Reading, rest: Projection, lower: Floats, upper: Floats, limits: Limits
+    reading: Reading, projection: Projection, lower: Floats, upper: Floats, limits: Limits
 ) -> IntegerForm:
-    """The known variables must be within ±LARGEST."""
+    """Write the projected model in integer rows. The known variables must be within ±LARGEST.
+
+    The variables are ordered as `Joint` has them: known, hidden bounded integers, and the others.
+    """
     model = reading.model
-    reach = np.maximum(np.abs(lower), np.abs(upper))
-    bounded = rest.hidden & model.integer & (reach <= LARGEST)
-    known = np.flatnonzero(rest.known)
-    others = np.flatnonzero(rest.hidden & ~bounded)
+    max_abs_x = np.maximum(np.abs(lower), np.abs(upper))
+    bounded = projection.hidden & model.integer & (max_abs_x <= LARGEST)
+    known = np.flatnonzero(projection.known)
+    others = np.flatnonzero(projection.hidden & ~bounded)
     integers = np.concatenate([known, np.flatnonzero(bounded)])
     columns = np.concatenate([integers, others])
     origin = np.zeros(len(lower))
     origin[integers] = lower[integers]
     tops = (upper - lower)[integers]
 
-    # Most rows are read for all at once, in floats that hold them exactly.
-    sizes = np.where(rest.known | bounded, np.maximum(reach, 1), np.inf)
+    # Most rows are converted together, in floats that hold them exactly. A row with one of the
+    # `others` gets an infinite size, and so is not among them.
+    sizes = np.where(projection.known | bounded, np.maximum(max_abs_x, 1), np.inf)
     fits = reading.plain & (
         reading.row_sums(np.abs(reading.data) * sizes[model.A.indices]) <= LARGEST
     )
-    quick, slow = np.flatnonzero(rest.untouched & fits), np.flatnonzero(rest.untouched & ~fits)
+    quick, slow = (
+        np.flatnonzero(projection.untouched & fits),
+        np.flatnonzero(projection.untouched & ~fits),
+    )
     A = with_data(model.A, reading.data)
     A = A if len(quick) == A.shape[0] else A[quick]
-    moved = A @ origin
+    activity_at_origin = A @ origin
     A = A if len(known) == len(lower) else A[:, integers].sorted_indices()
-    program = Program(A, reading.low[quick] - moved, reading.high[quick] - moved, tops)
+    program = Program(
+        A, reading.low[quick] - activity_at_origin, reading.high[quick] - activity_at_origin, tops
+    )
     limits.check_time()
 
+    # The rest go one by one. A row joins the program if it has an equivalent in small integers.
+    # Otherwise the joint keeps it as it is, and the relaxation gets what it implies.
     exact: list[WholeRow] = []
-    left: list[Constraint] = []
+    leftover: list[Constraint] = []
     implied: list[WholeRow] = []
-    if rows := [*rest.rows, *reading.linears(slow, limits)]:
+    if rows := [*projection.rows, *reading.constraints(slow, limits)]:
         position = np.zeros(len(lower), dtype=np.int64)
         position[columns] = np.arange(len(columns))
-        places = position.tolist()
-        starts = _whole(origin)
-        whole_tops = _whole(tops)
+        position_list = position.tolist()
+        whole_origin = _as_ints(origin)
+        whole_tops = _as_ints(tops)
         ends = (lower - origin)[columns].tolist(), (upper - origin)[columns].tolist()
         for given in limits.checked(rows):
-            row = given.shifted(starts).renumbered(places)
+            row = given.shifted(whole_origin).renumbered(position_list)
             if max(row.terms, default=-1) < len(integers):
                 whole = whole_row(row, whole_tops)
                 if has_same_points(whole, row, whole_tops):
                     exact.append(whole)
                     continue
-            left.append(row)
-            implied += [whole_row(side, whole_tops) for side in _implied(row, len(known), *ends)]
+            leftover.append(row)
+            implied += [
+                whole_row(side, whole_tops) for side in _relaxed_row(row, len(known), *ends)
+            ]
 
     program = _with_rows(program, exact, limits)
-    relaxed = _with_rows(_leading(program, len(known)), implied, limits)
-    joint = _with_bounds(program, left, reading, others, limits)
+    relaxed = _with_rows(_relaxed_program(program, len(known)), implied, limits)
+    joint = _as_joint(program, leftover, reading, others, limits)
     return IntegerForm(relaxed, joint, columns, origin[columns])
 
 
-def _whole(numbers: Floats) -> list[int]:
+def _as_ints(numbers: Floats) -> list[int]:
     whole: list[int] = numbers.astype(np.int64).tolist()
     return whole
 
 
-def _implied(
-    row: Constraint, known: int, lower: list[float], upper: list[float]
+def _relaxed_row(
+    row: Constraint, n_known: int, lower: list[float], upper: list[float]
 ) -> Iterator[Constraint]:
-    """Rows on the first `known` variables, whatever the others add."""
+    """What a row implies for the first `n_known` variables, whatever values the others take."""
     for side in row.sides():
-        ends = {j: lower[j] if a > 0 else upper[j] for j, a in side.terms.items() if j >= known}
+        ends = {j: lower[j] if a > 0 else upper[j] for j, a in side.terms.items() if j >= n_known}
         if len(ends) < len(side.terms) and all(map(math.isfinite, ends.values())):
-            least = sum(side.terms[j] * _number(end) for j, end in ends.items())
-            terms = {j: a for j, a in side.terms.items() if j < known}
+            least = sum(side.terms[j] * _exact_number(end) for j, end in ends.items())
+            terms = {j: a for j, a in side.terms.items() if j < n_known}
             yield Constraint(terms, side.high - least)
 
 
-def _number(end: float) -> Number:
+def _exact_number(end: float) -> Number:
     return int(end) if end.is_integer() else Fraction(end)
 
 
-def _leading(program: Program, known: int) -> Program:
-    """As `_implied`, for every row of a program."""
-    if known == program.size:
+def _relaxed_program(program: Program, n_known: int) -> Program:
+    """As `_relaxed_row`, for every row of a program."""
+    if n_known == program.size:
         return program
     A = program.A
-    terms = np.where(A.indices >= known, A.data * program.upper[A.indices], 0)
+    terms = np.where(A.indices >= n_known, A.data * program.upper[A.indices], 0)
     low = program.row_lower - row_sums(A, np.maximum(terms, 0))
     high = program.row_upper - row_sums(A, np.minimum(terms, 0))
-    return Program(A[:, :known], low, high, program.upper[:known])
+    return Program(A[:, :n_known], low, high, program.upper[:n_known])
 
 
 def _with_rows(program: Program, rows: list[WholeRow], limits: Limits) -> Program:
     return program.with_rows(as_program(rows, program.upper, limits)) if rows else program
 
 
-def _with_bounds(
+def _as_joint(
     program: Program, rows: list[Constraint], reading: Reading, others: Ints, limits: Limits
 ) -> Joint:
-    """A row on just one of the `others` becomes its bound."""
+    """The program with the leftover `rows`, and with the variables `others` that it cannot hold.
+
+    A row on just one of those variables becomes a bound on it.
+    """
     integer = reading.model.integer[others]
     lower, upper = reading.ends(others, limits)
     kept = []
     for row in limits.checked(rows):
-        at = min(row.terms, default=-1) - program.size
-        if len(row.terms) != 1 or at < 0:
+        other = min(row.terms, default=-1) - program.size  # its position among the `others`
+        if len(row.terms) != 1 or other < 0:
             kept.append(row)
             continue
         for side in row.sides():
             [a] = side.terms.values()
-            most: End = side.high // abs(a) if integer[at] else ratio(side.high, abs(a))
+            limit: End = side.high // abs(a) if integer[other] else ratio(side.high, abs(a))
             if a > 0:
-                upper[at] = min(upper[at], most)
+                upper[other] = min(upper[other], limit)
             else:
-                lower[at] = max(lower[at], -most)
+                lower[other] = max(lower[other], -limit)
     return Joint(program, kept, lower, upper, integer)

@@ -15,35 +15,41 @@ from truedraw.program.inequalities import Matrix, row_sums
 from truedraw.program.program import Program, Substitution
 
 
-def adds_to_program(joint: Joint, known: int) -> bool:
-    """Whether it holds more than integer rows over its first `known` variables."""
-    return bool(joint.program.size > known or joint.rows or joint.lower)
+def adds_to_program(joint: Joint, n_known: int) -> bool:
+    """Whether a joint holds more than integer rows over its first `n_known` variables."""
+    return bool(joint.program.size > n_known or joint.rows or joint.lower)
 
 
 def reduced_joint(
     joint: Joint, program: Program, change: Substitution, limits: Limits
 ) -> Joint | None:
-    """The reduced program's rows, then those that it lacks. None if it says all there is."""
-    known = len(change.offset)
-    if not adds_to_program(joint, known):
+    """The joint after `change`, which has reduced its known variables' rows to `program`.
+
+    It has that program's rows first, and then the rows that the program lacks. None if it lacks
+    none.
+    """
+    n_known = len(change.offset)
+    if not adds_to_program(joint, n_known):
         return None
-    hidden = joint.program.upper[known:]
-    matrix = csr_array(block_diag([change.matrix, eye_array(len(hidden))]))
-    offset = np.concatenate([change.offset, np.zeros(len(hidden))])
-    extended = Substitution(matrix, offset, np.concatenate([program.upper, hidden]))
+    hidden_upper = joint.program.upper[n_known:]
+    matrix = csr_array(block_diag([change.matrix, eye_array(len(hidden_upper))]))
+    offset = np.concatenate([change.offset, np.zeros(len(hidden_upper))])
+    extended = Substitution(matrix, offset, np.concatenate([program.upper, hidden_upper]))
     A = joint.program.A
-    own = joint.program.rows(np.flatnonzero(row_sums(A, A.indices >= known))).substitute(extended)
+    hidden_rows = joint.program.rows(np.flatnonzero(row_sums(A, A.indices >= n_known))).substitute(
+        extended
+    )
     both = Program(
-        csr_array(vstack([_widened(program.A, own.size), own.A])),
-        np.concatenate([program.row_lower, own.row_lower]),
-        np.concatenate([program.row_upper, own.row_upper]),
-        own.upper,
+        csr_array(vstack([_widened(program.A, hidden_rows.size), hidden_rows.A])),
+        np.concatenate([program.row_lower, hidden_rows.row_lower]),
+        np.concatenate([program.row_upper, hidden_rows.row_upper]),
+        hidden_rows.upper,
     )
     return replace(joint, program=both, rows=_substituted(joint, extended, limits))
 
 
 def links(joint: Joint, limits: Limits) -> Matrix:
-    """A matrix with an entry wherever a row has a term: the program's rows, then the others."""
+    """The sparsity pattern of all of a joint's rows: its program's first, and then the others."""
     size = joint.program.size + len(joint.lower)
     columns = np.array([j for row in limits.checked(joint.rows) for j in row.terms], dtype=int)
     starts = np.cumsum([0, *(len(row.terms) for row in joint.rows)])
@@ -54,20 +60,23 @@ def links(joint: Joint, limits: Limits) -> Matrix:
 def split_joint(
     joint: Joint | None, program: Program, parts: list[tuple[Ints, Ints]], limits: Limits
 ) -> list[Joint | None]:
-    """Each part of `links`, or None where the reduced program says all there is."""
+    """A joint for each of `parts`, which are the components of `links(joint)`.
+
+    A part gets None if the reduced `program` has all its variables and rows.
+    """
     if joint is None or len(parts) == 1:
         return [joint] * len(parts)
-    height, width = joint.program.A.shape
+    n_rows, n_variables = joint.program.A.shape
     joints: list[Joint | None] = []
     for variables, rows in limits.checked(parts):
         if (variables < program.size).all() and (rows < program.A.shape[0]).all():
             joints.append(None)
             continue
         position = {j: at for at, j in enumerate(variables.tolist())}
-        others = variables[variables >= width] - width
+        others = variables[variables >= n_variables] - n_variables
         part = Joint(
-            joint.program.part(variables[variables < width], rows[rows < height]),
-            [joint.rows[i].renumbered(position) for i in rows[rows >= height] - height],
+            joint.program.part(variables[variables < n_variables], rows[rows < n_rows]),
+            [joint.rows[i].renumbered(position) for i in rows[rows >= n_rows] - n_rows],
             [joint.lower[j] for j in others],
             [joint.upper[j] for j in others],
             joint.integer[others],
@@ -77,14 +86,15 @@ def split_joint(
 
 
 def _widened(A: Matrix, columns: int) -> Matrix:
+    """The matrix, padded with empty columns."""
     return csr_array((A.data, A.indices, A.indptr), shape=(A.shape[0], columns))
 
 
 def _substituted(joint: Joint, change: Substitution, limits: Limits) -> list[Constraint]:
-    """Variables past those of `change` only move up, to follow the new ones."""
+    """`joint.rows` in the new variables. Those that `change` does not cover are only renumbered."""
     if not joint.rows:
         return []
-    old, new = change.matrix.shape
+    n_old, n_new = change.matrix.shape
     starts, columns = change.matrix.indptr.tolist(), change.matrix.indices.tolist()
     factors = change.matrix.data.astype(np.int64).tolist()
     offsets = change.offset.astype(np.int64).tolist()
@@ -93,8 +103,8 @@ def _substituted(joint: Joint, change: Substitution, limits: Limits) -> list[Con
         terms: dict[int, int] = defaultdict(int)
         bound = row.bound
         for j, a in row.terms.items():
-            if j >= old:
-                terms[j - old + new] = a
+            if j >= n_old:
+                terms[j - n_old + n_new] = a
                 continue
             bound -= a * offsets[j]
             for k in range(starts[j], starts[j + 1]):

@@ -27,7 +27,9 @@ from truedraw.program.target import Target
 class Presolved:
     """A model as independent parts, whose points are one to one with the samples.
 
-    `parts` has the variables of each, by their place in `whole`.
+    The reduced variables are those of the target that `whole` returns, and `parts` lists each
+    part's. `known` has the model's columns that they determine, `reach` the largest absolute value
+    of each of those, and `columns` the ones that the user sees.
     """
 
     def __init__(
@@ -39,48 +41,56 @@ class Presolved:
         bundle: bool = False,
         near: Floats | None = None,
     ) -> None:
-        """With `bundle`, many tiny parts become one.
+        """Presolve for samples over the columns `over`, under the log weights `weight`.
 
-        `near` has a value for each `known` variable. Each is then counted from the end of its range
-        that is nearer to that, and none is solved for.
+        With `bundle`, many tiny parts become one. `near` has a value for each `known` variable.
+        Each is then counted from the end of its range that is nearer to that value, and no equality
+        is solved for any of them.
         """
+        # Bound the variables, and remove those that are not sampled where that is possible.
         sampled = sampled_columns(model, over)
         reading = Reading(model, limits)
         lower, upper = implied_bounds(reading, sampled, limits)
-        rest = project(reading, sampled, (lower, upper), weight, limits)
-        _refuse_continuous(model, rest, over)
-        lower = np.where(rest.known, np.ceil(lower), lower)
-        upper = np.where(rest.known, np.floor(upper), upper)
+        projection = project(reading, sampled, (lower, upper), weight, limits)
+        _refuse_continuous(model, projection, over)
+        lower = np.where(projection.known, np.ceil(lower), lower)
+        upper = np.where(projection.known, np.floor(upper), upper)
         if (lower > upper).any():
             raise InfeasibleError
-        reach = np.maximum(np.abs(lower), np.abs(upper))
-        if (reach[rest.known] > LARGEST).any():
-            j = int(np.argmax(np.where(rest.known, reach, 0)))
+        max_abs_x = np.maximum(np.abs(lower), np.abs(upper))
+        if (max_abs_x[projection.known] > LARGEST).any():
+            j = int(np.argmax(np.where(projection.known, max_abs_x, 0)))
             raise too_wide(reading, j, max(lower[j], upper[j], key=abs))
 
-        form = integer_form(reading, rest, lower, upper, limits)
+        # Write the rows in integers.
+        form = integer_form(reading, projection, lower, upper, limits)
         if not reading.is_cnf and len(adopted := form.worth_adopting()):
-            rest = rest.adopting(adopted)
-            form = integer_form(reading, rest, lower, upper, limits)
-        if rest.is_left_to_search:
+            projection = projection.adopting(adopted)
+            form = integer_form(reading, projection, lower, upper, limits)
+        if projection.is_left_to_search:
             form = form.simplified(limits)
-        self._projection = rest
-        self.known = np.flatnonzero(rest.known)
+        self._projection = projection
+        self.known = np.flatnonzero(projection.known)
         self.columns = without_helpers(model, self.known) if over is None else over
-        self.reach = reach[self.known]
+        self.reach = max_abs_x[self.known]
         origin, self._hidden_origin = np.split(form.origin, [len(self.known)])
         self._hidden = form.columns[len(self.known) :]
         self._model = model
+
+        # Reduce the rows over the known variables, and carry the other rows along.
         tops = form.relaxed.upper
         start = shift(np.zeros(len(tops)), tops)
-        is_whole = not adds_to_program(form.joint, len(tops))
-        self._program, change = reduce(form.relaxed, start, limits, is_whole and near is None)
+        has_all_rows = not adds_to_program(form.joint, len(tops))
+        self._program, change = reduce(form.relaxed, start, limits, has_all_rows and near is None)
         if near is not None:
             self._program, change = counted_from(near - origin, self._program, change)
         self._change = replace(change, offset=change.offset + origin)
         self._joint = reduced_joint(form.joint, self._program, change, limits)
+
+        # Split into parts.
         if joint := self._joint:
-            # A search takes a bundle apart again, and the LPs do not.
+            # Bundle only if the search decides the hidden variables: it takes a bundle apart
+            # again, and the LPs do not.
             is_searched = not (joint.rows or joint.lower or weight[self._hidden].any())
             ranges = joint.program.upper if bundle and is_searched else None
             self._parts = components(links(joint, limits), ranges)
@@ -89,7 +99,7 @@ class Presolved:
         self._programs = [self._part(*part) for part in limits.checked(self._parts)]
         self._joints = split_joint(self._joint, self._program, self._parts, limits)
         self.parts = [variables[variables < self._program.size] for variables, _ in self._parts]
-        self._origin = Origin(model, rest, lower, upper, self._change, self.parts)
+        self._origin = Origin(model, projection, lower, upper, self._change, self.parts)
         self._forms: dict[int, tuple[Terms, int]] = {}
 
     @property
@@ -106,15 +116,23 @@ class Presolved:
             terms = zip(
                 matrix.indices[entries].tolist(), matrix.data[entries].tolist(), strict=True
             )
-            whole = [(j, int(a)) for j, a in terms if a]
-            self._forms[column] = whole, int(self._change.offset[row])
+            integer_terms = [(j, int(a)) for j, a in terms if a]
+            self._forms[column] = integer_terms, int(self._change.offset[row])
         return self._forms[column]
 
     def can_weigh(self, log_weight: Floats) -> bool:
-        """False if it puts weight on a variable that was projected out for having none."""
-        rest = self._projection
-        gone = np.flatnonzero(rest.hidden) if rest.is_left_to_search else list(rest.projected)
-        return not rest.fold(log_weight)[0][gone].any()
+        """Whether `targets` can take these log weights.
+
+        It cannot if they put weight on a variable that was projected out for having none.
+        """
+        projection = self._projection
+        gone = (
+            np.flatnonzero(projection.hidden)
+            if projection.is_left_to_search
+            else list(projection.projected)
+        )
+        folded, _ = projection.fold(log_weight)
+        return not folded[gone].any()
 
     def targets(self, log_weight: Floats, limits: Limits) -> tuple[list[Target], float]:
         """Each part under these weights, and the log weight that all points share."""
@@ -167,6 +185,7 @@ class Presolved:
         return columns
 
     def _weights(self, log_weight: Floats) -> tuple[Floats, float]:
+        """The log weights of the reduced variables and then the hidden ones; and a constant."""
         weight, constant = self._projection.fold(log_weight)
         known = weight[self.known]
         hidden = weight[self._hidden]
@@ -180,17 +199,19 @@ class Presolved:
         return program.part(variables[variables < program.size], rows[rows < program.A.shape[0]])
 
 
-def _refuse_continuous(model: Model, rest: Projection, over: Ints | None) -> None:
+def _refuse_continuous(model: Model, projection: Projection, over: Ints | None) -> None:
+    """Raise ModelError if the samples would have to include a free continuous variable."""
     if over is not None:
-        loose = over[~rest.known[over]].tolist()
+        undetermined = over[~projection.known[over]].tolist()
         advice = "leave it out of `over`, or make it an integer"
     elif not len(without_helpers(model, np.flatnonzero(model.integer))):
-        loose = [*rest.projected, *np.flatnonzero(rest.hidden)]
+        undetermined = [*projection.projected, *np.flatnonzero(projection.hidden)]
         advice = 'the model has no integer variable, so make some, as with cat="Integer" in PuLP'
     else:
         return
-    if loose:
+    if undetermined:
+        name = shown_name(model, min(undetermined))
         raise ModelError(
-            f"variable {shown_name(model, min(loose))!r} is continuous and the integer variables "
+            f"variable {name!r} is continuous and the integer variables "
             f"do not determine it, so there is no finite set of points to draw from: {advice}"
         )

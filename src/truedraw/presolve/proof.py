@@ -13,34 +13,42 @@ Terms = tuple[tuple[int, int], ...]
 Inequality = tuple[Terms, int]  # Σ coefficient·x[variable] ≤ bound
 Range = tuple[int, int]
 
-MOST_TERMS = 200
-_DEPTH = 3  # of branching on binaries
-_MOST_PAIRED = 8  # rows, of which the sums of pairs are tried too
+_MAX_TERMS = 200  # in all the rows; with more, no proof is tried
+_MAX_DEPTH = 3  # of branching on binaries
+_MAX_PAIRED_ROWS = 8  # with no more rows than this, the sums of pairs of them are used too
 _PASSES = 3  # of propagation through the rows
 
 
 def single_valued(
     variable: int, rows: Iterable[Inequality], bounds: Callable[[int], Range]
 ) -> bool:
-    """True only with a proof; False also when none was found."""
+    """Whether the rows, which all mention `variable`, provably leave it at most one value.
+
+    False may only mean that no proof was found.
+    """
+    # Renumber the variables from 0, so that rows of the same pattern share a cached answer.
     local = {variable: 0}
     renamed = tuple(
         (tuple((local.setdefault(j, len(local)), a) for j, a in terms), bound)
         for terms, bound in rows
     )
-    if sum(len(terms) for terms, _ in renamed) > MOST_TERMS:
+    if sum(len(terms) for terms, _ in renamed) > _MAX_TERMS:
         return False
     return _single_valued(renamed, tuple(map(bounds, local)))
 
 
 @lru_cache(maxsize=4096)
 def _single_valued(rows: tuple[Inequality, ...], bounds: tuple[Range, ...]) -> bool:
-    """The values allowed form an interval, so it is enough that v and v + 1 never both are."""
+    """As `single_valued`, for variable 0.
+
+    The values allowed form an interval, so it is enough to refute that v and v + 1 both are. They
+    both are if v + 1 satisfies the rows that limit it from above, and v those from below.
+    """
     above = [(terms, bound - dict(terms)[0]) for terms, bound in rows if dict(terms)[0] > 0]
     below = [(terms, bound) for terms, bound in rows if dict(terms)[0] < 0]
-    sums = [_add(*pair) for pair in product(above, below)] if len(rows) <= _MOST_PAIRED else []
+    sums = [_add(*pair) for pair in product(above, below)] if len(rows) <= _MAX_PAIRED_ROWS else []
     box = [(bounds[0][0], bounds[0][1] - 1), *bounds[1:]]
-    return _refute(above + below + sums, box, _DEPTH)
+    return _refute(above + below + sums, box, _MAX_DEPTH)
 
 
 def _add(first: Inequality, second: Inequality) -> Inequality:
@@ -50,8 +58,13 @@ def _add(first: Inequality, second: Inequality) -> Inequality:
 
 
 def _refute(rows: list[Inequality], box: list[Range], depth: int) -> bool:
+    """Whether bound propagation, with branching on binaries, shows that the box has no point.
+
+    It narrows `box` in place.
+    """
     for terms, bound in rows * _PASSES:
-        slack = bound - sum(a * box[j][a < 0] for j, a in terms)
+        min_activity = sum(a * (box[j][1] if a < 0 else box[j][0]) for j, a in terms)
+        slack = bound - min_activity
         if slack < 0:
             return True
         for j, a in terms:

@@ -14,6 +14,8 @@ from truedraw.program.inequalities import Matrix, times
 from truedraw.program.program import Program, Substitution
 
 # Each round costs a pass over the rows, and late ones seldom find anything.
+# A *renaming* makes each old variable a constant, or a constant plus or minus one new variable. A
+# *rewriting* solves equalities, and so may make it a sum of several.
 _RENAMING_ROUNDS = 20
 _REWRITING_ROUNDS = 3
 
@@ -23,18 +25,18 @@ def shift(lower: Floats, upper: Floats) -> Substitution:
     if (lower > upper).any():
         raise InfeasibleError
     free = lower < upper
-    matrix = _selection(free.cumsum() - 1, free.astype(float))
+    matrix = _selection_matrix(free.cumsum() - 1, free.astype(float))
     return Substitution(matrix, lower, (upper - lower)[free], is_shift=bool(free.all()))
 
 
 def reduce(
     program: Program, change: Substitution, limits: Limits, rewrite: bool = True
 ) -> tuple[Program, Substitution]:
-    """The program under `change` and further changes, and the substitution that they add up to.
+    """The program after `change` and all reductions, and the substitution that they add up to.
 
-    Without `rewrite`, each old variable is a constant, or a constant plus or minus one new one.
+    Without `rewrite`, that substitution is a renaming.
     """
-    program, change = _renamed(program.substitute(change), change, limits)
+    program, change = _simplified(program.substitute(change), change, limits)
     for _ in range(_REWRITING_ROUNDS if rewrite else 0):
         step = (
             solve_equalities(program, limits)
@@ -43,7 +45,7 @@ def reduce(
         )
         if step is None:
             break
-        program, change = _renamed(program.rewritten(step), change.then(step), limits)
+        program, change = _simplified(program.rewritten(step), change.then(step), limits)
         program = without_implied(program)
     return program, change
 
@@ -51,18 +53,26 @@ def reduce(
 def counted_from(
     near: Floats, program: Program, renaming: Substitution
 ) -> tuple[Program, Substitution]:
-    """Turn round the variables that are in the upper half of their range at the old `near`."""
+    """Replace y by upper − y wherever the point `near` lies in the upper half of y's range.
+
+    `near` is in the variables before `renaming`. Returns the new program and the whole
+    substitution.
+    """
+    # Several old variables may copy one y, and then their mean decides.
     copies: Floats = abs(renaming.matrix).sum(axis=0)
     is_high = times(renaming.matrix.T, near - renaming.offset) > copies * program.upper / 2
-    signs = _selection(np.arange(program.size), np.where(is_high, -1.0, 1.0))
-    turn = Substitution(signs, program.upper * is_high, program.upper)
-    return program.substitute(turn), renaming.then(turn)
+    signs = _selection_matrix(np.arange(program.size), np.where(is_high, -1.0, 1.0))
+    reflection = Substitution(signs, program.upper * is_high, program.upper)
+    return program.substitute(reflection), renaming.then(reflection)
 
 
-def _renamed(
+def _simplified(
     program: Program, change: Substitution, limits: Limits
 ) -> tuple[Program, Substitution]:
-    """Tidy the rows, tighten the bounds, and remove variables that are fixed or copy another."""
+    """Tidy the rows, tighten the bounds, and remove variables that are fixed or copy another.
+
+    Returns the new program, and `change` followed by that renaming.
+    """
     rows = kernels.tidy(program.compiled())
     total: kernels.Renaming | None = None
     for _ in range(_RENAMING_ROUNDS):
@@ -75,15 +85,15 @@ def _renamed(
     program = Program.from_compiled(rows)
     if total is None:
         return program, change
-    sources = total.sources()
+    sources = total.sources()  # the new variable that each old one copies; negative if it is fixed
     signs = np.where(sources >= 0, total.signs(), 0.0)
-    matrix = _selection(sources, signs)
+    matrix = _selection_matrix(sources, signs)
     renaming = Substitution(matrix, total.offsets().astype(float), program.upper)
     return program, change.then(renaming)
 
 
-def _selection(columns: np.ndarray, entries: Floats) -> Matrix:
-    """A row for each of `entries`, which stands in its column unless it is 0."""
+def _selection_matrix(columns: np.ndarray, entries: Floats) -> Matrix:
+    """The matrix whose row i has just entries[i], in columns[i]. An entry of 0 leaves it empty."""
     present = entries != 0
     starts = np.concatenate([[0], present.cumsum()])
     shape = len(entries), int(columns[present].max(initial=-1)) + 1

@@ -1,4 +1,7 @@
-"""Which variables are drawn, and which of those the user sees."""
+"""Which variables are drawn, and which of those the user sees.
+
+A *helper* is a variable that samples leave out, and that others determine: see `Model.helpers`.
+"""
 
 import numpy as np
 
@@ -6,7 +9,10 @@ from truedraw.model import Bools, Ints, Model
 
 
 def sampled_columns(model: Model, over: Ints | None) -> Bools:
-    """The chosen integer variables, with each helper that they determine: it changes no count."""
+    """Marks the integer variables in `over`, or all if it is None, and helpers that they determine.
+
+    Adding such a helper changes no count.
+    """
     sampled = model.integer.copy()
     if over is not None:
         sampled &= np.isin(np.arange(len(sampled)), over)
@@ -14,7 +20,7 @@ def sampled_columns(model: Model, over: Ints | None) -> Bools:
         position = {name: j for j, name in enumerate(model.names)}
         for name, inputs in model.helpers.items():
             j = position[name]
-            sampled[j] = model.integer[j] and all(sampled[position[each]] for each in inputs)
+            sampled[j] = model.integer[j] and all(sampled[position[source]] for source in inputs)
     return sampled
 
 
@@ -25,7 +31,7 @@ def without_helpers(model: Model, columns: Ints) -> Ints:
 
 
 def shown_name(model: Model, column: int) -> str:
-    """For a message. A helper goes by the name of a variable that it depends on."""
+    """A column's name for a message. A helper goes by that of a variable that it depends on."""
     name = model.names[column]
     while inputs := model.helpers.get(name):
         name = inputs[0]

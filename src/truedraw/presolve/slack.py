@@ -11,15 +11,21 @@ from truedraw.program.program import Program, Substitution
 
 
 def remove_slack(program: Program) -> Substitution | None:
-    """For `Program.rewritten`. Binary variables stay, as their rows are often choices."""
+    """The substitution that removes them, for `Program.rewritten`; None if there are none.
+
+    Binary variables stay, as their rows are often choices.
+    """
     A = program.A
-    equality = program.row_lower == program.row_upper
-    if not equality.any():
+    is_equality = program.row_lower == program.row_upper
+    if not is_equality.any():
         return None
-    alone = (np.bincount(A.indices, minlength=program.size) == 1) & (program.upper > 1)
-    entries = np.flatnonzero(alone[A.indices] & (np.abs(A.data) == 1) & equality[entry_rows(A)])
+    is_in_one_row = (np.bincount(A.indices, minlength=program.size) == 1) & (program.upper > 1)
+    entries = np.flatnonzero(
+        is_in_one_row[A.indices] & (np.abs(A.data) == 1) & is_equality[entry_rows(A)]
+    )
     if not len(entries):
         return None
+    # A row can give only one variable, so take its widest.
     entries = entries[np.argsort(-program.upper[A.indices[entries]], kind="stable")]
     rows, widest = np.unique(entry_rows(A)[entries], return_index=True)
     slack = A.indices[entries[widest]]
@@ -40,12 +46,16 @@ def without_implied(program: Program) -> Program:
     """
     A = program.A
     lengths = np.diff(program.A.indptr)
-    is_plain = row_sums(A, (A.data != 1) | (program.upper[A.indices] != 1)) == 0
-    choices = np.flatnonzero(is_plain & (program.row_lower == 1) & (program.row_upper == 1))
+    is_sum_of_binaries = row_sums(A, (A.data != 1) | (program.upper[A.indices] != 1)) == 0
+    choices = np.flatnonzero(
+        is_sum_of_binaries & (program.row_lower == 1) & (program.row_upper == 1)
+    )
+    # A candidate holds when all its variables are 0, and when any single one of them is 1.
     rows = entry_rows(A)
-    breaks = (A.data < program.row_lower[rows]) | (A.data > program.row_upper[rows])
-    allows_none = (program.row_lower <= 0) & (program.row_upper >= 0)
-    mild = np.flatnonzero(~is_plain & allows_none & (row_sums(A, breaks) == 0))
-    shared = (abs(A[mild]).sign() @ A[choices].T).tocoo()
-    implied = mild[shared.row[shared.data == lengths[mild[shared.row]]]]
+    breaks_row = (A.data < program.row_lower[rows]) | (A.data > program.row_upper[rows])
+    allows_zero = (program.row_lower <= 0) & (program.row_upper >= 0)
+    candidates = np.flatnonzero(~is_sum_of_binaries & allows_zero & (row_sums(A, breaks_row) == 0))
+    # It is implied if it shares all its variables with one choice.
+    shared = (abs(A[candidates]).sign() @ A[choices].T).tocoo()
+    implied = candidates[shared.row[shared.data == lengths[candidates[shared.row]]]]
     return program.rows(np.delete(np.arange(len(lengths)), implied))

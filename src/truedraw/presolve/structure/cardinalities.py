@@ -1,4 +1,4 @@
-"""The sums that count how many nodes have given values, and which of them belong together."""
+"""Find cardinality constraints, which count the nodes that have given values, and relate them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,10 @@ from truedraw.program.network import Node
 
 @dataclass(frozen=True, eq=False)
 class Cardinality:
-    """From `least` to `most` of these members have their value. The node counts each as `sign`."""
+    """Between `least` and `most` of some nodes, its *members*, take their value in `values`.
+
+    `node` is the sum that says so. Each member's literal has the coefficient `sign` in it.
+    """
 
     node: int
     sign: int
@@ -20,7 +23,7 @@ class Cardinality:
 
 
 def find_cardinalities(nodes: Sequence[Node], limits: Limits) -> list[Cardinality]:
-    """Those that fix their count come first, and among them the longest."""
+    """The sums that are cardinality constraints: first those with a fixed count, longest first."""
     cardinalities = []
     for k, node in enumerate(limits.checked(nodes)):
         if not node.is_constraint or node.arguments or len(node.literals) < 2:
@@ -29,12 +32,13 @@ def find_cardinalities(nodes: Sequence[Node], limits: Limits) -> list[Cardinalit
         values = {member: value for member, value, _ in node.literals}
         if signs in ({1}, {-1}) and len(values) == len(node.literals):
             (sign,) = signs
+            # The node's bounds, less its constant, are bounds on sign·count.
             ends = (sign * (end - node.parameters[0]) for end in (node.lower, node.upper))
             cardinalities.append(Cardinality(k, sign, values, *sorted(ends)))
-    return sorted(cardinalities, key=_is_loose_or_short)
+    return sorted(cardinalities, key=_fixed_and_longest_first)
 
 
-def _is_loose_or_short(cardinality: Cardinality) -> tuple[bool, int]:
+def _fixed_and_longest_first(cardinality: Cardinality) -> tuple[bool, int]:
     return cardinality.least < cardinality.most, -len(cardinality.values)
 
 
@@ -52,16 +56,20 @@ def classes_around(
     taken: set[int],
     limits: Limits,
 ) -> list[Cardinality]:
-    """The seed, and the cardinalities of other values that are mostly over the same members."""
+    """The seed, and the cardinalities of other values that are mostly over the same members.
+
+    Each is one *class* of a group, as "at most one has the value v" is in an all-different. The
+    search is breadth first, and reaches a cardinality once over half of its members have been met.
+    No two classes count the same value of a member, and none has a member in `taken`.
+    """
     classes = []
     used: set[tuple[int, int]] = set()
     members: set[int] = set()
     overlaps: Counter[Cardinality] = Counter()
-    waiting = [seed]
+    waiting = [seed]  # it grows during the loop
     for cardinality in limits.checked(waiting):
-        if not used.isdisjoint(cardinality.values.items()) or not taken.isdisjoint(
-            cardinality.values
-        ):
+        counts_again = not used.isdisjoint(cardinality.values.items())
+        if counts_again or not taken.isdisjoint(cardinality.values):
             continue
         if seed.most > 1 and 2 * len(cardinality.values) <= len(members):
             continue  # a local rule, such as that two neighbours differ

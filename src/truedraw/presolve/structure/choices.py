@@ -9,14 +9,18 @@ from dataclasses import dataclass
 from truedraw._limits import Limits
 from truedraw.presolve.structure.forms import Bounded, Form
 
-_LEAST_OPTIONAL = 3  # binaries in a choice that may take none of them; a pair is a mere conflict
-_SPARSEST = 4  # a choice's labels may span so many times their number, and a few more
-_FEW_MORE = 64
+_MIN_OPTIONAL_SIZE = 3  # binaries in a choice where all may be 0; a pair is a mere conflict
+# A choice's labels may span this many times their number, plus the extra.
+_MAX_SPAN_PER_LABEL = 4
+_EXTRA_SPAN = 64
 
 
 @dataclass(frozen=True, eq=False)
 class OneHot:
-    """The value of a choice for each binary that may be the 1, and `none` if all may be 0."""
+    """A choice, one-hot encoded. It has the value `labels[j]` when binary j is the 1.
+
+    It has the value `none` when all are 0. That is None if one of them must be 1.
+    """
 
     labels: Mapping[int, int]
     none: int | None
@@ -33,11 +37,13 @@ def find_one_hots(
     numberings: Iterable[Form],
     limits: Limits,
 ) -> list[OneHot]:
-    """Disjoint ones. A form that gives each binary of a row its own number, as the user's integer
-    does, shows that this row is the choice, and labels its values. Without that, a row is passed
-    over if a binary of it is `defined` in another way.
+    """Choices that share no binary, from the rows that allow at most one 1.
+
+    One of `numberings` may give each binary of a row its own coefficient, as an integer such as
+    a + 2b + 3c does. That shows that this row is the choice, and labels its values. Without such a
+    form, a row is passed over if one of its binaries is `defined` in another way.
     """
-    candidates = [row for row in limits.checked(rows) if _picks_one(row, binaries)]
+    candidates = [row for row in limits.checked(rows) if _is_at_most_one(row, binaries)]
     rows_of = defaultdict(list)
     for at, row in enumerate(candidates):
         for j in row.form.linear:
@@ -48,59 +54,67 @@ def find_one_hots(
         if len(numbers) < 2 or len(set(numbers.values())) < len(numbers):
             continue
         for at in rows_of[next(iter(numbers))]:
-            if at not in labelled and (one_hot := _labelled(candidates[at], numbers)):
+            if at not in labelled and (one_hot := _labelled_by_numbers(candidates[at], numbers)):
                 labelled[at] = one_hot
     is_usable = [
         at in labelled or defined.isdisjoint(row.form.linear) for at, row in enumerate(candidates)
     ]
-    chosen = _disjoint(candidates, is_usable, rows_of, list(labelled), limits)
-    return [labelled.get(at) or _ranked(candidates[at]) for at in sorted(chosen)]
+    chosen = _disjoint_rows(candidates, is_usable, rows_of, list(labelled), limits)
+    return [labelled.get(at) or _labelled_by_rank(candidates[at]) for at in sorted(chosen)]
 
 
-def _picks_one(row: Bounded, binaries: Set[int]) -> bool:
+def _is_at_most_one(row: Bounded, binaries: Set[int]) -> bool:
     terms = row.form.linear
     return (
         row.high == 1
-        and len(terms) >= (2 if row.low == 1 else _LEAST_OPTIONAL)
+        and len(terms) >= (2 if row.low == 1 else _MIN_OPTIONAL_SIZE)
         and all(a == 1 and j in binaries for j, a in terms.items())
     )
 
 
-def _labelled(row: Bounded, numbers: Mapping[int, int]) -> OneHot | None:
+def _labelled_by_numbers(row: Bounded, numbers: Mapping[int, int]) -> OneHot | None:
+    """The row's choice, with `numbers` shifted and divided down to labels that start at 0.
+
+    None if they are not all on this row, do not tell its options apart, or are too sparse.
+    """
     members = row.form.linear
     is_optional = row.low < 1
+    # An option without a number counts as 0, so there may be only one such.
     if not numbers.keys() <= members.keys() or len(members) + is_optional > len(numbers) + 1:
         return None
-    everything = [numbers.get(j, 0) for j in members] + [0] * is_optional
-    least = min(everything)
-    step = math.gcd(*(number - least for number in everything))
-    if max(everything) - least > step * (_SPARSEST * len(everything) + _FEW_MORE):
+    option_numbers = [numbers.get(j, 0) for j in members] + [0] * is_optional
+    least = min(option_numbers)
+    step = math.gcd(*(number - least for number in option_numbers))
+    if max(option_numbers) - least > step * (
+        _MAX_SPAN_PER_LABEL * len(option_numbers) + _EXTRA_SPAN
+    ):
         return None
     labels = {j: (numbers.get(j, 0) - least) // step for j in members}
     return OneHot(labels, -least // step if is_optional else None)
 
 
-def _ranked(row: Bounded) -> OneHot:
+def _labelled_by_rank(row: Bounded) -> OneHot:
     members = sorted(row.form.linear)
     return OneHot(
         {j: rank for rank, j in enumerate(members)}, None if row.low == 1 else len(members)
     )
 
 
-def _disjoint(
+def _disjoint_rows(
     rows: Sequence[Bounded],
     is_usable: list[bool],
     rows_of: Mapping[int, list[int]],
     first: list[int],
     limits: Limits,
 ) -> list[int]:
-    """As in an exact cover, the binary with the fewest rows left chooses next.
+    """Greedily pick usable rows that share no binary, starting with those in `first`.
 
-    So in a table whose rows and columns both pick one, all rows are taken, or all columns.
+    As in an exact cover, the binary with the fewest rows left chooses next. So in a matrix whose
+    rows and columns each have one 1, all rows are taken, or all columns.
     """
     is_free = list(is_usable)
-    left = {j: sum(is_free[at] for at in own) for j, own in rows_of.items()}
-    waiting = [(count, j) for j, count in left.items() if count]
+    rows_left = {j: sum(is_free[at] for at in its_rows) for j, its_rows in rows_of.items()}
+    waiting = [(count, j) for j, count in rows_left.items() if count]
     heapq.heapify(waiting)
     chosen = []
 
@@ -110,9 +124,9 @@ def _disjoint(
             if is_free[blocked]:
                 is_free[blocked] = False
                 for j in rows[blocked].form.linear:
-                    left[j] -= 1
-                    if left[j]:
-                        heapq.heappush(waiting, (left[j], j))
+                    rows_left[j] -= 1
+                    if rows_left[j]:
+                        heapq.heappush(waiting, (rows_left[j], j))
 
     def preference(at: int) -> tuple[int, int]:
         """A row that must pick one, and then a short one, whose binaries have most in common."""
@@ -123,7 +137,7 @@ def _disjoint(
             take(at)
     while waiting:
         count, j = heapq.heappop(waiting)
-        if count == left[j]:
+        if count == rows_left[j]:  # otherwise the entry is out of date
             limits.check_time()
             take(min((at for at in rows_of[j] if is_free[at]), key=preference))
     return chosen

@@ -36,7 +36,8 @@ class _Stated:
 class Origin:
     """How presolve came from a model to its parts.
 
-    The known columns are `change` of the parts' `variables`, and lie between `lower` and `upper`.
+    `variables` lists each part's reduced variables. `change` gives the model's known columns from
+    those, and the columns lie between `lower` and `upper`.
     """
 
     model: Model
@@ -49,84 +50,99 @@ class Origin:
 
     @property
     def definitions(self) -> Definitions | None:
+        """The modeller's definitions. They are used only if every variable is known."""
         return self.model.definitions if self.projection.known.all() else None
 
     def stated(self, part: int, limits: Limits) -> _Stated:
+        """A part's relations and rows. The first call works them out for all parts."""
         definitions = self.definitions
         if self._stated is None:
             model = self.model
             sides, bounds = [model.row_lower, model.row_upper], [model.lower, model.upper]
             if definitions and definitions.hold_for(model.A, np.array(sides), np.array(bounds)):
-                self._stated = self._distributed(definitions, limits)
+                self._stated = self._stated_by_part(definitions, limits)
             else:
                 self._stated = [_Stated([], None)] * len(self.variables)
         return self._stated[part]
 
     def shown(self, part: int) -> list[Form]:
-        """The user's variables that depend on this part alone."""
+        """The user's variables that depend on this part alone, as forms in its variables."""
         known = np.flatnonzero(self.projection.known).tolist()
-        is_own = np.array([self.model.names[j] not in self.model.helpers for j in known])
+        is_shown = np.array([self.model.names[j] not in self.model.helpers for j in known])
         matrix = self.change.matrix[:, self.variables[part]]
-        inside = np.diff(matrix.indptr)
-        is_own &= (inside > 0) & (inside == np.diff(self.change.matrix.indptr))
-        return _forms(matrix[np.flatnonzero(is_own)], self.change.offset[is_own])
+        terms_in_part = np.diff(matrix.indptr)
+        is_shown &= (terms_in_part > 0) & (terms_in_part == np.diff(self.change.matrix.indptr))
+        return _forms(matrix[np.flatnonzero(is_shown)], self.change.offset[is_shown])
 
     def optimum(self, part: int) -> Floats | None:
-        """None too where presolve has changed to variables that copy none of the model's."""
+        """The part's point at the model's optimum, or None if no optimum is at hand.
+
+        None too where presolve has changed to variables that copy none of the model's.
+        """
         if not isinstance(self.model, CappedModel) or (point := self.model.optimum) is None:
             return None
         if ((point < self.lower) | (point > self.upper))[self.projection.known].any():
             return None  # `given` has ruled it out
         matrix = self.change.matrix
+        # Invert the change through the columns that depend on a single reduced variable.
         copies = np.flatnonzero(np.diff(matrix.indptr) == 1)
         entries = matrix.indptr[copies]
         moved = point[self.projection.known] - self.change.offset
         values = np.full(matrix.shape[1], np.nan)
         values[matrix.indices[entries]] = moved[copies] / matrix.data[entries]
-        own = values[self.variables[part]]
-        return None if np.isnan(own).any() else own
+        part_values = values[self.variables[part]]
+        return None if np.isnan(part_values).any() else part_values
 
-    def _distributed(self, definitions: Definitions, limits: Limits) -> list[_Stated]:
-        """A part keeps its program's rows if a relation or a row reaches beyond it."""
+    def _stated_by_part(self, definitions: Definitions, limits: Limits) -> list[_Stated]:
+        """Each part's relations, with the rows that those do not imply.
+
+        A part is *entangled* if a relation or a row reaches beyond it, and then keeps its program's
+        rows.
+        """
         part_of = np.zeros(len(self.change.upper), dtype=int)
         position = np.zeros_like(part_of)
-        for part, own in enumerate(self.variables):
-            part_of[own] = part
-            position[own] = np.arange(len(own))
+        for part, variables in enumerate(self.variables):
+            part_of[variables] = part
+            position[variables] = np.arange(len(variables))
         translator = _Translator(self.change, part_of.tolist(), position.tolist())
         entangled: set[int] = set()
-        relations = defaultdict(list)
-        for each in limits.checked(definitions.all):
-            is_single = isinstance(each.target, Linear)
-            expressions = [each.target] if isinstance(each.target, Linear) else each.target
+        relations = defaultdict(list)  # by part, and under None if all their variables are fixed
+        for definition in limits.checked(definitions.all):
+            is_single = isinstance(definition.target, Linear)
+            expressions = (
+                [definition.target] if isinstance(definition.target, Linear) else definition.target
+            )
             targets, parts = translator.forms(expressions)
-            arguments, further_parts = translator.shared_forms(each.arguments)
+            arguments, further_parts = translator.shared_forms(definition.arguments)
             parts |= further_parts
             if len(parts) > 1:
                 entangled |= parts
             else:
-                call = Call(each.operation, arguments, each.parameters)
+                call = Call(definition.operation, arguments, definition.parameters)
                 relations[min(parts, default=None)].extend(
-                    [Relation(targets[0], call)] if is_single else _by_position(targets, call)
+                    [Relation(targets[0], call)] if is_single else _one_hot_relations(targets, call)
                 )
-        _check_constant(relations[None], limits)
+        _check_fixed_relations(relations[None], limits)
 
         plain = self._plain_rows(definitions, limits)
         starts = plain.A.indptr[:-1]
-        owners = part_of[plain.A.indices]
-        first = owners[starts]
-        is_mixed = np.repeat(first, np.diff(plain.A.indptr)) != owners
-        entangled.update(owners[is_mixed].tolist())
-        entangled.update(np.repeat(first, np.diff(plain.A.indptr))[is_mixed].tolist())
-        order = np.argsort(first, kind="stable")
-        rows = np.split(order, first[order].searchsorted(np.arange(1, len(self.variables))))
+        entry_part = part_of[plain.A.indices]
+        row_part = entry_part[starts]  # a row goes with its first variable
+        row_part_by_entry = np.repeat(row_part, np.diff(plain.A.indptr))
+        is_mixed = row_part_by_entry != entry_part
+        entangled.update(entry_part[is_mixed].tolist())
+        entangled.update(row_part_by_entry[is_mixed].tolist())
+        order = np.argsort(row_part, kind="stable")
+        rows = np.split(order, row_part[order].searchsorted(np.arange(1, len(self.variables))))
         return [
-            _Stated(relations[part], None if part in entangled else plain.part(own, rows[part]))
-            for part, own in enumerate(limits.checked(self.variables))
+            _Stated(
+                relations[part], None if part in entangled else plain.part(variables, rows[part])
+            )
+            for part, variables in enumerate(limits.checked(self.variables))
         ]
 
     def _plain_rows(self, definitions: Definitions, limits: Limits) -> Program:
-        """The model's rows but for the implied ones, and its columns' bounds, after the change."""
+        """The rows that the definitions do not imply, and the bounds, in the reduced variables."""
         is_plain = self.projection.untouched.copy()
         is_plain[definitions.implied_rows] = False
         projection = replace(self.projection, untouched=is_plain)
@@ -137,6 +153,8 @@ class Origin:
 
 @dataclass(frozen=True, eq=False)
 class PartDescriber:
+    """The `Describer` of one part: it finds the part's network when asked."""
+
     origin: Origin
     part: int
     program: Program
@@ -166,7 +184,7 @@ class _Translator:
         self._shared: dict[int, tuple[list[Form], set[int]]] = {}
 
     def forms(self, expressions: Iterable[Linear]) -> tuple[list[Form], set[int]]:
-        """And those parts. The forms mean nothing if there are several."""
+        """The forms, and the parts that they mention. They mean nothing if there are several."""
         forms = []
         parts: set[int] = set()
         for expression in expressions:
@@ -180,18 +198,20 @@ class _Translator:
         return forms, parts
 
     def shared_forms(self, expressions: Sequence[Linear]) -> tuple[list[Form], set[int]]:
-        """The same list gives the same list."""
+        """As `forms`, but cached by identity, so that arguments that were shared stay shared."""
         if id(expressions) not in self._shared:
             self._shared[id(expressions)] = self.forms(expressions)
         return self._shared[id(expressions)]
 
 
-def _by_position(literals: Sequence[Form], call: Call) -> list[Relation]:
+def _one_hot_relations(literals: Sequence[Form], call: Call) -> list[Relation]:
+    """For each position k, the relation literals[k] = [call = k]."""
     tests = (Call(Operation.MEMBER, [call], [at, at]) for at in range(len(literals)))
     return list(map(Relation, literals, tests))
 
 
 def _forms(matrix: "csr_array[np.float64]", offsets: Floats) -> list[Form]:
+    """A form for each row of matrix·y + offsets."""
     starts, columns = matrix.indptr.tolist(), matrix.indices.tolist()
     data = matrix.data.astype(np.int64).tolist()
     return [
@@ -200,7 +220,7 @@ def _forms(matrix: "csr_array[np.float64]", offsets: Floats) -> list[Form]:
     ]
 
 
-def _check_constant(relations: Sequence[Relation], limits: Limits) -> None:
+def _check_fixed_relations(relations: Sequence[Relation], limits: Limits) -> None:
     """InfeasibleError unless these relations, whose variables are all fixed, hold."""
     if not relations:
         return

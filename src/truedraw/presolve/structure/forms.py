@@ -26,7 +26,7 @@ class Form:
         return len(self.linear) + len(self.tables)
 
     def add(self, other: "Form", factor: int = 1) -> "Form":
-        """In place."""
+        """Add factor·other in place, and return this form."""
         self.constant += factor * other.constant
         for variable, a in other.linear.items():
             add_to(self.linear, variable, factor * a)
@@ -38,10 +38,10 @@ class Form:
         if factor == 1 and table and variable not in self.tables:
             self.tables[variable] = dict(table)
             return
-        own = self.tables.setdefault(variable, {})
+        entries = self.tables.setdefault(variable, {})
         for value, a in table.items():
-            add_to(own, value, factor * a)
-        if not own:
+            add_to(entries, value, factor * a)
+        if not entries:
             del self.tables[variable]
 
     def times(self, factor: int) -> "Form":
@@ -79,7 +79,7 @@ class Bounded:
 
 
 def add_to(terms: dict[int, int], key: int, amount: int) -> None:
-    """No term is left at 0."""
+    """Add to one coefficient, and drop it if that makes it 0."""
     if total := terms.get(key, 0) + amount:
         terms[key] = total
     else:
@@ -87,6 +87,7 @@ def add_to(terms: dict[int, int], key: int, amount: int) -> None:
 
 
 def scaled(call: Call, factor: int, constant: int = 0) -> Call:
+    """factor·call + constant."""
     return Call(Operation.SUM, [call], [constant, factor])
 
 
@@ -121,7 +122,9 @@ def preimage(domain: Domain, factor: int, constant: int) -> Domain:
         runs = [(-high, -low) for low, high in reversed(runs)]
     size = abs(factor)
     merged: list[tuple[int, int]] = []
-    for low, high in ((-(-low // size), high // size) for low, high in runs):
+    for start, end in runs:
+        low = (start + size - 1) // size  # rounded up
+        high = end // size
         if merged and low <= min(high, merged[-1][1] + 1):
             merged[-1] = merged[-1][0], high
         elif low <= high:

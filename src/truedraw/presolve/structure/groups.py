@@ -10,8 +10,8 @@ from truedraw.model.definitions import Operation
 from truedraw.presolve.structure.cardinalities import Cardinality, by_member, classes_around
 from truedraw.program.network import ABSENT, Count, Group, Node
 
-_FEWEST_MEMBERS = 3
-_MOST_CELLS = 4 * 10**6  # of one group's table of values
+_MIN_MEMBERS = 3
+_MAX_CELLS = 4 * 10**6  # of one group's table of values
 
 
 def find_groups(
@@ -28,13 +28,14 @@ def find_groups(
     groups = []
     taken: set[int] = set()
     for seed in limits.checked(cardinalities):
-        if len(seed.values) < _FEWEST_MEMBERS or not taken.isdisjoint(seed.values):
+        if len(seed.values) < _MIN_MEMBERS or not taken.isdisjoint(seed.values):
             continue
         classes = classes_around(seed, cardinalities_of, taken, limits)
         members = sorted({choice for cardinality in classes for choice in cardinality.values})
-        if len(members) * max(len(classes), *(nodes[k].size for k in members)) > _MOST_CELLS:
+        if len(members) * max(len(classes), *(nodes[k].size for k in members)) > _MAX_CELLS:
             continue
         taken.update(members)
+        # A dict, as an ordered set.
         nearby = {
             cardinality: None for choice in members for cardinality in cardinalities_of[choice]
         }
@@ -45,18 +46,22 @@ def find_groups(
 def _group(
     nodes: Sequence[Node], members: list[int], classes: list[Cardinality], nearby: list[Cardinality]
 ) -> Group:
-    """A member's values that no cardinality counts get further classes, in their order."""
+    """The group with a class for each of `classes`.
+
+    A member's values that none of those counts get further classes, in their order. Any other
+    cardinality in `nearby` that counts a single class becomes a partial count.
+    """
     place = {choice: at for at, choice in enumerate(members)}
     class_of = {
         pair: at for at, cardinality in enumerate(classes) for pair in cardinality.values.items()
     }
     cells = []
     for choice in members:
-        further = len(classes)
+        next_class = len(classes)
         for value in nodes[choice].values():
             if (choice, value) not in class_of:
-                class_of[choice, value] = further
-                further += 1
+                class_of[choice, value] = next_class
+                next_class += 1
             cells.append((place[choice], class_of[choice, value], value))
     rows, columns, numbers = np.array(cells).T
     values = np.full((len(members), max(len(classes), columns.max() + 1)), ABSENT)
@@ -71,12 +76,14 @@ def _group(
         counted = {class_of.get(pair) for pair in cardinality.values.items()}
         if len(counted) == 1 and (of_class := counted.pop()) is not None:
             is_total = of_class < len(classes) and classes[of_class] is cardinality
-            partial_counts += [] if is_total else [count(cardinality, of_class)]
+            if not is_total:
+                partial_counts.append(count(cardinality, of_class))
     totals = tuple(count(cardinality, at) for at, cardinality in enumerate(classes))
     return Group(tuple(members), values, totals, tuple(partial_counts))
 
 
 def _with_circuits(nodes: Sequence[Node], groups: list[Group]) -> list[Group]:
+    """The groups, with each marked as a circuit whose members give a circuit's successors."""
     group_of = {choice: at for at, group in enumerate(groups) for choice in group.members}
     for node in nodes:
         if node.operation != Operation.SUBTOURS:
@@ -89,13 +96,17 @@ def _with_circuits(nodes: Sequence[Node], groups: list[Group]) -> list[Group]:
 
 
 def _as_function(nodes: Sequence[Node], k: int) -> tuple[int, dict[int, int]]:
-    """The choice that a node is a simple function of, and that function; or the node and none."""
+    """The choice that node k is a simple function of, and that function as a dict by value.
+
+    If there is no such choice, the dict is empty.
+    """
     node = nodes[k]
     if node.operation == Operation.CHOICE:
         return k, {value: value for value in node.values()}
     if node.operation not in (Operation.SUM, Operation.LOOKUP) or len(node.inputs()) != 1:
         return k, {}
     choice, inner = _as_function(nodes, node.inputs()[0])
+    # `first` is a lookup's first argument value, or a sum's constant.
     first, *results = node.parameters
     if node.operation == Operation.LOOKUP:
         result_of = dict(enumerate(results, first))  # only for what the argument's bounds allow
@@ -107,7 +118,11 @@ def _as_function(nodes: Sequence[Node], k: int) -> tuple[int, dict[int, int]]:
 
 
 def _in_circuit_order(group: Group, successors: list[tuple[int, dict[int, int]]]) -> Group | None:
-    """With members and classes in the order of the stops, if each class is one next stop."""
+    """The group with its members and classes in the order of the stops.
+
+    `successors` has each stop's choice, and the next stop for each of its values. None unless
+    classes and next stops correspond one to one.
+    """
     size = len(successors)
     place = {choice: at for at, choice in enumerate(group.members)}
     order = [place[choice] for choice, _ in successors]

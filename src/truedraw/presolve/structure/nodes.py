@@ -16,7 +16,7 @@ from truedraw.presolve.structure.forms import (
 )
 from truedraw.program.network import Domain, Node
 
-_NARROW = 1024  # values, up to which "has this value" is a literal and no node of its own
+_MAX_LITERAL_RANGE = 1024  # on a node with a wider range, "has this value" gets a node of its own
 
 
 class TooLargeError(ArithmeticError):
@@ -24,17 +24,22 @@ class TooLargeError(ArithmeticError):
 
 
 class Nodes:
-    """The variables of the forms here are nodes. A domain may narrow at any time, but not widen."""
+    """The nodes of a network as it is built. Equal computed nodes are stored once.
+
+    The variables of the forms here are indices into `all`. A *literal* is [node = value], which is
+    1 or 0. A domain may narrow at any time, but not widen.
+    """
 
     def __init__(self) -> None:
         self.all: list[Node] = []
-        self._known: dict[tuple[object, ...], int] = {}
+        self._node_by_key: dict[tuple[object, ...], int] = {}
 
     def choice(self, domain: Domain) -> int:
         self.all.append(Node(Operation.CHOICE, domain))
         return len(self.all) - 1
 
     def call(self, operation: Operation, forms: Sequence[Form], parameters: Sequence[int]) -> Form:
+        """The form of an operation on forms. Sums and simple tests need no node of their own."""
         if operation == Operation.SUM:
             total = Form(constant=parameters[0])
             for form, factor in zip(forms, parameters[1:], strict=True):
@@ -48,10 +53,13 @@ class Nodes:
     def operation(
         self, operation: Operation, arguments: Sequence[int], parameters: Sequence[int]
     ) -> Form:
-        span = _span(operation, [self.all[k] for k in arguments], parameters)
+        """The form of a single node, which applies an operation to other nodes."""
+        bounds = _result_bounds(operation, [self.all[k] for k in arguments], parameters)
         terms = tuple((k, 1) for k in arguments)
-        node = Node(operation, (span,), terms, (), tuple(parameters), operation == Operation.TABLE)
-        return Form({self._shared(node): 1})
+        node = Node(
+            operation, (bounds,), terms, (), tuple(parameters), operation == Operation.TABLE
+        )
+        return Form({self._interned(node): 1})
 
     def of(self, form: Form) -> int:
         """The node that has the form's value."""
@@ -61,10 +69,11 @@ class Nodes:
         return self._sum(form)
 
     def require(self, form: Form, domain: Domain) -> None:
+        """Constrain a form to a domain, by narrowing its only node, or else the node of its sum."""
         form = self._simplified(form)
         if form.length == 1 and form.tables:
             ((k, table),) = form.tables.items()
-            barred = {a for a in (0, *table.values()) if not _has(domain, form.constant + a)}
+            barred = {a for a in (0, *table.values()) if not _contains(domain, form.constant + a)}
             if barred:
                 allowed = (v for v in self.all[k].values() if table.get(v, 0) not in barred)
                 self._narrow(k, domain_of(allowed))
@@ -84,17 +93,18 @@ class Nodes:
             is_computed = node.operation != Operation.CHOICE
             self.all[k] = node._replace(domain=narrowed, is_constraint=is_computed)
 
-    def _shared(self, node: Node) -> int:
+    def _interned(self, node: Node) -> int:
+        """The index of the node that computes the same, which is added if there is none yet."""
         if max(-node.lower, node.upper) >= FAR // 2:
             raise TooLargeError
         key = node.operation, node.arguments, node.literals, node.parameters
-        if key not in self._known:
-            self._known[key] = len(self.all)
+        if key not in self._node_by_key:
+            self._node_by_key[key] = len(self.all)
             self.all.append(node)
-        return self._known[key]
+        return self._node_by_key[key]
 
     def _sum(self, form: Form) -> int:
-        """Of a simplified form. A choice between two values counts by a literal, as others do."""
+        """The node for a simplified form. A two-valued choice enters it as a literal."""
         constant = form.constant
         arguments = []
         literals = []
@@ -117,44 +127,47 @@ class Nodes:
         if sum(map(abs, chain(*ends))) >= FAR:
             raise TooLargeError
         terms = tuple(sorted(arguments)), tuple(sorted(literals))
-        return self._shared(Node(Operation.SUM, ((low, high),), *terms, (constant,)))
+        return self._interned(Node(Operation.SUM, ((low, high),), *terms, (constant,)))
 
     def _lookup(self, k: int, table: dict[int, int]) -> int:
+        """The node that applies a table to node k."""
         node = self.all[k]
         results = [table.get(value, 0) for value in range(node.lower, node.upper + 1)]
         (lookup,) = self.operation(Operation.LOOKUP, [k], [node.lower, *results]).linear
         return lookup
 
     def _member(self, form: Form, intervals: Domain) -> Form:
+        """The form that is 1 where `form` lies in one of the intervals, and otherwise 0."""
         form = self._simplified(form)
         k = self.of(Form(form.linear, 0, form.tables))
         intervals = preimage(intervals, 1, form.constant)
         if form.length == 1 and form.tables:
             ((k, table),) = form.tables.items()
             values = self.all[k].values()
-            return Form(tables={k: {v: 1 for v in values if _has(intervals, table.get(v, 0))}})
+            return Form(tables={k: {v: 1 for v in values if _contains(intervals, table.get(v, 0))}})
         if form.length == 1:
             ((k, a),) = form.linear.items()
             intervals = preimage(intervals, a, 0)
         return self._within(k, intervals)
 
     def _within(self, k: int, intervals: Domain) -> Form:
+        """As `_member`, for node k: a constant or a literal if possible, or else a new node."""
         node = self.all[k]
         inside = intersection(((node.lower, node.upper),), intervals)
         if not inside or inside == ((node.lower, node.upper),):
             return Form(constant=int(bool(inside)))
-        if node.upper - node.lower < _NARROW or node.operation == Operation.TABLE:
+        if node.upper - node.lower < _MAX_LITERAL_RANGE or node.operation == Operation.TABLE:
             values = intersection(node.domain, inside)
             count = sum(high - low + 1 for low, high in values)
             if count == 1:
                 return Form(tables={k: {values[0][0]: 1}})
             if count == node.size - 1:
-                missing = next(value for value in node.values() if not _has(values, value))
+                missing = next(value for value in node.values() if not _contains(values, value))
                 return Form(constant=1, tables={k: {missing: -1}})
         return self.operation(Operation.MEMBER, [k], list(chain(*inside)))
 
     def _simplified(self, form: Form) -> Form:
-        """Each node gives one term, and no table says what a multiple or one literal could."""
+        """An equal form with one term for each node: linear or a single literal, if possible."""
         form = self._with_intervals_merged(form)
         result = Form(dict(form.linear), form.constant)
         for k, table in form.tables.items():
@@ -167,26 +180,32 @@ class Nodes:
         return result
 
     def _with_intervals_merged(self, form: Form) -> Form:
-        """[x ≥ a] − [x ≥ b] is one test of x, which is how rows say "x equals a"."""
+        """The form with each [x ≥ a] − [x ≥ b] as the one test [a ≤ x < b].
+
+        Such a difference is how rows say "x equals a".
+        """
         tests = defaultdict(list)
         for k in form.linear:
             node = self.all[k]
             if node.operation == Operation.MEMBER:
                 tests[node.arguments[0][0]].append(k)
-        for item, members in tests.items():
+        for tested, members in tests.items():
             if len(members) != 2 or form.linear[members[0]] != -form.linear[members[1]]:
                 continue
             wider, narrower = sorted(members, key=lambda k: self.all[k].parameters)
             outer, inner = self.all[wider].parameters, self.all[narrower].parameters
             if len(outer) == len(inner) == 2 and outer[1] == inner[1]:
-                between = self._within(item, ((outer[0], inner[0] - 1),))
+                between = self._within(tested, ((outer[0], inner[0] - 1),))
                 change = between.add(Form({wider: -1, narrower: 1}))
                 form = form.times(1).add(change, form.linear[wider])
         return form
 
 
 def _unary(k: int, results: dict[int, int]) -> Form:
-    """The function of one node that has these results."""
+    """The shortest form that has these results for the values of node k.
+
+    It is a constant, an affine function, or a table of the differences from the commonest result.
+    """
     (first, at_first), *others = results.items()
     if not others:
         return Form(constant=at_first)
@@ -205,13 +224,15 @@ def _merged(terms: Iterable[tuple[int, int]]) -> dict[int, int]:
     return merged
 
 
-def _has(domain: Domain, value: int) -> bool:
+def _contains(domain: Domain, value: int) -> bool:
     return any(low <= value <= high for low, high in domain)
 
 
-def _span(operation: Operation, x: Sequence[Node], parameters: Sequence[int]) -> tuple[int, int]:
+def _result_bounds(
+    operation: Operation, x: Sequence[Node], parameters: Sequence[int]
+) -> tuple[int, int]:
     """The least and the most that an operation can give, within its arguments' bounds."""
-    size = max(-x[0].lower, x[0].upper)
+    max_abs_first = max(-x[0].lower, x[0].upper)
     match operation:
         case Operation.LOOKUP:
             return min(parameters[1:]), max(parameters[1:])
@@ -220,25 +241,25 @@ def _span(operation: Operation, x: Sequence[Node], parameters: Sequence[int]) ->
             return min(corners), max(corners)
         case Operation.QUOTIENT if x[1].lower > 0:
             ends = (x[0].lower, x[0].upper)
-            corners = [_quotient(a, b) for a in ends for b in (x[1].lower, x[1].upper)]
+            corners = [_truncated_quotient(a, b) for a in ends for b in (x[1].lower, x[1].upper)]
             return min(corners), max(corners)
         case Operation.QUOTIENT:
-            return -size, size
+            return -max_abs_first, max_abs_first
         case Operation.REMAINDER:
             most = max(-x[1].lower, x[1].upper, 1) - 1
             return max(min(x[0].lower, 0), -most), min(max(x[0].upper, 0), most)
         case Operation.ABSOLUTE:
-            return max(x[0].lower, -x[0].upper, 0), size
+            return max(x[0].lower, -x[0].upper, 0), max_abs_first
         case Operation.MAXIMUM:
-            return max(each.lower for each in x), max(each.upper for each in x)
+            return max(node.lower for node in x), max(node.upper for node in x)
         case Operation.ELEMENT:
-            return min(each.lower for each in x[1:]), max(each.upper for each in x[1:])
+            return min(node.lower for node in x[1:]), max(node.upper for node in x[1:])
         case Operation.TABLE:
             return 0, len(parameters) // len(x) - 1
         case Operation.SUBTOURS | Operation.STEPS:
             return 0, len(x)
-    return 0, 1
+    return 0, 1  # MEMBER and DIGIT
 
 
-def _quotient(dividend: int, positive: int) -> int:
+def _truncated_quotient(dividend: int, positive: int) -> int:
     return dividend // positive if dividend >= 0 else -(-dividend // positive)

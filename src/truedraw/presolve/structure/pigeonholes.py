@@ -13,17 +13,19 @@ from truedraw.presolve.structure.cardinalities import Cardinality, by_member, cl
 from truedraw.presolve.structure.forms import FAR, intersection
 from truedraw.program.network import ABSENT, Group, Node
 
-_SPARE_SHARE = 0.25  # of the members: with more values to spare, running out of them is rare
-_FEW_SPARE = 2
+_MAX_SPARE_SHARE = 0.25  # of the members: with more values to spare, running out of them is rare
+_ALWAYS_FEW_SPARE = 2  # so many spare values count as few, however small the group
 
 
 def without_zero_differences(nodes: Sequence[Node], groups: Sequence[Group]) -> list[Node]:
-    """A difference between two members of a group, in which no value comes twice, is not 0."""
+    """The nodes, with 0 ruled out for each difference between two members of an all-different."""
+    # A group is all-different if each class is one value of its own, which at most one member
+    # takes.
     group_of = {}
     for at, group in enumerate(groups):
         has_one_value = (group.values == group.values.max(axis=0)) | (group.values == ABSENT)
-        shared = group.values.max(axis=0)
-        is_distinct = has_one_value.all() and len(set(shared.tolist())) == len(shared)
+        class_values = group.values.max(axis=0)
+        is_distinct = has_one_value.all() and len(set(class_values.tolist())) == len(class_values)
         if is_distinct and group.class_sizes[1].max() <= 1:
             group_of.update(dict.fromkeys(group.members, at))
     result = list(nodes)
@@ -32,8 +34,9 @@ def without_zero_differences(nodes: Sequence[Node], groups: Sequence[Group]) -> 
             continue
         (first, a), (second, b) = node.arguments
         if a == -b and first in group_of and group_of[first] == group_of.get(second):
-            (zero,) = node.parameters
+            (zero,) = node.parameters  # the sum's constant: its value when the two are equal
             domain = intersection(node.domain, ((-FAR, zero - 1), (zero + 1, FAR)))
+            # Only a hole is made: the node's bounds stay as they are.
             if domain and (domain[0][0], domain[-1][1]) == (node.lower, node.upper):
                 result[k] = node._replace(domain=domain)
     return result
@@ -42,11 +45,15 @@ def without_zero_differences(nodes: Sequence[Node], groups: Sequence[Group]) -> 
 def headcounts(
     nodes: Sequence[Node], cardinalities: Sequence[Cardinality], limits: Limits
 ) -> Iterator[Node]:
-    """For each all-different with few values to spare, that its members all have some value."""
-    loose = [cardinality for cardinality in cardinalities if cardinality.most == 1]
-    cardinalities_of = by_member(loose)
+    """An implied constraint for each all-different that has few values to spare.
+
+    It says that the counts of all values add up to the number of members. By the pigeonhole
+    principle, propagation then sees when a value that may be taken has to be.
+    """
+    at_most_ones = [cardinality for cardinality in cardinalities if cardinality.most == 1]
+    cardinalities_of = by_member(at_most_ones)
     used: set[Cardinality] = set()
-    for seed in limits.checked(loose):
+    for seed in limits.checked(at_most_ones):
         if seed in used or seed.least or len(seed.values) < 3:
             continue
         classes = classes_around(seed, cardinalities_of, set(), limits)
@@ -55,15 +62,16 @@ def headcounts(
         for cardinality in classes:
             for member, value in cardinality.values.items():
                 counted[member].add(value)
-        uncounted = sum(nodes[member].size - len(own) for member, own in counted.items())
+        uncounted = sum(nodes[member].size - len(values) for member, values in counted.items())
         spare = len(classes) + uncounted - len(counted)
-        if spare > max(_FEW_SPARE, _SPARE_SHARE * len(counted)):
+        if spare > max(_ALWAYS_FEW_SPARE, _MAX_SPARE_SHARE * len(counted)):
             continue
+        # The sum has a literal for each value that no class counts, and the count of each class.
         literals = tuple(
             (member, value, 1)
-            for member, own in counted.items()
+            for member, values in counted.items()
             for value in nodes[member].values()
-            if value not in own
+            if value not in values
         )
         arguments = tuple((cardinality.node, cardinality.sign) for cardinality in classes)
         constant = -sum(

@@ -8,12 +8,16 @@ from truedraw.presolve.determined import definitions
 from truedraw.presolve.structure.forms import FAR, Bounded, Call, Form, Relation, scaled
 from truedraw.program.program import Program
 
-_MOST_ANCESTORS = 5000  # that are searched for a cycle, before one is assumed
-_MOST_TRIES = 3  # variables of one equality
+_MAX_ANCESTORS = 5000  # that are searched for a cycle, before one is assumed
+_MAX_PIVOTS = 3  # variables that one equality is tried for
 
 
 class Rules:
-    """`widths` has the number of values of each variable that may get a rule."""
+    """An acyclic set of rules, where a variable's *rule* computes it from its `parents`.
+
+    `of` has the rules by variable. `widths` has the number of values of each variable that may get
+    one.
+    """
 
     def __init__(self, widths: Mapping[int, int]) -> None:
         self.of: dict[int, Form | Call] = {}
@@ -22,13 +26,13 @@ class Rules:
         self._is_parent: set[int] = set()
 
     def add(self, variable: int, rule: Form | Call) -> bool:
-        """False if it has a rule already, or if this one would close a cycle."""
+        """Give a variable a rule. False if it has one already, or if this would close a cycle."""
         if variable in self.of or variable not in self._widths:
             return False
         parents = set(rule.variables())
         if variable in parents:
             return False
-        if variable in self._is_parent and self._may_descend(parents, variable):
+        if variable in self._is_parent and self._may_depend_on(parents, variable):
             return False
         self.of[variable] = rule
         self.parents[variable] = parents
@@ -36,13 +40,14 @@ class Rules:
         return True
 
     def add_relation(self, relation: Relation) -> bool:
-        """Solve it for its target. False if it must still be checked."""
+        """Solve a relation for its target. False if the relation must still be checked."""
         target = relation.target
         if target.tables or len(target.linear) != 1:
             return False
         ((variable, a),) = target.linear.items()
         if abs(a) == 1:
             return self.add(variable, scaled(relation.call, a, -a * target.constant))
+        # The quotient is rounded, so the relation stays, to check that the division is exact.
         moved = scaled(relation.call, 1, -target.constant)
         self.add(variable, Call(Operation.QUOTIENT, [moved, Form(constant=a)]))
         return False
@@ -65,25 +70,33 @@ class Rules:
         return left
 
     def _pivots(self, form: Form, counts_of: Mapping[int, set[int]]) -> Iterator[int]:
+        """The variables that an equality may be solved for, best first.
+
+        They have a coefficient of ±1 and no rule yet. `counts_of` has the counting rows that each
+        variable is in.
+        """
         widths = self._widths
         free = [v for v, a in form.linear.items() if abs(a) == 1 and v not in self.of]
+        # Variables in no counting row come first, and then the widest, and then the last.
         free.sort(key=lambda v: (v in counts_of, -widths[v], -v))
         binaries = [v for v in form.linear if widths[v] == 2]
-        for variable in free[:_MOST_TRIES]:
+        for variable in free[:_MAX_PIVOTS]:
             if widths[variable] == 2:
                 a = form.linear[variable]
-                # One of many alike would be a poor pivot: it is seldom 0 or 1.
+                # Among other binaries of its sign, it is a poor pivot: the value computed for it
+                # would seldom be 0 or 1.
                 if sum(form.linear[v] * a > 0 for v in binaries) > 1:
                     continue
-            own = counts_of.get(variable)
+            its_counts = counts_of.get(variable)
             others = (counts_of.get(v, ()) for v in form.variables() if v != variable)
-            if not own or all(own.isdisjoint(theirs) for theirs in others):
+            if not its_counts or all(its_counts.isdisjoint(theirs) for theirs in others):
                 yield variable
 
-    def _may_descend(self, parents: set[int], variable: int) -> bool:
+    def _may_depend_on(self, parents: set[int], variable: int) -> bool:
+        """Whether `variable` is an ancestor of `parents`. True also if the search is cut short."""
         seen = set(parents)
         waiting = list(parents)
-        while waiting and len(seen) <= len(parents) + _MOST_ANCESTORS:
+        while waiting and len(seen) <= len(parents) + _MAX_ANCESTORS:
             new = self.parents.get(waiting.pop(), set()) - seen
             if variable in new:
                 return True
@@ -93,12 +106,13 @@ class Rules:
 
 
 def _solved(row: Bounded, variable: int) -> Form:
+    """The variable's value by an equality in which its coefficient is ±1."""
     a = row.form.linear[variable]
     return Form({variable: 1}, a * row.low).add(row.form, -a)
 
 
 def gates(program: Program) -> Iterator[tuple[int, list[Bounded]]]:
-    """Each variable that inequalities pin to one value, and those of them that cap it."""
+    """Each variable that inequalities pin to one value, and its *caps*, which bound it above."""
     rows = program.inequalities
     starts, columns = rows.G.indptr.tolist(), rows.G.indices.tolist()
     data = rows.G.data.astype(int).tolist()
@@ -112,15 +126,20 @@ def gates(program: Program) -> Iterator[tuple[int, list[Bounded]]]:
 
 
 def gate_rule(variable: int, upper: int, caps: Sequence[Bounded]) -> Call | None:
-    """The most that the caps allow. A gate's rows leave it no other value."""
+    """A gate's rule: the most that its caps allow, since its rows leave it no other value.
+
+    None if a cap has lost the variable to a one-hot choice, or if the gate is not binary and a cap
+    has a coefficient other than 1 for it.
+    """
     if any(variable not in cap.form.linear for cap in caps):
         return None
     factors = [cap.form.linear[variable] for cap in caps]
-    # What each cap is broken by where the variable is 0.
+    # Each cap says a·variable + excess ≤ 0, where `excess` is a form in the other variables.
     excesses = [
         Form({variable: -a}, -cap.high).add(cap.form) for a, cap in zip(factors, caps, strict=True)
     ]
     if upper == 1:
+        # A binary is 1 if all its caps allow that.
         tests = [
             Call(Operation.MEMBER, [excess], [-FAR, -a])
             for a, excess in zip(factors, excesses, strict=True)
@@ -129,4 +148,5 @@ def gate_rule(variable: int, upper: int, caps: Sequence[Bounded]) -> Call | None
         return Call(Operation.MEMBER, [passed], [len(tests), len(tests)])
     if set(factors) != {1}:
         return None
+    # min(upper, −excess, …), written as a maximum.
     return scaled(Call(Operation.MAXIMUM, [*excesses, Form(constant=-upper)]), -1)

@@ -1,8 +1,9 @@
 """Find a user's own variables for the places in a tour, which the tour determines.
 
-Say that each of m stops has a place out of m, and a choice of what comes next. Every option but the
-end forces another stop's place to be greater, and no two stops take the same option. Then there is
-no cycle, one stop at most takes the end, and so all lie on one path, in the order of their places.
+Such are the order variables of Miller, Tucker and Zemlin's formulation. Say that each of m stops
+has a place out of m, and a choice of what comes next. Every option but the end forces another
+stop's place to be greater, and no two stops take the same option. Then there is no cycle, one stop
+at most takes the end, and so all lie on one path, in the order of their places.
 """
 
 from collections import defaultdict
@@ -14,7 +15,7 @@ from truedraw.model.definitions import Operation
 from truedraw.presolve.structure.forms import FAR, Bounded, Call, Form, scaled
 
 Option = tuple[int, int]  # a choice, and one of its values
-Precedences = dict[Option, tuple[int, int]]  # the place that an option puts before another
+Precedences = dict[Option, tuple[int, int]]  # the earlier and the later place, if it is taken
 
 
 def place_rules(
@@ -23,11 +24,15 @@ def place_rules(
     values: Mapping[int, Sequence[int]],
     widths: Mapping[int, int],
 ) -> Iterator[tuple[int, Call]]:
-    """`values` are those of the one-hot choices. Other variables run from 0 to their width."""
+    """Each variable that is a place in a tour, with the rule that computes it from the choices.
+
+    `counted` has the rows that count choices' values, and `values` the values of the one-hot
+    choices. Any other variable runs from 0 to its width less 1.
+    """
     forward = _precedences(rows)
     if not forward:
         return
-    exclusive = defaultdict(set)
+    exclusive = defaultdict(set)  # by option, its rows that allow at most one of their options
     for at, row in enumerate(counted):
         options = [(v, *entry) for v, table in row.form.tables.items() for entry in table.items()]
         # No variable is negative, so only a negative term could make room for a second option.
@@ -39,15 +44,18 @@ def place_rules(
         size = len(places)
         if any(place in values or widths[place] != size for place in places):
             continue
-        own = {option: pair for option, pair in forward.items() if pair[0] in places}
+        arcs = {option: pair for option, pair in forward.items() if pair[0] in places}
         # A choice may be of the stop that comes next, or of the one that came before.
-        if steps := _steps_to_end(own, values, exclusive):
+        if steps := _steps_to_end(arcs, values, exclusive):
             yield from ((place, scaled(call, -1, size)) for place, call in steps.items())
-        elif steps := _steps_to_end({o: (b, a) for o, (a, b) in own.items()}, values, exclusive):
+            continue
+        reversed_arcs = {option: (head, tail) for option, (tail, head) in arcs.items()}
+        if steps := _steps_to_end(reversed_arcs, values, exclusive):
             yield from ((place, scaled(call, 1, -1)) for place, call in steps.items())
 
 
 def _precedences(rows: Sequence[Bounded]) -> Precedences:
+    """The options that force one variable below another, by a big-M row on their difference."""
     found: Precedences = {}
     for row in rows:
         form = row.form
@@ -66,10 +74,14 @@ def _precedences(rows: Sequence[Bounded]) -> Precedences:
 def _steps_to_end(
     arcs: Precedences, values: Mapping[int, Sequence[int]], exclusive: Mapping[Option, set[int]]
 ) -> dict[int, Call]:
-    """For each place, the stops from its own to the end. Empty unless the arcs make one path."""
+    """For each place, a call that counts the steps from its stop to the end.
+
+    Empty unless the arcs are sure to make one path.
+    """
     owners = {(tail, choice) for (choice, _), (tail, _) in arcs.items()}
     choice_of = dict(sorted(owners))
     places = {place for pair in arcs.values() for place in pair}
+    # Places and choices must correspond one to one.
     if not len(places) == len(owners) == len(choice_of) == len(set(choice_of.values())):
         return {}
     stop_of = {place: stop for stop, place in enumerate(choice_of, 1)}  # the end is stop 0
@@ -80,7 +92,8 @@ def _steps_to_end(
         successors.append(Form(tables={choice: table}))
         for value in values[choice]:
             options_into[table.get(value, 0)].append((choice, value))
+    # Some row must keep any two stops from having the same successor.
     for options in options_into.values():
-        if len(options) > 1 and not set.intersection(*(exclusive[each] for each in options)):
+        if len(options) > 1 and not set.intersection(*(exclusive[option] for option in options)):
             return {}
     return {place: Call(Operation.STEPS, successors, [stop]) for place, stop in stop_of.items()}
