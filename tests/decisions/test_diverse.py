@@ -75,7 +75,7 @@ def test_at_the_time_limit_it_returns_what_it_has(monkeypatch):
     def stop(*_):
         raise td.LimitError("time_limit was reached")
 
-    monkeypatch.setattr(Spread, "part_a_copy", stop)
+    monkeypatch.setattr(Spread, "move_a_copy", stop)
     with pytest.warns(UserWarning, match="ended with 1 solution: time_limit"):
         assert len(td.diverse(MODELS["knapsack"](), 3)) == 1
     with pytest.raises(td.LimitError, match="no optimum"):
@@ -107,6 +107,6 @@ def test_unbounded_integers_are_not_said_to_have_few_solutions():
 
 
 def test_an_infinite_time_limit_is_no_limit(monkeypatch):
-    monkeypatch.delattr(Spread, "part_a_copy")  # so only samples can answer
+    monkeypatch.delattr(Spread, "move_a_copy")  # so only samples can answer
     model = td.Model.from_arrays([[1, -4096]], 0, 0, upper=2**40)
     assert len(td.diverse(model, 3, seed=0, time_limit=np.inf)) == 3

@@ -14,27 +14,31 @@ _BATCH_VALUES = 1_000_000
 
 
 def are_feasible(model: Model, columns: Ints, points: Ints, exact: Ints, limits: Limits) -> Bools:
-    """Judged on the model's own rows, so that nothing rests on presolve.
+    """Which `points`, given over `columns`, extend to a feasible point of the model.
 
-    `exact` has points that are known to be feasible, which saves asking a solver about them.
+    They are judged on the model's own rows, so that nothing rests on presolve. `exact` has points
+    that are known to be feasible, which saves asking a solver about them.
     """
     reading = Reading(model, limits)
     lower, upper = (ends[columns] for ends in reading.box)
     feasible = np.asarray(((points >= lower) & (points <= upper)).all(axis=1))
 
+    # Most rows are summed in floats, where that is exact. A variable outside `columns` gets an
+    # infinite size, which leaves its rows out.
     sizes = np.full(len(model.names), np.inf)
     sizes[columns] = np.maximum(np.abs(points[feasible]).max(axis=0, initial=0), 1)
-    activity = reading.row_sums(np.abs(reading.data) * sizes[model.A.indices])
-    quick = reading.plain & (activity <= MOST_STEPS)
+    max_activity = reading.row_sums(np.abs(reading.data) * sizes[model.A.indices])
+    quick = reading.plain & (max_activity <= MOST_STEPS)
     A = with_data(model.A, reading.data)[np.flatnonzero(quick)][:, columns]
-    step = max(1, _BATCH_VALUES // max(*A.shape, 1))
-    for start in range(0, len(points), step):
-        sums = times(A, points[start : start + step].T).T
+    batch_size = max(1, _BATCH_VALUES // max(*A.shape, 1))
+    for start in range(0, len(points), batch_size):
+        sums = times(A, points[start : start + batch_size].T).T
         holds = (sums >= reading.low[quick]) & (sums <= reading.high[quick])
-        feasible[start : start + step] &= holds.all(axis=1)
+        feasible[start : start + batch_size] &= holds.all(axis=1)
     if quick.all():
         return feasible
 
+    # The other rows need exact arithmetic, or a solver, once for each distinct point.
     system = reading.system(limits, np.flatnonzero(~quick))
     mip = Mip(system, limits)
     ids = point_ids(np.concatenate([points, exact]))

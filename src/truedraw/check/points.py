@@ -1,4 +1,4 @@
-"""Anyone's samples, as integer points."""
+"""Read samples from any kind of table as integer points."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -13,7 +13,10 @@ _LARGEST = 2.0**61  # fits in int64, and is beyond the bounds of any sampled var
 
 
 def read_points(values: Any, names: tuple[str, ...]) -> tuple[Ints, Bools]:
-    """The samples as integers under `names`, and which of them were integers."""
+    """The samples rounded to integers, with a column for each name.
+
+    Also returns which samples were integers already, to within `_ROUNDING`.
+    """
     import pandas as pd
 
     if hasattr(values, "to_pandas"):

@@ -1,8 +1,8 @@
-"""Do two sets of integer points come from one distribution?
+"""A two-sample test of whether two sets of integer points come from one distribution.
 
 Every question asked of a point is a yes-or-no event, chosen without looking at which set the point
-came from. The number of yeses in the first set is then hypergeometric, so Fisher's test is exact
-at any sample size, and Bonferroni's bound joins the tests whatever their dependence.
+came from. The number of yeses in the first set is then hypergeometric, so Fisher's test is exact at
+any sample size, and Bonferroni's bound joins the tests whatever their dependence.
 """
 
 from collections.abc import Iterator
@@ -11,34 +11,41 @@ import numpy as np
 
 from truedraw.model import Bools, Floats, Ints
 
-_CUTS = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
-_PAIRED = 400  # pairs are taken among at most this many variables
-_EXACT = 200  # tails are summed for this many of the largest deviations; the others count as 1
+_QUANTILES = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
+_MAX_PAIRED = 400  # pairs are taken among at most this many variables
+_MAX_EXACT_TAILS = 200  # only so many of the largest deviations are tested; the others get p = 1
 
 
 def compare(
     theirs: Ints, ours: Ints, directions: Floats, rng: np.random.Generator
 ) -> tuple[float, Floats]:
-    """The p-value, and one for each variable alone. `directions` are linear forms worth testing."""
+    """The p-value that `theirs` and `ours` have one distribution, and one for each variable alone.
+
+    There are four families of tests: on single variables, on the linear forms in `directions`, on
+    pairs of variables, and on learned scores. Bonferroni's correction applies within each family,
+    and then across them.
+    """
     pooled = np.concatenate([theirs, ours])
-    first = np.arange(len(pooled)) < len(theirs)
+    is_theirs = np.arange(len(pooled)) < len(theirs)
     varying = np.flatnonzero(np.ptp(pooled, axis=0))
     by_variable = np.ones(pooled.shape[1])
     if not len(varying):
         return 1.0, by_variable
     # Row-major, so that equal points round alike in the products below.
     x = np.ascontiguousarray((pooled - pooled.min(axis=0))[:, varying], dtype=np.float64)
-    by_variable[varying], events = _each_column(x, first)
-    high = _upper_halves(x[:, np.sort(rng.permutation(len(varying))[:_PAIRED])])
+    by_variable[varying], n_events = _test_columns(x, is_theirs)
+    high = _above_mean(x[:, np.sort(rng.permutation(len(varying))[:_MAX_PAIRED])])
     ids = point_ids(pooled)
     # One score a distinct point: rounding must not tell two copies of a point apart.
     distinct = np.unique(ids, return_index=True)[1]
-    sums, sum_events = _each_column((x[distinct] @ directions[:, varying].T)[ids], first)
+    by_direction, n_direction_events = _test_columns(
+        (x[distinct] @ directions[:, varying].T)[ids], is_theirs
+    )
     families = [
-        by_variable.min() * events,
-        sums.min(initial=1) * max(sum_events, 1),
-        _pairs(high, first),
-        _learned(x, high, ids, distinct, first, rng),
+        by_variable.min() * n_events,
+        by_direction.min(initial=1) * max(n_direction_events, 1),
+        _test_pairs(high, is_theirs),
+        _test_learned_scores(x, high, ids, distinct, is_theirs, rng),
     ]
     return min(1.0, len(families) * float(min(families))), by_variable
 
@@ -52,24 +59,34 @@ def point_ids(points: Ints) -> Ints:
 
 
 def _fisher(hits: Floats, totals: Floats, first: Bools) -> Floats:
-    """Two-sided p-values, when `hits` of each event's `totals` yeses fall in the first set."""
+    """Two-sided p-values of Fisher's exact test, one for each event.
+
+    An event holds at `totals` points, of which `hits` are in the first set, which `first` marks.
+    """
     from scipy.stats import hypergeom
 
     size = len(first)
     n = int(first.sum())
+    # This is proportional to the chi-squared statistic, and only ranks the events.
     deviation = (hits - totals * n / size) ** 2 / np.maximum(totals * (size - totals), 1)
-    top = np.argsort(-deviation)[:_EXACT]
+    top = np.argsort(-deviation)[:_MAX_EXACT_TAILS]
     k = hits[top].astype(np.int64)
-    law = (size, totals[top].astype(np.int64), n)
+    parameters = (size, totals[top].astype(np.int64), n)
     p = np.ones(len(hits))
-    p[top] = np.minimum(1, 2 * np.minimum(hypergeom.cdf(k, *law), hypergeom.sf(k - 1, *law)))
+    p[top] = np.minimum(
+        1, 2 * np.minimum(hypergeom.cdf(k, *parameters), hypergeom.sf(k - 1, *parameters))
+    )
     return p
 
 
 def _events(column: Floats) -> Iterator[Bools]:
-    """Thresholds at pooled quantiles, and the parity of an integer with many values."""
+    """The events to test on a column: being above each pooled quantile, and being odd.
+
+    Parity is tested only for integers with many values.
+    """
     ordered = np.sort(column)
-    cuts = {ordered[0], *ordered[(np.array(_CUTS) * len(column)).astype(int)]}
+    cuts = {ordered[0], *ordered[(np.array(_QUANTILES) * len(column)).astype(int)]}
+    # Nothing is above the maximum, so cut at the value just below it.
     if ordered[-1] in cuts and ordered[-1] > ordered[0]:
         cuts.add(ordered[np.searchsorted(ordered, ordered[-1]) - 1])
     yield from (column > cut for cut in sorted(cuts) if cut < ordered[-1])
@@ -77,7 +94,7 @@ def _events(column: Floats) -> Iterator[Bools]:
         yield column % 2 == 1
 
 
-def _each_column(x: Floats, first: Bools) -> tuple[Floats, int]:
+def _test_columns(x: Floats, first: Bools) -> tuple[Floats, int]:
     """The least p-value among each column's events, and how many events there are in all."""
     counts = [
         (j, np.count_nonzero(event & first), np.count_nonzero(event))
@@ -91,16 +108,20 @@ def _each_column(x: Floats, first: Bools) -> tuple[Floats, int]:
     return least, len(counts)
 
 
-def _upper_halves(x: Floats) -> Floats:
+def _above_mean(x: Floats) -> Floats:
     return np.where(x > x.mean(axis=0), 1.0, 0.0)
 
 
-def _pairs(high: Floats, first: Bools) -> float:
-    """For each two variables: both high, both low, either alone, and the two alike."""
+def _test_pairs(high: Floats, first: Bools) -> float:
+    """The corrected p-value of five events for each pair of variables.
+
+    They are: both high, only the first, only the second, exactly one, and at least one. The tests
+    are two-sided, so the last two also cover "alike" and "both low".
+    """
     i, j = np.triu_indices(high.shape[1], 1)
 
-    def cells(part: Floats) -> Floats:
-        gram = part.T @ part
+    def cells(points: Floats) -> Floats:
+        gram = points.T @ points
         both = gram[i, j]
         left = gram[i, i] - both
         right = gram[j, j] - both
@@ -110,28 +131,30 @@ def _pairs(high: Floats, first: Bools) -> float:
     return float(p.min() * len(p)) if len(p) else 1.0
 
 
-def _learned(
+def _test_learned_scores(
     x: Floats, high: Floats, ids: Ints, distinct: Ints, first: Bools, rng: np.random.Generator
 ) -> float:
-    """Learn on half of the points what marks the first set, and test that on the other half.
+    """The corrected p-value of a classifier two-sample test.
 
-    The three scores add up evidence that is too thin in any one place: over variables, over pairs
-    and over whole points. The last also sees repeated points, and bias of any order.
+    It learns on half of the points what marks the first set, and tests that on the other half. The
+    three scores add up evidence that is too thin in any one place: over variables, over pairs and
+    over whole points. The last also sees repeated points, and bias of any order.
     """
     train = rng.random(len(first)) < 0.5
     ours, theirs = train & ~first, train & first
     if not (theirs.any() and ours.any() and (first & ~train).any()):
         return 1.0
+    # contrast·f is the mean of f in their training points, less its mean in ours.
     contrast = theirs / theirs.sum() - ours / ours.sum()
     x, high = ((a - a.mean(axis=0)) / a.std(axis=0) for a in (x, high))
-    excess = (high.T * contrast) @ high
-    np.fill_diagonal(excess, 0)
+    excess_correlation = (high.T * contrast) @ high
+    np.fill_diagonal(excess_correlation, 0)
     scores = np.column_stack(
         [
             x[distinct] @ (contrast @ x),
-            np.einsum("ij,ij->i", high[distinct] @ excess, high[distinct]),
+            np.einsum("ij,ij->i", high[distinct] @ excess_correlation, high[distinct]),
             np.bincount(ids, contrast) / np.bincount(ids),
         ]
     )
-    least, events = _each_column(scores[ids[~train]], first[~train])
+    least, events = _test_columns(scores[ids[~train]], first[~train])
     return float(least.min() * max(events, 1))

@@ -22,11 +22,11 @@ from truedraw.check.points import read_points
 from truedraw.check.two_sample import compare
 from truedraw.model import Floats, Ints, Model
 
-_FEWEST_TESTED, _MOST_TESTED = 1000, 100_000  # samples, if there are so many
-_MOST_VALUES = 1_000_000  # in the samples tested
-_FEWEST_EXACT = 2000
-_EXACT_A_SAMPLE = 4  # exact draws for each sample tested
-_ROWS_TESTED = 50
+_MIN_TESTED, _MAX_TESTED = 1000, 100_000  # samples, if there are so many
+_MAX_VALUES = 1_000_000  # in the samples tested
+_MIN_EXACT_DRAWS = 2000
+_EXACT_DRAWS_PER_SAMPLE = 4
+_MAX_ROWS_TESTED = 50
 _SKEWS_SHOWN = 5
 
 
@@ -100,14 +100,14 @@ def check(
         time_limit=time_limit,
         memory_limit=memory_limit,
     )
-    blank = sampler.sample(0)
+    blank = sampler.sample(0)  # no draws: only the model and the names of its sampled columns
     model, sampled = model_columns(blank)
     columns = np.array(sampled, dtype=int)
     names = tuple(blank.names)
     points, whole = read_points(values, names)
     n = len(points)
-    tested = min(n, _MOST_TESTED, max(_FEWEST_TESTED, _MOST_VALUES // max(len(names), 1)))
-    exact = sampler.sample(max(_FEWEST_EXACT, _EXACT_A_SAMPLE * tested)).values
+    tested = min(n, _MAX_TESTED, max(_MIN_TESTED, _MAX_VALUES // max(len(names), 1)))
+    exact = sampler.sample(max(_MIN_EXACT_DRAWS, _EXACT_DRAWS_PER_SAMPLE * tested)).values
 
     limits = Limits() if time_limit is None else Limits(deadline=started + time_limit)
     infeasible = np.flatnonzero(~(whole & are_feasible(model, columns, points, exact, limits)))
@@ -116,6 +116,7 @@ def check(
     p_value, by_variable = compare(points, exact, _directions(model, columns, rng), rng)
     p_value = 0.0 if len(infeasible) else p_value
     observed, expected = points.mean(axis=0), exact.mean(axis=0)
+    # By p-value, and in a tie by the larger difference of means.
     worst = np.lexsort((-np.abs(observed - expected), by_variable))[:_SKEWS_SHOWN]
     return Check(
         passed=p_value >= alpha,
@@ -131,7 +132,10 @@ def check(
 
 
 def _directions(model: Model, columns: Ints, rng: np.random.Generator) -> Floats:
-    """Where solvers' answers stand out: the weight, the objective, the sum, and rows' slack."""
-    rows = rng.permutation(np.flatnonzero(model.row_lower < model.row_upper))[:_ROWS_TESTED]
+    """Linear forms in which a solver's answers tend to stand out, one a row.
+
+    They are the log weight, the objective, the sum of all variables, and some of the inequalities.
+    """
+    rows = rng.permutation(np.flatnonzero(model.row_lower < model.row_upper))[:_MAX_ROWS_TESTED]
     forms = [model.log_weight, model.objective, np.ones(len(model.names)), model.A[rows].toarray()]
     return np.vstack(forms)[:, columns]

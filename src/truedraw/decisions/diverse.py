@@ -25,12 +25,12 @@ from truedraw.decisions.spreading import Spread
 from truedraw.model import Bools, Floats, Ints, Model, as_model
 from truedraw.presolve.bounds import implied_bounds
 
-MOST_SOLUTIONS = 1000
-_SECONDS_EACH = 2.5  # with no time_limit, after which distinct solutions are moved no further
-_POOL = 5000  # samples to choose from
+MAX_SOLUTIONS = 1000
+_SECONDS_PER_SOLUTION = 2.5  # with no time_limit, distinct solutions are moved for this long
+_POOL_SIZE = 5000  # samples to choose from
 _SAMPLING_SECONDS = 10.0
-_REACH = 1000  # from the optimum's value, of an integer that nothing bounds
-_RETURNING = 0.02  # the share of time_limit that is kept for ending the last solve
+_UNBOUNDED_RADIUS = 1000  # how far from the optimum an integer with no bound may go
+_RESERVED_TIME_SHARE = 0.02  # of time_limit, kept for ending the last solve
 
 
 def diverse(
@@ -51,9 +51,9 @@ def diverse(
     """
     start = time.time()
     limits = Options(time_limit=time_limit, within=within).limits()
-    if whole_number(n, "n", 1) > MOST_SOLUTIONS:
+    if whole_number(n, "n", 1) > MAX_SOLUTIONS:
         raise ModelError(
-            f"n is {n:,}, and at most {MOST_SOLUTIONS:,} solutions can be spread out: for more, "
+            f"n is {n:,}, and at most {MAX_SOLUTIONS:,} solutions can be spread out: for more, "
             "use sample(replace=False)"
         )
     rng = np.random.default_rng(seed_sequence(seed))
@@ -68,12 +68,12 @@ def diverse(
             spread = Spread(model, columns, box, optimum, n, rng, limits)
         except LimitError as error:
             raise LimitError(f"no optimum to start from: {error}. Try a higher limit") from None
-        limits = limits.sooner(_RETURNING)
+        limits = limits.sooner(_RESERVED_TIME_SHARE)
         points = None
         if (box[1] - box[0])[columns].max() > WIDEST:
             points = _from_samples(model, columns, spread, n, rng, limits)
         if points is None:
-            polishing = Limits(start + _SECONDS_EACH * n) if time_limit is None else limits
+            polishing = Limits(start + _SECONDS_PER_SOLUTION * n) if time_limit is None else limits
             points = _by_search(model, columns, is_unbounded, spread, steps, limits, polishing)
     return chosen_samples(points.astype(np.int64), model, columns, "diverse", time.time() - start)
 
@@ -87,6 +87,10 @@ def _by_search(
     limits: Limits,
     polishing: Limits,
 ) -> Floats:
+    """Make the solutions distinct within `limits`, and then move them apart within `polishing`.
+
+    If there are too few, it warns and returns those that it has.
+    """
     asked = f"{steps.total} solutions were asked for"
     try:
         has_enough = _make_distinct(spread, model, columns, steps, limits)
@@ -97,7 +101,9 @@ def _by_search(
     if not has_enough:
         message = f"{asked}, and the model has only {len(spread.distinct())}"
         if unbounded := [repr(model.names[j]) for j in columns[is_unbounded[columns]]]:
-            message += f" within {_REACH:,} of the optimum: for more, bound {listed(unbounded)}"
+            message += (
+                f" within {_UNBOUNDED_RADIUS:,} of the optimum: for more, bound {listed(unbounded)}"
+            )
         warn(message)
     with suppress(LimitError):
         while has_enough and spread.can_improve:
@@ -109,24 +115,28 @@ def _by_search(
 def _from_samples(
     model: Model, columns: Ints, spread: Spread, n: int, rng: np.random.Generator, limits: Limits
 ) -> Floats | None:
-    """The farthest of many samples, one at a time, since HiGHS cannot branch on such wide ranges.
+    """Choose among many samples by farthest-point traversal, starting from the optimum.
 
-    None if that does not soon give n solutions.
+    This is for ranges too wide for HiGHS to branch on. None if it does not soon give n solutions.
     """
     over = [model.names[j] for j in columns]
     seconds = float(np.clip(limits.seconds_left() / 2, 0, _SAMPLING_SECONDS))
     unweighted = replace(model, log_weight=0 * model.log_weight)
     try:
-        pool = sample(unweighted, _POOL + 10 * n, over=over, seed=rng, time_limit=seconds).values
+        pool = sample(
+            unweighted, _POOL_SIZE + 10 * n, over=over, seed=rng, time_limit=seconds
+        ).values
     except (LimitError, ModelError):
         return None
     points = [spread.distinct()[0]]
-    nearest = np.full(len(pool), np.inf)
+    distance_to_chosen = np.full(len(pool), np.inf)
     while len(points) < n:
-        nearest = np.minimum(nearest, np.abs(pool - points[-1]) @ spread.units)
-        if not nearest.any():
-            return None
-        points.append(pool[nearest.argmax()])
+        distance_to_chosen = np.minimum(
+            distance_to_chosen, np.abs(pool - points[-1]) @ spread.units
+        )
+        if not distance_to_chosen.any():
+            return None  # every sample is chosen already
+        points.append(pool[distance_to_chosen.argmax()])
     return np.array(points)
 
 
@@ -145,44 +155,53 @@ def _optimum(model: Model, limits: Limits) -> Floats:
 def _box(model: Model, optimum: Floats, limits: Limits) -> tuple[tuple[Floats, Floats], Bools]:
     """Finite ranges for the integers: their own bounds, or else those that the rows imply.
 
-    Also which have neither, and are kept near the optimum.
+    Also returns which integers have neither, and so are kept near the optimum.
     """
     reading = Reading(model, limits)
     lower, upper = implied_bounds(reading, np.zeros_like(model.integer), limits)
     ends = []
-    for own, implied, sign in zip(reading.box, (lower, upper), (-1, 1), strict=True):
-        end = np.where(np.abs(own) < np.abs(optimum) + 2**50, own, implied)
-        ends.append(np.where(model.integer & np.isinf(end), optimum + sign * _REACH, end))
+    for declared, implied, sign in zip(reading.box, (lower, upper), (-1, 1), strict=True):
+        # A declared bound that is too large to sample counts as none.
+        end = np.where(np.abs(declared) < np.abs(optimum) + 2**50, declared, implied)
+        ends.append(
+            np.where(model.integer & np.isinf(end), optimum + sign * _UNBOUNDED_RADIUS, end)
+        )
     return (ends[0], ends[1]), model.integer & np.isinf(upper - lower)
 
 
 def _make_distinct(
     spread: Spread, model: Model, columns: Ints, steps: Steps, limits: Limits
 ) -> bool:
-    """False if the model has too few solutions. All that it has are then in the spread."""
-    while len(known := spread.distinct()) < steps.total:
-        steps.done = len(known)
-        if spread.part_a_copy(limits):
+    """Replace copies until all solutions differ.
+
+    False if the model has too few solutions. All that it has are then in the spread.
+    """
+    while len(found := spread.distinct()) < steps.total:
+        steps.done = len(found)
+        if spread.move_a_copy(limits):
             continue
-        if (point := _another(model, columns, spread.box, known, limits)) is None:
+        if (point := _different_solution(model, columns, spread.box, found, limits)) is None:
             return False
         spread.replace_a_copy(point)
     steps.done = steps.total
     return True
 
 
-def _another(
-    model: Model, columns: Ints, box: tuple[Floats, Floats], known: Floats, limits: Limits
+def _different_solution(
+    model: Model, columns: Ints, box: tuple[Floats, Floats], found: Floats, limits: Limits
 ) -> Floats | None:
-    """A solution that differs from each of the known ones, by an exact search."""
+    """A solution that differs from each of those `found`, by an exact search; None if none does.
+
+    Each of them gets a no-good cut: a row that forbids agreeing with it in every column.
+    """
     extender = Extender(model, "diverse")
-    agreements: list[dict[int, float]] = [{} for _ in known]
-    for j, own in zip(columns.tolist(), known.T.astype(np.int64).tolist(), strict=True):
-        values = sorted(set(own))
+    agreements: list[dict[int, float]] = [{} for _ in found]
+    for j, found_values in zip(columns.tolist(), found.T.astype(np.int64).tolist(), strict=True):
+        values = sorted(set(found_values))
         span = int(box[0][j]), int(box[1][j])
         extender.row({j: 1}, *span)
         is_at = dict(zip(values, extender.indicators(j, span, values), strict=True))
-        for agreement, value in zip(agreements, own, strict=True):
+        for agreement, value in zip(agreements, found_values, strict=True):
             agreement[is_at[value]] = 1
     for agreement in agreements:
         extender.row(agreement, -np.inf, len(columns) - 1)

@@ -1,4 +1,4 @@
-"""The candidates that a model cannot tell apart."""
+"""Find the candidates that a model cannot tell apart, and give them equal chances."""
 
 from collections import defaultdict
 from typing import Any
@@ -9,12 +9,15 @@ from scipy.sparse import csc_array
 
 from truedraw.model import Ints, Model
 
-_ROUNDS = 8  # of colour refinement
-_MOST_TERMS = 200_000  # of a model, for that to take no more than seconds
+_REFINEMENT_ROUNDS = 8
+_MAX_TERMS = 200_000  # of a model, for colour refinement to take no more than seconds
 
 
 def twins(model: Model, candidates: Ints) -> list[Ints]:
-    """The candidates by their columns and bounds. Twins can change places in any solution."""
+    """The candidates in groups of *twins*, which have the same column and bounds.
+
+    Twins can change places in any solution.
+    """
     A = csc_array(model.A)
     groups = defaultdict(list)
     for j in candidates.tolist():
@@ -25,63 +28,70 @@ def twins(model: Model, candidates: Ints) -> list[Ints]:
 
 
 def look_alikes(model: Model, groups: list[Ints]) -> list[Ints]:
-    """The sets of several groups that colour refinement does not part, by their positions.
+    """Sets of several groups that look alike, each as positions in `groups`.
 
+    Colour refinement (Weisfeiler–Leman) on the graph of variables and rows cannot tell them apart.
     Groups that a symmetry of the model exchanges, such as two like households, are in one set.
     """
     import networkx as nx
 
-    if model.A.nnz > _MOST_TERMS:
+    if model.A.nnz > _MAX_TERMS:
         return []
     graph = nx.Graph()
     is_candidate = np.isin(np.arange(len(model.names)), np.concatenate(groups))
     kinds = np.c_[model.lower, model.upper, model.integer, is_candidate].tolist()
     graph.add_nodes_from((j, {"kind": kind}) for j, kind in enumerate(kinds))
+    # Row i is the node ~i = −1 − i, which no variable's number can equal.
     sides = np.c_[model.row_lower, model.row_upper].tolist()
     graph.add_nodes_from((~i, {"kind": side}) for i, side in enumerate(sides))
     terms = model.A.tocoo()
     graph.add_weighted_edges_from(
         zip((~terms.row).tolist(), terms.col.tolist(), terms.data.tolist(), strict=True)
     )
-    hashes = nx.weisfeiler_lehman_subgraph_hashes(graph, "weight", "kind", _ROUNDS)
+    hashes = nx.weisfeiler_lehman_subgraph_hashes(graph, "weight", "kind", _REFINEMENT_ROUNDS)
     by_colour = defaultdict(list)
     for position, group in enumerate(groups):
         by_colour[hashes[group[0]][-1]].append(position)
-    return [np.array(own) for own in by_colour.values() if len(own) > 1]
+    return [np.array(positions) for positions in by_colour.values() if len(positions) > 1]
 
 
 def shared_evenly(
     points: NDArray[Any], tickets: Ints, groups: list[Ints]
 ) -> tuple[NDArray[Any], Ints]:
-    """The solutions with twins exchanged, so that twins are on as many tickets, to within one.
+    """The solutions and their tickets, after exchanges that even out twins to within one ticket.
 
     Each twin in turn takes its tickets from the solutions with the most places still open for its
     group, which leaves enough for the others (Ryser, 1957). That splits at most one solution. As
     many twins as can take the same tickets do so, which keeps the list short.
     """
     count = len(points)
-    room = sum(len(group) - 1 for group in groups)
-    shared = np.zeros((count + room, points.shape[1]), points.dtype)
+    max_splits = sum(len(group) - 1 for group in groups)
+    shared = np.zeros((count + max_splits, points.shape[1]), points.dtype)
     shared[:count] = points
-    tickets = np.pad(tickets, (0, room))
+    tickets = np.pad(tickets, (0, max_splits))
     for group in (group for group in groups if len(group) > 1):
-        places = np.zeros(len(shared), dtype=np.int64)
-        places[:count] = shared[:count, group].sum(axis=1)
+        open_places = np.zeros(len(shared), dtype=np.int64)
+        open_places[:count] = shared[:count, group].sum(axis=1)
         shared[:count, group] = 0
         waiting = group
-        while left := len(waiting):
-            due, owed_more = divmod(int(places[:count] @ tickets[:count]), left)
-            order = np.argsort(-places[:count], kind="stable")
-            whole, others = np.split(order, [tickets[order].cumsum().searchsorted(due, "right")])
-            if rest := due - tickets[whole].sum():
+        while n_left := len(waiting):
+            # Each twin is due so many tickets, and `owed_more` of them are due one more.
+            due, owed_more = divmod(int(open_places[:count] @ tickets[:count]), n_left)
+            order = np.argsort(-open_places[:count], kind="stable")
+            n_within_due = tickets[order].cumsum().searchsorted(due, "right")
+            taken, others = np.split(order, [n_within_due])
+            if rest := due - tickets[taken].sum():
+                # Split the next solution in two, of which one has just the missing tickets.
                 split = others[0]
-                shared[count], places[count] = shared[split], places[split]
+                shared[count], open_places[count] = shared[split], open_places[split]
                 tickets[count] = rest
                 tickets[split] -= rest
-                whole = np.append(whole, count)
+                taken = np.append(taken, count)
                 count += 1
-            must_wait = max(owed_more, places[others].max(initial=0))
-            taking, waiting = np.split(waiting, [places[whole].min(initial=left - must_wait)])
-            shared[np.ix_(whole, taking)] = 1
-            places[whole] -= len(taking)
+            # Enough twins must wait to take the extra tickets, and to fill the other solutions.
+            n_waiting = max(owed_more, open_places[others].max(initial=0))
+            n_taking = open_places[taken].min(initial=n_left - n_waiting)
+            taking, waiting = np.split(waiting, [n_taking])
+            shared[np.ix_(taken, taking)] = 1
+            open_places[taken] -= len(taking)
     return shared[:count], tickets[:count]

@@ -1,8 +1,8 @@
 """`lottery`: chances for some solutions, under which the unluckiest candidate does best.
 
-Candidates with the same part in every row get equal chances, to one ticket in 10¹². Those that a
-symmetry exchanges, such as like households, are evened out last. `bound` is HiGHS's bound on a
-weighted mean of the chances.
+Candidates with the same coefficient in every row get equal chances, to one ticket in 10¹². Those
+that a symmetry exchanges, such as like households, are evened out last. `bound` is HiGHS's bound on
+a weighted mean of the chances.
 """
 
 import csv
@@ -31,8 +31,8 @@ from truedraw.decisions.maximin import Maximin
 from truedraw.model import Floats, Ints, Model, as_model
 
 TICKETS = 10**12
-MOST_CANDIDATES = 20_000
-_RETURNING = 0.02  # the share of time_limit that is kept for making the list
+MAX_CANDIDATES = 20_000
+_RESERVED_TIME_SHARE = 0.02  # of time_limit, kept for making the list
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,9 +76,9 @@ class Lottery:
         writer.writerow(header)
         ends = self.tickets.cumsum()
         numbers = np.arange(1, len(ends) + 1)
-        openings = np.c_[numbers, ends - self.tickets, ends - 1].tolist()
-        for opening, values in zip(openings, self.samples.values, strict=True):
-            writer.writerow(opening + values.tolist())
+        leading_cells = np.c_[numbers, ends - self.tickets, ends - 1].tolist()
+        for cells, values in zip(leading_cells, self.samples.values, strict=True):
+            writer.writerow(cells + values.tolist())
         return text.getvalue()
 
     def draw(self, public_number: int | str) -> ByVariable:
@@ -130,24 +130,25 @@ def lottery(
             warn_of_left_out(model, columns)
         candidates = _candidates(model, columns)
         groups = twins(model, candidates)
-        maximin = _solved(model, groups, rng, steps, limits.sooner(_RETURNING))
-    points, tickets = _numbered(maximin, groups, columns)
+        maximin = _solved(model, groups, rng, steps, limits.sooner(_RESERVED_TIME_SHARE))
+    points, tickets = _ticketed_solutions(maximin, groups, columns)
     samples = chosen_samples(points, model, columns, "lottery", time() - start)
-    held = np.einsum("i,ij->j", tickets, points)[np.isin(columns, candidates)]
-    chances = pd.Series(held / TICKETS, [model.names[j] for j in candidates], name="chance")
+    tickets_held = np.einsum("i,ij->j", tickets, points)[np.isin(columns, candidates)]
+    chances = pd.Series(tickets_held / TICKETS, [model.names[j] for j in candidates], name="chance")
     return Lottery(samples, tickets, chances, maximin.bound)
 
 
 def _candidates(model: Model, columns: Ints) -> Ints:
+    """The integer `columns` that can only be 0 or 1."""
     candidates = columns[(model.lower[columns] > -1) & (model.upper[columns] < 2)]
     if not len(candidates):
         raise ModelError(
             "a lottery needs candidates, which are integer variables with bounds 0 and 1: give the "
             "model some, and name them in `over` if it is set"
         )
-    if len(candidates) > MOST_CANDIDATES:
+    if len(candidates) > MAX_CANDIDATES:
         raise ModelError(
-            f"a lottery can have {MOST_CANDIDATES:,} candidates, and this one has "
+            f"a lottery can have {MAX_CANDIDATES:,} candidates, and this one has "
             f"{len(candidates):,}: name them with over= (--over)"
         )
     return candidates
@@ -156,6 +157,7 @@ def _candidates(model: Model, columns: Ints) -> Ints:
 def _solved(
     model: Model, groups: list[Ints], rng: np.random.Generator, steps: Steps, limits: Limits
 ) -> Maximin:
+    """The fairest mixture, or with a warning the best that was found within the limits."""
     maximin = None
     try:
         with naming_conflicts(model, limits):
@@ -174,20 +176,23 @@ def _solved(
     return maximin
 
 
-def _numbered(maximin: Maximin, groups: list[Ints], columns: Ints) -> tuple[Ints, Ints]:
+def _ticketed_solutions(maximin: Maximin, groups: list[Ints], columns: Ints) -> tuple[Ints, Ints]:
     """Distinct solutions, the likeliest first, and their tickets."""
     shares = maximin.shares
+    # Round the running total, so that the tickets add up to exactly TICKETS.
     ends = np.rint(TICKETS * shares.cumsum() / shares.sum()).astype(np.int64)
     tickets = np.diff(np.minimum(ends[:-1], TICKETS), prepend=0, append=TICKETS)
     used = np.flatnonzero(tickets)
     points = np.array([maximin.points[k][columns] for k in used])
     # The list can be as long as it is wide, so it stays in small integers until the end.
-    points = points.astype(np.min_scalar_type(-int(np.abs(points).max()) - 1))
+    max_abs = int(np.abs(points).max())
+    points = points.astype(np.min_scalar_type(-max_abs - 1))  # a signed type that holds ±max_abs
     place = {j: k for k, j in enumerate(columns.tolist())}
     places = [np.array([place[j] for j in group.tolist()]) for group in groups]
     points, tickets = shared_evenly(points, tickets[used], places)
+    # Solutions that are now equal pool their tickets on the first of them.
     first: dict[bytes, int] = {}
-    copied = [first.setdefault(point.tobytes(), k) for k, point in enumerate(points)]
-    merged = np.bincount(copied, tickets).astype(np.int64)
+    first_equal = [first.setdefault(point.tobytes(), k) for k, point in enumerate(points)]
+    merged = np.bincount(first_equal, tickets).astype(np.int64)
     order = np.argsort(-merged, kind="stable")[: len(first)]
     return points[order].astype(np.int64), merged[order]

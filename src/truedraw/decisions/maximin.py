@@ -1,9 +1,11 @@
 """The fairest mixture of a model's solutions, by column generation (Flanigan and others, 2021).
 
-It works on groups of twins, and a group's *chance* is the mean share of it that is chosen. The LP
-relaxation says what the least and greatest chance could be at best. Solutions are first dealt so as
-to keep every chance near that band, which is cheap. An LP then mixes them, and its prices lead to
-the few that are still missing.
+It works on groups of twins, and a group's *chance* is the mean share of it that is chosen. A group
+is *open* if some solution chooses a member and some solution leaves one out.
+
+The LP relaxation says what the least and greatest chance could be at best. A cheap greedy pass
+first *deals* solutions so as to keep every chance near that band. The master LP then mixes them,
+and its dual prices lead to the few that are still missing.
 """
 
 from collections.abc import Iterator, Mapping
@@ -22,16 +24,16 @@ from truedraw.backends.pricing import Pricer
 from truedraw.decisions.equals import look_alikes
 from truedraw.model import Floats, Ints, Model
 
-_DEALT_EACH = 2.5  # solutions for each group
-_NOISE = 0.1  # in the prices for dealing, so that ties fall differently
-_DIVES = 30  # between two LPs
+_DEALT_PER_GROUP = 2.5  # solutions, for each open group
+_DEALING_NOISE = 0.1  # in the prices for dealing, so that ties fall differently
+_MAX_DIVES = 30  # between two LPs
 _JITTER = 0.05  # of those dives' prices, as a share of their mean size
-_NODES = 1000
-_GAIN = 1e-9
-# Work, in about nanoseconds. A stage ends once it is optimal, or near that after the first amount,
-# or after the second.
-_AMPLE_WORK, _MOST_WORK = 2e9, 2e10
-_NEAR = 1e-3
+_MAX_NODES = 1000
+_TOLERANCE = 1e-9
+# Work, in about nanoseconds. A stage ends once it is optimal, or after _AMPLE_WORK if its relative
+# gap is within _NEAR_GAP, or else after _MAX_WORK.
+_AMPLE_WORK, _MAX_WORK = 2e9, 2e10
+_NEAR_GAP = 1e-3
 _DEALING_WORK = 3e10
 
 
@@ -62,7 +64,8 @@ class Maximin:
             np.concatenate(groups),
             np.cumsum([0, *sizes]),
         )
-        self._measures = csr_array(entries, shape=(len(groups), len(model.names)))
+        # Times a point, this gives the share of each group that the point chooses.
+        self._chance_matrix = csr_array(entries, shape=(len(groups), len(model.names)))
         self._values: list[Floats] = []  # of each point, by group
         self.points: list[Floats] = []
         self.shares = np.zeros(0)
@@ -70,15 +73,20 @@ class Maximin:
         self.possible = np.arange(len(groups))
 
     def solve(self) -> None:
+        """Raise the least chance, then lower the greatest, then even out groups that look alike.
+
+        Each stage keeps what the earlier ones have reached.
+        """
         open_groups = self._cover()
         if not len(open_groups):
             self.bound = float(len(self.possible) > 0)
             return
-        relaxation = Mixtures.relaxed(self._explorer, self._measures)
+        relaxation = Mixtures.relaxed(self._explorer, self._chance_matrix)
         floor, ceiling = relaxation.floor(self.possible), relaxation.ceiling(open_groups)
 
         def ideal_most(least: float) -> float:
-            relaxation.hold(floor, least - _GAIN, 1)
+            """The relaxation's lowest greatest chance, given the least chance."""
+            relaxation.hold(floor, least - _TOLERANCE, 1)
             return relaxation.minimise({ceiling: 1}, self._limits)
 
         ideal_least = -relaxation.minimise({floor: -1}, self._limits)
@@ -100,40 +108,47 @@ class Maximin:
             self._minimise(master, spreads, 0, "evening out equal candidates")
 
     def _cover(self) -> Ints:
-        """Find solutions with and without each group, where any has. Returns those with both."""
+        """Find solutions with and without each group, where possible. Returns the open groups."""
         self._steps.state = "finding who can be chosen"
-        is_chosen = is_left = np.zeros(len(self._groups), dtype=bool)
-        while not (is_chosen & is_left).all():
-            prices = 1.0 * ~is_chosen - 1.0 * (is_chosen & ~is_left)
-            for point in self._ever_harder(prices):
-                values = self._measures @ point
-                chosen, left = values > _GAIN, values < 1 - _GAIN
-                if (chosen & ~is_chosen).any() or (left & ~is_left).any():
-                    is_chosen, is_left = is_chosen | chosen, is_left | left
+        is_chosen = is_left_out = np.zeros(len(self._groups), dtype=bool)
+        while not (is_chosen & is_left_out).all():
+            # 1 for a group that was never chosen, and −1 for one that was never left out.
+            prices = 1.0 * ~is_chosen - 1.0 * (is_chosen & ~is_left_out)
+            for point in self._points_by_effort(prices):
+                values = self._chance_matrix @ point
+                chosen, left_out = values > _TOLERANCE, values < 1 - _TOLERANCE
+                if (chosen & ~is_chosen).any() or (left_out & ~is_left_out).any():
+                    is_chosen, is_left_out = is_chosen | chosen, is_left_out | left_out
                     self._keep(point)
                     self.shares = np.ones(len(self.points))
                     break
             else:
-                break
+                break  # even the proved optimum shows nothing new
         self.possible = np.flatnonzero(is_chosen)
-        return np.flatnonzero(is_chosen & is_left)
+        return np.flatnonzero(is_chosen & is_left_out)
 
-    def _ever_harder(self, prices: Floats) -> Iterator[Floats]:
-        """Solutions that are worth much. The last is proved the best, for prices of 0 and ±1."""
-        if (point := self._pricer.dive(prices @ self._measures, self._limits)) is not None:
+    def _points_by_effort(self, prices: Floats) -> Iterator[Floats]:
+        """Solutions of high value, from a dive, then a short search, then an exact one.
+
+        The last is proved the best, for prices of 0 and ±1.
+        """
+        if (point := self._pricer.dive(prices @ self._chance_matrix, self._limits)) is not None:
             yield point
-        whole = np.sign(prices @ self._measures)
-        if (point := self._pricer.search(whole, 1, self._limits)[0]) is not None:
+        signs = np.sign(prices @ self._chance_matrix)
+        if (point := self._pricer.search(signs, 1, self._limits)[0]) is not None:
             yield point
-        if (point := Mip(self._model, self._limits).minimise(-whole)) is None:
+        if (point := Mip(self._model, self._limits).minimise(-signs)) is None:
             raise InfeasibleError
         yield point
 
     def _deal(self, least: float, most: float, open_groups: Ints) -> None:
-        """Each solution favours the groups that have fallen behind, and shuns those far ahead."""
+        """Add solutions greedily, aiming at chances between `least` and `most`.
+
+        Each solution favours the groups that have fallen behind, and shuns those far ahead.
+        """
         self._steps.state = "dealing solutions"
         totals = np.sum(self._values, axis=0)
-        count = int(_DEALT_EACH * len(open_groups))
+        count = int(_DEALT_PER_GROUP * len(open_groups))
         self._steps.total = len(self.points) + count
         end = self._pricer.spent + _DEALING_WORK
         for _ in range(count):
@@ -141,10 +156,10 @@ class Maximin:
             behind, ahead = least * dealt + 1 - totals, totals + 1 - most * dealt
             prices = np.zeros(len(totals))
             prices[open_groups] = (np.maximum(behind, 0) - np.maximum(ahead, 0))[open_groups]
-            prices += _NOISE * self._rng.random(len(prices))
-            point = self._pricer.dive(prices @ self._measures, self._limits)
+            prices += _DEALING_NOISE * self._rng.random(len(prices))
+            point = self._pricer.dive(prices @ self._chance_matrix, self._limits)
             if point is None:
-                point, _ = self._pricer.search(prices @ self._measures, 1, self._limits)
+                point, _ = self._pricer.search(prices @ self._chance_matrix, 1, self._limits)
             if point is not None:
                 totals += self._keep(point)
                 self.shares = np.ones(len(self.points))
@@ -154,61 +169,76 @@ class Maximin:
     def _minimise(
         self, master: Mixtures, cost: Mapping[int, float], ideal: float | None, state: str
     ) -> float:
-        """Add solutions while they lower the cost. With no `ideal`, that is −(least chance)."""
+        """One stage of column generation: add solutions while they lower the cost, and return it.
+
+        `ideal` is a lower bound on the cost. With None, the cost is −(least chance), and −`bound`
+        serves.
+        """
         start = master.spent + self._pricer.spent
         while True:
             value = master.minimise(cost, self._limits)
             self.shares = master.shares()
             self._steps.state = f"{state}, now {abs(value):.3%}"
-            prices, enough = master.prices()
+            prices, threshold = master.prices()
             gap = value - (-self.bound if ideal is None else ideal)
             spent = master.spent + self._pricer.spent - start
-            is_near = gap <= _NEAR * abs(value) and spent > _AMPLE_WORK
-            if gap <= 10 * _GAIN or is_near:
+            is_near = gap <= _NEAR_GAP * abs(value) and spent > _AMPLE_WORK
+            if gap <= 10 * _TOLERANCE or is_near:
                 return value
-            better = self._dives(prices, enough) if spent <= _MOST_WORK else []
+            better = self._dives(prices, threshold) if spent <= _MAX_WORK else []
             if not better:
                 if ideal is None:
                     point = self._tighten_bound(prices)
                 else:
-                    point, _ = self._pricer.search(prices @ self._measures, _NODES, self._limits)
-                if spent > _MOST_WORK or not self._is_worth(point, prices, enough):
+                    point, _ = self._pricer.search(
+                        prices @ self._chance_matrix, _MAX_NODES, self._limits
+                    )
+                if spent > _MAX_WORK or not self._improves(point, prices, threshold):
                     return value
                 better = [point]
             master.add(np.array([self._keep(point) for point in better]))
 
-    def _dives(self, prices: Floats, enough: float) -> list[Floats]:
-        """Distinct solutions that are worth more than enough, while dives keep finding such."""
+    def _dives(self, prices: Floats, threshold: float) -> list[Floats]:
+        """Distinct solutions that improve the master LP, from dives under jittered prices."""
         found: dict[bytes, Floats] = {}
         jitter = _JITTER * np.abs(prices).mean()
-        for tries in range(_DIVES):
+        for tries in range(_MAX_DIVES):
             if tries > 3 * (1 + len(found)):
-                break
+                break  # too few dives succeed
             moved = prices + jitter * self._rng.normal(size=len(prices))
-            point = self._pricer.dive(moved @ self._measures, self._limits)
-            if self._is_worth(point, prices, enough):
-                found[(self._measures @ point).tobytes()] = point
+            point = self._pricer.dive(moved @ self._chance_matrix, self._limits)
+            if self._improves(point, prices, threshold):
+                found[(self._chance_matrix @ point).tobytes()] = point
         return list(found.values())
 
-    def _is_worth(self, point: Floats | None, prices: Floats, enough: float) -> TypeGuard[Floats]:
-        return point is not None and float(prices @ (self._measures @ point)) > enough + 10 * _GAIN
+    def _improves(
+        self, point: Floats | None, prices: Floats, threshold: float
+    ) -> TypeGuard[Floats]:
+        """Whether a point has a negative reduced cost in the master LP."""
+        return (
+            point is not None
+            and float(prices @ (self._chance_matrix @ point)) > threshold + 10 * _TOLERANCE
+        )
 
     def _tighten_bound(self, prices: Floats) -> Floats | None:
-        """The least chance is at most any weighted mean of chances, and no mixture has a higher
-        such mean than the best solution, which is returned.
+        """Lower `bound` with the prices as weights, and return the best solution found under them.
+
+        The least chance is at most any weighted mean of the chances, and no mixture has a higher
+        such mean than the best solution.
         """
         weights = np.zeros(len(prices))
         weights[self.possible] = np.maximum(prices[self.possible], 0)
         if not weights.any():
             return None
         weights /= weights.sum()
-        point, most = self._pricer.search(weights @ self._measures, _NODES, self._limits)
-        self.bound = min(self.bound, most + _GAIN)
+        point, most = self._pricer.search(weights @ self._chance_matrix, _MAX_NODES, self._limits)
+        self.bound = min(self.bound, most + _TOLERANCE)
         return point
 
     def _keep(self, point: Floats) -> Floats:
+        """Store a solution, and return the share of each group that it chooses."""
         self.points.append(point)
-        self._values.append(self._measures @ point)
+        self._values.append(self._chance_matrix @ point)
         self._steps.done = len(self.points)
         self._steps.total = max(self._steps.total, len(self.points))
         return self._values[-1]

@@ -1,6 +1,7 @@
 """`ranges`: the least and the greatest value that each variable can have.
 
-Parts that compile are read from their diagrams. Elsewhere each solution found spares other solves.
+Parts that compile are read from their diagrams. The other ends need MIP solves, and a solution
+found for one end often attains others too, which spares their solves.
 """
 
 from typing import Any
@@ -22,8 +23,8 @@ from truedraw.model import Floats, Ints, Model, as_model
 from truedraw.presolve.pipeline import Presolved
 from truedraw.presolve.sampled import without_helpers
 
-_COMPILING = 2e9  # work, for all parts
-_LEAST_COMPILING = 1e8  # for each part
+_COMPILING_WORK = 2e9  # shared among the parts, by their numbers of terms
+_MIN_COMPILING_WORK = 1e8  # for each part
 _DRAWS = 100  # from a compiled model, which reach most ends without a pass for each
 _QUICK_NODES, _MANY_NODES = 10, 10_000
 
@@ -70,7 +71,11 @@ def ranges(
 
 
 class _Ends:
-    """The lowest (row 0) and highest (row 1) values `seen` in solutions, and those `possible`."""
+    """The two ends of each variable's range: side 0 is the low end, and side 1 the high.
+
+    `seen` has the extreme values in the solutions so far, and `possible` has proved bounds, each
+    with a row for each side. An end is settled when the two agree.
+    """
 
     def __init__(self, model: Model, columns: Ints, steps: Steps, limits: Limits) -> None:
         self.columns = columns
@@ -80,13 +85,13 @@ class _Ends:
         steps.total = 2 * len(columns)
 
     def open(self) -> tuple[Ints, Ints]:
-        """The side and the column of each end that is not yet known."""
+        """The side and the column of each end that is not settled. It also updates the progress."""
         sides, places = np.nonzero((self.seen != self.possible)[:, self.columns])
         self._steps.done = self._steps.total - len(sides)
         return sides, self.columns[places]
 
     def see(self, columns: Ints | slice, points: Floats) -> None:
-        """Values of these columns at solutions, with a row for each column."""
+        """Record these columns' values at some solutions. `points` has a row for each column."""
         self.seen[0, columns] = np.minimum(self.seen[0, columns], points.min(axis=1))
         self.seen[1, columns] = np.maximum(self.seen[1, columns], points.max(axis=1))
 
@@ -95,7 +100,10 @@ class _Ends:
 
 
 def _by_compiling(model: Model, ends: _Ends, is_projected: bool, limits: Limits) -> bool:
-    """Prove the ranges in each part that compiles quickly. True if that is all, and all parts."""
+    """Prove the ranges in each part that compiles quickly.
+
+    True if every part compiled, which shows that the model is feasible, and no end is left open.
+    """
     integers = ends.columns[model.integer[ends.columns]]
     no_weight = np.zeros(len(model.names))
     try:
@@ -107,14 +115,14 @@ def _by_compiling(model: Model, ends: _Ends, is_projected: bool, limits: Limits)
     terms = 1 + sum(target.program.A.nnz for target in targets)
     envelopes = []
     variables = []
-    for target, own in zip(targets, presolved.parts, strict=True):
-        work = max(_COMPILING * target.program.A.nnz / terms, _LEAST_COMPILING)
+    for target, part_variables in zip(targets, presolved.parts, strict=True):
+        work = max(_COMPILING_WORK * target.program.A.nnz / terms, _MIN_COMPILING_WORK)
         if envelope := Planner(target).exact_envelope(work, limits):
             envelopes.append(envelope)
-            variables.append(own)
+            variables.append(part_variables)
             limits = limits.less(envelope.nbytes)
-    is_whole = len(envelopes) == len(targets)
-    if is_whole:
+    all_compiled = len(envelopes) == len(targets)
+    if all_compiled:
         rng = np.random.default_rng(0)
         points = presolved.join([envelope.draw(_DRAWS, rng) for envelope in envelopes], _DRAWS)
         ends.see(presolved.known, presolved.restore(points))
@@ -125,24 +133,27 @@ def _by_compiling(model: Model, ends: _Ends, is_projected: bool, limits: Limits)
             ends.prove([0, 1], j, offset)
         elif compiled and compiled.covers(form):
             ends.prove([0, 1], j, np.add(compiled.range_of(form), offset))
-    return is_whole and not len(ends.open()[0])
+    return all_compiled and not len(ends.open()[0])
 
 
 def _by_solving(model: Model, ends: _Ends, limits: Limits) -> None:
-    """Each solution found, for whichever end, may show that others are reached."""
+    """Settle the open ends by MIP solves. A solution found for one end may settle others."""
     mip = Mip(model, limits)
     first = model.optimum if isinstance(model, CappedModel) else None
     if first is None and (first := mip.minimise(np.zeros(len(model.names)))) is None:
         raise InfeasibleError
     ends.see(slice(None), first[:, None])
-    while _flip_some(model, mip, ends):
+    while _settle_two_valued(model, mip, ends):
         pass
-    while len((waiting := ends.open())[0]):
-        side, j = waiting[0][0], waiting[1][0]
+    while True:
+        sides, columns = ends.open()
+        if not len(sides):
+            return
+        side, j = sides[0], columns[0]
         cost = np.zeros(len(model.names))
         cost[j] = -1 if side else 1
         try:
-            point = _best(mip, cost)
+            point = _optimal_point(mip, cost)
         except Unbounded:
             ends.prove(side, j, -cost[j] * np.inf)
         else:
@@ -150,8 +161,11 @@ def _by_solving(model: Model, ends: _Ends, limits: Limits) -> None:
             ends.prove(side, j, point[j])
 
 
-def _flip_some(model: Model, mip: Mip, ends: _Ends) -> bool:
-    """Seek the other value of every two-valued variable at once. One proof settles all the rest."""
+def _settle_two_valued(model: Model, mip: Mip, ends: _Ends) -> bool:
+    """Seek the unseen value of every open two-valued variable at once. False if none is open.
+
+    If even the optimum changes none of them, that one solve proves them all fixed.
+    """
     sides, columns = ends.open()
     has_two = model.integer[columns] & (np.diff(ends.possible, axis=0)[0, columns] == 1)
     sides, columns = sides[has_two], columns[has_two]
@@ -159,18 +173,18 @@ def _flip_some(model: Model, mip: Mip, ends: _Ends) -> bool:
         return False
     cost = np.zeros(len(model.names))
     cost[columns] = np.where(sides, -1, 1)
-    usual = ends.seen[sides, columns]
+    seen_values = ends.seen[sides, columns]
     point, is_best = mip.improve(cost, _QUICK_NODES)
-    if point is None or ((point[columns] == usual).all() and not is_best):
-        point = _best(mip, cost)
+    if point is None or ((point[columns] == seen_values).all() and not is_best):
+        point = _optimal_point(mip, cost)
     ends.see(slice(None), point[:, None])
-    if (point[columns] == usual).all():
-        ends.prove(sides, columns, usual)
+    if (point[columns] == seen_values).all():
+        ends.prove(sides, columns, seen_values)
     return True
 
 
-def _best(mip: Mip, cost: Floats) -> Floats:
-    """Of a model that has a solution."""
+def _optimal_point(mip: Mip, cost: Floats) -> Floats:
+    """A point of least cost, in a model that is known to be feasible."""
     point, is_best = mip.improve(cost, _MANY_NODES)
     if point is None or not is_best:
         point = mip.minimise(cost)

@@ -18,20 +18,26 @@ from truedraw.model import Floats, Ints, Model
 
 _MEAN_WEIGHT = 0.3  # of the mean distance beside the least, since it makes room for the others
 _NEIGHBOURS = 30  # the nearest solutions, which a step moves away from
-_FIRST_FREED = 20
-_RESIZING = 1.15  # of the number of variables freed, after each step
-_FIRST_ITERATIONS = 200  # of the simplex method in a step, which sets how many are freed
-_PATIENCE = 1.03  # the growth of those iterations with each step that gains nothing
-_ITERATIONS_A_NODE = 10
-_TRIES = 3  # to move a copy, before an exact search is asked
-_STEPS_EACH = 40
+_FIRST_FREED = 20  # variables, in the first step
+# A step has a budget of simplex iterations. After one that stays within it, more variables are
+# freed by this factor, and otherwise fewer.
+_RESIZING = 1.15
+_FIRST_ITERATIONS = 200
+_ITERATIONS_GROWTH = 1.03  # of the budget, with each step that gains nothing
+_ITERATIONS_PER_NODE = 10
+_PARTIAL_TRIES = 3  # to move a copy, before a last one with every variable free
+_MAX_STEPS_PER_SOLUTION = 40
 # A solution has settled after so many steps in a row, with every variable free, found nothing.
 _SETTLED_BINARY, _SETTLED = 1, 8
 _PRECISION = 1e-6  # of a distance
 
 
 class Spread:
-    """n solutions, which all start as the optimum. The first stays there."""
+    """n solutions, which all start as the optimum. The first stays there.
+
+    A *copy* is a solution that equals an earlier one. Distance is the L1 norm over `columns`,
+    weighted by `units`, which makes each variable's range count as 1.
+    """
 
     def __init__(
         self,
@@ -51,11 +57,11 @@ class Spread:
         self._points = np.tile(optimum, (n, 1))
         self._distances = np.diag(np.full(n, np.inf))
         self._failures = np.zeros(n)  # steps since each last gained
-        self._settled = np.zeros(n)
-        self._enough = _SETTLED_BINARY if (self.units == 1).all() else _SETTLED
-        self._steps_left = _STEPS_EACH * n
-        self._freed = float(_FIRST_FREED)
-        self._iterations = float(_FIRST_ITERATIONS)
+        self._fruitless_steps = np.zeros(n)  # with every variable free, since any solution moved
+        self._steps_to_settle = _SETTLED_BINARY if (self.units == 1).all() else _SETTLED
+        self._steps_left = _MAX_STEPS_PER_SOLUTION * n
+        self._n_freed = float(_FIRST_FREED)
+        self._iteration_budget = float(_FIRST_ITERATIONS)
 
     @property
     def least_distance(self) -> float:
@@ -63,19 +69,21 @@ class Spread:
 
     @property
     def can_improve(self) -> bool:
-        return self._steps_left > 0 and bool((self._settled[1:] < self._enough).any())
+        return self._steps_left > 0 and bool(
+            (self._fruitless_steps[1:] < self._steps_to_settle).any()
+        )
 
     def distinct(self) -> Floats:
-        """Their values of the chosen columns, without copies."""
+        """The solutions without their copies, a row each, over the chosen columns."""
         return np.delete(self._points, self._copies(), axis=0)[:, self._columns]
 
-    def part_a_copy(self, limits: Limits) -> bool:
-        """Whether a few steps, each freeing more, move a solution off another."""
+    def move_a_copy(self, limits: Limits) -> bool:
+        """Try a few steps, each freeing more variables, to make a copy distinct. True if it is."""
         copy = self._copies()[0]
         self._place(copy, self._points[self._rng.integers(copy)])
-        for tries in range(_TRIES + 1):
-            everything = tries == _TRIES
-            self._move(copy, len(self._columns) if everything else self._freed * 2**tries, limits)
+        for tries in range(_PARTIAL_TRIES + 1):
+            everything = tries == _PARTIAL_TRIES
+            self._move(copy, len(self._columns) if everything else self._n_freed * 2**tries, limits)
             if copy not in self._copies():
                 return True
         return False
@@ -84,60 +92,68 @@ class Spread:
         self._place(self._copies()[0], point)
 
     def step(self, limits: Limits) -> None:
-        """For a crowded solution, or for the next most crowded once that has failed a few times."""
+        """Try to move the most crowded solution, or the next once that has failed a few times."""
         nearest = self._distances.min(axis=1)
+        # Rank 0 is the most crowded, with ties broken at random.
         rank = np.argsort(np.argsort(nearest + _PRECISION * self._rng.random(len(nearest))))
-        urgency = np.where(self._settled < self._enough, rank + 2 * self._failures, np.inf)
-        self._move(1 + int(urgency[1:].argmin()), self._freed, limits)
+        urgency = np.where(
+            self._fruitless_steps < self._steps_to_settle, rank + 2 * self._failures, np.inf
+        )
+        self._move(1 + int(urgency[1:].argmin()), self._n_freed, limits)
         self._steps_left -= 1
 
     def _copies(self) -> Ints:
         return np.flatnonzero(np.tril(self._distances == 0).any(axis=1))
 
     def _move(self, k: int, freed: float, limits: Limits) -> None:
+        """One step for solution k, with `freed` variables free. It then adapts the step's size."""
         start = self._points[k]
         goal = self._goal(k)
         lower, upper = (end.copy() for end in self.box)
-        fixed = self._by_nearness(start, goal, limits)[int(freed) :]
+        fixed = self._freeing_order(start, goal, limits)[int(freed) :]
         lower[fixed] = upper[fixed] = start[fixed]
-        nodes = int(self._iterations / _ITERATIONS_A_NODE)
+        nodes = int(self._iteration_budget / _ITERATIONS_PER_NODE)
         outcome = self._explorer.improved(goal, start, (lower, upper), nodes, limits)
         before = self._distances[k].copy()
         if self._accept(k, outcome, limits):
-            self._settled[:] = 0
+            self._fruitless_steps[:] = 0
         elif outcome.is_finished and not len(fixed):
-            self._settled[k] += 1
+            self._fruitless_steps[k] += 1
         if self._distances[k].min() > before.min() + _PRECISION:
             self._failures[k] = 0
         else:
             self._failures[k] += 1
-            self._iterations *= _PATIENCE
-        resizing = _RESIZING if outcome.iterations < self._iterations else 1 / _RESIZING
-        self._freed = float(np.clip(self._freed * resizing, 2, len(self._columns)))
+            self._iteration_budget *= _ITERATIONS_GROWTH
+        resizing = _RESIZING if outcome.iterations < self._iteration_budget else 1 / _RESIZING
+        self._n_freed = float(np.clip(self._n_freed * resizing, 2, len(self._columns)))
 
     def _goal(self, k: int) -> MaxMin:
-        """Each |x − other| as ±(x − other), with its present sign: equal now, and never more.
+        """A linear lower bound on the distances from solution k to its nearest neighbours.
 
+        Each |x − other| becomes ±(x − other), with its present sign: equal now, and never more.
         Where the two are equal, x is to move in one direction for all, chosen by the room there.
         Once that gains nothing, the signs are those of a random point, so that x can pass others.
         """
+        # Solution k sorts last, since its distance from itself is stored as infinite.
         nearest = np.argsort(self._distances[k], kind="stable")[:-1][:_NEIGHBOURS]
         others = self._points[nearest][:, self._columns]
-        own = self._points[k, self._columns]
+        current = self._points[k, self._columns]
         lower, upper = (end[self._columns] for end in self.box)
-        if self._settled[k]:
-            own = self._rng.uniform(lower, upper)
-        room_below = (own - lower) * self.units
-        outward = np.where(self._rng.random(len(own)) < room_below, -1, 1)
-        slopes = np.where(own == others, outward, np.sign(own - others)) * self.units
+        if self._fruitless_steps[k]:
+            current = self._rng.uniform(lower, upper)
+        room_below = (current - lower) * self.units
+        outward = np.where(self._rng.random(len(current)) < room_below, -1, 1)
+        slopes = np.where(current == others, outward, np.sign(current - others)) * self.units
         gains = np.zeros((len(others), self._points.shape[1]))
         gains[:, self._columns] = slopes
         return MaxMin(gains, -(slopes * others).sum(axis=1), _MEAN_WEIGHT)
 
-    def _by_nearness(self, start: Floats, goal: MaxMin, limits: Limits) -> Ints:
-        """The columns by their distance from a random one, along rows of random lengths.
+    def _freeing_order(self, start: Floats, goal: MaxMin, limits: Limits) -> Ints:
+        """The columns in the order in which to free them.
 
-        Half of the time, those that the LP would change come first (Danna and others, 2005).
+        That is by their distance from a random one, in the graph of variables and rows with random
+        edge lengths. Half of the time, those that the LP would change come first, as in RINS (Danna
+        and others, 2005).
         """
         rng = self._rng
         A = self._explorer.rows.A
@@ -148,19 +164,23 @@ class Spread:
         columns = rng.permutation(self._columns)
         distances = dijkstra(graph, indices=columns[0])[columns]
         stays = np.zeros(len(columns), dtype=bool)
-        asks_lp = rng.random() < 0.5 and self._freed < len(columns)
+        asks_lp = rng.random() < 0.5 and self._n_freed < len(columns)
         if asks_lp and (relaxed := self._explorer.relaxed(goal, *self.box, limits)) is not None:
             stays = np.abs(relaxed - start)[columns] < _PRECISION
         return columns[np.lexsort((distances, stays))]
 
     def _accept(self, k: int, outcome: Outcome, limits: Limits) -> bool:
-        """Take the point if it is feasible, and farther from the nearest others, in their order."""
+        """Move solution k to the outcome's point if that is feasible and better. True if it moved.
+
+        The least distance must not fall. The goal must rise, unless the move makes a copy distinct.
+        """
         if outcome.point is None:
             return False
         new = np.sort(self._distances_from(k, np.rint(outcome.point)))[:-1]
         old = np.sort(self._distances[k])[:-1]
         gain = new[0] - old[0] + _MEAN_WEIGHT * (new - old)[:_NEIGHBOURS].mean()
-        if new[0] < old[0] or (gain < _PRECISION and (old[0] or not new[0])):
+        becomes_distinct = old[0] == 0 and new[0] != 0
+        if new[0] < old[0] or (gain < _PRECISION and not becomes_distinct):
             return False
         if (point := self._explorer.checked(outcome.point, limits)) is not None:
             self._place(k, point)
@@ -171,7 +191,8 @@ class Spread:
         self._distances[k] = self._distances[:, k] = self._distances_from(k, point)
 
     def _distances_from(self, k: int, point: Floats) -> Floats:
-        own = self._points[:, self._columns]
-        distances: Floats = cdist([point[self._columns]], own, "cityblock", w=self.units)[0]
+        """The distance to each solution from a point for solution k, with infinity for k itself."""
+        solutions = self._points[:, self._columns]
+        distances: Floats = cdist([point[self._columns]], solutions, "cityblock", w=self.units)[0]
         distances[k] = np.inf
         return distances
