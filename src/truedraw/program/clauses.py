@@ -9,19 +9,27 @@ from truedraw._limits import Limits
 from truedraw.model import Ints
 from truedraw.program.program import Program
 
-# The kernel's steps for each term, and at most.
-_QUICK = 500, 10**8
-_THOROUGH = 20_000, 2 * 10**8
+# The kernel's budget of steps: so many for each term of the rows, up to a cap.
+_QUICK_STEPS_PER_TERM = 500
+_MAX_QUICK_STEPS = 10**8
+_THOROUGH_STEPS_PER_TERM = 20_000
+_MAX_THOROUGH_STEPS = 2 * 10**8
 
 
 def simplified(
     program: Program, kept: int, limits: Limits, is_thorough: bool = False
 ) -> tuple[Program, Ints]:
-    """A program where the same values of the first `kept` variables extend, and its variables."""
-    each_term, most = _THOROUGH if is_thorough else _QUICK
-    work = min(each_term * program.A.nnz, most)
+    """The simplified program, and the old index of each variable that is left in it.
+
+    The first `kept` variables stay, and the same values of them extend to a solution. Any other
+    variable that only clauses mention may be eliminated.
+    """
+    if is_thorough:
+        work = min(_THOROUGH_STEPS_PER_TERM * program.A.nnz, _MAX_THOROUGH_STEPS)
+    else:
+        work = min(_QUICK_STEPS_PER_TERM * program.A.nnz, _MAX_QUICK_STEPS)
     simplify = partial(kernels.simplified, program.compiled(), kept, is_thorough, work)
-    rest = Program.from_compiled(limits.wait_for(simplify, work // _QUICK[0]))
+    rest = Program.from_compiled(limits.wait_for(simplify, work // _QUICK_STEPS_PER_TERM))
     is_used = np.bincount(rest.A.indices, minlength=rest.size) > 0
     is_used[:kept] = True
     variables = np.flatnonzero(is_used)

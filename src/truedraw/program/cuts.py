@@ -22,12 +22,12 @@ from truedraw.backends.simplex import Farkas
 from truedraw.model import Floats, Ints
 from truedraw.program.scaling import WholeRow, coarse_row
 
-_NEARLY = 0.999
+_EXCESS_SHARE = 0.999  # of the least excess: just below it, the LP is infeasible
 
 
 @dataclass(frozen=True, eq=False)
 class Separation:
-    """The `cuts` found from some points, the LPs that this took, and how many points `passed`."""
+    """The `cuts` found from some points, the LPs solved, and how many points `passed` every cut."""
 
     cuts: list[WholeRow]
     solves: int
@@ -36,9 +36,10 @@ class Separation:
 
 @dataclass(frozen=True, eq=False)
 class HiddenBlock:
-    """Hidden variables that rows join, and those rows.
+    """A connected component of the hidden variables, with the rows that mention them.
 
-    The sampled `columns` come first. The last variable is the excess of the longest row, held at 0.
+    `columns` are the sampled variables in those rows, and come first in `system`. Its last variable
+    is the *excess*: how far the longest row may be violated. Its bounds hold it at 0.
     """
 
     columns: Ints
@@ -49,25 +50,31 @@ class HiddenBlock:
         return sum(len(row.terms) for row in self.system.rows)
 
     def separate(self, points: Floats, limits: Limits) -> Separation:
-        """Cuts on its own columns against the points, a column each, that do not extend."""
+        """Cuts that remove the points that do not extend.
+
+        `points` has a point in each column. Points and cuts are over the block's `columns` alone.
+        """
         lp = Lp(self.system)
         upper = [int(end) for end in self.system.upper[: len(self.columns)]]
-        waiting, repeats = np.unique(points, axis=1, return_counts=True)
+        distinct, repeats = np.unique(points, axis=1, return_counts=True)
         alive = np.ones(len(repeats), dtype=bool)
         cuts = []
-        for k, point in enumerate(waiting.T.astype(np.int64).tolist()):
+        for k, point in enumerate(distinct.T.astype(np.int64).tolist()):
             if alive[k] and (proof := self._refutation(lp, point, limits)):
                 cut = coarse_row(self._implied(proof), upper)
                 cuts.append(cut)
                 alive[k] = False
-                alive &= np.array([*cut.terms.values()]) @ waiting[[*cut.terms]] <= cut.high
+                # Other points that this cut removes need no LP of their own.
+                activity = np.array([*cut.terms.values()]) @ distinct[[*cut.terms]]
+                alive &= activity <= cut.high
         return Separation(cuts, lp.solves, int(repeats[alive].sum()))
 
     def _refutation(self, lp: Lp, point: list[int], limits: Limits) -> Farkas | None:
-        """None if the point seems to extend, which decides nothing.
+        """A Farkas proof that the point does not extend; None if none is found.
 
-        A proof that the longest row must be exceeded by nearly its least excess gives a deep cut.
-        Under a cap on the cost, that is the optimality cut, where just any proof cuts off little.
+        It first minimises the excess in floats, and then refutes a slightly smaller excess exactly.
+        That gives a deep cut: if the longest row caps the cost, it is Benders's optimality cut. An
+        arbitrary proof would cut off little.
         """
         lower = [*point, *self.system.lower[len(point) :]]
         upper = [*point, *self.system.upper[len(point) :]]
@@ -77,12 +84,12 @@ class HiddenBlock:
         if status == Status.kOptimal:
             if (excess := lp.solution()[0][-1]) <= TOLERANCE:
                 return None
-            upper[-1] = Fraction(_NEARLY * excess)
+            upper[-1] = Fraction(_EXCESS_SHARE * excess)
         outcome = lp.minimise({}, lower, upper, limits)
         return outcome if isinstance(outcome, Farkas) else None
 
     def _implied(self, proof: Farkas) -> Constraint:
-        """The weighted sum of the rows, with each hidden term at its least."""
+        """The sum of the rows times the proof's multipliers, with each hidden term at its least."""
         system = self.system
         if not proof.multipliers:  # a hidden variable's bounds cross
             return Constraint({}, -1)
@@ -103,7 +110,7 @@ class HiddenBlock:
 
 
 def blocks(system: System, sampled: int, limits: Limits) -> list[HiddenBlock]:
-    """Once the first `sampled` variables have values, each block is an LP of its own."""
+    """The blocks of a system. Once its first `sampled` variables are fixed, each is its own LP."""
     return _blocks(system, _hidden_rows(system, sampled, limits), sampled, limits)
 
 
@@ -122,8 +129,9 @@ def _blocks(
 ) -> list[HiddenBlock]:
     hidden = [[j for j in row.terms if j >= sampled] for row in limits.checked(rows)]
     starts = np.cumsum([0, *map(len, hidden)], dtype=np.int64)
-    columns = np.array([j for each in hidden for j in each], dtype=np.int32)
-    label = kernels.component_labels(starts, columns, system.size)[columns[starts[:-1]]]
+    columns = np.array([j for in_row in hidden for j in in_row], dtype=np.int32)
+    component = kernels.component_labels(starts, columns, system.size)
+    label = component[columns[starts[:-1]]]  # a row's is that of its first hidden variable
     groups = defaultdict(list)
     for row, group in zip(rows, label.tolist(), strict=True):
         groups[group].append(row)
@@ -132,16 +140,17 @@ def _blocks(
 
 
 def _block(system: System, rows: Sequence[Constraint], sampled: int, limits: Limits) -> HiddenBlock:
+    """These rows over their own variables, with the excess variable added to the longest."""
     variables = sorted({j for row in rows for j in row.terms})
     position = {j: at for at, j in enumerate(variables)}
-    own = sorted((row.renumbered(position) for row in limits.checked(rows)), key=_length)
-    longest = own.pop()
+    block_rows = sorted((row.renumbered(position) for row in limits.checked(rows)), key=_length)
+    longest = block_rows.pop()
     excess = {len(variables): -max(map(abs, longest.terms.values()))}
-    own += [replace(side, terms=side.terms | excess) for side in longest.sides()]
+    block_rows += [replace(side, terms=side.terms | excess) for side in longest.sides()]
     lower = [*(system.lower[j] for j in variables), 0]
     upper = [*(system.upper[j] for j in variables), 0]
     columns = np.array([j for j in variables if j < sampled], dtype=np.int64)
-    return HiddenBlock(columns, System(own, lower, upper, np.zeros(len(lower), dtype=bool)))
+    return HiddenBlock(columns, System(block_rows, lower, upper, np.zeros(len(lower), dtype=bool)))
 
 
 def _length(row: Constraint) -> int:

@@ -16,14 +16,16 @@ from truedraw.model import Bools, Floats, Ints
 from truedraw.program.program import Program
 from truedraw.program.transient import HasTransients, transient
 
-_REMEMBERED = 100_000  # answers, or fewer if the boxes are large
-_SMALL_BOX = 32  # variables
-# Units of search that a box gets before it goes to the LPs.
-_SEARCH_FLOOR = 10**5
-_SEARCH_ENTRY = 3000
-_SEARCH_CEILING = 10**8
-_SETUP_ENTRY = 10
-_SAME_WEIGHT = 1e-9  # of the largest: weights are floats, so sums that should agree differ a little
+_MAX_CACHED = 100_000  # answers in the cache, if boxes are small
+_SMALL_BOX = 32  # variables; the answer for a larger box counts as several
+# The units of search that a box gets before it goes to the LPs: a base, more for each entry of the
+# rows, and a cap.
+_BASE_SEARCH = 10**5
+_SEARCH_PER_ENTRY = 3000
+_MAX_SEARCH = 10**8
+_SETUP_PER_ENTRY = 10  # units charged for starting a search
+# Weights are floats, so sums that should agree may differ by this share of the largest.
+_WEIGHT_TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,19 +44,23 @@ class Joint:
     integer: Bools
 
     def system(self, limits: Limits) -> System:
-        own = self.program.system(limits)
+        bounded = self.program.system(limits)
         return System(
-            [*own.rows, *self.rows],
-            [*own.lower, *self.lower],
-            [*own.upper, *self.upper],
-            np.concatenate([own.integer, self.integer]),
+            [*bounded.rows, *self.rows],
+            [*bounded.lower, *self.lower],
+            [*bounded.upper, *self.upper],
+            np.concatenate([bounded.integer, self.integer]),
         )
 
 
 class Extension(HasTransients):
-    """A part's rows, and the `weight` of each hidden variable. There may be rows but no such.
+    """Tests points and boxes of the sampled variables against all the rows of a part.
 
-    For the planner, it counts the units it has `searched`, and its `solves`, remembered or not.
+    `weight` is the log weight of a unit of each hidden variable. It is empty if the part has no
+    hidden variable, but has rows that `Program` cannot hold.
+
+    So that the planner can price them, `searched` counts units of search, and `solves` counts the
+    boxes that the search did not settle, whether or not their answer was cached.
     """
 
     def __init__(self, joint: Joint, weight: Floats) -> None:
@@ -62,7 +68,7 @@ class Extension(HasTransients):
         self._joint = joint
         self._sampled = joint.program.size + len(joint.lower) - len(weight)
         self._system: System | None = None
-        self._known: dict[bytes, float] = {}
+        self._cache: dict[bytes, float] = {}
         self.searched = 0
         self.solves = 0
 
@@ -87,7 +93,7 @@ class Extension(HasTransients):
         return self._system
 
     def heaviest(self, lower: Floats, upper: Floats, limits: Limits) -> Floats:
-        """For each box (a column), the most log weight of an extension; -inf if there is none."""
+        """For each box (a column), the largest log weight of an extension; -inf if it has none."""
         lp = None
         result = np.empty(lower.shape[1])
         boxes = zip(lower.T.astype(np.int64), upper.T.astype(np.int64), strict=True)
@@ -97,21 +103,25 @@ class Extension(HasTransients):
                 continue
             self.solves += 1
             key = low.tobytes() + high.tobytes()
-            if (value := self._known.get(key)) is None:
+            if (value := self._cache.get(key)) is None:
                 system = self.system(limits)
                 point = low.tolist()
+                # A single point with no hidden variables needs no solver.
                 if not len(self.weight) and (low == high).all():
                     value = 0.0 if all(row.holds(point) for row in system.rows) else -np.inf
                 else:
                     lp = lp or Lp(system)
                     value = self._solve(lp, point, high.tolist(), limits)
-                if len(self._known) * max(1, self._sampled // _SMALL_BOX) < _REMEMBERED:
-                    self._known[key] = value
+                if len(self._cache) * max(1, self._sampled // _SMALL_BOX) < _MAX_CACHED:
+                    self._cache[key] = value
             result[k] = value
         return result
 
     def bounds(self, lower: Floats, upper: Floats, limits: Limits) -> Floats:
-        """At least `heaviest`. Where that would take a MIP for each box, this takes an LP."""
+        """An upper bound on `heaviest` for each box.
+
+        Where `heaviest` would solve a MIP only to test feasibility, this solves its LP relaxation.
+        """
         if self.program or self.weight.any():
             return self.heaviest(lower, upper, limits)
         lp = Lp(self.system(limits))
@@ -122,7 +132,11 @@ class Extension(HasTransients):
         return np.where(empty, -np.inf, 0.0)
 
     def determines(self, limits: Limits) -> bool:
-        """Whether any two extensions of the same point have the same weight."""
+        """Whether any two extensions of the same point have the same weight.
+
+        It maximises the difference in weight between two copies of the hidden variables, which
+        share the sampled ones.
+        """
         system = self.system(limits)
         n = self._sampled
         twin = [*range(n), *range(system.size, 2 * system.size - n)]
@@ -132,16 +146,20 @@ class Extension(HasTransients):
             [*system.upper, *system.upper[n:]],
             np.concatenate([system.integer, system.integer[n:]]),
         )
-        own, _ = self._cost
-        cost = own | {twin[j]: -a for j, a in own.items()}
+        one_cost, _ = self._cost
+        cost = one_cost | {twin[j]: -a for j, a in one_cost.items()}
         try:
             point = optimum(Lp(pair), cost, pair.lower, pair.upper, limits)
         except Unbounded:
             return False
-        return point is None or -point.value(cost) / max(map(abs, own.values())) <= _SAME_WEIGHT
+        if point is None:
+            return True
+        difference = -point.value(cost)
+        return difference / max(map(abs, one_cost.values())) <= _WEIGHT_TOLERANCE
 
     @cached_property
     def _cost(self) -> tuple[Terms, int]:
+        """The negated weights as integer terms, and the factor by which they were scaled."""
         return read_form(np.concatenate([np.zeros(self._sampled), -self.weight]))
 
     @transient
@@ -149,20 +167,22 @@ class Extension(HasTransients):
         return self.program.compiled() if self.program else None
 
     def _search(self, low: Ints, high: Ints) -> bool | None:
-        """Whether the box has a point that extends, if a search of an LP's cost can tell."""
+        """Whether the box has a point that extends; None if a short search cannot tell."""
         if self._rows is None:
             return None
-        most_work = min(_SEARCH_FLOOR + _SEARCH_ENTRY * self.entries, _SEARCH_CEILING)
+        most_work = min(_BASE_SEARCH + _SEARCH_PER_ENTRY * self.entries, _MAX_SEARCH)
         found, work = kernels.has_point(self._rows, low, high, most_work)
-        self.searched += work + _SETUP_ENTRY * self.entries
+        self.searched += work + _SETUP_PER_ENTRY * self.entries
         return found
 
     def _box(self, lp: Lp, low: Sequence[End], high: Sequence[End]) -> tuple[list[End], list[End]]:
+        """Bounds on all variables, from those on the sampled ones."""
         system = lp.system
         n = self._sampled
         return [*low, *system.lower[n:]], [*high, *system.upper[n:]]
 
     def _solve(self, lp: Lp, low: list[int], high: list[int], limits: Limits) -> float:
+        """The largest log weight of an extension in one box, by exact optimisation."""
         cost, scale = self._cost
         lower, upper = self._box(lp, low, high)
         if lp.refutes(cost, float_ends(lower), float_ends(upper), limits):

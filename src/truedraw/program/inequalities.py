@@ -54,6 +54,7 @@ class Inequalities:
 
     @cached_property
     def _signed(self) -> tuple[Matrix, Matrix]:
+        """The positive and the negative entries of G, as two matrices."""
         data = self.G.data
         return with_data(self.G, np.maximum(data, 0)), with_data(self.G, np.minimum(data, 0))
 
@@ -62,16 +63,18 @@ class Inequalities:
         return self.G.T.tocsr()
 
     def combine(self, multipliers: Floats) -> Floats:
-        """Gᵀλ: what the multipliers take from each variable's rate."""
+        """Gᵀλ for multipliers λ: what a tilt subtracts from each variable's log weight."""
         return times(self.transposed, multipliers)
 
     def slack(self, points: NDArray[Any]) -> Floats:
         return self.h[:, None] - times(self.G, points)
 
     def most_slack(self, lower: Floats, upper: Floats) -> Floats:
+        """The maximum of h − Gx over each box."""
         positive, negative = self._signed
         slack: Floats = self.h[:, None] - positive @ lower - negative @ upper
         return slack
 
     def least_slack(self, lower: Floats, upper: Floats) -> Floats:
+        """The minimum of h − Gx over each box, which is at the opposite corner."""
         return self.most_slack(upper, lower)

@@ -24,9 +24,11 @@ ABSENT = -(2**63)  # in a group's values, where a member has none for a class
 
 
 class Node(NamedTuple):
-    """A sum's arguments have coefficients. Its literals are (node, value, coefficient).
+    """A choice, or an operation on earlier nodes.
 
-    `is_constraint` says that the operation can give a value outside the domain.
+    `arguments` are (node, coefficient). `literals` are (node, value, coefficient), and add the
+    coefficient to a sum when that node has that value. `is_constraint` says that the operation can
+    give a value outside the domain.
     """
 
     operation: Operation
@@ -57,7 +59,7 @@ class Node(NamedTuple):
 
 @dataclass(frozen=True)
 class Count:
-    """From `least` to `most` of these members of a group take the class, as the node requires."""
+    """The constraint `node`: from `least` to `most` of these members of a group take the class."""
 
     node: int
     of_class: int
@@ -70,9 +72,9 @@ class Count:
 class Group:
     """Choices whose values fall into classes, with limits on how many take each.
 
-    `values` has a row for each member and a column for each class. `totals` are the counts over all
-    members that have the class, and `partial_counts` those over fewer. In a circuit, class k says
-    that member k comes next.
+    `values[m, k]` is the value by which member m takes class k, or ABSENT. `totals` are the counts
+    over all members that have the class, and `partial_counts` those over fewer. In a circuit, class
+    k says that member k comes next.
     """
 
     members: tuple[int, ...]
@@ -89,6 +91,7 @@ class Group:
         for count in self.totals:
             least[count.of_class] = count.least
             most[count.of_class] = min(count.most, most[count.of_class])
+        # Each member takes one class, so a class gets whatever the others leave.
         size = len(self.members)
         return (
             np.maximum(least, size - (most.sum() - most)),
@@ -102,11 +105,12 @@ class Group:
 
 @dataclass(frozen=True, eq=False)
 class Network(HasTransients):
-    """`outputs` has a node for each variable of the program, and `shown` lists the user's own.
+    """Nodes in topological order, and how they map to the program's variables.
 
-    `spellings` give each choice as terms in those variables, and a constant. The last `implied`
-    nodes follow from the others, and serve only the search. `has_structure` is False if it says
-    no more than the rows do.
+    `outputs` has the node of each variable, and `shown` lists the variables that are the user's
+    own. `spellings` give each choice as a linear form in the variables: terms and a constant. The
+    last `implied` nodes follow from the others, and serve only the search. `has_structure` is False
+    if the network says no more than the rows do.
     """
 
     nodes: Sequence[Node]
@@ -130,7 +134,7 @@ class Network(HasTransients):
         return sum(1 + len(node.arguments) + len(node.literals) for node in self.nodes)
 
     def weights(self, c: Floats) -> Floats:
-        """By node, from those of the program's variables."""
+        """The log weight of a unit of each node, from the weights `c` of the variables."""
         return np.bincount(self.outputs, c, len(self.nodes)).astype(float)
 
     def ancestors(self, nodes: Iterable[int]) -> list[int]:
@@ -144,7 +148,7 @@ class Network(HasTransients):
         return sorted(found)
 
     def restricted(self, constraints: Iterable[int], outputs: Sequence[int]) -> "Network":
-        """With only what these constraints and outputs depend on."""
+        """The network of these constraints and outputs, and of the nodes that they depend on."""
         kept = self.ancestors([*constraints, *outputs])
         number = {old: new for new, old in enumerate(kept)}
         nodes = [
@@ -183,7 +187,7 @@ class Describer(Protocol):
         """Whether the rows have variables that only stand in for a modeller's constraints."""
 
     def network(self, limits: Limits) -> Network | None:
-        """None if its numbers would be too large."""
+        """The network; None if its numbers would be too large."""
 
     def optimum(self) -> Floats | None:
         """The program's point at the model's optimum, if `within` has found one."""
@@ -194,5 +198,6 @@ def _starts(lists: Sequence[Sequence[object]]) -> Ints:
 
 
 def _flat(lists: Sequence[Sequence[tuple[int, ...]]]) -> tuple[Ints, Ints]:
+    """Lists of tuples as the kernels take them: where each list starts, and all the numbers."""
     numbers = chain.from_iterable(chain.from_iterable(lists))
     return _starts(lists), np.fromiter(numbers, dtype=np.int64)

@@ -39,9 +39,11 @@ class Program:
 
     @cached_property
     def inequalities(self) -> Inequalities:
+        """The rows as Gx ≤ h, with one inequality for each finite bound."""
         bounds = np.concatenate([self.row_upper, -self.row_lower])
         G = self.A[self.sides]
-        G.data[entry_rows(G) >= np.isfinite(self.row_upper).sum()] *= -1
+        upper_sides = np.isfinite(self.row_upper).sum()
+        G.data[entry_rows(G) >= upper_sides] *= -1
         return Inequalities(G, bounds[np.isfinite(bounds)])
 
     def compiled(self) -> kernels.Rows:
@@ -66,6 +68,7 @@ class Program:
             terms = dict(zip(columns[span], data[span], strict=True))
             if high < np.inf:
                 rows.append(Constraint(terms, int(high), low == high))
+            # An equality was added whole above.
             if -np.inf < low != high:
                 rows.append(Constraint({j: -a for j, a in terms.items()}, -int(low)))
         upper = self.upper.astype(np.int64).tolist()
@@ -87,7 +90,7 @@ class Program:
         return self.rows(rows).over(variables)
 
     def over(self, variables: Ints) -> "Program":
-        """All rows, likewise."""
+        """All rows, over the ascending `variables`, which must be all that they mention."""
         A = self.A
         entries = A.data, np.searchsorted(variables, A.indices), A.indptr
         A = csr_array(entries, shape=(A.shape[0], len(variables)))
@@ -112,7 +115,7 @@ class Program:
         )
 
     def rewritten(self, change: "Substitution") -> "Program":
-        """As `substitute`, where the new bounds do not imply the old, which so become rows."""
+        """As `substitute`, but the old bounds become rows, since the new may not imply them."""
         identity = csr_array(eye_array(self.size))
         bounds = Program(identity, np.zeros(self.size), self.upper, self.upper)
         return self.with_rows(bounds).substitute(change)
@@ -122,7 +125,7 @@ class Program:
 class Substitution:
     """x = matrix·y + offset, one to one between the feasible x and the feasible 0 ≤ y ≤ upper.
 
-    `is_shift` says that the matrix is the identity, which spares most small models its products.
+    `is_shift` says that the matrix is the identity, so that products with it can be skipped.
     """
 
     matrix: Matrix
@@ -131,16 +134,17 @@ class Substitution:
     is_shift: bool = False
 
     def then(self, other: "Substitution") -> "Substitution":
+        """The composition: this substitution, and then `other` on its new variables."""
         if self.is_shift:
             return replace(other, offset=self.offset + other.offset)
         offset = self.offset + self.matrix @ other.offset
         return Substitution(self.matrix @ other.matrix, offset, other.upper)
 
     def old_points(self, points: Floats) -> Floats:
-        """From points in the new variables, a column each. It may return those themselves."""
+        """The x of each column y of `points`. The result may be `points` itself, not a copy."""
         moved = points if self.is_shift else times(self.matrix, points)
         return moved + self.offset[:, None] if self.offset.any() else moved
 
     def new_rates(self, rates: Floats) -> Floats:
-        """What a step of each new variable adds to rates·x."""
+        """The coefficients of the linear form rates·x in the new variables."""
         return rates if self.is_shift else times(self.matrix.T, rates)

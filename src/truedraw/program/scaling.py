@@ -1,7 +1,8 @@
 """Fit exact rows into integers that float64 holds, so that the engine's sums are exact too.
 
-A row that is too long is first shortened in ways that keep its points. If that is not enough it is
-rounded, outward, and is then only a relaxation unless it is shown to keep its points.
+A row whose range is too large first has its coefficients reduced in ways that keep its points. If
+that is not enough it is rounded outward, and is then only a relaxation unless it is shown to keep
+its points.
 """
 
 import math
@@ -21,24 +22,28 @@ from truedraw.program.program import Program
 
 LARGEST = 2.0**50  # of a row's activity: sums of a few such integers are exact in float64
 
-_BITS = 50
-_COARSE_BITS = 12  # for each step of a variable, in a row that need only be a relaxation
-_MOST_WIDENING = 2**30  # a millionth of LARGEST; a looser relaxation would waste most proposals
-_MOST_SUMS = 2**14  # of each half of a row, when its points are counted
+_BITS = 50  # log2 of LARGEST
+_COARSE_BITS = 12  # of precision for each unit of a variable, in a row that is only a relaxation
+_MAX_WIDENING = 2**30  # a millionth of LARGEST; a looser relaxation would waste most proposals
+_MAX_SUMS = 2**14  # distinct sums in each half of a row, when its points are counted
 
 
 @dataclass(frozen=True, slots=True)
 class WholeRow:
-    """low ≤ Σ terms ≤ high over 0 ≤ x ≤ upper. Both bounds are within a step of the sum's range."""
+    """low ≤ Σ terms ≤ high in integers, over 0 ≤ x ≤ upper.
+
+    Neither bound is more than 1 outside the range of the sum.
+    """
 
     terms: Terms
     low: int
     high: int
-    widening: int = 0  # the most steps by which rounding lets a point miss the row
+    # The most by which a point of the rounded row can violate the original, in the new units.
+    widening: int = 0
 
 
 def whole_row(row: Constraint, upper: Sequence[int]) -> WholeRow:
-    """A row of at most LARGEST that every point of `row` satisfies."""
+    """A row whose range is at most LARGEST, and that every point of `row` satisfies."""
     exact = _exact(row, upper)
     if _span(exact.terms, upper) <= LARGEST:
         return exact
@@ -53,16 +58,21 @@ def coarse_row(row: Constraint, upper: Sequence[int]) -> WholeRow:
 
 
 def has_same_points(whole: WholeRow, row: Constraint, upper: Sequence[int]) -> bool:
-    """Whether `whole` can stand for `row`. False also when that is too much work to prove."""
+    """Whether `whole` can stand for `row`. False also when that is too much work to prove.
+
+    Raises an error if it cannot, and is too loose even to serve as a relaxation.
+    """
     if not whole.widening:
         return True
+    # A row of inexact numbers may be widened by a tiny share of its range without a check.
     if row.noise and whole.widening <= INEXACT_STEPS_A_TERM * len(row.terms):
         return True
     exact = _exact(row, upper)
+    # `whole` has every point of the row, so equal counts mean equal sets.
     points = _count(exact, list(exact.terms), upper)
     if points is not None and points == _count(whole, list(exact.terms), upper):
         return True
-    if whole.widening > _MOST_WIDENING:
+    if whole.widening > _MAX_WIDENING:
         raise too_many_digits(row.name)
     return False
 
@@ -74,6 +84,7 @@ def as_program(rows: Iterable[WholeRow], upper: Floats, limits: Limits) -> Progr
 
 
 def _exact(row: Constraint, upper: Sequence[int]) -> WholeRow:
+    """The same points, with integer bounds that are clipped to the range of the sum."""
     terms = {j: a for j, a in row.terms.items() if upper[j]}
     least, most = _activity(terms, upper)
     low = math.ceil(row.low) if row.equal else least
@@ -82,6 +93,7 @@ def _exact(row: Constraint, upper: Sequence[int]) -> WholeRow:
 
 
 def _activity(terms: Terms, upper: Sequence[int]) -> tuple[int, int]:
+    """The least and the most that the terms can add up to."""
     least = most = 0
     for j, a in terms.items():
         if a > 0:
@@ -97,7 +109,7 @@ def _span(terms: Terms, upper: Sequence[int]) -> int:
 
 
 def _shortened(row: WholeRow, upper: Sequence[int]) -> WholeRow:
-    """The same points, with a big M cut down to what matters, and in lowest terms."""
+    """The same points, after coefficient tightening (of a big M, say) and division by the gcd."""
     terms = row.terms
     low = row.low
     high = row.high
@@ -106,37 +118,48 @@ def _shortened(row: WholeRow, upper: Sequence[int]) -> WholeRow:
     least, most = _activity(terms, upper)
     one_sided = low == least
     if one_sided:
-        # One step down by `most − high` satisfies the row, and one step up past its room breaks it.
+        # From the greatest sum, a fall of `most − high` satisfies the row. From the least sum, a
+        # rise past the slack breaks it. Larger coefficients than those change nothing.
         terms, high = _capped(terms, high, most - high, 1, upper)
         terms, high = _capped(terms, high, high - _activity(terms, upper)[0] + 1, -1, upper)
         low = _activity(terms, upper)[0]
     divisor = math.gcd(*terms.values()) or 1
-    return WholeRow(
-        {j: a // divisor for j, a in terms.items()}, -(-low // divisor), high // divisor
-    )
+    divided = {j: a // divisor for j, a in terms.items()}
+    return WholeRow(divided, _ceil_div(low, divisor), high // divisor)
+
+
+def _ceil_div(numerator: int, divisor: int) -> int:
+    return -(-numerator // divisor)
 
 
 def _capped(
     terms: Terms, high: int, cap: int, sign: int, upper: Sequence[int]
 ) -> tuple[Terms, int]:
-    """No coefficient past `cap`, with the same slack at the greatest (1) or least (−1) sum."""
+    """The terms with coefficients clipped to ±cap, and the new upper bound.
+
+    The bound keeps the slack at the greatest sum if `sign` is 1, and at the least if it is −1.
+    """
     capped = {j: max(-cap, min(a, cap)) for j, a in terms.items()}
     high += sum((capped[j] - a) * upper[j] for j, a in terms.items() if sign * a > 0)
     return {j: a for j, a in capped.items() if a}, high
 
 
 def _rounded(row: WholeRow, upper: Sequence[int], bits: int) -> WholeRow:
+    """A relaxation of the row whose range fits in `bits` bits."""
     span = _span(row.terms, upper)
     if span <= 1 << bits:
         return row
     # Rounding to the nearest at most doubles a coefficient, so one bit is kept spare.
     unit = 1 << (span.bit_length() - bits + 1)
     terms = {j: (a + unit // 2) // unit for j, a in row.terms.items()}
-    under, over = _activity({j: terms[j] * unit - a for j, a in row.terms.items()}, upper)
+    # The bounds move outward by the range of the total rounding error.
+    least_error, most_error = _activity(
+        {j: terms[j] * unit - a for j, a in row.terms.items()}, upper
+    )
     terms = {j: a for j, a in terms.items() if a}
-    low = math.ceil(Fraction(row.low + under, unit))
-    high = (row.high + over) // unit
-    return WholeRow(terms, low, high, -((under - over) // unit))
+    low = math.ceil(Fraction(row.low + least_error, unit))
+    high = (row.high + most_error) // unit
+    return WholeRow(terms, low, high, widening=_ceil_div(most_error - least_error, unit))
 
 
 def _count(row: WholeRow, variables: list[int], upper: Sequence[int]) -> int | None:
@@ -144,7 +167,7 @@ def _count(row: WholeRow, variables: list[int], upper: Sequence[int]) -> int | N
     halves = [Counter({0: 1}), Counter({0: 1})]
     for j in sorted(variables, key=lambda j: -upper[j]):
         halves.sort(key=len)
-        if len(halves[0]) * (upper[j] + 1) > _MOST_SUMS:
+        if len(halves[0]) * (upper[j] + 1) > _MAX_SUMS:
             return None
         coefficient = row.terms.get(j, 0)
         grown: Counter[int] = Counter()
@@ -153,7 +176,7 @@ def _count(row: WholeRow, variables: list[int], upper: Sequence[int]) -> int | N
                 grown[total + coefficient * value] += ways
         halves[0] = grown
     sums = sorted(halves[1])
-    before = [0, *accumulate(halves[1][total] for total in sums)]
+    before = [0, *accumulate(halves[1][total] for total in sums)]  # cumulative counts
     points = 0
     for total, ways in halves[0].items():
         first, last = bisect_left(sums, row.low - total), bisect_right(sums, row.high - total)

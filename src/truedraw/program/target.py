@@ -10,12 +10,12 @@ from truedraw.program.extension import Extension
 from truedraw.program.network import Describer
 from truedraw.program.program import Program
 
-_MOST_NATS = 1e12  # beyond this, float64 no longer tells the weights of neighbouring points apart
+_MAX_NATS = 1e12  # beyond this, float64 no longer tells the weights of neighbouring points apart
 
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """p(x) ∝ exp(c·x) on the program's points; with an extension, times that of x's extension."""
+    """p(x) ∝ exp(c·x) on the program's points, times the weight of x's extension, if any."""
 
     program: Program
     c: Floats
@@ -27,7 +27,7 @@ class Target:
         return (self.extension or self.program).system(limits)
 
     def hidden_bound(self, limits: Limits) -> float:
-        """At least the log weight of any point's extension."""
+        """An upper bound on the log weight of any point's extension."""
         if self.extension is None or not self.extension.weight.any():
             return 0.0
         upper = self.program.upper[:, None]
@@ -38,8 +38,8 @@ class Target:
 
 
 def refuse_steep(nats: float) -> None:
-    """ModelError if log weights of this size cannot be compared."""
-    if nats > _MOST_NATS:
+    """Raise ModelError if log weights as large as `nats` are too large to compare in float64."""
+    if nats > _MAX_NATS:
         raise ModelError(
             "the log weight ranges past 10^12, too steep to sample exactly: lower beta, tighten "
             "the bounds, or use within=0 for the optimal points"
