@@ -7,4 +7,7 @@ variables are computed, and never moved.
 
 A point is recorded at every t-th step that ends feasible. Rejected moves count as steps, since
 recording each return to feasibility would favour the points that are easy to enter.
+
+Two words recur. To *mend* a point is to make it feasible by nearby changes. Chains have *settled*
+once they agree, and a search for missed modes has found none.
 """

@@ -1,4 +1,4 @@
-"""Whether several chains agree, and how soon each forgets where it was.
+"""Convergence diagnostics: whether several chains agree, and how fast their correlations decay.
 
 The statistics are the variables, the log weight, the sum of the variables and some inequality rows.
 The spacing of the records doubles until each statistic passes on split R-hat and on its
@@ -17,27 +17,31 @@ from truedraw.model import Bools, Floats, Ints
 from truedraw.program.inequalities import Matrix, times
 
 RECORDS = 128  # of each chain
-MOST_RHAT = 1.05
+MAX_RHAT = 1.05
 _LAGS = (1, 2, 6)
-# With 8 chains, these allow an effective sample size down to about 300. The second is what chance
-# alone gives to the worst of thousands of variables, so a slow remainder does not pass.
-_MOST_NEAR, _MOST_FAR = 0.3, 0.17
-_LEAST_MEASURABLE = 0.1  # a decay below this cannot be told from noise
-_FORGETTING = 0.6
-NAMED = 5  # of the slowest variables
+# The largest autocorrelations at lags 2 and 6. With 8 chains, they allow an effective sample size
+# down to about 300. The second is what chance alone gives to the worst of thousands of variables,
+# so a slowly decaying tail does not pass.
+_MAX_NEAR_CORRELATION, _MAX_FAR_CORRELATION = 0.3, 0.17
+_MIN_DECAY = 0.1  # a decay below this cannot be told from noise
+_MAX_HOPEFUL_CORRELATION = 0.6  # at lag 6, for a longer run to be expected to agree
+NAMED = 5  # how many of the slowest variables are reported
 _FEW_EVENTS = 12  # a value that was met only about this often says little about mixing
-_LEAST_VARIANCE = 0.05  # so that one rare value does not make a point far away
-_MARGIN = 1.02  # since records are a little nearer to their own mean than new points are
-_ROUNDING = 1e-9  # of a log weight
+_MIN_VARIANCE = 0.05  # so that one rare value does not make a point far away
+# A factor on the radius, since records are a little nearer to their own mean than new points are.
+_MARGIN = 1.02
+_ROUNDING = 1e-9  # the relative error of a log weight
 _CHUNK = 256  # statistics at a time, so that they stay in the cache
-_MOST_BETWEEN = 0.999  # of the variance, so that R-hat stays finite
+# Caps the share of the variance that is between chains, so that R-hat stays finite.
+_MAX_BETWEEN = 0.999
 
 
 @dataclass(frozen=True, eq=False)
 class Agreement:
-    """The worst over all statistics: split R-hat, and the correlation 1, 2 and 6 records apart.
+    """The worst split R-hat and autocorrelations over all statistics.
 
-    `noise` is about how much chance adds to the worst of so many correlations.
+    `adjacent`, `near` and `far` are at lags of 1, 2 and 6 records. `noise` is about how much chance
+    adds to the worst of so many correlations.
     """
 
     rhat: float
@@ -45,29 +49,33 @@ class Agreement:
     near: float
     far: float
     noise: float
-    slowest: Ints  # the variables that remember longest, worst first
+    slowest: Ints  # the variables with the largest autocorrelations, worst first
 
     @property
     def holds(self) -> bool:
-        return self.rhat <= MOST_RHAT and self.near <= _MOST_NEAR and self.far <= _MOST_FAR
+        return (
+            self.rhat <= MAX_RHAT
+            and self.near <= _MAX_NEAR_CORRELATION
+            and self.far <= _MAX_FAR_CORRELATION
+        )
 
     @property
     def is_in_sight(self) -> bool:
-        """Whether every statistic is seen to forget, so that a longer run would agree."""
-        return self.far <= _FORGETTING
+        """Whether every autocorrelation is seen to decay, so that a longer run should agree."""
+        return self.far <= _MAX_HOPEFUL_CORRELATION
 
     def decay(self, noise: float) -> float:
         """The factor by which the worst correlation falls from one record to the next."""
-        return max(self.adjacent - noise, math.sqrt(max(self.near - noise, 0)), _LEAST_MEASURABLE)
+        return max(self.adjacent - noise, math.sqrt(max(self.near - noise, 0)), _MIN_DECAY)
 
 
 @dataclass(frozen=True, eq=False)
 class VisitedRegion:
-    """Where the chains have been.
+    """A summary of where the chains have been.
 
-    The `constants` have had a single value, and an ordinary point differs in `leeway` of them. No
-    record was further than `radius` from the `mean`, in units of each variable's spread, and none
-    had a log weight above `heaviest`.
+    The `constants` are the variables that had one value in every record. A typical new point
+    differs in `leeway` of them. No record was further than `radius` from the `mean`, with squared
+    differences weighted by `precision`, and none had a log weight above `heaviest`.
     """
 
     mean: Floats
@@ -92,12 +100,12 @@ class Trace:
     """Evenly spaced records of each chain, which span the whole run: when full, it is halved."""
 
     def __init__(self, chains: int, upper: Floats) -> None:
-        self._records = np.zeros((chains, RECORDS, len(upper)), dtype=_narrowest(upper))
+        self._records = np.zeros((chains, RECORDS, len(upper)), dtype=_smallest_dtype(upper))
         self.counts = np.zeros(chains, dtype=int)
 
     @staticmethod
     def nbytes(chains: int, upper: Floats) -> int:
-        return chains * RECORDS * len(upper) * _narrowest(upper).itemsize
+        return chains * RECORDS * len(upper) * _smallest_dtype(upper).itemsize
 
     @property
     def is_full(self) -> bool:
@@ -120,34 +128,40 @@ class Trace:
         return list(self._records[:, -1].astype(np.int64))
 
     def visited_region(self, log_weights: Callable[[Ints], Floats]) -> VisitedRegion:
-        """Of a full trace."""
+        """The region that the records cover. The trace must be full."""
         least, most = self._records.min(axis=1), self._records.max(axis=1)
-        variables = np.flatnonzero(least.min(axis=0) == most.max(axis=0))
-        # How much the first chain departs from what is constant in the others is what to expect.
-        elsewhere = np.flatnonzero(least[1:].min(axis=0) == most[1:].max(axis=0))
-        departures = (self._records[0][:, elsewhere] != least[1, elsewhere]).sum(axis=1)
+        constants = np.flatnonzero(least.min(axis=0) == most.max(axis=0))
+        # Hold out the first chain, to see how often a new point differs from the others' constants.
+        constant_in_others = np.flatnonzero(least[1:].min(axis=0) == most[1:].max(axis=0))
+        departures = (self._records[0][:, constant_in_others] != least[1, constant_in_others]).sum(
+            axis=1
+        )
         mean = self._records.mean(axis=(0, 1))
-        mean[variables] = least[0, variables]
-        variance = sum(np.square(record - mean) for record in self._all()) / self.counts.sum()
-        precision = 1 / (variance + _LEAST_VARIANCE)
-        furthest = max(np.square(record - mean) @ precision for record in self._all())
+        mean[constants] = least[0, constants]
+        variance = (
+            sum(np.square(record - mean) for record in self._all_records()) / self.counts.sum()
+        )
+        precision = 1 / (variance + _MIN_VARIANCE)
+        furthest = max(np.square(record - mean) @ precision for record in self._all_records())
         radius = _MARGIN * math.sqrt(furthest)
         heaviest = max(log_weights(records.astype(np.int64)).max() for records in self._records)
         heaviest += _ROUNDING * (1 + abs(heaviest))
         return VisitedRegion(
-            mean, precision, radius, variables, int(np.median(departures)), heaviest
+            mean, precision, radius, constants, int(np.median(departures)), heaviest
         )
 
     def agreement(self, forms: Matrix) -> Agreement:
-        """Of a full trace, over every variable and every row of `forms`."""
-        figures = np.concatenate([_diagnose(chunk) for chunk in self._statistics(forms)], axis=1)
-        rhat, adjacent, near, far = figures.max(axis=1).tolist()
-        slowness = figures[1:, : self._records.shape[2]].sum(axis=0)
+        """The diagnostics of a full trace, over every variable and every row of `forms`."""
+        diagnostics = np.concatenate(
+            [_diagnose(chunk) for chunk in self._statistics(forms)], axis=1
+        )
+        rhat, adjacent, near, far = diagnostics.max(axis=1).tolist()
+        slowness = diagnostics[1:, : self._records.shape[2]].sum(axis=0)
         slowest = np.argsort(-slowness, kind="stable")[:NAMED]
-        noise = math.sqrt(math.log(figures.shape[1]) / self.counts.sum())
+        noise = math.sqrt(math.log(diagnostics.shape[1]) / self.counts.sum())
         return Agreement(rhat, adjacent, near, far, noise, slowest)
 
-    def _all(self) -> NDArray[Any]:
+    def _all_records(self) -> NDArray[Any]:
         return self._records.reshape(-1, self._records.shape[2])
 
     def _statistics(self, forms: Matrix) -> Iterator[Floats]:
@@ -156,31 +170,34 @@ class Trace:
         yield np.array([times(forms, records.T).T for records in self._records])
 
 
-def _narrowest(upper: Floats) -> np.dtype[Any]:
+def _smallest_dtype(upper: Floats) -> np.dtype[Any]:
     return np.min_scalar_type(int(upper.max(initial=0)))
 
 
 def _diagnose(values: Floats) -> Floats:
-    """A column of figures for each statistic. `values` is indexed by chain, record and statistic.
+    """Split R-hat and the autocorrelation at each of _LAGS, in a column for each statistic.
 
-    Correlations are taken about the mean of all chains, so a variable that is constant in each
-    chain and differs between them has a correlation of 1.
+    `values` is indexed by chain, record and statistic. Correlations are taken about the mean of all
+    chains, so a variable that is constant in each chain and differs between them has a correlation
+    of 1.
     """
-    figures = np.zeros((1 + len(_LAGS), values.shape[2]))
-    figures[0] = 1
+    diagnostics = np.zeros((1 + len(_LAGS), values.shape[2]))
+    diagnostics[0] = 1
     varies = values.min(axis=(0, 1)) < values.max(axis=(0, 1))
     values = values[:, :, varies]
     values -= values.mean(axis=(0, 1))
     squares = values * values
     variance = squares.mean(axis=(0, 1))
-    # For a value that is met k times and far from the rest, this is about k.
+    # For a value that is met k times and far from the rest, this is about k. A statistic with few
+    # such events has its diagnostics shrunk toward those of perfect mixing.
     events = squares.sum(axis=(0, 1)) ** 2 / np.einsum("crs,crs->s", squares, squares)
-    trust = events / (events + _FEW_EVENTS)
+    shrinkage = events / (events + _FEW_EVENTS)
 
     halves = values.reshape(2 * len(values), RECORDS // 2, values.shape[2])
+    # The share of the variance that is between half-chains, less what independent draws would give.
     between = halves.mean(axis=1).var(axis=0, ddof=1) / variance - 1 / halves.shape[1]
-    figures[0, varies] = 1 / np.sqrt(1 - np.clip(trust * between, 0, _MOST_BETWEEN))
+    diagnostics[0, varies] = 1 / np.sqrt(1 - np.clip(shrinkage * between, 0, _MAX_BETWEEN))
     for row, lag in enumerate(_LAGS, 1):
         products = np.einsum("crs,crs->s", values[:, lag:], values[:, :-lag])
-        figures[row, varies] = trust * products / (len(values) * (RECORDS - lag) * variance)
-    return figures
+        diagnostics[row, varies] = shrinkage * products / (len(values) * (RECORDS - lag) * variance)
+    return diagnostics

@@ -36,10 +36,10 @@ from truedraw.program.network import ABSENT, Group, Network, Node
 from truedraw.program.program import Substitution
 from truedraw.program.transient import HasTransients, transient
 
-_INNER_NODES = 1024  # that are watched
-_STEPS_A_RANGE = 14  # a wide variable's typical step is its range over this
-_NEIGHBOURLY = 4  # inputs, up to which a node is taken to relate neighbours in a sequence
-_FEW_VALUES = 64  # among more, exchanging values seldom helps
+_MAX_INNER_NODES = 1024  # the most intermediate nodes that are watched
+_STEPS_PER_RANGE = 14  # a wide variable's typical step is its range over this
+_MAX_NEIGHBOUR_INPUTS = 4  # a node with at most so many inputs may relate neighbours in a sequence
+_MAX_EXCHANGED_VALUES = 64  # in a larger domain, exchanging values seldom helps
 # The share of moves that change one value: in a group of fixed sizes where some member lacks a
 # class, so that exchanges may not reach every point; in any other group; and outside groups.
 _CHANGES_IF_FIXED, _CHANGES_IF_LOOSE, _CHANGES_IF_FREE = 0.1, 0.4, 0.8
@@ -47,27 +47,28 @@ _CHOICE_WORK, _TERM_WORK = 100, 10  # in a sweep
 
 
 class ChoiceMoves(HasTransients):
-    """It is its own `PointMap`."""
+    """The `Moves` of a chain on choices, and also the `PointMap` to the target's variables."""
 
     def __init__(self, network: Network, c: Floats) -> None:
         self._network = network
         self._weights = network.weights(c)
-        marked = [network.outputs[j] for j in (*network.shown, *np.flatnonzero(c).tolist())]
-        marked = list(dict.fromkeys([*network.choices, *marked]))
-        inner = sorted(set(network.ancestors(network.constraints)).difference(marked))
+        primary = [network.outputs[j] for j in (*network.shown, *np.flatnonzero(c).tolist())]
+        primary = list(dict.fromkeys([*network.choices, *primary]))
+        inner = sorted(set(network.ancestors(network.constraints)).difference(primary))
         inner = [k for k in inner if network.nodes[k].lower < network.nodes[k].upper]
-        self._watched = np.array([*marked, *inner[:: 1 + len(inner) // _INNER_NODES]])
+        stride = 1 + len(inner) // _MAX_INNER_NODES
+        self._watched = np.array([*primary, *inner[::stride]])  # the node of each entry of a point
         nodes = [network.nodes[k] for k in self._watched]
         self._lower = np.array([node.lower for node in nodes])
         self.upper = np.array([node.upper - node.lower for node in nodes], dtype=float)
         self.c = self._weights[self._watched]
         self.free = np.arange(len(network.choices))
-        self.switches = np.arange(len(marked))
+        self.switches = np.arange(len(primary))
         self.long_sums: Matrix = csr_array((0, len(nodes)))  # they are among the inner nodes
         self.sweep_work = float(_CHOICE_WORK * len(self.free) + _TERM_WORK * network.terms)
 
     def draw_base(self, rng: np.random.Generator) -> Ints:
-        """Uniform, but that each group of fixed sizes has them as far as its members allow."""
+        """Random choices. Each group of fixed sizes is dealt those sizes, as far as it can be."""
         network = self._network
         values: dict[int, int] = {}
         for group in network.groups:
@@ -98,7 +99,7 @@ class ChoiceMoves(HasTransients):
         )
 
     def attempt(self, work: float, rng: np.random.Generator, limits: Limits) -> Attempt:
-        """By annealing, and then by search."""
+        """Look for a feasible point by annealing, and then by a search of the domains."""
         chain = self.chain(UNIT_PENALTIES, self.draw_base(rng), rng, is_weighted=False)
         annealed = cool(chain, SLOPES, work, limits)
         if annealed.point is not None:
@@ -143,8 +144,8 @@ class ChoiceMoves(HasTransients):
 
     def from_originals(self, points: Floats) -> Floats:
         linear = (self.inverse.matrix @ points).T + self.inverse.offset
-        whole = [self._values(point)[self._watched] for point in linear.astype(np.int64)]
-        return np.array(whole - self._lower, dtype=float).T
+        watched = [self._values(point)[self._watched] for point in linear.astype(np.int64)]
+        return np.array(watched - self._lower, dtype=float).T
 
     def sources(self, variables: Ints) -> Ints:
         network = self._network
@@ -153,7 +154,7 @@ class ChoiceMoves(HasTransients):
         return np.array([min(spelling[k][0]) for k in choices if k in spelling], dtype=np.int64)
 
     def _values(self, point: Ints) -> Ints:
-        """Of every node."""
+        """The value of every node, computed from the point's choices."""
         return self._network.kernel.computed((point + self._lower)[self.free])
 
     def _search(
@@ -185,7 +186,7 @@ def _unit(node: Node, nodes: Sequence[Node]) -> float:
     """How far a typical move shifts the node."""
 
     def step(moved: Node) -> float:
-        return max(1, (moved.upper - moved.lower) / _STEPS_A_RANGE)
+        return max(1, (moved.upper - moved.lower) / _STEPS_PER_RANGE)
 
     if node.operation != Operation.SUM:
         return step(node)
@@ -195,16 +196,18 @@ def _unit(node: Node, nodes: Sequence[Node]) -> float:
 
 
 def _exchanges(network: Network) -> Iterator[kernels.Exchange]:
-    """Each group, and then the other choices by their domain."""
-    short = (node.inputs() for node in network.nodes if node.operation != Operation.CHOICE)
-    related = {(a, b) for own in short if len(own) <= _NEIGHBOURLY for a in own for b in own}
+    """The sets of choices that exchange values: each group, and the other choices by domain."""
+    all_inputs = (node.inputs() for node in network.nodes if node.operation != Operation.CHOICE)
+    short_inputs = (inputs for inputs in all_inputs if len(inputs) <= _MAX_NEIGHBOUR_INPUTS)
+    related = {(a, b) for inputs in short_inputs for a in inputs for b in inputs}
 
     def exchange(
-        members: Sequence[int], values: Ints, changes: float, is_circuit: bool
+        members: Sequence[int], values: Ints, change_share: float, is_circuit: bool
     ) -> kernels.Exchange:
+        # The members are a sequence if most consecutive pairs are inputs of one small node.
         is_sequence = 2 * sum(pair in related for pair in pairwise(members)) > len(members)
         group = kernels.Group(np.array(members, dtype=np.int32), values)
-        return kernels.Exchange(group, changes, is_sequence, is_circuit)
+        return kernels.Exchange(group, change_share, is_sequence, is_circuit)
 
     for group in network.groups:
         yield exchange(group.members, group.values, _change_share(group), group.is_circuit)
@@ -214,9 +217,11 @@ def _exchanges(network: Network) -> Iterator[kernels.Exchange]:
         if choice not in grouped:
             by_domain[network.nodes[choice].domain].append(choice)
     for members in by_domain.values():
-        is_alone = len(members) == 1 or network.nodes[members[0]].size > _FEW_VALUES
+        never_exchanges = (
+            len(members) == 1 or network.nodes[members[0]].size > _MAX_EXCHANGED_VALUES
+        )
         no_classes = np.zeros(0, dtype=np.int64)
-        yield exchange(members, no_classes, 1.0 if is_alone else _CHANGES_IF_FREE, False)
+        yield exchange(members, no_classes, 1.0 if never_exchanges else _CHANGES_IF_FREE, False)
 
 
 def _change_share(group: Group) -> float:

@@ -18,8 +18,8 @@ from truedraw.program.inequalities import Matrix, row_sums, times
 from truedraw.program.program import Program, Substitution
 from truedraw.program.scaling import LARGEST
 
-_NARROW = 4  # a row is narrow if a variable of it has this many times its range
-_MOST_GROWTH = 8  # of the number of entries: longer columns make every step dearer
+_NARROW_RATIO = 4  # a row is narrow if a variable of it has this many times its range
+_MAX_FILL_RATIO = 8  # new entries for each old one, since longer columns slow every step
 _SPARE_ENTRIES = 50_000  # growth that a small program can always afford
 
 Terms = dict[int, int]
@@ -34,7 +34,7 @@ class Coordinates:
     inverse: Substitution
 
     def originals(self, points: Floats) -> Floats:
-        """Both take and give a point in each column."""
+        """The x of each column y of `points`."""
         return times(self.change.matrix, points) + self.change.offset[:, None]
 
     def from_originals(self, points: Floats) -> Floats:
@@ -46,13 +46,16 @@ class Coordinates:
 
 
 def free_coordinates(program: Program, limits: Limits) -> Coordinates:
+    """Coordinates with the narrow rows solved; the identity if that is no help, or is inexact."""
     A = program.A
     width = program.row_upper - program.row_lower
     has_wide = row_sums(A, program.upper[A.indices] > 1) > 0
-    rows = np.flatnonzero(has_wide & (_NARROW * width < program.upper.max(initial=0)))
+    rows = np.flatnonzero(has_wide & (_NARROW_RATIO * width < program.upper.max(initial=0)))
     if len(rows):
         elimination = _Elimination(program)
-        for row in rows[np.lexsort((np.diff(A.indptr)[rows], width[rows]))].tolist():
+        lengths = np.diff(A.indptr)
+        narrowest_then_shortest = np.lexsort((lengths[rows], width[rows]))
+        for row in rows[narrowest_then_shortest].tolist():
             limits.check_time()
             elimination.solve(row)
         if elimination.solved and _fits(solved := elimination.coordinates()):
@@ -62,7 +65,7 @@ def free_coordinates(program: Program, limits: Limits) -> Coordinates:
 
 
 def _fits(coordinates: Coordinates) -> bool:
-    """Whether all sums stay exact."""
+    """Whether all sums stay exact in float64."""
     least, most = coordinates.program.activity
     largest = max((most - least).max(initial=0), np.abs(coordinates.change.offset).max())
     return bool(largest <= LARGEST)
@@ -78,22 +81,23 @@ class _Elimination:
         self._users = [{j} for j in range(program.size)]  # the x that each y appears in
         self._upper = program.upper.copy()
         self._column_sizes = np.bincount(program.A.indices, minlength=program.size).tolist()
-        self._room = _MOST_GROWTH * program.A.nnz + _SPARE_ENTRIES
+        self._room = _MAX_FILL_RATIO * program.A.nnz + _SPARE_ENTRIES
         self.solved: dict[int, int] = {}  # the row whose slack has replaced each variable
 
     def solve(self, row: int) -> None:
         """Replace a wide variable of the row by the row's slack, if that is worth it."""
         low, high = int(self._program.row_lower[row]), int(self._program.row_upper[row])
         terms, constant = self._substituted(row)
-        narrowest = max(1, _NARROW * (high - low))
-        pivots = [j for j, a in terms.items() if abs(a) == 1 and self._upper[j] > narrowest]
+        min_range = max(1, _NARROW_RATIO * (high - low))
+        pivots = [j for j, a in terms.items() if abs(a) == 1 and self._upper[j] > min_range]
         if not pivots:
             return
+        # The widest variable, and among those the one that causes the least fill.
         pivot = min(pivots, key=lambda j: (-self._upper[j], self._entries(j), j))
-        growth = len(terms) * self._entries(pivot)
-        if pivot in self.solved or growth > self._room:
+        fill = len(terms) * self._entries(pivot)
+        if pivot in self.solved or fill > self._room:
             return
-        self._room -= growth
+        self._room -= fill
         sign = terms.pop(pivot)
         replacement = {j: -sign * a for j, a in terms.items()}
         if high > low:
@@ -110,6 +114,7 @@ class _Elimination:
         matrix = _matrix(self._terms)[:, kept]
         change = Substitution(matrix, np.array(self._offset, dtype=float), self._upper[kept])
 
+        # The inverse: a pivot's y is its row's activity above the lower bound, and any other is x.
         identity = eye_array(program.size, format="csr")
         source = np.arange(program.size)
         source[pivots] = program.size + np.arange(len(pivots))
@@ -118,6 +123,7 @@ class _Elimination:
         slacks = vstack([identity, program.A[rows]], format="csr")[source[kept]]
         inverse = Substitution(slacks, offset[kept], program.upper)
 
+        # The pivots' old bounds become rows. Rows that now always hold are dropped.
         bounded = Program(
             vstack([program.A, identity[pivots]], format="csr"),
             np.r_[program.row_lower, np.zeros(len(pivots))],
@@ -129,9 +135,11 @@ class _Elimination:
         return Coordinates(bounded.rows(np.flatnonzero(binding)), change, inverse)
 
     def _entries(self, variable: int) -> int:
+        """About how many entries the column of y[variable] has, in the rows and the bounds."""
         return sum(1 + self._column_sizes[user] for user in self._users[variable])
 
     def _substituted(self, row: int) -> tuple[Terms, int]:
+        """The row's terms in the present y, and its constant."""
         A = self._program.A
         terms = defaultdict[int, int](int)
         constant = 0
@@ -143,6 +151,7 @@ class _Elimination:
         return {y: a for y, a in terms.items() if a}, constant
 
     def _replace(self, pivot: int, replacement: Terms, constant: int) -> None:
+        """Substitute replacement·y + constant for y[pivot] in every x."""
         users = self._users[pivot]
         self._users[pivot] = set()
         for x in users:

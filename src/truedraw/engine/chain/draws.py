@@ -21,10 +21,10 @@ class Mixing:
 
     @staticmethod
     def worst(mixings: Iterable["Mixing | None"]) -> "Mixing | None":
-        known = [mixing for mixing in mixings if mixing]
-        if not known:
+        measured = [mixing for mixing in mixings if mixing]
+        if not measured:
             return None
-        return Mixing(max(one.rhat for one in known), max(one.correlation for one in known))
+        return Mixing(max(m.rhat for m in measured), max(m.correlation for m in measured))
 
     def effective(self, n: int) -> float:
         """The number of independent samples that n are worth."""
@@ -32,7 +32,11 @@ class Mixing:
 
 
 class ChainDraws:
-    """For one call. All chains move together, so a few samples may wait for the next block."""
+    """Draws for one call of the sampler.
+
+    Every chain gives the same number of samples at a time, and those left over wait for the next
+    draw.
+    """
 
     def __init__(self, chains: Chains) -> None:
         self._chains = chains

@@ -1,5 +1,9 @@
 """Several chains from independent starts, run until they agree, and then thinned.
 
+Settling goes through phases: find a start for each chain, tune the penalties, fill a trace of
+records, judge it, and search for missed modes. If either of the last two fails, the *spacing*
+between records doubles and recording resumes.
+
 Everything is steered by counted work and by the seed, so the clock and the number of threads
 never change a sample. Tuning ends before the first sample is taken.
 """
@@ -13,7 +17,7 @@ from scipy.sparse import csr_array, vstack
 
 from truedraw._errors import LimitError
 from truedraw._limits import Limits
-from truedraw.engine.chain.agreement import MOST_RHAT, NAMED, RECORDS, Agreement, Trace
+from truedraw.engine.chain.agreement import MAX_RHAT, NAMED, RECORDS, Agreement, Trace
 from truedraw.engine.chain.heights import best_height
 from truedraw.engine.chain.mode_search import ModeSearch
 from truedraw.engine.chain.penalties import Penalties, is_flat
@@ -26,22 +30,23 @@ from truedraw.model import Ints
 from truedraw.program.inequalities import Matrix
 
 CHAINS = 8
-HEIGHT = 8  # of the table of penalties, at first
-_TUNING_ROUNDS = 12  # at most, before the first record
-_LEAST_TUNING_ROUNDS = 3
-_LEAST_ROUND = 3e5  # work of each chain in the first round of tuning
+_FIRST_HEIGHT = 8  # the largest total violation in the table of penalties, at first
+_MAX_TUNING_ROUNDS = 12  # before the first record
+_MIN_TUNING_ROUNDS = 3
+_FIRST_ROUND_WORK = 3e5  # work of each chain in the first round of tuning
 _ROUND_GROWTH = 1.3
-_ROUNDS_A_DOUBLING = 3  # of the work so far; the penalties are tuned after each
+_ROUNDS_PER_DOUBLING = 3  # rounds of recording in which the work doubles; each ends with tuning
 _SAMPLE_CORRELATION = 0.02  # of the slowest statistic, between one chain's successive samples
-_MOST_SAMPLE_CORRELATION = 0.2  # above what chance gives, so that samples are thinned further
-_LOST = 200  # times the expected work, after which a chain is not coming back
-_LEAST_PATIENCE = 1e10
+_MAX_SAMPLE_CORRELATION = 0.2  # above what chance gives, so that samples are thinned further
+# After this many times the expected work, a chain counts as stuck among infeasible points.
+_STUCK_FACTOR = 200
+_MIN_PATIENCE = 1e10  # the work before giving up, plus that of _PATIENT_SWEEPS sweeps
 _PATIENT_SWEEPS = 5e4
-_HOPE = 8  # times the patience, for chains that are seen to be on their way
-_FIRST_TRIAL = 5e8  # work, after which other heights are tried
-_TRIAL_SHARE = 0.3  # of the work so far
-_LEAST_SPACING = 8  # feasible steps between records
-_RECORDS_A_SWEEP = 8  # to begin with; a sweep is a step for each variable
+_IN_SIGHT_FACTOR = 8  # times that work, for chains whose correlations are seen to decay
+_HEIGHT_TRIAL_AFTER = 5e8  # the work after which other heights of the table are tried
+_HEIGHT_TRIAL_SHARE = 0.3  # the work of that trial, as a share of the work so far
+_MIN_SPACING = 8  # feasible steps between records
+_RECORDS_PER_SWEEP = 8  # to begin with; a sweep is a step for each variable
 _MODE_SEARCH_PATIENCE = 4  # times the usual work of a record
 _WEIGHT_LEVELS = 2**10  # to which the weights are rounded, where their sum is watched
 
@@ -62,7 +67,7 @@ class Chains:
             raise LimitError(f"comparing chains takes {needed:,} bytes, more than memory_limit")
         self.space = space
         self.walkers: list[AnyWalker] = []
-        self.penalties = Penalties.linear(1, HEIGHT)
+        self.penalties = Penalties.linear(1, _FIRST_HEIGHT)
         self.agreement: Agreement | None = None
         self.settled = False
         self.rhat = math.inf
@@ -73,18 +78,18 @@ class Chains:
         self._starts = Starts(self.space)
         self._mode_search: ModeSearch | None = None
         self._tuning_rounds = 0
-        self._height_is_open = not self.space.hidden
+        self._may_change_height = not self.space.hidden
         self._forms = _forms(moves)
         self._repeats = Repeats()
         self._trace = Trace(CHAINS, moves.upper)
-        self._spacing = _LEAST_SPACING + len(moves.free) // _RECORDS_A_SWEEP
+        self._spacing = _MIN_SPACING + len(moves.free) // _RECORDS_PER_SWEEP
         self._step_work = math.inf  # of a feasible step, with the infeasible ones that lead to it
         self._stride = 1  # samples of a chain between records, once settled
         self._rounds = 0  # of samples, one from each chain
 
     @property
     def is_tuned(self) -> bool:
-        return self._tuning_rounds >= _TUNING_ROUNDS
+        return self._tuning_rounds >= _MAX_TUNING_ROUNDS
 
     @property
     def is_in_sight(self) -> bool:
@@ -108,8 +113,8 @@ class Chains:
     @property
     def patience(self) -> float:
         """The work after which chains that do not agree are given up, if no time limit is set."""
-        patience = _LEAST_PATIENCE + _PATIENT_SWEEPS * self.space.moves.sweep_work
-        return patience * (_HOPE if self.is_in_sight else 1)
+        patience = _MIN_PATIENCE + _PATIENT_SWEEPS * self.space.moves.sweep_work
+        return patience * (_IN_SIGHT_FACTOR if self.is_in_sight else 1)
 
     @property
     def is_searching_modes(self) -> bool:
@@ -131,7 +136,7 @@ class Chains:
         return self.settled
 
     def advance(self, limits: Limits) -> None:
-        """The next piece of settling."""
+        """Do the next piece of work in the present phase of settling."""
         if len(self.walkers) < CHAINS:
             self._add_walker(limits)
         elif not self.is_tuned:
@@ -145,7 +150,7 @@ class Chains:
 
     def sample(self, rounds: int, rng: np.random.Generator, limits: Limits) -> Stretch:
         """`rounds` samples from each chain, in turn. They are watched for disagreement too."""
-        orders = Orders(self._spacing, rounds, (rounds + 1) * _LOST * self.record_work)
+        orders = Orders(self._spacing, rounds, (rounds + 1) * _STUCK_FACTOR * self.record_work)
         stretches = self.walk(self.penalties, [orders] * CHAINS, rng, limits)
         self.space.spent -= sum(stretch.work for stretch in stretches)  # only settling counts
         if any(len(stretch.points) < rounds for stretch in stretches):
@@ -165,10 +170,11 @@ class Chains:
     def walk(
         self, penalties: Penalties, orders: list[Orders], rng: np.random.Generator, limits: Limits
     ) -> list[Stretch]:
+        """Run each chain under its own orders, with its own generator."""
         rngs = map(np.random.default_rng, rng.integers(2**63, size=(CHAINS, 2)))
 
-        def walk(walker: AnyWalker, own: Orders, rng: np.random.Generator) -> Stretch:
-            return walker.walk(self.space.moves, penalties, own, rng, limits)
+        def walk(walker: AnyWalker, walker_orders: Orders, rng: np.random.Generator) -> Stretch:
+            return walker.walk(self.space.moves, penalties, walker_orders, rng, limits)
 
         # What is learnt about hidden variables depends on the order of the questions.
         if self.threads == 1 or self.space.hidden:
@@ -182,10 +188,11 @@ class Chains:
     def _add_walker(self, limits: Limits) -> None:
         if walker := self._starts.attempt(self._rng, limits):
             self.walkers.append(walker)
-            self.penalties = Penalties.linear(self._starts.slope, HEIGHT)
+            self.penalties = Penalties.linear(self._starts.slope, _FIRST_HEIGHT)
 
     def _tune(self, limits: Limits) -> None:
-        budget = _LEAST_ROUND + self.space.moves.sweep_work
+        """One round of flattening the histogram of violations, with no records taken."""
+        budget = _FIRST_ROUND_WORK + self.space.moves.sweep_work
         budget *= _ROUND_GROWTH**self._tuning_rounds
         stretches = self.walk(
             self.penalties, [Orders(NEVER, 1, budget)] * CHAINS, self._rng, limits
@@ -193,12 +200,14 @@ class Chains:
         self._tuning_rounds += 1
         self._retune(stretches)
         is_done = is_flat(_histogram(stretches)) or self.penalties.are_waived
-        if self._tuning_rounds >= _LEAST_TUNING_ROUNDS and is_done:
-            self._tuning_rounds = _TUNING_ROUNDS
+        if self._tuning_rounds >= _MIN_TUNING_ROUNDS and is_done:
+            self._tuning_rounds = _MAX_TUNING_ROUNDS
 
     def _record(self, limits: Limits) -> None:
-        budget = self.space.spent / (CHAINS * _ROUNDS_A_DOUBLING)
-        orders = [Orders(self._spacing, RECORDS - int(had), budget) for had in self._trace.counts]
+        budget = self.space.spent / (CHAINS * _ROUNDS_PER_DOUBLING)
+        orders = [
+            Orders(self._spacing, RECORDS - int(count), budget) for count in self._trace.counts
+        ]
         stretches = self.walk(self.penalties, orders, self._rng, limits)
         for chain, stretch in enumerate(stretches):
             self._trace.add(chain, stretch.points)
@@ -213,11 +222,12 @@ class Chains:
             self.space.hidden.tune(self._spacing)
 
     def _judge(self, limits: Limits) -> None:
+        """Test the full trace: search for modes if it passes, and double the spacing if not."""
         self.agreement = self._trace.agreement(self._forms)
         if not self.agreement.holds:
             self._trace.halve()
             self._spacing *= 2
-            if self.space.spent > _FIRST_TRIAL and self._height_is_open:
+            if self.space.spent > _HEIGHT_TRIAL_AFTER and self._may_change_height:
                 self._try_heights(limits)
             return
         visited = self._trace.visited_region(partial(self.space.log_weights, limits=limits))
@@ -226,8 +236,9 @@ class Chains:
         self._trace.clear()
 
     def _search_modes(self, search: ModeSearch, limits: Limits) -> None:
-        if elsewhere := search.step(partial(self._next_record, limits), self._rng, limits):
-            self.walkers[self._rng.integers(CHAINS)] = elsewhere
+        """One step of the search. A trial chain that does not come back replaces a random chain."""
+        if stray := search.step(partial(self._next_record, limits), self._rng, limits):
+            self.walkers[self._rng.integers(CHAINS)] = stray
             self._spacing *= 2  # in case it was only slow to come back
             self._mode_search = None
         elif search.is_done:
@@ -235,6 +246,7 @@ class Chains:
             self._thin()
 
     def _thin(self) -> None:
+        """Settle, at the spacing at which the slowest correlation decays to _SAMPLE_CORRELATION."""
         assert self.agreement is not None
         records = math.log(_SAMPLE_CORRELATION, self.agreement.decay(self.agreement.noise))
         self._spacing = math.ceil(self._spacing * records)
@@ -246,11 +258,11 @@ class Chains:
         def walk(penalties: Penalties, orders: Orders) -> list[Stretch]:
             return self.walk(penalties, [orders] * CHAINS, self._rng, limits)
 
-        work = _TRIAL_SHARE * self.space.spent / CHAINS
+        work = _HEIGHT_TRIAL_SHARE * self.space.spent / CHAINS
         height = self.penalties.height
         self.penalties = best_height(self.penalties, walk, work)
-        # A trial that was long enough for the chains to forget is not worth repeating.
-        self._height_is_open = self.penalties.height != height or not self.is_in_sight
+        # Stop trying once a trial keeps the height, and the chains' correlations are seen to decay.
+        self._may_change_height = self.penalties.height != height or not self.is_in_sight
 
     def _next_record(self, limits: Limits, walker: AnyWalker) -> Ints:
         orders = Orders(self._spacing, 1, _MODE_SEARCH_PATIENCE * self.record_work)
@@ -259,7 +271,7 @@ class Chains:
         return stretch.points
 
     def _watch(self, points: Ints) -> None:
-        """Take one sample of each chain as further evidence."""
+        """Add one sample of each chain to the trace, and test it again whenever it is full."""
         self._rounds += 1
         if self._rounds % self._stride:
             return
@@ -268,17 +280,18 @@ class Chains:
         if not self._trace.is_full:
             return
         self.agreement = self._trace.agreement(self._forms)
-        if self.agreement.rhat > MOST_RHAT:
+        if self.agreement.rhat > MAX_RHAT:
             raise self._unsettled("the chains stopped agreeing")
         self.rhat = max(self.rhat, self.agreement.rhat)
         if self._stride == 1:
             self.correlation = max(self.correlation, self.agreement.adjacent)
-        if self.agreement.adjacent > _MOST_SAMPLE_CORRELATION:
+        if self.agreement.adjacent > _MAX_SAMPLE_CORRELATION:
             self._spacing *= 2
         self._trace.halve()
         self._stride *= 2
 
     def _unsettled(self, why: str) -> DisagreementError:
+        """Go back to settling, and return the error to raise."""
         self.settled = False
         self._spacing *= self._stride
         self._stride = 1

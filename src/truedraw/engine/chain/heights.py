@@ -1,4 +1,4 @@
-"""How far chains should stray from the feasible points.
+"""Choose the *height* of the penalties: how much total violation chains are tuned to visit.
 
 A tight model mixes only by way of points with many broken rows, and in a loose one those are a
 waste. Which holds is found by trial, and only for chains that are slow to agree.
@@ -11,22 +11,24 @@ import numpy as np
 from truedraw.engine.chain.penalties import Penalties
 from truedraw.engine.chain.walker import NEVER, Orders, Stretch
 
-_LOWEST, _HIGHEST = 4, 128
+_MIN_HEIGHT, _MAX_HEIGHT = 4, 128
 _TUNING_ROUNDS = 4
 _RECORDS = 8  # of each chain, in a trial
-_CLEARLY = 1.15  # times as fast, so that chance seldom changes the height
+_MIN_SPEEDUP = 1.15  # for a new height to win, so that chance seldom changes it
+_MAX_DECORRELATION = 0.9  # 1 − the correlation of successive records; more cannot be measured
 
 # Walks every chain under these penalties.
 Walk = Callable[[Penalties, Orders], list[Stretch]]
-_MOST_FORGOTTEN = 0.9  # of a record by the next one; more cannot be measured
 
 
 def best_height(penalties: Penalties, walk: Walk, work: float) -> Penalties:
     """The fastest of these penalties and those half and twice as high. `work` is for each chain."""
-    heights = [h for h in (penalties.height // 2, 2 * penalties.height) if _LOWEST <= h <= _HIGHEST]
+    heights = [
+        h for h in (penalties.height // 2, 2 * penalties.height) if _MIN_HEIGHT <= h <= _MAX_HEIGHT
+    ]
     work /= 1 + len(heights)
     speed, best = _trial(penalties, walk, work)
-    speed *= _CLEARLY
+    speed *= _MIN_SPEEDUP
     for height in heights:
         other_speed, other = _trial(penalties.resized(height), walk, work)
         if other_speed > speed:
@@ -36,18 +38,23 @@ def best_height(penalties: Penalties, walk: Walk, work: float) -> Penalties:
 
 
 def _trial(penalties: Penalties, walk: Walk, work: float) -> tuple[float, Penalties]:
-    """How fast chains forget, by work, once these penalties are tuned; and the tuned penalties."""
+    """The rate at which correlations decay for a unit of work, and the penalties once tuned.
+
+    Half of `work` goes to tuning, and about half to records.
+    """
     for _ in range(_TUNING_ROUNDS):
         tuning = Stretch.joined(walk(penalties, Orders(NEVER, 1, work / 2 / _TUNING_ROUNDS)))
         penalties = penalties.flattened(tuning.histogram)
     spacing = 1 + int(tuning.histogram[0] / tuning.work * work / 2 / _RECORDS)
     stretches = walk(penalties, Orders(spacing, _RECORDS, work))
     whole = Stretch.joined(stretches)
-    moves = np.concatenate([np.diff(stretch.points, axis=0) for stretch in stretches])
-    if not moves.any():
+    jumps = np.concatenate([np.diff(stretch.points, axis=0) for stretch in stretches])
+    if not jumps.any():
         return 0, penalties
-    # Records that have forgotten each other differ by twice the variance, on average.
+    # The mean squared difference of independent records is twice the variance.
     variance = whole.points.var(axis=0)
     varies = variance > 0
-    forgotten = (np.square(moves, dtype=float).mean(axis=0)[varies] / variance[varies]).mean() / 2
-    return float(-np.log1p(-min(forgotten, _MOST_FORGOTTEN)) * len(moves) / whole.work), penalties
+    mean_square_jump = np.square(jumps, dtype=float).mean(axis=0)
+    decorrelation = (mean_square_jump[varies] / variance[varies]).mean() / 2
+    decay_rate = -np.log1p(-min(decorrelation, _MAX_DECORRELATION))
+    return float(decay_rate * len(jumps) / whole.work), penalties

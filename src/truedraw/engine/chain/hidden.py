@@ -1,9 +1,9 @@
 """Chains under `over`, where a point counts only if it extends to the hidden variables.
 
-The hidden variables never move: the number of a point's extensions would weigh it. Instead, a
-*leap* of the chain on the other rows is a proposal, which is taken back unless its end extends.
-That chain is reversible, and so is any fixed number of its feasible steps, so this is a Metropolis
-step for the target (the surrogate transitions of Liu, 2001).
+The hidden variables never move, since a point would then be weighted by its number of extensions.
+Instead a *leap*, some feasible steps of the chain on the other rows, is a proposal, which is taken
+back unless its end extends. That chain is reversible, and so is any fixed number of its feasible
+steps, so this is a Metropolis step for the target (the surrogate transitions of Liu, 2001).
 """
 
 import math
@@ -22,7 +22,7 @@ QUESTION_WORK = 5e5  # of asking whether a point extends
 _WANTED_ACCEPTANCE = 0.3  # of the leaps that go anywhere
 _LEAP_WORK = QUESTION_WORK / 10  # of starting the kernel for a leap
 _FIRST_LEAP = 8
-_MOST_CHANGE = 4  # of the length of a leap, as a factor, in one round of tuning
+_MAX_LEAP_FACTOR = 4  # by which one round of tuning changes the length of a leap
 
 
 class Hidden:
@@ -37,7 +37,7 @@ class Hidden:
         self._kept = 0
 
     def log_weight(self, point: Ints, limits: Limits) -> float:
-        """That of the point's extension, or -inf if it has none."""
+        """The log weight of the point's extension, or -inf if it has none."""
         column = self._coordinates.originals(point[:, None].astype(float))
         return float(self._extension.heaviest(column, column, limits)[0])
 
@@ -48,8 +48,9 @@ class Hidden:
     def tune(self, spacing: int) -> None:
         """Longer leaps if most were kept, and shorter ones if few were."""
         share = (self._kept + _WANTED_ACCEPTANCE) / (self._tried + 1)
+        # This gives the wanted share if acceptance falls exponentially with the length.
         factor = math.log(_WANTED_ACCEPTANCE) / math.log(share)
-        factor = np.clip(factor, 1 / _MOST_CHANGE, _MOST_CHANGE)
+        factor = np.clip(factor, 1 / _MAX_LEAP_FACTOR, _MAX_LEAP_FACTOR)
         self.leap = min(spacing, math.ceil(self.leap * factor))
         self._tried = 0
         self._kept = 0
@@ -57,7 +58,7 @@ class Hidden:
 
 @dataclass(eq=False)
 class HiddenWalker:
-    """`point` is the last that was kept, and `log_weight` is that of its extension."""
+    """A chain that moves by leaps. `log_weight` is that of the extension of `point`."""
 
     hidden: Hidden
     point: Ints
@@ -92,7 +93,7 @@ class HiddenWalker:
                 break
             if (stretch.points[0] != self.point).any():
                 work += QUESTION_WORK
-                accepted += stretch.accepted * self._land(stretch.points[0], rng, limits)
+                accepted += stretch.accepted * self._accept_or_undo(stretch.points[0], rng, limits)
             self._waited += self._leap
             self._leap = 0
             if self._waited >= orders.spacing:
@@ -101,7 +102,8 @@ class HiddenWalker:
         points = np.array(records, dtype=np.int64).reshape(-1, len(self.point))
         return Stretch(points, histogram, work, accepted)
 
-    def _land(self, end: Ints, rng: np.random.Generator, limits: Limits) -> bool:
+    def _accept_or_undo(self, end: Ints, rng: np.random.Generator, limits: Limits) -> bool:
+        """The Metropolis test on the end of a leap. Returns whether the end was kept."""
         log_weight = self.hidden.log_weight(end, limits)
         kept = bool(self.log_weight - log_weight < rng.standard_exponential())
         self.hidden.tally(kept)

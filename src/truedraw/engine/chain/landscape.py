@@ -1,7 +1,9 @@
 """What a chain walks on: the rows, the moves that mend each, and what breaking each costs.
 
-Nothing here changes the weight of a feasible point, so all of it affects speed alone. The words
-are those of `_core/chain.hpp`.
+Nothing here changes the weight of a feasible point, so all of it affects speed alone.
+
+As in `_core/chain.hpp`, a *move* is a variable and a direction: 2j lowers variable j, and 2j + 1
+raises it. A *side* is a way to break a row: 2r if row r is too high, and 2r + 1 if too low.
 """
 
 from dataclasses import dataclass, replace
@@ -24,23 +26,26 @@ from truedraw.presolve.determined import RowDefinition, definitions
 from truedraw.program.inequalities import Inequalities, Matrix, entry_rows, row_sums, with_data
 from truedraw.program.program import Program
 
-FOCUS = 0.8  # of proposals come from a broken row; the rest break new ones
+FOCUS = 0.8  # the chance that a proposal comes from a broken row, if there is one
 _NO_VARIABLE = -1
-_ROWS_WATCHED = 256
-_TILT_SLACK = 0.25  # given to inequalities, or one that is always tight would be priced at infinity
-_STEPS_A_SPREAD = 4  # a wide variable's typical step is its spread over this
-_MOST_UNITS = 2.0**30  # in a row's range, so that the total violation cannot overflow
-_GRADIENT = 0.25  # the price of a unit of violation, which leads downhill between whole units
-_MOST_ANCESTORS = 32  # of a gate, through which a broken row tries to change it
+_MAX_WATCHED_ROWS = 256
+# Added to inequalities, or one that is always tight would get an infinite multiplier.
+_TILT_SLACK = 0.25
+_STEPS_PER_SPREAD = 4  # a wide variable's typical step is its spread over this
+_MAX_UNITS = 2.0**30  # in a row's range, so that the total violation cannot overflow
+_UNIT_PRICE = 0.25  # the price of a unit of violation, which leads downhill between whole units
+_MAX_ANCESTORS = 32  # of a gate, through which a broken row tries to change it
 _VARIABLE_WORK, _TERM_WORK = 100, 10  # in a sweep
 
 
 @dataclass(frozen=True, eq=False)
 class Landscape:
-    """`base` has the rates of a product measure that meets the rows on average, and 0 for gates.
+    """The `Moves` of a chain on rows.
 
-    The multipliers that give it are also the `prices` of violations. They cancel the pull of the
-    weights and of sheer numbers, which would otherwise break each row mostly on one side.
+    `base` has the rates of a product measure that meets the rows on average, and 0 for gates. The
+    multipliers of that tilt are also the `prices` of violating each side. They cancel the pull of
+    the weights and of entropy, which would otherwise break each row mostly on one side. Each row's
+    violation is counted in its own `units`.
     """
 
     program: Program
@@ -57,13 +62,13 @@ class Landscape:
         base = c - multipliers @ program.A
         units = _units(program, base)
         base[list(gates)] = 0
-        prices = np.column_stack([multipliers, -multipliers]) + _GRADIENT / units[:, None]
+        prices = np.column_stack([multipliers, -multipliers]) + _UNIT_PRICE / units[:, None]
         return Landscape(program, c, gates, base, prices.ravel(), units)
 
     def unweighted(self) -> "Landscape":
-        """For finding any feasible point: the product measure, and little but the violations."""
-        plain = replace(self, c=self.base, prices=np.repeat(_GRADIENT / self.units, 2))
-        vars(plain)["kernel"] = self.kernel
+        """A copy for finding any feasible point: its weights are `base`, and prices are nominal."""
+        plain = replace(self, c=self.base, prices=np.repeat(_UNIT_PRICE / self.units, 2))
+        vars(plain)["kernel"] = self.kernel  # share the cached property
         return plain
 
     @cached_property
@@ -77,17 +82,18 @@ class Landscape:
 
     @property
     def switches(self) -> Ints:
-        """By the violation that changing each can cause."""
+        """All variables, ordered by the violation that a change of each can cause, most first."""
         A = self.program.A
         leverage = np.bincount(A.indices, np.abs(A.data) / self.units[entry_rows(A)], A.shape[1])
         return np.argsort(-leverage, kind="stable")
 
     @property
     def long_sums(self) -> Matrix:
+        """The longest rows that are not equalities."""
         program = self.program
         lengths = np.diff(program.A.indptr) * (program.row_lower < program.row_upper)
         longest = np.argsort(-lengths, kind="stable")
-        return program.A[longest[: min(_ROWS_WATCHED, np.count_nonzero(lengths))]]
+        return program.A[longest[: min(_MAX_WATCHED_ROWS, np.count_nonzero(lengths))]]
 
     @property
     def sweep_work(self) -> float:
@@ -109,7 +115,7 @@ class Landscape:
     def chain(
         self, penalties: Penalties, point: Ints, rng: np.random.Generator, fixed: int = _NO_VARIABLE
     ) -> kernels.MarkovChain:
-        """The variable `fixed` keeps its value."""
+        """A chain that starts at `point`. The variable `fixed`, if given, keeps its value."""
         return kernels.Chain(
             self.kernel,
             self.c,
@@ -167,8 +173,11 @@ class Landscape:
         columns = program.A.T.tocsr()
         positive = with_data(columns, 1.0 * (columns.data > 0))
         negative = with_data(columns, 1.0 * (columns.data < 0))
+        # With a positive coefficient, lowering mends "too high" and raising mends "too low". With a
+        # negative one, it is the other way round.
         mends = kron(positive, np.eye(2), "csr") + kron(negative, 1 - np.eye(2), "csr")
         if self.gates:
+            # Through a gate, either move of an ancestor may mend either side.
             mends = mends + kron(self._ancestors() @ abs(columns), np.ones((2, 2)), "csr")
         least, most = program.activity
         can_break = np.column_stack([most > program.row_upper, least < program.row_lower]).ravel()
@@ -181,8 +190,8 @@ class Landscape:
         found: dict[int, list[int]] = {}
         for gate, rule in self.gates.items():
             inherited = (j for parent in rule.parents for j in found.get(parent, []))
-            own = (parent for parent in rule.parents if parent not in self.gates)
-            found[gate] = [*own, *list(dict.fromkeys(inherited))[:_MOST_ANCESTORS]]
+            free_parents = (parent for parent in rule.parents if parent not in self.gates)
+            found[gate] = [*free_parents, *list(dict.fromkeys(inherited))[:_MAX_ANCESTORS]]
         variables = np.array([j for ancestors in found.values() for j in ancestors], dtype=int)
         gates = np.repeat(list(found), [len(ancestors) for ancestors in found.values()])
         size = self.program.size
@@ -190,7 +199,7 @@ class Landscape:
 
 
 def _row_multipliers(program: Program, c: Floats, limits: Limits) -> Floats:
-    """One for each row: positive where it presses on its upper bound, negative on its lower."""
+    """The tilt's multiplier for each row: positive for its upper bound, negative for its lower."""
     if not program.A.nnz:
         return np.zeros(len(program.row_lower))
     rows = program.inequalities
@@ -207,9 +216,9 @@ def _units(program: Program, rates: Floats) -> Floats:
     least, most = program.activity
     # The standard deviation of a geometric, or of a uniform if that is less.
     spread = 1 / np.maximum(np.abs(rates), np.sqrt(12) / program.upper)
-    step = np.maximum(1, spread / _STEPS_A_SPREAD)
+    step = np.maximum(1, spread / _STEPS_PER_SPREAD)
     lengths = np.maximum(np.diff(A.indptr), 1)
     by_ones = row_sums(A, np.abs(A.data)) / lengths
     by_steps = row_sums(A, np.abs(A.data) * step[A.indices]) / lengths
     units = np.minimum(by_steps, np.maximum(by_ones, program.row_upper - program.row_lower))
-    return np.maximum(units, np.maximum(1, (most - least) / _MOST_UNITS))
+    return np.maximum(units, np.maximum(1, (most - least) / _MAX_UNITS))

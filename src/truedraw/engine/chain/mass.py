@@ -1,4 +1,7 @@
-"""ln Z from chains, by annealing between a product measure and the chains' own distribution.
+"""ln Z from chains, by annealed importance sampling in both directions.
+
+A *blend* interpolates between a product measure, at 0, and the chains' own distribution, at 1. The
+*potential* is the derivative of the log weight in the blend.
 
 The log weights of annealing runs toward the target average below ln Z, and those of runs away from
 it average above (Neal, 2001; Grosse, Ghahramani and Adams, 2015). Bennett's acceptance ratio (1976)
@@ -31,15 +34,15 @@ _ROUNDS = 3  # of one run each way for each chain
 _PILOT_SHARE = 0.1  # of the work, to see where annealing must be slow
 _WATCH_SHARE = 0.15  # of the work, for the share of feasible steps
 _PILOT_BLENDS = np.r_[0, np.geomspace(1e-4, 1, 48)]
-_MOST_BLENDS = 2**14
-_FEWEST_TRIALS, _MOST_TRIALS = 200, 20_000  # points that are asked for an extension
-_FEWEST_EXTENDED = 5
+_MAX_BLENDS = 2**14
+_MIN_TRIALS, _MAX_TRIALS = 200, 20_000  # points that are asked for an extension
+_MIN_EXTENDED = 5
 _READINGS = 16  # of the potential, at each blend of the pilot
-_MOST_GROWTH = 64  # of the number of blends, from one call of the kernel to the next
+_MAX_GROWTH = 64  # of the number of blends, from one call of the kernel to the next
 
 
 def visible(target: Target) -> Target:
-    """Without the hidden variables and their rows."""
+    """The target without its hidden variables and their rows."""
     return replace(target, extension=None)
 
 
@@ -53,27 +56,28 @@ def log_mass(
 ) -> Estimate:
     """ln Z, from tuned chains in the `RowSpace` of `visible(target)`.
 
-    With hidden variables they must be settled. They are blind to those variables' weights, which
-    need settled chains on the `whole` target too.
+    If the target has hidden variables, `chains` must be settled. If those variables have weights,
+    `whole` must be settled chains on the target itself.
     """
     estimate = _annealed(chains, work, rng, limits)
     if not (extension := target.extension):
         return estimate
-    n = max(_FEWEST_TRIALS, int(work / (chains.record_work + QUESTION_WORK)))
+    n = max(_MIN_TRIALS, int(work / (chains.record_work + QUESTION_WORK)))
 
     def log_weights(source: Chains) -> Floats:
-        points = ChainDraws(source).draw(min(n, _MOST_TRIALS), rng, limits, Tally())
+        points = ChainDraws(source).draw(min(n, _MAX_TRIALS), rng, limits, Tally())
         return extension.heaviest(points, points, limits)
 
     forward = log_weights(chains)
     extended = forward[np.isfinite(forward)]
-    estimate += _log_share(len(extended), len(forward))
+    estimate += _log_extended_share(len(extended), len(forward))
     if whole:
         estimate += bennett(extended, log_weights(whole)[: len(extended)])
     return estimate
 
 
 def _annealed(chains: Chains, work: float, rng: np.random.Generator, limits: Limits) -> Estimate:
+    """ln Z: the product measure's mass, times the annealed ratio, times the feasible share."""
     space = chains.space
     assert isinstance(space, RowSpace)
     annealer = _Annealer(space.landscape, chains.penalties, rng, limits)
@@ -81,7 +85,7 @@ def _annealed(chains: Chains, work: float, rng: np.random.Generator, limits: Lim
     # Chains stand at feasible points after sampling, so their first stretch is not counted.
     first = chains.walk(chains.penalties, watch, rng, limits)
     steps = work * sum(s.histogram.sum() for s in first) / sum(s.work for s in first)
-    blends, each = annealer.schedule(steps)
+    blends, steps_per_blend = annealer.schedule(steps)
     forward = []
     backward = []
     histograms = []
@@ -90,15 +94,21 @@ def _annealed(chains: Chains, work: float, rng: np.random.Generator, limits: Lim
             stretch.histogram for stretch in chains.walk(chains.penalties, watch, rng, limits)
         ]
         for walker in chains.walkers:
-            forward.append(annealer.log_weight(annealer.landscape.draw_base(rng), blends, each))
-            backward.append(-annealer.log_weight(walker.point, blends[::-1], each))
+            forward.append(
+                annealer.log_weight(annealer.landscape.draw_base(rng), blends, steps_per_blend)
+            )
+            backward.append(-annealer.log_weight(walker.point, blends[::-1], steps_per_blend))
     base = Estimate(space.log_shift + space.landscape.log_base_mass, 0)
-    return base + bennett(np.array(forward), np.array(backward)) + _feasible(np.array(histograms))
+    return (
+        base
+        + bennett(np.array(forward), np.array(backward))
+        + _log_feasible_share(np.array(histograms))
+    )
 
 
-def _log_share(extended: int, trials: int) -> Estimate:
-    """Of the points that extend to the hidden variables."""
-    if extended < _FEWEST_EXTENDED:
+def _log_extended_share(extended: int, trials: int) -> Estimate:
+    """ln of the share of points that extend to the hidden variables."""
+    if extended < _MIN_EXTENDED:
         raise LimitError(
             f"only {extended} of {trials} trial points extend to the variables outside `over`"
         )
@@ -107,7 +117,10 @@ def _log_share(extended: int, trials: int) -> Estimate:
 
 
 def bennett(forward: Floats, backward: Floats) -> Estimate:
-    """The log ratio of two masses, from as many log weights in each direction."""
+    """ln of the ratio of two masses, by Bennett's acceptance ratio.
+
+    `forward` and `backward` are equally many log weights, from runs in each direction.
+    """
     from scipy.optimize import brentq
     from scipy.special import expit, log_expit, logsumexp
 
@@ -119,22 +132,23 @@ def bennett(forward: Floats, backward: Floats) -> Estimate:
     sides = expit(forward - value), expit(value - backward)
     runs = len(forward)
     # The two means enclose the truth whatever the runs' spread, but for their own errors.
-    enclosed = max(
+    bracket_error = max(
         abs(side.mean() - value) / 2 + side.std(ddof=1) / math.sqrt(runs)
         for side in (forward, backward)
     )
     if min(side.sum() for side in sides) < 1:  # the two directions hardly overlap
-        return Estimate(value, float(enclosed) ** 2)
+        return Estimate(value, float(bracket_error) ** 2)
     return Estimate(value, float(sum(side.var(ddof=1) / side.mean() ** 2 for side in sides)) / runs)
 
 
-def _feasible(histograms: Ints) -> Estimate:
-    """The log of the share of steps that are feasible. `histograms` has a row a stretch."""
+def _log_feasible_share(histograms: Ints) -> Estimate:
+    """ln of the share of steps that are feasible. `histograms` has a row for each stretch."""
     feasible = histograms[:, 0]
     steps = histograms.sum(axis=1)
     if not feasible.any():
         raise LimitError("the chains stayed among infeasible points")
     share = feasible.sum() / steps.sum()
+    # The variance of a ratio estimator, with the stretches as batches.
     spread = (feasible - share * steps).var(ddof=1) * len(steps)
     return Estimate(math.log(share), float((spread + 1) / feasible.sum() ** 2))
 
@@ -150,23 +164,24 @@ class _Annealer:
 
     def schedule(self, steps: float) -> tuple[Floats, int]:
         """Blends that are equally far apart in thermodynamic length, and the steps at each."""
-        each = math.ceil(_PILOT_SHARE * steps / (_READINGS * len(_PILOT_BLENDS)))
+        steps_per_blend = math.ceil(_PILOT_SHARE * steps / (_READINGS * len(_PILOT_BLENDS)))
         start = self.landscape.draw_base(self._rng)
-        potentials = self._potentials(start, np.repeat(_PILOT_BLENDS, _READINGS), each)
+        potentials = self._potentials(start, np.repeat(_PILOT_BLENDS, _READINGS), steps_per_blend)
         spreads = potentials.reshape(-1, _READINGS)[:, 1:].std(axis=1)
         lengths = np.diff(_PILOT_BLENDS) * ((spreads[1:] + spreads[:-1]) / 2 + 1)
         travelled = np.r_[0, lengths.cumsum()]
 
-        run = (1 - _PILOT_SHARE - _WATCH_SHARE) * steps / (2 * _ROUNDS * CHAINS)
-        each = math.ceil(run / _MOST_BLENDS)
-        marks = np.linspace(0, travelled[-1], 2 + int(run / each))
-        return np.interp(marks, travelled, _PILOT_BLENDS), each
+        steps_per_run = (1 - _PILOT_SHARE - _WATCH_SHARE) * steps / (2 * _ROUNDS * CHAINS)
+        steps_per_blend = math.ceil(steps_per_run / _MAX_BLENDS)
+        marks = np.linspace(0, travelled[-1], 2 + int(steps_per_run / steps_per_blend))
+        return np.interp(marks, travelled, _PILOT_BLENDS), steps_per_blend
 
-    def log_weight(self, point: Ints, blends: Floats, each: int) -> float:
-        """Of one run from a point that follows the first blend."""
-        return float(np.diff(blends) @ self._potentials(point, blends, each)[1:])
+    def log_weight(self, point: Ints, blends: Floats, steps_per_blend: int) -> float:
+        """The log importance weight of one run, from a point drawn at the first blend."""
+        return float(np.diff(blends) @ self._potentials(point, blends, steps_per_blend)[1:])
 
-    def _potentials(self, point: Ints, blends: Floats, each: int) -> Floats:
+    def _potentials(self, point: Ints, blends: Floats, steps_per_blend: int) -> Floats:
+        """The potential just before each blend is taken up, in one run from `point`."""
         chain = self.landscape.chain(self._penalties, point, self._rng)
         pieces = []
         done = 0
@@ -174,7 +189,7 @@ class _Annealer:
         while done < len(blends):
             self._limits.check_time()
             before = chain.work
-            pieces.append(chain.anneal(blends[done : done + size], each))
+            pieces.append(chain.anneal(blends[done : done + size], steps_per_blend))
             done += size
-            size = 1 + int(size * min(_MOST_GROWTH, SLICE_WORK / (chain.work - before)))
+            size = 1 + int(size * min(_MAX_GROWTH, SLICE_WORK / (chain.work - before)))
         return np.concatenate(pieces)

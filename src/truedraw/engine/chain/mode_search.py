@@ -28,15 +28,18 @@ from truedraw.model import Ints
 
 _ANNEALED_STARTS = 3
 _RECORDS = 16  # within which a trial chain must come back
-_CHANGES_A_START = 16
-_FIRST_NODES = 50
+_CHANGES_PER_START = 16  # the most changes that are made in one trial start
+_FIRST_NODES = 50  # of HiGHS's branch and bound
 
-# Walks a trial chain on, and gives its record in a row, or no row if it is lost.
+# Runs a trial chain to its next record. Returns that as one row, or no row if the work ran out.
 NextRecord = Callable[[AnyWalker], Ints]
 
 
 class ModeSearch:
-    """One search, a step at a time. `work` is what one attempt to mend a point may take."""
+    """One search, a step at a time.
+
+    `points` has a point of each chain, and `work` is the budget of one attempt to mend a point.
+    """
 
     def __init__(
         self, space: Space, visited: VisitedRegion, points: list[Ints], work: float
@@ -47,18 +50,19 @@ class ModeSearch:
         self._work = work
         self._nodes = _FIRST_NODES
         self._has_seen_extremes = False
-        self._open = deque(_changes(space, visited))
+        # Changes from which no chain has yet come back, and that are not proved impossible.
+        self._untested = deque(_changes(space, visited))
         self._failures = 0  # of mending, with this much work
         self._wasted = 0.0  # on those, since the solver was last asked
 
     @property
     def is_done(self) -> bool:
-        return self._has_seen_extremes and not self._open
+        return self._has_seen_extremes and not self._untested
 
     @property
     def unchanged(self) -> Ints:
         """The variables that are neither known to be constant nor known to come back."""
-        return np.array([change.variable for change in self._open], dtype=np.int64)
+        return np.array([change.variable for change in self._untested], dtype=np.int64)
 
     def step(
         self, next_record: NextRecord, rng: np.random.Generator, limits: Limits
@@ -74,7 +78,9 @@ class ModeSearch:
             if trial := self._space.walker(start, limits):
                 if not self._comes_back(trial, next_record, limits):
                     return trial
-                self._open = deque(change for change in self._open if not _is_made(change, start))
+                self._untested = deque(
+                    change for change in self._untested if not _is_made(change, start)
+                )
         self._has_seen_extremes = True
         return None
 
@@ -91,6 +97,7 @@ class ModeSearch:
         return False
 
     def _extremes(self, rng: np.random.Generator, limits: Limits) -> Iterator[Ints]:
+        """Feasible starts near the box's corners, and at heavy points."""
         space = self._space
         moves = space.moves
         top = moves.upper.astype(np.int64)
@@ -109,13 +116,13 @@ class ModeSearch:
         space = self._space
         point = self._points[rng.integers(len(self._points))]
         is_changed = False
-        for _ in range(min(len(self._open), _CHANGES_A_START)):
-            change = self._open[0]
-            self._open.rotate(-1)
+        for _ in range(min(len(self._untested), _CHANGES_PER_START)):
+            change = self._untested[0]
+            self._untested.rotate(-1)
             try:
                 attempt = space.moves.mend(point, change, self._work, rng, limits)
             except InfeasibleError:
-                self._open.pop()
+                self._untested.pop()  # the change is impossible, and was just rotated to the end
                 space.spent += space.moves.sweep_work
                 break
             space.spent += attempt.work
@@ -128,19 +135,21 @@ class ModeSearch:
             yield point
 
     def _note_failure(self, work: float) -> None:
-        """Once every open change has had its turn, each gets twice the work."""
+        """Count a failed mend, and double the budget once every untested change has had a turn."""
         self._wasted += max(work, self._work)
         self._failures += 1
-        if self._failures >= len(self._open):
+        if self._failures >= len(self._untested):
             self._failures = 0
             self._work *= 2
 
     def _solved(self, rng: np.random.Generator, limits: Limits) -> Iterator[Ints]:
-        """A point with any open change made. If there is none, those changes are closed."""
+        """A point from HiGHS with an untested change made. Drops changes proved impossible."""
         upper = self._space.moves.upper
         # A variable at a bound can only move away from it, so the sum of many shows any change.
-        at_bound = [change for change in self._open if change.value in (0, upper[change.variable])]
-        asked = at_bound or [self._open[0]]
+        at_bound = [
+            change for change in self._untested if change.value in (0, upper[change.variable])
+        ]
+        asked = at_bound or [self._untested[0]]
         form = np.zeros(len(upper))
         for change in asked:
             form[change.variable] = change.direction
@@ -149,7 +158,7 @@ class ModeSearch:
             point = point_in(self._space, Halfspace(form, least), self._nodes, rng, limits)
         except InfeasibleError:
             impossible = set(asked)
-            self._open = deque(change for change in self._open if change not in impossible)
+            self._untested = deque(change for change in self._untested if change not in impossible)
             return
         self._wasted = 0.0
         if point is None:
@@ -163,6 +172,7 @@ def _is_made(change: Change, point: Ints) -> bool:
 
 
 def _changes(space: Space, visited: VisitedRegion) -> Iterator[Change]:
+    """Each direction in which a variable that has been constant could move."""
     switches = space.moves.switches
     for variable in switches[np.isin(switches, visited.constants)].tolist():
         value = int(visited.mean[variable])

@@ -1,7 +1,9 @@
 """The penalty for each total violation, tuned so that a chain spends about as long at each.
 
 This is multicanonical sampling (Berg and Neuhaus, 1992). A chain then passes freely between the
-feasible points, where it is watched, and heights at which it can go round any obstacle.
+feasible points, where it is recorded, and violations large enough to get round any obstacle. A
+*histogram* counts steps at each total violation from 0 to the table's *height*, and its last entry
+counts those beyond.
 """
 
 from dataclasses import dataclass
@@ -12,7 +14,7 @@ from truedraw.model import Floats, Ints
 
 FEASIBLE_SHARE = 0.2  # of a chain's steps; the other levels share the rest
 _UNSEEN = 0.1  # a level that was never seen counts as having had this much of its share
-_WALL = 1.0  # more for each unit past the table, so that a chain always comes back
+_WALL = 1.0  # added to the slope past the table, so that a chain always comes back
 _STEEPENING = 0.25  # of the tail's slope, added when a chain stays past the table
 _FAIR_UPPER_SHARE = 0.15  # of the steps, in the upper half of the table
 
@@ -26,7 +28,7 @@ class Penalties:
 
     @staticmethod
     def walled(table: Floats) -> "Penalties":
-        """With a tail that is steeper than the table is on average."""
+        """These penalties, with a tail that is steeper than the table is on average."""
         return Penalties(table, _WALL + float(table[-1]) / (len(table) - 1))
 
     @staticmethod
@@ -43,7 +45,7 @@ class Penalties:
         return not self.table.any()
 
     def flattened(self, histogram: Ints) -> "Penalties":
-        """Dearer where a chain stayed too long, and cheaper elsewhere."""
+        """New penalties: higher at the levels where chains stayed too long, and lower elsewhere."""
         if 2 * histogram[-1] > histogram.sum():  # mostly past the table, where nothing is learnt
             steeper = _STEEPENING * self.tail_slope * np.arange(self.height + 1)
             return self.walled(self.table + steeper)
@@ -53,6 +55,7 @@ class Penalties:
         return self.walled(np.maximum.accumulate(table) - table[0])
 
     def resized(self, height: int) -> "Penalties":
+        """The table cut to this height, or extended at the mean slope of its upper half."""
         half = self.height // 2
         slope = (self.table[-1] - self.table[half]) / (self.height - half)
         further = self.table[-1] + slope * np.arange(1, height - self.height + 1)

@@ -1,6 +1,6 @@
 """The two kinds of chain take turns, until one of them settles.
 
-Chains that mend rows are quick on plain rows. Chains on choices are the only hope where helpers
+Chains that mend rows are quick on plain rows. Chains on choices are needed where helper variables
 stand between the user's variables and the constraints. One kind leads, and the other shares the
 work only while the leader is slow and shows no sign of settling.
 """
@@ -15,9 +15,10 @@ from truedraw.model.definitions import Operation
 from truedraw.program.network import Network
 from truedraw.program.target import Target
 
-_HEAD_START = 5e8  # of the leader's work
-_SECOND_SHARE = 1 / 3
-_PLAIN = Operation.CHOICE, Operation.SUM, Operation.MEMBER, Operation.LOOKUP
+_HEAD_START = 5e8  # the leader's work before the second kind starts
+_SECOND_SHARE = 1 / 3  # the second kind's work, as a share of the leader's
+# Operations that rows express well.
+_PLAIN_OPERATIONS = Operation.CHOICE, Operation.SUM, Operation.MEMBER, Operation.LOOKUP
 
 
 class ChainPortfolio:
@@ -39,7 +40,7 @@ class ChainPortfolio:
 
     @property
     def best(self) -> Chains:
-        """The chains that are furthest on their way."""
+        """Chains that have settled, or else that look as if they will, or else the leader."""
         return max(self._all, key=lambda chains: (chains.settled, chains.is_in_sight))
 
     @property
@@ -55,7 +56,7 @@ class ChainPortfolio:
             chains.threads = threads
 
     def advance(self, limits: Limits) -> None:
-        """The next piece of settling."""
+        """Do the next piece of settling, for the kind whose turn it is."""
         chains = self.best
         if not chains.is_in_sight and chains.space.spent > _HEAD_START:
             if self._may_add:
@@ -88,6 +89,6 @@ def _needs_choices(network: Network, target: Target) -> bool:
     return bool(network.choices) and (
         bool(network.groups)
         or any(nodes[network.outputs[j]].operation == Operation.MEMBER for j in weighted)
-        or any(node.operation not in _PLAIN for node in live)
+        or any(node.operation not in _PLAIN_OPERATIONS for node in live)
         or any(node.operation != Operation.CHOICE for node in compared)
     )

@@ -21,7 +21,10 @@ class Change(NamedTuple):
 
 
 class Attempt(NamedTuple):
-    """A feasible point, if one was found; and if by annealing, what a violation then cost."""
+    """A feasible point or None, and the work spent.
+
+    If annealing found the point, `slope` is what a unit of violation cost at that moment.
+    """
 
     point: Ints | None
     work: float
@@ -56,7 +59,7 @@ class Moves(Protocol):
         """A random point, feasible or not, from which a feasible one should be near."""
 
     def draw_uniform(self, rng: np.random.Generator) -> Ints:
-        """One that owes nothing to the weights."""
+        """A random point that does not depend on the weights."""
 
     def chain(
         self, penalties: Penalties, point: Ints, rng: np.random.Generator
@@ -73,15 +76,15 @@ class Moves(Protocol):
         rng: np.random.Generator,
         limits: Limits,
     ) -> Attempt:
-        """The same, near this point and with the change made."""
+        """As `attempt`, but near this point, and with the change made if there is one."""
 
 
 class PointMap(Protocol):
-    """Between the chains' feasible points and the target's. Both take a point in each column."""
+    """Maps the chains' feasible points to the target's (*originals*) and back, a column each."""
 
     @property
     def inverse(self) -> Substitution:
-        """`from_originals`, where that is linear. The other variables' rows are empty."""
+        """`from_originals` as a linear map, with empty rows where it is not linear."""
 
     def originals(self, points: Floats) -> Floats: ...
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from truedraw.model import Ints
 
-_FEWEST = 3  # repeats, on top of twice those by chance, that are too many
-_MOST_ALARMS = 3  # each doubles the work, and a chain that is stuck for good fails to agree
+_MIN_EXCESS_REPEATS = 3  # repeats beyond twice those expected by chance, that raise an alarm
+_MAX_ALARMS = 3  # each doubles the work, and a chain that is stuck for good fails to agree
 
 
 class Repeats:
@@ -21,11 +21,12 @@ class Repeats:
     def are_too_many(self, points: Ints) -> bool:
         """Take the next sample of each chain. After True, the count starts again."""
         if self._last is not None:
-            own = (points == self._last).all(axis=1).sum()
+            repeats = (points == self._last).all(axis=1).sum()
+            # Matches with another chain's last sample show how often independent samples coincide.
             by_chance = (points == np.roll(self._last, 1, axis=0)).all(axis=1).sum()
-            self._excess += int(own - 2 * by_chance)
+            self._excess += int(repeats - 2 * by_chance)
         self._last = points.copy()
-        if self._excess < _FEWEST or self._alarms == _MOST_ALARMS:
+        if self._excess < _MIN_EXCESS_REPEATS or self._alarms == _MAX_ALARMS:
             return False
         self._alarms += 1
         self._excess = 0

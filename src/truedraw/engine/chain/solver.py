@@ -15,9 +15,9 @@ from truedraw.engine.chain.space import Space
 from truedraw.model import Floats, Ints
 from truedraw.model.numbers import exact
 
-_ROOT_WORK = 5e3  # for each entry of the matrix; a further node costs about a hundredth of that
-_WEAK_ROWS_HANDICAP = 20
-_NODES_A_ROOT = 100
+_ROOT_WORK = 5e3  # of the root node, for each entry of the matrix
+_WEAK_ROWS_HANDICAP = 20  # times the work, in a space that `has_weak_rows`
+_NODES_PER_ROOT = 100  # further nodes that cost as much as the root
 _SET_UP_ENTRIES = 1000  # starting the solver costs as much as so many entries
 _HEAVY_POINTS = 3
 _HEAVY_NODES = 20
@@ -32,6 +32,7 @@ class Halfspace:
     least: float
 
     def cut(self, system: System, space: Space) -> System:
+        """The system with this halfspace added as a row in the target's variables."""
         inverse = space.coordinates.inverse
         terms, scale = read_form(-np.asarray(self.form @ inverse.matrix))
         row = Constraint(terms, scale * exact(float(self.form @ inverse.offset) - self.least))
@@ -43,23 +44,23 @@ def solver_work(space: Space, nodes: int) -> float:
     target = space.target
     entries = target.extension.entries if target.extension else target.program.A.nnz
     handicap = _WEAK_ROWS_HANDICAP if space.has_weak_rows else 1
-    return handicap * _ROOT_WORK * (_SET_UP_ENTRIES + entries) * (1 + nodes / _NODES_A_ROOT)
+    return handicap * _ROOT_WORK * (_SET_UP_ENTRIES + entries) * (1 + nodes / _NODES_PER_ROOT)
 
 
 def any_point(space: Space, nodes: int, rng: np.random.Generator, limits: Limits) -> Ints | None:
-    """None if so many nodes find no point, and InfeasibleError if they show that there is none."""
+    """A feasible point, or None if so many nodes find none. InfeasibleError on a proof."""
     return _solve(space, space.target.system(limits), nodes, rng, limits)
 
 
 def point_in(
     space: Space, halfspace: Halfspace, nodes: int, rng: np.random.Generator, limits: Limits
 ) -> Ints | None:
-    """As `any_point`."""
+    """As `any_point`, within the halfspace."""
     return _solve(space, halfspace.cut(space.target.system(limits), space), nodes, rng, limits)
 
 
 def heaviest_points(space: Space, visited: VisitedRegion, limits: Limits) -> Iterator[Ints]:
-    """The heaviest point that the solver finds, and then the heaviest away from those so far.
+    """Points heavier than any visited: the solver's best, and then its best away from those.
 
     Proving that none is heavier is out of reach for many models that chains mix well on. Where the
     solver does not get that far, its best point is the last.
@@ -86,6 +87,7 @@ def heaviest_points(space: Space, visited: VisitedRegion, limits: Limits) -> Ite
 def _away_from(point: Ints, visited: VisitedRegion, space: Space) -> Halfspace:
     """The points that are nearer to the chains' mean than to this one."""
     toward_mean = (visited.mean - point) * visited.precision
+    # Only variables that are linear in the target's can go into a row.
     toward_mean *= np.diff(space.coordinates.inverse.matrix.indptr) > 0
     form = np.rint(toward_mean * _FORM_LEVELS / (np.abs(toward_mean).max() or 1))
     return Halfspace(form, float(np.ceil(form @ (visited.mean + point) / 2)))

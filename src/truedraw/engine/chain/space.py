@@ -20,9 +20,9 @@ AnyWalker = Walker | HiddenWalker
 
 
 class Space:
-    """`spent` counts the work of everything that is done in it.
+    """A target with one kind of chain. `spent` counts all the work that is done on it.
 
-    `has_weak_rows` says that they stand for constraints which a MIP solver is slow on.
+    `has_weak_rows` says that the target's rows encode constraints on which a MIP solver is slow.
     """
 
     def __init__(self, target: Target, moves: Moves, coordinates: PointMap) -> None:
@@ -39,12 +39,12 @@ class Space:
         return None if known is None else self.point_at(known)
 
     def point_at(self, values: Floats) -> Ints:
-        """From a feasible point of the target's system."""
+        """The chains' point for a feasible point of the target's system."""
         visible = values[: self.target.program.size, None]
         return self.coordinates.from_originals(visible)[:, 0].astype(np.int64)
 
     def log_weights(self, points: Ints, limits: Limits) -> Floats:
-        """Of feasible points, a row each, but for a constant."""
+        """The log weight of each feasible point (a row), up to a constant."""
         log_weights: Floats = points @ self.moves.c
         if self.hidden and self.hidden.has_weight:
             log_weights += [self.hidden.log_weight(point, limits) for point in points]
@@ -60,7 +60,10 @@ class Space:
 
 
 class RowSpace(Space):
-    """For chains that mend rows, a variable at a time. Its `log_shift` is the weights' constant."""
+    """The space of chains that mend rows, a variable at a time.
+
+    `log_shift` is the constant that the change of coordinates takes out of the log weight.
+    """
 
     def __init__(self, target: Target, limits: Limits) -> None:
         coordinates = free_coordinates(target.program, limits)

@@ -7,7 +7,7 @@ from truedraw.engine.chain.annealing import SLOPES
 from truedraw.engine.chain.solver import any_point, solver_work
 from truedraw.engine.chain.space import AnyWalker, Space
 
-_LEAST_WORK = 1e5
+_MIN_WORK = 1e5
 _FIRST_SWEEPS = 10
 _FIRST_NODES = 50
 
@@ -20,7 +20,7 @@ class Starts:
 
     def __init__(self, space: Space) -> None:
         self._space = space
-        self.work = _LEAST_WORK + _FIRST_SWEEPS * space.moves.sweep_work  # of one attempt
+        self.work = _MIN_WORK + _FIRST_SWEEPS * space.moves.sweep_work  # of one attempt
         self._nodes = _FIRST_NODES
         self._slopes: list[float] = []
 
@@ -30,6 +30,7 @@ class Starts:
         return float(np.median(self._slopes or SLOPES))
 
     def attempt(self, rng: np.random.Generator, limits: Limits) -> AnyWalker | None:
+        """A new chain at a feasible point; None if this attempt finds none."""
         space = self._space
         attempt = space.moves.attempt(self.work, rng, limits)
         space.spent += attempt.work

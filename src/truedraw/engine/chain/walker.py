@@ -12,7 +12,7 @@ from truedraw.model import Ints
 
 SLICE_WORK = 5e7  # of one call of the kernel, after which limits and Ctrl-C are seen
 NEVER = 2**62  # a spacing at which no record is taken
-_MOST_CELLS = 2**20  # of the records from one call of the kernel
+_MAX_CELLS = 2**20  # of the records from one call of the kernel
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,11 @@ class Orders:
 
 @dataclass(frozen=True, eq=False)
 class Stretch:
-    """What a chain did. `points` has a row for each record, and `histogram` counts steps."""
+    """What a chain did in one walk.
+
+    `points` has a row for each record, `histogram` counts the steps at each total violation, and
+    `accepted` counts the accepted moves.
+    """
 
     points: Ints
     histogram: Ints
@@ -59,13 +63,13 @@ class Walker:
         chain = moves.chain(penalties, self.point, rng)
         stop = chain.work + orders.budget
         wait = max(1, orders.spacing - self.waited)
-        at_once = 1 + _MOST_CELLS // len(self.point)
+        max_records = 1 + _MAX_CELLS // len(self.point)
         records = [np.empty((0, len(self.point)), dtype=np.int64)]
         owed = orders.count
         while owed and chain.work < stop:
             limits.check_time()
             budget = 1 + int(min(SLICE_WORK, stop - chain.work))
-            points, wait = chain.watch(wait, orders.spacing, min(owed, at_once), budget)
+            points, wait = chain.watch(wait, orders.spacing, min(owed, max_records), budget)
             records.append(points)
             owed -= len(points)
         self.point = chain.point()
