@@ -66,7 +66,7 @@ def test_the_gumbel_search_matches_enumeration(name, way):
 
 
 def test_a_search_that_often_draws_nothing_but_misses(monkeypatch):
-    monkeypatch.setattr(shuffle, "_MOST_MISSES", 3)
+    monkeypatch.setattr(shuffle, "_MAX_MISSES", 3)
     assert min(search_fit(weighted(different()), shuffled)) > FITS
 
 

@@ -1,7 +1,8 @@
 """Draws under requirements, from envelopes that were planned without them.
 
-A compiled part is summed again over the points that meet them. A shuffle draws from the values
-that they leave. Any other envelope stays as it is, so the caller must still test each draw.
+A compiled part's diagram is restricted to the points that meet the requirements. A shuffle draws
+only from the values that they allow. Any other envelope stays as it is, so the caller must still
+test each draw.
 """
 
 import math
@@ -24,11 +25,11 @@ from truedraw.engine.tables.digits import Digits
 from truedraw.model import Floats, Ints
 from truedraw.program.requirement import Requirement, Terms
 
-_COPIES = 4  # of a graph's bytes that conditioning holds at once
+_COPIES = 4  # copies of a graph that conditioning holds in memory at once
 
 
 class Compiled:
-    """Some compiled parts as one diagram. `variables` are theirs in the whole program."""
+    """The product of some compiled parts, as one diagram. `variables` index the whole program."""
 
     def __init__(self, envelopes: Sequence[DiagramEnvelope], variables: Sequence[Ints]) -> None:
         self.variables = np.concatenate(variables)
@@ -47,16 +48,20 @@ class Compiled:
         return self._diagram.graph.range_of(self._in_digits(terms))
 
     def given(self, requirements: Sequence[Requirement], work: float) -> DiagramEnvelope | None:
-        """None if that takes more than so much work. InfeasibleError if no point is left."""
+        """The envelope of the points that meet the requirements; None if that exceeds `work`.
+
+        Raises InfeasibleError if no point is left.
+        """
         graph: kernels.Graph | None = self._diagram.graph
         if requirements:
-            own = [
+            on_digits = [
                 kernels.Requirement(self._in_digits(terms), runs) for terms, runs in requirements
             ]
-            graph = self._diagram.graph.conditioned(own, int(work))
+            graph = self._diagram.graph.conditioned(on_digits, int(work))
         return DiagramEnvelope(Diagram(graph, self._diagram.digits), self._c) if graph else None
 
     def _in_digits(self, terms: Terms) -> Terms:
+        """Terms in the whole program's variables, rewritten in the diagram's digits."""
         if self._diagram.digits.places is None:
             return [(self._position[j], a) for j, a in terms]
         spelt = self._spellings
@@ -64,6 +69,7 @@ class Compiled:
 
     @cached_property
     def _spellings(self) -> list[Terms]:
+        """For each variable, its digits with their place values."""
         places = self._diagram.digits.places
         assert places is not None
         entries = list(zip(places.indices.tolist(), map(int, places.data), strict=True))
@@ -76,35 +82,38 @@ def _product(diagrams: Sequence[Diagram]) -> Diagram:
         return diagrams[0]
     digits = [diagram.digits for diagram in diagrams]
     places = None
-    if any(each.places is not None for each in digits):
+    if any(d.places is not None for d in digits):
         blocks = [eye_array(len(d.upper)) if d.places is None else d.places for d in digits]
         places = csr_array(block_diag(blocks))
     graph = kernels.Graph.product([diagram.graph for diagram in diagrams])
-    return Diagram(graph, Digits(places, np.concatenate([each.upper for each in digits])))
+    return Diagram(graph, Digits(places, np.concatenate([d.upper for d in digits])))
 
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """Where some variables of the whole program come from. A narrowed sampler may never end."""
+    """The sampler of some `variables` of the whole program.
+
+    If it `is_narrowed` by requirements it may have no point left, so its draws need a limit.
+    """
 
     variables: Ints
     sampler: RejectionSampler
     is_narrowed: bool = False
 
     def given(self, requirements: Sequence[Requirement]) -> "Piece":
-        """Narrowed by the requirements that lie within it, if its envelope can be."""
+        """This piece, narrowed by the requirements on its variables alone if it is a shuffle."""
         envelope = self.sampler.envelope
         if not isinstance(envelope, ShuffleEnvelope):
             return self
         position = self._position
-        own = [
+        local = [
             Requirement([(position[j], a) for j, a in terms], runs)
             for terms, runs in requirements
             if terms and all(j in position for j, _ in terms)
         ]
-        if not own:
+        if not local:
             return self
-        return Piece(self.variables, replace(self.sampler, envelope=envelope.given(own)), True)
+        return Piece(self.variables, replace(self.sampler, envelope=envelope.given(local)), True)
 
     @cached_property
     def _position(self) -> dict[int, int]:
@@ -121,6 +130,7 @@ class ConditionedDraws:
     def __init__(
         self, pieces: Sequence[Piece], compiled: tuple[Ints, DiagramEnvelope] | None, size: int
     ) -> None:
+        # Narrowed pieces go first: if one falls short, the others draw fewer points too.
         self._pieces = sorted(pieces, key=lambda piece: not piece.is_narrowed)
         self._compiled = compiled
         self._size = size
@@ -129,7 +139,7 @@ class ConditionedDraws:
 
     @property
     def work(self) -> float:
-        """Of a draw without the requirements."""
+        """The work of one draw, if there were no requirements."""
         return 1 + self._cell_work + sum(piece.sampler.work for piece in self._pieces)
 
     def draw(
@@ -140,11 +150,12 @@ class ConditionedDraws:
         points = np.empty((self._size, n))
         for piece in self._pieces:
             sampler = piece.sampler
-            most = 1 + work / sampler.proposal_work if piece.is_narrowed else math.inf
+            max_proposals = 1 + work / sampler.proposal_work if piece.is_narrowed else math.inf
             before = tally.proposed
-            drawn = sampler.draw(n, rng, limits, tally, most)
+            drawn = sampler.draw(n, rng, limits, tally, max_proposals)
             self.spent += sampler.proposal_work * (tally.proposed - before)
-            if not (n := drawn.shape[1]):
+            n = drawn.shape[1]
+            if not n:
                 return points[:, :0]
             points[piece.variables, :n] = drawn
         if self._compiled:

@@ -24,13 +24,13 @@ SHAPE_PAIR = 100.0  # for each two rows that share a variable
 NETWORK_NODE = 1e4  # for each row and each variable
 NETWORK_SETUP = 2e6
 
-WEIGHED_EDGE = 12.0  # one pass over a graph
+WEIGHED_EDGE = 12.0  # for each edge, in one pass over a graph
 
 # One step of a proposal.
 DIAGRAM_STEP = 20.0
 CACHE_MISS = 25.0  # on top of that, in a graph of over CACHED_BYTES
 CACHED_BYTES = 2**23
-SCREENED_WORD = 2.0
+SCREENED_WORD = 2.0  # on top of that, for each word that the step tests of the relaxed rows
 BOX_STEP = 1.5
 MATCHING_STEP = 1.5
 SHUFFLE_STEP = 1.7
@@ -38,19 +38,19 @@ POINT_CELL = 10.0  # each variable of an accepted point, on its way to the user
 
 NUMPY_STEP = 1e5  # a few dozen calls to numpy on small arrays
 SOLVER_CALL = 5e5  # asking an LP whether a point or a box extends to the hidden variables
-SOLVER_TERM = 2e3
+SOLVER_TERM = 2e3  # on top of that, for each coefficient
 ARRIVAL = 1.5e5  # one arrival of a Gumbel search, with its share of the LPs
 
-SLICE = 3e7  # the most that a kernel does between looks at the limits
+SLICE = 3e7  # the most work that a kernel does between checks of the limits
 
 
 def solve_work(entries: int) -> float:
-    """Of one exact LP with so many coefficients."""
+    """The work of one exact LP with so many coefficients."""
     return SOLVER_CALL + SOLVER_TERM * entries
 
 
 def extension_work(extension: Extension | None) -> float:
-    """Of all that it has been asked so far."""
+    """The work of all the searches and LPs that the extension has run so far."""
     if extension is None:
         return 0.0
     return SEARCH_UNIT * extension.searched + solve_work(extension.entries) * extension.solves

@@ -22,7 +22,11 @@ class Estimate:
 
 
 def from_maxima(searches: Searches, n: int, rng: np.random.Generator, limits: Limits) -> Estimate:
-    """A perturbed maximum M is Gumbel(ln Z), so Z·Σ exp(−M) over n of them is Gamma(n)."""
+    """ln Z from the maxima of n Gumbel searches.
+
+    Each maximum M is Gumbel(ln Z), so Z·Σ exp(−M) is Gamma(n). The log of that has mean digamma(n)
+    and variance trigamma(n).
+    """
     from scipy.special import digamma, polygamma
 
     maxima = []
@@ -37,7 +41,7 @@ def from_maxima(searches: Searches, n: int, rng: np.random.Generator, limits: Li
 def from_acceptance(
     sampler: RejectionSampler, n: int, rng: np.random.Generator, limits: Limits
 ) -> Estimate:
-    """A proposal is accepted with chance Z / mass."""
+    """ln Z from the share of proposals that are accepted, whose expectation is Z / mass."""
     if sampler.envelope.exact:
         return Estimate(sampler.envelope.log_mass, 0.0)
     tally = Tally()

@@ -12,41 +12,48 @@ from truedraw.engine.structure import Structure
 from truedraw.model import Floats
 from truedraw.program.target import Target
 
-_FIRST_DOUBT = 3e8  # of work that has found no point
-_GROWTH = 8
-_NODE_WORK = 1e7
-_SEARCH_SHARE = 0.25  # of that work
+_FIRST_CHECK = 3e8  # work without a feasible point, after which the first check runs
+_GROWTH = 8  # of that work, from one check to the next
+_NODE_WORK = 1e7  # of one node of HiGHS's branch and bound
+_SEARCH_SHARE = 0.25  # the search's budget, as a share of the work so far
 
 
 class Feasibility:
+    """Checks for infeasibility at growing intervals, until a point is known to exist."""
+
     def __init__(self, target: Target, structure: Structure) -> None:
         self._target = target
         self._structure = structure
-        self._known = False
-        finding = structure.network_work if structure.network_work < math.inf else 0
-        self._next_doubt = max(_FIRST_DOUBT, finding / _SEARCH_SHARE)
+        self._is_feasible = False
+        network_work = structure.network_work if structure.network_work < math.inf else 0
+        self._next_check = max(_FIRST_CHECK, network_work / _SEARCH_SHARE)
 
     def doubt(self, spent: float, limits: Limits) -> None:
-        """After `spent` work with no point seen: InfeasibleError if a like effort finds none."""
-        if self._known or spent < self._next_doubt:
+        """Note that `spent` work has found no point, and check feasibility if a check is due.
+
+        The check takes work in proportion to `spent`. Raises InfeasibleError on a proof.
+        """
+        if self._is_feasible or spent < self._next_check:
             return
-        self._next_doubt = _GROWTH * spent
-        self._known = self._is_found(_SEARCH_SHARE * spent, limits)
+        self._next_check = _GROWTH * spent
+        self._is_feasible = self._finds_point(_SEARCH_SHARE * spent, limits)
         # Even HiGHS's first node takes seconds on the big-M rows of helpers.
-        if self._known or (self._structure.has_helpers and spent < _GROWTH * _FIRST_DOUBT):
+        if self._is_feasible or (self._structure.has_helpers and spent < _GROWTH * _FIRST_CHECK):
             return
         feasible = Mip(self._target.system(limits), limits).feasible(int(spent / _NODE_WORK))
         if feasible is False:
             raise InfeasibleError
-        self._known = feasible is True
+        self._is_feasible = feasible is True
 
     def point(self, limits: Limits) -> Floats:
+        """Any feasible point, from HiGHS, or InfeasibleError."""
         system = self._target.system(limits)
         if (point := Mip(system, limits).minimise(np.zeros(system.size))) is None:
             raise InfeasibleError
         return point[: self._target.program.size]
 
-    def _is_found(self, work: float, limits: Limits) -> bool:
+    def _finds_point(self, work: float, limits: Limits) -> bool:
+        """Whether an optimum is known, or a search of the network finds a point within `work`."""
         target = self._target
         if target.describer and target.describer.optimum() is not None:
             return True

@@ -7,12 +7,12 @@ from truedraw.engine import costs
 from truedraw.model import Floats
 from truedraw.program.target import Target
 
-_BATCH = 64
-_MOST_BOXES = 2**18
+_BATCH = 64  # boxes that are halved together
+_MAX_BOXES = 2**18
 
 
 class Listing:
-    """Halves the boxes that have an extension, until they are points."""
+    """Bisects boxes, depth first, and drops those with no extension, until only points are left."""
 
     def __init__(self, target: Target) -> None:
         self._target = target
@@ -25,14 +25,14 @@ class Listing:
 
     @property
     def is_full(self) -> bool:
-        return self.boxes >= _MOST_BOXES
+        return self.boxes >= _MAX_BOXES
 
     @property
     def log_weights(self) -> Floats:
         return np.concatenate(self._found)
 
     def go_on(self, work: float, limits: Limits) -> bool:
-        """Until about that much work in all. True once every point is listed."""
+        """Continue until about `work` is spent in all. True once every point is listed."""
         while self._waiting and self._spent < work and not self.is_full:
             before = costs.extension_work(self._target.extension)
             self._visit(*self._waiting.pop(), limits)
@@ -40,6 +40,7 @@ class Listing:
         return not self._waiting
 
     def _visit(self, lower: Floats, upper: Floats, limits: Limits) -> None:
+        """Record the feasible points among these boxes, and queue the halves of the wider ones."""
         target = self._target
         assert target.extension
         alive = self._rows.propagate(lower, upper).astype(bool)
@@ -58,11 +59,11 @@ class Listing:
 
 def _halves(lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
     """Each box cut across its longest side: all the lower halves, then all the upper."""
-    each = np.arange(lower.shape[1])
+    box = np.arange(lower.shape[1])
     longest = (upper - lower).argmax(axis=0)
-    middle = (lower[longest, each] + upper[longest, each]) // 2
+    middle = (lower[longest, box] + upper[longest, box]) // 2
     lower = np.tile(lower, 2)
     upper = np.tile(upper, 2)
-    upper[longest, each] = middle
-    lower[longest, each + len(each)] = middle + 1
+    upper[longest, box] = middle
+    lower[longest, box + len(box)] = middle + 1
     return lower, upper

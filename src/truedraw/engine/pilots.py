@@ -15,11 +15,11 @@ from truedraw.engine.rejection import RejectionSampler
 from truedraw.program.target import Target
 
 _FIRST_PROPOSALS = 64
-_GROWTH = 8
-_ENOUGH_HITS = 24
-_FEWEST_WANTED = 4
-_LEAST_LOG_RATE = -600.0
-_BATCH_WORK = costs.NUMPY_STEP / 4  # on top of that of its proposals
+_GROWTH = 8  # a batch has at most this many times the trial's proposals so far
+_ENOUGH_HITS = 24  # accepted proposals, after which the pilots stop
+_MIN_WANTED = 4  # hits that a batch asks for
+_MIN_LOG_RATE = -600.0  # keeps the acceptance rate from underflowing to 0
+_BATCH_WORK = costs.NUMPY_STEP / 4  # the overhead of one batch
 
 
 @dataclass
@@ -35,21 +35,28 @@ class Trial:
         return 1 + self.work / self.proposed
 
     def charged_work(self, surcharge: float) -> float:
-        """Of a proposal, with a `surcharge` on each that a Gumbel search has to look at."""
+        """The work of a proposal, plus `surcharge` unless a Gumbel search skips its misses."""
         return self.proposal_work + (0 if self.envelope.skips_misses else surcharge)
 
     def log_cost(self, surcharge: float) -> float:
-        """ln of the work of a sample, plus ln Z, if each proposal cost `surcharge` more."""
+        """ln of the work of a sample, plus ln Z, if each proposal cost `surcharge` more.
+
+        A sample takes mass / Z proposals. Z is unknown, but is the same for every envelope.
+        """
         return self.envelope.log_mass + math.log(self.charged_work(surcharge))
 
 
 class Pilots:
-    """A proposal is a hit with chance Z / mass, so the hits under all envelopes estimate one Z."""
+    """Estimates acceptance rates from *hits*, which are accepted proposals.
+
+    A proposal is a hit with chance Z / mass. So the hits under all envelopes are pooled: Z is about
+    hits / exposure, where the *exposure* is the sum of 1 / mass over all proposals.
+    """
 
     def __init__(self, target: Target) -> None:
         self._target = target
         self._rng = np.random.default_rng(0)
-        self._log_exposure = -math.inf  # the hits are about Z·exposure
+        self._log_exposure = -math.inf
         self.hits = 0
         self.spent = 0.0
 
@@ -66,13 +73,15 @@ class Pilots:
             self._propose(trial, 1 + int(min(affordable, _GROWTH * trial.proposed)), limits)
 
     def sampler(self, trial: Trial) -> RejectionSampler:
+        """A sampler for the trial's envelope, with the estimated acceptance rate."""
         envelope = trial.envelope
+        # The half keeps the estimate positive when there is no hit yet.
         log_rate = math.log(self.hits + 0.5) - self._log_exposure - envelope.log_mass
-        rate = 1.0 if envelope.exact else math.exp(min(max(log_rate, _LEAST_LOG_RATE), 0))
+        rate = 1.0 if envelope.exact else math.exp(min(max(log_rate, _MIN_LOG_RATE), 0))
         return RejectionSampler(self._target, envelope, rate, trial.proposal_work)
 
     def _propose(self, trial: Trial, most: int, limits: Limits) -> None:
-        wanted = 1 if trial.envelope.exact else max(_ENOUGH_HITS - self.hits, _FEWEST_WANTED)
+        wanted = 1 if trial.envelope.exact else max(_ENOUGH_HITS - self.hits, _MIN_WANTED)
         batch = RejectionSampler(self._target, trial.envelope).accept(
             most, wanted, self._rng, limits
         )

@@ -28,18 +28,19 @@ from truedraw.engine.structure import Structure
 from truedraw.model import Floats
 from truedraw.program.target import Target
 
-_FEWEST_HITS = 3  # from which a rate is believed
-_PILOT_SHARE = 0.15  # of the planning
-_LAG_PER_NAT = 3.0  # the handicap of a refiner whose envelope costs e times the best
-_MOST_LAG = 16.0
-_LAST_PILOT = 1e10
-_PATIENCE = 3e10  # with no time limit, planning gives up after this if samples are still far off
-_MONTH = 30 * 24 * 3600 * 1e9
+_MIN_HITS = 3  # accepted pilot proposals, before their rate is trusted
+_PILOT_SHARE = 0.15  # the pilots' work, as a share of the refiners'
+# Added to a refiner's lag for each factor e by which it costs more than the best.
+_LAG_PER_NAT = 3.0
+_MAX_LAG = 16.0
+_LAST_PILOT = 1e10  # the work of a final pilot, before giving up
+_PATIENCE = 3e10  # with no time limit, the work after which hopeless planning gives up
+_MONTH = 30 * 24 * 3600 * 1e9  # in units of work
 
 
 @dataclass(frozen=True)
 class Status:
-    """The best `sampler` so far. Unless `is_measured`, too little was accepted to know its rate."""
+    """The best `sampler` so far. `is_measured` if enough proposals passed to estimate its rate."""
 
     phase: str = "planning"
     sampler: RejectionSampler | None = None
@@ -47,7 +48,12 @@ class Status:
 
 
 class Planner:
-    """The envelopes of one target. Without `shuffles`, a search can split each down to points."""
+    """Runs the refiners of one target, and keeps the best envelope of each.
+
+    Pass `shuffles=False` if a Gumbel search must split regions down to single points, which a
+    shuffle envelope cannot do. Throughout, `owed` is the number of samples wanted, and `surcharge`
+    is extra work for each proposal, such as a Gumbel search spends.
+    """
 
     def __init__(self, target: Target, shuffles: bool = True) -> None:
         self._shuffles = shuffles
@@ -64,10 +70,11 @@ class Planner:
         self.target = target
         self.status = Status()
         self._trials = {}
+        # Reset the cached properties, which depend on the weights.
         vars(self).pop("_pilots", None)
         vars(self).pop("feasibility", None)
         if self._exact and not (target.extension and target.extension.weight.any()):
-            self._settle(replace(self._exact, c=target.c))
+            self._adopt_exact(replace(self._exact, c=target.c))
             return
         self._exact = None
         if target.extension or any(compiler.finished for compiler in self._compilers):
@@ -98,12 +105,12 @@ class Planner:
     def plan_within(self, owed: int, work: float, limits: Limits) -> RejectionSampler | None:
         """As `plan`, or None if planning or drawing would take more than about `work`."""
         self._refine(owed, work, 0.0, limits)
-        if self._exact is None and self._finish(owed, 0.0) > work:
+        if self._exact is None and self._drawing_work(owed, 0.0) > work:
             return None
         return self._sampler(0.0)
 
     def compiled(self, limits: Limits) -> RejectionSampler:
-        """A diagram of all the rows."""
+        """A sampler from a diagram of all the rows, or LimitError."""
         if self.target.extension and not self.target.extension.program:
             raise LimitError(
                 'method="compile" cannot sum out the variables outside `over` in this model'
@@ -125,7 +132,7 @@ class Planner:
     def foreseen_work(self, owed: int) -> float:
         """A guess at the work from here to the samples; inf if no end is in sight."""
         compiling = (compiler.foreseen_work for compiler in self._exact_compilers)
-        return min(self._finish(owed, 0.0), min(compiling, default=math.inf))
+        return min(self._drawing_work(owed, 0.0), min(compiling, default=math.inf))
 
     @property
     def can_compile(self) -> bool:
@@ -161,15 +168,18 @@ class Planner:
         return [compiler for compiler in self._compilers if not compiler.leaves_hidden]
 
     def _refine(self, owed: int, most_work: float, surcharge: float, limits: Limits) -> bool:
-        """Refine until that no longer pays. False if it ran out of work or of steps before."""
+        """Refine until that no longer pays. False if the work or the steps ran out first."""
         while self._exact is None:
             refiner = next_in_turn(self.refiners, lambda r: self._lag(r, surcharge))
             if refiner is None:
                 return False
             planning = self.spent + refiner.next_work
-            # Once only poor prospects are left, their turns come later than the planning's end.
-            stake = max(planning, turn(refiner, self._lag(refiner, surcharge)))
-            if self._finish(owed, surcharge) <= stake + self._least_finish(owed, surcharge):
+            # Stop once even an exact envelope would save no more than the planning costs. Work on a
+            # poor prospect counts with its handicap.
+            planning_cost = max(planning, turn(refiner, self._lag(refiner, surcharge)))
+            if self._drawing_work(owed, surcharge) <= planning_cost + self._min_drawing_work(
+                owed, surcharge
+            ):
                 break
             if planning > most_work and self._trials:
                 return False
@@ -179,12 +189,13 @@ class Planner:
         return True
 
     def _step(self, refiner: Refiner, limits: Limits) -> None:
+        """Let the refiner take one step, and start a pilot of any envelope that it gives."""
         self.status = replace(self.status, phase=refiner.phase)
         before = refiner.spent
         envelope = refiner.refine(room_for(refiner, self.refiners, limits))
         self._spent += refiner.spent - before
         if isinstance(envelope, DiagramEnvelope) and envelope.exact:
-            self._settle(envelope)
+            self._adopt_exact(envelope)
             return
         if envelope is not None:
             self._trials[refiner] = self._pilots.begin(envelope, limits)
@@ -194,11 +205,13 @@ class Planner:
             self.feasibility.doubt(self._spent, limits)
 
     def _pilot(self, work: float, surcharge: float, limits: Limits) -> None:
+        """Spend up to `work` on trial proposals from the best envelope, and update the status."""
         self._pilots.go_on(self._best(surcharge), work, limits)
-        is_measured = self._pilots.hits >= _FEWEST_HITS
+        is_measured = self._pilots.hits >= _MIN_HITS
         self.status = Status(self.status.phase, self._sampler(surcharge), is_measured)
 
-    def _settle(self, exact: DiagramEnvelope) -> None:
+    def _adopt_exact(self, exact: DiagramEnvelope) -> None:
+        """Adopt an exact envelope, and drop the refiners."""
         self._exact = exact
         self._trials = {}
         self.refiners = []
@@ -207,7 +220,7 @@ class Planner:
         self.status = Status("drawing", self._sampler(0.0), is_measured=True)
 
     def _retire_tables(self) -> None:
-        """The visible rows are compiled. Only refiners that see the hidden ones can add more."""
+        """Keep only the refiners that see hidden variables, once all other rows are compiled."""
         self.refiners = [
             refiner
             for refiner in self.refiners
@@ -222,21 +235,21 @@ class Planner:
         return min(self._trials.values(), key=lambda trial: trial.log_cost(surcharge))
 
     def _lag(self, refiner: Refiner, surcharge: float) -> float:
-        """The further its envelope has fallen behind, the less work it gets."""
+        """A factor on the refiner's handicap, which grows as its envelope falls behind the best."""
         if (trial := self._trials.get(refiner)) is None:
             return 1.0
         behind = trial.log_cost(surcharge) - self._best(surcharge).log_cost(surcharge)
-        return min(1 + _LAG_PER_NAT * behind, _MOST_LAG)
+        return min(1 + _LAG_PER_NAT * behind, _MAX_LAG)
 
-    def _finish(self, owed: int, surcharge: float) -> float:
+    def _drawing_work(self, owed: int, surcharge: float) -> float:
         """The work of drawing the samples now; inf while that is unknown."""
-        if not self._trials or self._pilots.hits < _FEWEST_HITS:
+        if not self._trials or self._pilots.hits < _MIN_HITS:
             return math.inf
         best = self._best(surcharge)
         return owed * best.charged_work(surcharge) / self._pilots.sampler(best).rate
 
-    def _least_finish(self, owed: int, surcharge: float) -> float:
-        """The same, under an exact envelope."""
+    def _min_drawing_work(self, owed: int, surcharge: float) -> float:
+        """The work of drawing the samples if no proposal were rejected."""
         extension = self.target.extension
         test = costs.solve_work(extension.entries) if extension and not extension.program else 0.0
         return owed * (costs.POINT_CELL * self.target.program.size + test + surcharge)
@@ -250,9 +263,10 @@ class Planner:
         return self._pilots.sampler(self._best(surcharge))
 
     def _refuse_if_hopeless(self, owed: int, surcharge: float, limits: Limits) -> None:
+        """LimitError if no proposal passes, or if drawing would take a month with no deadline."""
         if not self._trials:
             raise LimitError("no envelope fits in memory_limit")
-        if self._pilots.hits < _FEWEST_HITS:
+        if self._pilots.hits < _MIN_HITS:
             self._pilot(_LAST_PILOT, surcharge, limits)
         sampler = self._sampler(surcharge)
         if not self._pilots.hits or (owed * sampler.work > _MONTH and limits.deadline == math.inf):

@@ -1,7 +1,8 @@
 """Rejection sampling from an envelope: the Gumbel search without its branching.
 
-The arrivals of an envelope's Gumbel process, taken in order, are independent draws from q. Keeping
-each with probability p̃(x)/q(x) leaves the arrivals of the target's process: exact samples.
+The arrivals of an envelope's Gumbel process, taken in order, are independent draws from the
+envelope q. Keeping each with probability p̃(x)/q(x), where p̃ is the target's unnormalised weight,
+leaves the arrivals of the target's process: exact samples.
 """
 
 import math
@@ -18,7 +19,10 @@ from truedraw.program.target import Target
 
 @dataclass(frozen=True, eq=False)
 class RejectionSampler:
-    """A frozen envelope. `rate`, the share accepted, and the work are guesses, to size batches."""
+    """Draws exact samples from a frozen envelope.
+
+    The acceptance `rate` and `proposal_work` are estimates, so they affect only speed.
+    """
 
     target: Target
     envelope: Envelope
@@ -36,7 +40,10 @@ class RejectionSampler:
         return self.target.extension is not None and not self.envelope.exact
 
     def accept(self, most: int, wanted: int, rng: np.random.Generator, limits: Limits) -> Accepted:
-        """Exact samples, until there are `wanted` or `most` are proposed; or a few before that."""
+        """One batch of exact samples: it stops at `wanted` points, or after `most` proposals.
+
+        The test on the hidden variables comes afterwards, and may leave fewer points.
+        """
         limits.check_time()
         batch = self.envelope.accept(most, wanted, rng)
         extension = self.target.extension
@@ -44,8 +51,8 @@ class RejectionSampler:
             return batch
         # A second, independent test makes up the hidden variables' factor of p̃/q.
         before = costs.extension_work(extension)
-        excess = extension.heaviest(batch.points, batch.points, limits) - batch.hidden
-        kept = rng.standard_exponential(len(excess)) >= -excess
+        log_ratio = extension.heaviest(batch.points, batch.points, limits) - batch.hidden
+        kept = rng.standard_exponential(len(log_ratio)) >= -log_ratio  # with chance exp(log_ratio)
         work = batch.work + costs.extension_work(extension) - before
         return Accepted(batch.points[:, kept], 0.0, batch.proposed, work)
 

@@ -10,14 +10,17 @@ from truedraw.engine.refiners.protocol import Refiner
 R = TypeVar("R", bound=Refiner)
 
 # However poor its prospects look, a refiner gets at least 1/256 of the work of any other.
-_LEAST_HANDICAP = 0.25
-_MOST_HANDICAP = 64.0
+_MIN_HANDICAP = 0.25
+_MAX_HANDICAP = 64.0
 _IDLE_SHARE = 0.25  # of the memory, that unfinished work may hold while it waits
 
 
 def turn(refiner: Refiner, lag: float = 1.0) -> float:
-    """Its work after its next step, times its handicap. `lag` is a further one, from its past."""
-    handicap = min(max(refiner.handicap * lag, _LEAST_HANDICAP), _MOST_HANDICAP)
+    """The refiner's place in the queue: its work after its next step, times its handicap.
+
+    `lag` is a further factor on the handicap, for how its envelopes have done so far.
+    """
+    handicap = min(max(refiner.handicap * lag, _MIN_HANDICAP), _MAX_HANDICAP)
     return (refiner.spent + refiner.next_work) * handicap
 
 
@@ -28,7 +31,10 @@ def next_in_turn(refiners: Sequence[R], lag: Callable[[R], float] = lambda _: 1.
 
 
 def room_for(refiner: Refiner, refiners: Sequence[Refiner], limits: Limits) -> Limits:
-    """The limits of its next step. The others give way, largest first, if they hold much."""
+    """The limits of the refiner's next step, less the memory that the others hold.
+
+    If they hold more than _IDLE_SHARE, they are first asked to release it, largest first.
+    """
     sizes = {other: other.nbytes for other in refiners if other is not refiner}
     for other in sorted(sizes, key=sizes.__getitem__, reverse=True):
         if sum(sizes.values()) <= _IDLE_SHARE * limits.memory:

@@ -21,10 +21,10 @@ def first_solution(
     requirement: tuple[int, int, int] | None = None,
     hints: Ints | None = None,
 ) -> tuple[Ints | None, float]:
-    """The value of every node, if that much work finds any; and the work that it took.
+    """Each node's value in a solution, or None if `work` finds none; and the work spent.
 
-    `requirement` is a node and further bounds on it, and `hints` are values to try first. Raises
-    InfeasibleError if there is no such solution.
+    `requirement` is (node, lower, upper): further bounds on one node. `hints` are values to try
+    first. Raises InfeasibleError if there is no such solution.
     """
     start = partial(kernels.DomainSearch, network.kernel, requirement, kernel_seed(rng), hints)
     search = limits.wait_for(start, network.terms)

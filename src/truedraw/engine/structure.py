@@ -15,7 +15,7 @@ from truedraw.program.network import Describer, Network
 from truedraw.program.program import Program
 from truedraw.program.transient import HasTransients, transient
 
-_MOST_PAIRS = 1e6  # beyond which rows are dense, and mostly touch the same others
+_MAX_PAIRS = 1e6  # of rows that share a variable; beyond this, most pairs are repeats
 
 
 class Structure(HasTransients):
@@ -37,27 +37,30 @@ class Structure(HasTransients):
 
     @property
     def network_work(self) -> float:
-        """Of finding the network; inf if there is none to find."""
+        """The work of finding the network; inf if there is none to find."""
         if self._describer is None:
             return math.inf
         if self._has_looked:
             return costs.NUMPY_STEP
-        size = costs.NETWORK_TERM * self.program.A.nnz + costs.NETWORK_NODE * sum(
-            self.program.A.shape
-        )
-        return costs.NETWORK_SETUP + size
+        A = self.program.A
+        work = costs.NETWORK_TERM * A.nnz + costs.NETWORK_NODE * sum(A.shape)
+        return costs.NETWORK_SETUP + work
 
     @property
     def network_handicap(self) -> float:
-        """Of a refiner that works on it. Rows are a poor stand-in for what needed helpers."""
+        """The handicap of a refiner that works on the network.
+
+        Such refiners are favoured if the rows have helper variables, since rows are then a poor
+        form of the modeller's constraints.
+        """
         return 0.25 if self.has_helpers else 1.0
 
     @cached_property
     def ordering_work(self) -> float:
-        """Of finding the orders for tables. Most goes to listing the rows that touch each row."""
+        """The work of finding shapes, most of which is listing the rows that touch each row."""
         A = self.program.A
         pairs = np.square(np.bincount(A.indices), dtype=float).sum()
-        return costs.SHAPE_TERM * A.nnz + costs.SHAPE_PAIR * min(float(pairs), _MOST_PAIRS)
+        return costs.SHAPE_TERM * A.nnz + costs.SHAPE_PAIR * min(float(pairs), _MAX_PAIRS)
 
     @transient
     def rows(self) -> kernels.Rows:

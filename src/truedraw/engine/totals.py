@@ -19,11 +19,12 @@ from truedraw.engine.schedule import next_in_turn, room_for
 from truedraw.model import Floats
 
 _MEANS_WORK = 3e9
-_FIRST_TURN = 2e7
-_LISTING_SHARE = 0.25
-_SPARE_BITS = 2  # far more than the error of a logarithm
-_FEW_BITS = 120  # a count that is sure to have no more is found in the first pass over a graph
-_NO_INPUTS = np.zeros(0)
+_FIRST_TURN = 2e7  # the compilers' work before the listing first runs
+_LISTING_SHARE = 0.25  # the listing's work, as a share of the compilers'
+_SPARE_BITS = 2  # added to log2 of a count; far more than its rounding error
+# A count with at most so many bits is found in the first pass over a graph.
+_MAX_ONE_PASS_BITS = 120
+_NO_INPUTS = np.zeros(0)  # for a graph that continues no earlier piece
 
 
 class _Remainders:
@@ -38,7 +39,7 @@ class _Remainders:
             self._of_roots[k] = piece.counts_modulo(modulus, self._of_roots[k])
 
     def count(self, limits: Limits) -> int:
-        """By the Chinese remainder theorem. It must be below the product of the moduli."""
+        """The count, by the Chinese remainder theorem. It must be below the moduli's product."""
         total = 0
         product = 1
         for modulus, (remainder,) in zip(limits.checked(self._moduli), self._of_roots, strict=True):
@@ -50,7 +51,7 @@ class _Remainders:
 
 @dataclass(frozen=True, eq=False)
 class _Sum:
-    """ln of a total weight, and the pieces of its graph, to go through once more."""
+    """ln of a graph's total weight, its count's remainders, and its pieces for a second pass."""
 
     log_weight: float
     remainders: _Remainders
@@ -58,7 +59,11 @@ class _Sum:
 
 
 def count(planner: Planner, limits: Limits, most_work: float = math.inf) -> int:
-    """Exact, or LimitError."""
+    """The exact number of points, or LimitError.
+
+    The graph is counted modulo several 32-bit numbers. If the box is small, its size says how many
+    are needed. Otherwise a first pass in floats does, and a second pass counts.
+    """
     target = planner.target
     if (listed := _listed(planner, limits, most_work)) is not None:
         return len(listed)
@@ -66,7 +71,7 @@ def count(planner: Planner, limits: Limits, most_work: float = math.inf) -> int:
         widths, times = np.unique(target.program.upper + 1, return_counts=True)
         return math.prod(int(w) ** int(k) for w, k in zip(widths, times, strict=True))
     box_bits = float(np.log2(target.program.upper + 1).sum()) + _SPARE_BITS
-    moduli = _coprime_moduli(box_bits, limits) if box_bits <= _FEW_BITS else []
+    moduli = _coprime_moduli(box_bits, limits) if box_bits <= _MAX_ONE_PASS_BITS else []
     total = _sum(planner, np.zeros(target.program.size), moduli, limits, most_work)
     if total.log_weight == -math.inf:
         return 0
@@ -79,7 +84,7 @@ def count(planner: Planner, limits: Limits, most_work: float = math.inf) -> int:
 
 
 def log_partition(planner: Planner, limits: Limits, most_work: float = math.inf) -> float:
-    """Exact, or LimitError."""
+    """ln Z by exact summation, or LimitError."""
     target = planner.target
     if (listed := _listed(planner, limits, most_work)) is not None:
         value = float(np.logaddexp.reduce(listed))
@@ -121,7 +126,10 @@ def _listed(planner: Planner, limits: Limits, most_work: float) -> Floats | None
 
 
 def _sum(planner: Planner, c: Floats, moduli: list[int], limits: Limits, most_work: float) -> _Sum:
-    """By whichever compiler finishes first. Large graphs are summed in pieces, and not kept."""
+    """The total of exp(c·x) over the points, from whichever compiler finishes first.
+
+    Large graphs are summed in pieces, and not kept.
+    """
     if envelope := planner.exact_envelope(0, limits):
         diagram = envelope.diagram
         log_weight = diagram.graph.log_sums(diagram.digits.rates(c), _NO_INPUTS)[0]
@@ -129,27 +137,33 @@ def _sum(planner: Planner, c: Floats, moduli: list[int], limits: Limits, most_wo
         remainders.add(diagram.graph, limits)
         return _Sum(float(log_weight), remainders, [diagram.graph])
     able = compilers(planner.structure, planner.target)
-    so_far: dict[Compiler, tuple[Floats, _Remainders]] = {}  # what each one's next piece takes in
+    # For each compiler, the sums of its pieces so far, which are the inputs of its next piece.
+    so_far: dict[Compiler, tuple[Floats, _Remainders]] = {}
     while compiler := next_in_turn(able):
-        spent = sum(each.spent for each in able)
+        spent = sum(other.spent for other in able)
         if spent + compiler.next_work > most_work:
             raise LimitError("the exact sum takes too much work")
         planner.feasibility.doubt(spent, limits)
         if not compiler.running:
             so_far.pop(compiler, None)
         for piece in compiler.advance(room_for(compiler, able, limits), in_pieces=True):
-            whole = compiler not in so_far
+            is_only_piece = compiler not in so_far
             inputs, remainders = so_far.get(compiler) or (_NO_INPUTS, _Remainders(moduli))
             sums = piece.log_sums(compiler.digits.rates(c), inputs)
             remainders.add(piece, limits)
             if compiler.finished:
                 log_weight = float(sums[0]) if len(sums) else -math.inf
-                return _Sum(log_weight, remainders, [piece] if whole else _again(compiler, limits))
+                return _Sum(
+                    log_weight,
+                    remainders,
+                    [piece] if is_only_piece else _recompiled(compiler, limits),
+                )
             so_far[compiler] = sums, remainders
     raise LimitError("the exact sum needs larger tables than memory_limit allows")
 
 
-def _again(compiler: Compiler, limits: Limits) -> Iterator[kernels.Graph]:
+def _recompiled(compiler: Compiler, limits: Limits) -> Iterator[kernels.Graph]:
+    """The pieces of a finished compiler's graph, made a second time since they were not kept."""
     compiler.restart()
     yield from compiler.advance(limits, in_pieces=True)
     if not compiler.finished:
@@ -157,6 +171,7 @@ def _again(compiler: Compiler, limits: Limits) -> Iterator[kernels.Graph]:
 
 
 def _coprime_moduli(bits: float, limits: Limits) -> list[int]:
+    """Pairwise coprime numbers below 2^32, whose product exceeds 2^bits."""
     moduli = []
     product = 1
     for candidate in limits.checked(range(2**32 - 1, 1, -2)):

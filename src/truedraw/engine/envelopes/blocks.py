@@ -25,21 +25,21 @@ from truedraw.model import Floats, Ints
 from truedraw.model.definitions import Operation
 from truedraw.program.network import Count, Group, Network, Node
 
-_MOST_TABLES = 20_000  # of counts, for one group
-_MOST_CELLS = 400  # of such a table
-_MOST_TRIES = 8  # at further strata
-_MOST_LISTED = 2**17  # combinations of values in a block that is listed
-_WORK_A_SOLUTION = 3000
+_MAX_TABLES = 20_000  # of counts, for one group
+_MAX_CELLS = 400  # of such a table
+_MAX_STRATIFICATIONS = 8  # sets of partial counts by which a group is stratified
+_MAX_LISTED = 2**17  # combinations of values in a block that is listed
+_WORK_PER_SOLUTION = 3000
 _MEMORY_SHARE = 0.1
 
 
 class Kind(IntEnum):
-    """As in `_core/shuffle.hpp`."""
+    """How a block is drawn, numbered as in `_core/shuffle.hpp`."""
 
-    SINGLE = 0
-    LISTED = 1
-    BY_MEMBERS = 2
-    BY_CLASSES = 3
+    SINGLE = 0  # one choice takes any of its values
+    LISTED = 1  # the members take a row of `numbers`
+    BY_MEMBERS = 2  # each member in turn takes a class from the pool `numbers`
+    BY_CLASSES = 3  # each class in turn takes members from each stratum
 
 
 def _no_numbers() -> Ints:
@@ -48,7 +48,12 @@ def _no_numbers() -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class ChoiceBlock:
-    """It has exp(log_size) outcomes, which all meet the `enforced` constraints."""
+    """Choices that are drawn together, uniformly from exp(log_size) outcomes.
+
+    Every outcome meets the `enforced` constraints. `values` are as in `Group`. For BY_CLASSES,
+    `numbers` has the tables of counts by class and stratum, `chances` has their cumulative
+    probabilities, and the members are sorted by stratum.
+    """
 
     kind: Kind
     members: Sequence[int]
@@ -67,7 +72,7 @@ class ChoiceBlock:
 
 
 class Blocks:
-    """`spent` counts the work of listing."""
+    """Builds the blocks of a network. `spent` counts the work of listing solutions."""
 
     def __init__(self, network: Network, limits: Limits) -> None:
         self.spent = 0.0
@@ -79,17 +84,15 @@ class Blocks:
     def plain(self) -> list[ChoiceBlock]:
         """A shuffle for each group that has one, and each other choice by itself."""
         shuffles = filter(None, map(self._shuffle, self._limits.checked(self._network.groups)))
-        return self._completed(list(shuffles))
+        return self._with_singles(list(shuffles))
 
     def with_listed(self, blocks: Sequence[ChoiceBlock]) -> list[ChoiceBlock]:
-        """Single choices that constraints tie into small sets are drawn from their solutions."""
+        """These blocks, with small sets of single choices merged into LISTED blocks."""
         shuffles = [block for block in blocks if block.kind != Kind.SINGLE]
         singles = {block.members[0] for block in blocks if block.kind == Kind.SINGLE}
         listed = []
         for members, constraints in self._limits.checked(_small_sets(self._network, singles)):
-            solutions = self._solutions(
-                self._network.restricted(constraints, members), _MOST_LISTED
-            )
+            solutions = self._solutions(self._network.restricted(constraints, members), _MAX_LISTED)
             if solutions is not None and solutions.nbytes <= self._room:
                 self._room -= solutions.nbytes
                 listed.append(
@@ -97,9 +100,10 @@ class Blocks:
                         Kind.LISTED, members, math.log(len(solutions)), constraints, solutions
                     )
                 )
-        return self._completed(shuffles + listed)
+        return self._with_singles(shuffles + listed)
 
-    def _completed(self, blocks: list[ChoiceBlock]) -> list[ChoiceBlock]:
+    def _with_singles(self, blocks: list[ChoiceBlock]) -> list[ChoiceBlock]:
+        """These blocks, and a SINGLE block for each choice that is in none of them."""
         taken = {choice for block in blocks for choice in block.members}
         nodes = self._network.nodes
         free = (choice for choice in self._network.choices if choice not in taken)
@@ -109,12 +113,15 @@ class Blocks:
         return sorted([*blocks, *singles], key=lambda block: min(block.members))
 
     def _solutions(self, network: Network, most: int) -> Ints | None:
-        """None if there are more, or they take too long. Equal networks are solved once."""
+        """All solutions; None if there are more than `most`, or if listing them takes too long.
+
+        Equal networks are solved once.
+        """
         key = *network.nodes, *network.outputs
         if key not in self._listings:
             self._limits.check_time()
             search = kernels.DomainSearch(network.kernel)
-            solutions, is_all = search.solutions(most + 1, most * _WORK_A_SOLUTION)
+            solutions, is_all = search.solutions(most + 1, most * _WORK_PER_SOLUTION)
             self.spent += search.work + costs.NUMPY_STEP
             if is_all and not len(solutions):
                 raise InfeasibleError
@@ -122,15 +129,18 @@ class Blocks:
         return self._listings[key]
 
     def _shuffle(self, group: Group) -> ChoiceBlock | None:
+        """The block that arranges a group; None if it would need too many tables of counts."""
         least, most = group.class_sizes
         if (least > most).any():
             raise InfeasibleError
         size = len(group.members)
         if most.max() <= 1 or (group.has_fixed_sizes and not self._suits_classes(group)):
-            # With a value to spare, no two outcomes are the same, since no class comes twice.
+            # Members draw from a pool of classes without replacement. The pool is larger than the
+            # group only if no class comes twice, so every outcome has the same chance.
             pool = np.repeat(np.arange(len(most)), most)
             log_size = gammaln(len(pool) + 1) - gammaln(len(pool) - size + 1)
             log_size -= gammaln(most + 1).sum()
+            # A lower limit on a class is sure to hold only if the whole pool is dealt.
             met = [c for c in group.totals if len(pool) == size or not c.least]
             enforced = self._without_holes(met)
             return ChoiceBlock(
@@ -139,7 +149,11 @@ class Blocks:
         return self._stratified(group)
 
     def _suits_classes(self, group: Group) -> bool:
-        """Dealing class by class lets a sum over one class be checked early."""
+        """Whether to deal class by class, which lets a sum over one class be checked early.
+
+        That helps if the group has partial counts, or if a constraint has literals on most of its
+        members, with unequal coefficients.
+        """
         members = set(group.members)
         nodes = map(self._network.nodes.__getitem__, self._network.constraints)
         return bool(group.partial_counts) or any(
@@ -149,16 +163,16 @@ class Blocks:
         )
 
     def _stratified(self, group: Group) -> ChoiceBlock | None:
-        """A table of counts is drawn in proportion to its number of arrangements, and then one.
+        """A block that draws a table of counts by class and stratum, and then an arrangement.
 
-        Fixed counts would be biased where a stratum does not divide evenly.
+        The tightest partial counts are enforced first, for as long as their tables can be listed.
         """
         counts: list[Count] = []
         found = self._tables(group, counts)
         by_members = defaultdict(list)
         for count in group.partial_counts:
             by_members[count.members].append(count)
-        for further in sorted(by_members.values(), key=_looseness)[:_MOST_TRIES]:
+        for further in sorted(by_members.values(), key=_looseness)[:_MAX_STRATIFICATIONS]:
             if finer := self._tables(group, counts + further):
                 counts += further
                 found = finer
@@ -168,6 +182,7 @@ class Blocks:
             return None
         strata, tables = found
         sizes = np.array([len(stratum) for stratum in strata])
+        # A table's arrangements are a product of multinomial coefficients, one for each stratum.
         log_sizes = gammaln(sizes + 1).sum() - gammaln(tables + 1).sum(axis=(1, 2))
         log_size = float(logsumexp(log_sizes))
         order = [member for stratum in strata for member in stratum]
@@ -184,35 +199,45 @@ class Blocks:
         )
 
     def _class_order(self, group: Group) -> list[int]:
-        """Those that nothing counts go last."""
+        """The classes, with those that no total counts last."""
         counted = {count.of_class for count in group.totals}
         return sorted(range(group.values.shape[1]), key=lambda at: at not in counted)
 
     def _tables(self, group: Group, counts: list[Count]) -> tuple[list[list[int]], Ints] | None:
-        """The members in each stratum, and all tables of counts by class and stratum."""
+        """The members in each stratum, and all tables of counts by class and stratum.
+
+        A stratum is the members that are in the same `counts`. The tables are the solutions of a
+        small network with a choice for each cell. None if there are too many cells or tables.
+        """
         by_signature = defaultdict(list)
         for member in range(len(group.members)):
             by_signature[tuple(member in count.members for count in counts)].append(member)
         strata = list(by_signature.values())
         least, most = (sizes.tolist() for sizes in group.class_sizes)
         cells = np.arange(len(least) * len(strata)).reshape(len(least), len(strata))
-        if cells.size > _MOST_CELLS:
+        if cells.size > _MAX_CELLS:
             return None
         nodes = [Node(Operation.CHOICE, ((0, len(stratum)),)) for _ in least for stratum in strata]
-        nodes += [_total(cells[:, at], len(own), len(own)) for at, own in enumerate(strata)]
-        nodes += [_total(*each) for each in zip(cells, least, most, strict=True)]
+        nodes += [
+            _total(cells[:, at], len(members), len(members)) for at, members in enumerate(strata)
+        ]
+        nodes += [
+            _total(*row_and_limits) for row_and_limits in zip(cells, least, most, strict=True)
+        ]
         for count in counts:
             is_inside = [stratum[0] in count.members for stratum in strata]
             nodes.append(_total(cells[count.of_class, is_inside], count.least, count.most))
-        tables = self._solutions(Network(nodes, range(cells.size)), _MOST_TABLES)
+        tables = self._solutions(Network(nodes, range(cells.size)), _MAX_TABLES)
         return None if tables is None else (strata, tables.reshape(-1, *cells.shape))
 
     def _without_holes(self, counts: Sequence[Count]) -> list[int]:
+        """The nodes of those counts whose domain is one interval, so that its limits enforce it."""
         nodes = self._network.nodes
         return [count.node for count in counts if len(nodes[count.node].domain) == 1]
 
 
 def _total(cells: Ints, least: int, most: int) -> Node:
+    """The constraint that these cells add up to between `least` and `most`."""
     terms = tuple((cell, 1) for cell in cells.tolist())
     return Node(Operation.SUM, ((least, most),), terms, (), (0,), is_constraint=True)
 
@@ -228,20 +253,22 @@ def _small_sets(network: Network, choices: set[int]) -> Iterator[tuple[list[int]
     def volume(scope: frozenset[int] | set[int]) -> int:
         return math.prod(network.nodes[choice].size for choice in scope)
 
+    # A node's scope is the choices that it depends on. Nodes with large scopes get no entry.
     scopes: dict[int, frozenset[int]] = {choice: frozenset([choice]) for choice in choices}
     for k, node in enumerate(network.nodes):
         inputs = node.inputs()
-        if node.operation != Operation.CHOICE and all(each in scopes for each in inputs):
-            scope = frozenset().union(*(scopes[each] for each in inputs))
-            if volume(scope) <= _MOST_LISTED:
+        if node.operation != Operation.CHOICE and all(source in scopes for source in inputs):
+            scope = frozenset().union(*(scopes[source] for source in inputs))
+            if volume(scope) <= _MAX_LISTED:
                 scopes[k] = scope
     small = [k for k in network.constraints if scopes.get(k)]
+    # Merge the constraints' scopes, smallest first, while the sets stay small enough to list.
     sets = UnionFind()
     members = {choice: {choice} for choice in choices}
     for k in sorted(small, key=lambda k: volume(scopes[k])):
         roots = {sets[choice] for choice in scopes[k]}
         joined = set().union(*(members[root] for root in roots))
-        if volume(joined) <= _MOST_LISTED:
+        if volume(joined) <= _MAX_LISTED:
             sets.union(*sorted(roots))
             members[sets[min(joined)]] = joined
     inside = defaultdict(list)

@@ -11,13 +11,16 @@ from truedraw.engine.envelopes.computed import Computed
 from truedraw.engine.envelopes.protocol import Region
 from truedraw.model import Floats
 
-_TIE_BREAK = 1e-3  # a variable's spread counts for less than any clear fraction
-_PLACES = 6  # of an LP's value; the rest is its tolerance
+_TIE_BREAK = 1e-3  # scales a variable's variance, so that any clearly fractional value outranks it
+_DECIMALS = 6  # decimal places of an LP's value; the rest is within its tolerance
 
 
 @dataclass(frozen=True, eq=False)
 class BoxRegion:
-    """`lower` and `upper` bound the drawn variables. The rates of the computed ones are 0."""
+    """A box on which ln q(x) = rates·x + offset.
+
+    `lower` and `upper` bound only the drawn variables. The rates of the computed ones are 0.
+    """
 
     computed: Computed
     lower: Floats
@@ -48,7 +51,7 @@ class BoxRegion:
         variance = (mean - self.lower) * (self.upper - mean)
         score = _TIE_BREAK * variance / (1 + variance)
         if fractional is not None:
-            score += np.round(np.abs(fractional - np.rint(fractional)), _PLACES)[drawn]
+            score += np.round(np.abs(fractional - np.rint(fractional)), _DECIMALS)[drawn]
         j = int(np.where(wide, score, -1).argmax())
         below = self.upper.copy()
         below[j] = min(math.floor(mean[j]), self.upper[j] - 1)

@@ -13,7 +13,7 @@ from truedraw.engine.structure import Structure
 from truedraw.model import Floats, Ints
 from truedraw.program.transient import HasTransients, transient
 
-_TABLES = 9  # with an entry for each variable and box: five here, and four in the kernel
+_ARRAYS = 9  # with an entry for each variable and box: five here, and four in the kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +41,21 @@ class BoxBatch:
 
     @staticmethod
     def empty(variables: int) -> "BoxBatch":
-        table = np.empty((variables, 0))
-        row = np.empty(0)
-        return BoxBatch(table, table, table, table, table, row, row, row, row, row.astype(int), row)
+        matrix = np.empty((variables, 0))
+        vector = np.empty(0)
+        return BoxBatch(
+            matrix,
+            matrix,
+            matrix,
+            matrix,
+            matrix,
+            vector,
+            vector,
+            vector,
+            vector,
+            vector.astype(int),
+            vector,
+        )
 
     @staticmethod
     def concatenate(batches: list["BoxBatch"]) -> "BoxBatch":
@@ -65,7 +77,7 @@ class BoxEnvelope(HasTransients):
 
     @property
     def nbytes(self) -> int:
-        return _TABLES * self.boxes.lower.nbytes
+        return _ARRAYS * self.boxes.lower.nbytes
 
     def accept(self, most: int, wanted: int, rng: np.random.Generator) -> Accepted:
         points, boxes, proposed, steps = self._kernel.accept(most, wanted, kernel_seed(rng))

@@ -30,11 +30,11 @@ class Diagram:
             raise InfeasibleError
 
     def weighed(self, rates: Floats) -> kernels.Diagram:
-        """All its points, with weight exp(rates·x)."""
+        """The kernel that draws each of its points with weight exp(rates·x)."""
         return kernels.Diagram(self.graph, self.digits.rates(rates), *none_relaxed())
 
     def moments(self, rates: Floats) -> tuple[float, Floats]:
-        """Under the same weights: ln of their total, and each variable's mean."""
+        """ln of the total of exp(rates·x), and each variable's mean under those weights."""
         log_sum, means = self.graph.moments(self.digits.rates(rates))
         return log_sum, self.digits.values(means)
 
@@ -78,7 +78,7 @@ class DiagramEnvelope(HasTransients):
         return self.diagram.digits.values(digits.T)
 
     def means(self) -> Floats:
-        """Of the variables, under q."""
+        """Each variable's mean under q."""
         return self.diagram.moments(self._rates)[1]
 
     @property

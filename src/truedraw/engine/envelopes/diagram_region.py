@@ -30,13 +30,19 @@ class WeightedDiagram:
 
     @cached_property
     def log_sums(self) -> Floats:
-        """Of every part. Leaves are negative, so they stand at the end."""
+        """ln of the total weight below each node and leaf, indexed by its number.
+
+        Leaves have negative numbers, so they are rolled to the end of the array.
+        """
         return np.roll(self.kernel.log_sums(), -self.graph.leaves)
 
 
 @dataclass(frozen=True, eq=False)
 class DiagramRegion:
-    """The product of the graph's `parts` and of `ranges`. Digits that neither mentions are 0."""
+    """The product of some nodes and leaves of the graph, its `parts`, and of `ranges`.
+
+    Digits that neither mentions are 0.
+    """
 
     weighed: WeightedDiagram
     parts: tuple[int, ...]
@@ -68,13 +74,13 @@ class DiagramRegion:
         return digits.values(lower), digits.values(upper)
 
     def split(self, fractional: Floats | None) -> list[Region]:
-        """At the next node with several edges, or else in the middle of a range."""
+        """One region for each edge of the next node that has several, or else halves of a range."""
         graph = self.weighed.graph
         parts = list(self.parts)
         ranges = list(self.ranges)
         while parts:
             part = parts.pop()
-            if part < 0:
+            if part < 0:  # a leaf
                 ranges += graph.ranges_of(part)
             elif len(edges := graph.edges_of(part)) == 1:
                 parts += edges[0].tolist()

@@ -1,16 +1,20 @@
-"""The truncated geometric: weight exp(rate·x) on the integers from lower to upper, elementwise."""
+"""The truncated geometric: weight exp(rate·x) on the integers from lower to upper, elementwise.
+
+The formulas count *steps* from the heavier end of the range. Each step multiplies the weight by
+exp(−a), where a = |rate|.
+"""
 
 import numpy as np
 
 from truedraw.model import Floats
 
 _BLOCK = 2.0**20  # values that one uniform number chooses among
-_LEAST_STEEPNESS = 1e-200  # stands in for 0, at which the formulas are 0/0
-_NEARLY_FLAT = 1e-4  # nats over the whole range
+_MIN_STEEPNESS = 1e-200  # stands in for 0, at which the formulas are 0/0
+_NEARLY_FLAT = 1e-4  # nats over the whole range, below which the mean's closed form loses precision
 
 
 def _steepness(rates: Floats) -> Floats:
-    steepness: Floats = np.maximum(np.abs(rates), _LEAST_STEEPNESS)
+    steepness: Floats = np.maximum(np.abs(rates), _MIN_STEEPNESS)
     return steepness
 
 
@@ -25,13 +29,13 @@ def mean(rates: Floats, lower: Floats, upper: Floats) -> Floats:
     a = _steepness(rates)
     count = upper - lower + 1
     steps = count * np.exp(-a * count) / np.expm1(-a * count) - np.exp(-a) / np.expm1(-a)
-    nearly_flat = (count - 1) * (0.5 - a * (count + 1) / 12)  # where the line above cancels
+    nearly_flat = (count - 1) * (0.5 - a * (count + 1) / 12)  # the same, to first order in a
     steps = np.clip(np.where(a * count < _NEARLY_FLAT, nearly_flat, steps), 0, count - 1)
     return np.where(rates > 0, upper - steps, lower + steps)
 
 
 def draw(rates: Floats, lower: Floats, upper: Floats, rng: np.random.Generator) -> Floats:
-    """The three arrays have the same shape."""
+    """One draw for each element. The three arrays must have the same shape."""
     a = _steepness(rates)
     count = upper - lower + 1
     steps = _steps(a, count, rng)
@@ -43,6 +47,7 @@ def draw(rates: Floats, lower: Floats, upper: Floats, rng: np.random.Generator) 
 
 
 def _steps(a: Floats, count: Floats, rng: np.random.Generator) -> Floats:
+    """A number of steps below `count`, by inverting the CDF."""
     distance = np.log1p(rng.random(count.shape) * np.expm1(-a * count)) / -a
     steps: Floats = np.minimum(np.floor(distance), count - 1)
     return steps

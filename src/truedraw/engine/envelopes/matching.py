@@ -1,9 +1,10 @@
 """An envelope for assignment rows, from Huber and Law's (2008) bound on the permanent.
 
 Each *person* takes exactly one *place*, and no place is taken twice. With weights in [0, 1] and r
-their sum at a place, all assignments weigh at most ∏ h(r)/e over the places. That bound is at least
-the sum of the bounds left after each choice of the first person. So persons choose in turn, in
-proportion to what is left, and the remainder is a rejection. The other rows are tilted.
+their sum at a place, all assignments together weigh at most ∏ h(r)/e over the places (see `log_h`).
+That bound is at least the sum of the bounds left after each choice of the first person. So persons
+choose in turn, in proportion to what is left, and the remainder is a rejection. The other rows are
+tilted.
 """
 
 from dataclasses import dataclass
@@ -23,12 +24,16 @@ from truedraw.program.transient import HasTransients, transient
 
 _TILT_ITERATIONS = 30
 _BALANCING_ROUNDS = 12
-_LEAST_WEIGHT = 1e-300  # keeps a divisor above 0
-_TABLES = 6  # of the size of the weights, here and in the kernel
+_MIN_WEIGHT = 1e-300  # keeps a divisor above 0
+_ARRAYS = 6  # of the size of the weights, here and in the kernel
 
 
 class MatchingEnvelope(HasTransients):
-    """ln q(x) = c·x + the tilt + hidden on the assignments; the rest of its mass is no point."""
+    """ln q(x) = c·x + the tilt + hidden on the assignments. The rest of its mass is rejected.
+
+    Person k takes the free place j with chance shares[k, j]·exp(Σ shrinks[k, i] over the free
+    places i).
+    """
 
     exact = False
     skips_misses = False
@@ -40,16 +45,16 @@ class MatchingEnvelope(HasTransients):
         self.rates = self._relaxed.rates(c)
         self.offset = self._relaxed.offset + hidden
         weights, log_scale = _balanced(assignment, self.rates)
-        most = np.maximum(weights.max(axis=0), _LEAST_WEIGHT)
-        weights /= most
+        column_max = np.maximum(weights.max(axis=0), _MIN_WEIGHT)
+        weights /= column_max
         # Row k is ln h(r)/e of each place once k persons have chosen.
         r = np.vstack([weights[::-1].cumsum(axis=0)[::-1], np.zeros(len(weights))])
         bounds = log_h(r) - 1
         self.shrinks = np.diff(bounds, axis=0)
         self.shares = weights * np.exp(-bounds[1:])
-        log_permanent = log_scale + np.log(most).sum() + bounds[0].sum()
+        log_permanent = log_scale + np.log(column_max).sum() + bounds[0].sum()
         self.log_mass = float(log_permanent - assignment.log_copies + self.offset)
-        self.nbytes = _TABLES * weights.nbytes
+        self.nbytes = _ARRAYS * weights.nbytes
 
     def accept(self, most: int, wanted: int, rng: np.random.Generator) -> Accepted:
         points, _, proposed, steps = self.kernel.accept(most, wanted, kernel_seed(rng))
@@ -100,7 +105,7 @@ class _Prefix:
         return lower, lower + self._marked(variable[done:, self._free])
 
     def split(self, fractional: Floats | None) -> list[Region]:
-        """By the next person's place. What those regions leave of the mass is no point."""
+        """One region for each place that the next person can take. Any other mass is a miss."""
         if not len(self._free):
             return []
         person = len(self.taken)
@@ -117,6 +122,7 @@ class _Prefix:
         return np.delete(np.arange(len(self.envelope.shares)), list(self.taken))
 
     def _marked(self, variables: np.ndarray) -> Floats:
+        """The point with a 1 at these entries of the table, leaving out those with no variable."""
         point = np.zeros(len(self.rates))
         point[variables[variables >= 0]] = 1
         return point
@@ -126,12 +132,12 @@ def _tilted(assignment: Assignment, c: Floats, limits: Limits) -> Relaxed:
     """The other rows, tilted so that the balanced weights just meet them."""
     others = assignment.others
     rows = others.inequalities
-    real = assignment.variable >= 0
+    has_variable = assignment.variable >= 0
 
     def log_mass(multipliers: Floats) -> tuple[float, Floats]:
         limits.check_time()
         weights, log_scale = _balanced(assignment, c - rows.combine(multipliers))
-        means = np.bincount(assignment.variable[real], weights[real])
+        means = np.bincount(assignment.variable[has_variable], weights[has_variable])
         return log_scale + float(multipliers @ rows.h), rows.slack(means[:, None])[:, 0]
 
     start = np.zeros(len(rows))
@@ -142,21 +148,27 @@ def _tilted(assignment: Assignment, c: Floats, limits: Limits) -> Relaxed:
 
 
 def log_h(r: Floats) -> Floats:
-    """The bounds nest since ln h(r + a) ≥ ln h(r) + a / h(r) for a in [0, 1], and e·s ≤ exp(s)."""
+    """ln h(r), where h(r) = r + ln(r)/2 + e − 1 for r ≥ 1, and 1 + (e − 1)·r below.
+
+    The bounds nest since ln h(r + a) ≥ ln h(r) + a / h(r) for a in [0, 1], and e·s ≤ exp(s).
+    """
     return np.log(np.where(r < 1, 1 + (np.e - 1) * r, r + np.log(r.clip(1)) / 2 + np.e - 1))
 
 
 def _balanced(assignment: Assignment, rates: Floats) -> tuple[Floats, float]:
-    """Sinkhorn's weights, whose sums are all near 1; and ln of the factor each assignment lost."""
+    """The weights after Sinkhorn scaling, so that rows and columns sum to about 1.
+
+    Also returns ln of the factor by which that has divided every assignment's weight.
+    """
     logs = assignment.log_weights(rates)
-    lost = 0.0
+    log_scale = 0.0
     for axis in (0, 1):
         top = logs.max(axis=axis, keepdims=True)
         logs -= top
-        lost += top.sum()
+        log_scale += top.sum()
     weights = np.exp(logs)
     for axis in (0, 1) * _BALANCING_ROUNDS:
         total = weights.sum(axis=axis, keepdims=True)
         weights /= total
-        lost += np.log(total).sum()
-    return weights, float(lost)
+        log_scale += np.log(total).sum()
+    return weights, float(log_scale)

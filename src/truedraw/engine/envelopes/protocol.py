@@ -35,21 +35,24 @@ class Region(Protocol):
     def offset(self) -> float: ...
 
     def draw(self, rng: np.random.Generator) -> Floats | None:
-        """A point, feasible or not; None for the part of the mass that stands for no point."""
+        """A point from q, feasible or not; None for a *miss*: mass that belongs to no point."""
 
     def bounds(self) -> tuple[Floats, Floats]:
         """A box around its feasible points."""
 
     def split(self, fractional: Floats | None) -> "list[Region]":
-        """Disjoint regions with all its points, or none if it is one. An LP's optimum may guide."""
+        """Disjoint regions that cover its points; an empty list if it is a single point.
+
+        `fractional` is an LP's optimum, which may guide the split.
+        """
 
 
 @runtime_checkable
 class Skipping(Protocol):
-    """A region whose kernel passes over the draws that are no point. It splits only into itself."""
+    """A region whose kernel passes over misses. It splits only into itself."""
 
     def draw_past_misses(self, rng: np.random.Generator) -> tuple[Floats | None, int]:
-        """A draw, and how many that were no point came before it."""
+        """A draw, and the number of misses that came before it."""
 
 
 class Searchable(Protocol):

@@ -13,13 +13,13 @@ from truedraw.program.program import Program
 
 @dataclass(frozen=True, eq=False)
 class Relaxed:
-    """q is the target times exp(multipliers·slack), with one for each of the inequalities."""
+    """Rows with a multiplier for each inequality. q is the target times exp(multipliers·slack)."""
 
     program: Program
     multipliers: Floats
 
     def rates(self, c: Floats) -> Floats:
-        """ln q(x) is this times x, plus `offset`."""
+        """The coefficients of x in ln q(x) = rates·x + offset."""
         return c - self.program.inequalities.combine(self.multipliers)
 
     @property

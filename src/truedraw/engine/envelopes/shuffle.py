@@ -21,11 +21,11 @@ from truedraw.program.network import Network
 from truedraw.program.requirement import Requirement
 from truedraw.program.transient import HasTransients, transient
 
-_MOST_MISSES = 4096  # between two looks of a Gumbel search at its limits
+_MAX_MISSES = 4096  # in one call of the kernel, so that a Gumbel search can check its limits
 
 
 class ShuffleEnvelope(HasTransients):
-    """ln q is constant on the blocks' product: the most that any point weighs, plus `hidden`."""
+    """ln q is constant on the blocks' product: a bound on c·x, plus `hidden`."""
 
     exact = False
     skips_misses = True
@@ -38,7 +38,8 @@ class ShuffleEnvelope(HasTransients):
         self.hidden = hidden
         self._blocks = blocks
         self._requirements: Sequence[Requirement] = ()
-        self._plain: ShuffleEnvelope | None = None
+        # The envelope that `given` made this one from.
+        self._unconditioned: ShuffleEnvelope | None = None
         self._ceiling = _most_weight(network, network.weights(c))
         self.log_mass = sum(block.log_size for block in blocks) + self._ceiling + hidden
         self.nbytes = 2 * sum(block.numbers.nbytes for block in blocks)
@@ -49,9 +50,9 @@ class ShuffleEnvelope(HasTransients):
         return Accepted(points.T, self.hidden, proposed, work)
 
     def given(self, requirements: Sequence[Requirement]) -> "ShuffleEnvelope":
-        """For drawing only the points that meet them. `log_mass` is then no more than a bound."""
+        """A copy that draws only points that meet the requirements. Its `log_mass` is a bound."""
         narrowed = copy(self)
-        narrowed._plain = self
+        narrowed._unconditioned = self
         narrowed._requirements = requirements
         return narrowed
 
@@ -64,10 +65,10 @@ class ShuffleEnvelope(HasTransients):
 
     @transient
     def _kernel(self) -> kernels.Shuffle | kernels.NarrowedShuffle:
-        if self._plain is None:
+        if self._unconditioned is None:
             return self._shuffle
-        requirements = [kernels.Requirement(*each) for each in self._requirements]
-        return kernels.NarrowedShuffle(self._plain._shuffle, requirements)
+        requirements = [kernels.Requirement(terms, runs) for terms, runs in self._requirements]
+        return kernels.NarrowedShuffle(self._unconditioned._shuffle, requirements)
 
     @transient
     def _shuffle(self) -> kernels.Shuffle:
@@ -82,8 +83,10 @@ class ShuffleEnvelope(HasTransients):
 
 @dataclass(frozen=True, eq=False)
 class _Whole:
-    """All of the envelope. A draw that the kernel rejects stands for no point, so that on those
-    that it keeps, q is the target's weight times exp(hidden).
+    """The whole envelope as one region.
+
+    A draw that the kernel rejects is a miss. So on the points that it keeps, q is the target's
+    weight times exp(hidden).
     """
 
     envelope: ShuffleEnvelope
@@ -105,7 +108,7 @@ class _Whole:
         return points[:, 0] if points.shape[1] else None
 
     def draw_past_misses(self, rng: np.random.Generator) -> tuple[Floats | None, int]:
-        batch = self.envelope.accept(_MOST_MISSES, 1, rng)
+        batch = self.envelope.accept(_MAX_MISSES, 1, rng)
         return (batch.points[:, 0] if batch.points.shape[1] else None), batch.proposed - 1
 
     def bounds(self) -> tuple[Floats, Floats]:
@@ -117,7 +120,10 @@ class _Whole:
 
 
 def _most_weight(network: Network, weights: Floats) -> float:
-    """At least weights·values. A node has one value, so at most one of its literals counts."""
+    """An upper bound on weights·values over the nodes.
+
+    A node has one value, so of the indicators of its values, only the best one counts.
+    """
     most = 0.0
     best_literal: dict[int, dict[int, float]] = defaultdict(lambda: defaultdict(float))
     for k in np.flatnonzero(weights).tolist():

@@ -13,7 +13,7 @@ from truedraw.engine.envelopes import geometric
 from truedraw.model import Floats
 from truedraw.program.inequalities import Inequalities, row_sums
 
-_FLAT = 0.02  # a slope, in `row_units`, at which there is little left to gain
+_GRADIENT_TOLERANCE = 0.02  # a slope, in `row_units`, at which there is little left to gain
 _PRODUCT_ITERATIONS = 150
 
 
@@ -31,25 +31,29 @@ def tilt_product(rows: Inequalities, c: Floats, upper: Floats, limits: Limits) -
 
 
 def row_units(rows: Inequalities, upper: Floats) -> Floats:
-    """About how far each row's slack scatters."""
+    """For each row, about the standard deviation of its slack over the box."""
     return np.sqrt(row_sums(rows.G, (rows.G.data * upper[rows.G.indices]) ** 2)) / 2
 
 
 def minimise(
     function: Callable[[Floats], tuple[float, Floats]], start: Floats, unit: Floats, iterations: int
 ) -> Floats:
-    """Minimise over λ ≥ 0, with each row's slack measured in its own `unit`."""
+    """The λ ≥ 0 that about minimises `function`, which gives a value and its gradient.
+
+    It runs L-BFGS-B, with each row's slack measured in its own `unit`.
+    """
 
     def scaled(z: Floats) -> tuple[float, Floats]:
         value, gradient = function(z / unit)
         return value, gradient / unit
 
     slope = scaled(start * unit)[1]
-    if (np.abs(np.minimum(slope, start * unit)) < _FLAT).all():
+    # If the projected gradient is already small, the optimiser need not even be imported.
+    if (np.abs(np.minimum(slope, start * unit)) < _GRADIENT_TOLERANCE).all():
         return start
     from scipy.optimize import Bounds, minimize
 
-    options: Any = {"maxiter": iterations, "gtol": _FLAT}
+    options: Any = {"maxiter": iterations, "gtol": _GRADIENT_TOLERANCE}
     best = minimize(
         scaled, start * unit, jac=True, method="L-BFGS-B", bounds=Bounds(0, np.inf), options=options
     )

@@ -1,4 +1,4 @@
-"""The paper's measure: uniform on the whole domain, here raised to the largest weight."""
+"""The envelope of Kim, Sabharwal and Ermon (2016): uniform on the box, at the largest weight."""
 
 from dataclasses import dataclass
 

@@ -12,7 +12,8 @@ class Leaders:
     def __init__(self, k: int) -> None:
         self._k = k
         self._best: dict[bytes, tuple[float, Floats]] = {}
-        self._offers: list[tuple[float, bytes]] = []  # a heap, with some that were since bettered
+        # A min-heap of (value, key). An entry is stale once its point has had a better offer.
+        self._offers: list[tuple[float, bytes]] = []
 
     @property
     def threshold(self) -> float:
@@ -25,13 +26,14 @@ class Leaders:
             return
         self._best[key] = value, point
         heapq.heappush(self._offers, (value, key))
+        # Pop stale entries, and evict the worst point if there are more than k.
         while True:
             least, key = self._offers[0]
-            current = self._best[key][0] == least
-            if current and len(self._best) <= self._k:
+            is_current = self._best[key][0] == least
+            if is_current and len(self._best) <= self._k:
                 return
             heapq.heappop(self._offers)
-            if current:
+            if is_current:
                 del self._best[key]
 
     def ranked(self) -> list[tuple[float, Floats]]:

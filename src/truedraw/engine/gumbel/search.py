@@ -1,10 +1,10 @@
 """Gumbel-perturbed MAP search by branch and bound (Kim, Sabharwal and Ermon, 2016).
 
-Every point x has its own noise, and the point with the largest ln p̃(x) + noise is an exact sample.
-The noise is drawn lazily, as in A* sampling (Maddison, Tarlow and Minka, 2014): an *arrival* is the
-largest ln q + noise in a region, g, at a point drawn from q there. That point is worth
-g + excess(x), where excess = ln p̃ − ln q ≤ 0. An LP bounds the excess over a region, and one
-envelope q serves the whole search.
+Every point x has its own Gumbel noise, and the point with the largest ln p̃(x) + noise is an exact
+sample, where p̃ is the target's unnormalised weight. The noise is drawn lazily under one envelope
+q, as in A* sampling (Maddison, Tarlow and Minka, 2014). An *arrival* is the largest value g of ln q
++ noise in a region, at a point drawn from q there. That point is worth g + excess(x), where excess
+= ln p̃ − ln q ≤ 0. An LP bounds the excess over a region.
 """
 
 import heapq
@@ -25,12 +25,13 @@ from truedraw.engine.gumbel.leaders import Leaders
 from truedraw.model import Floats
 from truedraw.program.target import Target, refuse_steep
 
-_MOST_KEPT = 200_000  # nodes that later searches use again
+_MAX_KEPT_NODES = 200_000  # nodes that are kept for later searches
 _NODE_BYTES = 1600
-_NODE_BYTES_A_VARIABLE = 64
+_NODE_BYTES_PER_VARIABLE = 64
 
 
 def truncated_gumbel(location: float, ceiling: float, rng: np.random.Generator) -> float:
+    """A draw from Gumbel(location), conditioned to be below `ceiling`."""
     return -float(np.logaddexp(-ceiling, -rng.gumbel(location)))
 
 
@@ -39,7 +40,7 @@ class SearchNode:
     """A region, and what is known of it. Nothing here depends on the noise."""
 
     region: Region
-    bound: float = 0.0  # of the excess, over its feasible points
+    bound: float = 0.0  # an upper bound on the excess of its feasible points
     solved: bool = False
     fractional: Floats | None = None  # the LP's optimum
     children: "list[SearchNode] | None" = None
@@ -64,7 +65,8 @@ class Top(NamedTuple):
 class Search:
     """Searches under one envelope. They share the tree and its LP bounds, but no noise.
 
-    The `plain` form is the paper's. It needs regions that are boxes, with no variable computed.
+    The `plain` form is that of Kim et al. It needs regions that are boxes, with no variable
+    computed.
     """
 
     def __init__(
@@ -84,7 +86,7 @@ class Search:
         program = target.program
         self._lp = relaxation(backend, program.A, program.row_lower, program.row_upper)
         self._roots: dict[int, SearchNode] = {}
-        self._most_nodes = limits.memory // (_NODE_BYTES + _NODE_BYTES_A_VARIABLE * program.size)
+        self._max_nodes = limits.memory // (_NODE_BYTES + _NODE_BYTES_PER_VARIABLE * program.size)
         self._kept = 0
 
     def top(self, k: int, rng: np.random.Generator, stop: float = math.inf) -> Top:
@@ -93,13 +95,13 @@ class Search:
         `Skipping` regions suit only k = 1, since they offer the same heavy points again and again.
         """
         target = self._target
-        # A huge weight rounds away the noise of values that are compared, and the other weights of
-        # a graph that it is summed in.
+        # In floats, a huge log weight swallows the noise of the values that are compared, and the
+        # other weights in a graph's sums. Neither arises in one exact draw with no rows.
         if k > 1 or not self._envelope.exact or target.program.A.nnz or target.extension:
             refuse_steep(float(np.maximum(target.c, 0) @ target.program.upper))
         leaders = Leaders(k)
         waiting: list[tuple[float, int, Arrival]] = []  # the highest ceiling first
-        ticket = count()
+        ticket = count()  # breaks ties in the heap
         gap = 0.0
         roots = self._root_arrivals(rng)
         root = next(roots, None)
@@ -108,12 +110,13 @@ class Search:
             return max(-waiting[0][0] if waiting else -math.inf, leaders.threshold)
 
         while True:
+            # Roots come in falling order of noise, so each is opened only when it could lead.
             while root and root.noise > highest():
                 heapq.heappush(waiting, (-self.ceiling(root), next(ticket), root))
                 root = next(roots, None)
             if highest() <= leaders.threshold:
                 break
-            if stop < math.inf and (time.time() >= stop or len(waiting) > self._most_nodes):
+            if stop < math.inf and (time.time() >= stop or len(waiting) > self._max_nodes):
                 gap = highest() - leaders.threshold
                 break
             self._check_limits(len(waiting))
@@ -124,7 +127,7 @@ class Search:
         return Top([point for _, point in ranked], [value for value, _ in ranked], gap)
 
     def ceiling(self, arrival: Arrival) -> float:
-        """No feasible point of the node is worth more."""
+        """An upper bound on the worth of the feasible points in the arrival's node."""
         return arrival.noise + arrival.node.bound
 
     def branch(self, arrival: Arrival, rng: np.random.Generator) -> list[Arrival]:
@@ -159,9 +162,11 @@ class Search:
         return self.branch(arrival, rng)
 
     def _drawn(self, arrival: Arrival, rng: np.random.Generator) -> Arrival:
-        """The arrival with its point; or a later one, if those before it are no point.
+        """The arrival with its point drawn.
 
-        The times exp(−noise) of a region's arrivals are a Poisson process, with its mass as rate.
+        A `Skipping` region passes over misses, and so gives a later arrival. The times exp(−noise)
+        of a region's arrivals are a Poisson process with its mass as rate, so m misses delay it by
+        Gamma(m) / mass.
         """
         node, noise, _ = arrival
         self._tally.proposed += 1
@@ -174,6 +179,7 @@ class Search:
         return Arrival(node, noise, point)
 
     def _root_arrivals(self, rng: np.random.Generator) -> Iterator[Arrival]:
+        """The first arrival in each of the envelope's regions, largest first."""
         noise = rng.gumbel(self._envelope.region_masses)
         for index in map(int, np.argsort(-noise)):
             if index not in self._roots:
@@ -181,7 +187,7 @@ class Search:
             yield Arrival(self._roots[index], float(noise[index]))
 
     def _excess(self, region: Region, point: Floats) -> float:
-        """−inf if the point is infeasible."""
+        """ln p̃ − ln q at a point of the region; −inf if the point is infeasible."""
         if self._envelope.exact:
             return 0.0
         program = self._target.program
@@ -207,13 +213,14 @@ class Search:
         solves = self._lp.solves
         bound = self._lp.maximise(self._target.c - region.rates, lower, upper)
         self._tally.lp_solves += self._lp.solves - solves
-        most = bound.value - region.offset
-        if most > -math.inf:
-            most += self._hidden(lower, upper)
-        node.bound = min(node.bound, most)
+        max_excess = bound.value - region.offset
+        if max_excess > -math.inf:
+            max_excess += self._hidden(lower, upper)
+        node.bound = min(node.bound, max_excess)
         node.fractional = bound.point
 
     def _hidden(self, lower: Floats, upper: Floats) -> float:
+        """The largest log weight of an extension in the box, or 0 if none has to be tested."""
         extension = self._target.extension
         if extension is None or self._envelope.exact:
             return 0.0
@@ -227,9 +234,9 @@ class Search:
         # Under an exact envelope the excess is 0 throughout, so no further LP can lower a bound.
         solved = self._envelope.exact
         children = [
-            SearchNode(part, node.bound, solved) for part in node.region.split(node.fractional)
+            SearchNode(child, node.bound, solved) for child in node.region.split(node.fractional)
         ]
-        if self._kept < min(self._most_nodes, _MOST_KEPT):
+        if self._kept < min(self._max_nodes, _MAX_KEPT_NODES):
             node.children = children
             self._kept += len(children)
         return children
@@ -237,7 +244,7 @@ class Search:
     def _check_limits(self, waiting: int) -> None:
         # Dropping or restarting a slow search would bias the samples, so a limit ends the run.
         self._limits.check_time()
-        if waiting > self._most_nodes:
+        if waiting > self._max_nodes:
             raise LimitError(f"the search's {waiting} open nodes fill memory_limit")
 
 

@@ -18,13 +18,17 @@ from truedraw.engine.planner import Planner
 from truedraw.model import Floats
 from truedraw.program.target import Target
 
-_PLANNING_SHARE = 1 / 3  # of an anytime run
+_PLANNING_SHARE = 1 / 3  # of the time of an anytime run
 _FAR_OFF = 1e300  # a stop that never comes, but is finite, so that the limit on nodes applies
 
 
 @dataclass(frozen=True, eq=False)
 class Searches:
-    """With a `fallback`, a feasible point, searches may stop early and are then not exact."""
+    """A target with its envelope, ready for Gumbel searches.
+
+    An *anytime* run has a `fallback`: a feasible point, which is returned if a search finds none.
+    Its searches may stop early, and are then not exact.
+    """
 
     target: Target
     envelope: Searchable
@@ -42,7 +46,7 @@ class Searches:
         if plain:
             envelope = Flat.over(planner.target, limits)
         elif anytime:
-            envelope = _in_a_hurry(planner, owed, limits)
+            envelope = _anytime_envelope(planner, owed, limits)
         else:
             envelope = planner.plan(owed, limits, surcharge=costs.ARRIVAL).envelope
         return cls(planner.target, envelope, backend, plain, fallback)
@@ -50,20 +54,23 @@ class Searches:
     def tops(
         self, n: int, k: int, rng: np.random.Generator, limits: Limits, tally: Tally, stop: float
     ) -> Iterator[Top]:
-        """n independent searches for the top k, on a new LP that has no trace of earlier ones."""
+        """n independent searches for the top k, on a new LP that has no trace of earlier ones.
+
+        In an anytime run, each gets an equal share of the time that is left until `stop`.
+        """
         anytime = self.fallback is not None
         limits = replace(limits, deadline=math.inf) if anytime else limits
         search = Search(self.target, self.envelope, self.backend, self.plain, limits, tally)
         for done in range(n):
-            share = min(time.time() + (stop - time.time()) / (n - done), _FAR_OFF)
-            top = search.top(k, rng, share if anytime else math.inf)
+            search_stop = min(time.time() + (stop - time.time()) / (n - done), _FAR_OFF)
+            top = search.top(k, rng, search_stop if anytime else math.inf)
             if self.fallback is not None and not top.points:
                 top = Top([self.fallback], [-math.inf], math.inf)
             tally.accepted += len(top.points)
             yield top
 
 
-def _in_a_hurry(planner: Planner, owed: int, limits: Limits) -> Searchable:
+def _anytime_envelope(planner: Planner, owed: int, limits: Limits) -> Searchable:
     """The best envelope that is found while most of the time is still left to the searches."""
     early = replace(limits, deadline=time.time() + _PLANNING_SHARE * limits.seconds_left())
     try:

@@ -14,12 +14,14 @@ from truedraw.program.program import Program
 from truedraw.program.target import Target
 
 _SHAPE_HANDICAPS = (1.0, 4.0, 8.0, 16.0, 16.0)  # by the rank of the shape
-_TREE_WEIGHT = 1000.0  # open rows that a variable at the centre of a decomposition counts for
-_MOST_SIMPLIFYING = 1e9
-_DEFINING_TERMS = 10  # starting a search costs as much as so many passes over its rows
-_LONG_ROW = 20  # terms. If rows are longer on average, little propagates, and nothing falls apart
+# In branching, the centre of a tree decomposition counts as at least so many open rows.
+_TREE_WEIGHT = 1000.0
+_MAX_SIMPLIFYING_WORK = 1e9  # caps the work that is charged for simplifying
+_START_PASSES = 10  # starting a search costs as much as so many passes over its rows
+# With more terms than this in the average row, little propagates and few components split off.
+_LONG_ROW = 20
 _LONG_ROW_HANDICAP = 4.0
-# The most units of decomposition: some to begin with, more for each term, and a ceiling.
+# Budgets for finding a tree decomposition, in the kernel's units: (base, for each term, cap).
 _SEARCH_ORDERING = (10**4, 100, 5 * 10**7)
 _THOROUGH_ORDERING = (10**5, 3000, 5 * 10**7)
 _ELIMINATION_ORDERING = (10**6, 6000, 5 * 10**8)
@@ -52,12 +54,14 @@ class Eliminator(Compiler):
 
     def __init__(self, structure: Structure, target: Target) -> None:
         super().__init__(structure, target)
-        self._planning = _ordering_work(structure.program, *_ELIMINATION_ORDERING)
-        self.setup_work = self._planning * self.price
+        self._ordering_budget = _ordering_work(structure.program, *_ELIMINATION_ORDERING)
+        self.setup_work = self._ordering_budget * self.price
 
     def start(self, limits: Limits) -> kernels.Compilation | None:
         structure = self.structure
-        plan = partial(kernels.Elimination, structure.rows, structure.definitions, self._planning)
+        plan = partial(
+            kernels.Elimination, structure.rows, structure.definitions, self._ordering_budget
+        )
         return limits.wait_for(plan, structure.program.A.nnz)
 
 
@@ -79,8 +83,9 @@ class SearchRows:
 class Searcher(Compiler):
     """Top down, with learned clauses. It alone can search over hidden integers, and sum them out.
 
-    The first starts at once, and keeps close to a tree decomposition. The thorough one simplifies
-    the clauses, after which the first starts again on them too, and follows its conflicts more.
+    There are two. The quick one starts at once, and branches close to a tree decomposition. The
+    thorough one first simplifies the clauses, and gives its conflicts more say in branching. Once
+    the clauses are simplified, the quick one starts again on them too.
     """
 
     price = costs.SEARCH_UNIT
@@ -98,7 +103,7 @@ class Searcher(Compiler):
             self.prior *= _LONG_ROW_HANDICAP
         self.setup_work = costs.NUMPY_STEP + costs.SEARCH_TERM * terms
         if is_thorough:
-            self.setup_work += min(costs.SIMPLIFYING_TERM * terms, _MOST_SIMPLIFYING)
+            self.setup_work += min(costs.SIMPLIFYING_TERM * terms, _MAX_SIMPLIFYING_WORK)
 
     @property
     def leaves_hidden(self) -> bool:
@@ -119,7 +124,7 @@ class Searcher(Compiler):
         tree_weight = 0 if self._is_thorough else _TREE_WEIGHT
         sampled = self.structure.program.size
         begin = partial(kernels.Search, program.compiled(), sampled, work, tree_weight)
-        return limits.wait_for(begin, _DEFINING_TERMS * program.A.nnz)
+        return limits.wait_for(begin, _START_PASSES * program.A.nnz)
 
 
 class Enumerator(Compiler):
@@ -141,11 +146,12 @@ class Enumerator(Compiler):
         return limits.wait_for(partial(kernels.Enumeration, network.kernel), network.terms)
 
 
-def _ordering_work(program: Program, least: int, each_term: int, most: int) -> int:
-    return int(min(least + each_term * program.A.nnz, most))
+def _ordering_work(program: Program, base: int, per_term: int, cap: int) -> int:
+    return int(min(base + per_term * program.A.nnz, cap))
 
 
 def compilers(structure: Structure, target: Target) -> list[Compiler]:
+    """A new compiler of each kind that applies to the target."""
     rows = SearchRows(structure, target)
     searchers = [Searcher(structure, target, rows, is_thorough) for is_thorough in (False, True)]
     if not structure.program.A.nnz:

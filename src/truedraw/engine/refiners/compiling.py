@@ -14,27 +14,31 @@ from truedraw.engine.tables.digits import Digits
 from truedraw.program.target import Target
 from truedraw.program.transient import HasTransients, transient
 
-_FIRST_WORK = 3e5
+_FIRST_WORK = 3e5  # of the first step, and the least of any step
 _GROWTH = 0.5  # of the work so far, in each step
-# A graph is copied as it grows, and weighing it takes twice its size again.
+# Shares of the memory limit. A graph that is kept gets less than one that is summed in pieces: it
+# is copied as it grows, and weighing it takes twice its size again.
 _KEPT_SHARE = 0.4
 _STREAMED_SHARE = 0.7
-_PIECE_SHARE = 0.1
-_FORECASTS = 4  # that are compared: an end that keeps receding is further off than it looks
-_SURE_OVERFLOW = 2.0  # times the room, by a forecast of the graph's size
-_HOPELESS = 16.0  # the handicap of one whose end is out of sight
+_PIECE_SHARE = 0.1  # the growth after which a piece is cut off
+_FORECASTS_KEPT = 4  # the latest ones, which are compared to see whether the end keeps receding
+_OVERFLOW_FACTOR = 2.0  # a graph forecast at this many times its memory is taken not to fit
+_HOPELESS_HANDICAP = 16.0  # the handicap of a compiler whose end is out of sight
 
 
 class Compiler(HasTransients, ABC):
-    """Its state depends on the work done alone. So it can be dropped, and later caught up with."""
+    """A refiner that runs a kernel's compilation in steps of growing work.
+
+    The state of a *run* depends only on the work done. So a run can be dropped to free memory, and
+    a later one catches up with it.
+    """
 
     phase = "compiling"
     price: float  # of a unit of the kernel's work
     setup_work: float
     prior = 1.0  # its handicap before it has shown anything
-    others_share = (
-        0.1  # of the work that it foresees, which each other refiner gets before it finishes
-    )
+    # The share of its forecast work that each other refiner gets before it finishes.
+    others_share = 0.1
 
     def __init__(self, structure: Structure, target: Target) -> None:
         self.structure = structure
@@ -43,7 +47,7 @@ class Compiler(HasTransients, ABC):
         self.finished = False
         self._reached = 0.0  # the most work that one run has done
         self._done = 0.0  # by the present run
-        self._forecasts: deque[float] = deque(maxlen=_FORECASTS)  # of a whole run's work
+        self._forecasts: deque[float] = deque(maxlen=_FORECASTS_KEPT)  # of a whole run's work
         self._will_overflow = False
         self._stopped = False
 
@@ -72,10 +76,13 @@ class Compiler(HasTransients, ABC):
         if not self._forecasts:
             return self.prior
         if self._will_overflow:
-            return self.prior * _HOPELESS
+            return self.prior * _HOPELESS_HANDICAP
         latest = self._forecasts[-1]
-        whole = latest * math.sqrt(max(1.0, latest / self._forecasts[0]))
-        return self.prior * min(self.others_share * max(1.0, whole / self._goal), _HOPELESS)
+        # If the forecasts keep growing, the end is further off than the latest says.
+        total_work = latest * math.sqrt(max(1.0, latest / self._forecasts[0]))
+        return self.prior * min(
+            self.others_share * max(1.0, total_work / self._goal), _HOPELESS_HANDICAP
+        )
 
     @property
     def foreseen_work(self) -> float:
@@ -107,7 +114,8 @@ class Compiler(HasTransients, ABC):
     def advance(self, limits: Limits, in_pieces: bool) -> Iterator[kernels.Graph]:
         """Take a step, and yield the graph if that finishes it.
 
-        `in_pieces`, it yields the graph so far whenever that grows large, which only sums can use.
+        With `in_pieces`, it also yields the graph so far whenever that grows large. Such pieces can
+        be summed, but not drawn from.
         """
         goal = self._goal
         self.spent += 0 if self._done else self.setup_work
@@ -119,20 +127,21 @@ class Compiler(HasTransients, ABC):
             self.release()
 
     def start_over(self) -> None:
-        """On other rows, of which its forecasts say nothing."""
+        """Drop the run and its forecasts, because the rows have changed."""
         self.release()
         self._forecasts.clear()
         self._will_overflow = False
 
     def restart(self) -> None:
-        """Let the next step finish again what has been finished once."""
+        """Make the next step repeat a finished compilation from start to end."""
         self.release()
         self.finished = self._stopped = False
         self._reached = math.inf
 
     @property
     def _goal(self) -> float:
-        # After a release, catching up is paid for by going further.
+        """The work that the run should have done by the end of the next step."""
+        # A run that was released must first catch up, so it goes further to make that worthwhile.
         growth = _GROWTH if self._done else 2 * _GROWTH
         return max((1 + growth) * self._reached, self._reached + _FIRST_WORK)
 
@@ -142,19 +151,20 @@ class Compiler(HasTransients, ABC):
         return None
 
     def _run(self, goal: float, limits: Limits, in_pieces: bool) -> Iterator[kernels.Graph]:
+        """Run in slices until the work reaches `goal`, the graph is finished, or memory is full."""
         if fresh := not self.running:
             self._compilation = self.start(limits)
         if (compilation := self._compilation) is None:
             self._stopped = True
             return
         if fresh:
-            self._uncut_bytes = compilation.nbytes
+            self._bytes_after_cut = compilation.nbytes
         room = int(limits.memory * (_STREAMED_SHARE if in_pieces else _KEPT_SHARE))
         while not self._stopped and self.price * compilation.work < goal:
             limits.check_time()
             until = min(goal, self.price * compilation.work + costs.SLICE) / self.price
             # One slice can fill the whole room, so it pauses when a piece is due.
-            piece_due = self._uncut_bytes + int(_PIECE_SHARE * limits.memory)
+            piece_due = self._bytes_after_cut + int(_PIECE_SHARE * limits.memory)
             pause = min(room, piece_due) if in_pieces and compilation.nbytes <= piece_due else room
             self.finished = compilation.run(math.ceil(until) + 1, pause)
             full = compilation.nbytes > room
@@ -162,15 +172,20 @@ class Compiler(HasTransients, ABC):
                 del self._compilation  # it is spent, even if Ctrl-C comes before the next line ends
                 yield compilation.take()
             elif in_pieces and compilation.nbytes > piece_due and (piece := compilation.cut()):
-                self._uncut_bytes = compilation.nbytes
+                self._bytes_after_cut = compilation.nbytes
                 yield piece
                 full = compilation.nbytes > room
             self._stopped = self.finished or full
         done = self.price * compilation.work
         self.spent += done - self._done
         self._reached = self._done = done
-        if not self._stopped and (work_left := compilation.work_left):
-            self._forecasts.append(done + self.price * work_left)
-            grown = compilation.nbytes - self._uncut_bytes
-            last_bytes = grown * self._forecasts[-1] / done
-            self._will_overflow = not in_pieces and last_bytes > _SURE_OVERFLOW * room
+        if not self._stopped:
+            self._forecast(compilation, room, in_pieces)
+
+    def _forecast(self, compilation: kernels.Compilation, room: int, in_pieces: bool) -> None:
+        """Note the kernel's forecast, if it has one, and whether the graph will outgrow `room`."""
+        if work_left := compilation.work_left:
+            self._forecasts.append(self._done + self.price * work_left)
+            grown = compilation.nbytes - self._bytes_after_cut
+            final_bytes = grown * self._forecasts[-1] / self._done
+            self._will_overflow = not in_pieces and final_bytes > _OVERFLOW_FACTOR * room

@@ -27,7 +27,7 @@ _FIRST_SOLVES = 16  # the work of the first step, in LPs over all the rows
 _GROWTH = 0.3  # of the work so far, in each step
 _POINTS = 64  # in one round
 _ENOUGH_PASSED = 0.9  # of a round's points, for a block to need no more cuts of its own
-_MOST_ROUNDS = 20  # for one block
+_MAX_ROUNDS = 20  # for one block
 _BLOCK_WORK = 5e8  # of planning one round of a block
 _ROW_TERM = 200.0  # the work of copying and tidying rows, for each term
 _ROWS_WORK = 4 * costs.NUMPY_STEP  # the same, however few they are
@@ -73,7 +73,7 @@ class CutEnvelope:
 
 
 def can_cut(target: Target) -> bool:
-    """Whether LPs decide its extension, and no hidden variable has weight."""
+    """Whether LPs decide the target's extension, and it has hidden variables, none with weight."""
     extension = target.extension
     if extension is None or extension.program is not None:
         return False
@@ -81,9 +81,11 @@ def can_cut(target: Target) -> bool:
 
 
 class Cutter:
-    """Small blocks go first, each with points of its own rows, which are quick to draw.
+    """Learns Benders cuts in rounds: draw points, and cut off those that do not extend.
 
-    Then the points come from the whole program. The cuts are kept under new weights.
+    Blocks on only some of the variables go first, each with points of its own rows, which are quick
+    to draw. Then the points come from the whole program. The cuts of an `old` cutter are kept,
+    since they hold under any weights.
     """
 
     phase = "learning cuts"
@@ -140,12 +142,13 @@ class Cutter:
         self.spent += 2 * self._solve_work
 
     def _cut_small(self, block: HiddenBlock, limits: Limits) -> None:
+        """Learn cuts for one block, from points drawn over its columns alone."""
         A = self._program.A
         columns = block.columns
-        own_rows = np.flatnonzero(row_sums(A, ~np.isin(A.indices, columns)) == 0)
-        program = self._program.part(columns, own_rows)
+        rows_inside = np.flatnonzero(row_sums(A, ~np.isin(A.indices, columns)) == 0)
+        program = self._program.part(columns, rows_inside)
         cuts: list[WholeRow] = []
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(_MAX_ROUNDS):
             planner = self._new_planner(Target(program, self._target.c[columns]))
             sampler = planner.plan_within(_POINTS, _BLOCK_WORK, limits)
             self.spent += planner.spent
@@ -159,7 +162,7 @@ class Cutter:
         self._program = self._with_cuts(self._program, _in_columns(cuts, columns), limits)
 
     def _cut_whole(self, work: float, limits: Limits) -> RejectionSampler | None:
-        """One round. The sampler is the one that gave its points."""
+        """One round on the whole program. Returns the sampler of its points, if one was found."""
         assert self._blocks is not None
         self._planner = self._planner or self._new_planner(Target(self._program, self._target.c))
         planned = self._planner.spent

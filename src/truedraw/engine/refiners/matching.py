@@ -15,7 +15,7 @@ _CELL_WORK = 1000.0  # for each person at each place
 
 class Matcher:
     phase = "balancing an assignment"
-    handicap = 0.5  # its one envelope settles whether it helps
+    handicap = 0.5  # favoured, since its one envelope settles whether it helps
     nbytes = 0
 
     def __init__(self, target: Target) -> None:

@@ -21,7 +21,7 @@ class Refiner(Protocol):
 
     @property
     def handicap(self) -> float:
-        """How many times less work than the others it deserves, by its own prospects."""
+        """A factor on its work when turns are shared out: at 2, it gets half as much as at 1."""
 
     @property
     def nbytes(self) -> int: ...
@@ -30,4 +30,4 @@ class Refiner(Protocol):
         """Take the next step, within `limits.memory`. Not every step gives an envelope."""
 
     def release(self) -> None:
-        """Free any memory that can be made up for by working again."""
+        """Free any memory whose contents can be computed again."""

@@ -1,4 +1,9 @@
-"""Build ever larger tables, which relax the rows that they have no room for."""
+"""Build ever larger tables, which relax the rows that they have no room for.
+
+Each *level* allows more edges in a join. The relaxed rows are tilted, and draws estimate the *loss*
+of relaxing each: about −ln of the acceptance rate that it costs. The losses tell the next level's
+tables which rows to keep.
+"""
 
 import math
 from dataclasses import dataclass
@@ -18,41 +23,51 @@ from truedraw.program.inequalities import times
 from truedraw.program.program import Program
 from truedraw.program.target import Target
 
-_FIRST_EDGES = 2**8  # of one join
-_GROWTH = 6
+_FIRST_EDGES = 2**8  # the most in one join, at level 0
+_GROWTH = 6  # of those edges, from one level to the next
 _EDGE_BYTES = 64  # while a graph is built and weighed, and the one before it is still in use
-_TRIED_SHAPES = (3, 2, 2)  # at the second size and on, since the bound that ranks them is rough
-_CLOSE_NATS = 1.0  # a shape is dropped if its cost is this far behind the best,
-_CLOSE_SHARE = 0.5  # and besides by this share of what the best has just gained
-_DRAWS = 256
-_PROPOSALS = 32
-_TILT_WORK = 3e7  # beyond this, tilting takes only its fewest iterations
-_FEWEST_ITERATIONS = 6
-_MOST_ITERATIONS = 60
-_LEAST_LOSS = 0.01
+_TRIED_SHAPES = (3, 2, 2)  # shapes kept after each level, since the bound that ranks them is rough
+# A shape is dropped if its log cost is behind the best by more than _CLOSE_NATS plus _CLOSE_SHARE
+# of what the best has just gained.
+_CLOSE_NATS = 1.0
+_CLOSE_SHARE = 0.5
+_DRAWS = 256  # to estimate the losses
+_PROPOSALS = 32  # to estimate the work of a proposal
+_TILT_WORK = 3e7  # the budget for optimising a tilt, within the limits on iterations below
+_MIN_ITERATIONS = 6
+_MAX_ITERATIONS = 60
+_MIN_LOSS = 0.01
 _DEFINING_LOSS = 10.0  # of a row that defines a gate, or holds a switch or a wide variable
 _FIRST_WORK = 15 * costs.NUMPY_STEP  # of the first step, besides that of each term
 _FIRST_TERM_WORK = 4 * costs.SHAPE_TERM
-_WORK_GROWTH = 0.7 * _GROWTH  # from one size to the next: not every join fills its room
-_MOST_EDGES = 2**30  # of all joins
+_WORK_GROWTH = 0.7 * _GROWTH  # from one level to the next: not every join fills its room
+_MAX_EDGES = 2**30  # of all joins
 _NO_MEMORY_LIMIT = 2**62  # on the kernel, which is limited in edges instead
 
 
 @dataclass(frozen=True, eq=False)
 class _Built:
+    """A tilted diagram, the rows that it relaxes, and the rank of its shape."""
+
     envelope: DiagramEnvelope
     relaxed_rows: Ints
     shape: int
 
     @cached_property
     def log_cost(self) -> float:
-        """ln of the work of a sample, plus ln Z. Some shapes meet a broken row far sooner."""
+        """ln of the work of a sample, plus ln Z.
+
+        The work of a proposal is measured, since some shapes detect a broken row far sooner.
+        """
         batch = self.envelope.accept(_PROPOSALS, _PROPOSALS, np.random.default_rng(0))
         return self.envelope.log_mass + math.log(1 + batch.work / batch.proposed)
 
 
 class Relaxer:
-    """Its first step relaxes every row that it can. Its diagram is used again under new weights."""
+    """Starts with a product measure, which relaxes every row that it can, and then adds levels.
+
+    After a change of weights, it takes over the `old` relaxer's diagram and tilts it again.
+    """
 
     phase = "building tables"
 
@@ -73,12 +88,12 @@ class Relaxer:
         if self._built is None:
             return _FIRST_WORK + _FIRST_TERM_WORK * self._structure.program.A.nnz
         if self._outdated:
-            return _FEWEST_ITERATIONS * _pass_work(self._built.envelope.diagram)
+            return _MIN_ITERATIONS * _pass_work(self._built.envelope.diagram)
         return self._build_work
 
     @property
     def handicap(self) -> float:
-        """Its first step is all that a loose model needs."""
+        """Lower for the first step, which is all that a loose model needs."""
         return 1.0 if self._built else 0.5
 
     @property
@@ -125,22 +140,27 @@ class Relaxer:
                 return built
             log_costs[shape] = built.log_cost
             can_grow |= not short_of_memory
-            best = min(best, built, key=lambda one: one.log_cost)
-        most = _TRIED_SHAPES[self._level] if self._level < len(_TRIED_SHAPES) else 1
+            best = min(best, built, key=lambda candidate: candidate.log_cost)
+        max_shapes = _TRIED_SHAPES[self._level] if self._level < len(_TRIED_SHAPES) else 1
         self._level += 1
-        ranked = sorted(log_costs, key=log_costs.__getitem__)[:most]
-        behind = _CLOSE_NATS + _CLOSE_SHARE * (log_cost_before - best.log_cost)
-        self._shapes = [s for s in ranked if log_costs[s] <= log_costs[ranked[0]] + behind]
-        each = (self.spent - before) / len(log_costs)
-        self._build_work = _WORK_GROWTH * each * len(self._shapes) if can_grow else math.inf
+        ranked = sorted(log_costs, key=log_costs.__getitem__)[:max_shapes]
+        margin = _CLOSE_NATS + _CLOSE_SHARE * (log_cost_before - best.log_cost)
+        self._shapes = [s for s in ranked if log_costs[s] <= log_costs[ranked[0]] + margin]
+        work_per_shape = (self.spent - before) / len(log_costs)
+        self._build_work = (
+            _WORK_GROWTH * work_per_shape * len(self._shapes) if can_grow else math.inf
+        )
         return best
 
     def _build(self, shape: int, limits: Limits) -> tuple[_Built, bool]:
+        """The tables of one shape at this level, and whether memory limited their size."""
         assert self._losses is not None
         layout = self._structure.layout
-        most_edges = _FIRST_EDGES * _GROWTH**self._level
-        in_all = min(limits.memory / _EDGE_BYTES, _MOST_EDGES)
-        tables = kernels.Tables(layout.shapes(limits)[shape], self._losses, most_edges, in_all)
+        max_join_edges = _FIRST_EDGES * _GROWTH**self._level
+        max_total_edges = min(limits.memory / _EDGE_BYTES, _MAX_EDGES)
+        tables = kernels.Tables(
+            layout.shapes(limits)[shape], self._losses, max_join_edges, max_total_edges
+        )
         while not tables.run(tables.work + int(costs.SLICE / costs.TABLE_UNIT), _NO_MEMORY_LIMIT):
             limits.check_time()
         self.spent += costs.TABLE_UNIT * tables.work
@@ -149,7 +169,10 @@ class Relaxer:
         return self._tilted(diagram, relaxed_rows, shape, limits), tables.short_of_memory
 
     def _tilted(self, diagram: Diagram, relaxed_rows: Ints, shape: int, limits: Limits) -> _Built:
-        """The envelope with about the least mass. Its gradient is the rows' mean slack."""
+        """The diagram as an envelope, with multipliers that about minimise its mass.
+
+        The gradient of the log mass in the multipliers is the relaxed rows' mean slack.
+        """
         c = self._target.c
         hidden = self._target.hidden_bound(limits) if self._target.extension else None
         if not len(relaxed_rows):
@@ -168,7 +191,7 @@ class Relaxer:
         if self._multipliers is not None:
             start = self._multipliers[np.isin(whole.sides, relaxed_rows)]
         affordable = _TILT_WORK / _pass_work(diagram)
-        iterations = int(np.clip(affordable, _FEWEST_ITERATIONS, _MOST_ITERATIONS))
+        iterations = int(np.clip(affordable, _MIN_ITERATIONS, _MAX_ITERATIONS))
         multipliers = minimise(log_mass, start, row_units(rows, program.upper), iterations)
         self.spent += 2 * _pass_work(diagram)
         envelope = DiagramEnvelope(diagram, c, Relaxed(program, multipliers), hidden)
@@ -191,6 +214,7 @@ class Relaxer:
         self._losses[self._defining_rows()] = _DEFINING_LOSS
 
     def _defining_rows(self) -> list[int]:
+        """The rows that define gates, and those that the layout adds for switches and digits."""
         structure = self._structure
         gates = (d for d in structure.definitions.parents_first() if d.is_gate)
         implied = range(len(structure.program.row_upper), len(structure.layout.program.row_upper))
@@ -198,16 +222,20 @@ class Relaxer:
 
 
 def _pass_work(diagram: Diagram) -> float:
-    """Of weighing the graph, and finding its means."""
+    """The work of weighing the graph and finding its means."""
     return costs.NUMPY_STEP + 2 * costs.WEIGHED_EDGE * (diagram.graph.edges + diagram.graph.leaves)
 
 
 def _losses(program: Program, slack: Floats, multipliers: Floats) -> Floats:
-    """About −ln of the acceptance that each row costs, from draws' slacks on its inequalities."""
+    """About −ln of the acceptance that each row costs, from draws' slacks on its inequalities.
+
+    A draw is rejected if it breaks the row, and with chance 1 − exp(−multiplier·slack) if not. The
+    second part does not apply to an equality, whose slack is then 0.
+    """
     rows = program.sides
     count = len(program.row_upper)
-    broken = np.bincount(rows, (slack < 0).mean(axis=1), count)
-    tilted = np.bincount(rows, np.log1p(multipliers * slack.std(axis=1)), count)
-    inequality = program.row_lower < program.row_upper
-    kept = np.maximum(1 - broken, 1 / _DRAWS)
-    return np.asarray(tilted * inequality - np.log(kept) + _LEAST_LOSS, dtype=float)
+    broken_share = np.bincount(rows, (slack < 0).mean(axis=1), count)
+    tilt_loss = np.bincount(rows, np.log1p(multipliers * slack.std(axis=1)), count)
+    is_inequality = program.row_lower < program.row_upper
+    kept_share = np.maximum(1 - broken_share, 1 / _DRAWS)
+    return np.asarray(tilt_loss * is_inequality - np.log(kept_share) + _MIN_LOSS, dtype=float)

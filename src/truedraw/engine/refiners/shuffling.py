@@ -13,7 +13,7 @@ _LISTING_WORK = 100 * costs.NUMPY_STEP
 
 
 class Shuffler:
-    """It finds the network and shuffles its groups. Then it lists small sets of other choices."""
+    """Shuffles the network's groups. A second step lists the solutions of small sets of choices."""
 
     phase = "finding the model's structure"
     nbytes = 0
@@ -32,14 +32,14 @@ class Shuffler:
         network = self._structure.network(limits)
         if network is None or not network.has_structure or not network.choices:
             return None
-        planner = Blocks(network, limits)
+        builder = Blocks(network, limits)
         if not self._plain:
-            blocks = self._plain = planner.plain()
+            blocks = self._plain = builder.plain()
             if any(block.kind == Kind.SINGLE for block in blocks):
                 self.next_work = _LISTING_WORK + self._structure.network_work
         else:
-            blocks = planner.with_listed(self._plain)
-        self.spent += planner.spent
+            blocks = builder.with_listed(self._plain)
+        self.spent += builder.spent
         target = self._target
         return ShuffleEnvelope(network, blocks, target.c, target.hidden_bound(limits))
 

@@ -1,4 +1,9 @@
-"""Tighten a box envelope: tilt it, then split the boxes that reject most."""
+"""Tighten a box envelope: tilt it, then split the boxes that reject most.
+
+Boxes range over the *drawn* variables, and the others are computed from those. A box's *waste* is a
+guess at its mass that is rejected. Its *anchor* is the point at which the linear bounds on its
+gates are tight.
+"""
 
 from functools import cached_property
 
@@ -17,18 +22,18 @@ from truedraw.program.inequalities import Inequalities, Matrix, row_sums, times,
 from truedraw.program.target import Target
 from truedraw.program.transient import HasTransients, transient
 
-_GROWTH = 3
-_DAMPING = 0.15  # the bounds on gates and the mean that they give pull against each other
-_ROOT_PASSES = 8
+_GROWTH = 3  # of the work, from one step to the next
+_DAMPING = 0.15  # of the anchor's moves, since the gates' bounds and the mean depend on each other
+_ROOT_PASSES = 8  # of that fixed-point iteration, for the first box
 _PASS_WORK = 6 * costs.NUMPY_STEP  # of bounding one batch of boxes, however small
 _LAYER_WORK = 3 * costs.NUMPY_STEP  # of one pass through a layer of definitions
 _TERM_WORK = 10.0
-_BATCH_CELLS = 2**17
+_BATCH_CELLS = 2**17  # in the arrays of one batch of boxes
 _MEMORY_SHARE = 1 / 3  # since a diagram may yet do better
 _BOX_BYTES = 8 * 24  # for each variable, while old and new boxes and their kernels all exist
-_FEWEST_CUTS = 16  # that are worth a pass of numpy
-_LEAST_BATCH = 4  # boxes
-_LEAST_PASSES = 2  # that a step of splitting is spread over, so that later cuts see earlier ones
+_MIN_CUTS = 16  # boxes to split at once, to be worth a pass of numpy
+_MIN_BATCH = 4  # boxes
+_MIN_PASSES = 2  # that a step of splitting is spread over, so that later cuts see earlier ones
 # The work of bounding one box: a fixed part, and one for each term and variable.
 _BOX_WORK = 100
 _BOX_TERM_WORK = 20
@@ -36,10 +41,10 @@ _BOX_COMPUTED_WORK = 8  # times that of computing a point
 _BOX_VARIABLE_WORK = 80
 _COPY_WORK = 10  # for each variable of each box, in a pass
 # Floors, which leave every box that can be cut some waste.
-_LEAST_VARIANCE = 1e-3  # for each unit of width
-_LEAST_SCATTER = 1e-9
-_LEAST_RISK = 1e-6
-_ROUNDING = 1e-6  # of a mean of whole thresholds
+_MIN_VARIANCE = 1e-3  # for each unit of width
+_MIN_ROW_VARIANCE = 1e-9
+_MIN_RISK = 1e-6
+_ROUNDING = 1e-6  # keeps a mean of integer thresholds from being rounded down by 1
 
 
 class Splitter(HasTransients):
@@ -54,8 +59,8 @@ class Splitter(HasTransients):
         self.envelope: BoxEnvelope | None = None
         self.handicap = handicap
         self.spent = 0.0
-        self._asked = 0.0  # the work of this step's questions to the extension
-        self._box_asked = 0.0  # the same for one box, of late
+        self._extension_work = 0.0  # spent on the extension in this step
+        self._box_extension_work = 0.0  # the same for one box, in the latest batch
         self.next_work = 3 * _PASS_WORK + costs.DEFINITION_TERM * target.program.A.nnz
 
     @property
@@ -68,22 +73,23 @@ class Splitter(HasTransients):
     def refine(self, limits: Limits) -> BoxEnvelope | None:
         self.spent += self.next_work
         if self.envelope is None and self._root_work > _GROWTH * self.next_work:
-            self.next_work = self._root_work  # which only the definitions could tell
+            # The definitions, now found, show that the first box costs far more than was planned.
+            self.next_work = self._root_work
             return None
-        self._asked = 0.0
+        self._extension_work = 0.0
         if self.envelope is None:
             self.envelope = self._root(limits)
         elif self._multipliers is None:
             self.envelope = self._tilted(self.envelope, limits)
         else:
             self.envelope = self._split(self.envelope.boxes, limits)
-        self.spent += max(0.0, self._asked - self.next_work)
-        self.next_work = _GROWTH * max(self.next_work, self._asked)
+        self.spent += max(0.0, self._extension_work - self.next_work)
+        self.next_work = _GROWTH * max(self.next_work, self._extension_work)
         return self.envelope
 
     @cached_property
     def _rows(self) -> Inequalities:
-        """All but those that define gates, which `Computed.relax` takes care of."""
+        """The inequalities, but for those that define gates, which `Computed.relax` handles."""
         rows = self._target.program.inequalities
         pins_gate = self._structure.computed.pins_gate
         return rows[np.flatnonzero(~pins_gate)] if pins_gate.any() else rows
@@ -99,6 +105,7 @@ class Splitter(HasTransients):
         return self._envelope(self._bound(0 * upper, upper, upper / 2, limits, _ROOT_PASSES))
 
     def _tilted(self, flat: BoxEnvelope, limits: Limits) -> BoxEnvelope:
+        """The first box with its rows tilted, or `flat` if that has no more mass."""
         computed = self._structure.computed
         c = self._target.c.copy()
         c[computed.drawn] = flat.boxes.rates[:, 0]
@@ -116,23 +123,24 @@ class Splitter(HasTransients):
         return BoxEnvelope(self._structure, self._target.c, boxes)
 
     def _split(self, boxes: BoxBatch, limits: Limits) -> BoxEnvelope:
+        """Split the most wasteful boxes until the step's work is spent, or memory is full."""
         computed = self._structure.computed
         size = self._target.program.size
         box_work = _BOX_TERM_WORK * self._rows.G.nnz + _BOX_COMPUTED_WORK * computed.work
         box_work += _BOX_VARIABLE_WORK * size + _BOX_WORK
-        box_work += self._box_asked
-        batch = max(_LEAST_BATCH, _BATCH_CELLS // (size + len(computed.pins_gate) + 1))
-        most = _MEMORY_SHARE * limits.memory / (_BOX_BYTES * (len(boxes.lower) + 1))
+        box_work += self._box_extension_work
+        batch_size = max(_MIN_BATCH, _BATCH_CELLS // (size + len(computed.pins_gate) + 1))
+        max_boxes = _MEMORY_SHARE * limits.memory / (_BOX_BYTES * (len(boxes.lower) + 1))
         work = 0.0
         while len(boxes) and work < self.next_work:
-            affordable = self.next_work / (2 * box_work) / _LEAST_PASSES  # a cut makes two boxes
+            affordable = self.next_work / (2 * box_work) / _MIN_PASSES  # a cut makes two boxes
             chosen = _most_wasteful(boxes.log_waste, int(affordable) + 1)
-            if not len(chosen) or len(boxes) + len(chosen) > most:
+            if not len(chosen) or len(boxes) + len(chosen) > max_boxes:
                 self.next_work = np.inf
                 break
             batches = [boxes[np.delete(np.arange(len(boxes)), chosen)]]
-            for start in range(0, len(chosen), batch):
-                batches.append(self._halves(boxes[chosen[start : start + batch]], limits))
+            for start in range(0, len(chosen), batch_size):
+                batches.append(self._halves(boxes[chosen[start : start + batch_size]], limits))
                 work += _PASS_WORK * (1 + computed.depth / 2)
             work += 2 * len(chosen) * box_work + _COPY_WORK * boxes.lower.size
             boxes = BoxBatch.concatenate(batches)
@@ -141,9 +149,9 @@ class Splitter(HasTransients):
     def _halves(self, boxes: BoxBatch, limits: Limits) -> BoxBatch:
         lower = np.tile(boxes.lower, 2)
         upper = np.tile(boxes.upper, 2)
-        each = np.arange(len(boxes))
-        upper[boxes.variable, each] = boxes.cut
-        lower[boxes.variable, each + len(boxes)] = boxes.cut + 1
+        box = np.arange(len(boxes))
+        upper[boxes.variable, box] = boxes.cut
+        lower[boxes.variable, box + len(boxes)] = boxes.cut + 1
         return self._bound(lower, upper, np.tile(boxes.anchor, 2), limits, passes=1)
 
     def _bound(
@@ -155,17 +163,7 @@ class Splitter(HasTransients):
         rows = self._rows
         drawn = computed.drawn
         lower, upper = computed.boxes(lower, upper)
-        alive = self._ungated.propagate(lower, upper).astype(bool)
-        computed.narrow(lower, upper)
-        alive &= (lower <= upper).all(axis=0) & (rows.most_slack(lower, upper) >= 0).all(axis=0)
-        hidden = np.zeros(len(alive))
-        if extension := self._target.extension:
-            before = costs.extension_work(extension)
-            hidden[alive] = extension.bounds(lower[:, alive], upper[:, alive], limits)
-            asked = costs.extension_work(extension) - before
-            self._asked += asked
-            self._box_asked = asked / max(1, alive.sum())
-        alive &= hidden > -np.inf
+        alive, hidden = self._propagate(lower, upper, limits)
         if not alive.any():
             return BoxBatch.empty(len(drawn))
         lower, upper, anchor = (a.compress(alive, axis=1) for a in (lower, upper, anchor))
@@ -180,19 +178,23 @@ class Splitter(HasTransients):
         high = upper[drawn]
         mean = np.empty_like(lower)
         anchor = np.clip(anchor, low, high)
+        # Bound the gates linearly at the anchor, and move it toward the mean that results.
         for _ in range(passes if len(computed.gates) else 1):
             mean[drawn] = (
                 anchor if len(computed.gates) else geometric.mean(tilted[drawn], low, high)
             )
-            moved, offset, waste = computed.relax(tilted, mean, lower, upper)
-            rates = moved[drawn]
+            all_rates, offset, waste = computed.relax(tilted, mean, lower, upper)
+            rates = all_rates[drawn]
             mean[drawn] = geometric.mean(rates, low, high)
             anchor += _DAMPING * (mean[drawn] - anchor)
-        rest = np.maximum(moved * lower, moved * upper)
+        # Any weight that is left on computed variables is bounded by its maximum over the box.
+        rest = np.maximum(all_rates * lower, all_rates * upper)
         rest[drawn] = 0
         offset += rest.sum(axis=0) + rows.h @ multipliers + hidden[alive]
         log_mass = offset + geometric.log_mass(rates, low, high).sum(axis=0)
-        share, variable, cut = self._choose_cuts(lower, upper, mean, undecided, multipliers, waste)
+        log_rejected, variable, cut = self._choose_cuts(
+            lower, upper, mean, undecided, multipliers, waste
+        )
         return BoxBatch(
             lower=low,
             upper=high,
@@ -202,10 +204,29 @@ class Splitter(HasTransients):
             offset=offset,
             hidden=hidden[alive],
             log_mass=log_mass,
-            log_waste=log_mass + share,
+            log_waste=log_mass + log_rejected,
             variable=variable,
             cut=cut,
         )
+
+    def _propagate(self, lower: Floats, upper: Floats, limits: Limits) -> tuple[Bools, Floats]:
+        """Narrow boxes over all variables, in place.
+
+        Returns whether each may still have a point, and a bound on its extensions' log weight.
+        """
+        rows = self._rows
+        alive = self._ungated.propagate(lower, upper).astype(bool)
+        self._structure.computed.narrow(lower, upper)
+        alive &= (lower <= upper).all(axis=0) & (rows.most_slack(lower, upper) >= 0).all(axis=0)
+        hidden = np.zeros(len(alive))
+        if extension := self._target.extension:
+            before = costs.extension_work(extension)
+            hidden[alive] = extension.bounds(lower[:, alive], upper[:, alive], limits)
+            work = costs.extension_work(extension) - before
+            self._extension_work += work
+            self._box_extension_work = work / max(1, alive.sum())
+        alive &= hidden > -np.inf
+        return alive, hidden
 
     def _choose_cuts(
         self,
@@ -216,25 +237,29 @@ class Splitter(HasTransients):
         multipliers: Floats,
         waste: Floats,
     ) -> tuple[Floats, Ints, Floats]:
-        """Share the waste of rows at risk and loose gates among variables, and cut the worst.
+        """For each box: ln of a guess at its share rejected, a variable to split, and where.
 
-        Returns ln of a guess at the share rejected, the variable and the cut. They affect only
-        speed.
+        The waste of rows that may break, and of loosely bounded gates, is shared among the
+        variables, and the one with the most is split. All three results affect only speed.
         """
         computed = self._structure.computed
         drawn = computed.drawn
         width = upper - lower
-        variance = (mean - lower) * (upper - mean) + _LEAST_VARIANCE * width
-        scatter = times(self._squares, variance) + _LEAST_SCATTER
+        # The largest variance that a variable with this range and mean can have (Bhatia-Davis).
+        variance = (mean - lower) * (upper - mean) + _MIN_VARIANCE * width
+        row_variance = times(self._squares, variance) + _MIN_ROW_VARIANCE
         slack = np.maximum(self._rows.slack(mean), 0)
-        risk = np.exp(-(slack**2) / (2 * scatter)) + multipliers * slack + _LEAST_RISK
-        waste += (self._squares.T @ (undecided * risk / scatter)) * variance
+        # A Gaussian tail for the chance that the row breaks, plus what its tilt rejects.
+        risk = np.exp(-(slack**2) / (2 * row_variance)) + multipliers * slack + _MIN_RISK
+        waste += (self._squares.T @ (undecided * risk / row_variance)) * variance
         spread = variance / np.maximum(width, 1) ** 2
         if self._target.extension:
             waste += spread
         threshold = computed.pass_down(waste, spread)
+        # The extra row of zeros keeps `argmax` defined when no variable is drawn.
         waste = np.vstack([waste[drawn] * (width[drawn] > 0), np.zeros(waste.shape[1])])
         variable = np.minimum(waste.argmax(axis=0), len(drawn) - 1)
+        # Split where that decides threshold gates, or else at the mean.
         middle = np.where(np.isnan(threshold), mean[drawn], threshold + _ROUNDING)
         cuts = np.clip(np.floor(middle), lower[drawn], upper[drawn] - 1)
         cut = cuts[variable, np.arange(len(variable))] if len(drawn) else waste[0]
@@ -256,11 +281,11 @@ class Splitter(HasTransients):
         return program.rows(np.flatnonzero(gated == 0)).compiled()
 
 
-def _most_wasteful(log_waste: Floats, most: int) -> Ints:
+def _most_wasteful(log_waste: Floats, max_boxes: int) -> Ints:
     """The boxes that hold half the waste, and enough others to be worth a pass of numpy."""
     order = np.argsort(-log_waste, kind="stable")[: np.isfinite(log_waste).sum()]
     if not len(order):
         return order
     waste = np.exp(log_waste[order] - log_waste[order[0]]).cumsum()
     half = waste.searchsorted(waste[-1] / 2) + 1
-    return order[: min(most, max(half, _FEWEST_CUTS, len(order) // _FEWEST_CUTS))]
+    return order[: min(max_boxes, max(half, _MIN_CUTS, len(order) // _MIN_CUTS))]

@@ -9,7 +9,7 @@ from truedraw.model import Floats
 from truedraw.program.inequalities import Matrix, entry_rows, times
 from truedraw.program.program import Program, Substitution
 
-_NARROW = 15
+_MAX_DIGIT = 15  # the largest upper bound of a variable that stays one digit
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +21,15 @@ class Digits:
 
     @staticmethod
     def of(upper: Floats) -> "Digits":
-        wide = upper > _NARROW
+        wide = upper > _MAX_DIGIT
         if not wide.any():
             return Digits(None, upper)
-        ends = np.concatenate([[0], np.where(wide, np.frexp(upper)[1], 1).cumsum()])
-        values = 2.0 ** (np.repeat(ends[1:], np.diff(ends)) - 1 - np.arange(ends[-1]))
-        places = csr_array((values, np.arange(ends[-1]), ends))
+        bit_lengths = np.frexp(upper)[1]
+        starts = np.concatenate([[0], np.where(wide, bit_lengths, 1).cumsum()])
+        digits = np.arange(starts[-1])
+        # A variable's digits are consecutive, with the most significant first.
+        last_digit = np.repeat(starts[1:], np.diff(starts)) - 1
+        places = csr_array((2.0 ** (last_digit - digits), digits, starts))
         return Digits(places, np.where(wide, 1, upper)[entry_rows(places)])
 
     def caps(self, upper: Floats) -> Program:

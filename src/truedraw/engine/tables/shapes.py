@@ -11,11 +11,11 @@ from truedraw.engine.tables.digits import Digits
 from truedraw.engine.tables.switches import switch_rows
 from truedraw.program.program import Program
 
-_MOST_GATE_INPUTS = 64
-_FEW_EDGES_LOG2 = 14  # in all, below which no other order is looked for
+_MAX_GATE_INPUTS = 64
+_FEW_EDGES_LOG2 = 14  # if the written order needs no more edges, no other order is tried
 _WRITTEN_BONUS_LOG2 = 1  # the bound on edges is rough, and people write models in a sensible order
 
-# Besides the order in which the model is written.
+# The orders that are tried besides the one in which the model is written.
 ORDERS: dict[str, Callable[[kernels.Shapes], kernels.Shape | None]] = {
     "closing equalities": partial(kernels.Shapes.row_closing, equalities_first=True),
     "closing rows": partial(kernels.Shapes.row_closing, equalities_first=False),
@@ -25,7 +25,10 @@ ORDERS: dict[str, Callable[[kernels.Shapes], kernels.Shape | None]] = {
 
 
 class Layout:
-    """A program as tables see it. `program` has its rows first, and then rows that they imply."""
+    """A program as tables see it: in digits, and with its shapes.
+
+    `program` has the source's rows, and then the implied rows for switches and for digits.
+    """
 
     def __init__(
         self, source: Program, rows: kernels.Rows, definitions: kernels.RowDefinitions
@@ -34,6 +37,7 @@ class Layout:
         self.program = source
         if switches := kernels.find_switches(rows):
             self.program = self.program.with_rows(switch_rows(source, switches))
+        # The kernel numbers a row's sides 2·row and 2·row + 1.
         self._switches = [(side // 2, variable) for side, variable in switches]
         if (places := self.digits.places) is not None:
             self.program = self.program.with_rows(self.digits.caps(source.upper))
@@ -41,11 +45,11 @@ class Layout:
         self._rows = (
             rows if self.program is source else self.digits.rewrite(self.program).compiled()
         )
-        self._inputs = self._in_digits(*definitions.gate_inputs(rows, _MOST_GATE_INPUTS))
+        self._inputs = self._in_digits(*definitions.gate_inputs(rows, _MAX_GATE_INPUTS))
         self._shapes: list[kernels.Shape] = []
 
     def shapes(self, limits: Limits) -> list[kernels.Shape]:
-        """The one with the least bound on its edges comes first."""
+        """The shapes, with the least bound on the number of edges first."""
         if not self._shapes:
             self._shapes = self._ranked(limits)
         return self._shapes
@@ -62,17 +66,23 @@ class Layout:
         return [shape for _, shape in sorted(sized, key=lambda pair: pair[0])]
 
     def _in_digits(self, starts: np.ndarray, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The lists of inputs by digit. A gate with several digits counts as no gate."""
+        """Each gate's list of inputs, renumbered from variables to digits.
+
+        The lists are in CSR form. A gate with several digits counts as no gate.
+        """
         if (places := self.digits.places) is None:
             return starts, inputs
-        first = places.indptr
-        digits = np.diff(first)
-        gate = np.repeat(np.arange(len(digits)), np.diff(starts))
-        narrow = digits[gate] == 1
-        chosen = places[inputs[narrow]]
-        lengths = np.bincount(first[gate[narrow]], np.diff(chosen.indptr), first[-1])
-        return np.r_[0, lengths.cumsum()].astype(np.int64), chosen.indices.astype(np.int32)
+        first_digit = places.indptr
+        digit_counts = np.diff(first_digit)
+        gate = np.repeat(np.arange(len(digit_counts)), np.diff(starts))
+        is_one_digit = digit_counts[gate] == 1
+        input_digits = places[inputs[is_one_digit]]
+        lengths = np.bincount(
+            first_digit[gate[is_one_digit]], np.diff(input_digits.indptr), first_digit[-1]
+        )
+        return np.r_[0, lengths.cumsum()].astype(np.int64), input_digits.indices.astype(np.int32)
 
 
 def _log_edges(shape: kernels.Shape) -> float:
+    """log2 of a bound on the edges of all the shape's tables."""
     return float(np.logaddexp2.reduce(shape.log_edges(), initial=0))

@@ -1,7 +1,8 @@
 """Big-M rows: a binary *switch* that, set one way, holds the row's other variables at a bound.
 
-Tables that relax such a row's sum can still keep that fact, at one bit, if the switch comes first.
-So the fact gets a row of its own. The program implies it, and no point is lost.
+A table that relaxes such a row can still enforce that implication with one bit of state, if the
+switch comes first. So the implication gets a row of its own. The program implies that row, so no
+point is lost.
 """
 
 import numpy as np
@@ -21,12 +22,16 @@ def switch_rows(program: Program, switches: list[tuple[int, int]]) -> Program:
 
     is_switch = G.indices == variables[entry_rows(G)]
     ranges = program.upper[G.indices]
-    # The others' distances from their bounds add up to at most `span`, or to 0 once it is set.
+    # The implied row has coefficients ±1 for the other variables, and ±span for the switch. It says
+    # that their distances from their bounds add up to at most `span`, or to 0 once the switch is
+    # set.
     span = row_sums(G, ranges * ~is_switch)
     unit = with_data(G, np.sign(G.data) * np.where(is_switch, span[entry_rows(G)], 1))
     bound = span + row_sums(G, np.minimum(unit.data, 0) * ranges)
     implied = Program(unit, np.full(len(rows), -np.inf), bound, program.upper)
 
-    # A row that the switch alone can settle says no more than this already.
+    # If the other variables cannot break the row without the switch, it says no more than its
+    # implied row, which is then left out.
     slack = h - row_sums(G, np.minimum(G.data, 0) * ranges)
-    return implied.rows(np.flatnonzero(row_sums(G, np.abs(G.data) * ranges * ~is_switch) > slack))
+    others_range = row_sums(G, np.abs(G.data) * ranges * ~is_switch)
+    return implied.rows(np.flatnonzero(others_range > slack))
