@@ -1,4 +1,4 @@
-"""The integer program."""
+"""`Model`: an integer program with log-linear weights, validated and read-only."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -21,12 +21,14 @@ __all__ = ["Bools", "Floats", "Ints", "Model"]
 class Model:
     """p(x) ∝ exp(log_weight·x) on row_lower ≤ Ax ≤ row_upper, lower ≤ x ≤ upper.
 
-    A missing bound is ±inf. `objective` is always minimised; `maximise` records that the user
-    wrote its negative. `over` holds the names that are sampled unless the caller chooses others,
-    and None means all. `helpers` maps each variable that samples leave out to the variables, or
-    earlier helpers, that determine it at every feasible point. `definitions` say how, where a
-    modeller has told. `features` has a second name for some variables, by their first. The arrays
-    are read-only copies of those given.
+    A missing bound is ±inf. `objective` is always minimised; `maximise` records that the user wrote
+    its negative. `over` holds the names that are sampled unless the caller chooses others, and None
+    means all. The arrays are read-only copies of those given.
+
+    `helpers` are auxiliary variables, which samples leave out. It maps each to the variables, or
+    earlier helpers, that determine it at every feasible point. `definitions` gives those functions,
+    where the modelling library stated them. `features` maps a variable's name to an alias, such as
+    the feature name in a comment of a CNF file.
     """
 
     A: "csr_array[np.float64]"
@@ -51,18 +53,20 @@ class Model:
         A = _matrix(self.A)
         names = _names(self.names, A.shape[1], "names")
         row_names = _names(self.row_names, A.shape[0], "row_names")
-        known = set(names)
-        if len(known) < len(names):
-            twice = Counter(names).most_common(1)[0][0]
-            raise ModelError(f"duplicate variable name {twice!r}: give each variable its own name")
+        name_set = set(names)
+        if len(name_set) < len(names):
+            repeated = Counter(names).most_common(1)[0][0]
+            raise ModelError(
+                f"duplicate variable name {repeated!r}: give each variable its own name"
+            )
         if not np.isfinite(A.data).all():
             entries = A.tocoo()
-            at = np.argmin(np.isfinite(A.data))
+            bad = np.argmin(np.isfinite(A.data))
             raise ModelError(
-                f"the coefficient of {names[entries.col[at]]!r} in row "
-                f"{row_names[entries.row[at]]!r} is NaN or infinite: use a finite number"
+                f"the coefficient of {names[entries.col[bad]]!r} in row "
+                f"{row_names[entries.row[bad]]!r} is NaN or infinite: use a finite number"
             )
-        clean: dict[str, Any] = {"A": A, "names": names, "row_names": row_names}
+        validated: dict[str, Any] = {"A": A, "names": names, "row_names": row_names}
         for key, labels, missing in (
             ("row_lower", row_names, -np.inf),
             ("row_upper", row_names, np.inf),
@@ -72,21 +76,21 @@ class Model:
             ("objective", names, 0.0),
             ("integer", names, 0.0),
         ):
-            clean[key] = _vector(getattr(self, key), key, labels, missing)
-        clean["integer"] = clean["integer"].astype(bool)
-        clean["integer"].flags.writeable = False
+            validated[key] = _vector(getattr(self, key), key, labels, missing)
+        validated["integer"] = validated["integer"].astype(bool)
+        validated["integer"].flags.writeable = False
         for key in ("log_weight_constant", "objective_constant"):
-            clean[key] = float(getattr(self, key))
-            if not np.isfinite(clean[key]):
+            validated[key] = float(getattr(self, key))
+            if not np.isfinite(validated[key]):
                 raise ModelError(f"{key} is NaN or infinite: use a finite number")
         if self.over is not None:
-            clean["over"] = tuple(self.over)
-            if unknown := set(clean["over"]) - known:
+            validated["over"] = tuple(self.over)
+            if unknown := set(validated["over"]) - name_set:
                 raise ModelError(f"over names {min(unknown)!r}, which is not a variable")
-        clean["helpers"] = dict(self.helpers)
-        if unknown := set(clean["helpers"]) - known:
+        validated["helpers"] = dict(self.helpers)
+        if unknown := set(validated["helpers"]) - name_set:
             raise ModelError(f"helpers names {min(unknown)!r}, which is not a variable")
-        for key, value in clean.items():
+        for key, value in validated.items():
             object.__setattr__(self, key, value)
 
     def __repr__(self) -> str:
@@ -174,6 +178,7 @@ class Model:
 
 
 def _matrix(A: Any) -> "csr_array[np.float64]":
+    """A read-only CSR copy of A, with no duplicate or zero entries."""
     try:
         source: Any = A if issparse(A) else np.asarray(A, dtype=np.float64)
         if source.ndim != 2:
@@ -183,8 +188,8 @@ def _matrix(A: Any) -> "csr_array[np.float64]":
         raise ModelError(f"A must be a matrix of numbers, rows by variables: {error}") from None
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
-    for part in (matrix.data, matrix.indices, matrix.indptr):
-        part.flags.writeable = False
+    for array in (matrix.data, matrix.indices, matrix.indptr):
+        array.flags.writeable = False
     return matrix
 
 
@@ -196,7 +201,10 @@ def _names(names: Iterable[str], size: int, field: str) -> tuple[str, ...]:
 
 
 def _vector(values: Any, field: str, labels: tuple[str, ...], missing: float) -> Floats:
-    """One number a label. None becomes `missing`, the only infinite value allowed."""
+    """A read-only array with one number for each label, from a scalar or a sequence.
+
+    None becomes `missing`, which is the only infinite value allowed.
+    """
     try:
         given = np.asarray(values)
         if given.dtype == object:
@@ -211,9 +219,9 @@ def _vector(values: Any, field: str, labels: tuple[str, ...], missing: float) ->
     vector = np.full(len(labels), given)
     valid = np.isfinite(vector) | (vector == missing)
     if not valid.all():
-        at = int(np.argmin(valid))
-        value = "NaN" if np.isnan(vector[at]) else f"infinite ({vector[at]:+})"
+        bad = int(np.argmin(valid))
+        value = "NaN" if np.isnan(vector[bad]) else f"infinite ({vector[bad]:+})"
         fix = f", or {missing:+} for no bound" if missing else ""
-        raise ModelError(f"{field} of {labels[at]!r} is {value}: use a finite number{fix}")
+        raise ModelError(f"{field} of {labels[bad]!r} is {value}: use a finite number{fix}")
     vector.flags.writeable = False
     return vector

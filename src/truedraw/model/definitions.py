@@ -14,8 +14,8 @@ from truedraw.model.logic.linear import Linear
 class Operation(IntEnum):
     """Functions of integer arguments x₀, x₁, … and fixed parameters. Each has a value everywhere.
 
-    In the last two, xᵢ is the stop that follows stop i, and a stop that follows itself is skipped.
-    The *root* is the first stop that is not skipped.
+    SUBTOURS and STEPS describe a tour: xᵢ is the stop that follows stop i, and a stop that follows
+    itself is skipped. The *root* is the first stop that is not skipped.
     """
 
     CHOICE = 0  # no function: any value of a domain
@@ -27,11 +27,13 @@ class Operation(IntEnum):
     REMAINDER = 6  # with the dividend's sign, and 0 for a divisor of 0
     ABSOLUTE = 7
     MAXIMUM = 8
-    ELEMENT = 9  # the argument at position x₀ among the others, or the first of them if none is
+    ELEMENT = 9  # (x₁, x₂, …)[x₀], or x₁ if x₀ is out of range
     DIGIT = 10  # the binary digit of x₀ at the parameter's place
     TABLE = 11  # the position of the arguments among the sorted rows in the parameters, or −1
     SUBTOURS = 12  # the number of cycles of several stops that miss the root
-    STEPS = 13  # from the parameter's stop to the root: 0 if skipped, and all stops if never
+    # The number of steps from the parameter's stop to the root. It is 0 for a skipped stop, and the
+    # number of stops if the root is never reached.
+    STEPS = 13
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +51,10 @@ class Definition:
 
 @dataclass(frozen=True, eq=False)
 class Definitions:
-    """They hold at every feasible point, and with the other rows they imply the `implied_rows`.
+    """A model's definitions, which hold at every feasible point.
 
-    That rests on the model as it was written, of which the other fields are the arrays.
+    Together with the other rows they imply the `implied_rows`. That is only true of the model as it
+    was written, so `A`, `sides` and `bounds` record that model for `hold_for` to compare with.
     """
 
     all: Sequence[Definition]
@@ -63,7 +66,7 @@ class Definitions:
     def hold_for(
         self, A: "csr_array[np.float64]", sides: NDArray[np.float64], bounds: NDArray[np.float64]
     ) -> bool:
-        """Whether a model is that one, but for further rows or columns and narrower bounds."""
+        """Whether they still apply: a model may only gain rows, columns or tighter bounds."""
         rows, columns = self.A.shape
         if A.shape[0] < rows or A.shape[1] < columns or A[:rows].nnz != self.A.nnz:
             return False

@@ -15,9 +15,9 @@ from truedraw.model.core import Model
 from truedraw.model.modellers import modeller_of
 
 MAX_BYTES = 200_000_000
-_BLOCK = 1 << 20  # bytes read between two looks at the clock
+_BLOCK_BYTES = 1 << 20  # read between two checks of the deadline
 
-# Each format's module has a `read_<format>`. Their patterns take time to compile, so none is
+# Each format's module has a `read_<format>`. Their regexes take time to compile, so none is
 # imported before it is needed.
 _FORMATS = {
     ".mps": "mps",
@@ -48,21 +48,21 @@ class ModelFile:
 
     def read(self, limits: Limits) -> Model:
         file = Path(self.path)
-        with _naming(file):
-            file.stat()
-            kind = _format(file)
+        with _errors_naming(file):
+            file.stat()  # a missing file is reported before a wrong extension
+            kind = _format_of(file)
             if self.evidence is not None and kind != "uai":
                 raise ModelError("evidence goes with a UAI file only")
             reader = importlib.import_module(f"truedraw.model.formats.{kind}")
-            text = _text(file, self.encoding, limits)
+            text = _read_text(file, self.encoding, limits)
             model: Model = getattr(reader, f"read_{kind}")(text, limits)
             limits.check_time()
         if self.evidence is None:
             return model
         from truedraw.model.formats.evidence import with_evidence
 
-        with _naming(evidence := Path(self.evidence)):
-            return with_evidence(model, _text(evidence, self.encoding, limits), limits)
+        with _errors_naming(evidence := Path(self.evidence)):
+            return with_evidence(model, _read_text(evidence, self.encoding, limits), limits)
 
 
 def read(
@@ -82,6 +82,7 @@ def read(
 
 
 def as_model(problem: Any, limits: Limits = UNLIMITED) -> Model:
+    """The Model of a path, a ModelFile or a modelling library's problem, or the Model given."""
     if isinstance(problem, Model):
         return problem
     if isinstance(problem, str | os.PathLike):
@@ -101,7 +102,8 @@ def as_model(problem: Any, limits: Limits = UNLIMITED) -> Model:
 
 
 @contextmanager
-def _naming(file: Path) -> Iterator[None]:
+def _errors_naming(file: Path) -> Iterator[None]:
+    """Put the file's name in any error, and turn an OSError into a ModelError."""
     try:
         yield
     except FileNotFoundError:
@@ -114,7 +116,7 @@ def _naming(file: Path) -> Iterator[None]:
         raise LimitError(f"{error} while reading {file}. Try a longer time_limit") from None
 
 
-def _format(file: Path) -> str:
+def _format_of(file: Path) -> str:
     plain = file.with_suffix("") if file.suffix.lower() in _COMPRESSIONS else file
     extension = plain.suffix.lower()
     if extension == ".evid":
@@ -127,23 +129,23 @@ def _format(file: Path) -> str:
     return _FORMATS[extension]
 
 
-def _text(file: Path, encoding: str | None, limits: Limits) -> str:
+def _read_text(file: Path, encoding: str | None, limits: Limits) -> str:
     """The file's text, with plain line ends and no byte-order mark."""
     name = encoding or "UTF-8"
-    data = _bytes(file, limits)
+    data = _read_bytes(file, limits)
     try:
         text = data.decode(name)
     except LookupError:
         raise ModelError(f"{name!r} is not a text encoding; try 'cp1252' or 'utf-16'") from None
     except UnicodeError as error:
         before = data[: getattr(error, "start", 0)].decode("latin-1")
-        line = _plain_ends(before).count("\n") + 1
+        line = _normalise_newlines(before).count("\n") + 1
         raise ModelError(
             f"line {line}: the file is not {name} text: {_ENCODING_ADVICE}, such as cp1252 for a "
             "file from Windows"
         ) from None
     limits.check_time()
-    text = _plain_ends(text.removeprefix("\ufeff"))
+    text = _normalise_newlines(text.removeprefix("\ufeff"))
     limits.check_time()
     if (at := text.find("\0")) >= 0:
         line = text.count("\n", 0, at) + 1
@@ -155,32 +157,32 @@ def _text(file: Path, encoding: str | None, limits: Limits) -> str:
     return text
 
 
-def _plain_ends(text: str) -> str:
+def _normalise_newlines(text: str) -> str:
     return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 
-def _bytes(file: Path, limits: Limits) -> bytearray:
+def _read_bytes(file: Path, limits: Limits) -> bytearray:
     with file.open("rb") as stream:
         if library := _COMPRESSIONS.get(file.suffix.lower()):
-            return _unpacked(stream, library, limits)
+            return _decompress(stream, library, limits)
         _check_size(file.stat().st_size)
-        return _all_of(stream, limits)
+        return _read_to_end(stream, limits)
 
 
-def _unpacked(stream: BinaryIO, library: str, limits: Limits) -> bytearray:
+def _decompress(stream: BinaryIO, library: str, limits: Limits) -> bytearray:
     import lzma
     import zlib
 
     try:
         with importlib.import_module(library).open(stream) as unpacked:
-            return _all_of(unpacked, limits)
+            return _read_to_end(unpacked, limits)
     except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
         raise ModelError(f"the {library} data is truncated or damaged ({error})") from None
 
 
-def _all_of(stream: BinaryIO, limits: Limits) -> bytearray:
+def _read_to_end(stream: BinaryIO, limits: Limits) -> bytearray:
     data = bytearray()
-    while block := stream.read(_BLOCK):
+    while block := stream.read(_BLOCK_BYTES):
         data += block
         _check_size(len(data))
         limits.check_time()

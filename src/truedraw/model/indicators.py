@@ -1,4 +1,4 @@
-"""Rows that hold only when a binary variable has a given value, written as plain rows."""
+"""Indicator constraints as big-M rows. Each holds only when a binary has a given value."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -28,7 +28,7 @@ class Indicator:
 
 
 def with_indicators(model: Model, indicators: Sequence[Indicator], limits: Limits) -> Model:
-    """The model with a row more for each side of each indicator. Its variables stay the same."""
+    """The model with one big-M row for each finite side of each indicator, and no new variable."""
     rows: list[dict[int, float]] = []
     sides: list[float] = []
     names: list[str] = []
@@ -38,11 +38,13 @@ def with_indicators(model: Model, indicators: Sequence[Indicator], limits: Limit
             if side == math.inf:
                 continue
             terms = {j: sign * a for j, a in indicator.terms.items() if a}
-            big_m = _most_excess(bounded, indicator.name, terms, side)
-            # Off, the switch lets the sum pass its side by M: it cannot pass it by more.
-            step = big_m if indicator.value == 1 else -big_m
-            terms[indicator.switch] = _shifted(terms.get(indicator.switch, 0), step, indicator)
-            side = _shifted(side, step * indicator.value, indicator)
+            big_m = _big_m(bounded, indicator.name, terms, side)
+            # With switch s, the row is sum + M·s ≤ side + M for value 1, and sum − M·s ≤ side for
+            # value 0. At the other value it reads sum ≤ side + M, which the bounds already imply.
+            switch_coefficient = big_m if indicator.value == 1 else -big_m
+            existing = terms.get(indicator.switch, 0)
+            terms[indicator.switch] = _add_exactly(existing, switch_coefficient, indicator)
+            side = _add_exactly(side, switch_coefficient * indicator.value, indicator)
             rows.append(terms)
             sides.append(side)
             names.append(indicator.name)
@@ -57,7 +59,7 @@ def with_indicators(model: Model, indicators: Sequence[Indicator], limits: Limit
 
 
 def matrix_of(rows: Sequence[dict[int, float]], columns: int) -> "csr_array[np.float64]":
-    """The matrix whose rows map columns to coefficients."""
+    """A sparse matrix from one dict for each row, which maps columns to coefficients."""
     coefficients = np.fromiter(chain.from_iterable(map(dict.values, rows)), dtype=np.float64)
     indices = np.fromiter(chain.from_iterable(rows), dtype=np.int64)
     starts = np.cumsum([0, *map(len, rows)])
@@ -65,7 +67,7 @@ def matrix_of(rows: Sequence[dict[int, float]], columns: int) -> "csr_array[np.f
 
 
 def _with_implied_bounds(model: Model, limits: Limits) -> Model:
-    """The model with whole bounds that its rows imply, in place of missing ones."""
+    """The model with missing bounds replaced by those that rows imply, rounded outward."""
     rows = model.A, model.row_lower, model.row_upper
     lower, upper = fill_bounds(*rows, model.lower, model.upper, limits)
     return replace(
@@ -75,9 +77,9 @@ def _with_implied_bounds(model: Model, limits: Limits) -> Model:
     )
 
 
-def _most_excess(model: Model, name: str, terms: Mapping[int, float], side: float) -> int:
-    """A whole number that the sum never passes its side by, within the variables' bounds."""
-    parts = [-side]
+def _big_m(model: Model, name: str, terms: Mapping[int, float], side: float) -> int:
+    """An integer M ≥ 0 such that Σ terms ≤ side + M everywhere within the variables' bounds."""
+    summands = [-side]
     for j, coefficient in terms.items():
         bound = float(model.upper[j] if coefficient > 0 else model.lower[j])
         if math.isinf(bound):
@@ -85,17 +87,20 @@ def _most_excess(model: Model, name: str, terms: Mapping[int, float], side: floa
                 f"{name}: an indicator constraint needs bounded variables: give "
                 f"{model.names[j]!r} {'an upper' if coefficient > 0 else 'a lower'} bound"
             )
-        parts.append(coefficient * bound)
-    size = sum(map(abs, parts))
-    if size >= MOST_STEPS:
+        summands.append(coefficient * bound)
+    magnitude = sum(map(abs, summands))
+    if magnitude >= MOST_STEPS:
         raise _too_wide(name)
-    is_whole = all(float(number).is_integer() for number in (*terms.values(), *parts))
-    rounding = 0.0 if is_whole else NOISE * size
-    return max(0, math.ceil(math.fsum(parts) + rounding))
+    is_whole = all(float(number).is_integer() for number in (*terms.values(), *summands))
+    rounding = 0.0 if is_whole else NOISE * magnitude
+    return max(0, math.ceil(math.fsum(summands) + rounding))
 
 
-def _shifted(number: float, shift: int, indicator: Indicator) -> float:
-    """number + shift. A short decimal must stay one, or points on the row's edge could be lost."""
+def _add_exactly(number: float, shift: int, indicator: Indicator) -> float:
+    """number + shift, or ModelError if the sum of a short decimal would not be read exactly.
+
+    Rounding it could cut off points on the row's boundary.
+    """
     total = exact(number) + shift
     if simple_fraction(float(number)) is not None and exact(float(total)) != total:
         raise _too_wide(indicator.name)

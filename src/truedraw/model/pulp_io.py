@@ -1,4 +1,4 @@
-"""To and from PuLP 2, 3 and 4, in the fields of a Model, whose methods call this module."""
+"""Conversion between a PuLP problem and the fields of a Model, for PuLP 2, 3 and 4."""
 
 import copy
 import re
@@ -28,7 +28,7 @@ def pulp_fields(problem: Any) -> dict[str, Any]:
     objective = problem.objective
     # PuLP 4 makes a new wrapper each time it hands out a variable.
     identity: Any = attrgetter("id") if _VERSION_4 else id
-    found = {identity(variable): variable for variable in _listed(problem)}
+    found = {identity(variable): variable for variable in _variables_of(problem)}
     keys: list[int] = []
     coefficients: list[float] = []
     starts = [0]
@@ -40,10 +40,10 @@ def pulp_fields(problem: Any) -> dict[str, Any]:
             coefficients.append(coefficient)
         starts.append(len(keys))
     # The dummy sorts last, and is cut off.
-    order = sorted(found, key=lambda key: _natural(found[key].name))
+    order = sorted(found, key=lambda key: _dummy_last_key(found[key].name))
     variables = [found[key] for key in order if found[key].name != _DUMMY]
     column = {key: j for j, key in enumerate(order)}
-    terms = csr_array(
+    terms = csr_array(  # the last row is the objective
         (np.array(coefficients, dtype=np.float64), [column[key] for key in keys], starts),
         shape=(len(rows) + 1, len(order)),
     )[:, : len(variables)]
@@ -56,6 +56,7 @@ def pulp_fields(problem: Any) -> dict[str, Any]:
         "upper": [v.upBound for v in variables],
         "integer": [is_integer(v) for v in variables],
         "log_weight": None,
+        # Adding 0.0 turns −0.0 into 0.0.
         "objective": sign * terms[-1:].toarray()[0] + 0.0,
         "objective_constant": 0.0 if objective is None else sign * objective.constant + 0.0,
         "maximise": sign < 0,
@@ -69,8 +70,11 @@ def is_integer(variable: Any) -> bool:
     return bool(variable.cat == pulp.LpInteger)
 
 
-def _listed(problem: Any) -> list[Any]:
-    """`problem.variables()`. Before PuLP 4 that call sorts and extends the problem's own lists."""
+def _variables_of(problem: Any) -> list[Any]:
+    """`problem.variables()`, with no side effect on the problem.
+
+    Before PuLP 4 that call sorts and extends the problem's own lists, so it is made on a copy.
+    """
     if not _VERSION_4:
         fields = vars(problem)
         problem = object.__new__(pulp.LpProblem)
@@ -79,7 +83,7 @@ def _listed(problem: Any) -> list[Any]:
     return list(problem.variables())
 
 
-def _natural(name: str) -> tuple[bool, list[Any], str]:
+def _dummy_last_key(name: str) -> tuple[bool, list[Any], str]:
     return name == _DUMMY, *natural_key(name)
 
 
@@ -140,17 +144,18 @@ def add_variable(
     high: float | None = None,
     cat: str = "Continuous",
 ) -> Any:
-    """PuLP 4 makes a variable only through its problem, which PuLP 2 cannot do."""
+    """A new variable. PuLP 4 makes one only through its problem, which PuLP 2 cannot do."""
     return getattr(problem, "add_variable", pulp.LpVariable)(name, low, high, cat)
 
 
 def constraints(problem: Any) -> list[Any]:
-    """`problem.constraints` was a dictionary before it became a method."""
+    """The problem's constraints. `problem.constraints` is a dict or a method, by version."""
     rows = problem.constraints
     return list(rows() if callable(rows) else rows.values())
 
 
 def finite(bound: float) -> float | None:
+    """A bound as PuLP takes it: None if it is infinite."""
     return float(bound) if np.isfinite(bound) else None
 
 

@@ -1,4 +1,4 @@
-"""Logic written as rows. Every helper variable is a function of the file's own variables."""
+"""Build a Model from clauses and rows over literals, for the CNF, OPB and UAI readers."""
 
 import math
 from array import array
@@ -19,7 +19,7 @@ _NAMES_AT_ONCE = 10_000
 
 
 def numbered(numbers: range, limits: Limits) -> list[str]:
-    """Names such as x1 and x2. A header of one line may ask for millions."""
+    """Names such as x1 and x2, made under the time limit: a header may ask for millions."""
     names: list[str] = []
     for start in limits.checked(range(0, len(numbers), _NAMES_AT_ONCE)):
         names += [f"x{v}" for v in numbers[start : start + _NAMES_AT_ONCE]]
@@ -27,9 +27,14 @@ def numbered(numbers: range, limits: Limits) -> list[str]:
 
 
 class FormulaBuilder:
+    """Collects rows and weights over variables from 0 to `upper`, which are binary by default.
+
+    Every helper variable that it adds is a function of the file's own variables.
+    """
+
     def __init__(self, names: list[str], limits: Limits, upper: list[int] | None = None) -> None:
         self._limits = limits
-        self._own = range(len(names))
+        self._file_columns = range(len(names))
         self._names = list(names)
         self._upper = array("q", [1]) * len(names) if upper is None else array("q", upper)
         self._helpers: dict[object, Literal] = {}
@@ -44,6 +49,7 @@ class FormulaBuilder:
         self.objective: defaultdict[Literal, float] = defaultdict(float)
 
     def row(self, name: str, terms: Terms, low: float = -math.inf, high: float = math.inf) -> None:
+        """Add low ≤ Σ coefficient·literal ≤ high, where a negated literal stands for 1 − x."""
         constant = 0.0
         for literal, coefficient in terms:
             self._columns.append(abs(literal) - 1)
@@ -63,7 +69,8 @@ class FormulaBuilder:
         n = len(self._names)
         is_end = literals == 0
         starts = np.append(0, np.flatnonzero(is_end) - np.arange(len(names)))
-        # With a column for each literal, summing duplicates leaves one of a repeated literal.
+        # Remove repeated literals: in a Boolean matrix with literal l in column l + n, summing
+        # duplicates merges them.
         present = csr_array(
             (np.ones(starts[-1], dtype=bool), literals[~is_end] + n, starts),
             shape=(len(names), 2 * n + 1),
@@ -72,6 +79,7 @@ class FormulaBuilder:
         distinct = present.indices.astype(np.int64) - n
         negated_so_far = np.append(0, np.cumsum(distinct < 0))
         negated = np.diff(negated_so_far[present.indptr])
+        # Each clause becomes the row Σ positive − Σ negated ≥ 1 − the number of negated literals.
         self._starts.frombytes((present.indptr[1:].astype(np.int64) + self._starts[-1]).tobytes())
         self._columns.frombytes((np.abs(distinct) - 1).tobytes())
         self._coefficients.frombytes(np.sign(distinct).astype(float).tobytes())
@@ -86,7 +94,7 @@ class FormulaBuilder:
             return factors[0]
         if factors not in self._helpers:
             name = f"and#{len(self._helpers)}"
-            product = self._helpers[factors] = self._binary(name)
+            product = self._helpers[factors] = self._add_binary(name)
             for factor in factors:
                 self.row(name, [(product, 1), (factor, -1)], high=0)
             self.row(name, [(product, -1), *((f, 1) for f in factors)], high=len(factors) - 1)
@@ -100,7 +108,7 @@ class FormulaBuilder:
             return x
         name = f"{self._names[column]}>={k}"
         if name not in self._helpers:
-            indicator = self._helpers[name] = self._binary(name)
+            indicator = self._helpers[name] = self._add_binary(name)
             self.row(name, [(x, 1), (indicator, -k)], low=0)
             self.row(name, [(x, 1), (indicator, k - 1 - upper)], high=k - 1)
         return self._helpers[name]
@@ -113,10 +121,10 @@ class FormulaBuilder:
     ) -> Model:
         """`over` lists the sampled columns. By default they are all but the helpers."""
         n = len(self._names)
-        log_weight, log_constant = self._linear(self.log_weight)
-        objective, objective_constant = self._linear(self.objective)
+        log_weight, log_constant = self._by_column(self.log_weight)
+        objective, objective_constant = self._by_column(self.objective)
         if over is None and self._helpers:
-            over = self._own
+            over = self._file_columns
         self._limits.check_time()
         return Model(
             A=csr_array(
@@ -139,12 +147,13 @@ class FormulaBuilder:
             features=features or {},
         )
 
-    def _binary(self, name: str) -> Literal:
+    def _add_binary(self, name: str) -> Literal:
         self._names.append(name)
         self._upper.append(1)
         return len(self._names)
 
-    def _linear(self, terms: dict[Literal, float]) -> tuple[Floats, float]:
+    def _by_column(self, terms: dict[Literal, float]) -> tuple[Floats, float]:
+        """Σ value·literal as a coefficient for each column, and a constant."""
         vector = np.zeros(len(self._names))
         for literal, value in self._limits.checked(terms.items()):
             vector[abs(literal) - 1] += value if literal > 0 else -value

@@ -19,56 +19,60 @@ class Header:
 
 
 class Clauses:
-    """Takes the text after the header, with only the literals and the line ends left in it."""
+    """Buffers the text of clauses, and adds them to the builder a batch at a time.
+
+    It takes the text after the header, with only the literals and the line ends left in it.
+    """
 
     def __init__(self, header: Header, builder: FormulaBuilder) -> None:
         self.header = header
         self.builder = builder
         self._count = 0
-        self._waiting: list[str] = []
-        self._waiting_size = 0
-        self._line = header.line  # on which the waiting text starts
-        self._open: list[Ints] = []  # the literals since the last 0
-        self._open_line = 0  # of the last of those
+        self._buffer: list[str] = []
+        self._buffer_size = 0
+        self._line = header.line  # on which the buffered text starts
+        self._unfinished: list[Ints] = []  # the literals since the last 0
+        self._unfinished_line = 0  # the line of the last of those literals
 
     def write(self, text: str) -> None:
         """The text must not end inside a number."""
-        self._waiting.append(text)
-        self._waiting_size += len(text)
-        if self._waiting_size >= PIECE:
+        self._buffer.append(text)
+        self._buffer_size += len(text)
+        if self._buffer_size >= PIECE:
             self._parse()
             if self._count > self.header.clauses:
                 raise self._miscounted("more")
 
     def close(self) -> None:
         self._parse()
-        if self._open:
+        if self._unfinished:
             raise error(
-                self._open_line, "the last clause does not end in 0: the file may be truncated"
+                self._unfinished_line,
+                "the last clause does not end in 0: the file may be truncated",
             )
         if self._count != self.header.clauses:
             raise self._miscounted(str(self._count))
 
     def _parse(self) -> None:
-        text = "".join(self._waiting)
-        self._waiting = []
-        self._waiting_size = 0
+        text = "".join(self._buffer)
+        self._buffer = []
+        self._buffer_size = 0
         literals, lines = _numbers(text)
         lines += self._line
         self._line += text.count("\n")
         n = self.header.variables
-        if len(beyond := np.flatnonzero(np.abs(literals) > n)):
-            first = beyond[0]
+        if len(out_of_range := np.flatnonzero(np.abs(literals) > n)):
+            first = out_of_range[0]
             raise expected(lines[first], f"a literal from {-n:,} to {n:,}", str(literals[first]))
         if len(ends := np.flatnonzero(literals == 0)):
             closed, literals = np.split(literals, [ends[-1] + 1])
             names = [f"line {line}" for line in lines[ends].tolist()]
-            self.builder.clauses(names, np.concatenate([*self._open, closed]))
-            self._open = []
+            self.builder.clauses(names, np.concatenate([*self._unfinished, closed]))
+            self._unfinished = []
             self._count += len(ends)
         if len(literals):
-            self._open.append(np.unique(literals))
-            self._open_line = lines[-1]
+            self._unfinished.append(np.unique(literals))
+            self._unfinished_line = lines[-1]
 
     def _miscounted(self, found: str) -> ModelError:
         return error(

@@ -1,6 +1,6 @@
 """DIMACS CNF. Lines of plain literals are parsed in bulk, and the few others one by one.
 
-The header may be repeated, and its number of clauses shows up a truncated file. `c p show 0` lists
+The header may be repeated, and its number of clauses reveals a truncated file. `c p show 0` lists
 no variable, so the count is 1 if the clauses can be satisfied. Cachet's weight -1 means none.
 
 In `c 7 CONFIG_KILL bool`, the feature's name is the first word, or all of them if first words
@@ -31,8 +31,8 @@ _OTHER_LINE = re.compile(
 )
 _LABEL = re.compile(r"\s*[cC]\s+([0-9]{1,9})\$?\s+(\S.{0,999})")  # a $ marks a made-up variable
 _FIRST_WORD = re.compile(r'"[^"]+"|\S+')
-_FEWEST_FEATURES = 3
-_OPENING = 6  # words, which tell what a line is
+_MIN_FEATURES = 3
+_OPENING_WORDS = 6  # enough to tell what kind of line it is
 _HEADER = "the header 'p cnf VARIABLES CLAUSES'"
 _FORMATS = ("cnf", "pcnf", "wpcnf")  # the last two announce `vp` lines
 _REFUSED = {"x": "XOR clauses", "a": "quantifiers", "e": "quantifiers", "b": "BNN constraints"}
@@ -54,12 +54,13 @@ def read_cnf(text: str, limits: Limits = UNLIMITED) -> Model:
 
 
 def _features(labels: list[tuple[int, str]], variables: int) -> dict[str, str]:
-    """From comments such as `c 7 CONFIG_KILL bool`, where a type may follow the name.
+    """Each variable's feature name, from comments such as `c 7 CONFIG_KILL bool`.
 
-    If first words repeat, the names have spaces in them, and all the words count.
+    A type may follow the name. But if first words repeat, the names have spaces in them, and all
+    the words count.
     """
     texts = {v: text for v, text in labels if 1 <= v <= variables}
-    if 1 not in texts and len(texts) < _FEWEST_FEATURES:
+    if 1 not in texts and len(texts) < _MIN_FEATURES:
         return {}  # such as `c 435 variables`
     names = {v: _FIRST_WORD.findall(text)[0] for v, text in texts.items()}
     if len(set(names.values())) < len(names):
@@ -77,22 +78,22 @@ class _Reader:
 
     def read(self, text: str) -> Clauses:
         for piece in pieces(text, self.limits):
-            if not self._piece(piece):
+            if not self._read_piece(piece):
                 break
         if self.clauses is None:
             raise error(self.line, f"expected {_HEADER}, and the file has none")
         self.clauses.close()
         return self.clauses
 
-    def _piece(self, piece: str) -> bool:
-        """Whether the clauses may go on after it."""
+    def _read_piece(self, piece: str) -> bool:
+        """Read some whole lines. Return False if they hold the mark that ends the clauses."""
         position = 0
         for other in _OTHER_LINE.finditer(piece):
             self._literals(piece[position : other.start()])
             position = other.end()
             content = other[0]
             self.limits.check_time()
-            opening = [word[:PIECE].lower() for word in content.split(maxsplit=_OPENING)]
+            opening = [word[:PIECE].lower() for word in content.split(maxsplit=_OPENING_WORDS)]
             if opening == ["%"]:  # ends a SATLIB file
                 return False
             self._other_line(content, opening)
@@ -111,6 +112,7 @@ class _Reader:
         line = self.line
 
         def after(count: int) -> str:
+            """The line without its first `count` words."""
             return "".join(content.split(maxsplit=count)[count:])
 
         match opening:

@@ -9,7 +9,7 @@ from truedraw.model.formats.builder import FormulaBuilder, Literal
 from truedraw.model.formats.pieces import words
 from truedraw.model.formats.tokens import error, expected, integer, weight
 
-_LARGEST_DIVISOR = 10**39  # `integer` reads 40 digits
+_MAX_DIVISOR = 10**39  # `integer` reads 40 digits
 
 # The literal that a word on a line stands for. Raises if it stands for none.
 LiteralOf = Callable[[str, int], Literal]
@@ -24,7 +24,10 @@ class _Weight:
 
 @dataclass
 class CountingLines:
-    """Each line's number and text. They are read last, since they may precede the header."""
+    """The line number and text of each projection (`shown`) line and each weight line.
+
+    They are parsed last, since they may precede the header.
+    """
 
     limits: Limits
     shown: list[tuple[int, str]] = field(default_factory=list)
@@ -46,7 +49,11 @@ class CountingLines:
         return sorted(columns)
 
     def weigh(self, builder: FormulaBuilder, literal_of: LiteralOf, cachet: bool = False) -> None:
-        """With `cachet`, a line with no closing 0 holds a probability, or -1 for no weight."""
+        """Add the literals' weights to the builder. A weight w alone gives its negation 1 − w.
+
+        With `cachet`, Cachet's syntax is read too: a line with no closing 0 holds a probability, or
+        -1 for no weight.
+        """
         given: dict[Literal, _Weight] = {}
         for line, text in self.limits.checked(self.weights):
             fields = text.split(maxsplit=3)
@@ -60,25 +67,27 @@ class CountingLines:
             if given.setdefault(literal, new).value != new.value:
                 raise error(line, f"literal {fields[0]} has two different weights")
         for literal, stated in self.limits.checked(given.items()):
-            _apply(builder, literal, stated.value, stated.line)
+            _add_weight(builder, literal, stated.value, stated.line)
             if -literal in given:
                 continue
             # Tools agree on 1 − w only where w is plainly a probability.
             if stated.value > 1 or (stated.value == 1 and not stated.is_probability):
                 raise error(stated.line, "give the weight of the opposite literal too")
-            _apply(builder, -literal, 1 - stated.value, stated.line)
+            _add_weight(builder, -literal, 1 - stated.value, stated.line)
 
 
 def _fraction(word: str, line: int) -> float:
+    """A weight written as a decimal, or as a ratio such as 1/3."""
     top, slash, bottom = word.partition("/")
-    divisor = integer(bottom, line, "a divisor", 1, _LARGEST_DIVISOR) if slash else 1
+    divisor = integer(bottom, line, "a divisor", 1, _MAX_DIVISOR) if slash else 1
     numerator = weight(top, line)
     if numerator and not numerator / divisor:
         raise expected(line, "a weight that a float can hold", word)
     return numerator / divisor
 
 
-def _apply(builder: FormulaBuilder, literal: Literal, mass: float, line: int) -> None:
+def _add_weight(builder: FormulaBuilder, literal: Literal, mass: float, line: int) -> None:
+    """Multiply the literal's weight by `mass`. A mass of 0 forbids the literal."""
     if mass:
         builder.log_weight[literal] += math.log(mass)
     else:

@@ -15,7 +15,7 @@ from truedraw.model.indicators import Indicator, matrix_of, with_indicators
 Terms = dict[int, float]  # each column's coefficient
 
 _PULP_DUMMY = "__dummy"  # fixed at 0, in a model that has no objective
-_EXACT_STEPS = 10  # a term of an indicator costs about so many of a kernel's
+_INDICATOR_TERM_COST = 10  # a term of an indicator takes about as long as 10 terms in a kernel
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")  # in text copied from a terminal
 
 
@@ -79,13 +79,14 @@ class Draft:
             require_satisfiable(row.lower, row.upper, row.line)
         plain = [row for row in self.rows if row.condition is None]
         indicators = [each for row in limits.checked(self.rows) for each in self._indicators(row)]
-        # Indicators refer to columns by position, and PuLP writes none.
+        # Indicators refer to columns by position, so with any the dummy stays. PuLP writes none.
         kept = np.delete(np.arange(len(self.columns)), [] if indicators else dropped)
         columns = [self.columns[j] for j in kept]
         lower, upper = np.array([column.bounds() for column in limits.checked(columns)]).T
         sign = -1.0 if self.maximise else 1.0
         A = matrix_of([row.terms for row in plain], len(self.columns))[:, kept]
         limits.check_time()
+        objective = matrix_of([self.objective], len(self.columns)).toarray()[0, kept]
         model = Model(
             A=A,
             row_lower=np.array([row.lower for row in plain]),
@@ -94,8 +95,7 @@ class Draft:
             upper=upper,
             integer=np.array([column.integer for column in columns]),
             log_weight=np.zeros(len(columns)),
-            objective=sign * matrix_of([self.objective], len(self.columns)).toarray()[0, kept]
-            + 0.0,
+            objective=sign * objective + 0.0,  # adding 0.0 turns −0.0 into 0.0
             objective_constant=sign * self.objective_constant + 0.0,
             maximise=self.maximise,
             names=tuple(column.name for column in columns),
@@ -105,14 +105,14 @@ class Draft:
             return model
         terms = sum(len(indicator.terms) for indicator in indicators)
         return limits.wait_for(
-            lambda: with_indicators(model, indicators, limits), _EXACT_STEPS * terms
+            lambda: with_indicators(model, indicators, limits), _INDICATOR_TERM_COST * terms
         )
 
     def _refuse_lookalikes(self, limits: Limits) -> None:
-        """A slip that cannot be seen would split one variable in two."""
+        """Refuse names that differ only invisibly, since that would split one variable in two."""
         seen: dict[str, DraftColumn] = {}
         for column in limits.checked(self.columns):
-            first = seen.setdefault(_as_shown(column.name), column)
+            first = seen.setdefault(_as_displayed(column.name), column)
             if first is not column:
                 raise error(
                     column.line,
@@ -121,6 +121,7 @@ class Draft:
                 )
 
     def _dummy(self) -> list[int]:
+        """The column of PuLP's dummy variable, as a list that is empty if there is none."""
         j = self.position.get(_PULP_DUMMY)
         return [j] if j is not None and self.columns[j].bounds() == (0, 0) else []
 
@@ -134,7 +135,7 @@ class Draft:
         cases = []
         if condition.enforces:
             cases.append((condition.value, row.lower, row.upper))
-        if condition.detects:
+        if condition.detects:  # by the contrapositive: without the event, the row is violated
             cases.append((1 - condition.value, *self._opposite(row)))
         name = f"line {row.line}"
         return [
@@ -143,7 +144,7 @@ class Draft:
         ]
 
     def _opposite(self, row: DraftRow) -> tuple[float, float]:
-        """The sides within which the row's sum lies exactly when it breaks the row."""
+        """The lower and upper side of the row's negation."""
         is_whole = all(self.columns[j].integer and a.is_integer() for j, a in row.terms.items())
         if not is_whole or math.isfinite(row.lower) == math.isfinite(row.upper):
             raise error(
@@ -156,7 +157,8 @@ class Draft:
         return -math.inf, math.ceil(row.lower) - 1
 
 
-def _as_shown(name: str) -> str:
+def _as_displayed(name: str) -> str:
+    """The name as it looks on a screen: without invisible characters, and in Unicode NFC."""
     if not name.isprintable():
         name = "".join(filter(str.isprintable, _COLOUR_CODE.sub("", name)))
     return unicodedata.normalize("NFC", name)

@@ -13,23 +13,23 @@ from truedraw.model.formats.tokens import error, integer
 
 
 def with_evidence(model: Model, text: str, limits: Limits = UNLIMITED) -> Model:
-    """A network's model with the observed variables fixed. It is not normalised afresh."""
+    """The network's model with the observed variables fixed. Its weights are not renormalised."""
     text = text.rstrip()
     words = [
-        (word, at)
-        for at, line in enumerate(pieces.lines(text, limits), 1)
+        (word, line_number)
+        for line_number, line in enumerate(pieces.lines(text, limits), 1)
         for word in pieces.words(line.partition("#")[0], limits)
     ]
     if not words:
         raise error(1, "the file is empty: write 0 for no evidence")
     # A count and its pairs are an odd number of words. The older form counts its cases first.
-    lengths = list(Counter(at for _, at in limits.checked(words)).values())  # of the filled lines
-    has_case_a_line = len(lengths) > 2 and all(length % 2 for length in lengths)
-    counts_cases = lengths[0] == 1 and words[0][0] == str(len(lengths) - 1)
-    if has_case_a_line and counts_cases and max(lengths) > 1:
+    words_per_line = list(Counter(line_number for _, line_number in limits.checked(words)).values())
+    has_one_case_per_line = len(words_per_line) > 2 and all(length % 2 for length in words_per_line)
+    starts_with_case_count = words_per_line[0] == 1 and words[0][0] == str(len(words_per_line) - 1)
+    if has_one_case_per_line and starts_with_case_count and max(words_per_line) > 1:
         raise error(words[0][1], "several cases of evidence are not supported: keep one")
     if len(words) % 2 == 0 and words[0][0] == "1":
-        del words[0]
+        del words[0]  # the older form, with one case
     variables = len(model.over or model.names)
     observed = integer(*words[0], "a number of observed variables", 0, variables)
     if len(words) != 1 + 2 * observed:

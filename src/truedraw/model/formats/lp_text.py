@@ -40,7 +40,7 @@ _OTHER_SPACE = re.compile(r"[^\S \n]")  # tabs, and the no-break spaces of paste
 
 @dataclass(frozen=True)
 class Spelling:
-    """Patterns that depend on where a name ends."""
+    """The patterns of one dialect. Dialects differ in where a name ends."""
 
     name: re.Pattern[str]
     label: re.Pattern[str]
@@ -72,7 +72,7 @@ _PULP = re.compile(r"\\\* \S*+ \*\\\nM(?:in|ax)imize\n\S+:")  # starts the file
 
 
 class Scanner:
-    """A position in the text, from which comments have been cut."""
+    """A cursor in the text of an LP file, with comments removed and tabs turned into spaces."""
 
     def __init__(self, text: str, limits: Limits) -> None:
         is_spaced = text.startswith(_GUROBI) or f"\n{_GUROBI}" in text or _PULP.match(text)
@@ -114,7 +114,11 @@ class Scanner:
         return position - start if start == 0 or self.text[start - 1] == "\n" else None
 
     def line(self, position: int | None = None) -> int:
-        """The line of a position, or else of the next word. Counts from the last one asked for."""
+        """The line number of a position, by default that of the next word.
+
+        Line ends are counted from the position last asked for, forwards or backwards, so that the
+        text is not scanned from its start each time.
+        """
         position = self.next_word() if position is None else position
         self._line += self.text.count("\n", self._counted_to, position)
         self._line -= self.text.count("\n", position, self._counted_to)

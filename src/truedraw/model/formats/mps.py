@@ -44,7 +44,8 @@ _MAXIMISE = {"MAX": True, "MAXIMIZE": True, "MAXIMISE": True}
 _MAXIMISE |= {"MIN": False, "MINIMIZE": False, "MINIMISE": False}
 _INDICATORS = ("IF", "OI", "FF")  # if, only if, and both
 
-_MOST_FIELDS = 8  # more than any entry has
+_MAX_FIELDS = 8  # more than any entry has
+# The start and end of each field in fixed format: a type, two names, a number, a name and a number.
 _FIXED_FIELDS = ((1, 3), (4, 12), (14, 22), (24, 36), (39, 47), (49, 61))
 # A line of fixed format keeps the gaps between its fields, and has a type or a second name.
 _FIXED_LINE = re.compile(r" (?=.?\S|.{13} *\S).{2} .{8}  .{8}  .{12}   .{8}  .{12} ")
@@ -68,7 +69,7 @@ def read_mps(text: str, limits: Limits = UNLIMITED) -> Model:
 
 
 def _free_fields(line: str) -> list[str]:
-    return line.split(maxsplit=_MOST_FIELDS)
+    return line.split(maxsplit=_MAX_FIELDS)
 
 
 def _has_fields(line: str) -> bool:
@@ -160,34 +161,37 @@ class _Reader:
             self._entry(self._uncommented(fields[1:]))
 
     def _uncommented(self, fields: list[str]) -> list[str]:
-        """A field that starts with $ begins a comment, unless it is a name."""
-        declared = 2 if self.section in _ROW_SECTIONS + _CUT_SECTIONS else 1
-        for i, field in enumerate(fields[declared:], declared):
+        """The fields before any `$` comment. A field that starts with $ may also be a name."""
+        first_candidate = 2 if self.section in _ROW_SECTIONS + _CUT_SECTIONS else 1
+        for i, field in enumerate(fields[first_candidate:], first_candidate):
             if field[:1] == "$" and field not in self.rows and field not in self.draft.position:
                 return fields[:i]
         return fields
 
     def _without_remark(self, content: str, fields: list[str]) -> list[str]:
-        """The format has no such comment, but solvers pass over `* words` after some entries.
+        """The fields before a trailing remark such as `* words`, where solvers agree to skip it.
 
-        After the others, one of them takes the words for fields, and reads another model.
+        The format has no such comment, but solvers pass over it after some entries. After the
+        others, one solver takes the words for fields and reads a different model, so there it is
+        refused.
         """
         kind = fields[0].upper()
-        length = 3  # of the entries that a remark may follow
+        entry_fields = 3  # how many fields come before a remark that is safe
         if self.section == "BOUNDS":
-            length += kind in WITH_VALUE
+            entry_fields = 4 if kind in WITH_VALUE else 3
+            # Whether the column's name starts where fixed format has it.
             is_aligned = content.startswith(tuple(fields[2:3]), _FIXED_FIELDS[2][0])
             is_safe = kind in (*WITH_VALUE, "BV") or is_aligned
         elif self.section in ("COLUMNS", "RHS", "RANGES"):
             has_row = len(fields) > 1 and fields[1] in self.rows
-            is_safe = has_row and (self.section == "COLUMNS" or len(fields) > length + 1)
+            is_safe = has_row and (self.section == "COLUMNS" or len(fields) > entry_fields + 1)
         else:
-            length = 2
+            entry_fields = 2
             is_safe = False
-        first = 1 if kind in _SECTIONS else length
+        first = 1 if kind in _SECTIONS else entry_fields
         for at, field in enumerate(fields[first:], first):
             if _REMARK.match(field) and field not in self.rows and field not in self.draft.position:
-                if at == length and is_safe:
+                if at == entry_fields and is_safe:
                     return fields[:at]
                 raise error(
                     self.line,
@@ -233,6 +237,7 @@ class _Reader:
             self.draft.rows.append(self.rows[name])
 
     def _coefficients(self, fields: list[str]) -> None:
+        """Read a line of COLUMNS: an integer marker, or a column and one or two coefficients."""
         if len(fields) > 1 and fields[-2].upper() == "'MARKER'":
             if (marker := fields[-1].upper()) not in ("'INTORG'", "'INTEND'"):
                 raise error(self.line, f"the marker {brief(marker)} is not supported")
@@ -261,6 +266,7 @@ class _Reader:
             terms[j] = number(fields[at + 1].translate(_FORTRAN_EXPONENT), self.line)
 
     def _sides(self, fields: list[str]) -> None:
+        """Read a line of RHS or RANGES: perhaps a set's name, then pairs of a row and a number."""
         if not 2 <= len(fields) <= 5:
             raise expected(self.line, "a row and a number", " ".join(fields))
         if len(fields) % 2:
@@ -300,7 +306,7 @@ class _Reader:
         self.bounds[j].add(kind, value, self.line)
 
     def _is_column_and_number(self, first: str, second: str) -> bool:
-        """As opposed to a set's name and a column."""
+        """Whether two fields are a column and a number, rather than a set's name and a column."""
         return first in self.draft.position and second not in self.draft.position
 
     def _indicator(self, fields: list[str]) -> None:
@@ -345,24 +351,26 @@ class _Reader:
         for row in self.limits.checked(self.draft.rows):
             width = self.values["RANGES"].get(row.name)
             _set_sides(row, self.kinds[row.name], sides.get(row.name, 0.0), width)
-        free = [name for name, kind in self.kinds.items() if kind == "N"]
+        free_rows = [name for name, kind in self.kinds.items() if kind == "N"]
         if self.objective_name is not None:
-            if self.objective_name not in free:
+            if self.objective_name not in free_rows:
                 raise expected(self.objective_line, "the name of an N row", self.objective_name)
-            free = [self.objective_name]
-        if free:
-            objective = self.rows[free[0]]
+            free_rows = [self.objective_name]
+        if free_rows:
+            objective = self.rows[free_rows[0]]
             self.draft.objective = objective.terms
             self.draft.objective_constant = -sides.get(objective.name, 0.0)
             if math.isinf(self.draft.objective_constant):
                 raise error(objective.line, "the objective's constant in RHS is infinite")
 
     def _finish_bounds(self) -> None:
+        """An integer column with no entry in BOUNDS is binary."""
         for j, column in enumerate(self.limits.checked(self.draft.columns)):
             column.binary = column.integer and j not in self.bounds
 
 
 def _set_sides(row: DraftRow, kind: str, side: float, width: float | None) -> None:
+    """Set a row's bounds from its type (L, G or E), its RHS `side` and its RANGES `width`."""
     if width is None:
         width = 0.0 if kind == "E" else math.inf
     reaches_down = kind == "L" or (kind == "E" and width < 0)

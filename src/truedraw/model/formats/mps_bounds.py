@@ -25,12 +25,16 @@ class Bounds:
     line: int = 0
 
     def add(self, kind: str, value: float, line: int) -> None:
-        """Of two entries for one side, HiGHS and Gurobi keep the first, and SCIP the last."""
+        """Apply an entry, or refuse it where solvers would disagree.
+
+        Of two entries for one side, HiGHS and Gurobi keep the first, and SCIP the last.
+        """
         lower, upper = _sides(kind, value)
         require_satisfiable(lower or 0.0, upper or 0.0, line)
         name = brief(self.column.name)
-        is_second = None not in (lower, self.lower) or None not in (upper, self.upper)
-        if is_second and not self._is_redundant(kind, lower, upper):
+        repeats_lower = lower is not None and self.lower is not None
+        repeats_upper = upper is not None and self.upper is not None
+        if (repeats_lower or repeats_upper) and not self._is_redundant(kind, lower, upper):
             raise error(
                 line,
                 f"{name!r} has two different bounds on one side, this {kind} and one further up, "
@@ -51,7 +55,7 @@ class Bounds:
             self.column.upper = self.upper
         if self.lower is not None:
             self.column.lower = self.lower
-        elif self.column.upper < 0:
+        elif self.column.upper < 0:  # a negative upper bound removes the default lower bound of 0
             self.column.lower = -math.inf
 
     def _is_redundant(self, kind: str, lower: float | None, upper: float | None) -> bool:
@@ -79,5 +83,5 @@ def _sides(kind: str, value: float) -> tuple[float | None, float | None]:
             return None, math.inf
         case "FR":
             return -math.inf, math.inf
-        case _:
+        case _:  # BV
             return 0.0, 1.0

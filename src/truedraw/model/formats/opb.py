@@ -33,8 +33,12 @@ _Token = tuple[int, str]  # its line and its text
 class _Statement:
     line: int
     kind: str  # "min:", "max:" or a relation
-    terms: list[tuple[int, list[str]]]
+    terms: list[tuple[int, list[str]]]  # each a coefficient, and the literals that it multiplies
     side: int = 0
+
+    @property
+    def is_objective(self) -> bool:
+        return self.kind.endswith(":")
 
 
 class _Comments:
@@ -65,7 +69,8 @@ def read_opb(text: str, limits: Limits = UNLIMITED) -> Model:
     rows = 0
     for statement in _statements(_tokens(text, comments, limits), last_line, limits):
         statements.append(statement)
-        rows += not statement.kind.endswith(":")
+        if not statement.is_objective:
+            rows += 1
         if comments.rows is not None and rows > comments.rows:
             raise _miscounted(statement.line, comments.rows, "more")
     if comments.rows is not None and rows != comments.rows:
@@ -74,13 +79,17 @@ def read_opb(text: str, limits: Limits = UNLIMITED) -> Model:
     if not names:
         raise error(last_line, "the file declares no variables")
     builder = FormulaBuilder(names, limits)
-    number = {name: j for j, name in enumerate(limits.checked(names), 1)}
+    literal_by_name = {name: j for j, name in enumerate(limits.checked(names), 1)}
+
+    def signed(factor: str) -> Literal:
+        return -literal_by_name[factor[1:]] if factor[0] == "~" else literal_by_name[factor]
+
     for statement in limits.checked(statements):
         terms = [
-            (builder.conjunction(-number[f[1:]] if f[0] == "~" else number[f] for f in factors), a)
+            (builder.conjunction(map(signed, factors)), a)
             for a, factors in limits.checked(statement.terms)
         ]
-        if statement.kind.endswith(":"):
+        if statement.is_objective:
             for literal, a in terms:
                 builder.objective[literal] += a if statement.kind == "min:" else -a
         else:
@@ -92,8 +101,8 @@ def read_opb(text: str, limits: Limits = UNLIMITED) -> Model:
         """3 stands for x3, and -3 for ~x3."""
         name = word[1:] if word[0] in "-~" else word
         for spelling in (name, f"x{name}", f"X{name}"):
-            if spelling in number:
-                return number[spelling] if name == word else -number[spelling]
+            if spelling in literal_by_name:
+                return literal_by_name[spelling] if name == word else -literal_by_name[spelling]
         raise expected(line, "a variable of this file", word)
 
     comments.counting.weigh(builder, literal_of)
@@ -128,7 +137,7 @@ def _statements(tokens: Iterator[_Token], last_line: int, limits: Limits) -> Ite
             pending.append(token)
         elif pending:
             statement = _statement(pending, limits)
-            if statement.kind.endswith(":"):
+            if statement.is_objective:
                 if has_objective:
                     raise error(statement.line, "a second objective is not supported")
                 has_objective = True
@@ -174,6 +183,7 @@ def _variables(statements: list[_Statement], declared: int | None, limits: Limit
     used = {factor.lstrip("~"): line for factor, line in limits.checked(mentions)}
     matches = map(_NUMBERED.fullmatch, limits.checked(used))
     numbers = {match[0]: int(match[1]) for match in matches if match}
+    # Names such as `cost`, or both x1 and X1, cannot be placed by number: keep the file's order.
     if len(numbers) < len(used) or len(set(numbers.values())) < len(used):
         if declared not in (None, len(used)):
             raise error(

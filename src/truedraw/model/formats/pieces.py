@@ -1,4 +1,4 @@
-"""A long text, a piece at a time, with a look at the clock before each.
+"""Iterate over a long text in pieces, checking the deadline before each.
 
 One call on the whole text, such as `split` or a search, could outlast a time limit by itself.
 """

@@ -10,14 +10,14 @@ from truedraw._errors import ModelError
 MAX_VARIABLES = 2_000_000
 MAX_ROWS = 20_000_000
 EXACT = 2**53  # floats hold every integer up to here
-_SMALLEST = 1e-308  # below this a float loses digits
-_INFINITE = 1e20  # CPLEX, SCIP and HiGHS take a bound from here on for none
+_MIN_MAGNITUDE = 1e-308  # below this a float loses digits
+_INFINITE = 1e20  # CPLEX, SCIP and HiGHS treat a bound of this size as infinite
 
 _DECIMAL = re.compile(r"[+-]?([0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _INFINITY = re.compile(r"[+-]?inf(?:inity)?", re.IGNORECASE | re.ASCII)
 INTEGER = re.compile(r"[+-]?[0-9]+")
-_MOST_DIGITS = 40  # of an integer; converting a very long one is slow
-_SHOWN = 40  # characters of a word in a message
+_MAX_DIGITS = 40  # of an integer; converting a very long one is slow
+_MAX_SHOWN = 40  # characters of a word in a message
 
 
 def error(line: int, message: str) -> ModelError:
@@ -26,7 +26,7 @@ def error(line: int, message: str) -> ModelError:
 
 def brief(word: str) -> str:
     """As much of a word as a message should show."""
-    return word[:_SHOWN]
+    return word[:_MAX_SHOWN]
 
 
 def expected(line: int, what: str, token: str) -> ModelError:
@@ -34,9 +34,10 @@ def expected(line: int, what: str, token: str) -> ModelError:
 
 
 def integer(token: str, line: int, what: str, low: int, high: int) -> int:
+    """The token as an integer from `low` to `high`. `what` describes it in an error."""
     if not INTEGER.fullmatch(token):
         raise expected(line, what, token)
-    if len(token) > _MOST_DIGITS or not low <= (value := int(token)) <= high:
+    if len(token) > _MAX_DIGITS or not low <= (value := int(token)) <= high:
         raise expected(line, f"{what} from {low:,} to {high:,}", token)
     return value
 
@@ -48,7 +49,8 @@ def weight(token: str, line: int) -> float:
     value = float(token)
     if value < 0:
         raise error(line, f"negative weights are not supported, found {brief(token)!r}")
-    if not _SMALLEST <= value < math.inf and match[1].strip("0."):
+    is_nonzero = match[1].strip("0.")
+    if is_nonzero and not _MIN_MAGNITUDE <= value < math.inf:
         raise expected(line, "a weight of 0, or from 1e-308 to 1e308", token)
     return value
 
@@ -58,8 +60,9 @@ def number(token: str, line: int) -> float:
     if not (match := _DECIMAL.fullmatch(token)):
         raise expected(line, "a number", token)
     value = float(token)
-    if not _SMALLEST <= abs(value) < EXACT:
-        if math.isinf(value) or (abs(value) < _SMALLEST and match[1].strip("0.")):
+    if not _MIN_MAGNITUDE <= abs(value) < EXACT:
+        underflows = abs(value) < _MIN_MAGNITUDE and match[1].strip("0.")
+        if math.isinf(value) or underflows:
             raise expected(line, "0, or a number of a size from 1e-308 to 1e308", token)
         if INTEGER.fullmatch(token) and Decimal(token) != Decimal(value):
             raise error(line, f"{brief(token)} has more digits than a float holds: scale it down")

@@ -18,12 +18,12 @@ from truedraw.model.formats.pieces import lines, words
 from truedraw.model.formats.tokens import MAX_ROWS, MAX_VARIABLES, error, expected, integer, weight
 
 MAX_TABLE = 1_000_000
-_SMALL_TABLE = 4096
+_MAX_INVERTED_TABLE = 4096  # entries; Möbius inversion is not tried on a larger table
 
 # A conjunction of conditions (variable, k, holds), each saying that [x ≥ k] is `holds`.
 Event = tuple[tuple[int, int, bool], ...]
 Cell = tuple[int, ...]
-_MOST_SCOPE = 64  # variables; a longer product of sizes is not worth working out
+_MAX_SCOPE = 64  # variables; a longer product of sizes is not worth working out
 _ROUNDING = 2.0**-50  # of the largest log entry
 
 
@@ -67,7 +67,7 @@ def read_uai(text: str, limits: Limits = UNLIMITED) -> Model:
     log_weight: defaultdict[Event, float] = defaultdict(float)
     for scope in limits.checked(scopes):
         table = _table(tokens, [sizes[v] for v in scope])
-        for event in _impossible(scope, table == 0, limits):
+        for event in _forbidden_events(scope, table == 0, limits):
             builder.clause(f"line {tokens.line}", [-literal for literal in literals(event)])
         for event, value in limits.checked(_log_terms(scope, table, limits).items()):
             log_weight[event] += value
@@ -87,7 +87,7 @@ def _scope(tokens: _Tokens, sizes: list[int]) -> list[int]:
     if len(set(scope)) < length:
         raise error(tokens.line, "a scope names a variable twice")
     scope = [v for v in scope if sizes[v] > 1]
-    if len(scope) > _MOST_SCOPE or math.prod(sizes[v] for v in scope) > MAX_TABLE:
+    if len(scope) > _MAX_SCOPE or math.prod(sizes[v] for v in scope) > MAX_TABLE:
         raise error(tokens.line, f"tables of over {MAX_TABLE:,} entries are not supported")
     return scope
 
@@ -101,8 +101,11 @@ def _table(tokens: _Tokens, shape: list[int]) -> Floats:
     return np.array(entries).reshape(shape)  # the last variable changes fastest
 
 
-def _equals(scope: list[int], shape: Cell, cell: Cell | list[int | slice]) -> Event:
-    """x = k is [x ≥ k] and not [x ≥ k + 1]. A slice leaves its variable free."""
+def _equality_event(scope: list[int], shape: Cell, cell: Cell | list[int | slice]) -> Event:
+    """The event that the variables equal `cell`, where a slice leaves its variable free.
+
+    x = k is written as [x ≥ k] and not [x ≥ k + 1].
+    """
     return tuple(
         sorted(
             (v, threshold, threshold == k)
@@ -114,7 +117,8 @@ def _equals(scope: list[int], shape: Cell, cell: Cell | list[int | slice]) -> Ev
     )
 
 
-def _reaches(scope: list[int], cell: Cell) -> Event:
+def _threshold_event(scope: list[int], cell: Cell) -> Event:
+    """The event that each variable is at least its value in `cell`."""
     return tuple(sorted((v, k, True) for v, k in zip(scope, cell, strict=True) if k))
 
 
@@ -122,7 +126,7 @@ def _cells(mask: Bools) -> Iterator[Cell]:
     return (tuple(cell.tolist()) for cell in np.argwhere(mask))
 
 
-def _impossible(scope: list[int], zero: Bools, limits: Limits) -> Iterator[Event]:
+def _forbidden_events(scope: list[int], zero: Bools, limits: Limits) -> Iterator[Event]:
     """Events that cover the zero entries, each widened over the variables that do not matter."""
     covered = np.zeros(zero.shape, dtype=bool)
     for cell in limits.checked(_cells(zero)):
@@ -134,31 +138,42 @@ def _impossible(scope: list[int], zero: Bools, limits: Limits) -> Iterator[Event
             if not zero[tuple(block)].all():
                 block[axis] = k
         covered[tuple(block)] = True
-        yield _equals(scope, zero.shape, block)
+        yield _equality_event(scope, zero.shape, block)
 
 
 def _log_terms(scope: list[int], table: Floats, limits: Limits) -> dict[Event, float]:
-    """ln(table) as a weighted sum of events, in whichever of two ways needs fewer products."""
+    """ln(table) as a weighted sum of events, in whichever of two ways needs fewer products.
+
+    One is Möbius inversion, over events x ≥ cell. The other is the commonest entry as a constant,
+    with a correction on the event x = cell for each other entry. Zero entries are forbidden
+    separately, so they may get any value here.
+    """
     positive = np.asarray(table > 0)
     if not positive.any():
         return {}
     logs = np.log(np.where(positive, table, 1.0))
     values, counts = np.unique(logs[positive], return_counts=True)
-    usual = float(values[counts.argmax()])
-    is_exception = positive & (logs != usual)
-    if 1 < table.size <= _SMALL_TABLE:
-        steps = _differences(logs, ~positive)
+    commonest = float(values[counts.argmax()])
+    is_exception = positive & (logs != commonest)
+    if 1 < table.size <= _MAX_INVERTED_TABLE:
+        steps = _mobius_inversion(logs, ~positive)
         corners = list(_cells(steps != 0))
         products = sum(len(cell) - cell.count(0) > 1 for cell in corners)
         if products <= is_exception.sum():
-            return {_reaches(scope, cell): float(steps[cell]) for cell in corners}
+            return {_threshold_event(scope, cell): float(steps[cell]) for cell in corners}
     exceptions = limits.checked(_cells(is_exception))
-    terms = {_equals(scope, table.shape, cell): float(logs[cell]) - usual for cell in exceptions}
-    return terms | {(): usual}
+    terms = {
+        _equality_event(scope, table.shape, cell): float(logs[cell]) - commonest
+        for cell in exceptions
+    }
+    return terms | {(): commonest}
 
 
-def _differences(logs: Floats, free: Bools) -> Floats:
-    """Möbius inversion: logs[x] = Σ steps[k] over k ≤ x, except at the free entries."""
+def _mobius_inversion(logs: Floats, free: Bools) -> Floats:
+    """The `steps` for which logs[x] = Σ steps[k] over k ≤ x, except at the `free` entries.
+
+    A free entry may take any value, so it gets the one that makes its own step zero.
+    """
     steps = logs
     for axis in range(logs.ndim):
         steps = np.diff(steps, axis=axis, prepend=0.0)

@@ -17,10 +17,12 @@ from truedraw.model.logic.linear import FALSE, Linear, Span, number, total, weig
 from truedraw.model.logic.one_hots import OneHotVariable, rewritten
 from truedraw.model.numbers import exact, integer_bounds
 
-MOST_HELPERS = 500_000
+MAX_HELPERS = 500_000
 
 
 class Builder:
+    """A Model under construction. `known` tracks what its rows imply about each variable."""
+
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self.known = Known()
@@ -62,9 +64,11 @@ class Builder:
         return Linear({len(self._names) - 1: 1})
 
     def helper(self, span: Span, inputs: Iterable[Linear], integer: bool = True) -> Linear:
-        """A new variable. The caller's rows must leave it one value for those of the inputs.
+        """A new variable within `span`, which the caller's rows must determine from
+        `inputs`.
 
-        They may leave it more if some input is continuous, since it is then never sampled.
+        The rows may leave it several values if some input is continuous, since it is then never
+        sampled.
         """
         check_size(len(self._helpers) + 1)
         name = f"(helper {len(self._helpers)})"
@@ -84,7 +88,10 @@ class Builder:
         arguments: Sequence[Linear],
         parameters: Sequence[int] = (),
     ) -> None:
-        """Record that target = operation(arguments). All must be whole, and rows must say so."""
+        """Record that target = operation(arguments).
+
+        All must pass `is_whole`. This adds no row: the caller's rows must enforce the equation.
+        """
         self._definitions.append(Definition(operation, target, arguments, parameters))
 
     @contextmanager
@@ -95,7 +102,10 @@ class Builder:
         arguments: Sequence[Linear],
         parameters: Sequence[int] = (),
     ) -> Iterator[None]:
-        """As `define`, if they are whole. The rows written inside must say no more than that."""
+        """Call `define` if all are whole, and mark the rows added in the block as implied by it.
+
+        Those rows must say no more than the definition does.
+        """
         targets = [target] if isinstance(target, Linear) else target
         is_whole = self.is_whole([*targets, *arguments])
         if is_whole:
@@ -105,6 +115,7 @@ class Builder:
 
     @contextmanager
     def _implying(self, rows_are_implied: bool) -> Iterator[None]:
+        """Set whether the rows added in the block are marked as implied by the definitions."""
         outer = self._rows_are_implied
         self._rows_are_implied = rows_are_implied
         try:
@@ -114,7 +125,7 @@ class Builder:
 
     def add_row(self, expression: Linear, low: float = -math.inf, high: float = math.inf) -> None:
         self._limits.check_time()
-        low, high = (_less(side, expression.constant) for side in (low, high))
+        low, high = (_subtract_exactly(side, expression.constant) for side in (low, high))
         row = Row(dict(expression.terms), low, high, self._place, self._rows_are_implied)
         for each in (*row.terms.values(), low, high):
             if float(each) != each:
@@ -126,7 +137,7 @@ class Builder:
         self.known.add_row(row)
 
     def add_one_hot(self, k: Linear, literals: dict[int, Linear]) -> None:
-        """Tie binaries to a grid's k: that of its value is 1, and the others are 0."""
+        """Add rows that make `literals` a one-hot encoding of k: literals[v] is 1 just if k = v."""
         least = min(literals, default=0)
         above_least = weighted((value - least, each) for value, each in literals.items())
         with self._implying(False):  # they have no definition: presolve makes them one choice
@@ -138,11 +149,11 @@ class Builder:
 
     def add_indicator(self, switch: int, value: int, expression: Linear, sides: Span) -> None:
         """Where that binary column has the value, the expression lies between the sides."""
-        low, high = (_less(side, expression.constant) for side in sides)
+        low, high = (_subtract_exactly(side, expression.constant) for side in sides)
         self._indicators.append(Indicator(self._place, switch, value, expression.terms, low, high))
 
     def finite(self, expression: Linear, bound: float) -> float:
-        """A bound of the expression that a big-M value needs."""
+        """Return `bound`, a bound of the expression, or raise if it is infinite: big M needs it."""
         if math.isfinite(bound):
             return bound
         spans = self.known.spans()
@@ -180,6 +191,7 @@ class Builder:
         )
         if not self._indicators:
             return model
+        # Big M is taken from the propagated bounds, but the model keeps the declared ones.
         least, most = np.array(self.known.spans(), dtype=np.float64).T
         narrowed = replace(model, lower=least, upper=most)
         model = with_indicators(narrowed, self._indicators, self._limits)
@@ -187,14 +199,15 @@ class Builder:
 
 
 def check_size(helpers: float) -> None:
-    if helpers > MOST_HELPERS:
+    """Refuse an encoding that would take this many helpers, if that is too many."""
+    if helpers > MAX_HELPERS:
         raise ModelError(
-            f"the model would take more than {MOST_HELPERS:,} helper variables as linear rows: "
+            f"the model would take more than {MAX_HELPERS:,} helper variables as linear rows: "
             "narrow the variables' ranges, or make it smaller"
         )
 
 
-def _less(side: float, offset: float) -> float:
+def _subtract_exactly(side: float, offset: float) -> float:
     """side − offset, with no rounding error from decimals that nearly cancel."""
     if math.isnan(side) or not math.isfinite(offset):
         raise ModelError("a number in it is NaN or infinite: use a finite number")

@@ -25,6 +25,7 @@ class Arc(NamedTuple):
 def circuit(encoder: Encoder, arcs: Sequence[Arc]) -> Condition:
     """The arcs in use form one cycle. A stop that it skips uses its arc to itself."""
     optional = {arc.tail for arc in arcs if arc.tail == arc.head}
+    # Mandatory stops go first, so that if there is one, the root is always stop 0.
     stops = sorted(_stops(arcs), key=lambda stop: (stop in optional, stop))
     arcs = _renumbered(arcs, stops)
     size = len(stops)
@@ -50,7 +51,8 @@ def routes(encoder: Encoder, arcs: Sequence[Arc]) -> Condition:
     arcs = _renumbered(arcs, stops)
     size = len(stops)
     no_loop = [1 - arc.literal for arc in arcs if arc.tail == arc.head == 0]
-    # As many arcs then leave the depot as enter it. It is the root, wherever they lead.
+    # With one arc into and out of every other stop, as many arcs leave the depot as enter it. The
+    # depot is the root wherever its own arcs lead, so one fixed arc stands in for them all.
     onward = [Arc(0, size - 1, TRUE), *(arc for arc in arcs if arc.tail)]
     return Every(
         [*no_loop, *_once_each(arcs, range(1, size)), _all_reach_root(encoder, onward, size)]
@@ -67,6 +69,7 @@ def _renumbered(arcs: Sequence[Arc], stops: Sequence[int]) -> list[Arc]:
 
 
 def _once_each(arcs: Sequence[Arc], stops: range) -> list[Condition]:
+    """Exactly one arc in use leaves each of these stops, and exactly one enters it."""
     leaving, entering = defaultdict(list), defaultdict(list)
     for tail, head, literal in arcs:
         leaving[tail].append(literal)
@@ -75,12 +78,16 @@ def _once_each(arcs: Sequence[Arc], stops: range) -> list[Condition]:
 
 
 def _all_reach_root(encoder: Encoder, arcs: Sequence[Arc], size: int) -> Condition:
-    """For where each stop has one arc in use. The root is the first stop that is not skipped."""
+    """Every stop that is not skipped leads to the root, which is the first such stop.
+
+    This assumes that exactly one arc in use leaves each stop.
+    """
     leaving: list[list[Arc]] = [[] for _ in range(size)]
     for arc in arcs:
         leaving[arc.tail].append(arc)
     is_skipped = [
-        encoder.truth(Some([arc.literal for arc in own if arc.head == arc.tail])) for own in leaving
+        encoder.truth(Some([arc.literal for arc in outgoing if arc.head == arc.tail]))
+        for outgoing in leaving
     ]
     is_root = []
     all_skipped = TRUE
@@ -89,25 +96,30 @@ def _all_reach_root(encoder: Encoder, arcs: Sequence[Arc], size: int) -> Conditi
         all_skipped = encoder.truth(Every([all_skipped, skipped]))
 
     def meaning() -> Condition:
+        """Reachability unrolled, one arc a round. Unlike `post`, this can be negated."""
         check_size(size * len(arcs))
         reaches = is_root
         for _ in range(size - 1):
-            ways = ([Every([arc.literal, reaches[arc.head]]) for arc in own] for own in leaving)
+            ways = (
+                [Every([arc.literal, reaches[arc.head]]) for arc in outgoing]
+                for outgoing in leaving
+            )
             reaches = [encoder.truth(Some([x, *way])) for x, way in zip(is_root, ways, strict=True)]
         return Every([Some(either) for either in zip(reaches, is_skipped, strict=True)])
 
     def post() -> None:
-        successors = [weighted((arc.head, arc.literal) for arc in own) for own in leaving]
+        successors = [weighted((arc.head, arc.literal) for arc in outgoing) for outgoing in leaving]
         with encoder.defining(Operation.SUBTOURS, FALSE, successors):
             steps = _steps(encoder, [arc.literal for arc in arcs], successors, is_root)
-            for own, skipped, root in zip(steps, is_skipped, is_root, strict=True):
-                encoder.require(equal(own, 0), [skipped])
-                encoder.require(equal(own, 0), [root])
+            for distance, skipped, root in zip(steps, is_skipped, is_root, strict=True):
+                encoder.require(equal(distance, 0), [skipped])
+                encoder.require(equal(distance, 0), [root])
             for tail, head, literal in arcs:
                 if tail != head:
                     falls = equal(steps[tail], steps[head] + 1)
                     encoder.require(falls, [literal, 1 - is_root[tail]])
-            # That follows, but these rows spare a MIP solver most of its search.
+            # Forbid 2-cycles that miss the root. These rows are redundant, but they spare a MIP
+            # solver most of its search.
             onward = {(tail, head): literal for tail, head, literal in arcs if tail < head}
             for tail, head, back in arcs:
                 if (head, tail) in onward:
@@ -120,6 +132,7 @@ def _all_reach_root(encoder: Encoder, arcs: Sequence[Arc], size: int) -> Conditi
 def _steps(
     encoder: Encoder, inputs: list[Linear], successors: list[Linear], is_root: list[Linear]
 ) -> list[Linear]:
+    """For each stop, a helper for its number of steps to the root."""
     steps = []
     for stop, root in enumerate(is_root):
         if not root.terms and root.constant:
@@ -127,5 +140,5 @@ def _steps(
             continue
         steps.append(encoder.helper((0, len(successors) - 1), inputs))
         encoder.define(Operation.STEPS, steps[-1], successors, [stop])
-        inputs = steps[-1:]  # which depends on them all
+        inputs = steps[-1:]  # this helper already depends on all the inputs
     return steps

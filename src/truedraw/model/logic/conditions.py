@@ -18,17 +18,25 @@ class Within:
 
 @dataclass(frozen=True, eq=False)
 class Every:
+    """A conjunction: all the parts hold."""
+
     parts: Sequence["Condition"]
 
 
 @dataclass(frozen=True, eq=False)
 class Some:
+    """A disjunction: at least one part holds."""
+
     parts: Sequence["Condition"]
 
 
 @dataclass(frozen=True, eq=False)
 class Shortcut:
-    """A condition that `post` writes in fewer rows, where it must hold whatever else does."""
+    """A condition with two encodings.
+
+    `meaning` returns the general one, which can be negated or made conditional. `post` writes fewer
+    rows, but serves only where the condition must hold unconditionally.
+    """
 
     meaning: Callable[[], "Condition"]
     post: Callable[[], None]

@@ -33,17 +33,20 @@ from truedraw.model.logic.linear import (
 T = TypeVar("T")
 
 # With more values than this for each item, all-different seldom binds, and pairs are fewer rows.
-_VALUES_AN_ITEM = 4
+_MAX_VALUES_PER_ITEM = 4
 
 
 def odd(encoder: Encoder, conditions: Sequence[Condition]) -> Condition:
     """An odd number of them hold."""
     count = total(map(encoder.truth, conditions))
-    return equal(count if len(conditions) < 3 else divide(encoder, count, constant(2))[1], 1)
+    if len(conditions) < 3:  # 1 is the only odd count
+        return equal(count, 1)
+    _, remainder = divide(encoder, count, constant(2))
+    return equal(remainder, 1)
 
 
 def different(encoder: Encoder, first: Linear, second: Linear) -> Condition:
-    """first ≠ second."""
+    """first ≠ second. Two variables with few values are compared by their one-hot literals."""
     difference = first - second
     plain = negation(equal(difference, 0))
     if len(difference.terms) != 2 or not difference.is_whole:
@@ -56,21 +59,23 @@ def different(encoder: Encoder, first: Linear, second: Linear) -> Condition:
 
 
 def all_different(encoder: Encoder, items: Sequence[Linear]) -> Condition:
-    most = max(FEW_VALUES, _VALUES_AN_ITEM * len(items))
+    max_values = max(FEW_VALUES, _MAX_VALUES_PER_ITEM * len(items))
     counts = [encoder.count_values(item) for item in items]
-    if all(item.is_whole for item in items) and max(counts, default=0) <= most:
+    if all(item.is_whole for item in items) and max(counts, default=0) <= max_values:
         check_size(sum(counts))
         return _each_value_once(encoder, items)
     return Every([negation(equal(first, second)) for first, second in pairs_of(items)])
 
 
 def _each_value_once(encoder: Encoder, items: Sequence[Linear]) -> Condition:
-    takers = defaultdict(list)
+    """No value is taken by more than one item."""
+    literals_by_value = defaultdict(list)
     for item in items:
         for value, literal in encoder.one_hot(item).items():
-            takers[value].append(literal)
-    least = 1 if len(takers) == len(items) else 0  # with no value to spare, each is taken
-    return Every([between(total(literals), least, 1) for literals in takers.values()])
+            literals_by_value[value].append(literal)
+    # With no value to spare, each is taken.
+    least = 1 if len(literals_by_value) == len(items) else 0
+    return Every([between(total(literals), least, 1) for literals in literals_by_value.values()])
 
 
 def all_different_except(items: Sequence[Linear], exempt: Sequence[float]) -> Condition:
@@ -97,12 +102,13 @@ def precedence(encoder: Encoder, items: Sequence[Linear], values: Sequence[float
 
 
 def inverse(encoder: Encoder, forward: Sequence[Linear], back: Sequence[Linear]) -> Condition:
-    """forward[i] = j just where back[j] = i, and all are positions."""
+    """forward[i] = j exactly where back[j] = i, and all values are valid positions."""
     size = len(forward)
     check_size(2 * size * size)
     parts: list[Condition] = [between(item, 0, size - 1) for item in (*forward, *back)]
-    to, fro = ([equalities(encoder, x, range(size)) for x in side] for side in (forward, back))
-    parts += [equal(to[i][j], fro[j][i]) for i in range(size) for j in range(size)]
+    forward_is = [equalities(encoder, x, range(size)) for x in forward]
+    back_is = [equalities(encoder, x, range(size)) for x in back]
+    parts += [equal(forward_is[i][j], back_is[j][i]) for i in range(size) for j in range(size)]
     return Every(parts)
 
 
@@ -121,11 +127,11 @@ def lexicographic(
 def equalities(encoder: Encoder, item: Linear, values: Sequence[int]) -> dict[int, Linear]:
     """For each value, the literal that the item has it."""
     if encoder.count_values(item) <= 2 * len(values):
-        encoder.one_hot(item)
+        encoder.one_hot(item)  # `truth` then reuses its literals
     return {value: encoder.truth(equal(item, value)) for value in values}
 
 
 def pairs_of(things: Sequence[T]) -> Iterator[tuple[T, T]]:
-    """Every two of them, unless a helper for each pair would be too many."""
+    """All unordered pairs. ModelError if a helper for each pair would be too many."""
     check_size(math.comb(len(things), 2))
     return combinations(things, 2)

@@ -24,20 +24,24 @@ def count_distinct(
     encoder: Encoder, items: Sequence[Linear], ignored: Sequence[float] = ()
 ) -> Linear:
     """How many different values the items have, apart from the ignored ones."""
-    most = max(FEW_VALUES, len(items))
-    if not all(item.is_whole and encoder.count_values(item) <= most for item in items):
+    max_values = max(FEW_VALUES, len(items))
+    if not all(item.is_whole and encoder.count_values(item) <= max_values for item in items):
         return _count_first_occurrences(encoder, items, ignored)
-    takers = defaultdict(list)
+    literals_by_value = defaultdict(list)
     for item in items:
         for value, literal in encoder.one_hot(item).items():
-            takers[value].append(literal)
-    return total(encoder.truth(Some(takers[value])) for value in takers if value not in ignored)
+            literals_by_value[value].append(literal)
+    return total(
+        encoder.truth(Some(literals_by_value[value]))
+        for value in literals_by_value
+        if value not in ignored
+    )
 
 
 def _count_first_occurrences(
     encoder: Encoder, items: Sequence[Linear], ignored: Sequence[float]
 ) -> Linear:
-    """Where values are many, comparing the items with each other takes fewer helpers."""
+    """Count the items unlike all before them. With many values, this needs fewer helpers."""
     check_size(math.comb(len(items), 2))
     firsts = []
     for position, item in enumerate(items):

@@ -1,4 +1,9 @@
-"""Conditions as rows: `require` makes one hold, and `truth` is the literal that it does."""
+"""Encode conditions as rows: `require` enforces one, and `truth` reifies it as a literal.
+
+A condition on a linear expression is first restated on the integer k of its `Grid`, as *runs*:
+disjoint intervals of k. Runs are then encoded by big-M rows, threshold literals [k ≥ t], or a
+one-hot encoding of k.
+"""
 
 import math
 from collections.abc import Hashable, Sequence
@@ -29,10 +34,12 @@ from truedraw.model.logic.linear import (
 
 # Up to this many values, a variable that is compared with single values gets a binary for each.
 FEW_VALUES = 32
-_FAR = 2**61  # stands for an interval's missing end
+_UNBOUNDED_END = 2**61  # stands for an interval's missing end
 
 
 class Encoder(Builder):
+    """A Builder that takes conditions. It caches its literals, so each is encoded only once."""
+
     def __init__(self, limits: Limits) -> None:
         super().__init__(limits)
         self._one_hots: dict[Terms, dict[int, Linear]] = {}
@@ -41,12 +48,12 @@ class Encoder(Builder):
 
     def require(self, condition: Condition, when: Sequence[Linear] = ()) -> None:
         """The condition must hold wherever all the literals in `when` are 1."""
-        if any(_is(literal, 0) for literal in when):
+        if any(_is_constant(literal, 0) for literal in when):
             return
         when = [literal for literal in when if literal.terms]
         match condition:
-            case Linear() if not _is(condition, 1):
-                self.add_row(condition + _unmet(when), low=1)
+            case Linear() if not _is_constant(condition, 1):
+                self.add_row(condition + _count_false(when), low=1)
             case Within():
                 self._require_within(condition, when)
             case Every(parts):
@@ -62,6 +69,7 @@ class Encoder(Builder):
                 post()
 
     def truth(self, condition: Condition) -> Linear:
+        """A literal that is 1 exactly where the condition holds."""
         match condition:
             case Linear():
                 return condition
@@ -76,13 +84,17 @@ class Encoder(Builder):
                 return self.truth(meaning())
 
     def either(self, first: Within, second: Within) -> Condition:
-        """One of two conditions that never both hold. A single switch then tells which."""
+        """The disjunction of two mutually exclusive conditions, encoded with a single binary."""
 
         def post() -> None:
             switch = self.helper((0, 1), [first.expression, second.expression])
             if grid := self.known.grid(first.expression):
                 runs = grid.runs(first.intervals, first.outside)
-                ends = [int(min(max(end, -_FAR), _FAR)) for run in runs for end in run]
+                ends = [
+                    int(min(max(end, -_UNBOUNDED_END), _UNBOUNDED_END))
+                    for run in runs
+                    for end in run
+                ]
                 self.define(Operation.MEMBER, switch, [grid.k], ends)
             self.require(first, [switch])
             self.require(second, [1 - switch])
@@ -90,6 +102,7 @@ class Encoder(Builder):
         return Shortcut(lambda: Some([first, second]), post)
 
     def grid(self, expression: Linear) -> Grid:
+        """The expression's Grid, or ModelError if it has none."""
         if grid := self.known.grid(expression):
             return grid
         raise ModelError(
@@ -108,16 +121,16 @@ class Encoder(Builder):
         return {grid.value(k): each for k, each in literals.items() if grid.low <= k <= grid.high}
 
     def _one_hot(self, grid: Grid, runs: list[Span]) -> dict[int, Linear]:
-        """If it is new, its rows also keep k inside the runs."""
+        """A literal for each value of k, cached. A new encoding also confines k to the runs."""
         if grid.terms in self._one_hots:
             return self._one_hots[grid.terms]
         k = grid.k
-        size = self.finite(grid.k, _size(runs))
+        size = self.finite(grid.k, _count_members(runs))
         check_size(size)
         values = members(runs)
         if size == grid.size == 1:
             literals = [TRUE]
-        elif size == grid.size == 2:
+        elif size == grid.size == 2:  # k is its own literal, up to a shift
             literals = [values[1] - k, k - values[0]]
         else:
             literals = [self.helper((0, 1), [k]) for _ in values]
@@ -126,11 +139,13 @@ class Encoder(Builder):
         return self._one_hots[grid.terms]
 
     def _cost_of_truth(self, condition: Condition) -> int:
+        """A rank of how costly the condition is to reify. One with no grid cannot be reified."""
         if isinstance(condition, Within):
             return 1 if self.known.grid(condition.expression) else 3
         return 0 if isinstance(condition, Linear) else 2
 
     def _require_within(self, condition: Within, when: Sequence[Linear]) -> None:
+        """Enforce the condition where `when` holds, by the encoding that suits its runs."""
         is_interval = len(condition.intervals) == 1 and not condition.outside
         if is_interval and not self.known.grid(condition.expression):
             self._require_continuous(condition.expression, condition.intervals[0], when)
@@ -145,15 +160,22 @@ class Encoder(Builder):
             self._require_run(grid, runs[0], when)
         elif when and _has_few_values(grid):
             self.require(self._truth_within(grid, runs), when)
-        elif not when and len(grid.terms) == 1 and _size(runs) <= max(FEW_VALUES, 2 * len(runs)):
+        elif (
+            not when
+            and len(grid.terms) == 1
+            and _count_members(runs) <= max(FEW_VALUES, 2 * len(runs))
+        ):
             self._one_hot(grid, runs)
-        else:
+        else:  # keep k within the hull of the runs, and on one side of each gap
             self._require_run(grid, (runs[0][0], runs[-1][1]), when)
             for (_, end), (start, _) in pairwise(runs):
                 self.require(self.either(at_most(grid.k, end), at_least(grid.k, start)), when)
 
     def _require_run(self, grid: Grid, run: Span, when: Sequence[Linear]) -> None:
-        """Each literal of `when` that is 0 moves a side as far as k can go: that is the big M."""
+        """Keep k in the run where `when` holds, by big-M rows.
+
+        Each literal of `when` that is 0 relaxes a side by M, the distance from it to k's own bound.
+        """
         k = grid.k
         start, end = run
         if (start, end) == (grid.low, grid.high):
@@ -165,16 +187,21 @@ class Encoder(Builder):
             self.add_row(k, low, high)
             return
         if start > grid.low:
-            self.add_row(k + _unmet(when) * (start - self.finite(k, grid.low)), low=start)
+            self.add_row(k + _count_false(when) * (start - self.finite(k, grid.low)), low=start)
         if end < grid.high:
-            self.add_row(k - _unmet(when) * (self.finite(k, grid.high) - end), high=end)
+            self.add_row(k - _count_false(when) * (self.finite(k, grid.high) - end), high=end)
 
     def _require_continuous(self, expression: Linear, sides: Span, when: Sequence[Linear]) -> None:
+        """Keep an expression that has no grid between the sides, where `when` holds."""
         if not when:
             self.add_row(expression, *sides)
             return
         literal = self._conjunction(when)
-        if (list(literal.terms.values()), literal.constant) not in (([1], 0), ([-1], 1)):
+        # An indicator's switch must be one column, so the literal must be x or 1 − x.
+        coefficients = list(literal.terms.values())
+        is_column = coefficients == [1] and literal.constant == 0
+        is_negated_column = coefficients == [-1] and literal.constant == 1
+        if not (is_column or is_negated_column):
             copy = self.helper((0, 1), [literal])
             self.add_row(copy - literal, 0, 0)
             literal = copy
@@ -182,21 +209,25 @@ class Encoder(Builder):
         self.add_indicator(switch, int(not literal.constant), expression, sides)
 
     def _truth_within(self, grid: Grid, runs: list[Span]) -> Linear:
+        """The literal that k lies in one of the runs."""
         if not runs or runs == [(grid.low, grid.high)]:
             return TRUE if runs else FALSE
         is_threshold = len(runs) == 1 and (runs[0][0] == grid.low or runs[0][1] == grid.high)
         if grid.terms not in self._one_hots and (is_threshold or not _has_few_values(grid)):
             return count_of_exclusive(
-                self._reaches(grid, start) - self._reaches(grid, end + 1) for start, end in runs
+                self._threshold(grid, start) - self._threshold(grid, end + 1) for start, end in runs
             )
         literals = self._one_hot(grid, [(grid.low, grid.high)])
-        inside = set(members(runs)) if _size(runs) <= len(literals) else _inside(literals, runs)
+        inside = (
+            set(members(runs)) if _count_members(runs) <= len(literals) else _inside(literals, runs)
+        )
         chosen = [literals[k] for k in sorted(inside) if k in literals]
+        # Sum the literals inside the runs, or complement those outside, whichever are fewer.
         if 2 * len(chosen) <= len(literals):
             return count_of_exclusive(chosen)
         return 1 - count_of_exclusive(each for k, each in literals.items() if k not in inside)
 
-    def _reaches(self, grid: Grid, least: float) -> Linear:
+    def _threshold(self, grid: Grid, least: float) -> Linear:
         """The literal k ≥ least."""
         if least <= grid.low:
             return TRUE
@@ -206,37 +237,38 @@ class Encoder(Builder):
             return grid.k - grid.low
         if (key := (grid.terms, least)) not in self._thresholds:
             literal = self._thresholds[key] = self.helper((0, 1), [grid.k])
-            with self.defining(Operation.MEMBER, literal, [grid.k], [int(least), _FAR]):
+            with self.defining(Operation.MEMBER, literal, [grid.k], [int(least), _UNBOUNDED_END]):
                 self._require_run(grid, (least, grid.high), [literal])
                 self._require_run(grid, (grid.low, least - 1), [1 - literal])
         return self._thresholds[key]
 
     def _conjunction(self, literals: Sequence[Linear]) -> Linear:
-        if any(_is(literal, 0) for literal in literals):
+        """The literal that all of these are 1: an AND gate, unless it simplifies."""
+        if any(_is_constant(literal, 0) for literal in literals):
             return FALSE
         distinct = {(frozenset(x.terms.items()), x.constant): x for x in literals if x.terms}
         if len(distinct) < 2:
             return next(iter(distinct.values()), TRUE)
         if (key := frozenset(distinct)) not in self._conjunctions:
             parts = list(distinct.values())
-            every = self._conjunctions[key] = self.helper((0, 1), parts)
-            with self.defining(Operation.MEMBER, every, [_unmet(parts)], [0, 0]):
+            gate = self._conjunctions[key] = self.helper((0, 1), parts)
+            with self.defining(Operation.MEMBER, gate, [_count_false(parts)], [0, 0]):
                 for part in parts:
-                    self.add_row(every - part, high=0)
-                self.add_row(every + _unmet(parts), low=1)
+                    self.add_row(gate - part, high=0)
+                self.add_row(gate + _count_false(parts), low=1)
         return self._conjunctions[key]
 
 
-def _is(literal: Linear, value: int) -> bool:
+def _is_constant(literal: Linear, value: int) -> bool:
     return not literal.terms and literal.constant == value
 
 
-def _unmet(literals: Sequence[Linear]) -> Linear:
+def _count_false(literals: Sequence[Linear]) -> Linear:
     """How many of them are 0."""
     return len(literals) - total(literals)
 
 
-def _size(runs: Sequence[Span]) -> float:
+def _count_members(runs: Sequence[Span]) -> float:
     return sum(end - start + 1 for start, end in runs)
 
 

@@ -20,8 +20,8 @@ from truedraw.model.logic.linear import (
     weighted,
 )
 
-_MOST_DIVISORS = 1000  # each value of a variable divisor takes a division of its own
-_LARGEST_PRODUCT = 2**40  # that gets a helper; a larger one stays a sum over digits
+_MAX_DIVISORS = 1000  # each value of a variable divisor takes a division of its own
+_MAX_PRODUCT = 2**40  # a larger product gets no helper of its own, and stays a sum over digits
 
 # An operation, and its arguments.
 Meaning = tuple[Operation, Sequence[Linear]]
@@ -32,7 +32,7 @@ def select(
 ) -> Linear:
     """From pairs of a literal and a value: the value whose literal is 1. Exactly one must be.
 
-    `meaning` is a more direct way to compute that.
+    `meaning` is the definition to record for the result, if there is one more direct than ELEMENT.
     """
     cases = [(literal, value) for literal, value in cases if literal.terms or literal.constant]
     if len(cases) == 1:
@@ -43,7 +43,7 @@ def select(
     if not any(value.terms for value in values):
         chosen = weighted((value.constant, literal) for literal, value in cases)
         return Linear(chosen.terms, chosen.constant, span)
-    result = _one_of(encoder, values, span, [literal for literal, _ in cases])
+    result = _result_helper(encoder, values, span, [literal for literal, _ in cases])
     position = weighted(enumerate(literal for literal, _ in cases))
     operation, arguments = meaning or (Operation.ELEMENT, [position, *values])
     with encoder.defining(operation, result, arguments):
@@ -58,11 +58,11 @@ def if_then_else(encoder: Encoder, condition: Condition, then: Linear, other: Li
 
 
 def element(encoder: Encoder, items: Sequence[Linear], index: Linear) -> Linear:
-    """items[index]. Where the index is out of range, which the caller must handle, the first."""
+    """items[index], or items[0] where the index is out of range: the caller must handle that."""
     if not items:
         return FALSE
     if encoder.count_values(index) <= 2 * len(items):
-        encoder.one_hot(index)
+        encoder.one_hot(index)  # `truth` then reuses its literals
     literals = [encoder.truth(equal(index, position)) for position in range(len(items))]
     low, high = encoder.known.bounds(index)
     if low < 0 or high >= len(items):
@@ -79,6 +79,7 @@ def maximum(encoder: Encoder, items: Sequence[Linear]) -> Linear:
 
 
 def minimum(encoder: Encoder, items: Sequence[Linear]) -> Linear:
+    # Reflecting by 1 − x rather than −x keeps literals as literals.
     return 1 - maximum(encoder, [1 - item for item in items])
 
 
@@ -97,25 +98,26 @@ def divide(encoder: Encoder, dividend: Linear, divisor: Linear) -> tuple[Linear,
     numbers = (a for each in (dividend, divisor) for a in (each.constant, *each.terms.values()))
     if common_denominator(numbers) != 1:
         raise ModelError("integer division of fractions is not supported: scale them to integers")
-    if encoder.count_values(divisor) > _MOST_DIVISORS:
+    if encoder.count_values(divisor) > _MAX_DIVISORS:
         raise ModelError(
-            f"division by a variable with more than {_MOST_DIVISORS} values is not supported"
+            f"division by a variable with more than {_MAX_DIVISORS} values is not supported"
         )
     cases = [
         (literal, _divide_by(encoder, dividend, int(value)) if value else (FALSE, FALSE))
         for value, literal in encoder.one_hot(divisor).items()
     ]
-    quotients = [(literal, both[0]) for literal, both in cases]
-    remainders = [(literal, both[1]) for literal, both in cases]
+    quotients = [(literal, quotient) for literal, (quotient, _) in cases]
+    remainders = [(literal, remainder) for literal, (_, remainder) in cases]
     quotient = select(encoder, quotients, (Operation.QUOTIENT, [dividend, divisor]))
     remainder = select(encoder, remainders, (Operation.REMAINDER, [dividend, divisor]))
     return quotient, remainder
 
 
 def _divide_by(encoder: Encoder, dividend: Linear, divisor: int) -> tuple[Linear, Linear]:
+    """The quotient, rounded towards 0, and the remainder, for a constant divisor other than 0."""
     low, high = map(int, _bounds(encoder, dividend))
     size = abs(divisor)
-    least, most = (end // size if end >= 0 else -(-end // size) for end in (low, high))
+    least, most = (end // size if end >= 0 else -(abs(end) // size) for end in (low, high))
     quotient = encoder.helper((least, most), [dividend])
     remainder = encoder.helper(
         (max(min(low, 0), 1 - size), min(max(high, 0), size - 1)), [dividend]
@@ -139,11 +141,14 @@ def _larger(
     meaning: Meaning | None = None,
     least: float = -math.inf,
 ) -> Linear:
-    lead = encoder.known.bounds(first - second)
-    if lead[0] >= 0 or lead[1] <= 0:
-        return first if lead[0] >= 0 else second
+    """max(first, second). `least` is a lower bound on it that the caller knows."""
+    min_difference, max_difference = encoder.known.bounds(first - second)
+    if min_difference >= 0:
+        return first
+    if max_difference <= 0:
+        return second
     lows, highs = zip(_bounds(encoder, first), _bounds(encoder, second), strict=True)
-    result = _one_of(encoder, [first, second], (max(least, *lows), max(highs)), [])
+    result = _result_helper(encoder, [first, second], (max(least, *lows), max(highs)), [])
     if encoder.known.grid(result):
         first_wins = encoder.truth(at_least(first, second))
     else:
@@ -157,6 +162,7 @@ def _larger(
 
 
 def _times(encoder: Encoder, first: Linear, second: Linear) -> Linear:
+    """first·second. A product of bounded integers with over two values each gets a helper."""
     if not (first.terms and second.terms):
         return first * second.constant if first.terms else second * first.constant
     factors = [first, second]
@@ -164,7 +170,7 @@ def _times(encoder: Encoder, first: Linear, second: Linear) -> Linear:
     if not encoder.is_whole(factors) or not all(1 < high - low < math.inf for low, high in ends):
         return _times_by_digits(encoder, first, second)
     corners = [a * b for a in ends[0] for b in ends[1]]
-    if max(map(abs, corners)) > _LARGEST_PRODUCT:
+    if max(map(abs, corners)) > _MAX_PRODUCT:
         return _times_by_digits(encoder, first, second)
     result = encoder.helper((min(corners), max(corners)), factors)
     with encoder.defining(Operation.PRODUCT, result, factors):
@@ -187,10 +193,10 @@ def _times_by_digits(encoder: Encoder, first: Linear, second: Linear) -> Linear:
         digits = [grid.k - grid.low]
     else:
         digits = [encoder.helper((0, 1), [grid.k]) for _ in range(width.bit_length())]
-        written = total(digit * 2**place for place, digit in enumerate(digits))
+        from_digits = total(digit * 2**place for place, digit in enumerate(digits))
         for place, digit in enumerate(digits):
             encoder.define(Operation.DIGIT, digit, [grid.k - int(grid.low)], [place])
-        encoder.add_row(grid.k - written, grid.low, grid.low)
+        encoder.add_row(grid.k - from_digits, grid.low, grid.low)
     step = grid.stride if grid.scale == 1 else grid.stride / grid.scale
     parts = [(grid.value(int(grid.low)), other)]
     for place, digit in enumerate(digits):
@@ -201,21 +207,22 @@ def _times_by_digits(encoder: Encoder, first: Linear, second: Linear) -> Linear:
     return weighted(parts)
 
 
-def _one_of(
+def _result_helper(
     encoder: Encoder, values: Sequence[Linear], span: Span, literals: Sequence[Linear]
 ) -> Linear:
     """A helper that can equal each value: a multiple of an integer, if they all are."""
     values = [encoder.known.resolved(value) for value in values]
     scale = common_denominator(a for each in values for a in (each.constant, *each.terms.values()))
     if scale and all(encoder.known.integer[j] for value in values for j in value.terms):
-        wide = math.floor(span[0] * scale), math.ceil(span[1] * scale)
-        whole = encoder.helper(wide, [*values, *literals])
+        bounds = math.floor(span[0] * scale), math.ceil(span[1] * scale)
+        whole = encoder.helper(bounds, [*values, *literals])
         return whole if scale == 1 else whole * (1 / scale)
-    wide = math.floor(span[0]) - 1, math.ceil(span[1]) + 1  # so that rounding cuts nothing off
-    return encoder.helper(wide, [*values, *literals], integer=False)
+    bounds = math.floor(span[0]) - 1, math.ceil(span[1]) + 1  # so that rounding cuts nothing off
+    return encoder.helper(bounds, [*values, *literals], integer=False)
 
 
 def _bounds(encoder: Encoder, value: Linear) -> Span:
+    """The value's bounds, or ModelError if one is infinite."""
     low, high = encoder.known.bounds(value)
     return encoder.finite(value, low), encoder.finite(value, high)
 

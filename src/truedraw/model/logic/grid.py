@@ -1,4 +1,7 @@
-"""An expression in integer variables takes evenly spaced values, so it has an exact negation."""
+"""The evenly spaced values of an expression in integer variables.
+
+On such a grid, a strict inequality, and so the negation of a row, is again an exact row.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -12,7 +15,7 @@ from truedraw.model.numbers import exact, simple_fraction, steps
 
 Terms = tuple[tuple[int, int], ...]
 
-_FINEST = 10**9  # with a finer grid than this, big-M rows would soon outgrow a float
+_MAX_SCALE = 10**9  # with a finer grid than this, big-M rows would soon outgrow a float
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,8 @@ class Grid:
 
     def steps_within(self, low: float, high: float) -> Span:
         """The least and the greatest k that put the expression between these numbers."""
-        least = -self._most_strides(-low, -self.offset)
-        most = self._most_strides(high, self.offset)
+        least = -self._max_strides(-low, -self.offset)
+        most = self._max_strides(high, self.offset)
         return (least, most) if self.stride > 0 else (-most, -least)
 
     def runs(self, intervals: Iterable[Span], outside: bool) -> list[Span]:
@@ -65,7 +68,8 @@ class Grid:
         gaps = zip(starts, ends, strict=True)
         return [(a, b) for a, b in gaps if a <= b and a != math.inf and b != -math.inf]
 
-    def _most_strides(self, bound: float, offset: float) -> float:
+    def _max_strides(self, bound: float, offset: float) -> float:
+        """The greatest integer m with offset + m·|stride|/scale ≤ bound."""
         if math.isinf(bound):
             return bound
         if isinstance(bound, int) and isinstance(offset, int):
@@ -77,18 +81,21 @@ class Grid:
 
 
 def common_denominator(numbers: Iterable[float]) -> int | None:
-    """None unless they are all short decimals or small fractions."""
+    """Their least common denominator. None if one is inexact, or if it would be too large."""
     scale = 1
     for each in numbers:
         if not isinstance(each, int):
             if (fraction := simple_fraction(each)) is None:
                 return None
             scale = math.lcm(scale, fraction.denominator)
-    return scale if scale <= _FINEST else None
+    return scale if scale <= _MAX_SCALE else None
 
 
 def grid_of(expression: Linear) -> Grid | None:
-    """For an expression in integer variables, with no range yet."""
+    """The Grid of an expression in integer variables, with no bounds on k yet.
+
+    None if its coefficients have no `common_denominator`.
+    """
     if (scale := common_denominator(expression.terms.values())) is None:
         return None
     whole = sorted(

@@ -1,4 +1,4 @@
-"""What the rows written so far say about each variable. Big-M values come from here."""
+"""Bound propagation on the rows written so far, which gives the big-M values."""
 
 import math
 from collections import Counter, defaultdict, deque
@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from truedraw.model.logic.grid import Grid, common_denominator, grid_of
 from truedraw.model.logic.linear import Linear, Span, weighted
 
-_WIDE = 2**16  # a range beyond this may only stand for "no bound", so longer rows are asked too
-_MOST_NARROWINGS = 8  # for one variable: two rows can narrow each other by a unit for ever
+# A wider range may just stand for "no bound". Only such variables are tightened from rows of
+# several terms.
+_MAX_NARROW_RANGE = 2**16
+_MAX_NARROWINGS = 8  # for one variable: two rows can narrow each other by a unit for ever
 _MARGIN = 1e-9  # of the size of a row's terms: far more than rounding, or any slack in reading it
 
 
@@ -22,9 +24,10 @@ class Row:
 
 
 class Known:
-    """Ranges, and the continuous variables that equalities express in integer ones.
+    """Each variable's range, and *aliases*: continuous variables written in integer ones.
 
-    Rows are read only when a variable that they might say more about is asked for.
+    An alias comes from an equality. Propagation is lazy: a row of several terms is read only when
+    an expression is asked about that has a continuous or wide variable.
     """
 
     def __init__(self) -> None:
@@ -32,7 +35,7 @@ class Known:
         self._spans: list[Span] = []
         self._aliases: dict[int, Linear] = {}
         self._unread: deque[Row] = deque()
-        self._again: dict[Row, None] = {}
+        self._pending: dict[Row, None] = {}
         self._watching: dict[int, list[Row]] = defaultdict(list)
         self._narrowings: Counter[int] = Counter()
 
@@ -46,14 +49,14 @@ class Known:
             self._learn(row)
 
     def spans(self) -> list[Span]:
-        self._read()
+        self._propagate()
         return self._spans
 
     def resolved(self, expression: Linear) -> Linear:
-        """The same value, in integer variables as far as is known."""
+        """The same expression, with continuous variables replaced by their aliases where known."""
         expression = self._substituted(expression)
-        if self._unread and any(map(self._is_open, expression.terms)):
-            self._read()
+        if self._unread and any(map(self._may_improve, expression.terms)):
+            self._propagate()
         return self._substituted(expression)
 
     def bounds(self, expression: Linear) -> Span:
@@ -66,15 +69,17 @@ class Known:
             return None
         span = self._bounds(grid.k)
         if expression.span and all(isinstance(end, int) for end in expression.span):
-            span = _narrower(span, grid.steps_within(*expression.span))
+            span = _intersection(span, grid.steps_within(*expression.span))
         return Grid(grid.terms, grid.stride, grid.scale, grid.offset, *span)
 
     def _bounds(self, expression: Linear) -> Span:
+        """The expression's range, by interval arithmetic."""
         low = high = expression.constant
         for j, a in expression.terms.items():
-            low += a * self._spans[j][a < 0]
-            high += a * self._spans[j][a > 0]
-        return _narrower((low, high), expression.span or (low, high))
+            lower, upper = self._spans[j]
+            low += a * (upper if a < 0 else lower)
+            high += a * (upper if a > 0 else lower)
+        return _intersection((low, high), expression.span or (low, high))
 
     def _substituted(self, expression: Linear) -> Linear:
         if not self._aliases or self._aliases.keys().isdisjoint(expression.terms):
@@ -82,15 +87,16 @@ class Known:
         parts = ((a, self._aliases.get(j, Linear({j: 1}))) for j, a in expression.terms.items())
         return replace(weighted(parts) + expression.constant, span=expression.span)
 
-    def _read(self) -> None:
+    def _propagate(self) -> None:
+        """Learn from the unread rows, and from those that they affect, until nothing changes."""
         while self._unread:
             row = self._unread.popleft()
-            for j in filter(self._is_open, row.terms):
+            for j in filter(self._may_improve, row.terms):
                 self._watching[j].append(row)
-                self._again[row] = None
-        while self._again:
-            rows = self._again
-            self._again = {}
+                self._pending[row] = None
+        while self._pending:
+            rows = self._pending
+            self._pending = {}
             for row in rows:
                 self._learn(row)
 
@@ -99,47 +105,54 @@ class Known:
         self._narrow(row, 1, row.high)
         self._narrow(row, -1, -row.low)
 
-    def _is_open(self, j: int) -> bool:
+    def _may_improve(self, j: int) -> bool:
+        """Whether rows of several terms could give the variable a narrower range, or an alias."""
         return self._is_wide(j) or not self.integer[j]
 
     def _is_wide(self, j: int) -> bool:
-        return self._spans[j][1] - self._spans[j][0] > _WIDE
+        return self._spans[j][1] - self._spans[j][0] > _MAX_NARROW_RANGE
 
     def _find_alias(self, row: Row) -> None:
+        """Solve an equality for its continuous variable, if just one still has no alias."""
         if row.low != row.high:
             return
         unknown = [j for j in row.terms if not self.integer[j] and j not in self._aliases]
         if len(unknown) != 1:
             return
         rest = dict(row.terms)
-        own = rest.pop(unknown[0])
-        alias = self._substituted(row.low - Linear(rest)) * (1 / own)
+        coefficient = rest.pop(unknown[0])
+        alias = self._substituted(row.low - Linear(rest)) * (1 / coefficient)
         if common_denominator([alias.constant, *alias.terms.values()]):
             self._aliases[unknown[0]] = alias
-            self._again.update(dict.fromkeys(self._watching[unknown[0]]))
+            self._pending.update(dict.fromkeys(self._watching[unknown[0]]))
 
     def _narrow(self, row: Row, sign: int, side: float) -> None:
-        """From sign·Σ terms ≤ side: no term passes the side less the least of the others."""
-        least = {j: sign * a * self._spans[j][sign * a < 0] for j, a in row.terms.items()}
-        unbounded = [j for j, term in least.items() if math.isinf(term)]
+        """Tighten bounds from sign·Σ terms ≤ side: a term is at most side − the others' minima."""
+        minima = {
+            j: sign * a * self._spans[j][1 if sign * a < 0 else 0] for j, a in row.terms.items()
+        }
+        unbounded = [j for j, term in minima.items() if math.isinf(term)]
         if math.isinf(side) or len(unbounded) > 1:
             return
-        finite = [term for term in least.values() if not math.isinf(term)]
-        room = side - math.fsum(finite) + _MARGIN * (1 + abs(side) + sum(map(abs, finite)))
-        for j in unbounded or least:
-            if len(least) > 1 and not (self._is_wide(j) and self._narrowings[j] < _MOST_NARROWINGS):
+        finite = [term for term in minima.values() if not math.isinf(term)]
+        slack = side - math.fsum(finite) + _MARGIN * (1 + abs(side) + sum(map(abs, finite)))
+        # If one term is unbounded below, only its variable can be bounded.
+        for j in unbounded or minima:
+            if len(minima) > 1 and not (self._is_wide(j) and self._narrowings[j] < _MAX_NARROWINGS):
                 continue
             a = sign * row.terms[j]
-            limit = (room + (0 if unbounded else least[j])) / abs(a)
+            limit = (slack + (0 if unbounded else minima[j])) / abs(a)
             limit = math.floor(limit) if self.integer[j] else math.ceil(limit)
-            span = _narrower(self._spans[j], (-math.inf, limit) if a > 0 else (-limit, math.inf))
+            span = _intersection(
+                self._spans[j], (-math.inf, limit) if a > 0 else (-limit, math.inf)
+            )
             if span != self._spans[j]:
                 self._spans[j] = span
                 self._narrowings[j] += 1
-                self._again.update(dict.fromkeys(self._watching.get(j, ())))
+                self._pending.update(dict.fromkeys(self._watching.get(j, ())))
 
 
-def _narrower(span: Span, other: Span) -> Span:
+def _intersection(span: Span, other: Span) -> Span:
     """Their overlap. If there is none the rows have no solution, and any range will do."""
     low, high = max(span[0], other[0]), min(span[1], other[1])
     return (low, high) if low <= high else span

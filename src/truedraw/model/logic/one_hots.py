@@ -1,7 +1,7 @@
-"""Rewrite rows in the binaries of the variables that have one for each value.
+"""Rewrite rows to use a one-hot encoded variable's binaries in place of the variable.
 
-A variable that stands in rows beside its own binaries is a second account of the same choice, and
-a compiler must carry both. Once only its defining row mentions it, presolve takes it out.
+If rows mention both a variable and its binaries, the same choice is represented twice, and a
+compiler must track both. Once only its defining row mentions the variable, presolve removes it.
 """
 
 import math
@@ -13,8 +13,8 @@ from functools import cached_property
 from truedraw.model.logic.known import Row
 from truedraw.model.logic.linear import FALSE, Linear, total, weighted
 
-_LARGEST = 2**40  # of a rewritten number, so that a float holds it and the sums that it is in
-_MOST_TERMS = 1000  # that one variable may add to the rows; one that would add more is left alone
+_MAX_MAGNITUDE = 2**40  # of a rewritten number, so that a float holds it and the sums that it is in
+_MAX_ADDED_TERMS = 1000  # a variable that would add more to the rows is left alone
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +26,18 @@ class OneHotVariable:
 
     @cached_property
     def value(self) -> Linear:
-        """No literal has a weight of 0, so a search sees all of them as part of the same rows."""
+        """The variable as a weighted sum of its literals.
+
+        The weights start at 1, not 0, so that a search sees all the literals in the same rows.
+        """
         base = min(self.literals, default=0) - 1
         return weighted((value - base, each) for value, each in self.literals.items()) + base
 
     def among(self, values: Set[int]) -> Linear:
-        """The literal that it has one of them. A set and the rest get the same terms."""
+        """The literal that the variable has one of these values.
+
+        A set and its complement are written with the same terms: those of the smaller.
+        """
         rest = self.literals.keys() - values
         if _size_then_values(rest) < _size_then_values(values):
             return 1 - self.among(rest)
@@ -46,18 +52,18 @@ def _size_then_values(values: Set[int]) -> tuple[int, list[int]]:
 def rewritten(
     rows: Sequence[Row], one_hots: Mapping[int, OneHotVariable], binaries: Set[int]
 ) -> Iterator[Row]:
-    """Rows with the same solutions. `one_hots` is by column."""
+    """Equivalent rows, in the binaries of `one_hots`, which is keyed by column."""
     uses = Counter(j for row in rows for j in row.terms if j in one_hots)
-    one_hots = {j: x for j, x in one_hots.items() if uses[j] * len(x.literals) <= _MOST_TERMS}
+    one_hots = {j: x for j, x in one_hots.items() if uses[j] * len(x.literals) <= _MAX_ADDED_TERMS}
     definitions = {each.definition for each in one_hots.values()}
     for row in rows:
-        chosen = [j for j in row.terms if j in one_hots]
+        encoded = [j for j in row.terms if j in one_hots]
         others = [j for j in row.terms if j not in one_hots]
-        if not chosen or row in definitions or not _is_small_and_whole(row):
+        if not encoded or row in definitions or not _is_small_and_whole(row):
             yield row
-        elif len(chosen) == 1 and len(others) <= 1 and binaries >= set(others):
-            yield from _ruling_out(row, chosen[0], one_hots[chosen[0]], others)
-        elif len(chosen) == 2 and not others and row.low == row.high:
+        elif len(encoded) == 1 and len(others) <= 1 and binaries >= set(others):
+            yield from _ruling_out(row, encoded[0], one_hots[encoded[0]], others)
+        elif len(encoded) == 2 and not others and row.low == row.high:
             yield from _value_by_value(row, one_hots)
         else:
             values = (one_hots[j].value if j in one_hots else Linear({j: 1}) for j in row.terms)
@@ -67,7 +73,10 @@ def rewritten(
 
 
 def _ruling_out(row: Row, column: int, one_hot: OneHotVariable, switch: list[int]) -> Iterator[Row]:
-    """For a row in one such variable, and perhaps a binary: the values that each setting bars."""
+    """Rewrite a row in one encoded variable, and at most one binary `switch`.
+
+    For each setting of the switch, a row forbids the values that would violate the original.
+    """
     # For each setting: what it adds to the row, and the literal that it does not hold.
     settings: list[tuple[float, Linear]] = [(0, FALSE)]
     for j in switch:
@@ -79,7 +88,7 @@ def _ruling_out(row: Row, column: int, one_hot: OneHotVariable, switch: list[int
 
 
 def _value_by_value(row: Row, one_hots: Mapping[int, OneHotVariable]) -> Iterator[Row]:
-    """a·x = side − b·y just where the two sides have the same literal for every value."""
+    """Rewrite a·x = side − b·y as one equality of literals for each value of the two sides."""
     (x, a), (y, b) = row.terms.items()
     left = {a * value: each for value, each in one_hots[x].literals.items()}
     right = {row.low - b * value: each for value, each in one_hots[y].literals.items()}
@@ -94,4 +103,6 @@ def _row(expression: Linear, low: float, high: float, original: Row) -> Row:
 
 def _is_small_and_whole(row: Row) -> bool:
     sides = filter(math.isfinite, (row.low, row.high))
-    return all(isinstance(a, int) and abs(a) < _LARGEST for a in (*row.terms.values(), *sides))
+    return all(
+        isinstance(a, int) and abs(a) < _MAX_MAGNITUDE for a in (*row.terms.values(), *sides)
+    )

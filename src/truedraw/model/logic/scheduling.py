@@ -81,7 +81,7 @@ def reservoir(
 
 
 def _moments(encoder: Encoder, times: Sequence[Linear]) -> Sequence[Linear]:
-    """Moments that include all the times: themselves, or every step of a short horizon."""
+    """The times at which to check a load: those given, or every step of a short horizon."""
     if not times or not all(time.is_whole for time in times):
         return times
     lows, highs = zip(*map(encoder.known.bounds, times), strict=True)
@@ -92,6 +92,7 @@ def _moments(encoder: Encoder, times: Sequence[Linear]) -> Sequence[Linear]:
 
 
 def _apart(encoder: Encoder, first: Task, second: Task) -> Condition:
+    """One of the two tasks ends before the other starts."""
     orders = at_most(first.end, second.start), at_most(second.end, first.start)
     # Both orders hold only if the sizes add up to 0 or less.
     exclusive = encoder.known.bounds(first.size + second.size)[0] > 0

@@ -15,7 +15,7 @@ from truedraw.model.logic.linear import FALSE, TRUE, Linear, count_of_exclusive,
 class _Move(NamedTuple):
     state: int
     value: int
-    following: int
+    next_state: int
 
 
 def table(
@@ -30,14 +30,14 @@ def table(
         return Some([Every([equal(x, v) for x, v in row if v is not None]) for row in pairs])
 
     def post() -> None:
-        # The rows differ, so the items tell which one is chosen.
+        # One binary selects each row. The rows are distinct, so the items determine the binaries.
         ordered = sorted(tuple(int(value or 0) for value in row) for row in distinct)
         chosen = [encoder.helper((0, 1), items) for _ in ordered]
         cells = [value for row in ordered for value in row]
         with encoder.defining(Operation.TABLE, chosen, items, cells):
             encoder.add_row(total(chosen), 1, 1)
             for item, column in zip(items, zip(*ordered, strict=True), strict=True):
-                _support(encoder, item, column, chosen)
+                _tie_to_column(encoder, item, column, chosen)
 
     if not items or not distinct or any(None in row for row in distinct):
         return meaning()
@@ -52,37 +52,40 @@ def automaton(
     accepting: Iterable[Hashable],
 ) -> Condition:
     """A deterministic automaton accepts the items. A transition is (state, value, next state)."""
-    number: dict[Hashable, int] = defaultdict(lambda: len(number), {start: 0})
-    moves = sorted({_Move(number[a], int(value), number[b]) for a, value, b in transitions})
-    ends = {number[state] for state in accepting}
+    # States are numbered as they are first seen, from 0 for the start.
+    state_number: dict[Hashable, int] = defaultdict(lambda: len(state_number), {start: 0})
+    moves = sorted(
+        {_Move(state_number[a], int(value), state_number[b]) for a, value, b in transitions}
+    )
+    ends = {state_number[state] for state in accepting}
     layers = _layers(moves, len(items), ends)
     if not items or not all(layers):
         return TRUE if not items and 0 in ends else FALSE
     check_size(sum(map(len, layers)))
 
     def meaning() -> Condition:
-        current: dict[float, Linear] = {0: TRUE}
+        in_state: dict[float, Linear] = {0: TRUE}
         for item, layer in zip(items, layers, strict=True):
             reads = equalities(encoder, item, sorted({move.value for move in layer}))
-            made = [encoder.truth(Every([current[m.state], reads[m.value]])) for m in layer]
-            current = _by_value([move.following for move in layer], made)
-        return count_of_exclusive(current.values())
+            taken = [encoder.truth(Every([in_state[m.state], reads[m.value]])) for m in layer]
+            in_state = _by_value([move.next_state for move in layer], taken)
+        return count_of_exclusive(in_state.values())
 
     def post() -> None:
-        """One unit flows through the layers. Each is a table of the state and the item."""
-        current: dict[float, Linear] = {0: TRUE}
+        """A unit flow through the layers, each of which is a table on the state and the item."""
+        in_state: dict[float, Linear] = {0: TRUE}
         earlier: list[Linear] = []
         for item, layer in zip(items, layers, strict=True):
-            made = [encoder.helper((0, 1), [item, *earlier]) for _ in layer]
-            states, values, following = zip(*layer, strict=True)
+            taken = [encoder.helper((0, 1), [item, *earlier]) for _ in layer]
+            states, values, next_states = zip(*layer, strict=True)
             cells = [cell for move in layer for cell in (move.state, move.value)]
-            arguments = [weighted(current.items()), item]
-            with encoder.defining(Operation.TABLE, made, arguments, cells):
-                encoder.add_row(total(made), 1, 1)
-                _match(encoder, current, _by_value(states, made))
-                _support(encoder, item, values, made)
-            current = _by_value(following, made)
-            earlier = made[:1]  # which depends on all the items so far
+            arguments = [weighted(in_state.items()), item]
+            with encoder.defining(Operation.TABLE, taken, arguments, cells):
+                encoder.add_row(total(taken), 1, 1)
+                _equate_literals(encoder, in_state, _by_value(states, taken))
+                _tie_to_column(encoder, item, values, taken)
+            in_state = _by_value(next_states, taken)
+            earlier = taken[:1]  # this helper already depends on all the items so far
 
     return Shortcut(meaning, post)
 
@@ -93,21 +96,21 @@ def _layers(moves: list[_Move], length: int, ends: set[int]) -> list[list[_Move]
     reached = {0}
     for _ in range(length):
         layers.append([move for move in moves if move.state in reached])
-        reached = {move.following for move in layers[-1]}
+        reached = {move.next_state for move in layers[-1]}
     for layer in reversed(layers):
-        layer[:] = [move for move in layer if move.following in ends]
+        layer[:] = [move for move in layer if move.next_state in ends]
         ends = {move.state for move in layer}
     return layers
 
 
-def _support(
+def _tie_to_column(
     encoder: Encoder, item: Linear, column: Sequence[int], chosen: Sequence[Linear]
 ) -> None:
-    """The item has the value in the chosen row of its column."""
+    """Make the item equal the column's entry in the chosen row."""
     if encoder.count_values(item) > FEW_VALUES:
         encoder.add_row(item - weighted(zip(column, chosen, strict=True)), 0, 0)
     else:
-        _match(encoder, encoder.one_hot(item), _by_value(column, chosen))
+        _equate_literals(encoder, encoder.one_hot(item), _by_value(column, chosen))
 
 
 def _by_value(values: Sequence[int], literals: Sequence[Linear]) -> dict[float, Linear]:
@@ -115,9 +118,12 @@ def _by_value(values: Sequence[int], literals: Sequence[Linear]) -> dict[float, 
     grouped = defaultdict(list)
     for value, literal in zip(values, literals, strict=True):
         grouped[value].append(literal)
-    return {value: count_of_exclusive(own) for value, own in grouped.items()}
+    return {value: count_of_exclusive(group) for value, group in grouped.items()}
 
 
-def _match(encoder: Encoder, first: Mapping[float, Linear], second: Mapping[float, Linear]) -> None:
+def _equate_literals(
+    encoder: Encoder, first: Mapping[float, Linear], second: Mapping[float, Linear]
+) -> None:
+    """Make the two literals for each value equal. A missing one counts as 0."""
     for value in dict.fromkeys([*first, *second]):
         encoder.add_row(first.get(value, FALSE) - second.get(value, FALSE), 0, 0)

@@ -35,15 +35,15 @@ from truedraw.model.logic.scheduling import Task
 from truedraw.model.modellers.protocol import Reference, distinct_names, not_a_model, unsupported
 
 _NO_BOUND = 2**63 - 1
-_PLAIN = ("linear", "bool_or", "bool_and", "at_most_one", "exactly_one", "interval")
+_LINEAR_KINDS = ("linear", "bool_or", "bool_and", "at_most_one", "exactly_one", "interval")
 _KINDS = (
-    *_PLAIN,
+    *_LINEAR_KINDS,
     *("bool_xor", "all_diff", "element", "table", "automaton", "inverse", "lin_max", "int_prod"),
     *("int_div", "int_mod", "no_overlap", "no_overlap_2d", "cumulative"),
     *("circuit", "routes"),
 )
 _BODY = re.compile(r"^(\w+) \{", re.MULTILINE)  # in a constraint's text, its only nested message
-_SHOWN = 300  # characters of CP-SAT's own message
+_MAX_MESSAGE_LENGTH = 300  # characters of CP-SAT's own message
 
 
 class Adapter:
@@ -51,7 +51,9 @@ class Adapter:
         if not isinstance(problem, cp_model.CpModel):
             raise not_a_model(problem, "a cp_model.CpModel")
         if fault := problem.validate():
-            raise ModelError(f"CP-SAT finds the model invalid: {' '.join(fault.split())[:_SHOWN]}")
+            raise ModelError(
+                f"CP-SAT finds the model invalid: {' '.join(fault.split())[:_MAX_MESSAGE_LENGTH]}"
+            )
         return _Reader(problem.proto, limits).model()
 
     def reference(self, thing: Any) -> Reference | None:
@@ -105,8 +107,8 @@ class _Reader:
             encoder.require(Every(self._literals(proto.assumptions)))
 
         kinds = [_kind(constraint) for constraint in self._constraints]
-        is_later = list(map(_needs_ranges, kinds, self._constraints))
-        for index in sorted(range(len(kinds)), key=is_later.__getitem__):
+        goes_last = list(map(_needs_ranges, kinds, self._constraints))
+        for index in sorted(range(len(kinds)), key=lambda index: goes_last[index]):
             constraint, kind = self._constraints[index], kinds[index]
             with encoder.at(constraint.name or f"{kind} #{index}"):
                 when = self._literals(constraint.enforcement_literal)
@@ -118,6 +120,7 @@ class _Reader:
             return encoder.model(*self._objective())
 
     def _objective(self) -> tuple[Linear, bool]:
+        """The objective as the user wrote it, and whether it is maximised."""
         if _has(self._proto, "floating_point_objective"):
             goal = self._proto.floating_point_objective
             return self._sum(goal) + goal.offset, goal.maximize
@@ -227,9 +230,11 @@ class _Reader:
         return weighted(zip(weights, map(self._variable, message.vars), strict=True))
 
     def _variable(self, index: int) -> Linear:
+        """The variable at an index. CP-SAT writes −i − 1 for the negative of variable i."""
         return self._variables[index] if index >= 0 else -self._variables[-index - 1]
 
     def _literals(self, indices: Iterable[int]) -> list[Linear]:
+        """The literals at these indices. CP-SAT writes −i − 1 for the negation of Boolean i."""
         return [self._variables[i] if i >= 0 else 1 - self._variables[-i - 1] for i in indices]
 
 
@@ -238,11 +243,12 @@ def _names(proto: Any) -> list[str]:
 
 
 def _is_constant(variable: Any) -> bool:
-    """CP-SAT makes such a variable for each number that stands in a variable's place."""
+    """Whether it is an unnamed, fixed variable, as CP-SAT makes for a number in a constraint."""
     return not variable.name and len(set(variable.domain)) == 1
 
 
 def _intervals(domain: Iterable[int]) -> list[Span]:
+    """The intervals of a domain, which CP-SAT stores as a flat list of their ends."""
     ends = [end if abs(end) < _NO_BOUND else math.copysign(math.inf, end) for end in domain]
     return list(zip(ends[::2], ends[1::2], strict=True))
 
@@ -257,13 +263,13 @@ def _kind(constraint: Any) -> str:
 
 
 def _needs_ranges(kind: str, constraint: Any) -> bool:
-    """Such constraints go last, when the others have narrowed the ranges that big-M comes from."""
+    """Whether it may need a big M. Such constraints go last, once others have narrowed ranges."""
     has_holes = kind == "linear" and len(constraint.linear.domain) > 2
-    return kind not in _PLAIN or has_holes or len(constraint.enforcement_literal) > 0
+    return kind not in _LINEAR_KINDS or has_holes or len(constraint.enforcement_literal) > 0
 
 
 def _has(message: Any, field: str) -> bool:
-    """Asked first, because reading a field that a message lacks would add it."""
+    """Whether the message has the field. Ask first: reading a missing field would add it."""
     if hasattr(message, "HasField"):  # a protobuf message, before OR-Tools 9.15
         return bool(message.HasField(field))
     return bool(getattr(message, f"has_{field}")())

@@ -1,4 +1,4 @@
-"""CPMpy.
+"""Read CPMpy's models and variables.
 
 An undefined argument of a global constraint makes that whole constraint false. Where the solver and
 `value()` of CPMpy 1.1.1 disagree:
@@ -95,6 +95,7 @@ class _Reader:
         self._variables = {x.name: encoder.variable(x.name, x.lb, x.ub) for x in variables.values()}
         # What the expressions being read need in order to have a value, such as an index in range.
         self._needs: list[Condition] = []
+        # By a node's id: the node, which keeps that id in use, its value and its needs.
         self._values: dict[int, tuple[Any, Linear, list[Condition]]] = {}
 
     def model(self, problem: Any) -> Model:
@@ -109,7 +110,10 @@ class _Reader:
             return encoder.model(objective, maximise=problem.objective_is_min is False)
 
     def _condition(self, node: Any) -> Condition:
-        """As in CPMpy, an expression with no value makes the nearest condition around it false."""
+        """The node as a condition.
+
+        As in CPMpy, an undefined expression makes the nearest condition around it false.
+        """
         if isinstance(node, _NumVarImpl | BoolVal) or not isinstance(node, Expression):
             return self._value(node)
         outer = self._needs
@@ -120,6 +124,7 @@ class _Reader:
         return Every([*needs, condition]) if needs else condition
 
     def _meaning(self, node: Any) -> Condition:
+        """The condition that a Boolean node states, assuming that its arguments are defined."""
         encoder = self._encoder
         args = node.args
         match node.name:
@@ -155,11 +160,10 @@ class _Reader:
         if operator in (">", ">="):
             operator, left, right = operator.replace(">", "<"), right, left
         compare = less if operator == "<" else at_most
-        if (
-            operator in ("<", "<=")
-            and getattr(left, "name", "") in ("abs", "max")
-            and (not isinstance(left, _NumVarImpl))
-        ):
+        is_variable = isinstance(left, _NumVarImpl)  # which may be named "max" too
+        is_maximum = not is_variable and getattr(left, "name", "") in ("abs", "max")
+        if operator in ("<", "<=") and is_maximum:
+            # A maximum is below a limit if every item is, which needs no helper. |x| = max(x, −x).
             items = self._items(left.args)
             limit = self._value(right)
             items += [-items[0]] if left.name == "abs" else []
@@ -182,14 +186,16 @@ class _Reader:
             outer = self._needs
             self._needs = []
             is_condition = isinstance(node, Expression) and node.is_bool()
-            value = self._encoder.truth(self._condition(node)) if is_condition else self._sum(node)
+            value = (
+                self._encoder.truth(self._condition(node)) if is_condition else self._numeric(node)
+            )
             self._values[id(node)] = node, value, self._needs
             self._needs = outer
         _, value, needs = self._values[id(node)]
         self._needs += needs
         return value
 
-    def _sum(self, node: Any) -> Linear:
+    def _numeric(self, node: Any) -> Linear:
         """A numeric expression, as a sum of variables and helpers."""
         encoder = self._encoder
         if node.name == "floatsum":
@@ -212,7 +218,8 @@ class _Reader:
             case "div" | "mod":
                 dividend, divisor = self._items(args)
                 self._needs.append(negation(equal(divisor, 0)))
-                return functions.divide(encoder, dividend, divisor)[node.name == "mod"]
+                quotient, remainder = functions.divide(encoder, dividend, divisor)
+                return remainder if node.name == "mod" else quotient
             case "min":
                 return functions.minimum(encoder, self._items(args))
             case "max":
@@ -227,6 +234,7 @@ class _Reader:
         return count
 
     def _element(self, array: Any, indices: list[Linear]) -> Linear:
+        """array[indices], as an element of the array flattened in row-major order."""
         shape = array.shape if isinstance(array, np.ndarray) else (len(array),)
         position = FALSE
         for size, index in zip(shape, indices, strict=True):

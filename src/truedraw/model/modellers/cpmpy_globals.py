@@ -1,4 +1,4 @@
-"""CPMpy's global constraints and counting functions, on arguments that are already numbers.
+"""CPMpy's global constraints and counting functions, as conditions and linear expressions.
 
 Each means what its class's `value()` computes. CPMpy's decompositions are not used: they make
 conditions of their own, which would catch an undefined argument that should make the whole
@@ -30,7 +30,10 @@ Items = Sequence[Linear]
 
 
 def global_constraint(encoder: Encoder, node: Any, read: Callable[[Any], Any]) -> Condition | None:
-    """None for an unknown kind. `read` turns an expression, or nested lists, into numbers."""
+    """The node as a condition, or None for an unknown kind.
+
+    `read` turns a CPMpy expression into a Linear, and nested lists of them into nested lists.
+    """
     args = node.args
     match node.name:
         case "alldifferent":
@@ -76,7 +79,7 @@ def global_constraint(encoder: Encoder, node: Any, read: Callable[[Any], Any]) -
 
 
 def counting_function(encoder: Encoder, node: Any, read: Callable[[Any], Any]) -> Linear | None:
-    """None for an unknown kind."""
+    """The node as a linear expression, or None for an unknown kind."""
     args = node.args
     match node.name:
         case "count":
@@ -119,7 +122,10 @@ def _with_presence(node: Any, read: Callable[[Any], Any]) -> tuple[list[Any], It
 
 
 def _tasks(times: Sequence[Items], presence: Items) -> tuple[list[Task], Condition]:
-    """From starts, durations and perhaps ends: the tasks, and that those present make sense."""
+    """The tasks from starts, durations and perhaps ends, and the condition that they are valid.
+
+    A task that is present needs a duration of at least 0, and must finish at its stated end.
+    """
     starts, durations, *ends = times
     tasks = [Task(*each) for each in zip(starts, durations, presence, strict=True)]
     rules = [implies(task.present, at_least(task.size, 0)) for task in tasks]
@@ -131,17 +137,17 @@ def _tasks(times: Sequence[Items], presence: Items) -> tuple[list[Task], Conditi
 
 def _no_overlap(encoder: Encoder, times: Sequence[Items], presence: Items) -> Condition:
     """In CPMpy a task that takes no time overlaps nothing."""
-    tasks, make_sense = _tasks(times, presence)
+    tasks, are_valid = _tasks(times, presence)
     lasting = [
         Task(task.start, task.size, encoder.truth(Every([task.present, less(FALSE, task.size)])))
         for task in tasks
     ]
-    return Every([make_sense, no_overlap(encoder, lasting)])
+    return Every([are_valid, no_overlap(encoder, lasting)])
 
 
 def _cumulative(encoder: Encoder, args: Sequence[Any], presence: Items) -> Condition:
     *times, demands, capacity = args
-    tasks, make_sense = _tasks(times, presence)
+    tasks, are_valid = _tasks(times, presence)
     pairs = zip(presence, demands, strict=True)
     none_negative = [implies(present, at_least(demand, 0)) for present, demand in pairs]
-    return Every([make_sense, *none_negative, cumulative(encoder, tasks, demands, capacity)])
+    return Every([are_valid, *none_negative, cumulative(encoder, tasks, demands, capacity)])

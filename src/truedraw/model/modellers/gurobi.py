@@ -1,4 +1,4 @@
-"""gurobipy. Nothing is solved, so the size limit of its free licence does not apply.
+"""Read gurobipy's models. Nothing is solved, so its free licence's size limit does not apply.
 
 Where gurobipy 14 disagrees with itself:
 
@@ -88,8 +88,10 @@ class _Reader:
         # Gurobi makes these binary, whatever they were declared as.
         binary: set[int] = set()
         for _, kind, parts in self._general:
-            if kind in _LOGICAL or kind == GRB.GENCONSTR_INDICATOR:
-                binary.update(x.index for x in (parts[0], *(parts[1] if kind in _LOGICAL else ())))
+            if kind in _LOGICAL:
+                binary.update(x.index for x in (parts[0], *parts[1]))
+            elif kind == GRB.GENCONSTR_INDICATOR:
+                binary.add(parts[0].index)
         self._variables = [
             self._variable(name, x, x.index in binary) for name, x in variables.items()
         ]
@@ -133,7 +135,12 @@ class _Reader:
         return column
 
     def _add_functions(self) -> None:
-        """A result's range is known only once its constraint is written, so order matters."""
+        """Add the general constraints other than indicators, each after those that it depends on.
+
+        A result's range is known only once its constraint is written. So passes are repeated over
+        those whose arguments are discrete, then over those whose arguments are bounded, and then
+        over the rest.
+        """
         known = self._encoder.known
 
         def is_bounded(argument: Linear) -> bool:

@@ -60,7 +60,7 @@ def indexed_name(name: str, index: int) -> str:
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
-    """The names, with its position after each that is empty or repeated."""
+    """The names made unique: one that is empty or repeated gets its position, as in x#3."""
     uses = Counter(names)
     return [
         name if name and uses[name] == 1 else indexed_name(name, index)

@@ -1,4 +1,4 @@
-"""PuLP."""
+"""Read PuLP's problems and variables."""
 
 from collections.abc import Iterable
 from typing import Any

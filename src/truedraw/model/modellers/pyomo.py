@@ -26,7 +26,14 @@ from truedraw.model.logic.linear import FALSE, Linear, number, total
 from truedraw.model.modellers.protocol import Reference, not_a_model, unsupported
 from truedraw.model.modellers.pyomo_expressions import Expressions, polynomial_form
 
-_READ = (pyo.Constraint, pyo.LogicalConstraint, Disjunction, Disjunct, pyo.Objective, pyo.Block)
+_SUPPORTED = (
+    pyo.Constraint,
+    pyo.LogicalConstraint,
+    Disjunction,
+    Disjunct,
+    pyo.Objective,
+    pyo.Block,
+)
 # These say nothing about which points are feasible.
 _PASSIVE = {
     *("Var", "BooleanVar", "Param", "Set", "SetOf", "RangeSet", "Expression", "Suffix", "Port"),
@@ -50,7 +57,7 @@ class Adapter:
 
     def reference(self, thing: Any) -> Reference | None:
         if isinstance(thing, VarData | BooleanVarData):
-            return Reference(_carrier(thing).name)
+            return Reference(_underlying(thing).name)
         return None
 
     def members(self, thing: Any) -> Any:
@@ -62,7 +69,7 @@ class Adapter:
     def variables(self, problem: Any) -> dict[str, Any]:
         found: dict[str, list[Any]] = {}
         for variable in _declared(problem.model(), active=None):
-            found.setdefault(_carrier(variable).name, []).append(variable)
+            found.setdefault(_underlying(variable).name, []).append(variable)
         return found
 
     def assign(self, problem: Any, values: Iterable[tuple[Any, float]]) -> None:
@@ -80,18 +87,18 @@ class _Reader:
         self._columns: dict[int, Linear] = {}
         self._disjuncts_read: set[int] = set()
         # Constraints that need big-M values wait until the plain rows have narrowed the ranges.
-        self._later: list[tuple[Any, list[Linear]]] = []
+        self._deferred: list[tuple[Any, list[Linear]]] = []
 
     def model(self, problem: Any) -> Model:
         encoder = self._encoder
         for variable in _declared(problem, active=True):
             column = self._column(variable)
-            if variable.fixed and _carrier(variable) is not variable:
+            if variable.fixed and _underlying(variable) is not variable:
                 with encoder.at(f"the fixed value of {variable.name}"):
                     encoder.require(equal(column, number(pyo.value(variable))))
         self._add_block(problem, [])
         self._add_loose_disjuncts(problem, [])
-        for constraint, when in self._later:
+        for constraint, when in self._deferred:
             with encoder.at(constraint.name):
                 encoder.require(self._constraint(constraint), when)
         objectives = list(problem.component_data_objects(pyo.Objective, active=True))
@@ -103,10 +110,10 @@ class _Reader:
             return encoder.model(objective, any(o.sense == pyo.maximize for o in objectives))
 
     def _add_block(self, block: Any, when: list[Linear]) -> None:
-        """Its constraints hold where all the indicators in `when` are 1."""
+        """Add or defer a block's constraints, which hold where all indicators in `when` are 1."""
         for component in block.component_objects(active=True):
             kind = component.ctype
-            if kind not in _READ and kind.__name__ not in _PASSIVE:
+            if kind not in _SUPPORTED and kind.__name__ not in _PASSIVE:
                 raise unsupported(f"Pyomo's {kind.__name__} ({component.name})")
             if kind is pyo.Objective and when:
                 raise ModelError(f"the objective {component.name} is in a disjunct: move it out")
@@ -116,16 +123,17 @@ class _Reader:
                 if form is not None and form.is_linear():
                     self._encoder.add_row(self._expressions.polynomial(form), *_bounds(constraint))
                 else:
-                    self._later.append((constraint, when))
+                    self._deferred.append((constraint, when))
         for each in block.component_data_objects((pyo.LogicalConstraint, Disjunction), active=True):
-            self._later.append((each, when))
+            self._deferred.append((each, when))
         for disjunction in block.component_data_objects(Disjunction, active=True):
             for disjunct in disjunction.disjuncts:
                 self._add_disjunct(disjunct, when)
 
     def _add_disjunct(self, disjunct: Any, when: list[Linear]) -> None:
-        """As in `gdp.bigm`, it binds if it and all the disjuncts around its disjunction are chosen.
+        """Add a disjunct's constraints.
 
+        As in `gdp.bigm`, they bind if it and all the disjuncts around its disjunction are chosen.
         So an inner indicator is free where an outer one is 0.
         """
         self._disjuncts_read.add(id(disjunct))
@@ -141,15 +149,19 @@ class _Reader:
             )
 
     def _add_loose_disjuncts(self, block: Any, when: list[Linear]) -> None:
-        """One that no disjunction lists binds if it and the disjuncts that hold it are chosen."""
+        """Add the disjuncts that no disjunction lists.
+
+        Such a one binds if it and the disjuncts that contain it are chosen.
+        """
         for disjunct in block.component_data_objects(Disjunct, active=True):
             if id(disjunct) not in self._disjuncts_read:
                 self._add_disjunct(disjunct, when)
             self._add_loose_disjuncts(disjunct, [*when, self._column(disjunct.indicator_var)])
 
     def _column(self, variable: Any) -> Linear:
+        """The variable's column, which is added at its first use."""
         encoder = self._encoder
-        variable = _carrier(variable)
+        variable = _underlying(variable)
         if id(variable) in self._columns:
             return self._columns[id(variable)]
         name = variable.name
@@ -192,8 +204,8 @@ def _declared(block: Any, active: bool | None) -> Any:
     )
 
 
-def _carrier(variable: Any) -> Any:
-    """A Boolean variable that is linked to a binary one is that variable."""
+def _underlying(variable: Any) -> Any:
+    """The binary variable that a Boolean one is linked to, or else the variable itself."""
     binary = variable.get_associated_binary() if isinstance(variable, BooleanVarData) else None
     return variable if binary is None else binary
 

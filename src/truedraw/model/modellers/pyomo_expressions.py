@@ -29,7 +29,10 @@ from truedraw.model.modellers.protocol import unsupported
 
 
 class Expressions:
-    """Each means what `pyo.value` computes. `column` gives a Pyomo variable's column."""
+    """Translates expressions, each with the meaning that `pyo.value` gives it.
+
+    `column` returns the column of a Pyomo variable.
+    """
 
     def __init__(self, encoder: Encoder, column: Callable[[Any], Linear]) -> None:
         self._encoder = encoder
@@ -91,6 +94,7 @@ class Expressions:
         return weighted((number(a), x) for a, x in [*terms, (form.constant, constant(1))])
 
     def _function(self, node: Any) -> Linear:
+        """An expression that has no `polynomial_form`, as a sum of variables and helpers."""
         if node.is_named_expression_type():
             return self.value(node.expr)
         if not node.is_numeric_type():
@@ -131,13 +135,14 @@ class Expressions:
         raise unsupported(f"the nonlinear function {node.getname()!r}")
 
     def _branch(self, condition: Any, then: Any, otherwise: Any) -> Linear:
-        """A branch that is never taken is not read, since it may have no value."""
+        """An if-then-else. A branch that is never taken is not read, since it may be undefined."""
         holds = self._count([condition])
         if not holds.terms:
             return self.value(then if holds.constant else otherwise)
         return functions.if_then_else(self._encoder, holds, *self._values([then, otherwise]))
 
     def _count(self, conditions: Iterable[Any]) -> Linear:
+        """How many of the conditions hold."""
         return total(self._encoder.truth(self.condition(each)) for each in conditions)
 
     def _values(self, nodes: Iterable[Any]) -> list[Linear]:
