@@ -22,7 +22,7 @@ class LimitError(TruedrawError):
 
 
 def warn(message: str) -> None:
-    """A UserWarning that points at the user's own line."""
+    """Issue a UserWarning, attributed to the first caller outside this package."""
     package = Path(__file__).parent
     frame = sys._getframe()
     level = 1

@@ -7,6 +7,7 @@ from truedraw._errors import ModelError
 
 
 def need(module: str, extra: str) -> Any:
+    """Import an optional module, or raise a ModelError that names the extra to install."""
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:

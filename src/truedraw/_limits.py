@@ -15,9 +15,9 @@ from truedraw._errors import LimitError, ModelError
 
 DEFAULT_MEMORY = 1_500_000_000
 
-_QUICK_TERMS = 200_000  # a kernel's pass over so many takes a fraction of a second
+_MAX_UNTHREADED_TERMS = 200_000  # a kernel's pass over this many takes a fraction of a second
 _POLL_SECONDS = 0.05
-_EARLY = 0.05  # seconds
+_EXPIRY_MARGIN = 0.05  # seconds: a solver may stop this long before the deadline
 
 T = TypeVar("T")
 
@@ -40,15 +40,15 @@ class Limits:
 
     @property
     def has_expired(self) -> bool:
-        """Whether a LimitError is for time. A solver may stop a little before the deadline."""
-        return self.seconds_left() <= _EARLY
+        """Whether time is up, or nearly. This tells a LimitError for time from one for memory."""
+        return self.seconds_left() <= _EXPIRY_MARGIN
 
     def less(self, memory: int) -> "Limits":
-        """What is left once `memory` bytes are in use."""
+        """The limits that remain once `memory` bytes are in use."""
         return Limits(self.deadline, max(0, self.memory - memory))
 
     def sooner(self, share: float) -> "Limits":
-        """With that share of the time that is left kept for later."""
+        """Limits with an earlier deadline, which holds back `share` of the remaining time."""
         return Limits(time.time() + (1 - share) * self.seconds_left(), self.memory)
 
     def check_time(self) -> None:
@@ -56,7 +56,7 @@ class Limits:
             raise LimitError("time_limit was reached")
 
     def checked(self, items: Iterable[T]) -> Iterator[T]:
-        """The items, with a look at the clock before each: for loops over a model's rows."""
+        """Iterate over the items, checking the deadline before each."""
         return iter(items) if self.deadline == math.inf else self._each_checked(items)
 
     def _each_checked(self, items: Iterable[T]) -> Iterator[T]:
@@ -66,13 +66,14 @@ class Limits:
             yield item
 
     def wait_for(self, job: Callable[[], T], terms: int) -> T:
-        """The result of a kernel's pass over so many terms, which cannot look at the clock.
+        """Return `job()`, or raise at the deadline, for a job that cannot check the clock.
 
-        A long one runs in a thread. At the deadline it is left to end there, so it must change
+        `terms` is the job's size, in matrix entries that a kernel would pass over. A large job runs
+        in a thread, which is abandoned at the deadline but runs on to its end. So it must change
         nothing that is used afterwards.
         """
         self.check_time()
-        if terms <= _QUICK_TERMS:
+        if terms <= _MAX_UNTHREADED_TERMS:
             return job()
         pool = ThreadPoolExecutor(1)
         running = pool.submit(job)

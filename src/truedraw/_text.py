@@ -1,4 +1,4 @@
-"""Users' text, sorted and kept as text in a terminal and in a spreadsheet."""
+"""Formatting of names, counts and users' text for messages, terminals and spreadsheets."""
 
 import re
 from collections.abc import Iterable
@@ -25,30 +25,31 @@ def excerpt(text: str, width: int) -> str:
 
 
 def natural_key(name: str) -> tuple[list[Any], str]:
-    """Sorts x2 before x10."""
+    """A sort key that compares runs of digits as numbers, so that x2 comes before x10."""
     parts: list[Any] = _DIGITS.split(name)
     parts[1::2] = map(int, parts[1::2])
     return parts, name
 
 
 def counted(count: int, noun: str) -> str:
+    """The count with its noun, such as "1 row" or "2,000 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(things: Iterable[object], most: int = 8) -> str:
-    """The first few, and how many more there are."""
+    """The first `most` things, joined by commas, and how many more there are."""
     names = [str(thing) for thing in things]
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
 
 
 def figure(value: float) -> str:
-    """About three digits, written out where that is short."""
+    """A number to three significant digits, or as a whole number from 100 up to 10¹²."""
     return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
 
 
 def percent(share: float) -> str:
-    """Never 0% or 100% by rounding, since one stray row can matter."""
+    """A share as a percentage. It is never rounded to 0% or 100%, as one stray row can matter."""
     if 0 < share < 0.095 or 0.995 <= share < 1:
         return f"{min(max(share, 0.001), 0.999):.1%}"
     return f"{share:.0%}"
