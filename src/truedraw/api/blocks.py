@@ -20,13 +20,15 @@ from truedraw.engine.gumbel.searches import Searches
 from truedraw.engine.rejection import RejectionSampler
 from truedraw.model import Floats
 
+# A *block* is the samples drawn from one seed, and a *task* is the blocks that a worker takes at
+# once. Both are limited by work and by *cells*: samples times variables.
 _BLOCK_WORK = 5e7
-_BLOCK_CELLS = 2**18  # that stay in the processor's cache
-_FEWEST_TOGETHER = 32  # samples, for which a pass over the rows costs little more than for one
-_MOST_SAMPLES = 2**14
+_BLOCK_CELLS = 2**18  # this many stay in the processor's cache
+_MIN_BLOCK_SAMPLES = 32  # a pass over the rows costs little more for this many than for one
+_MAX_BLOCK_SAMPLES = 2**14
 _TASK_WORK = 2e9
 _TASK_CELLS = 2**23
-_TASKS_A_THREAD = 4
+_TASKS_PER_THREAD = 4
 _PROCESS_TASK_WORK = 8 * _TASK_WORK  # each takes a copy of the envelopes, so they are few and long
 
 Source = RejectionSampler | Searches | ChainDraws
@@ -34,7 +36,10 @@ Source = RejectionSampler | Searches | ChainDraws
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """`mixing` is None unless chains had a part in it."""
+    """Some samples, one in each row of `values`, with the `gaps` of `Samples`.
+
+    `tally` counts the effort of drawing them. `mixing` is None unless some part came from chains.
+    """
 
     values: NDArray[Any]
     gaps: Floats
@@ -45,13 +50,14 @@ class Block:
 def block_size(work: float, restorer: Restorer) -> int:
     """How many samples to draw at once, if each takes that much work."""
     width = len(restorer.presolved.known) + 1
-    fitting = min(max(_BLOCK_CELLS / width, _FEWEST_TOGETHER), _TASK_CELLS / width)
-    return max(1, int(min(_BLOCK_WORK / work, fitting, _MOST_SAMPLES)))
+    by_cache = max(_BLOCK_CELLS / width, _MIN_BLOCK_SAMPLES)
+    by_memory = min(by_cache, _TASK_CELLS / width)
+    return max(1, int(min(_BLOCK_WORK / work, by_memory, _MAX_BLOCK_SAMPLES)))
 
 
 @dataclass(frozen=True, eq=False)
 class Drawer:
-    """One source for each part of a presolved model."""
+    """Draws whole samples, from one source for each part of a presolved model."""
 
     restorer: Restorer
     sources: list[Source]
@@ -59,28 +65,35 @@ class Drawer:
     def blocks(
         self, n: int, seeds: np.random.SeedSequence, n_jobs: int | None, limits: Limits
     ) -> Iterator[Block]:
-        """The same blocks in the same order for any `n_jobs`, and only a few in memory at once."""
+        """Yield n samples in blocks, which are the same and in the same order for any `n_jobs`.
+
+        Only a few blocks are in memory at once.
+        """
         work = 1 + sum(source.work for source in self.sources)
         width = len(self.restorer.presolved.known) + 1
         size = block_size(work, self.restorer)
-        orders = ((min(size, n - done), n - done, seeds.spawn(1)[0]) for done in range(0, n, size))
+        # For each block: its size, the samples still owed when it starts, and its seed.
+        requests = (
+            (min(size, n - done), n - done, seeds.spawn(1)[0]) for done in range(0, n, size)
+        )
         # Chains carry their state from block to block, and share the work among threads instead.
         if n_jobs == 1 or n <= size or self._chains:
-            yield from (self._block(*order, limits) for order in orders)
+            yield from (self._block(*request, limits) for request in requests)
             return
         from joblib import Parallel, delayed, effective_n_jobs
 
         if self._runs_in_kernels:
             workers = "threads"
-            tasks = _TASKS_A_THREAD * effective_n_jobs(n_jobs)
+            tasks = _TASKS_PER_THREAD * effective_n_jobs(n_jobs)
             task_work = _TASK_WORK
         else:
             workers = "processes"
             tasks = effective_n_jobs(n_jobs)
             task_work = _PROCESS_TASK_WORK
-        most = max(1, int(min(task_work / work, _TASK_CELLS / width) / size))
+        blocks_per_task = max(1, int(min(task_work / work, _TASK_CELLS / width) / size))
         with Tasks(limits) as running, Parallel(n_jobs, prefer=workers, batch_size=1) as parallel:
-            while wave := list(islice(orders, tasks * most)):
+            while wave := list(islice(requests, tasks * blocks_per_task)):
+                # Split the wave evenly among the tasks.
                 ends = sorted({len(wave) * k // tasks for k in range(tasks + 1)})
                 shares = (wave[start:end] for start, end in pairwise(ends))
                 jobs = (partial(self._task, share) for share in shares)
@@ -93,27 +106,32 @@ class Drawer:
 
     @property
     def _runs_in_kernels(self) -> bool:
-        """Kernels release the GIL, so threads can share their envelopes, and start at once."""
+        """Whether all drawing is in C++, which releases the GIL.
+
+        Threads then suit better than processes: they share the envelopes, and start at once.
+        """
         return all(
             isinstance(source, RejectionSampler) and not source.asks_extension
             for source in self.sources
         )
 
-    def _task(self, orders: list[Any], limits: Limits) -> list[Block]:
-        return [self._block(n, owed, seed, limits) for n, owed, seed in orders]
+    def _task(self, requests: list[Any], limits: Limits) -> list[Block]:
+        return [self._block(n, owed, seed, limits) for n, owed, seed in requests]
 
     def _block(self, n: int, owed: int, seed: np.random.SeedSequence, limits: Limits) -> Block:
         rng = np.random.default_rng(seed)
         tally = Tally()
         gaps = np.zeros(n)
         points = []
-        stop = time.time() + limits.seconds_left() * n / owed  # for anytime searches: a fair share
+        # Anytime searches share the time left: among blocks by size, and among parts equally.
+        block_deadline = time.time() + limits.seconds_left() * n / owed
         for done, source in enumerate(self.sources):
             if not isinstance(source, Searches):
                 points.append(source.draw(n, rng, limits, tally))
                 continue
-            share = time.time() + (stop - time.time()) / (len(self.sources) - done)
-            tops = list(source.tops(n, 1, rng, limits, tally, share))
+            parts_left = len(self.sources) - done
+            part_deadline = time.time() + (block_deadline - time.time()) / parts_left
+            tops = list(source.tops(n, 1, rng, limits, tally, part_deadline))
             if not all(top.points for top in tops):
                 raise InfeasibleError
             points.append(np.stack([top.points[0] for top in tops], axis=1))

@@ -40,11 +40,11 @@ class Setting:
 
 
 class Entry(NamedTuple):
-    """What the user gave for their `reference` to a column."""
+    """One item of a keyword's mapping: the user's variable, its column, and what they gave it."""
 
     reference: Reference
     column: int
-    thing: Any
+    given: Any
 
 
 class Columns:
@@ -58,11 +58,12 @@ class Columns:
         self._keyword = keyword
 
     def of(self, variables: Any) -> Ints:
-        """Each once, in the order given."""
+        """The columns of these variables, names or patterns: each once, in the order given."""
         found = (self._column(reference) for reference in self._expand(variables))
         return np.array(list(dict.fromkeys(found)), dtype=np.int64)
 
     def settings(self, numbers: Any) -> list[Setting]:
+        """The `entries` of a keyword that gives each variable a finite number."""
         return [self.setting(entry) for entry in self.entries(numbers)]
 
     def setting(self, entry: Entry) -> Setting:
@@ -74,64 +75,70 @@ class Columns:
         return Setting(column, reference.offset, reference.sign, float(number))
 
     def entries(
-        self, given: Any, is_for_all: Callable[[Any], bool] | None = None, kind: str = "numbers"
+        self, given: Any, is_single: Callable[[Any], bool] | None = None, kind: str = "numbers"
     ) -> list[Entry]:
-        """From a mapping or from pairs. Beside a collection of variables stands one number for all,
-        or something else that `is_for_all`, or a collection of the same shape.
+        """An Entry for each variable in `given`, which is a mapping or a list of pairs.
+
+        A key may be a collection of variables. Its value is then a collection of the same shape, or
+        a single item for them all: a scalar, or anything that `is_single` accepts. `kind` describes
+        the values in an error.
         """
         entries = []
-        for variables, thing in self._pairs(given, is_for_all, kind):
-            if is_for_all is None:
+        for variables, thing in self._pairs(given, is_single, kind):
+            if is_single is None:
                 self._check_constant(variables, thing)
             entries += [Entry(each, self._column(each), thing) for each in self._expand(variables)]
         return entries
 
     def constants(
-        self, given: Any, is_for_all: Callable[[Any], bool], kind: str
+        self, given: Any, is_single: Callable[[Any], bool], kind: str
     ) -> list[tuple[int, Any]]:
         """The constants that `entries` leaves out, each with what was given for it."""
         return [
             (reference.offset, thing)
-            for variables, thing in self._pairs(given, is_for_all, kind)
+            for variables, thing in self._pairs(given, is_single, kind)
             for reference in references(variables)
             if not reference.sign
         ]
 
     def _pairs(
-        self, given: Any, is_for_all: Callable[[Any], bool] | None, kind: str
+        self, given: Any, is_single: Callable[[Any], bool] | None, kind: str
     ) -> Iterator[tuple[Any, Any]]:
         pairs = list(given.items()) if hasattr(given, "items") else given
         pairs = list(pairs) if isinstance(pairs, Iterable) else [pairs]
         if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
             raise ModelError(f"{self._keyword} takes a dict from variables to {kind}, or pairs")
         for variables, things in pairs:
-            yield from self._paired(variables, things, is_for_all)
+            yield from self._match_shapes(variables, things, is_single)
 
-    def _paired(
-        self, variables: Any, things: Any, is_for_all: Callable[[Any], bool] | None
+    def _match_shapes(
+        self, variables: Any, things: Any, is_single: Callable[[Any], bool] | None
     ) -> Iterator[tuple[Any, Any]]:
-        """Take apart variables and things that come in collections of the same shape."""
+        """Split collections of the same shape, recursively, into pairs of variables and an item."""
         if isinstance(things, np.ndarray) and not things.ndim:
             things = things.item()
         if reference := reference_to(variables):
             yield reference if modeller_of(variables) else variables, things
             return
-        is_plain = isinstance(things, str) or not isinstance(things, Iterable)
-        if is_plain or (is_for_all and is_for_all(things)):
+        is_scalar = isinstance(things, str) or not isinstance(things, Iterable)
+        if is_scalar or (is_single and is_single(things)):
             yield variables, things
             return
-        members, own = _by_key(plain_collection(variables)), _by_key(plain_collection(things))
-        if members.keys() != own.keys():
+        members = _by_key(plain_collection(variables))
+        things_by_key = _by_key(plain_collection(things))
+        if members.keys() != things_by_key.keys():
             raise ModelError(f"{self._keyword} has variables and numbers of different shapes")
         for key, member in members.items():
-            yield from self._paired(member, own[key], is_for_all)
+            yield from self._match_shapes(member, things_by_key[key], is_single)
 
     def _check_constant(self, variable: Any, thing: Any) -> None:
+        """Refuse a value for a constant that differs from that constant."""
         allowed = thing if isinstance(thing, range | Set) else [thing]
         if isinstance(variable, Reference) and not variable.sign and variable.offset not in allowed:
             raise ModelError(f"{self._keyword} cannot change the constant {variable.offset}")
 
     def _expand(self, variables: Any) -> Iterator[Reference]:
+        """A reference to each variable, with collections flattened and patterns expanded."""
         for reference in references(variables):
             if not reference.sign:
                 continue  # a constant among the variables, such as a clue in a grid
@@ -143,13 +150,14 @@ class Columns:
                 raise self._unknown(reference.name)
 
     def _matching(self, patterns: str) -> Iterator[str]:
-        """Patterns are separated by commas, and * matches any text."""
+        """The names that match the patterns, which are separated by commas. * matches any text."""
         for pattern in map(str.strip, _SEPARATOR.split(patterns)):
             if pattern in self._position:
                 yield pattern
                 continue
-            matches = re.compile(translate(re.sub(r"[\[?]", r"[\g<0>]", pattern))).match
-            # A pattern may match both names of a variable.
+            escaped = re.sub(r"[\[?]", r"[\g<0>]", pattern)  # fnmatch would treat [ and ? specially
+            matches = re.compile(translate(escaped)).match
+            # Keyed by column, since a pattern may match both a variable's name and its feature's.
             names = {j: name for name, j in self._position.items() if matches(name)}
             if not names:
                 raise self._unknown(pattern)

@@ -1,4 +1,4 @@
-"""`given`, as read: the values that some variables must have."""
+"""The parsed form of `given`: the values that some variables must have."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +17,10 @@ from truedraw.model import Bools, Model
 
 @dataclass(frozen=True)
 class ValueCondition:
-    """Each of the model's `columns` has one of its `values`. `places` are those in the samples."""
+    """The model's column `columns[k]` must have one of `values[k]`.
+
+    `places[k]` is that variable's position in a sample.
+    """
 
     columns: tuple[int, ...]
     places: tuple[int, ...]
@@ -25,17 +28,17 @@ class ValueCondition:
 
     @classmethod
     def of(cls, given: Any, distribution: Distribution) -> "ValueCondition | None":
-        """None if it names no variable."""
+        """Parse `given`. None if it names no variable."""
         if given is None:
             return None
         model = distribution.model
         columns = []
         allowed = []
-        single: dict[int, Values] = {}
+        fixed_values: dict[int, Values] = {}
         entries = distribution.columns("given").entries(given)
         for reference, j, thing in entries:
             name = model.names[j]
-            stated = Values.of(thing, f"given of {reference.name!r}").behind(reference)
+            stated = Values.of(thing, f"given of {reference.name!r}").of_variable(reference)
             lower, upper = model.lower.item(j), model.upper.item(j)
             # A bound that is a hair short of an integer is read as that integer.
             values = stated.between(lower - 0.5, upper + 0.5)
@@ -45,7 +48,7 @@ class ValueCondition:
                     f"{distribution.caveat}given sets {name!r} to {what}, outside its bounds "
                     f"{lower:g} and {upper:g}"
                 )
-            if values.least == values.most and single.setdefault(j, values) != values:
+            if values.least == values.most and fixed_values.setdefault(j, values) != values:
                 raise InfeasibleError(f"given sets {name!r} to two different values")
             columns.append(j)
             allowed.append(values)
@@ -56,14 +59,16 @@ class ValueCondition:
         return restricted(model, zip(self.columns, self.values, strict=True), "given", limits)
 
     def holds(self, samples: NDArray[Any]) -> Bools:
-        own = samples[:, self.places].astype(np.int64)
-        least, most = self._hulls
-        holds = np.asarray(((own >= least) & (own <= most)).all(axis=1))
+        """Whether each sample, a row of `samples`, meets the condition."""
+        named = samples[:, self.places].astype(np.int64)
+        least, most = self._bounds
+        holds = np.asarray(((named >= least) & (named <= most)).all(axis=1))
         for k, values in enumerate(self.values):
             if values.has_gaps:
-                holds &= values.contain(own[:, k])
+                holds &= values.contain(named[:, k])
         return holds
 
     @cached_property
-    def _hulls(self) -> NDArray[np.int64]:
+    def _bounds(self) -> NDArray[np.int64]:
+        """Two rows: the least allowed value of each variable, and the greatest."""
         return np.array([(values.least, values.most) for values in self.values]).T

@@ -23,10 +23,11 @@ from truedraw.engine.envelopes.shuffle import ShuffleEnvelope
 from truedraw.engine.gumbel.searches import Searches
 from truedraw.engine.planner import Planner
 
-_DRAWS_A_POINT = 100  # collecting all of n equally likely points takes about n·ln n draws
-_QUICK_WORK = 2e8
-_SPARE_DRAWS = 10_000  # on top of those, so that a few heavy points do not start a search
-_BATCH = 1000  # of draws, until half of those so far are more
+# Independent draws stop at this many for each distinct point found, plus the spare ones.
+_MAX_DRAWS_PER_POINT = 100  # collecting all of n equally likely points takes about n·ln n draws
+_SPARE_DRAWS = 10_000  # so that a few heavy points do not start a search
+_BATCH = 1000  # draws at a time, until half the number drawn so far is larger
+_COUNTING_WORK = 2e8  # for each part, to check that n points exist
 
 
 def distinct_blocks(
@@ -37,12 +38,19 @@ def distinct_blocks(
     rng: np.random.Generator,
     limits: Limits,
 ) -> Iterator[Block]:
-    """Under `given` the distribution takes time to prepare, so that waits until it is needed."""
+    """Yield n distinct samples, in blocks.
+
+    `independent(k)` yields k samples with replacement. `prepared()` gives the distribution, and is
+    called only when that is needed, since under `given` it takes time to prepare.
+    """
     seen: set[bytes] = set()
     widest_gap = 0.0
 
     def unseen(block: Block) -> Block:
-        """A stopped search biases every point after it, even if its own is left out as a repeat."""
+        """The block without repeats, and with each gap raised to the widest so far.
+
+        A stopped search biases every point after it, even if its own is left out as a repeat.
+        """
         nonlocal widest_gap
         gaps = np.maximum(np.maximum.accumulate(block.gaps), widest_gap)
         widest_gap = gaps.max(initial=widest_gap)
@@ -61,7 +69,7 @@ def distinct_blocks(
             _check_count(n, distribution, limits)
             searches = options.plan_searches(distribution.whole, n, limits)
     while len(seen) < n and (searches is None or isinstance(searches.envelope, ShuffleEnvelope)):
-        if drawn >= _DRAWS_A_POINT * len(seen) + _SPARE_DRAWS:
+        if drawn >= _MAX_DRAWS_PER_POINT * len(seen) + _SPARE_DRAWS:
             break
         size = max(min(n - len(seen), _BATCH), drawn // 2)
         for block in independent(size):
@@ -69,6 +77,7 @@ def distinct_blocks(
             if len(seen) == n:
                 return
         drawn += size
+        # Most draws are repeats, so there may be fewer than n points in all.
         if not counted and drawn > 2 * len(seen):
             counted = True
             with prepared() as distribution:
@@ -86,6 +95,7 @@ def distinct_blocks(
 def _top(
     n: int, distribution: Distribution, searches: Searches, rng: np.random.Generator, limits: Limits
 ) -> Block:
+    """The top n points of one Gumbel perturbation."""
     tally = Tally()
     (top,) = searches.tops(1, n, rng, limits, tally, limits.deadline)
     if len(top.points) < n:
@@ -100,7 +110,7 @@ def _check_count(n: int, distribution: Distribution, limits: Limits) -> None:
     with suppress(LimitError):
         total = 1
         for part in distribution.parts:
-            if (total := total * totals.count(part, limits, _QUICK_WORK)) >= n:
+            if (total := total * totals.count(part, limits, _COUNTING_WORK)) >= n:
                 return
         if total < n:
             raise _too_few(total, n)

@@ -27,38 +27,42 @@ from truedraw.model import Bools, Floats, Ints, Model
 from truedraw.presolve.pipeline import Presolved
 from truedraw.program.target import Target, refuse_steep
 
-_CANCELLED = 1e-6  # a sum this much smaller than its terms has about nine digits left
+_CANCELLATION_RATIO = 1e-6  # a sum this much smaller than its terms has about nine digits left
 
 
 class Distribution:
     """The presolved model, with a planner for each independent part.
 
-    `asked` counts the samples that have been planned for under the present weights, and `chains`
-    has those that have been started under them. `stated` is `model` without the helpers that carry
-    weights.
+    `stated` is the user's model, restricted by `within` and by any `weights` of 0. `model` adds the
+    helper variables that carry `weights`, and `log_weight` is the total log weight of each of its
+    columns. `caveat` starts any message about infeasibility.
+
+    `asked` counts the samples planned for under the present weights, and `chains` holds the Markov
+    chains started under them.
     """
 
     presolved: Presolved
     parts: list[Planner]
     chains: dict[Planner, ChainPortfolio]
     log_weight: Floats
-    _shared: float
+    _shared_log_weight: float
 
     def __init__(self, model: Model, options: Options, limits: Limits) -> None:
         model, self._over = chosen(model, options.over, limits)
         self._beta = options.beta
         self.for_chains = options.allows_chains
-        self._bundle = options.method != "gumbel-plain"  # whose cost multiplies over a bundle
+        # Presolve may bundle tiny parts into one, but the costs of a plain search would multiply.
+        self._bundle = options.method != "gumbel-plain"
         self._columns: dict[str, Columns] = {}
         self.asked = 0
         with naming_conflicts(model, limits):
-            near = near_optimal(model, options.within, limits)
-            self._weighed = weighed(near, options.weights, self.for_chains, limits)
-        self.stated = self._weighed.allowed
-        self.model = self._weighed.model
-        self.caveat = self._weighed.caveat
+            near_optimal_model = near_optimal(model, options.within, limits)
+            self._weighted = weighed(near_optimal_model, options.weights, self.for_chains, limits)
+        self.stated = self._weighted.allowed
+        self.model = self._weighted.model
+        self.caveat = self._weighted.caveat
         with self.naming_conflicts(limits):
-            self._presolve(self._weight(self.model), limits)
+            self._presolve(self._total_log_weight(self.model), limits)
         columns = self.presolved.columns
         self.names = tuple(model.names[j] for j in columns)
         if self._over is None and self.presolved.is_projected:
@@ -68,6 +72,7 @@ class Distribution:
         return naming_conflicts(self.stated, limits, self.caveat)
 
     def columns(self, keyword: str) -> Columns:
+        """The lookup of the user's variables, which blames `keyword` in its errors."""
         if keyword not in self._columns:
             self._columns[keyword] = Columns(self.stated, keyword)
         return self._columns[keyword]
@@ -82,7 +87,10 @@ class Distribution:
         return [self._place[j] for j in columns]
 
     def under(self, model: Model, limits: Limits) -> Self:
-        """A copy for this model with narrower bounds or more helpers, which shares its plans."""
+        """A copy for `model`, which is this one's with narrower bounds or more helpers.
+
+        The copy shares the planners of the parts that do not change.
+        """
         other = copy(self)
         other.remodel(model, limits)
         return other
@@ -93,7 +101,7 @@ class Distribution:
         planned = self.parts
         self.model = model
         self.asked = 0
-        self._presolve(self._weight(model), limits, planned)
+        self._presolve(self._total_log_weight(model), limits, planned)
         if not np.array_equal(self.presolved.columns, columns):
             # Fixing values can pin a continuous variable to an integer, which gives it a column.
             self._over = columns
@@ -106,15 +114,17 @@ class Distribution:
         `keep_tiny`, such a model is summed again, in variables that are 0 where it is likely.
         """
         presolved = self.presolved
-        means, is_blurred = _means(presolved, self.parts, limits)
-        if keep_tiny and is_blurred.any():
+        means, lost_digits = _means(presolved, self.parts, limits)
+        if keep_tiny and lost_digits.any():
             limits = limits.less(sum(part.nbytes for part in self.parts))
             weight = self.log_weight
-            near = np.nan_to_num(means)
-            turned = Presolved(self.model, self._over, self._first, limits, self._bundle, near)
-            parts = [Planner(target) for target in turned.targets(weight, limits)[0]]
-            finer, _ = _means(turned, parts, limits)
-            means = np.where(is_blurred & ~np.isnan(finer), finer, means)
+            rough_means = np.nan_to_num(means)
+            recentred = Presolved(
+                self.model, self._over, self._presolve_weight, limits, self._bundle, rough_means
+            )
+            parts = [Planner(target) for target in recentred.targets(weight, limits)[0]]
+            finer, _ = _means(recentred, parts, limits)
+            means = np.where(lost_digits & ~np.isnan(finer), finer, means)
         means = np.clip(means, -presolved.reach, presolved.reach)
         sampled = means.take(presolved.known.searchsorted(columns))
         return np.clip(sampled, self.model.lower[columns], self.model.upper[columns])
@@ -124,16 +134,16 @@ class Distribution:
         return self.log_constant + math.fsum(totals.log_partition(p, limits) for p in self.parts)
 
     def reweight(self, log_weight: Any, limits: Limits) -> None:
-        """Nothing changes if the weights are refused."""
+        """Replace the model's `log_weight`. Nothing changes if the weights are refused."""
         if is_by_variable(log_weight):
-            log_weight = _by_name(self.model, log_weight)
+            log_weight = _weight_vector(self.model, log_weight)
         elif self.model.helpers:
             log_weight = _with_helpers(self.model, log_weight)
         model = replace(self.model, log_weight=log_weight)
-        weight = self._weight(model)
+        weight = self._total_log_weight(model)
         if self.presolved.can_weigh(weight):
             with self.naming_conflicts(limits):
-                targets, self._shared = _targets(self.presolved, weight, limits)
+                targets, self._shared_log_weight = _targets(self.presolved, weight, limits)
             self.log_weight = weight
             self.chains = {}
             for planner, target in zip(self.parts, targets, strict=True):
@@ -142,10 +152,11 @@ class Distribution:
             self._presolve(weight, limits)
         self.model = model
         self.asked = 0
-        vars(self).pop("whole", None)
+        vars(self).pop("whole", None)  # clears the cached property
 
     @cached_property
     def whole(self) -> Planner:
+        """One planner for all the parts together."""
         return Planner(self.presolved.whole(self.log_weight))
 
     @cached_property
@@ -160,37 +171,42 @@ class Distribution:
     def log_constant(self) -> float:
         """The log weight that every point has besides those of its parts."""
         model = self.model
-        own = model.log_weight_constant - self._beta * model.objective_constant
-        return self._shared + own + self._weighed.constant
+        model_constant = model.log_weight_constant - self._beta * model.objective_constant
+        return self._shared_log_weight + model_constant + self._weighted.constant
 
     def _presolve(self, weight: Floats, limits: Limits, planned: Sequence[Planner] = ()) -> None:
-        """Nothing changes until nothing more can fail."""
+        """Presolve the model, and reuse any of the `planned` parts whose target is unchanged.
+
+        No attribute is set until every step that can fail has succeeded.
+        """
         presolved = Presolved(self.model, self._over, weight, limits, self._bundle)
         targets, shared = _targets(presolved, weight, limits)
-        spare = {_contents(planner.target): planner for planner in planned}
+        reusable = {_content_key(planner.target): planner for planner in planned}
         parts = []
         for target in limits.checked(targets):
-            same = spare.pop(_contents(target), None) if spare else None
+            same = reusable.pop(_content_key(target), None) if reusable else None
             parts.append(same or Planner(target))
         self.presolved = presolved
-        self._first = weight  # which decided what variables are known, whatever weights follow
+        # This weight decided which variables are known, so it is kept while later ones change.
+        self._presolve_weight = weight
         self.log_weight = weight
-        self._shared = shared
+        self._shared_log_weight = shared
         self.parts = parts
         self.chains = {}
         vars(self).pop("whole", None)
         vars(self).pop("restorer", None)
 
-    def _weight(self, model: Model) -> Floats:
+    def _total_log_weight(self, model: Model) -> Floats:
+        """Each column's log weight: the sum of the model's own, `beta`'s and that of `weights`."""
         weight = model.log_weight - self._beta * model.objective
-        of_values = self._weighed.log_weight
+        of_values = self._weighted.log_weight
         weight[: len(of_values)] += of_values
         refuse_steep(np.abs(weight).max(initial=0))
         return weight
 
 
 def _means(presolved: Presolved, parts: list[Planner], limits: Limits) -> tuple[Floats, Bools]:
-    """Of the known variables, and whether each is a difference that has lost many digits."""
+    """The known variables' means, and whether each has lost many digits to cancellation."""
     of_parts = []
     for part in parts:
         means = totals.means(part, limits)
@@ -198,19 +214,20 @@ def _means(presolved: Presolved, parts: list[Planner], limits: Limits) -> tuple[
         limits = limits.less(part.nbytes)
     point = presolved.join([means[:, None] for means in of_parts], 1)
     known = presolved.restore(point)[:, 0]
-    return known, np.abs(known) < _CANCELLED * presolved.term_sizes(point[:, 0])
+    return known, np.abs(known) < _CANCELLATION_RATIO * presolved.term_sizes(point[:, 0])
 
 
 def _targets(presolved: Presolved, weight: Floats, limits: Limits) -> tuple[list[Target], float]:
+    """Each part's target, and the log weight that all points share. Refuses extreme weights."""
     targets, shared = presolved.targets(weight, limits)
-    # A variable in no row is drawn by itself, from its heavy end, however far away that is.
+    # A variable in no row is exempt: it is drawn directly, from the heavier end of its range.
     linked = (target for target in targets if target.program.A.nnz or target.extension)
-    refuse_steep(math.fsum(_nats(target, limits) for target in linked))
+    refuse_steep(math.fsum(_log_weight_scale(target, limits) for target in linked))
     return targets, shared
 
 
-def _nats(target: Target, limits: Limits) -> float:
-    """About the largest log weight that has to be told from its neighbours."""
+def _log_weight_scale(target: Target, limits: Limits) -> float:
+    """About the largest size of a point's log weight, at which small differences must show."""
     return float(np.abs(target.c) @ target.program.upper) + abs(target.hidden_bound(limits))
 
 
@@ -225,7 +242,8 @@ def naming_conflicts(model: Model, limits: Limits, caveat: str = "") -> Iterator
         raise InfeasibleError(f"{caveat}{infeasible_error(model, limits)}") from None
 
 
-def _by_name(model: Model, weights: Any) -> Floats:
+def _weight_vector(model: Model, weights: Any) -> Floats:
+    """A log weight for each column, from a mapping or pairs of variables and weights."""
     vector = np.zeros(len(model.names))
     for setting in Columns(model, "log_weight").settings(weights):
         vector[setting.column] += setting.sign * setting.number
@@ -233,23 +251,29 @@ def _by_name(model: Model, weights: Any) -> Floats:
 
 
 def _with_helpers(model: Model, weights: Any) -> Any:
-    """The user gives a weight for each variable of theirs, and knows of no helpers."""
-    own = ~np.isin(model.names, list(model.helpers))
-    if np.shape(weights) != (own.sum(),):
+    """Pad one weight for each of the user's variables with a 0 for each helper.
+
+    Weights of any other shape are returned as they are, for Model to check.
+    """
+    is_user_variable = ~np.isin(model.names, list(model.helpers))
+    if np.shape(weights) != (is_user_variable.sum(),):
         return weights
-    vector = np.zeros(len(own), dtype=object)
-    vector[own] = weights
+    vector = np.zeros(len(is_user_variable), dtype=object)
+    vector[is_user_variable] = weights
     return vector
 
 
-def _contents(thing: Any) -> Hashable:
-    """Equal only for targets that hold the same data. An object of unknown kind equals itself."""
+def _content_key(thing: Any) -> Hashable:
+    """A key that is equal only for targets with the same data.
+
+    An unhashable object of any other kind is compared by identity.
+    """
     if isinstance(thing, np.ndarray):
         return thing.dtype.str, thing.shape, thing.tobytes()
     if isinstance(thing, csr_array):
-        return thing.shape, *map(_contents, (thing.data, thing.indices, thing.indptr))
+        return thing.shape, *map(_content_key, (thing.data, thing.indices, thing.indptr))
     if is_dataclass(thing):
         return tuple(
-            _contents(getattr(thing, field.name)) for field in fields(thing) if field.compare
+            _content_key(getattr(thing, field.name)) for field in fields(thing) if field.compare
         )
     return thing if isinstance(thing, Hashable) else id(thing)

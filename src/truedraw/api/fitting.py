@@ -1,4 +1,7 @@
-"""Two searches for the weights that give stated means: from exact sums, and from samples."""
+"""Find weights that give stated means: by L-BFGS on exact sums, or Newton steps on samples.
+
+Both minimise the convex dual that `match.py` describes.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -9,31 +12,35 @@ from truedraw._limits import Limits
 from truedraw.api.distribution import Distribution
 from truedraw.model import Floats, Ints
 
-# The weights for means that cannot be attained grow without end, so the search gives up at these.
-_HEAVIEST_TRIED = 60.0
-# Means on a face of the hull need weights along its normal, so large that the variable with the
-# least coefficient in it still has about 20. Those with larger coefficients get that much more.
-_HEAVIEST = 1e6
-_GRADIENT = 1e-8  # about the least that L-BFGS can resolve in float64
-_REACHED = 1e-5  # as a share of each variable's scale
-_MOST_EVALUATIONS = 1000
+# The weights for unattainable means grow without end, so the search gives up at this size.
+_MAX_TRIAL_WEIGHT = 60.0
+# The limit for means that are known to be attainable. Those on a face of the convex hull need
+# weights along its normal, large enough that the variable with the smallest coefficient in the
+# normal gets about 20. Variables with larger coefficients get proportionally more.
+_MAX_WEIGHT = 1e6
+_GRADIENT_TOLERANCE = 1e-8  # about the least that L-BFGS can resolve in float64
+_MEAN_TOLERANCE = 1e-5  # as a share of each variable's scale
+_MAX_EVALUATIONS = 1000
 _REMEMBERED_STEPS = 30  # from which L-BFGS estimates the Hessian
 
 _FIRST_DRAWS = 50
-_MOST_ROUNDS = 20
+_MAX_ROUNDS = 20
 _SETTLING_ROUNDS = 3  # ever shorter steps at the end, which average the noise away
 _DAMPING = 0.02  # of a variable's variance; it bounds steps in directions that the samples miss
 _STEP_TOLERANCE = 1e-4  # of the conjugate gradients that find a step
-_LONGEST_STEP = 2.0  # in nats, for a change of one variable by its scale
-# At the answer, the misses hold the noise of this round and of the last step, so their mean square
-# is about 2 standard errors squared.
-_NOISE = 2.5
-_OUTLIER = 6.0  # standard errors: beyond chance for one variable among thousands
+_MAX_STEP = 2.0  # in nats, for a change of one variable by its scale
+# At the solution, the errors of the means hold the sampling noise of this round and of the last
+# step, so their z-scores have a mean square of about 2.
+_MAX_MEAN_SQUARE_Z = 2.5
+_MAX_Z = 6.0  # standard errors: beyond chance for one variable among thousands
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """The means under the weights that a search has left in place."""
+    """The means under a search's final weights, and whether they `reached` its aim.
+
+    `stderr` is the largest of their standard errors, and 0 if they are `exact`.
+    """
 
     means: Floats
     stderr: float
@@ -42,10 +49,11 @@ class Fit:
 
 
 class Tilted:
-    """A distribution whose chosen columns get weights on top of its model's own.
+    """An exponential tilting: the distribution with extra log weights on some columns.
 
-    `lower` and `upper` are finite bounds of those columns. `draw` gives their values in so many
-    samples, and a round takes n. `best` has the weights that have come nearest to the `goal`.
+    `goal` maps those columns to their wanted means, and `lower` and `upper` are finite bounds on
+    them. `draw(k)` returns their values in k samples, and a *round* is n samples. `best` holds the
+    weights that have come nearest to the goal, with their Fit.
     """
 
     def __init__(
@@ -60,9 +68,9 @@ class Tilted:
         self.columns = columns = np.array(list(goal))
         self.goal = np.array(list(goal.values()))
         presolved = distribution.presolved
-        reach = presolved.reach[presolved.known.searchsorted(columns)]
-        self.lower = np.maximum(self.model.lower[columns], -reach)
-        self.upper = np.minimum(self.model.upper[columns], reach)
+        max_abs = presolved.reach[presolved.known.searchsorted(columns)]
+        self.lower = np.maximum(self.model.lower[columns], -max_abs)
+        self.upper = np.minimum(self.model.upper[columns], max_abs)
         self._distribution = distribution
         self._draw = draw
         self._n = n
@@ -70,9 +78,10 @@ class Tilted:
         self._weights = np.zeros(len(columns))
         unmeasured = Fit(np.full(len(columns), np.nan), np.nan, exact=False, reached=False)
         self.best = self._weights, unmeasured
-        self._least_miss = np.inf
+        self._best_distance = np.inf
 
     def weigh(self, weights: Floats, limits: Limits | None = None) -> None:
+        """Set the extra log weights, in the underlying distribution."""
         limits = limits or self._limits
         limits.check_time()
         log_weight = self.model.log_weight.copy()
@@ -81,19 +90,24 @@ class Tilted:
         self._weights = weights
 
     def compiles(self) -> bool:
+        """Whether every part's means can be computed exactly."""
         columns = self._distribution.presolved.known
         return not np.isnan(self._distribution.means(columns, self._limits)).any()
 
     def means(self) -> Floats:
         means = self._distribution.means(self.columns, self._limits)
-        self._note(Fit(means, stderr=0.0, exact=True, reached=False))
+        self._record(Fit(means, stderr=0.0, exact=True, reached=False))
         return means
 
     def log_partition(self) -> float:
         return self._distribution.log_partition(self._limits)
 
     def draw(self) -> Floats:
-        """A round, in ever larger pieces, so that one which is cut short still measures."""
+        """The columns' values in one round of samples.
+
+        They are drawn in doubling batches, so that a round which is cut short still records its
+        means.
+        """
         values = np.zeros((0, len(self.columns)))
         try:
             while len(values) < self._n:
@@ -101,13 +115,14 @@ class Tilted:
                 values = np.vstack([values, self._draw(size)])
         finally:
             if len(values):
-                self._note(Fit(values.mean(axis=0), _stderr(values), exact=False, reached=False))
+                self._record(Fit(values.mean(axis=0), _stderr(values), exact=False, reached=False))
         return values
 
-    def _note(self, fit: Fit) -> None:
-        miss = np.linalg.norm((fit.means - self.goal) / self.scale(self.goal))
-        if miss < self._least_miss:
-            self._least_miss = float(miss)
+    def _record(self, fit: Fit) -> None:
+        """Keep the present weights as `best` if their means are the nearest yet to the goal."""
+        distance = np.linalg.norm((fit.means - self.goal) / self.scale(self.goal))
+        if distance < self._best_distance:
+            self._best_distance = float(distance)
             self.best = self._weights, fit
 
     def scale(self, means: Floats) -> Floats:
@@ -117,81 +132,95 @@ class Tilted:
 
 
 def fit_exactly(tilted: Tilted, aim: Floats, is_attainable: bool = False) -> Fit:
-    """L-BFGS on the exact ln Z and means."""
+    """Fit the means to `aim` by L-BFGS on the dual, with exact ln Z and means.
+
+    The search runs on weights times `scale`, so that variables of different ranges are comparable.
+    """
     from scipy.optimize import Bounds, minimize
 
     scale = tilted.scale(aim)
-    heaviest = (_HEAVIEST if is_attainable else _HEAVIEST_TRIED) * scale
+    max_scaled = (_MAX_WEIGHT if is_attainable else _MAX_TRIAL_WEIGHT) * scale
 
     def dual(scaled: Floats) -> tuple[float, Floats]:
         weights = scaled / scale
         tilted.weigh(weights)
         return tilted.log_partition() - float(weights @ aim), (tilted.means() - aim) / scale
 
-    best = minimize(
+    result = minimize(
         dual,
         np.zeros(len(aim)),
         jac=True,
         method="L-BFGS-B",
-        bounds=Bounds(-heaviest, heaviest),
+        bounds=Bounds(-max_scaled, max_scaled),
         options={
-            "gtol": _GRADIENT,
+            "gtol": _GRADIENT_TOLERANCE,
             "ftol": 0.0,
-            "maxfun": _MOST_EVALUATIONS,
+            "maxfun": _MAX_EVALUATIONS,
             "maxcor": _REMEMBERED_STEPS,
         },
     )
-    tilted.weigh(best.x / scale)
+    tilted.weigh(result.x / scale)
     means = tilted.means()
-    reached = bool((np.abs(means - aim) <= _REACHED * scale).all())
+    reached = bool((np.abs(means - aim) <= _MEAN_TOLERANCE * scale).all())
     return Fit(means, stderr=0.0, exact=True, reached=reached)
 
 
 def fit_from_samples(tilted: Tilted, aim: Floats) -> Fit:
-    """Damped Newton steps from each round's mean and covariance. The last round only measures."""
+    """Fit the means to `aim` by damped Newton steps, from each round's mean and covariance.
+
+    The last round only measures, so the means returned are those of the final weights.
+    """
     weights = np.zeros(len(aim))
     scale = tilted.scale(aim)
-    rate = 1.0
-    last_miss = np.inf
-    settled = 0
-    for rounds_left in reversed(range(_MOST_ROUNDS)):
+    step_size = 1.0
+    last_mean_square_z = np.inf
+    settled_rounds = 0
+    for rounds_left in reversed(range(_MAX_ROUNDS)):
         tilted.weigh(weights)
         values = tilted.draw()
         means = values.mean(axis=0)
         # A value that was seldom seen has too small a variance, and would get too long a step.
         variance = np.maximum(values.var(axis=0), np.abs(aim - means) * scale / 2)
         variance = np.maximum(variance, 1 / len(values))
-        errors = (aim - means) / np.sqrt(variance / len(values))
-        miss = float(np.mean(errors**2))
-        near = miss <= _NOISE * (1 + 2 / np.sqrt(len(aim))) and np.abs(errors).max() <= _OUTLIER
-        if not rounds_left or (near and settled >= _SETTLING_ROUNDS):
+        z_scores = (aim - means) / np.sqrt(variance / len(values))
+        mean_square_z = float(np.mean(z_scores**2))
+        # A mean over few variables fluctuates more, so it gets more room.
+        threshold = _MAX_MEAN_SQUARE_Z * (1 + 2 / np.sqrt(len(aim)))
+        within_noise = mean_square_z <= threshold and np.abs(z_scores).max() <= _MAX_Z
+        if not rounds_left or (within_noise and settled_rounds >= _SETTLING_ROUNDS):
             break
-        if near:
-            settled += 1
-        elif miss > last_miss:
-            rate /= 2
-        last_miss = miss
+        if within_noise:
+            settled_rounds += 1
+        elif mean_square_z > last_mean_square_z:
+            step_size /= 2
+        last_mean_square_z = mean_square_z
         step = _newton_step(values - means, variance, aim - means)
-        step /= max(1.0, np.abs(step * scale).max() / _LONGEST_STEP)
-        weights = weights + step * (min(rate, 1 / (1 + settled)) if near else rate)
-    return Fit(means, _stderr(values), exact=False, reached=bool(near))
+        step /= max(1.0, np.abs(step * scale).max() / _MAX_STEP)
+        fraction = min(step_size, 1 / (1 + settled_rounds)) if within_noise else step_size
+        weights = weights + step * fraction
+    return Fit(means, _stderr(values), exact=False, reached=bool(within_noise))
 
 
 def _stderr(values: Floats) -> float:
+    """The largest standard error of a column's mean."""
     return float(np.sqrt(values.var(axis=0, ddof=1).max() / len(values)))
 
 
-def _newton_step(centred: Floats, variance: Floats, miss: Floats) -> Floats:
-    """Solve (covariance + damping)·step = miss, with no matrix of all pairs of variables."""
+def _newton_step(centred: Floats, variance: Floats, residual: Floats) -> Floats:
+    """Solve (covariance + damping)·step = residual by conjugate gradients.
+
+    The covariance is applied through the `centred` samples, and never formed. Its diagonal is
+    replaced by `variance`, by which the system is also scaled.
+    """
     from scipy.sparse.linalg import LinearOperator, cg
 
-    spread = np.sqrt(variance)
-    standard = centred / (spread * np.sqrt(len(centred)))
-    diagonal = 1 + _DAMPING - (standard**2).sum(axis=0)
+    deviation = np.sqrt(variance)
+    standardised = centred / (deviation * np.sqrt(len(centred)))
+    diagonal = 1 + _DAMPING - (standardised**2).sum(axis=0)
     hessian = LinearOperator(
-        (len(miss), len(miss)),
-        matvec=lambda v: standard.T @ (standard @ v) + diagonal * v,
+        (len(residual), len(residual)),
+        matvec=lambda v: standardised.T @ (standardised @ v) + diagonal * v,
         dtype=np.float64,
     )
-    step: Floats = cg(hessian, miss / spread, rtol=_STEP_TOLERANCE)[0] / spread
+    step: Floats = cg(hessian, residual / deviation, rtol=_STEP_TOLERANCE)[0] / deviation
     return step

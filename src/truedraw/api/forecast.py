@@ -30,20 +30,22 @@ from truedraw.engine.rejection import RejectionSampler
 from truedraw.model import as_model
 from truedraw.program.target import Target
 
-# Work for the whole model. Parts share it by size, but none gets less than _LEAST_SHARE.
+# Budgets of work for the whole model. Parts share them by size, but each gets at least _MIN_SHARE.
 _PLANNING = 1.5e9
 _TUNING = 6e9
 _ANNEALING = 1.5e9
-_LEAST_SHARE = 0.05
-_EARLIER = 16  # times less planning gives the other point of the trend
-_MOST_PLANNING = 2e11  # about where envelopes fill the default memory
-_MOST_GAIN = math.log(4)  # of a doubling: a larger one was a new kind of envelope, and no trend
-_ACCEPTED, _MOST_ACCEPTED = 30, 10_000  # proposals, to estimate ln Z from
-_TIMED_WORK = 2e7
+_MIN_SHARE = 0.05
+_EARLY_RATIO = 16  # the trend is measured between 1/16 of the planning and all of it
+_MAX_PLANNING = 2e11  # about where envelopes fill the default memory
+# In nats, for each doubling of the planning. A larger gain came from a new kind of envelope, and is
+# not a trend.
+_MAX_GAIN = math.log(4)
+_MIN_ACCEPTED, _MAX_ACCEPTED = 30, 10_000  # accepted proposals, from which ln Z is estimated
+_TIMED_WORK = 2e7  # of the proposals that are timed on the clock
 _UNKNOWN = Estimate(math.nan, math.inf)
 _Z_95 = 1.96
-_SLOW_SECONDS = 60  # from which chains are suggested
-_LEAST_GAP = 1e-9  # in nats, so that two gaps have a ratio
+_SLOW_SECONDS = 60  # beyond this, chains are suggested
+_MIN_GAP = 1e-9  # in nats, so that two gaps have a ratio
 _ESTIMATING_SHARE = 0.25  # of the planning, for the proposals that estimate ln Z
 
 
@@ -65,9 +67,11 @@ class Forecast:
         if math.isnan(self.log_count):
             solutions = "too few were found to estimate their number"
         else:
-            solutions = f"about {_number(self.log_count)}"
+            solutions = f"about {_format_exp(self.log_count)}"
             if self.stderr:
-                ends = (_number(self.log_count + sign * _Z_95 * self.stderr) for sign in (-1, 1))
+                ends = (
+                    _format_exp(self.log_count + sign * _Z_95 * self.stderr) for sign in (-1, 1)
+                )
                 solutions += f" (95% interval: {' to '.join(ends)})"
         lines = [f"Solutions: {solutions}", f"{self.n:,} exact samples: {duration(self.seconds)}"]
         if self.rows:
@@ -102,80 +106,93 @@ def forecast(
         distribution = Distribution(model, options, limits)
         setup = time.time() - start
         with distribution.naming_conflicts(limits):
-            looks = _looks(distribution, n, rng, limits)
-            seconds = [look.seconds for look in looks]
+            parts = _forecast_parts(distribution, n, rng, limits)
+            seconds = [part.seconds for part in parts]
             rows = costliest_rows(distribution, seconds, rng, limits)
-            if distribution.log_weight.any():
+            if distribution.log_weight.any():  # Z is the count only without weights
                 plain = replace(distribution.stated, log_weight=0 * distribution.stated.log_weight)
                 unweighted = Options(over=distribution.names)
-                looks = _looks(Distribution(plain, unweighted, limits), 1, rng, limits)
+                parts = _forecast_parts(Distribution(plain, unweighted, limits), 1, rng, limits)
     except LimitError as error:
         raise LimitError(f"no forecast: {error}. Try a higher limit") from None
-    count = sum((look.log_z for look in looks), Estimate(0, 0))
+    count = sum((part.log_z for part in parts), Estimate(0, 0))
     return Forecast(n, setup + sum(seconds), count.value, math.sqrt(count.variance), rows)
 
 
 @dataclass(frozen=True)
-class _Look:
-    """What a brief look at one part tells: its ln Z, and the time that its samples would take."""
+class _PartForecast:
+    """One part's estimated ln Z, and the time that its samples would take."""
 
     log_z: Estimate
     seconds: float
 
 
-def _looks(
+def _forecast_parts(
     distribution: Distribution, n: int, rng: np.random.Generator, limits: Limits
-) -> list[_Look]:
+) -> list[_PartForecast]:
     sizes = np.array([1 + part.target.program.A.nnz for part in distribution.parts])
-    shares = np.maximum(sizes / max(1, sizes.sum()), _LEAST_SHARE).tolist()
+    shares = np.maximum(sizes / max(1, sizes.sum()), _MIN_SHARE).tolist()
     pairs = zip(distribution.parts, shares, strict=True)
-    return [_look(part, share, n, rng, limits) for part, share in pairs]
+    return [_forecast_part(part, share, n, rng, limits) for part, share in pairs]
 
 
-def _look(part: Planner, share: float, n: int, rng: np.random.Generator, limits: Limits) -> _Look:
+def _forecast_part(
+    part: Planner, share: float, n: int, rng: np.random.Generator, limits: Limits
+) -> _PartForecast:
+    """Plan the part with its `share` of the budget, and extrapolate to n samples."""
     work = share * _PLANNING
     start = time.time()
-    part.plan_within(n, work / _EARLIER, limits)
+    part.plan_within(n, work / _EARLY_RATIO, limits)
     earlier = part.status.sampler
     part.plan_within(n, work, limits)
-    planning = time.time() - start
+    seconds_so_far = time.time() - start
     status = part.status
     sampler = status.sampler
     if earlier is None or sampler is None:
         raise LimitError("no envelope fits in memory_limit")
-    if sampler.envelope.exact or (status.is_measured and _ACCEPTED * sampler.work <= work):
-        log_z = _by_envelope(part, sampler, work, rng, limits)
+    if sampler.envelope.exact or (status.is_measured and _MIN_ACCEPTED * sampler.work <= work):
+        log_z = _log_z_by_envelope(part, sampler, work, rng, limits)
     else:
-        log_z = _by_chains(part.target, share, rng, limits)
+        log_z = _log_z_by_chains(part.target, share, rng, limits)
     if math.isnan(log_z.value):
         if not status.is_measured:
-            return _Look(log_z, math.inf)
+            return _PartForecast(log_z, math.inf)
         log_z = Estimate(sampler.envelope.log_mass + math.log(sampler.rate), 1)
 
-    # Each doubling of the planning is taken to close the gap to ln Z by the same factor.
-    gap, was = (max(one.envelope.log_mass - log_z.value, _LEAST_GAP) for one in (sampler, earlier))
-    closing = min(1, gap / was) ** (1 / math.log2(_EARLIER))
-    drawing = math.log(n * _proposal_seconds(sampler, rng, limits))
-    doublings = np.arange(1 + math.log2(_MOST_PLANNING / work))
-    planned = planning + work * WORK_SECONDS * (2**doublings - 1)
-    gaps = np.maximum(gap * closing**doublings, gap - _MOST_GAIN * doublings)
+    # The gap is ln(envelope's mass / Z), so a sample takes exp(gap) proposals. Assume that each
+    # doubling of the planning shrinks it by the same factor, and take the number of doublings that
+    # gives the least total time.
+    gap = max(sampler.envelope.log_mass - log_z.value, _MIN_GAP)
+    earlier_gap = max(earlier.envelope.log_mass - log_z.value, _MIN_GAP)
+    shrink_factor = min(1, gap / earlier_gap) ** (1 / math.log2(_EARLY_RATIO))
+    log_gapless_seconds = math.log(n * _proposal_seconds(sampler, rng, limits))
+    doublings = np.arange(1 + math.log2(_MAX_PLANNING / work))
+    planning_seconds = seconds_so_far + work * WORK_SECONDS * (2**doublings - 1)
+    gaps = np.maximum(gap * shrink_factor**doublings, gap - _MAX_GAIN * doublings)
     with np.errstate(over="ignore"):
-        return _Look(log_z, float((planned + np.exp(drawing + gaps)).min()))
+        total_seconds = planning_seconds + np.exp(log_gapless_seconds + gaps)
+    return _PartForecast(log_z, float(total_seconds.min()))
 
 
-def _by_envelope(
+def _log_z_by_envelope(
     part: Planner, sampler: RejectionSampler, work: float, rng: np.random.Generator, limits: Limits
 ) -> Estimate:
+    """ln Z: the exact sum if that is quick, and otherwise an estimate from the acceptance rate."""
     if not sampler.envelope.exact:
         with suppress(LimitError):
-            return Estimate(totals.log_partition(part, limits, work / _EARLIER), 0)
+            return Estimate(totals.log_partition(part, limits, work / _EARLY_RATIO), 0)
     affordable = _ESTIMATING_SHARE * work / (1 + sampler.work)
-    accepted = int(np.clip(affordable, _ACCEPTED, _MOST_ACCEPTED))
+    accepted = int(np.clip(affordable, _MIN_ACCEPTED, _MAX_ACCEPTED))
     return estimates.from_acceptance(sampler, accepted, rng, limits)
 
 
-def _by_chains(target: Target, share: float, rng: np.random.Generator, limits: Limits) -> Estimate:
-    """The chains are tuned, but not waited for: their disagreement shows in the error."""
+def _log_z_by_chains(
+    target: Target, share: float, rng: np.random.Generator, limits: Limits
+) -> Estimate:
+    """ln Z from annealed chains, or _UNKNOWN if they are not ready within the budget.
+
+    The chains are tuned, but not run until they agree: their disagreement shows in the error.
+    """
     chains = Chains(RowSpace(visible(target), limits), rng, limits)
     while not chains.is_tuned and chains.space.spent < share * _TUNING:
         chains.advance(limits)
@@ -191,15 +208,17 @@ def _by_chains(target: Target, share: float, rng: np.random.Generator, limits: L
 
 
 def _proposal_seconds(sampler: RejectionSampler, rng: np.random.Generator, limits: Limits) -> float:
-    most = 1 + int(_TIMED_WORK / sampler.proposal_work)
+    """The measured time of one proposal."""
+    max_proposals = 1 + int(_TIMED_WORK / sampler.proposal_work)
     start = time.perf_counter()
-    proposed = sampler.accept(most, _ACCEPTED, rng, limits).proposed
+    proposed = sampler.accept(max_proposals, _MIN_ACCEPTED, rng, limits).proposed
     return (time.perf_counter() - start) / proposed
 
 
-def _number(log: float) -> str:
+def _format_exp(log: float) -> str:
+    """exp(log) as text, even where it would overflow a float."""
     if log < math.log(1e6):
         return f"{math.exp(log):,.0f}"
     exponent, fraction = divmod(log / math.log(10), 1)
-    digits, _, carry = f"{10**fraction:.1e}".partition("e")
+    digits, _, carry = f"{10**fraction:.1e}".partition("e")  # 9.99 rounds to 1.0e+01
     return f"{digits}e{int(exponent) + int(carry)}"

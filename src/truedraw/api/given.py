@@ -1,8 +1,8 @@
-"""Samples under `given`: from the plans of the whole model where that pays, or from new ones.
+"""Sampling under `given`: reuse the whole model's plans where that pays, or else plan again.
 
-A compiled model is summed again under the condition, and a shuffle draws from the values that it
-leaves. Other draws are kept if they fit. Only where that is slow, or under the Gumbel and chain
-methods, are the parts that the condition touches planned again.
+A compiled part is summed again under the condition, and a shuffle draws only from the values that
+the condition allows. Other draws are rejected unless they meet it. Only where that is slow, or
+under the Gumbel and chain methods, are the parts that the condition touches planned again.
 """
 
 from collections.abc import Iterator
@@ -26,8 +26,8 @@ from truedraw.program.requirement import Requirement
 
 # Draws from the whole model's plans go on until they have cost what new plans would, and beyond
 # that while a sample costs no more than this many plain ones.
-_DRAWS_A_SAMPLE = 25
-_GROWTH = 4  # of the draws from one look at the share kept to the next
+_MAX_DRAWS_PER_SAMPLE = 25
+_MAX_BATCH_GROWTH = 4  # a batch is at most this many times the draws so far, or n
 _PRESOLVE_WORK = 1e7
 # The whole model gets this much planning for the first condition, and more with each that needs
 # plans of its own: a sampler that is asked under many conditions is likely to be asked again.
@@ -36,8 +36,12 @@ _PLANNING_SHARE = 2
 
 
 class Conditioner:
-    """The work that one distribution's conditions share. With `compiles`, nothing is rejected."""
+    """Samples one distribution under conditions, and keeps the work that they can share.
 
+    With `compiles`, the whole model's plans are used only if every part is compiled.
+    """
+
+    # Each of these two caches holds only the latest condition.
     _replanned: tuple[ValueCondition, Distribution] | None
     _narrowed: tuple[ValueCondition, ConditionedDraws] | None
     _plans: "_Plans | None"
@@ -51,7 +55,7 @@ class Conditioner:
     def sift(
         self, n: int, condition: ValueCondition, seeds: np.random.SeedSequence, limits: Limits
     ) -> Iterator[Block]:
-        """Up to n samples from the whole model's plans; fewer where new plans look quicker.
+        """Up to n samples by rejection from the whole model's plans; fewer if new ones look faster.
 
         When to stop depends only on how many draws were rejected, and the values of the others are
         independent of that. So they are exact, and the rest may come from anywhere else.
@@ -64,18 +68,19 @@ class Conditioner:
                 return
             rng = np.random.default_rng(seeds.spawn(1)[0])
             restorer = self._distribution.restorer
-            most = block_size(draws.work, restorer)
+            max_size = block_size(draws.work, restorer)
             allowance = draws.spent + self._replanning_work
             drawn = kept = 0
             while kept < n and draws.spent <= allowance:
-                size = min((n - kept) * (drawn + 1) // (kept + 1), max(n, _GROWTH * drawn), most)
+                needed = (n - kept) * (drawn + 1) // (kept + 1)  # at the acceptance rate so far
+                size = min(needed, max(n, _MAX_BATCH_GROWTH * drawn), max_size)
                 work = allowance - draws.spent
                 tally = Tally()
                 values = restorer.values(draws.draw(size, work, rng, limits, tally))
                 drawn += len(values)
                 values = values[condition.holds(values)][: n - kept]
                 kept += len(values)
-                allowance += _DRAWS_A_SAMPLE * draws.work * len(values)
+                allowance += _MAX_DRAWS_PER_SAMPLE * draws.work * len(values)
                 yield Block(values, np.zeros(len(values)), tally)
 
     @contextmanager
@@ -89,13 +94,15 @@ class Conditioner:
                 self._replanned = condition, self._distribution.under(model, limits)
                 self._planning += _PLANNING_SHARE * _PRESOLVE_WORK
             distribution = self._replanned[1]
-            before = _spent(distribution)
+            before = _planning_spent(distribution)
             yield distribution
-            self._planning += _PLANNING_SHARE * (_spent(distribution) - before)
+            self._planning += _PLANNING_SHARE * (_planning_spent(distribution) - before)
 
     def _drop_if_stale(self) -> None:
-        """Any change of weights makes a new array, even one that is undone. That counts too, since
-        the planners that a condition shares are weighed in place.
+        """Clear the caches if the distribution has been reweighted.
+
+        Every change of weights makes a new array, so identity detects even a change that was
+        undone. That matters, since the planners that a condition shares are reweighted in place.
         """
         if self._log_weight is not self._distribution.log_weight:
             self._reset()
@@ -107,12 +114,13 @@ class Conditioner:
 
     @property
     def _replanning_work(self) -> float:
-        return _PRESOLVE_WORK + _spent(self._distribution)
+        return _PRESOLVE_WORK + _planning_spent(self._distribution)
 
     def _draws(self, n: int, condition: ValueCondition, limits: Limits) -> ConditionedDraws | None:
+        """The whole model's plans, narrowed to the condition. None if that costs too much."""
         if self._plans is None or not self._plans.suit(n, self._planning):
             self._narrowed = None
-            self._plans = self._planned(n, limits)
+            self._plans = self._make_plans(n, limits)
         if self._plans is None:
             return None
         if self._narrowed is None or self._narrowed[0] != condition:
@@ -121,8 +129,8 @@ class Conditioner:
             self._narrowed = (condition, draws) if draws else None
         return self._narrowed[1] if self._narrowed else None
 
-    def _planned(self, n: int, limits: Limits) -> "_Plans | None":
-        """None unless every part has an envelope that is quick enough for n samples."""
+    def _make_plans(self, n: int, limits: Limits) -> "_Plans | None":
+        """Plans for the whole model, or None unless every part is quick enough for n samples."""
         distribution = self._distribution
         envelopes = []
         compiled = []
@@ -144,18 +152,20 @@ class Conditioner:
         return _Plans(whole, pieces, self._planning)
 
     def _requirements(self, condition: ValueCondition) -> list[Requirement]:
+        """The condition, restated on the presolved variables."""
         requirements = []
         for column, values in zip(condition.columns, condition.values, strict=True):
             terms, offset = self._distribution.presolved.form(column)
             if terms:
                 runs = [(first - offset, last - offset) for first, last in values.runs]
                 requirements.append(Requirement(terms, runs))
-            elif not values.between(offset, offset).runs:
+            elif not values.between(offset, offset).runs:  # presolve fixed it at another value
                 raise InfeasibleError
         return requirements
 
     @contextmanager
     def _explaining(self, condition: ValueCondition) -> Iterator[None]:
+        """Make an InfeasibleError say that it holds under the given values."""
         try:
             yield
         except InfeasibleError as error:
@@ -166,23 +176,27 @@ class Conditioner:
 
 @dataclass(frozen=True, eq=False)
 class _Plans:
-    """The envelopes of the whole model, after so much `planning`."""
+    """The whole model's envelopes, made with a budget of `planning` work.
+
+    `compiled` joins the parts that have an exact diagram, and `pieces` has the others.
+    """
 
     compiled: Compiled | None
     pieces: list[Piece]
     planning: float
 
     def suit(self, n: int, planning: float) -> bool:
-        """Whether more planning, or another n, would change nothing."""
+        """Whether these plans still serve for n samples, now that the budget is `planning`."""
         drawing = n * sum(piece.sampler.work for piece in self.pieces)
         return not self.pieces or (planning < 2 * self.planning and drawing <= planning)
 
     def given(self, requirements: list[Requirement], work: float) -> ConditionedDraws | None:
+        """Draws narrowed by the requirements, or None if that takes more than `work`."""
         size = sum(len(piece.variables) for piece in self.pieces)
         narrowed: tuple[np.ndarray, DiagramEnvelope] | None = None
         if compiled := self.compiled:
-            own = [each for each in requirements if compiled.covers(each.terms)]
-            if (envelope := compiled.given(own, work)) is None:
+            covered = [each for each in requirements if compiled.covers(each.terms)]
+            if (envelope := compiled.given(covered, work)) is None:
                 return None
             narrowed = compiled.variables, envelope
             size += len(compiled.variables)
@@ -190,8 +204,9 @@ class _Plans:
 
 
 class _Explanation:
-    """The message for an impossible condition. Conflicting rows are sought only if it is read,
-    since a test bench may catch thousands of these errors.
+    """The message for an impossible condition, computed only when it is read.
+
+    Finding the conflicting rows takes time, and a test bench may catch thousands of these errors.
     """
 
     def __init__(self, model: Model, condition: ValueCondition) -> None:
@@ -216,5 +231,5 @@ class _Explanation:
         return f"with the given values, {infeasible_error(model, Limits())}"
 
 
-def _spent(distribution: Distribution) -> float:
+def _planning_spent(distribution: Distribution) -> float:
     return sum(part.spent for part in distribution.parts)

@@ -4,9 +4,9 @@ Among the distributions with those means, the one nearest to p in relative entro
 p(x)·exp(λ·x), where λ minimises the convex function ln Z(λ) − λ·targets (Csiszár, 1975). Its
 gradient is the means less the targets, and its Hessian is the covariance.
 
-For unattainable targets, nearness is by relative entropy too, so that no chance is pushed to 0 to
-bring the others closer. If `time_limit` ends the search before any means are measured, they are
-NaN.
+Unattainable targets are replaced by the nearest attainable means. That distance is relative entropy
+too, so that no probability is pushed to 0 to bring the others closer. If `time_limit` ends the
+search before any means are measured, they are NaN.
 """
 
 import math
@@ -24,8 +24,8 @@ from truedraw.api.targets import Targets
 from truedraw.api.variables import ByVariable
 from truedraw.model import Floats, Ints, Model
 
-_NAMES_SHOWN = 5
-_MET = 1e-4  # a target counts as met within this much, as a share of its variable's scale
+_MAX_NAMES_SHOWN = 5
+_MET_TOLERANCE = 1e-4  # a target counts as met within this much, as a share of its variable's scale
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,7 +59,11 @@ def match(
     n: int,
     limits: Limits,
 ) -> Match:
-    """Add weights to those of `unmatched`. After an error, the weights are as they were."""
+    """Reweight the distribution so that its means are the `wanted` ones, or as near as can be.
+
+    `unmatched` is its model before any match, to whose weights the new ones are added. `draw(k)`
+    returns k samples. After an error, the weights are as they were.
+    """
     before = distribution.model
     with distribution.naming_conflicts(limits):
         targets = Targets(wanted, distribution, unmatched, limits)
@@ -86,7 +90,10 @@ def match(
 
 
 def _fit_in_time(tilted: Tilted, labels: list[str], limits: Limits) -> Fit:
-    """It has `reached` the goal only if that was attainable. Otherwise there is a warning."""
+    """The best fit that the time limit allows, with a warning if it misses the goal.
+
+    Its `reached` is True only if the goal itself was attainable and was reached.
+    """
     goal = tilted.goal
     try:
         aim, fit = _fit_nearest(tilted, goal, limits)
@@ -100,7 +107,7 @@ def _fit_in_time(tilted: Tilted, labels: list[str], limits: Limits) -> Fit:
         else:
             _warn("were not reached by time_limit", labels, fit.means != goal, goal, fit.means)
         return fit
-    missed = np.abs(aim - goal) > _MET * tilted.scale(goal)
+    missed = np.abs(aim - goal) > _MET_TOLERANCE * tilted.scale(goal)
     if missed.any():
         means = aim if fit.reached else fit.means
         _warn("cannot all be met, so the nearest means found are used", labels, missed, goal, means)
@@ -112,10 +119,11 @@ def _fit_in_time(tilted: Tilted, labels: list[str], limits: Limits) -> Fit:
 
 
 def _fit_nearest(tilted: Tilted, goal: Floats, limits: Limits) -> tuple[Floats, Fit]:
-    """Means than which none nearer to the goal are attainable, and the best fit found.
+    """The means aimed at, and the best fit found. No attainable means are nearer to the goal.
 
-    The LP's nearest point is quick to find. If weights reach it, it is in the hull too, and so is
-    the nearest there.
+    The attainable means are the convex hull of the feasible points. The nearest point of the LP
+    relaxation is quick to find. If some weights reach it, it is in the hull too, and so is the
+    nearest there. Otherwise the hull itself is searched.
     """
     from truedraw.backends.nearest import Divergence, nearest_in_hull, nearest_in_relaxation
 
@@ -138,11 +146,13 @@ def _fit_nearest(tilted: Tilted, goal: Floats, limits: Limits) -> tuple[Floats, 
 
 
 def _warn(problem: str, names: list[str], shown: Any, goal: Floats, means: Floats) -> None:
+    """Warn of the targets that the mask `shown` selects, the worst missed first."""
     worst = sorted(np.flatnonzero(shown), key=lambda k: -abs(goal[k] - means[k]))
     digits = 4 + max(0, int(math.log10(np.abs(goal).max() + 1)))
     cases = ", ".join(
         f"{names[k]} gets {means[k]:.{digits}g} for {goal[k]:.{digits}g}"
-        for k in worst[:_NAMES_SHOWN]
+        for k in worst[:_MAX_NAMES_SHOWN]
     )
-    more = f", and {len(worst) - _NAMES_SHOWN} more differ" if len(worst) > _NAMES_SHOWN else ""
+    unnamed = len(worst) - _MAX_NAMES_SHOWN
+    more = f", and {unnamed} more differ" if unnamed > 0 else ""
     warn(f"the targets {problem}: {cases}{more}")

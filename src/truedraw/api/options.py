@@ -21,6 +21,8 @@ Seed = int | np.random.Generator | None
 
 @dataclass(frozen=True)
 class Options:
+    """The keywords of `Sampler` that describe the distribution, the method and the limits."""
+
     beta: float = 0.0
     method: str = "auto"
     backend: Any = "highs"
@@ -48,6 +50,7 @@ class Options:
 
     @property
     def searches(self) -> bool:
+        """Whether the method is a Gumbel search."""
         return self.method.startswith("gumbel")
 
     @property
@@ -55,6 +58,7 @@ class Options:
         return self.method == "chain" or (self.method == "auto" and not self.exact)
 
     def plan_searches(self, planner: Planner, owed: int, limits: Limits) -> Searches:
+        """The Gumbel searches for `owed` samples of one part."""
         plain = self.method == "gumbel-plain"
         return Searches.plan(planner, owed, self.backend, plain, self.anytime, limits)
 
@@ -66,6 +70,7 @@ class Options:
 
 
 def whole_number(value: Any, name: str, least: int) -> int:
+    """The value of the argument `name` as an int, or ModelError unless it is one ≥ `least`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ModelError(f"{name} must be a whole number from {least} up, not {value!r}")
     return int(value)

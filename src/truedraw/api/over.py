@@ -18,7 +18,10 @@ from truedraw.presolve.sampled import without_helpers
 
 
 def chosen(model: Model, over: Any, limits: Limits) -> tuple[Model, Ints | None]:
-    """The model with all those variables, and their columns; None if nobody has chosen any."""
+    """The model, and the columns that `over` or else `model.over` names (None if neither).
+
+    The model gains a column for any variable in `over` that it does not mention.
+    """
     if over is None:
         if model.over is None:
             return model, None
@@ -33,7 +36,7 @@ def chosen(model: Model, over: Any, limits: Limits) -> tuple[Model, Ints | None]
 
 
 def chosen_integers(model: Model, over: Any, limits: Limits) -> tuple[Model, Ints]:
-    """As `chosen`, where only integer variables will do. By default they are all that it has."""
+    """As `chosen`, but the columns must be integers. The default is all the user's integers."""
     model, columns = chosen(model, over, limits)
     if columns is None:
         columns = without_helpers(model, np.flatnonzero(model.integer))
@@ -50,7 +53,7 @@ def chosen_integers(model: Model, over: Any, limits: Limits) -> tuple[Model, Int
 
 
 def warn_of_left_out(model: Model, columns: Ints) -> None:
-    """Name the user's variables that are not among these, since a forgotten `cat=` looks alike."""
+    """Warn of the user's variables outside `columns`, in case they forgot to declare integers."""
     others = without_helpers(model, np.delete(np.arange(len(model.names)), columns))
     if len(others):
         names = listed(repr(model.names[j]) for j in others)
@@ -65,14 +68,14 @@ def warn_of_left_out(model: Model, columns: Ints) -> None:
 def _with_declared(model: Model, variables: Sequence[Reference]) -> Model:
     """The model with those of these variables that it lacks because nothing in it mentions them."""
     declared = {v.name: v.declared for v in variables if v.declared}
-    known = set(model.names) if declared else set()
-    new = {name: each for name, each in declared.items() if name not in known}
+    existing = set(model.names) if declared else set()
+    new = {name: declaration for name, declaration in declared.items() if name not in existing}
     if not new:
         return model
     fields: dict[str, Any] = {
-        "lower": [*model.lower, *(each.lower for each in new.values())],
-        "upper": [*model.upper, *(each.upper for each in new.values())],
-        "integer": [*model.integer, *(each.integer for each in new.values())],
+        "lower": [*model.lower, *(declaration.lower for declaration in new.values())],
+        "upper": [*model.upper, *(declaration.upper for declaration in new.values())],
+        "integer": [*model.integer, *(declaration.integer for declaration in new.values())],
         "log_weight": np.pad(model.log_weight, (0, len(new))),
         "objective": np.pad(model.objective, (0, len(new))),
     }

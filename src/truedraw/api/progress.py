@@ -18,17 +18,17 @@ Show = bool | Literal["lines"] | None
 WORK_SECONDS = 1e-9  # about what a unit of the engine's work takes
 
 # In seconds.
-_PATIENCE = 1.0  # before a bar is shown
+_BAR_DELAY = 1.0  # before a bar is shown
 _REFRESH = 0.2
-_FIRST_LINE = 10.0
-_LONGEST_SILENCE = 300.0
+_FIRST_LINE = 10.0  # before the first line of a log
+_MAX_LINE_INTERVAL = 300.0
 _YEAR = 365.25 * 86400
 _UNITS = (("years", _YEAR), ("days", 86400), ("hours", 3600), ("minutes", 60))
 
 
 @dataclass
 class Steps:
-    """How far a call has got that draws no samples."""
+    """The progress of a call that draws no samples, counted in some other `unit`."""
 
     unit: str
     total: int = 0
@@ -40,7 +40,7 @@ class Steps:
 
 
 class Progress:
-    """Written by the call, and read by the thread that shows it."""
+    """The progress of a sampling call. The call writes it, and the display's thread reads it."""
 
     unit = "samples"
 
@@ -51,9 +51,10 @@ class Progress:
         self._tally = Tally()
         self._work: float | None = None  # of one sample, once drawing has begun
         self._drawing_since = 0.0
-        self._latest = 0.0
+        self._last_advance = 0.0
 
     def follow(self, worker: Planner | Chains) -> None:
+        """Report on this planner or these chains from now on."""
         self._worker = worker
 
     def start_drawing(self, work: float) -> None:
@@ -62,7 +63,7 @@ class Progress:
         self._worker = None
 
     def advance(self, count: int, tally: Tally) -> None:
-        self._latest = time.time()
+        self._last_advance = time.time()
         self._tally.add(tally)
         self.done += count
 
@@ -71,11 +72,11 @@ class Progress:
         return isinstance(self._worker, Planner)
 
     def seconds_left(self) -> float | None:
-        """At the present rate; None if there is nothing to go by."""
+        """The time to finish at the present rate, or None if there is no estimate yet."""
         owed = self.total - self.done
         worker = self._worker
         if self.done:
-            return owed * (self._latest - self._drawing_since) / self.done
+            return owed * (self._last_advance - self._drawing_since) / self.done
         if isinstance(worker, Planner):
             status = worker.status
             if status.sampler and status.is_measured:
@@ -104,6 +105,7 @@ class Progress:
 
 
 def duration(seconds: float) -> str:
+    """A rough time in words, such as "about 3 hours"."""
     if seconds > 1000 * _YEAR:
         return "more than a thousand years" if seconds < math.inf else "no end in sight"
     if seconds < 1.5:
@@ -114,13 +116,17 @@ def duration(seconds: float) -> str:
 
 @contextmanager
 def shown(progress: Progress | Steps, show: Show) -> Iterator[None]:
-    """None shows a bar only where a person looks. "lines" does too, and elsewhere prints lines."""
-    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if show == "lines" and not watched:
+    """Display the progress while the block runs.
+
+    True always shows a bar, and False never. None shows one in a terminal or a notebook, once the
+    call is slow. "lines" does the same, and elsewhere prints lines.
+    """
+    is_interactive = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    if show == "lines" and not is_interactive:
         with lines(lambda: f"{progress.done:,} of {progress.total:,} {progress.unit}, {progress}"):
             yield
-    elif show or (show is None and watched):
-        with _beside(lambda over: _bar(progress, over, at_once=show is True)):
+    elif show or (show is None and is_interactive):
+        with _in_background(lambda stop: _bar(progress, stop, at_once=show is True)):
             yield
     else:
         yield
@@ -128,21 +134,21 @@ def shown(progress: Progress | Steps, show: Show) -> Iterator[None]:
 
 @contextmanager
 def lines(describe: Callable[[], str]) -> Iterator[None]:
-    """Print a line to standard error now and then, ever more seldom."""
+    """While the block runs, print `describe()` to standard error at growing intervals."""
 
-    def write(over: threading.Event) -> None:
+    def write(stop: threading.Event) -> None:
         start = time.time()
         pause = _FIRST_LINE
-        while not over.wait(pause):
+        while not stop.wait(pause):
             print(f"[{time.time() - start:.0f} s] {describe()}", file=sys.stderr, flush=True)
-            pause = min(1.5 * pause, _LONGEST_SILENCE)
+            pause = min(1.5 * pause, _MAX_LINE_INTERVAL)
 
-    with _beside(write):
+    with _in_background(write):
         yield
 
 
-def _bar(progress: Progress | Steps, over: threading.Event, at_once: bool) -> None:
-    if not at_once and over.wait(_PATIENCE):
+def _bar(progress: Progress | Steps, stop: threading.Event, at_once: bool) -> None:
+    if not at_once and stop.wait(_BAR_DELAY):
         return
     from tqdm import tqdm
 
@@ -150,19 +156,19 @@ def _bar(progress: Progress | Steps, over: threading.Event, at_once: bool) -> No
     with tqdm(total=progress.total, bar_format=layout, leave=at_once, file=sys.stderr) as bar:
         finished = False
         while not finished:
-            finished = over.wait(_REFRESH)
+            finished = stop.wait(_REFRESH)
             bar.n, bar.total = progress.done, progress.total
             bar.set_postfix_str(str(progress))
 
 
 @contextmanager
-def _beside(task: Callable[[threading.Event], None]) -> Iterator[None]:
-    """Run the task in a thread, so that it goes on during a long step. The event ends it."""
-    over = threading.Event()
-    thread = threading.Thread(target=task, args=(over,), daemon=True)
+def _in_background(task: Callable[[threading.Event], None]) -> Iterator[None]:
+    """Run the task in a thread during the block. Its event is set when it should stop."""
+    stop = threading.Event()
+    thread = threading.Thread(target=task, args=(stop,), daemon=True)
     thread.start()
     try:
         yield
     finally:
-        over.set()
+        stop.set()
         thread.join()

@@ -14,7 +14,10 @@ _ROUNDING = 2e-9  # of the size of a row's terms
 
 
 class Restorer:
-    """It checks the rows that have only known variables, with room for floating-point error."""
+    """Maps presolved points back to samples, and checks them as a guard against bugs.
+
+    It checks the rows that have only known variables, with room for floating-point error.
+    """
 
     def __init__(self, model: Model, presolved: Presolved) -> None:
         self.presolved = presolved
@@ -28,16 +31,16 @@ class Restorer:
         self._A = A
         self._low = model.row_lower[rows] - error
         self._high = model.row_upper[rows] + error
-        self._shown = known.searchsorted(presolved.columns)
+        self._sampled = known.searchsorted(presolved.columns)
 
     def values(self, points: Floats) -> NDArray[Any]:
-        """A sample in each row, from a point in each column."""
+        """The samples as rows, in the smallest integer type, from points that are columns."""
         known = self.presolved.restore(points)
         activity = times(self._A, known)
         too_low = activity.min(axis=1, initial=np.inf) < self._low
         too_high = activity.max(axis=1, initial=-np.inf) > self._high
         if too_low.any() or too_high.any():
             raise TruedrawError("a sample breaks a row of the model: please report this bug")
-        reach = max(known.max(initial=0), -known.min(initial=0))
-        narrow = known.astype(np.min_scalar_type(-int(reach) - 1))
-        return narrow[self._shown].T
+        max_abs = max(known.max(initial=0), -known.min(initial=0))
+        signed_type = np.min_scalar_type(-int(max_abs) - 1)  # it holds +max_abs too
+        return known.astype(signed_type)[self._sampled].T

@@ -23,7 +23,7 @@ from truedraw.api.match import Match, match
 from truedraw.api.options import Options, Seed, whole_number
 from truedraw.api.progress import Progress, Show, shown
 from truedraw.api.samples import Samples, Stats
-from truedraw.api.sharing import Seeds, Turns
+from truedraw.api.sharing import ForkAwareLock, Seeds
 from truedraw.api.sources import Chooser
 from truedraw.api.within import Within
 from truedraw.backends import backend_name
@@ -89,37 +89,37 @@ class Sampler:
         options = Options(
             beta, method, backend, time_limit, memory_limit, within, over, anytime, exact, weights
         )
-        self._options = changed(
-            options, over=None, weights=None
-        )  # the user's variables may not pickle
+        # These two keywords are dropped, as they hold the user's variables, which may not pickle.
+        self._options = changed(options, over=None, weights=None)
         self._seeds = Seeds(seed)
-        self._turns = Turns()
+        self._lock = ForkAwareLock()
         self._replace = replace
         self._n_jobs = n_jobs
         self._progress = progress
         limits = options.limits()
         model = as_model(problem, limits)
-        with self._advising(lambda: "while preparing the model", limits):
+        with self._with_advice(lambda: "while preparing the model", limits):
             self._distribution = Distribution(model, options, limits)
         self._conditioner = Conditioner(self._distribution, method == "compile")
-        self._unmatched = self._distribution.model
+        self._unmatched = self._distribution.model  # without the weights that `match` adds
         self._setup_seconds = time.time() - start  # counted as part of the next call
 
     def sample(self, n: int = 1, *, given: Any = None) -> Samples:
         """Draw n samples. `given` has a value, a range or a set for some variables, this once."""
         n = whole_number(n, "n", 0)
-        self._check_room(n)
-        with self._turns:
+        self._check_memory(n)
+        with self._lock:
             start = time.time() - self._setup_seconds
-            limits = self._call_limits() if n else UNLIMITED  # the setup waits for a real call
-            block = self._gathered(n, lambda: self._blocks(n, given, limits))
+            # With n = 0, the setup time is left to be charged to a later call.
+            limits = self._call_limits() if n else UNLIMITED
+            block = self._gather(n, lambda: self._blocks(n, given, limits))
             return self._samples(block, time.time() - start)
 
     def batches(self, n: int, *, given: Any = None) -> Iterator[Samples]:
         """The same samples as `sample(n)`, a batch at a time, in constant memory."""
         start = time.time() - self._setup_seconds
         blocks = self._blocks(whole_number(n, "n", 0), given, self._call_limits())
-        for block in self._turns.each(blocks):
+        for block in self._lock.iterate_locked(blocks):
             if len(block.gaps):
                 yield self._samples(block, time.time() - start)
                 start = time.time()
@@ -128,7 +128,7 @@ class Sampler:
 
     def reweight(self, log_weight: Any) -> None:
         """Replace the model's `log_weight`: one number a variable, or a mapping from variables."""
-        with self._turns:
+        with self._lock:
             self._distribution.reweight(log_weight, self._options.limits())
             self._unmatched = self._distribution.model
 
@@ -140,29 +140,34 @@ class Sampler:
         can, and `time_limit` the nearest so far, with a warning.
         """
         n = whole_number(n, "n", 100)
-        self._check_room(n)
-        with self._turns, self._estimating("while matching the means") as limits:
+        self._check_memory(n)
+        with self._lock, self._estimating("while matching the means") as limits:
             draw = partial(self._values, limits=limits)
             return match(self._distribution, self._unmatched, targets, draw, n, limits)
 
     def marginals(self, n: int = 2000, confidence: float = 0.95) -> Any:
         """As `Samples.marginals`: exact where the model compiles, and elsewhere from n samples."""
         n = whole_number(n, "n", 2)
-        with self._turns, self._estimating("while finding the means") as limits:
+        with self._lock, self._estimating("while finding the means") as limits:
 
             def draw() -> Samples:
-                self._check_room(n)
+                self._check_memory(n)
                 return self._samples(Block(self._values(n, limits), np.zeros(n), Tally()), 0.0)
 
             return exact_or_sampled(self._distribution, draw, confidence, limits)
 
     def _call_limits(self) -> Limits:
+        """The limits of a call that starts now. The first call is charged the setup time."""
         limits = self._options.limits(self._setup_seconds)
         self._setup_seconds = 0.0
         return limits
 
-    def _gathered(self, n: int, draw: Callable[[], Iterator[Block]]) -> Block:
-        """If chains stop agreeing on the way, their samples are dropped, and they run longer."""
+    def _gather(self, n: int, draw: Callable[[], Iterator[Block]]) -> Block:
+        """All n samples of `draw()` as one block.
+
+        If chains stop agreeing on the way, their samples are dropped and the draw starts again,
+        which runs them longer.
+        """
         values = np.empty((n, len(self._distribution.names)), dtype=np.int64)
         gaps = np.zeros(n)
         while True:
@@ -180,13 +185,16 @@ class Sampler:
                 return Block(values, gaps, tally, mixing)
 
     def _blocks(self, n: int, given: Any, limits: Limits) -> Iterator[Block]:
+        """The blocks of one call, with its progress shown and advice added to a LimitError."""
         seeds = self._seeds.next()
         progress = Progress(n)
         condition = ValueCondition.of(given, self._distribution)
         if not n:
             return
         with (
-            self._advising(lambda: f"with {progress.done} of {n} samples drawn", limits, progress),
+            self._with_advice(
+                lambda: f"with {progress.done} of {n} samples drawn", limits, progress
+            ),
             shown(progress, self._progress),
         ):
             for block in self._draw(n, condition, seeds, progress, limits):
@@ -201,6 +209,8 @@ class Sampler:
         progress: Progress,
         limits: Limits,
     ) -> Iterator[Block]:
+        """The blocks of n samples under the condition, with or without replacement."""
+
         def prepared() -> AbstractContextManager[Distribution]:
             if condition:
                 return self._conditioner.replanned(condition, limits)
@@ -229,7 +239,7 @@ class Sampler:
         """n draws with replacement, to estimate means from."""
         seeds = self._seeds.next()
         draw = partial(self._independent, self._distribution, seeds, Progress(n), limits, n)
-        return self._gathered(n, draw).values
+        return self._gather(n, draw).values
 
     def _independent(
         self,
@@ -239,14 +249,16 @@ class Sampler:
         limits: Limits,
         n: int,
     ) -> Iterator[Block]:
-        """Plan for all the samples asked so far, as a sampler in use tends to stay in use."""
-        distribution.asked += n
-        planned = Chooser(distribution, seeds, self._n_jobs, progress).sources(
-            self._options, limits
-        )
-        return Drawer(distribution.restorer, planned).blocks(n, seeds, self._n_jobs, limits)
+        """Blocks of n independent samples.
 
-    def _check_room(self, n: int) -> None:
+        The plan is for all the samples asked so far, as a sampler in use tends to stay in use.
+        """
+        distribution.asked += n
+        chooser = Chooser(distribution, seeds, self._n_jobs, progress)
+        sources = chooser.sources(self._options, limits)
+        return Drawer(distribution.restorer, sources).blocks(n, seeds, self._n_jobs, limits)
+
+    def _check_memory(self, n: int) -> None:
         size = 8 * n * (len(self._distribution.names) + 1)
         if size > self._options.limits().memory:
             raise LimitError(
@@ -270,18 +282,20 @@ class Sampler:
 
     @contextmanager
     def _estimating(self, where: str) -> Iterator[Limits]:
+        """Give the limits of a call that estimates means, and add advice to its LimitError."""
         limits = self._call_limits()
-        with self._advising(lambda: where, limits):
+        with self._with_advice(lambda: where, limits):
             yield limits
 
     @contextmanager
-    def _advising(
+    def _with_advice(
         self, where: Callable[[], str], limits: Limits, progress: Progress | None = None
     ) -> Iterator[None]:
+        """Add to a LimitError `where` it happened, and what to try next."""
         try:
             yield
         except LimitError as error:
-            distribution = vars(self).get("_distribution")  # which preparing the model makes
+            distribution = vars(self).get("_distribution")  # unset if preparing the model failed
             advised = advice(error, self._options, progress or Progress(0), limits, distribution)
             kind = DisagreementError if isinstance(error, DisagreementError) else LimitError
             raise kind(f"{error}, {where()}. {advised}") from None

@@ -14,7 +14,7 @@ from truedraw.api.variables import ByVariable, assign, values_of
 from truedraw.backends.mip import Mip, Unbounded
 from truedraw.model import Floats, Ints, Model
 
-_CHOSEN = ("diverse", "lottery")  # methods that choose solutions, and draw none
+_NON_RANDOM_METHODS = ("diverse", "lottery")  # methods that choose solutions, and draw none
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Samples:
 
     @property
     def exact(self) -> bool:
-        return self.stats.method not in ("chain", *_CHOSEN) and not self.gaps.any()
+        return self.stats.method not in ("chain", *_NON_RANDOM_METHODS) and not self.gaps.any()
 
     def __len__(self) -> int:
         return len(self.values)
@@ -77,7 +77,7 @@ class Samples:
 
     def __repr__(self) -> str:
         kind = "exact samples" if self.exact else "samples, NOT exact,"
-        if self.stats.method in _CHOSEN:
+        if self.stats.method in _NON_RANDOM_METHODS:
             kind = f"solutions from `{self.stats.method}`, NOT random,"
         return f"<{len(self)} {kind} of {len(self.names)} variables>"
 
@@ -126,12 +126,13 @@ class Samples:
         assign(problem, values, self._model, self.names)
 
     def _complete(self, index: int) -> Floats:
+        """A value for every column: the sample, completed feasibly with the best objective."""
         model, columns = model_columns(self)
         fixed = dict(zip(columns, self.values[index].tolist(), strict=True))
         mip = Mip(model, Limits())
         try:
             point = mip.minimise(model.objective, fixed)
-        except Unbounded:
+        except Unbounded:  # there is no best, so take any
             point = mip.minimise(0 * model.objective, fixed)
         if point is None:
             raise ModelError("this sample has no completion that satisfies the model's rows")
@@ -141,7 +142,7 @@ class Samples:
 def chosen_samples(
     points: Ints, model: Model, columns: Ints, method: str, seconds: float
 ) -> Samples:
-    """Solutions that were not drawn, with their values of the model's `columns`."""
+    """Samples that hold solutions which `method` chose. `points` has the values of `columns`."""
     stats = Stats(method, "highs", seconds, lp_solves=0, nodes=0, acceptance_rate=1.0)
     return Samples(points, [model.names[j] for j in columns], stats, np.zeros(len(points)), model)
 

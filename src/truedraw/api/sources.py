@@ -21,16 +21,19 @@ from truedraw.presolve.sampled import shown_name
 
 # Exact draws that take no more work than this are used without a look at chains.
 _QUICK_WORK = 1.5e8
-_PROMISING = 8  # times as much, if some proposals have been accepted by then
-# The chains' work, for each unit of the exact plan's. With the first, the whole takes at most twice
-# as long as exact samples alone. The second is for while only the chains' end is in sight.
-_CHAIN_SHARE, _HOPEFUL_SHARE = 0.75, 8
-_GROWTH = 1.25
-# An exact plan's end counts as in sight within this many times the chains' work so far. Without a
-# measured rate of acceptance the end is a compiler's guess, which tends to recede.
-_FORESIGHT, _GUESSED_FORESIGHT = 8, 0.5
-_DRAWING_SHARE = 1 / 3  # of the work of drawing from chains, that an exact plan may take instead
-_IMPATIENT = "the work allowed without a time_limit was spent"
+_PROMISING_FACTOR = 8  # on that work, if enough proposals were accepted to measure their rate
+# The chains' work for each unit of exact planning. At this share, the whole takes at most twice as
+# long as exact samples alone.
+_CHAIN_SHARE = 0.75
+_HOPEFUL_SHARE = 8  # the same, while the chains look close to agreeing and no exact plan is near
+_BUDGET_GROWTH = 1.25  # of the exact plan's work, at each of its turns
+# An exact plan is near if its remaining work is within this many times the chains' work so far.
+_HORIZON = 8
+# The same with no measured acceptance rate. The work is then a compiler's guess, which tends to
+# grow.
+_GUESSED_HORIZON = 0.5
+_DRAWING_SHARE = 1 / 3  # an exact plan may take this share of the work of drawing from chains
+_OUT_OF_WORK = "the work allowed without a time_limit was spent"
 
 
 class UnsettledError(LimitError):
@@ -41,7 +44,7 @@ class UnsettledError(LimitError):
 
 @dataclass(frozen=True)
 class Chooser:
-    """For one call."""
+    """Picks each part's source of samples for one call: an envelope, searches or chains."""
 
     distribution: Distribution
     seeds: np.random.SeedSequence
@@ -49,6 +52,7 @@ class Chooser:
     progress: Progress = field(default_factory=lambda: Progress(0))
 
     def sources(self, options: Options, limits: Limits) -> list[Source]:
+        """A source for each part, planned for all the samples asked so far."""
         owed = self.distribution.asked
         chosen: list[Source] = []
         for part in self.distribution.parts:
@@ -62,18 +66,19 @@ class Chooser:
             elif options.method == "chain":
                 chosen.append(self._by_chains(part, limits))
             else:
-                chosen.append(self._quicker(part, limits))
+                chosen.append(self._exact_or_chains(part, limits))
             # Each part may use what the envelopes before it have left.
             limits = limits.less(part.nbytes)
         self.progress.start_drawing(sum(source.work for source in chosen))
         return chosen
 
     def settled(self, part: Planner, chains: Chains, limits: Limits) -> Chains:
+        """Advance the chains until they agree, and return them."""
         self.progress.follow(chains)
         with self._naming_variables(part, lambda: chains):
             while not chains.settled:
                 if limits.deadline == math.inf and chains.space.spent > chains.patience:
-                    raise LimitError(_IMPATIENT)
+                    raise LimitError(_OUT_OF_WORK)
                 chains.advance(limits)
         return chains
 
@@ -82,18 +87,21 @@ class Chooser:
         with self._naming_variables(part, lambda: portfolio.best):
             while not portfolio.best.settled:
                 if limits.deadline == math.inf and portfolio.is_out_of_patience:
-                    raise LimitError(_IMPATIENT)
+                    raise LimitError(_OUT_OF_WORK)
                 self._advance(portfolio, limits)
         return ChainDraws(portfolio.best)
 
-    def _quicker(self, part: Planner, limits: Limits) -> Source:
-        """Exact planning and chains take turns, each with more work than before."""
+    def _exact_or_chains(self, part: Planner, limits: Limits) -> Source:
+        """An exact sampler or settled chains, whichever is ready first.
+
+        Exact planning and chains take turns, each with more work than before.
+        """
         owed = self.distribution.asked
         work = _QUICK_WORK
         if sampler := part.plan_within(owed, work, limits):
             return sampler
         if part.status.is_measured:
-            work *= _PROMISING
+            work *= _PROMISING_FACTOR
             if sampler := part.plan_within(owed, work, limits):
                 return sampler
         portfolio = self._portfolio(part, limits)
@@ -104,19 +112,19 @@ class Chooser:
                     self.progress.follow(part)
                     with suppress(LimitError):
                         return part.plan(owed, limits)
-                    raise LimitError(_IMPATIENT)
-                sight = _FORESIGHT if part.status.is_measured else _GUESSED_FORESIGHT
-                is_exact_near = part.foreseen_work(owed) <= sight * portfolio.spent
+                    raise LimitError(_OUT_OF_WORK)
+                horizon = _HORIZON if part.status.is_measured else _GUESSED_HORIZON
+                is_exact_near = part.foreseen_work(owed) <= horizon * portfolio.spent
                 is_hopeful = portfolio.best.is_in_sight and not is_exact_near
                 if portfolio.spent < work * (_HOPEFUL_SHARE if is_hopeful else _CHAIN_SHARE):
                     self._advance(portfolio, limits)
                     continue
-                work *= _GROWTH
+                work *= _BUDGET_GROWTH
                 if sampler := part.plan_within(owed, work, limits):
                     return sampler
         # Many samples can pay for an exact plan that a few could not.
-        worth = _DRAWING_SHARE * max(owed, CHAINS) * portfolio.best.record_work
-        sampler = part.plan_within(owed, worth, limits) if worth > work else None
+        affordable = _DRAWING_SHARE * max(owed, CHAINS) * portfolio.best.record_work
+        sampler = part.plan_within(owed, affordable, limits) if affordable > work else None
         return sampler or ChainDraws(portfolio.best)
 
     def _advance(self, portfolio: ChainPortfolio, limits: Limits) -> None:
@@ -124,6 +132,7 @@ class Chooser:
         portfolio.advance(limits)
 
     def _portfolio(self, part: Planner, limits: Limits) -> ChainPortfolio:
+        """The part's chains, which are started once and kept for later calls."""
         started = self.distribution.chains
         if part not in started:
             rng = np.random.default_rng(self.seeds.spawn(1)[0])
@@ -136,18 +145,21 @@ class Chooser:
 
     @contextmanager
     def _naming_variables(self, part: Planner, best: Callable[[], Chains]) -> Iterator[None]:
+        """Turn a LimitError into an UnsettledError, which names the variables in dispute."""
         try:
             yield
         except LimitError as error:
             chains = best()
             if chains.agreement is None:
                 raise UnsettledError(f"{error} while {chains.phase}") from None
-            whole = self.distribution
-            columns = whole.presolved.originals(whole.parts.index(part), chains.suspects)
-            names = ", ".join(dict.fromkeys(repr(shown_name(whole.model, j)) for j in columns))
+            distribution = self.distribution
+            part_index = distribution.parts.index(part)
+            columns = distribution.presolved.originals(part_index, chains.suspects)
+            labels = (repr(shown_name(distribution.model, j)) for j in columns)
+            names = ", ".join(dict.fromkeys(labels))
             if chains.is_searching_modes:
-                unchanged = f", such as those with other values of {names}" if names else ""
-                trouble = f"the chains may have missed solutions{unchanged}"
+                examples = f", such as those with other values of {names}" if names else ""
+                trouble = f"the chains may have missed solutions{examples}"
             else:
                 rhat = chains.agreement.rhat
                 trouble = f"the chains do not agree on variables such as {names} (R-hat {rhat:.2f})"

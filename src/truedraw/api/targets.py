@@ -1,6 +1,6 @@
-"""The targets of `match`: means of variables, and chances of their values.
+"""The targets of `match`: means of variables, and probabilities of their values.
 
-A chance is the mean of a helper that is 1 at that value, so one search serves both.
+A probability is the mean of a helper that is 1 at that value, so one search serves both.
 """
 
 from collections import defaultdict
@@ -20,14 +20,18 @@ _ROUNDING = 1e-6  # by which chances may add up to more than 1
 
 
 class _Statistic(NamedTuple):
-    """A variable, or with a `value`, whether it has that."""
+    """The variable in `column` or, if `value` is set, the indicator that it has that value."""
 
     column: int
     value: int | None = None
 
 
 class Targets:
-    """`model` is `unmatched` with the helpers, and `goal` has the wanted means of its columns."""
+    """The parsed targets.
+
+    `model` is `unmatched` with a helper for each value that has a target. `goal` maps columns of
+    that model to their wanted means.
+    """
 
     def __init__(
         self, wanted: Any, distribution: Distribution, unmatched: Model, limits: Limits
@@ -35,14 +39,14 @@ class Targets:
         columns = distribution.columns("match")
         means: dict[_Statistic, float] = {}
         for entry in columns.entries(wanted):
-            if hasattr(entry.thing, "items"):
+            if hasattr(entry.given, "items"):
                 means |= _chances(entry)
             else:
                 means[_Statistic(entry.column)] = columns.setting(entry).value
         if not means:
             raise ModelError("match needs a target for at least one variable")
         self._statistics = list(means)
-        self._places = distribution.places([each.column for each in means], "match")
+        self._places = distribution.places([statistic.column for statistic in means], "match")
 
         values = defaultdict(list)
         for j, value in means:
@@ -55,11 +59,16 @@ class Targets:
                 values[j].append(value)
         extender = Extender(unmatched, "match", distribution.for_chains)
         helpers: dict[_Statistic, int] = {}
-        for j, span in spans(unmatched, list(values), limits).items() if values else ():
-            own = extender.indicators(j, span, values[j])
-            helpers |= {_Statistic(j, value): k for value, k in zip(values[j], own, strict=True)}
+        span_of = spans(unmatched, list(values), limits) if values else {}
+        for j, span in span_of.items():
+            indicators = extender.indicators(j, span, values[j])
+            helpers |= {
+                _Statistic(j, value): k for value, k in zip(values[j], indicators, strict=True)
+            }
         self.model = extender.model()
-        self.goal = {helpers.get(each, each.column): mean for each, mean in means.items()}
+        self.goal = {
+            helpers.get(statistic, statistic.column): mean for statistic, mean in means.items()
+        }
 
     @property
     def labels(self) -> list[str]:
@@ -67,15 +76,15 @@ class Targets:
         return [repr(names[j]) + ("" if v is None else f" = {v}") for j, v in self._statistics]
 
     def of(self, samples: Ints) -> Ints:
-        """Each statistic in each sample."""
-        own = samples[:, self._places]
+        """The statistics' values, with a row for each sample."""
+        statistics = samples[:, self._places]
         for k, (_, value) in enumerate(self._statistics):
             if value is not None:
-                own[:, k] = own[:, k] == value
-        return own
+                statistics[:, k] = statistics[:, k] == value
+        return statistics
 
     def by_variable(self, numbers: Floats) -> ByVariable:
-        """From one number for each statistic."""
+        """One number for each statistic, keyed by variable, and by value for a probability."""
         by_name: dict[str, Any] = {}
         for (j, value), number in zip(self._statistics, numbers.tolist(), strict=True):
             if value is None:
@@ -86,11 +95,12 @@ class Targets:
 
 
 def _chances(entry: Entry) -> dict[_Statistic, float]:
+    """The target of each value, from one variable's dict of probabilities."""
     reference, j, chances = entry
     place = f"match of {reference.name!r}"
     means = {}
     for key, chance in chances.items():
-        values = Values.of(key, f"a value in {place}").behind(reference)
+        values = Values.of(key, f"a value in {place}").of_variable(reference)
         if values.least < values.most:
             raise ModelError(f"{place} takes the chances of single values, not of {key!r}")
         if not (isinstance(chance, Real) and 0 <= float(chance) <= 1):

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class _Stoppable(Limits):
-    """Its time is up as soon as `stop` is set."""
+    """Limits whose time is up as soon as `stop` is set."""
 
     stop: threading.Event = field(default_factory=threading.Event)
 
@@ -24,7 +24,10 @@ class _Stoppable(Limits):
 
 
 class Tasks:
-    """Once its `with` block is left, no job of `run` is at work in this process."""
+    """Runs jobs under limits that expire when its `with` block is left.
+
+    Leaving the block waits until no job of `run` is still at work in this process.
+    """
 
     def __init__(self, limits: Limits) -> None:
         self._limits = _Stoppable(limits.deadline, limits.memory)

@@ -1,6 +1,7 @@
-"""Helper variables [x ≥ k], by which linear rows and weights can speak of single values of x.
+"""Threshold helpers [x ≥ k], which let linear rows and weights refer to single values of x.
 
-Each helper has one value at every point, so none changes a count or a chance.
+Each helper has exactly one value at every point, so none changes a count or a probability. A *span*
+is the pair of a variable's least and greatest value.
 """
 
 from collections.abc import Iterable, Sequence
@@ -22,27 +23,29 @@ from truedraw.model.logic.linear import Linear
 from truedraw.model.propagation import fill_bounds
 from truedraw.presolve.bounds import implied_bounds
 
-MOST_THRESHOLDS = 20_000  # of one variable
+MAX_THRESHOLDS = 20_000  # of one variable
 
 
 def spans(model: Model, columns: Sequence[int], limits: Limits) -> dict[int, tuple[int, int]]:
-    """Finite bounds of these integer variables, drawn in to what single rows imply."""
+    """Finite bounds of these integer variables, tightened to what single rows imply."""
     chosen = np.isin(np.arange(len(model.names)), columns)
     lower, upper = implied_bounds(Reading(model, limits), chosen, limits)
     rows = model.A, model.row_lower, model.row_upper
-    from_rows_above = fill_bounds(*rows, lower, np.where(chosen, np.inf, upper), limits)[1]
-    from_rows_below = fill_bounds(*rows, np.where(chosen, -np.inf, lower), upper, limits)[0]
-    lower = np.maximum(lower, np.ceil(from_rows_below))
-    upper = np.minimum(upper, np.floor(from_rows_above))
+    # `fill_bounds` replaces only infinite bounds, so drop each side in turn to have it derived.
+    _, derived_upper = fill_bounds(*rows, lower, np.where(chosen, np.inf, upper), limits)
+    derived_lower, _ = fill_bounds(*rows, np.where(chosen, -np.inf, lower), upper, limits)
+    lower = np.maximum(lower, np.ceil(derived_lower))
+    upper = np.minimum(upper, np.floor(derived_upper))
     if (lower > upper)[chosen].any():
         raise InfeasibleError
     return {j: (int(lower[j]), int(upper[j])) for j in columns}
 
 
 class Extender:
-    """Gathers helpers and rows for a model. `place` names the rows, and starts error messages.
+    """Collects new helpers and rows, and builds the model that has them.
 
-    Chains move best on the variables as the user wrote them, so `for_chains` keeps those.
+    `place` names the new rows, and starts error messages. Chains move best on the variables as the
+    user wrote them, so with `for_chains` no variable is replaced in the existing rows.
     """
 
     def __init__(self, model: Model, place: str, for_chains: bool = False) -> None:
@@ -50,28 +53,32 @@ class Extender:
         self._may_rewrite = model.definitions is None and not for_chains
         self._model = model
         self._place = place
-        self._helpers: list[tuple[int, int, int]] = []  # a variable of the model, and two bounds
+        self._helpers: list[tuple[int, int, int]] = []  # each one's input column and bounds
         self._rows: list[tuple[dict[int, float], float, float]] = []
-        self._stand_ins: dict[int, list[int]] = {}
+        self._unary_columns: dict[int, list[int]] = {}
         self._definitions: list[Definition] = []
         self._defining_rows: list[int] = []
 
     def thresholds(self, j: int, span: tuple[int, int], values: Sequence[int]) -> list[int]:
-        """The columns of [x ≥ k] for ascending k, which are within the span but above its start."""
+        """The columns of [x ≥ k] for each k in `values`, where x is column j.
+
+        The values ascend, and lie within the span but above its start. If they are at least half of
+        the span, x may be written in unary. Otherwise each threshold is a gate.
+        """
         least, most = span
         if (least, most) == (0, 1):
             return [j] * len(values)
-        is_dense = 0 < most - least <= min(2 * len(values), MOST_THRESHOLDS)
+        is_dense = 0 < most - least <= min(2 * len(values), MAX_THRESHOLDS)
         if not (is_dense and self._may_rewrite):
             return self.gates(j, span, values)
         steps = self._in_unary(j, least, most)
         return [steps[k - least - 1] for k in values]
 
     def gates(self, j: int, span: tuple[int, int], values: Sequence[int]) -> list[int]:
-        """As `thresholds`, each pinned by two rows of its own."""
-        if len(values) > MOST_THRESHOLDS:
+        """As `thresholds`, but always as gates: each is pinned by two big-M rows."""
+        if len(values) > MAX_THRESHOLDS:
             raise ModelError(
-                f"{self._place} tells more than {MOST_THRESHOLDS:,} ranges of "
+                f"{self._place} tells more than {MAX_THRESHOLDS:,} ranges of "
                 f"{self._model.names[j]!r} apart: treat neighbouring values alike"
             )
         least, most = span
@@ -85,25 +92,26 @@ class Extender:
                 Definition(Operation.MEMBER, Linear({column: 1}), [Linear({j: 1})], [k, most])
             )
         if len(values) > 1:
-            # These follow, and make the LP relaxation tight: x lies in the range that it reaches.
-            self._descend(columns)
+            # These rows are redundant, but make the LP relaxation tight: x is at least the last
+            # threshold that it reaches, and below the next.
+            self._require_descending(columns)
             below, above = -np.diff([least, *values]), -np.diff([*values, most + 1])
-            self.row({j: 1, **dict(zip(columns, below.tolist(), strict=True))}, least, np.inf)
-            self.row(
-                {j: 1, **dict(zip(columns, above.tolist(), strict=True))}, -np.inf, values[0] - 1
-            )
+            lower_terms = dict(zip(columns, below.tolist(), strict=True))
+            upper_terms = dict(zip(columns, above.tolist(), strict=True))
+            self.row({j: 1, **lower_terms}, least, np.inf)
+            self.row({j: 1, **upper_terms}, -np.inf, values[0] - 1)
         self._defining_rows += range(first_row, len(self._rows))
         return columns
 
     def indicators(self, j: int, span: tuple[int, int], values: Sequence[int]) -> list[int]:
-        """The columns of [x = k]."""
+        """The columns of [x = k] for each k in `values`, as [x ≥ k] − [x ≥ k + 1]."""
         least, most = span
         cuts = sorted({cut for k in values for cut in (k, k + 1) if least < cut <= most})
         at_least = dict(zip(cuts, self.thresholds(j, span, cuts), strict=True))
         columns = [self.helper(j) for _ in values]
         for k, column in zip(values, columns, strict=True):
             terms = {at_least[cut]: sign for cut, sign in ((k, -1), (k + 1, 1)) if cut in at_least}
-            constant = (k <= least) - (k + 1 <= least)
+            constant = int(k == least)  # [x ≥ least] is always 1, and has no column
             self.row({column: 1, **terms}, constant, constant)
         return columns
 
@@ -116,6 +124,7 @@ class Extender:
         self._rows.append((terms, low, high))
 
     def model(self) -> Model:
+        """The model with the helpers and rows added so far."""
         model = self._model
         if not self._rows:
             return model
@@ -124,6 +133,7 @@ class Extender:
         helpers = {name: (model.names[j],) for name, j in zip(names, inputs, strict=True)}
         terms, row_lower, row_upper = zip(*self._rows, strict=True)
         size = len(model.names) + len(names)
+        # A stored optimum does not carry over to a model with more rows.
         fields: dict[str, Any] = {"optimum": None} if isinstance(model, CappedModel) else {}
         extended = replace(
             model,
@@ -140,43 +150,45 @@ class Extender:
             objective=np.pad(model.objective, (0, len(names))),
             **fields,
         )
-        if self._stand_ins or not self._definitions:
+        if self._unary_columns or not self._definitions:
             return extended
         return replace(extended, definitions=self._all_definitions(extended))
 
     def _all_definitions(self, extended: Model) -> Definitions:
+        """The new definitions, after any of the model's own that still hold."""
         sides = np.array([extended.row_lower, extended.row_upper])
         bounds = np.array([extended.lower, extended.upper])
-        definitions, rows = (
-            self._definitions,
-            [len(self._model.row_names) + i for i in self._defining_rows],
-        )
+        definitions = self._definitions
+        rows = [len(self._model.row_names) + i for i in self._defining_rows]
         if (earlier := self._model.definitions) and earlier.hold_for(extended.A, sides, bounds):
             definitions, rows = [*earlier.all, *definitions], [*earlier.implied_rows, *rows]
         return Definitions(definitions, np.array(rows), extended.A, sides, bounds)
 
     def _in_unary(self, j: int, least: int, most: int) -> list[int]:
-        """x is its least value plus all its thresholds, and they take its place in the rows.
+        """Write x as its least value plus all its thresholds, and return the thresholds' columns.
 
-        The rows then see the very variables that carry the weights, so tables and tilts can set
-        one against the other.
+        That sum replaces x in the model's rows. The rows then contain the very variables that carry
+        the weights, so tables and tilts can trade one against the other.
         """
         steps = [self.helper(j) for _ in range(most - least)]
-        self._stand_ins[j] = [self.helper(j, least, least), *steps]
-        self.row({j: -1, **dict.fromkeys(self._stand_ins[j], 1)}, 0, 0)
-        self._descend(steps)
+        self._unary_columns[j] = [self.helper(j, least, least), *steps]
+        self.row({j: -1, **dict.fromkeys(self._unary_columns[j], 1)}, 0, 0)
+        self._require_descending(steps)
         return steps
 
-    def _descend(self, columns: Iterable[int]) -> None:
+    def _require_descending(self, columns: Iterable[int]) -> None:
         for first, second in pairwise(columns):
             self.row({first: 1, second: -1}, 0, np.inf)
 
     def _old_rows(self, size: int) -> "csr_array[np.float64]":
-        """Coefficients are only copied, so no row is read differently."""
+        """The model's own rows, widened to `size` columns, with the unary sums substituted.
+
+        Coefficients are only copied, never combined, so their floats are read as before.
+        """
         A = self._model.A
-        if not self._stand_ins:
+        if not self._unary_columns:
             return csr_array(hstack([A, csr_array((A.shape[0], size - A.shape[1]))]))
-        copies = [dict.fromkeys(self._stand_ins.get(j, [j]), 1.0) for j in range(A.shape[1])]
+        copies = [dict.fromkeys(self._unary_columns.get(j, [j]), 1.0) for j in range(A.shape[1])]
         return csr_array(A @ matrix_of(copies, size))
 
 
@@ -197,11 +209,12 @@ def restricted(
     extender = Extender(model, place)
     span_of = spans(model, [j for j, _ in with_gaps], limits)
     for j, values in with_gaps:
-        _bar_gaps(extender, j, span_of[j], values.between(*span_of[j]))
+        _forbid_gaps(extender, j, span_of[j], values.between(*span_of[j]))
     return extender.model()
 
 
-def _bar_gaps(extender: Extender, j: int, span: tuple[int, int], values: Values) -> None:
+def _forbid_gaps(extender: Extender, j: int, span: tuple[int, int], values: Values) -> None:
+    """Add rows that keep column j out of the gaps in `values`."""
     if not values.runs:
         raise InfeasibleError
     extender.row({j: 1}, values.least, values.most)
@@ -209,7 +222,7 @@ def _bar_gaps(extender: Extender, j: int, span: tuple[int, int], values: Values)
         steps = extender.helper(j, 0, (values.most - values.least) // values.step)
         extender.row({j: 1, steps: -values.step}, values.least, values.least)
         return
-    # A value that has reached a gap has also passed it.
+    # x is outside a gap exactly if [x ≥ the gap's first value] = [x ≥ the first value after it].
     ends = [end for (_, last), (first, _) in pairwise(values.runs) for end in (last + 1, first)]
     columns = extender.gates(j, span, ends)
     for reached, passed in zip(columns[::2], columns[1::2], strict=True):

@@ -20,8 +20,8 @@ from truedraw.engine.estimates import Estimate
 from truedraw.engine.planner import Planner
 from truedraw.model import as_model
 
-_AUTO_WORK = 2e10  # that "auto" gives to the exact sum, before it estimates
-_LEAST_ANNEALING = 5e5  # work for each of the n
+_AUTO_WORK = 2e10  # "auto" spends this on the exact sum before it turns to an estimate
+_MIN_ANNEALING = 5e5  # work for each of the n samples
 _OTHER_WAYS = {"compile": 'method="auto"', "chain": "`forecast` for a rough figure"}
 
 
@@ -96,7 +96,7 @@ def log_partition(
             results = [
                 _by_chains(chooser, part, n, rng, limits)
                 if method == "chain" and has_rows(part)
-                else _part(part, options, n, rng, limits)
+                else _without_chains(part, options, n, rng, limits)
                 for part in distribution.parts
             ]
     except LimitError as error:
@@ -110,20 +110,21 @@ def log_partition(
 def _by_chains(
     chooser: Chooser, part: Planner, n: int, rng: np.random.Generator, limits: Limits
 ) -> Estimate:
+    """ln Z of one part, by annealing. Weights on hidden variables take a second set of chains."""
     chains = chooser.settled(
         part, Chains(RowSpace(visible(part.target), limits), rng, limits), limits
     )
-    work = n * max(chains.record_work, _LEAST_ANNEALING)
+    work = n * max(chains.record_work, _MIN_ANNEALING)
     whole = None
     if part.target.extension and part.target.extension.weight.any():
         whole = chooser.settled(part, Chains(RowSpace(part.target, limits), rng, limits), limits)
     return log_mass(part.target, chains, work, rng, limits, whole)
 
 
-def _part(
+def _without_chains(
     planner: Planner, options: Options, n: int, rng: np.random.Generator, limits: Limits
 ) -> Estimate:
-    """ln Z of one part."""
+    """ln Z of one part: from Gumbel maxima, an exact sum, or an acceptance rate."""
     if options.searches:
         return estimates.from_maxima(options.plan_searches(planner, n, limits), n, rng, limits)
     if options.method == "compile":
@@ -131,5 +132,5 @@ def _part(
     try:
         return Estimate(totals.log_partition(planner, limits, _AUTO_WORK), 0.0)
     except LimitError:
-        limits.check_time()
+        limits.check_time()  # unless time is up, fall back on an estimate
     return estimates.from_acceptance(planner.plan(n, limits), n, rng, limits)

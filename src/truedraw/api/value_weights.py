@@ -14,12 +14,12 @@ import numpy as np
 from truedraw._errors import InfeasibleError, ModelError, warn
 from truedraw._limits import Limits
 from truedraw.api.columns import Columns
-from truedraw.api.thresholds import MOST_THRESHOLDS, Extender, restricted, spans
+from truedraw.api.thresholds import MAX_THRESHOLDS, Extender, restricted, spans
 from truedraw.api.values import Values
 from truedraw.model import Floats, Ints, Model
 from truedraw.model.modellers import Reference
 
-_MOST_CALLS = 1_000_000  # of a function, for one variable
+_MAX_CALLS = 1_000_000  # of a function, for one variable
 _KINDS = "dicts or functions"
 
 _Factor = tuple[int, int, float]  # the first and last of some values, and their log weight
@@ -27,10 +27,11 @@ _Factor = tuple[int, int, float]  # the first and last of some values, and their
 
 @dataclass(frozen=True, eq=False)
 class WeightedModel:
-    """`allowed` lacks the values of weight 0. `model` has the same points, with more helpers.
+    """A model whose `weights` have been made log-linear.
 
-    On that, the weights are exp(log_weight·x + constant). `caveat` starts a message about what
-    `allowed` rules out, since its bounds may not be the user's.
+    `allowed` is the original without the values of weight 0. `model` has the same points, with
+    threshold helpers, and on it the weights are exp(log_weight·x + constant). `caveat` starts any
+    message about what `allowed` rules out, since its bounds may not be the user's.
     """
 
     allowed: Model
@@ -42,7 +43,11 @@ class WeightedModel:
 
 @dataclass(frozen=True, eq=False)
 class _Staircase:
-    """The log weight is `heights[k]` from `starts[k]` until the next start, or past `last`."""
+    """One variable's log weight, as a step function of its value.
+
+    It is `heights[k]` from `starts[k]` up to the next start. The final step ends at `last`,
+    inclusive.
+    """
 
     starts: Ints
     heights: Floats
@@ -58,6 +63,7 @@ class _Staircase:
         return cls(starts, heights, span[1])
 
     def support(self) -> Values:
+        """The values whose weight is not 0."""
         lasts = np.append(self.starts[1:] - 1, self.last)
         runs = np.column_stack([self.starts, lasts])[self.heights > -np.inf]
         return Values.joining(map(tuple, runs.tolist()))
@@ -71,6 +77,7 @@ class _Staircase:
 
 
 def weighed(model: Model, weights: Any, for_chains: bool, limits: Limits) -> WeightedModel:
+    """Make `weights` log-linear: each rise of a staircase at k is a log weight on [x ≥ k]."""
     if weights is None:
         return WeightedModel(model, model, np.zeros(len(model.names)))
     if isinstance(weights, Iterator):
@@ -80,8 +87,8 @@ def weighed(model: Model, weights: Any, for_chains: bool, limits: Limits) -> Wei
     for j, support in supports.items():
         if not support.runs:
             raise InfeasibleError(f"weights gives every value of {model.names[j]!r} the weight 0")
-    bars = any(staircase.heights.min() == -np.inf for staircase in staircases.values())
-    caveat = "without the values of weight 0, " if bars else ""
+    has_zero_weight = any(staircase.heights.min() == -np.inf for staircase in staircases.values())
+    caveat = "without the values of weight 0, " if has_zero_weight else ""
     try:
         allowed = restricted(model, supports.items(), "weights", limits)
     except InfeasibleError:
@@ -91,10 +98,10 @@ def weighed(model: Model, weights: Any, for_chains: bool, limits: Limits) -> Wei
     rises: dict[int, float] = {}
     constant = _log_weight_of_constants(model, weights, limits)
     for j, staircase in limits.checked(staircases.items()):
-        first_height, own = staircase.rises()
+        first_height, rise_at = staircase.rises()
         constant += first_height
-        columns = extender.thresholds(j, (supports[j].least, supports[j].most), list(own))
-        rises |= zip(columns, own.values(), strict=True)
+        columns = extender.thresholds(j, (supports[j].least, supports[j].most), list(rise_at))
+        rises |= zip(columns, rise_at.values(), strict=True)
     extended = extender.model()
     log_weight = np.zeros(len(extended.names))
     log_weight[list(rises)] = list(rises.values())
@@ -102,7 +109,7 @@ def weighed(model: Model, weights: Any, for_chains: bool, limits: Limits) -> Wei
 
 
 def _staircases(model: Model, weights: Any, limits: Limits) -> dict[int, _Staircase]:
-    entries = Columns(model, "weights").entries(weights, _is_for_one, _KINDS)
+    entries = Columns(model, "weights").entries(weights, _is_single_weighting, _KINDS)
     for reference, j, _ in entries:
         if not model.integer[j]:
             raise ModelError(
@@ -111,16 +118,17 @@ def _staircases(model: Model, weights: Any, limits: Limits) -> dict[int, _Stairc
             )
     span_of = spans(model, [j for _, j, _ in entries], limits)
     factors: dict[int, list[_Factor]] = defaultdict(list)
-    for reference, j, own in limits.checked(entries):
-        factors[j] += _factors(own, reference, span_of[j], limits)
-    return {j: _Staircase.of(own, span_of[j]) for j, own in factors.items()}
+    for reference, j, weighting in limits.checked(entries):
+        factors[j] += _factors(weighting, reference, span_of[j], limits)
+    return {j: _Staircase.of(factors[j], span_of[j]) for j in factors}
 
 
 def _log_weight_of_constants(model: Model, weights: Any, limits: Limits) -> float:
-    """A constant among the variables, such as a clue in a grid, weighs every point alike."""
+    """The log weight that all points get from constants, such as the clues in a grid."""
     total = 0.0
-    for value, own in Columns(model, "weights").constants(weights, _is_for_one, _KINDS):
-        factors = _factors(own, Reference(str(value)), (value, value), limits)
+    constants = Columns(model, "weights").constants(weights, _is_single_weighting, _KINDS)
+    for value, weighting in constants:
+        factors = _factors(weighting, Reference(str(value)), (value, value), limits)
         total += sum(log for _, _, log in factors)
         if total == -math.inf:
             raise InfeasibleError(f"weights gives the constant {value} the weight 0")
@@ -132,35 +140,35 @@ def _factors(
 ) -> list[_Factor]:
     """The weights of one variable's values, from the least to the greatest in `span`."""
     place = f"weights of {reference.name!r}"
-    if not _is_for_one(weights):
+    if not _is_single_weighting(weights):
         raise ModelError(
             f"{place} must be a dict from values to weights, such as {{0: 1, 1: 5}}, or a "
             f"function of the value, not {weights!r}"
         )
     if callable(weights):
-        return _called(weights, reference, span, place, limits)
-    return _listed(weights, reference, span, place)
+        return _function_factors(weights, reference, span, place, limits)
+    return _dict_factors(weights, reference, span, place)
 
 
-def _is_for_one(weights: Any) -> bool:
-    """Whether it weighs values, and is no collection of such things."""
+def _is_single_weighting(weights: Any) -> bool:
+    """Whether it is one dict or function of values, rather than a collection of those."""
     if hasattr(weights, "items"):
         return not any(callable(each) or hasattr(each, "items") for _, each in weights.items())
     return callable(weights)
 
 
-def _listed(
+def _dict_factors(
     weights: Mapping[Any, Any], reference: Reference, span: tuple[int, int], place: str
 ) -> list[_Factor]:
     factors = []
     for key, weight in weights.items():
         log = _log(weight, place, key)
-        values = Values.of(key, f"a value in {place}").behind(reference).between(*span)
+        values = Values.of(key, f"a value in {place}").of_variable(reference).between(*span)
         if values.step > 1:
             members = range(values.least, values.most + 1, values.step)
-            if len(members) > MOST_THRESHOLDS:
+            if len(members) > MAX_THRESHOLDS:
                 raise ModelError(
-                    f"{place} has {key!r}, which sets more than {MOST_THRESHOLDS:,} values apart: "
+                    f"{place} has {key!r}, which sets more than {MAX_THRESHOLDS:,} values apart: "
                     "add a variable for the remainder by the step, and weigh that"
                 )
             values = Values.listing(members)
@@ -168,7 +176,7 @@ def _listed(
     return factors
 
 
-def _called(
+def _function_factors(
     function: Callable[[int], Any],
     reference: Reference,
     span: tuple[int, int],
@@ -176,9 +184,9 @@ def _called(
     limits: Limits,
 ) -> list[_Factor]:
     least, most = span
-    if most - least >= _MOST_CALLS:
+    if most - least >= _MAX_CALLS:
         raise ModelError(
-            f"{place} is a function, and the variable has more than {_MOST_CALLS:,} values: use a "
+            f"{place} is a function, and the variable has more than {_MAX_CALLS:,} values: use a "
             "dict whose keys are ranges, such as {range(0, 4096): 10}"
         )
     factors = []
@@ -200,7 +208,9 @@ def _called(
 
 
 def _log(weight: Any, place: str, value: Any) -> float:
+    """ln of a weight, which is checked first. `place` and `value` locate it in an error."""
     is_number = isinstance(weight, Real | Decimal | np.bool_)
+    # NaN is tested first, by `!=`, since ordering a Decimal NaN raises an error.
     if not is_number or weight != weight or not 0 <= weight < math.inf:
         raise ModelError(f"{place} at {value!r} must be a finite number from 0 up, not {weight!r}")
     if not weight:

@@ -12,22 +12,25 @@ from truedraw._errors import ModelError
 from truedraw.model import Bools, Ints
 from truedraw.model.modellers import Reference
 
-Run = tuple[int, int]  # from the first to the second, with both
+Run = tuple[int, int]  # consecutive integers: the first and the last, inclusive
 
-_FAR = 2**60  # beyond any sampled value, and within the kernels' integers
-_MOST_LISTED = 256  # members of a range with a step; a longer one keeps its step
+_MAX_MAGNITUDE = 2**60  # beyond any sampled value, and within the kernels' integers
+_MAX_LISTED = 256  # members of a range with a step; a longer one keeps its step
 
 
 @dataclass(frozen=True)
 class Values:
-    """Sorted runs with gaps between. With a `step`, one run of which only every step-th counts."""
+    """A set of integers, as sorted runs with gaps between them.
+
+    With a `step` above 1 there is a single run, of which only every step-th value belongs.
+    """
 
     runs: tuple[Run, ...]
     step: int = 1
 
     @classmethod
     def of(cls, thing: Any, place: str) -> "Values":
-        """`place` starts an error's message, such as "given of 'x'"."""
+        """Parse a value, a range or a set. `place` starts an error, such as "given of 'x'"."""
         if isinstance(thing, range):
             values = cls._of_range(thing if thing.step > 0 else thing[::-1])
         else:
@@ -44,6 +47,7 @@ class Values:
 
     @classmethod
     def joining(cls, runs: Iterable[Run]) -> "Values":
+        """The union of runs, which may touch or overlap."""
         joined: list[Run] = []
         for first, last in sorted(runs):
             if joined and first <= joined[-1][1] + 1:
@@ -55,10 +59,11 @@ class Values:
     @classmethod
     def _of_range(cls, ascending: range) -> "Values":
         if ascending.step == 1 and ascending:
-            return cls(((_near(ascending.start), _near(ascending.stop - 1)),))
-        if not ascending[_MOST_LISTED:]:
-            return cls.listing(map(_near, ascending))
-        return cls(((ascending[0], ascending[-1]),), ascending.step).between(-_FAR, _FAR)
+            return cls(((_clamp(ascending.start), _clamp(ascending.stop - 1)),))
+        if not ascending[_MAX_LISTED:]:  # `len` would overflow on a huge range
+            return cls.listing(map(_clamp, ascending))
+        run = ascending[0], ascending[-1]
+        return cls((run,), ascending.step).between(-_MAX_MAGNITUDE, _MAX_MAGNITUDE)
 
     @property
     def least(self) -> int:
@@ -72,7 +77,7 @@ class Values:
     def has_gaps(self) -> bool:
         return len(self.runs) > 1 or self.step > 1
 
-    def behind(self, reference: Reference) -> "Values":
+    def of_variable(self, reference: Reference) -> "Values":
         """The values of a variable at which the user's object, such as its negation, has these."""
         if reference.sign == 1 and not reference.offset:
             return self
@@ -80,17 +85,21 @@ class Values:
         return Values(tuple(sorted((min(run), max(run)) for run in ends)), self.step)
 
     def between(self, lower: float, upper: float) -> "Values":
-        low = math.ceil(max(lower, -_FAR))
-        high = math.floor(min(upper, _FAR))
+        """The members from `lower` to `upper`, inclusive."""
+        low = math.ceil(max(lower, -_MAX_MAGNITUDE))
+        high = math.floor(min(upper, _MAX_MAGNITUDE))
         runs = []
         for first, last in self.runs:
+            # Round the limits inward, to values that are in step with the run.
             start = max(first, low + (first - low) % self.step)
             end = min(last, high - (high - last) % self.step)
             if start <= end:
                 runs.append((start, end))
-        return Values(tuple(runs), self.step if runs and runs[0][0] < runs[0][1] else 1)
+        keeps_step = runs and runs[0][0] < runs[0][1]  # a single value needs none
+        return Values(tuple(runs), self.step if keeps_step else 1)
 
     def contain(self, numbers: Ints) -> Bools:
+        """Whether each number is a member."""
         firsts, lasts = np.array(self.runs).T
         run = np.maximum(firsts.searchsorted(numbers, side="right") - 1, 0)
         above_first = numbers - firsts[run]
@@ -99,17 +108,17 @@ class Values:
         return is_inside
 
 
-def _near(number: int) -> int:
-    return max(-_FAR, min(number, _FAR))
+def _clamp(number: int) -> int:
+    return max(-_MAX_MAGNITUDE, min(number, _MAX_MAGNITUDE))
 
 
 def _whole(number: Any, place: str) -> int:
     if isinstance(number, int | Integral | np.bool_):
-        return _near(int(number))
+        return _clamp(int(number))
     if not (isinstance(number, Real) and math.isfinite(number)):
         raise ModelError(
             f"{place} must be a finite number, or a range or a set of them, not {number!r}"
         )
     if number != (whole := math.floor(number)):
         raise ModelError(f"{place} must be a whole number, not {number!r}")
-    return _near(int(whole))
+    return _clamp(int(whole))

@@ -26,7 +26,7 @@ def reference_to(thing: Any) -> Reference | None:
 
 
 def name_among(names: Mapping[str, Any], reference: Reference) -> str:
-    """What the variable is called there, if it is there."""
+    """The name to look the variable up by in `names`: with its index, as in x#3, or without."""
     if reference.index is not None:
         indexed = indexed_name(reference.name, reference.index)
         if indexed in names or not reference.name:
@@ -35,7 +35,7 @@ def name_among(names: Mapping[str, Any], reference: Reference) -> str:
 
 
 def with_features(positions: dict[str, int], model: Model) -> dict[str, int]:
-    """Let the name of a feature find its variable too, unless some variable is called so."""
+    """`positions`, with each feature's name as an alias unless a variable has that name."""
     if not model.features:
         return positions
     by_feature = model.by_feature.items()
@@ -100,8 +100,8 @@ def values_of(variables: Any, names: Sequence[str], values: Ints, model: Model) 
             raise ModelError(
                 f"{name!r} was not sampled: it is continuous, outside `over`, or not in the model"
             )
-        own: Ints = values[:, place[name]]
-        return reference.offset + reference.sign * own
+        sampled: Ints = values[:, place[name]]
+        return reference.offset + reference.sign * sampled
 
     return in_shape(variables, column)
 
@@ -123,7 +123,7 @@ def assign(problem: Any, values: Mapping[str, float], model: Model, sampled: Seq
 class ByVariable(dict[str, Any]):
     """A dict by name, which the user's variables, and collections of them, can index too.
 
-    So can the keys of `by_feature`.
+    So can a feature's name, which `by_feature` maps to its variable's.
     """
 
     by_feature: Mapping[str, str] = MappingProxyType({})
@@ -151,15 +151,17 @@ class ByVariable(dict[str, Any]):
 
     @classmethod
     def of(cls, names: Iterable[str], values: Iterable[Any], model: Model) -> "ByVariable":
-        own = cls(zip(names, values, strict=True))
+        result = cls(zip(names, values, strict=True))
         if model.features:
-            own.by_feature = model.by_feature
-        return own
+            result.by_feature = model.by_feature
+        return result
 
     def _value(self, reference: Reference) -> Any:
         if not reference.sign:
             return reference.offset
-        own = self[name_among(self, reference)]
-        if isinstance(own, dict):  # by value, as `match` has its chances
-            return {reference.offset + reference.sign * value: each for value, each in own.items()}
-        return reference.offset + reference.sign * own
+        stored = self[name_among(self, reference)]
+        if isinstance(stored, dict):  # by value, as `match` has its chances
+            return {
+                reference.offset + reference.sign * value: each for value, each in stored.items()
+            }
+        return reference.offset + reference.sign * stored

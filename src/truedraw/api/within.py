@@ -26,6 +26,7 @@ def check_within(within: object) -> None:
 
 
 def relative_gap(text: str) -> Fraction:
+    """The exact share that a percentage such as "2%" stands for."""
     if not (match := _PERCENTAGE.fullmatch(text)):
         raise _not_a_gap(text)
     return Fraction(match[1]) / 100
