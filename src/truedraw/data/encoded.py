@@ -82,7 +82,7 @@ class Encoded:
         """
         if not self.specs:
             return []
-        leading = [own for own, at in zip(self.specs, self.used, strict=True) if at in first]
+        leading = [spec for spec, at in zip(self.specs, self.used, strict=True) if at in first]
         return self._traits(rows, most, against, leading)
 
     @functools.cached_property

@@ -1,4 +1,4 @@
-"""The user's own input as hashes, by which a journal knows its rows again.
+"""Hashes of the cells of the user's input, by which a journal recognises its rows.
 
 A hash stands for what a cell says, not for how it is spelt: 1,250.00 is 1250, and TRUE is yes.
 Journals store these, so they are made by integer arithmetic that no library or machine changes.
@@ -24,18 +24,20 @@ if TYPE_CHECKING:
 Hashes = NDArray[np.uint64]
 Sketches = NDArray[np.uint8]
 
-_NOISY_BITS = 16  # of a fraction's 52: programs differ in the last digits that they write
-_WHOLE = 2.0**53  # from here, a float no longer tells whole numbers apart
+# rounded off a non-integer's 52-bit mantissa, since programs differ in the last digits that they
+# write
+_NOISY_BITS = 16
+_MAX_EXACT_INTEGER = 2.0**53  # from here, a float no longer tells whole numbers apart
 _SKETCH_BITS = 128
-_ALIKE = 0.25  # of the bits may differ, which is an angle of about 45 degrees
+_MAX_DIFFERING_SHARE = 0.25  # of the bits of alike sketches: an angle of about 45 degrees
 
 
 @dataclass(frozen=True, eq=False)
 class CellHashes:
     """`hashes` has a row for each row of X, and a column for each of `names`.
 
-    Texts and images also have `sketches`, which stay alike where the item changes only a little.
-    For other rows, that array has no columns.
+    Texts and images also have `sketches`: locality-sensitive hashes of their embeddings, which stay
+    alike where the item changes only a little. For other rows, that array has no columns.
     """
 
     names: tuple[str, ...]
@@ -55,14 +57,16 @@ class CellHashes:
         first = sets[0]
         if first.kind == "images":  # a file's name says nothing: folders are renumbered
             names = ["image"]
-            parts = [_of_bytes(map(_contents, items.images))[:, None] for items in sets]
+            blocks = [_of_bytes(map(_contents, items.images))[:, None] for items in sets]
         else:
             names, places = _shared_columns([items.source.parsed for items in sets])
-            parts = [
-                np.column_stack([_of_column(items.source.parsed, at)[items.rows] for at in own])
-                for items, own in zip(sets, places, strict=True)
+            blocks = [
+                np.column_stack(
+                    [_of_column(items.source.parsed, at)[items.rows] for at in positions]
+                )
+                for items, positions in zip(sets, places, strict=True)
             ]
-        hashes = np.vstack(parts)
+        hashes = np.vstack(blocks)
         if first.kind == "table":
             return cls(tuple(names), hashes, _no_sketches(len(hashes)))
         return cls(tuple(names), hashes, _sketches(np.vstack([items.X for items in sets])))
@@ -72,7 +76,7 @@ class CellHashes:
 
 
 def mixed(values: Hashes, salt: int = 0) -> Hashes:
-    """SplitMix64's one-to-one scrambling, which is another for each salt."""
+    """The values through SplitMix64's mixing function, a different bijection for each salt."""
     z = values + np.uint64((salt + 1) * 0x9E3779B97F4A7C15 % 2**64)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -82,15 +86,18 @@ def mixed(values: Hashes, salt: int = 0) -> Hashes:
 def alike(first: Sketches, second: Sketches) -> Bools:
     """For each pair of rows, whether their embeddings point about the same way."""
     differing = np.unpackbits(first ^ second, axis=1).sum(axis=1)
-    return np.asarray(differing <= _ALIKE * _SKETCH_BITS)
+    return np.asarray(differing <= _MAX_DIFFERING_SHARE * _SKETCH_BITS)
 
 
 def _sketches(X: Floats) -> Sketches:
-    """Charikar's SimHash: on which side of each of some fixed planes a row lies."""
+    """Charikar's SimHash: a bit for the side of each of some fixed hyperplanes that a row is on.
+
+    The planes pass through the mean row. Their normals are pseudo-random bytes, centred on 0.
+    """
     stream = hashlib.shake_128(b"truedraw").digest(X.shape[1] * _SKETCH_BITS)
     normals = np.frombuffer(stream, dtype=np.uint8).reshape(-1, _SKETCH_BITS) - 127.5
-    heights = X @ normals
-    return np.packbits(heights > heights.mean(axis=0), axis=1)
+    projections = X @ normals
+    return np.packbits(projections > projections.mean(axis=0), axis=1)
 
 
 def _no_sketches(rows: int) -> Sketches:
@@ -106,15 +113,16 @@ def _shared_columns(tables: Sequence["Parsed"]) -> tuple[list[str], list[list[in
             found = [place for table in tables if (place := table.place(name, at)) is not None]
             if len(found) == len(tables):
                 names.append(name)
-                for own, place in zip(places, found, strict=True):
-                    own.append(place)
+                for positions, place in zip(places, found, strict=True):
+                    positions.append(place)
     return names, places
 
 
 def _of_column(table: "Parsed", at: int) -> Hashes:
     values = _values(table, at)
     hashes = _of_numbers(values)
-    is_word = ~(np.abs(values) < _WHOLE) & ~table.columns[at].blank
+    # A cell is hashed as text if its value is NaN, or too large for a float to keep every digit.
+    is_word = ~(np.abs(values) < _MAX_EXACT_INTEGER) & ~table.columns[at].blank
     if is_word.any():
         words = table.words(at)
         spelt = _of_bytes(word.encode(errors="replace") for word in words.plain)
@@ -140,10 +148,13 @@ def _values(table: "Parsed", at: int) -> Floats:
 
 def _of_numbers(values: Floats) -> Hashes:
     bits = (values + 0.0).view(np.uint64)  # −0.0 becomes 0.0
-    noisy = np.uint64(_NOISY_BITS)
-    rounded = (bits + np.uint64(2 ** (_NOISY_BITS - 1))) >> noisy << noisy
-    kept = np.where(values == np.round(values), bits, rounded)
-    return mixed(np.where(np.isnan(values), np.uint64(2**64 - 1), kept))
+    shift = np.uint64(_NOISY_BITS)
+    half = np.uint64(2 ** (_NOISY_BITS - 1))
+    rounded = (bits + half) >> shift << shift  # to the nearest multiple of 2**_NOISY_BITS
+    is_integer = values == np.round(values)
+    canonical = np.where(is_integer, bits, rounded)
+    nan_bits = np.uint64(2**64 - 1)  # one pattern for every NaN
+    return mixed(np.where(np.isnan(values), nan_bits, canonical))
 
 
 def _of_bytes(contents: Iterable[bytes]) -> Hashes:

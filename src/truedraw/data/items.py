@@ -30,7 +30,8 @@ _WORKBOOKS = (".xlsx", ".xlsm")
 class Items(Encoded):
     """Features that remember how they were made, so that new rows can get the same.
 
-    `asked` has the keywords that the user gave to choose them.
+    `asked` has the keywords of `load_items` that the user gave, and `choice` those about columns
+    with their defaults filled in.
     """
 
     source: "Source"
@@ -49,24 +50,29 @@ class Items(Encoded):
         if isinstance(source, Items):
             opened = replace(source.source, earlier=self.source)
         else:
-            kept = self.source.spelling
+            inherited = self.source.spelling
             is_workbook = (
                 isinstance(source, str | PathLike) and Path(source).suffix.lower() in _WORKBOOKS
             )
-            kept = replace(
-                kept,
-                sheet=kept.sheet if is_workbook else None,
-                header=0 if kept.header == 0 else None,
+            inherited = replace(
+                inherited,
+                sheet=inherited.sheet if is_workbook else None,
+                header=0 if inherited.header == 0 else None,
             )
             given = {name: value for name, value in spelling.items() if value is not None}
-            opened = Source.open(source, replace(kept, **given), self.source, "the new table")
+            opened = Source.open(source, replace(inherited, **given), self.source, "the new table")
         return _encoded(opened, self.encoder, self.choice, self.asked)
 
     def features_of(self, data: Any) -> Any:
-        """Other items, or their X, on this table's scales. Anything else is returned as it is."""
+        """The X of other items on this table's scales. Data that is not items is returned as is.
+
+        `data` may be the items or their X, as in `items_of`.
+        """
         other = items_of(data)
-        if other is None or other.encoder is self.encoder:
-            return data if other is None else other.X
+        if other is None:
+            return data
+        if other.encoder is self.encoder:
+            return other.X
         new = self.transform(other)
         if not np.array_equal(new.rows, other.rows):
             raise ModelError(
@@ -82,7 +88,10 @@ class Items(Encoded):
         return {"version": recipes.VERSION, **how, **self.encoder.recipe}
 
     def departs_from(self, recipe: Recipe) -> bool:
-        """Whether the user asked for other features than a journal's. Asking nothing agrees."""
+        """Whether the user's keywords ask for other features than a journal's recipe has.
+
+        False if they gave none, or only those that the journal was begun with.
+        """
 
         def outline(of: Recipe) -> tuple[Any, ...]:
             columns = sorted(map(bare, recipes.columns_used(of)))
@@ -90,8 +99,8 @@ class Items(Encoded):
 
         with recipes.checked(recipe):
             before = recipe.get("asked", {})
-            is_new = any(before.get(name) != value for name, value in self.asked.items())
-            return is_new and outline(self.recipe) != outline(recipe)
+            has_new_keyword = any(before.get(name) != value for name, value in self.asked.items())
+            return has_new_keyword and outline(self.recipe) != outline(recipe)
 
     def has_columns_of(self, recipe: Recipe) -> bool:
         with recipes.checked(recipe):
@@ -99,7 +108,7 @@ class Items(Encoded):
             return all(matching(names, name) for name in recipes.columns_used(recipe))
 
     def as_begun(self, recipe: Recipe) -> "Items":
-        """These items with a journal's features."""
+        """These items, encoded by the recipe that a journal was begun with."""
         return _restored(self.source, recipe, self.choice)
 
     def refitted(self, recipe: Recipe, columns: Sequence[str]) -> "Items":
@@ -178,11 +187,13 @@ def items_of(data: Any) -> Items | None:
     return replace(origin, X=data)
 
 
-# By the id of a live X: its checksum, and its items without it, so that it can be freed.
+# Maps id(X) of each live feature matrix to its checksum and its items. Those are stored without X,
+# so that it can be freed, which removes the entry.
 _ORIGINS: dict[int, tuple[int, Items]] = {}
 
 
 def _encoded(source: "Source", encoder: "FeatureEncoder", choice: "Choice", asked: Recipe) -> Items:
+    """The source as items, recorded in `_ORIGINS` so that `items_of` finds them from their X."""
     encoded = encoder.encode(source)
     parts = {field.name: getattr(encoded, field.name) for field in fields(encoded)}
     parts["X"] = X = np.ascontiguousarray(encoded.X)
@@ -193,6 +204,7 @@ def _encoded(source: "Source", encoder: "FeatureEncoder", choice: "Choice", aske
 
 
 def _restored(source: "Source", recipe: Recipe, choice: "Choice") -> Items:
+    """The source as items by a journal's recipe, which also settles read options left open."""
     from truedraw.data import encoders
     from truedraw.data.source import ReadOptions
 
@@ -201,8 +213,9 @@ def _restored(source: "Source", recipe: Recipe, choice: "Choice") -> Items:
         before, now = ReadOptions(**recipe["file"]), source.spelling
         decimal = now.decimal
         if decimal is None and before.decimal and source.is_table:
-            is_saved_anew = source.parsed.marks == {".", ","} - {before.decimal}
-            decimal = None if is_saved_anew else before.decimal
+            # The file may since have been saved with the other decimal mark.
+            has_other_mark = source.parsed.marks == {".", ","} - {before.decimal}
+            decimal = None if has_other_mark else before.decimal
         day_first = before.day_first if now.day_first is None else now.day_first
         settled = replace(now, decimal=decimal, day_first=day_first)
         if settled != now:

@@ -12,7 +12,10 @@ VERSION = 1
 
 @contextmanager
 def checked(recipe: Recipe) -> Iterator[None]:
-    """A recipe comes from a file, which may be newer than this code or edited by hand."""
+    """Check a recipe's version, and turn errors from reading it in the block into `ModelError`.
+
+    A recipe comes from a file, which may be newer than this code or edited by hand.
+    """
     try:
         if recipe["version"] != VERSION:
             raise ModelError(f"its features have version {recipe['version']!r}: upgrade truedraw")

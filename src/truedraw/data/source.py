@@ -13,7 +13,7 @@ from truedraw.data.tables.read import Table, as_table, read_table
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What a file may leave open. None means that it is found out, or asked for."""
+    """What a file may leave open. None means that it is detected, or else asked for in an error."""
 
     sheet: str | None = None
     header: int | None = None
@@ -30,7 +30,10 @@ class ReadOptions:
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """`content` is a table or a folder. `earlier` is the source that this one continues."""
+    """A table or a folder of images, with the options (`spelling`) that it is read by.
+
+    `earlier` is the source that this one continues, such as last month's table.
+    """
 
     name: str
     content: Table | Path
@@ -45,7 +48,7 @@ class Source:
         earlier: "Source | None" = None,
         name: str = "the table",
     ) -> "Source":
-        """`name` is for data that has no file."""
+        """The source for a path, a DataFrame or an array. `name` is for data that has no file."""
         if isinstance(given, Source):
             return replace(given, earlier=earlier)
         if not isinstance(given, str | os.PathLike):

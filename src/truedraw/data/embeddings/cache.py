@@ -21,7 +21,10 @@ _LOCK_SECONDS = 60  # to wait for another process that is writing
 
 @dataclass(frozen=True)
 class Embedder:
-    """`identity` changes whenever the vectors would. `prepare` may fail for one item alone."""
+    """`prepare` turns an item into the input of `run`, which returns its vector.
+
+    `identity` changes whenever the vectors would. If `prepare` fails, only that item is left out.
+    """
 
     identity: str
     prepare: Callable[[Any], Any]

@@ -27,10 +27,10 @@ class ModelFiles:
             return next((p for name in names if (p := Path(self.model, name)).is_file()), None)
         hub = need("huggingface_hub", "embed")
         try:
-            known = [hub.try_to_load_from_cache(self.model, name) for name in names]
-            if stored := [path for path in known if isinstance(path, str)]:
+            cached = [hub.try_to_load_from_cache(self.model, name) for name in names]
+            if stored := [path for path in cached if isinstance(path, str)]:
                 return Path(stored[0])
-            if all(known):  # the hub's cache has marked each as absent
+            if all(cached):  # the hub's cache has marked each as absent
                 return None
             if listed := [name for name in names if name in self._listing]:
                 return Path(hub.hf_hub_download(self.model, listed[0]))
@@ -57,11 +57,11 @@ class ModelFiles:
             f"kind of data, such as {TEXT_MODEL} for texts, or a ResNet such as {IMAGE_MODEL}"
         )
 
-    def settings(self, name: str, shape: type = dict, optional: bool = False) -> Any:
-        """A JSON file of that shape, or an empty one if it is `optional` and absent."""
+    def settings(self, name: str, container: type = dict, optional: bool = False) -> Any:
+        """A JSON file as a dict or a list, which is empty if the file is `optional` and absent."""
         path = self.find(name) if optional else self.get(name)
         try:
-            return shape(json.loads(path.read_bytes())) if path else shape()
+            return container(json.loads(path.read_bytes())) if path else container()
         except (ValueError, TypeError) as error:
             raise ModelError(f"{name} of the model {self.model!r} is damaged: {error}") from None
 

@@ -16,16 +16,19 @@ from truedraw.data.embeddings.network import OnnxModel, unit_length
 from truedraw.data.embeddings.resnet import check_architecture, to_onnx
 from truedraw.data.pictures import open_image
 
-_SIDE = 16  # of the "pixels" model
+_PIXELS_SIDE = 16  # of the "pixels" model
 _BICUBIC = 3  # Pillow's number for it, which preprocessor files use too
 _POOLED = ("image_embeds", "pooler_output")  # outputs that a graph has pooled itself
-_NOT_FOLLOWED = ("rescale_offset", "include_top")  # EfficientNet's further steps
+_UNSUPPORTED_STEPS = ("rescale_offset", "include_top")  # EfficientNet's further steps
 _USUAL_SIDE = 224  # of a network's input, where its files give none
 
 
 @dataclass(frozen=True)
 class Frame:
-    """The network takes (pixel / white − mean) / std."""
+    """The size and scaling of a network's input, which is (pixel / white − mean) / std.
+
+    The repr is part of the keys of the cache, so renaming a field discards cached vectors.
+    """
 
     width: int
     height: int
@@ -37,28 +40,32 @@ class Frame:
 
 
 def image_embedder(model: str, framing: Callable[[Any], Frame] | None = None) -> Embedder:
-    """`framing` makes the frame from an ONNX model's settings, whose first output then counts."""
+    """The embedder for "pixels", for a timm ResNet, or for an ONNX model.
+
+    `framing`, if given, makes the frame from an ONNX model's preprocessor settings. The vector then
+    comes from the graph's first output, even if it has a pooled one.
+    """
     if model == "pixels":
         return Embedder(
-            f"pixels {_SIDE}",
-            lambda path: open_image(path, _SIDE).resize((_SIDE, _SIDE)),
-            lambda image: np.asarray(image).ravel() / (255 * _SIDE),
+            f"pixels {_PIXELS_SIDE}",
+            lambda path: open_image(path, _PIXELS_SIDE).resize((_PIXELS_SIDE, _PIXELS_SIDE)),
+            lambda image: np.asarray(image).ravel() / (255 * _PIXELS_SIDE),
         )
     files = ModelFiles(model)
     config = files.settings("config.json")
-    if "pretrained_cfg" in config:
+    if "pretrained_cfg" in config:  # a timm model
         check_architecture(model, config.get("architecture"))
         weights = files.get("model.safetensors")
         settings = config["pretrained_cfg"]
         side = settings["input_size"][-1]
         frame = Frame(side, side, settings["mean"], settings["std"])
         network = OnnxModel(model, lambda: to_onnx(weights))
-        configured = False  # these files say nothing more
+        follows_files = False  # these files say nothing more
     else:
         settings = files.settings("preprocessor_config.json")
         weights = files.get(*ONNX)
-        configured = framing is None
-        frame = framing(settings) if framing else _configured(model, settings)
+        follows_files = framing is None
+        frame = framing(settings) if framing else _configured_frame(model, settings)
         network = OnnxModel(model, lambda: str(weights))
 
     def prepare(path: Any) -> Any:
@@ -67,16 +74,18 @@ def image_embedder(model: str, framing: Callable[[Any], Frame] | None = None) ->
 
     def run(image: Any) -> Any:
         pixels = (np.asarray(image) / frame.white - frame.mean) / frame.std
-        channels = pixels.transpose(2, 0, 1)[:: -1 if frame.blue_first else 1]
+        channels = pixels.transpose(2, 0, 1)
+        if frame.blue_first:
+            channels = channels[::-1]
         outputs = network({"pixel_values": channels[None].astype(np.float32)})
-        if configured and (pooled := [name for name in _POOLED if name in outputs]):
+        if follows_files and (pooled := [name for name in _POOLED if name in outputs]):
             return unit_length(outputs[pooled[0]].ravel())
         vector = next(iter(outputs.values()))
         if vector.ndim > 1:  # (patches, width), or (channels, height, width)
             vector = vector.mean(axis=0 if vector.ndim == 2 else (1, 2))
         return unit_length(vector)
 
-    described = frame if configured else f"{frame.width} {frame.mean} {frame.std}"
+    described = frame if follows_files else f"{frame.width} {frame.mean} {frame.std}"
     return Embedder(f"{identity(weights)} {described}", prepare, run)
 
 
@@ -86,8 +95,8 @@ def square_frame(settings: dict[str, Any]) -> Frame:
     return Frame(side, side, settings.get("image_mean", 0), settings.get("image_std", 1))
 
 
-def _configured(model: str, settings: dict[str, Any]) -> Frame:
-    if steps := [step for step in _NOT_FOLLOWED if settings.get(step)]:
+def _configured_frame(model: str, settings: dict[str, Any]) -> Frame:
+    if steps := [step for step in _UNSUPPORTED_STEPS if settings.get(step)]:
         raise ModelError(
             f"cannot follow the configuration of the model {model!r} ({steps[0]}): name another"
         )

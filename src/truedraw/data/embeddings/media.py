@@ -20,7 +20,7 @@ from truedraw.data.source import Source
 from truedraw.data.tables.names import find_column
 
 MAX_ITEMS = 200_000
-_TINY = 32  # pixels a side, below which a network trained on photographs has little to see
+_MIN_USEFUL_SIDE = 32  # pixels: in fewer, a network trained on photographs has little to see
 _UNSUPPORTED = {".heic", ".heif", ".svg", ".cr2", ".nef", ".dng", ".arw"}
 _NOT_PICTURES = {".pdf", ".ps", ".eps", ".h5", ".hdf", ".mpg", ".mpeg", ".bufr", ".grib"}
 
@@ -80,7 +80,7 @@ def _from_folder(folder: Path, encoder: FolderEncoder) -> Encoded:
     rows = np.delete(np.arange(len(files)), list(failures))
     name = folder.resolve().name
     images = [folder.absolute() / files[at] for at in rows]
-    if model != "pixels" and max(open_image(images[0], _TINY).size) < _TINY:
+    if model != "pixels" and max(open_image(images[0], _MIN_USEFUL_SIDE).size) < _MIN_USEFUL_SIDE:
         notes.append("For images this small, --model pixels may need fewer answers")
     return Encoded(X, table, rows, "images", name, tuple(notes), used=(0,), images=images)
 
@@ -104,7 +104,12 @@ def _walk(folder: Path) -> list[Path]:
         files += [Path(parent, name).relative_to(folder) for name in names if name[0] != "."]
         if len(files) > MAX_ITEMS:
             raise ModelError(f"{folder} holds over {MAX_ITEMS:,} files: choose a smaller folder")
-    return sorted(files, key=lambda f: (re.sub(r"\d+", lambda n: n[0].zfill(20), f.as_posix()), f))
+    return sorted(files, key=_natural_order)
+
+
+def _natural_order(file: Path) -> tuple[str, Path]:
+    """A sort key in which numbers compare by value, since they are padded with zeros."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.as_posix()), file
 
 
 def _from_texts(source: Source, encoder: TextEncoder) -> Encoded:

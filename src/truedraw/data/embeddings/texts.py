@@ -18,7 +18,7 @@ from truedraw.data.embeddings.cache import Embedder
 from truedraw.data.embeddings.files import ONNX, TEXT_MODEL, ModelFiles, identity
 from truedraw.data.embeddings.network import OnnxModel, unit_length
 
-_CHARACTERS_A_TOKEN = 40  # at most, so a text can be cut before it is tokenised
+_MAX_CHARACTERS_PER_TOKEN = 40  # so a text can be cut before it is tokenised
 
 # In the order in which sentence-transformers joins them. Each takes an array (tokens, width).
 _POOLS: dict[str, Callable[[Any], Any]] = {
@@ -41,7 +41,10 @@ _POOL_FLAGS = {
 
 @dataclass(frozen=True)
 class TextPipeline:
-    """The defaults are TEXT_MODEL's own, and serve for a model whose files do not say."""
+    """The steps around the network. The defaults are TEXT_MODEL's, and fill in what files omit.
+
+    The repr is part of the keys of the cache, so renaming a field discards cached vectors.
+    """
 
     pools: tuple[str, ...] = ("mean",)
     normalise: bool = True
@@ -52,26 +55,26 @@ class TextPipeline:
 
 
 def text_embedder(model: str, steps: TextPipeline | None = None) -> Embedder:
-    """`steps` stand in for whatever the model's files and its graph say about them."""
+    """The model's embedder. `steps`, if given, override what its files and its graph say."""
     if model == "pixels":
         raise ModelError("the model 'pixels' is for images, not texts")
     files = ModelFiles(model)
     weights = files.get(*ONNX)
-    configured = steps is None and model != TEXT_MODEL
-    steps = _steps(files) if configured else steps or TextPipeline()
+    follows_files = steps is None and model != TEXT_MODEL
+    steps = _read_pipeline(files) if follows_files else steps or TextPipeline()
     tokenizer = _tokenizer(files, steps.most_tokens)
     network = OnnxModel(model, lambda: str(weights))
 
     def prepare(text: str) -> str:
-        text = steps.prompt + text[: _CHARACTERS_A_TOKEN * steps.most_tokens]
-        # A Python string may hold half a character, which the tokenizer refuses.
+        text = steps.prompt + text[: _MAX_CHARACTERS_PER_TOKEN * steps.most_tokens]
+        # A Python string may hold a lone surrogate, which the tokenizer refuses.
         return (text.lower() if steps.lower_case else text).encode(errors="replace").decode()
 
     def run(text: str) -> Any:
         ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
         given = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         outputs = network(given)
-        if configured and "sentence_embedding" in outputs:  # the graph holds every module
+        if follows_files and "sentence_embedding" in outputs:  # the graph holds every module
             return outputs["sentence_embedding"]
         if steps.other_modules:
             raise ModelError(
@@ -83,10 +86,10 @@ def text_embedder(model: str, steps: TextPipeline | None = None) -> Embedder:
             vector = np.concatenate([_POOLS[pool](vector) for pool in steps.pools])
         return unit_length(vector) if steps.normalise else vector
 
-    return Embedder(identity(weights) + (f" {steps}" if configured else ""), prepare, run)
+    return Embedder(identity(weights) + (f" {steps}" if follows_files else ""), prepare, run)
 
 
-def _steps(files: ModelFiles) -> TextPipeline:
+def _read_pipeline(files: ModelFiles) -> TextPipeline:
     try:
         modules = files.settings("modules.json", list, optional=True)
         paths = {module["type"].rpartition(".")[2]: module["path"] for module in modules}
@@ -115,7 +118,7 @@ def _steps(files: ModelFiles) -> TextPipeline:
 
 
 def _pools(pooling: dict[str, Any]) -> tuple[str, ...]:
-    """Newer files name the modes. Older ones have a flag for each."""
+    """The pooling modes. Newer files name them, and older ones have a flag for each."""
     modes = pooling.get("pooling_mode")
     if not modes:
         flags = dict.fromkeys(_POOL_FLAGS, False) | pooling
@@ -128,7 +131,7 @@ def _pools(pooling: dict[str, Any]) -> tuple[str, ...]:
 
 
 def _tokenizer(files: ModelFiles, most_tokens: int) -> Any:
-    """Set up through its JSON, which tokenizers reads alike before and after version 1."""
+    """The tokenizer, set up through JSON, which the library reads alike before and after 1.0."""
     cut = {
         "max_length": most_tokens,
         "stride": 0,

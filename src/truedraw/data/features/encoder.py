@@ -1,6 +1,6 @@
 """One encoder for numbers, amounts, categories, flags and dates, fitted once and then kept.
 
-Every column gets about the same say. Two rows differ in a standardised number by a squared
+Every column gets about equal weight. Two rows differ in a standardised number by a squared
 distance of 2 on average. They differ by 2 as well if their flag or their category differs,
 however many categories the column has.
 """
@@ -23,17 +23,18 @@ from truedraw.data.features.spec import YES_OR_NO, FeatureSpec, log_scaled, span
 from truedraw.data.source import Source
 from truedraw.data.tables.parsed import Parsed
 
-_LARGEST = 1e150  # its square must fit in a float
-_MOST_CELLS = 200_000_000  # rows × features: 1.6 GB for each copy
-_FLAG_SPREAD = 0.5**0.5
+_MAX_ABS_VALUE = 1e150  # its square must fit in a float
+_MAX_CELLS = 200_000_000  # rows × features: 1.6 GB for each copy
+_FLAG_SPREAD = 0.5**0.5  # dividing by it puts 0 and 1 at a squared distance of 2
 
 
 @dataclass(frozen=True, eq=False)
 class TableEncoder:
-    """Fitted to the first `rows` items of `source`, or to all of them.
+    """Turns tables into features. It was fitted to the first `rows` items of `source`, or to all.
 
-    `centre` and `spread` give each feature's standard units. `reasons` says why each column of
-    the source that has no spec is only shown.
+    A feature's z-score is (its value on the log scale − `centre`) / `spread`. `reasons` says why
+    each column of the source that has no spec is only shown. `cluster/migration.py` overrides
+    `read` and `filled` to make the features of older journals.
     """
 
     source: Source
@@ -69,14 +70,14 @@ class TableEncoder:
         """The encoder as it was fitted. The source may have gained rows and columns since."""
         table = source.parsed
         specs = tuple(
-            FeatureSpec(**column | {part: tuple(column[part]) for part in ("levels", "spelt")})
+            FeatureSpec(**column | {key: tuple(column[key]) for key in ("levels", "spelt")})
             for column in recipe["columns"]
         )
         places = _places(table, specs)
-        moved = tuple(replace(one, at=at) for one, at in zip(specs, places, strict=True))
+        moved = tuple(replace(spec, at=at) for spec, at in zip(specs, places, strict=True))
         others = [at for at in range(len(table.names)) if at not in places]
         reasons = {at: recipe["shown"].get(table.names[at], "added later") for at in others}
-        centre, spread = (np.array(recipe[part], dtype=float) for part in ("centre", "spread"))
+        centre, spread = (np.array(recipe[key], dtype=float) for key in ("centre", "spread"))
         return cls(source, moved, reasons, recipe["scale"], recipe["rows"], centre, spread)
 
     @property
@@ -86,14 +87,14 @@ class TableEncoder:
             "columns": [asdict(spec) for spec in self.specs],
             "shown": {self.source.parsed.names[at]: why for at, why in self.reasons.items()},
             "scale": self.scale,
-            "rows": len(self._fitted),
+            "rows": len(self._training_values),
             "centre": self.centre.tolist(),
             "spread": self.spread.tolist(),
         }
 
     def standardised(self) -> Self:
-        """With each feature's mean and standard deviation as its centre and spread."""
-        logged = log_scaled(self.specs, self._fitted)
+        """A copy with each feature's mean and standard deviation as its centre and spread."""
+        logged = log_scaled(self.specs, self._training_values)
         spread = np.nanstd(logged, axis=0)
         spread[np.nanmin(logged, axis=0) == np.nanmax(logged, axis=0)] = 1
         return replace(self, centre=np.nanmean(logged, axis=0), spread=spread)
@@ -116,52 +117,58 @@ class TableEncoder:
         )
 
     def features(self, values: Floats, own: bool) -> Floats:
+        """The matrix X for values in the input's units. `own` is as in `filled`."""
         X = self.filled(self.standard(values), own)
         if self.scale:
             return X
-        # Dates and times have no unit of their own to keep.
         as_given = np.where(np.isnan(values), X * self.spread + self.centre, values)
+        # Dates and times stay standardised: they have no unit of their own to keep.
         return np.where(np.isin(_kinds(self.specs), ("date", "time")), X, as_given)
 
     def read(self, spec: FeatureSpec, table: Parsed, at: int) -> Floats:
         return spec.values(table, at)
 
     def standard(self, values: Floats) -> Floats:
+        """The z-scores of values that are in the input's units. Gaps stay NaN."""
         return (log_scaled(self.specs, values) - self.centre) / self.spread
 
     def filled(self, standard: Floats, own: bool) -> Floats:
-        """`own` says that these are the rows of the encoder's source."""
+        """The z-scores with their gaps imputed from the rows that the encoder was fitted to.
+
+        `own` says that these are the rows of the encoder's source, and so begin with those rows.
+        """
         if not np.isnan(standard).any():
             return standard
-        return fill(standard, standard[: self.rows] if own else self.standard(self._fitted))
+        training = standard[: self.rows] if own else self.standard(self._training_values)
+        return fill(standard, training)
 
     @functools.cached_property
-    def _fitted(self) -> Floats:
+    def _training_values(self) -> Floats:
         places = [spec.at for spec in self.specs]
         return self._values(self.source.parsed, places)[0][: self.rows]
 
     def _values(self, table: Parsed, places: list[int]) -> tuple[Floats, Bools]:
         """The features in their own units, for the rows that have any, and which rows those are."""
         width = sum(len(spec.features) for spec in self.specs)
-        if width * len(table.body) > _MOST_CELLS:
+        if width * len(table.body) > _MAX_CELLS:
             raise ModelError(
                 f"{table.name} gives {width:,} features for {len(table.body):,} rows, and the "
-                f"limit is {_MOST_CELLS:,} values: use fewer rows, or choose some with --columns"
+                f"limit is {_MAX_CELLS:,} values: use fewer rows, or choose some with --columns"
             )
-        parts = []
+        blocks = []
         kept = np.zeros(len(table.body), dtype=bool)
         for spec, at in zip(self.specs, places, strict=True):
             self._check_unit(spec, table, at)
-            parts.append(self.read(spec, table, at))
+            blocks.append(self.read(spec, table, at))
             if spec.kind in ("category", "filled"):
                 kept |= ~table.columns[at].blank
             else:
-                kept |= ~np.isnan(parts[-1][:, 0])
+                kept |= ~np.isnan(blocks[-1][:, 0])
         kept &= table.body
         if not kept.any():
             raise ModelError(f"{table.name} has no row with a value in the columns used")
-        values = np.hstack(parts)[kept]
-        if np.nanmax(np.abs(values)) > _LARGEST:
+        values = np.hstack(blocks)[kept]
+        if np.nanmax(np.abs(values)) > _MAX_ABS_VALUE:
             raise ModelError("a value is above 1e150, too large for distances: rescale its column")
         return values, kept
 
@@ -176,10 +183,10 @@ class TableEncoder:
 
     def _notes(self, source: Source, places: list[int], values: Floats, kept: Bools) -> list[str]:
         table = source.parsed
-        first = self.source.parsed
-        own = source is self.source
-        start = (self.rows or len(values)) if own else 0  # the first item that is new
-        new = kept & (np.cumsum(kept) > start)
+        training_table = self.source.parsed
+        is_own_source = source is self.source
+        first_new = (self.rows or len(values)) if is_own_source else 0
+        is_new = kept & (np.cumsum(kept) > first_new)
         gaps = []
         changes = []
         for spec, at, span in zip(self.specs, places, spans(self.specs), strict=True):
@@ -187,25 +194,28 @@ class TableEncoder:
             missing[kept] = np.isnan(values[:, span.start])
             if missing.any():
                 gaps.append(notes.gaps(table, at, missing))
-            if new.any() and spec.kind == "category":
-                words = first.words(spec.at)
-                known = set(words.plain[words.counts(~new if own else first.body) > 0])
-                changes += notes.unseen(table, at, new, known)
-            elif new.any():
-                changes += notes.beyond(spec.name, values[start:, span], self._fitted[:, span])
+            if is_new.any() and spec.kind == "category":
+                words = training_table.words(spec.at)
+                training_rows = ~is_new if is_own_source else training_table.body
+                seen = set(words.plain[words.counts(training_rows) > 0])
+                changes += notes.unseen(table, at, is_new, seen)
+            elif is_new.any():
+                changes += notes.beyond(
+                    spec.name, values[first_new:, span], self._training_values[:, span]
+                )
         return [
             *table.table.notes,
-            *(notes.summary(table, self.specs, self.reasons) if own else []),
-            *notes.at_most(gaps),
-            *notes.at_most(changes),
+            *(notes.summary(table, self.specs, self.reasons) if is_own_source else []),
+            *notes.truncated(gaps),
+            *notes.truncated(changes),
             *notes.left_out(table, kept),
         ]
 
 
 def _places(table: Parsed, specs: tuple[FeatureSpec, ...]) -> list[int]:
-    """Where a table has the columns that are read."""
+    """The position of each spec's column in this table. A missing column is an error."""
     places = [table.place(spec.name, spec.at) for spec in specs]
-    if missing := [repr(one.name) for one, at in zip(specs, places, strict=True) if at is None]:
+    if missing := [repr(spec.name) for spec, at in zip(specs, places, strict=True) if at is None]:
         raise ModelError(
             f"{table.name} has no column {listed(missing)}: add what is missing, even with empty "
             f"cells. It has {listed(table.names, 20)}"

@@ -1,31 +1,38 @@
 """Missing cells, filled in from the most similar rows."""
 
+import math
+
 import numpy as np
 
 from truedraw._arrays import Floats
 
-_DONORS = 1000  # rows that cells are filled from
-_STEPS = 2**18  # to a standard deviation
-_FURTHEST = 16  # standard deviations: squares of the steps then add up exactly in a float
+_NEIGHBORS = 5
+_MAX_DONORS = 1000  # rows that the neighbours are chosen from
+_FIXED_POINT_SCALE = 2**18  # fixed-point units in one standard deviation
+# Z-scores are clipped to this, so that squared fixed-point distances add up exactly in a float.
+_MAX_ABS_Z_SCORE = 16
 
 
-def fill(standard: Floats, fitted: Floats) -> Floats:
-    """Each gap becomes the mean of the five nearest rows of `fitted`. Both are in standard units.
+def fill(z_scores: Floats, training_z_scores: Floats) -> Floats:
+    """`z_scores` with each NaN imputed as the mean of the five nearest training rows (k-NN).
 
-    A row must come out the same in any company and on any machine, or its label could change and
-    a journal would not know it again. So the search runs on whole numbers, which are never
-    rounded, and each donor is moved by its own number of steps, which breaks ties.
+    A row's result must not depend on the machine, or on which other rows are passed with it.
+    Otherwise its label could change, and a journal would not recognise it. So the search runs in
+    fixed point: the floats hold integers, and the order of a summation cannot change its result.
     """
-    gaps = np.isnan(standard)
-    if not gaps.any():
-        return standard
+    is_gap = np.isnan(z_scores)
+    if not is_gap.any():
+        return z_scores
     from sklearn.impute import KNNImputer
 
-    donors = _in_steps(fitted[:: -(-len(fitted) // _DONORS)])
+    stride = math.ceil(len(training_z_scores) / _MAX_DONORS)
+    donors = _to_fixed_point(training_z_scores[::stride])
+    # Donor i is shifted by i units, a tiny amount that breaks ties between equally near donors.
     donors += np.arange(len(donors))[:, None]
-    filled = KNNImputer(keep_empty_features=True).fit(donors).transform(_in_steps(standard))
-    return np.where(gaps, np.round(filled) / _STEPS, standard)
+    imputer = KNNImputer(n_neighbors=_NEIGHBORS, keep_empty_features=True).fit(donors)
+    imputed = imputer.transform(_to_fixed_point(z_scores))
+    return np.where(is_gap, np.round(imputed) / _FIXED_POINT_SCALE, z_scores)
 
 
-def _in_steps(standard: Floats) -> Floats:
-    return np.round(np.clip(standard, -_FURTHEST, _FURTHEST) * _STEPS)
+def _to_fixed_point(z_scores: Floats) -> Floats:
+    return np.round(np.clip(z_scores, -_MAX_ABS_Z_SCORE, _MAX_ABS_Z_SCORE) * _FIXED_POINT_SCALE)

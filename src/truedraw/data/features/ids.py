@@ -16,13 +16,13 @@ ID_NAME = re.compile(
 )
 LABEL_NAME = re.compile(r"(?i)label|class|target|cluster(_\d+)?")
 
-_FEWEST_IDS = 8  # fewer distinct whole numbers say nothing
-_DENSE = 1.25  # their range over their count: measurements that dense would repeat
-_FEWEST_RISING = 30  # rows: few measurements rise that often in a row
+_MIN_IDS = 8  # fewer distinct whole numbers are no evidence of an id
+_MAX_RANGE_PER_ID = 1.25  # measurements that were packed this densely would repeat
+_MIN_RISING_ROWS = 30  # few measurements rise this many times in succession
 
 
 def why_no_measure(table: Parsed, at: int) -> str | None:
-    """For a column of numbers: "labels", "id", "constant", or None if it is a measurement."""
+    """Why the numeric column `at` is no measurement: "labels", "id" or "constant". Else None."""
     column = table.columns[at]
     if LABEL_NAME.fullmatch(column.name):
         return "labels"
@@ -35,11 +35,13 @@ def why_no_measure(table: Parsed, at: int) -> str | None:
         return "constant"
     if (distinct != distinct.round()).any():
         return None
-    if len(distinct) == len(values) >= _FEWEST_IDS:
+    if len(distinct) == len(values) >= _MIN_IDS:
         steps = np.diff(values)
-        dense = distinct[-1] - distinct[0] < _DENSE * len(values)
-        rising = len(values) >= _FEWEST_RISING and (steps > 0).all()
-        if dense or rising or (steps == steps[0]).all():
+        is_dense = distinct[-1] - distinct[0] < _MAX_RANGE_PER_ID * len(values)
+        is_rising = len(values) >= _MIN_RISING_ROWS and (steps > 0).all()
+        if is_dense or is_rising or (steps == steps[0]).all():
             return "id"
-    padded = any(isinstance(cell, str) and re.fullmatch(r"0\d{3,}", cell) for cell in column.cells)
-    return "id" if padded else None
+    has_leading_zeros = any(
+        isinstance(cell, str) and re.fullmatch(r"0\d{3,}", cell) for cell in column.cells
+    )
+    return "id" if has_leading_zeros else None

@@ -1,9 +1,13 @@
 """What each column of a table holds, and whether it is a feature.
 
-Few codes under a name such as `store_id` are categories. Ids are named like one, or are distinct
-whole numbers that are dense or always rise, or have leading zeros, or have one length under a name
-like `customer`. A table of 15 or more bare numbers, under a quarter of them with a long tail, holds
-measurements, and has no amounts.
+A column of numbers is not always a measurement:
+
+- With few distinct values, under a name such as `store_id`, it is a category.
+- It is an id if it is named like one, has leading zeros, holds distinct whole numbers that are
+  dense or always rise, or holds numbers of one length under a name such as `customer`.
+
+A number with a long tail is an *amount*, and gets a log scale. The exception is a table of 15 or
+more bare numbers, under a quarter of them with a long tail: it is taken to hold measurements.
 """
 
 import re
@@ -23,30 +27,39 @@ from truedraw.data.tables.times import holds_times
 
 Content = Literal["empty", "date", "time", "flag", "number", "category", "id", "free text"]
 
-_MOST_LEVELS = 50  # features for one column
-_RAREST = 0.005  # of the rows: a rarer word cannot shape a cluster, and gets no feature
-_COVERED = 0.25  # of the rows must hold a word that has a feature, or the column is only shown
-_MOST_CODES = 30  # a column of numbers with more values is no category, whatever its name
-_ROWS_A_CODE = 10  # on average, for codes such as store_id to be categories
-_WORDY = 0.05  # of the cells: beyond it, "4+" and "2 years" among numbers are no typing errors
-_SKEW = 1.5  # from here, a few large values hold most of the variance
-_SPAN = 10  # the largest value over the knee: a log scale changes little within less
-_LATEST = 0.99  # the quantile that stands for the latest date: a mistyped year must not
-_SIGNED = 0.05  # of the values are negative in a column that lies around zero
-_WIDE = 15  # columns, among which one long tail cannot decide the distances
-_FEW_AMOUNTS = 0.25  # of the columns
-_MOSTLY_BLANK = 2 / 3  # of the cells: filling in so many would invent the column
+# Categories. A *level* is a word that gets a one-hot feature.
+_MAX_LEVELS = 50  # for one column
+_MIN_LEVEL_SHARE = 0.005  # of the rows: a rarer word cannot shape a cluster
+_MIN_COVERED_SHARE = 0.25  # if the levels cover fewer of the rows, the column is only shown
 
-_CONTACT = re.compile(
+# Numbers that are codes for categories, such as store_id.
+_MAX_CODES = 30  # a column of numbers with more values is no category, whatever its name
+_MIN_ROWS_PER_CODE = 10  # on average
+# Texts among numbers, such as "4+" or "2 years", count as typing errors up to this share of cells.
+_MAX_TYPO_SHARE = 0.05
+
+# Log scales.
+_MIN_SKEWNESS = 1.5  # above this, a few large values hold most of the variance
+_MIN_RANGE_OVER_KNEE = 10  # largest value / knee: over a smaller range a log changes little
+_LATEST_QUANTILE = 0.99  # stands for the latest date, since the maximum may be a mistyped year
+_MIN_SHARE_OF_EACH_SIGN = 0.05  # for a column to count as lying around zero
+
+# Tables of measurements, which get no log scale.
+_MIN_MEASUREMENT_COLUMNS = 15  # among so many, one long tail cannot decide the distances
+_MAX_AMOUNT_SHARE = 0.25  # of the columns
+
+_MAX_BLANK_SHARE = 2 / 3  # of the cells: imputing more would invent the column
+
+_IDENTIFIER_NAME = re.compile(
     r"(?i)(.*[\W_])?(zip[\W_]?code|post(al)?[\W_]?code|plz|(tele)?phone|fax|ssn|iban|sku|ean|isbn)"
     r"|(account|card|customer|invoice|order|policy|ticket)[\W_]?(number|num|#)"
 )
-_ENTITY = re.compile(r"(?i)account|client|customer|employee|invoice|member|order|patient|user")
+_ENTITY_NAME = re.compile(r"(?i)account|client|customer|employee|invoice|member|order|patient|user")
 
 
 @dataclass(frozen=True)
 class Choice:
-    """The user's say: the only `columns` to use, those to `ignore`, and whether to `scale`."""
+    """What the user asked for: the only `columns` to use, those to `ignore`, whether to `scale`."""
 
     columns: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
@@ -62,22 +75,22 @@ class Choice:
 
 
 def choose(table: Parsed, choice: Choice) -> tuple[tuple[FeatureSpec, ...], dict[int, str]]:
-    """How each feature is read, and why each other column is only shown.
+    """The specs of the columns to use, and by position why each other column is only shown.
 
     A row with no value in the chosen columns gets no cluster, so the choice is made again without
-    it. That can change the columns in turn, but the rows only ever get fewer.
+    it. That can change the columns in turn. The loop ends because each round drops rows.
     """
     rows = np.flatnonzero(table.body)
     while True:
-        part = table.only(rows) if len(rows) else table
-        specs, reasons = _choose(part, choice)
-        kept = has_value(specs, part)
+        subtable = table.only(rows) if len(rows) else table
+        specs, reasons = _choose_once(subtable, choice)
+        kept = has_value(specs, subtable)
         if kept.all() or not kept.any():
             return specs, reasons
         rows = rows[kept]
 
 
-def _choose(table: Parsed, choice: Choice) -> tuple[tuple[FeatureSpec, ...], dict[int, str]]:
+def _choose_once(table: Parsed, choice: Choice) -> tuple[tuple[FeatureSpec, ...], dict[int, str]]:
     excluded = choice.excluded(table)
     named = bool(choice.chosen(table))
     specs = []
@@ -88,14 +101,14 @@ def _choose(table: Parsed, choice: Choice) -> tuple[tuple[FeatureSpec, ...], dic
             reasons[at] = "as asked"
         elif content == "empty":
             reasons[at] = content
-        elif not named and (reason := _why_not(table, at, content)):
+        elif not named and (reason := _why_no_feature(table, at, content)):
             reasons[at] = reason
         elif not named and choice.scale and _is_mostly_blank(table, at, content):
             specs.append(FeatureSpec(table.names[at], at, "filled"))
         else:
             specs.append(_spec(table, at, content, choice.scale))
     if _are_measurements(table, specs):
-        specs = [replace(one, kind="number", knee=0.0) if one.knee else one for one in specs]
+        specs = [replace(spec, kind="number", knee=0.0) if spec.knee else spec for spec in specs]
     return tuple(specs), reasons
 
 
@@ -105,46 +118,54 @@ def content_of(table: Parsed, at: int, named: bool = False) -> Content:
     filled = table.body & ~column.blank
     if not filled.any():
         return "empty"
-    like_id = bool(ID_NAME.fullmatch(column.name) or _CONTACT.fullmatch(column.name)) and not named
-    if (at in table.dated or holds_serials(column)) and not (like_id and column.numeric):
+    has_id_name = (
+        bool(ID_NAME.fullmatch(column.name) or _IDENTIFIER_NAME.fullmatch(column.name))
+        and not named
+    )
+    if (at in table.dated or holds_serials(column)) and not (has_id_name and column.numeric):
         return "date"
     if column.numeric:
-        return _numeric_content(table, at, like_id, named)
+        return _numeric_content(table, at, has_id_name, named)
     if holds_times(column):
         return "time"
     flags = table.flags(at)[filled]
-    if {0, 1} <= set(flags.tolist()) and np.isnan(flags).mean() <= _WORDY:
+    has_yes_and_no = {0, 1} <= set(flags.tolist())
+    if has_yes_and_no and np.isnan(flags).mean() <= _MAX_TYPO_SHARE:
         return "flag"
-    if 2 * len(np.unique(table.words(at).codes[filled])) <= max(filled.sum(), 2):
+    distinct_words = len(np.unique(table.words(at).codes[filled]))
+    if 2 * distinct_words <= max(filled.sum(), 2):  # one word, or each twice on average
         return "category"
-    return "id" if like_id else "free text"
+    return "id" if has_id_name else "free text"
 
 
 def _are_measurements(table: Parsed, specs: list[FeatureSpec]) -> bool:
-    """Many bare numbers, few with a long tail. Those few have little say, and a log gains nothing.
+    """Whether the table is many numbers without units, of which few have a long tail.
 
-    Far values in such a table are as likely to mark a cluster as to hide one.
+    Those few weigh little in a distance, so a log gains nothing. And far values in such a table are
+    as likely to mark a cluster as to hide one.
     """
-    amounts = [one for one in specs if one.kind == "amount"]
+    amounts = [spec for spec in specs if spec.kind == "amount"]
     return (
-        len(specs) >= _WIDE
-        and all(one.kind in ("number", "amount", "flag") for one in specs)
-        and len(amounts) < _FEW_AMOUNTS * len(specs)
-        and not any(table.columns[one.at].unit for one in amounts)
+        len(specs) >= _MIN_MEASUREMENT_COLUMNS
+        and all(spec.kind in ("number", "amount", "flag") for spec in specs)
+        and len(amounts) < _MAX_AMOUNT_SHARE * len(specs)
+        and not any(table.columns[spec.at].unit for spec in amounts)
     )
 
 
-def _numeric_content(table: Parsed, at: int, like_id: bool, named: bool) -> Content:
+def _numeric_content(table: Parsed, at: int, has_id_name: bool, named: bool) -> Content:
+    """What a column holds, given that most of its filled cells are numbers."""
     column = table.columns[at]
     filled = table.body & ~column.blank
+    # Either decimal mark will do here: fmax takes whichever reading is not NaN.
     values = np.fmax(column.point, column.comma)[column.codes][filled]
     distinct = np.unique(values)
-    few = len(distinct) <= min(_MOST_CODES, len(values) / _ROWS_A_CODE)
-    if few and np.isnan(values).mean() > _WORDY:
-        return "category" if _is_few_words(table, at) else "number"
-    if like_id:
-        return "category" if few else "id"
-    if not named and _ENTITY.fullmatch(column.name) and _are_serial_numbers(distinct):
+    has_few_values = len(distinct) <= min(_MAX_CODES, len(values) / _MIN_ROWS_PER_CODE)
+    if has_few_values and np.isnan(values).mean() > _MAX_TYPO_SHARE:
+        return "category" if _has_few_words(table, at) else "number"
+    if has_id_name:
+        return "category" if has_few_values else "id"
+    if not named and _ENTITY_NAME.fullmatch(column.name) and _are_serial_numbers(distinct):
         return "id"
     if distinct.tolist() == [0, 1] and not np.isnan(table.flags(at)[filled]).any():
         return "flag"
@@ -152,23 +173,24 @@ def _numeric_content(table: Parsed, at: int, like_id: bool, named: bool) -> Cont
 
 
 def _are_serial_numbers(distinct: Floats) -> bool:
-    """Many whole numbers of one length, which counts and amounts seldom are."""
-    known = distinct[~np.isnan(distinct)]
-    lengths = {len(f"{value:.0f}") for value in known[[0, -1]]}
-    return len(known) > _MOST_CODES and len(lengths) == 1 and not (known % 1).any()
+    """Whether these sorted values are many integers of one length, as amounts seldom are."""
+    numbers = distinct[~np.isnan(distinct)]
+    lengths = {len(f"{value:.0f}") for value in numbers[[0, -1]]}
+    return len(numbers) > _MAX_CODES and len(lengths) == 1 and not (numbers % 1).any()
 
 
 def _is_mostly_blank(table: Parsed, at: int, content: Content) -> bool:
-    """Among categories, a blank is a value already."""
+    """Whether a column has too many blanks to impute. In a category, a blank is a level."""
     blank = table.columns[at].blank[table.body]
-    return content in ("number", "date", "time") and bool(blank.mean() > _MOSTLY_BLANK)
+    return content in ("number", "date", "time") and bool(blank.mean() > _MAX_BLANK_SHARE)
 
 
-def _is_few_words(table: Parsed, at: int) -> bool:
-    return len(table.words(at).plain) <= _MOST_CODES
+def _has_few_words(table: Parsed, at: int) -> bool:
+    return len(table.words(at).plain) <= _MAX_CODES
 
 
-def _why_not(table: Parsed, at: int, content: Content) -> str | None:
+def _why_no_feature(table: Parsed, at: int, content: Content) -> str | None:
+    """Why a column that the user did not name is only shown, or None if it is a feature."""
     if LABEL_NAME.fullmatch(table.names[at]):
         return "labels"
     if content in ("id", "free text"):
@@ -184,7 +206,7 @@ def _why_not(table: Parsed, at: int, content: Content) -> str | None:
         counts = table.words(at).counts(table.body)
         if np.count_nonzero(counts) < 2:
             return "constant"
-        if counts[_common(table, at)].sum() < _COVERED * counts.sum():
+        if counts[_common_words(table, at)].sum() < _MIN_COVERED_SHARE * counts.sum():
             return "too many categories"
     return None
 
@@ -196,7 +218,7 @@ def _spec(table: Parsed, at: int, content: Content, scale: bool) -> FeatureSpec:
     if content == "date":
         # Where most dates are recent, last week and last month differ as much as two old years do.
         days = table.days(at)[table.body]
-        latest = float(np.nanquantile(days, _LATEST, method="higher"))
+        latest = float(np.nanquantile(days, _LATEST_QUANTILE, method="higher"))
         return FeatureSpec(
             name, at, content, knee=_knee(np.maximum(latest - days, 0)), latest=latest
         )
@@ -206,8 +228,8 @@ def _spec(table: Parsed, at: int, content: Content, scale: bool) -> FeatureSpec:
         knee = _knee(table.numbers(at)[table.body]) if scale else 0.0
         return FeatureSpec(name, at, "amount" if knee else "number", knee=knee)
     words = table.words(at)
-    common = _common(table, at)
-    if not common or (content == "free text" and len(words.plain) > _MOST_LEVELS):
+    common = _common_words(table, at)
+    if not common or (content == "free text" and len(words.plain) > _MAX_LEVELS):
         raise ModelError(
             f"column {name!r} has {len(words.plain):,} different texts, and few of them repeat: "
             "leave it out, or embed it with --text"
@@ -215,25 +237,27 @@ def _spec(table: Parsed, at: int, content: Content, scale: bool) -> FeatureSpec:
     return FeatureSpec(name, at, "category", tuple(words.plain[common]), tuple(words.spelt[common]))
 
 
-def _common(table: Parsed, at: int) -> list[int]:
-    """The words that get a feature, in alphabetical order. A blank is one of the words."""
+def _common_words(table: Parsed, at: int) -> list[int]:
+    """The codes of the words that get a feature, alphabetically. A blank counts as a word."""
     words = table.words(at)
     counts = words.counts(table.body)
-    frequent = np.flatnonzero(counts >= _RAREST * counts.sum()).tolist()
+    frequent = np.flatnonzero(counts >= _MIN_LEVEL_SHARE * counts.sum()).tolist()
     ranked = sorted(frequent, key=lambda word: (-counts[word], words.plain[word]))
-    return sorted(ranked[:_MOST_LEVELS], key=lambda word: words.plain[word])
+    return sorted(ranked[:_MAX_LEVELS], key=lambda word: words.plain[word])
 
 
 def _knee(values: Floats) -> float:
     """Where a log scale should start, or 0 if the column has no long tail."""
     values = values[~np.isnan(values)]
-    sizes = np.abs(values[values != 0])
-    if not len(sizes) or not np.ptp(values / sizes.max()):
+    magnitudes = np.abs(values[values != 0])
+    if not len(magnitudes) or not np.ptp(values / magnitudes.max()):
         return 0.0
-    # Around zero the bulk must stay on the straight part, or it would be torn in two.
-    signed = _SIGNED < np.mean(values < 0) < 1 - _SIGNED
-    knee = float(np.quantile(sizes, 0.75 if signed else 0.25))
-    deviations = np.abs(values) / sizes.max()
+    # asinh is steepest at zero, and would split values around zero into two clusters. A higher
+    # knee keeps the bulk of them on its linear part.
+    lies_around_zero = _MIN_SHARE_OF_EACH_SIGN < np.mean(values < 0) < 1 - _MIN_SHARE_OF_EACH_SIGN
+    knee = float(np.quantile(magnitudes, 0.75 if lies_around_zero else 0.25))
+    deviations = np.abs(values) / magnitudes.max()
     deviations -= deviations.mean()
-    long_tail = np.mean(deviations**3) > _SKEW * np.mean(deviations**2) ** 1.5
-    return knee if long_tail and sizes.max() > _SPAN * knee else 0.0
+    # The skewness m₃ / m₂^1.5 of the absolute values, compared without dividing.
+    has_long_tail = np.mean(deviations**3) > _MIN_SKEWNESS * np.mean(deviations**2) ** 1.5
+    return knee if has_long_tail and magnitudes.max() > _MIN_RANGE_OVER_KNEE * knee else 0.0

@@ -10,9 +10,9 @@ from truedraw.data.features.spec import FeatureSpec, has_value
 from truedraw.data.tables.dates import from_serials, may_hold_serials, written
 from truedraw.data.tables.parsed import Parsed
 
-_NAMED = 40  # columns in one line
-_MOST_NOTES = 10  # of one sort
-_BEYOND = 0.1  # of the new rows: chance puts a few beyond any range
+_MAX_NAMES = 40  # of columns, in one line
+_MAX_NOTES = 10  # of one sort
+_MAX_OUTSIDE_SHARE = 0.1  # of the new rows: chance puts a few outside any range
 _HEADINGS = {
     "number": "Numbers",
     "amount": "Amounts, on a log scale",
@@ -28,19 +28,20 @@ def summary(table: Parsed, specs: tuple[FeatureSpec, ...], reasons: dict[int, st
     """How each column was read, or why it was not."""
     using = f"Using {counted(len(specs), 'column')}"
     if all(spec.kind == "number" for spec in specs):
-        notes = [f"{using}: {listed((spec.name for spec in specs), _NAMED)}"]
+        notes = [f"{using}: {listed((spec.name for spec in specs), _MAX_NAMES)}"]
     else:
         notes = [f"{using}:"]
         rows = has_value(specs, table)
         for kind, heading in _HEADINGS.items():
             if names := [_described(table, one, rows) for one in specs if one.kind == kind]:
-                notes.append(f"{heading}: {listed(names, _NAMED)}")
+                notes.append(f"{heading}: {listed(names, _MAX_NAMES)}")
     if reasons:
         notes.append(f"Only shown: {grouped(table, reasons)}")
-    return notes + doubts(table, reasons) + at_most(_possible_dates(table, specs))
+    return notes + doubts(table, reasons) + truncated(_possible_dates(table, specs))
 
 
 def grouped(table: Parsed, reasons: dict[int, str]) -> str:
+    """The columns that are only shown, grouped by reason: "a, b (id); c (constant)"."""
     groups = defaultdict(list)
     for at, reason in reasons.items():
         groups[reason].append(excerpt(table.names[at], 40) or f"column {at + 1}")
@@ -48,6 +49,7 @@ def grouped(table: Parsed, reasons: dict[int, str]) -> str:
 
 
 def doubts(table: Parsed, reasons: dict[int, str]) -> list[str]:
+    """A note for each column that is left out because its dates are ambiguous."""
     return [str(table.date_doubt(at)) for at, why in reasons.items() if why == "ambiguous dates"]
 
 
@@ -58,12 +60,12 @@ def _possible_dates(table: Parsed, specs: tuple[FeatureSpec, ...]) -> list[str]:
             days = from_serials(table.numbers(spec.at))
             notes.append(
                 f"{excerpt(spec.name, 40)} is read as numbers. If they are a spreadsheet's day "
-                f'numbers, for {_span(days)}, put "date" in its name'
+                f'numbers, for {_date_range(days)}, put "date" in its name'
             )
     return notes
 
 
-def _span(days: Floats) -> str:
+def _date_range(days: Floats) -> str:
     return f"{written(np.nanmin(days))} to {written(np.nanmax(days))}"
 
 
@@ -71,7 +73,7 @@ def _described(table: Parsed, spec: FeatureSpec, rows: Bools) -> str:
     name = excerpt(spec.name, 40)
     if spec.kind == "date":
         scale = ", by the log of how long ago" if spec.knee else ""
-        return f"{name} ({_span(table.days(spec.at))}{scale})"
+        return f"{name} ({_date_range(table.days(spec.at))}{scale})"
     if spec.kind == "category":
         words = np.count_nonzero(table.words(spec.at).counts(rows))
         rare = words - len(spec.levels)
@@ -80,6 +82,7 @@ def _described(table: Parsed, spec: FeatureSpec, rows: Bools) -> str:
 
 
 def gaps(table: Parsed, at: int, missing: Bools) -> str:
+    """A note on the cells of a column that were imputed, which are in the rows `missing`."""
     odd = table.table.cells.iloc[missing & ~table.columns[at].blank, at]
     example = f", such as {excerpt(str(odd.iloc[0]), 20)!r}," if len(odd) else ""
     return (
@@ -89,6 +92,7 @@ def gaps(table: Parsed, at: int, missing: Bools) -> str:
 
 
 def left_out(table: Parsed, kept: Bools) -> list[str]:
+    """Notes on the rows that get no cluster: empty ones, and those of units or totals."""
     notes = []
     if (empty := table.body & ~kept).any():
         notes.append(
@@ -102,10 +106,10 @@ def left_out(table: Parsed, kept: Bools) -> list[str]:
     return notes
 
 
-def unseen(table: Parsed, at: int, rows: Bools, known: set[str]) -> list[str]:
-    """The words in `rows` of a column that are not `known`."""
+def unseen(table: Parsed, at: int, rows: Bools, seen: set[str]) -> list[str]:
+    """A note on the words in `rows` of a column that are not among those `seen`, if any."""
     words = table.words(at)
-    new = np.array([word not in known for word in words.plain])
+    new = np.array([word not in seen for word in words.plain])
     found = rows & new[words.codes]
     if not found.any():
         return []
@@ -116,14 +120,14 @@ def unseen(table: Parsed, at: int, rows: Bools, known: set[str]) -> list[str]:
     ]
 
 
-def beyond(name: str, new: Floats, fitted: Floats) -> list[str]:
-    """Many values outside the old range mean another unit, or that time has moved on."""
-    outside = np.count_nonzero((new < np.nanmin(fitted)) | (new > np.nanmax(fitted)))
-    if outside <= max(_BEYOND * len(new), 1):
+def beyond(name: str, new: Floats, training: Floats) -> list[str]:
+    """A note if many new values lie outside the old range, as after a change of unit or era."""
+    outside = np.count_nonzero((new < np.nanmin(training)) | (new > np.nanmax(training)))
+    if outside <= max(_MAX_OUTSIDE_SHARE * len(new), 1):
         return []
     return [f"{name}: {outside:,} of {len(new):,} new values are outside the range seen before"]
 
 
-def at_most(notes: list[str]) -> list[str]:
-    more = len(notes) - _MOST_NOTES
-    return notes if more <= 0 else [*notes[:_MOST_NOTES], f"The same in {more:,} more columns"]
+def truncated(notes: list[str]) -> list[str]:
+    more = len(notes) - _MAX_NOTES
+    return notes if more <= 0 else [*notes[:_MAX_NOTES], f"The same in {more:,} more columns"]

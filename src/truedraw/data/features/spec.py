@@ -14,18 +14,23 @@ if TYPE_CHECKING:
 Kind = Literal["number", "amount", "flag", "category", "date", "time", "filled"]
 YES_OR_NO = ("flag", "filled")
 
-# A logarithm's last bits vary between processors, and a journal needs equal features on each.
-_LOG_STEPS = 2**20
+# Logarithms are rounded to multiples of 1 over this. Their last bits vary between processors, and
+# a journal needs equal features on each.
+_LOG_FIXED_POINT_SCALE = 2**20
 
 
 @dataclass(frozen=True)
 class FeatureSpec:
-    """The column `name`, at position `at` of the table that it was fitted to.
+    """How to read the column `name`, at position `at` of the table that it was fitted to.
 
-    A category has a feature for each of its `levels`, which a person would write as `spelt`. An
-    amount is a number with a long tail: it is measured on a log scale from about `knee` up. A
-    date with a `knee` is measured likewise, by how long it lies before the day `latest`. A
-    column that is mostly blank only says whether a cell is filled.
+    Journals store these fields. Their use depends on the `kind`:
+
+    - A "category" has a one-hot feature for each of its `levels`, which are normalised words.
+      `spelt` has the same words as the table wrote them.
+    - An "amount" is a number with a long tail. It is measured as asinh(x / `knee`), which is about
+      linear below the knee and logarithmic above. A knee of 0 means no such transform.
+    - A "time" may have a knee too. So may a "date", where x is counted from the day `latest`.
+    - "filled" is for a column that is mostly blank: the feature says whether a cell is filled.
     """
 
     name: str
@@ -38,6 +43,7 @@ class FeatureSpec:
 
     @property
     def features(self) -> list[str]:
+        """The names of the features that the column gives."""
         if self.kind == "category":
             return [f"{self.name}={level}" for level in self.levels]
         return [self.name]
@@ -63,12 +69,15 @@ class FeatureSpec:
         return ones
 
     def to_log_scale(self, values: Floats) -> Floats:
-        """The scale on which distances are measured. Unlike a log, asinh takes 0 and debts."""
+        """The values on the scale used for distances. Unlike a log, asinh takes any sign and 0."""
         if not self.knee:
             return values
         if self.kind == "date":  # a later day counts as the latest, so that new rows stay near
             values = np.minimum(values - self.latest, 0)
-        logged: Floats = np.round(np.arcsinh(values / self.knee) * _LOG_STEPS) / _LOG_STEPS
+        logged: Floats = (
+            np.round(np.arcsinh(values / self.knee) * _LOG_FIXED_POINT_SCALE)
+            / _LOG_FIXED_POINT_SCALE
+        )
         return logged
 
     def from_log_scale(self, logged: float) -> float:
@@ -77,7 +86,7 @@ class FeatureSpec:
 
 
 def has_value(specs: tuple[FeatureSpec, ...], table: "Parsed") -> Bools:
-    """For each row of the table that they were fitted to, whether any of them reads a value."""
+    """For each row, whether it has a value in any of the columns that `specs` were fitted to."""
     found = np.zeros(len(table.body), dtype=bool)
     for spec in specs:
         if spec.kind in ("category", "filled"):
@@ -96,5 +105,5 @@ def spans(specs: tuple[FeatureSpec, ...]) -> list[slice]:
 
 
 def log_scaled(specs: tuple[FeatureSpec, ...], values: Floats) -> Floats:
-    parts = zip(specs, spans(specs), strict=True)
-    return np.hstack([spec.to_log_scale(values[:, span]) for spec, span in parts])
+    columns = zip(specs, spans(specs), strict=True)
+    return np.hstack([spec.to_log_scale(values[:, span]) for spec, span in columns])

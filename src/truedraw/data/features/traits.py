@@ -11,12 +11,18 @@ from truedraw.data.features.spec import YES_OR_NO, FeatureSpec, log_scaled, span
 from truedraw.data.tables.dates import written
 from truedraw.data.tables.times import written_time
 
-_NOTABLE = 0.5  # standard deviations between the rows' mean and that of the rest
-_SHARE_SPREAD = 0.5  # the largest that a 0/1 feature has: a rare one must not seem to differ more
+_MIN_EFFECT_SIZE = 0.5  # standard deviations between the rows' mean and that of the rest
+# The largest standard deviation that a 0/1 feature can have. Differences in a share are divided by
+# this, since the feature's own would make a rare category seem to differ more.
+_MAX_BINARY_STD = 0.5
 
 
 class Traits:
-    """`values` has the features of `specs` in their own units. `form` writes one trait."""
+    """Finds the columns in which a set of rows has a notably different mean.
+
+    `values` has the features of `specs` in their own units. `form` is the format of one phrase, and
+    takes the trait, its figure in these rows, and its figure in the others.
+    """
 
     def __init__(
         self, specs: tuple[FeatureSpec, ...], values: Floats, form: str = "{} ({} vs {})"
@@ -24,7 +30,7 @@ class Traits:
         self._form = form
         self._specs = specs
         self._logged = log_scaled(specs, values)
-        self._totals = _totals(self._logged)
+        self._sums_and_counts = _sums_and_counts(self._logged)
         self._spread = np.ma.masked_invalid(self._logged).std(axis=0).filled(0)
 
     def __call__(
@@ -34,29 +40,37 @@ class Traits:
         against: Ints | None = None,
         first: Collection[FeatureSpec] = (),
     ) -> list[str]:
-        """The rows are set against these others, or else against all the rest.
+        """At most `most` phrases that compare `rows` with `against`, or else with all other rows.
 
-        The widest gaps come first, but those in the columns `first` before all others.
+        The largest effects come first, except that the columns in `first` precede all others.
         """
-        totals = _totals(self._logged[rows])
-        others = self._totals - totals if against is None else _totals(self._logged[against])
+        totals = _sums_and_counts(self._logged[rows])
+        others = (
+            self._sums_and_counts - totals
+            if against is None
+            else _sums_and_counts(self._logged[against])
+        )
         with np.errstate(divide="ignore", invalid="ignore"):
-            here, rest = np.divide(*totals), np.divide(*others)
-            difference = np.nan_to_num(here - rest, posinf=0, neginf=0)
-            standard = np.nan_to_num(np.abs(difference) / self._spread, posinf=0)
+            mean, other_mean = np.divide(*totals), np.divide(*others)
+            difference = np.nan_to_num(mean - other_mean, posinf=0, neginf=0)
+            standardised_difference = np.nan_to_num(np.abs(difference) / self._spread, posinf=0)
         found = []
         for spec, span in zip(self._specs, spans(self._specs), strict=True):
-            level = int(difference[span].argmax())
+            level = int(difference[span].argmax())  # of a category, the most over-represented
             at = span.start + level
             is_share = spec.kind in ("category", *YES_OR_NO)
-            gap = abs(difference[at]) / _SHARE_SPREAD if is_share else standard[at]
-            if gap >= _NOTABLE:
-                phrase = self._form.format(*_phrase(spec, level, here[at], rest[at]))
-                found.append(((spec not in first, -gap), phrase))
-        return [phrase for _, phrase in sorted(found, key=lambda one: one[0])[:most]]
+            effect_size = (
+                abs(difference[at]) / _MAX_BINARY_STD if is_share else standardised_difference[at]
+            )
+            if effect_size >= _MIN_EFFECT_SIZE:
+                phrase = self._form.format(*_phrase(spec, level, mean[at], other_mean[at]))
+                priority = 0 if spec in first else 1
+                found.append(((priority, -effect_size), phrase))
+        found.sort(key=lambda entry: entry[0])
+        return [phrase for _, phrase in found[:most]]
 
 
-def _totals(values: Floats) -> Floats:
+def _sums_and_counts(values: Floats) -> Floats:
     """Two rows: each column's sum, and how many values it has."""
     return np.array([np.nansum(values, axis=0), (~np.isnan(values)).sum(axis=0)])
 
@@ -78,10 +92,10 @@ def _phrase(spec: FeatureSpec, level: int, here: float, rest: float) -> tuple[st
     trait = f"{'high' if higher else 'low'} {name}"
     if spec.kind == "time":
         return trait, written_time(here), written_time(rest)
-    return trait, *_told_apart(here, rest)
+    return trait, *_distinct_figures(here, rest)
 
 
-def _told_apart(first: float, second: float) -> tuple[str, str]:
+def _distinct_figures(first: float, second: float) -> tuple[str, str]:
     """Short figures, unless they would read the same, as two longitudes in one town do."""
     if figure(first) != figure(second) or first == second:
         return figure(first), figure(second)

@@ -13,12 +13,14 @@ import pandas as pd
 from truedraw._arrays import Floats
 from truedraw.data.tables.numbers import Column
 
-_DATED = 0.8  # of a column's filled cells must be dates: a few codes look like one by chance
-_PROBE = 200  # cells that are tried before a whole column is
-_LONGEST = 64  # characters
+_MIN_DATE_SHARE = 0.8  # of a column's filled cells: a few codes look like dates by chance
+_MAX_PROBED_CELLS = 200  # that are tried before a whole column is read
+_MAX_CHARACTERS = 64
 _YEARS = (1800, 2200)  # beyond these, a date such as 9999-12-31 stands for "none"
 _LAST_SHORT_YEAR = 2049  # as in Windows, "49" is 2049 and "50" is 1950
-_SECONDS = 86_400
+_SECONDS_PER_DAY = 86_400
+
+# A *serial* is a spreadsheet's day number, counted from the end of 1899.
 _SERIAL_1970 = 25_569
 _SERIALS = (3_000, 80_000)  # 1908 to 2119: a smaller number may be a year
 _LIKELY_SERIALS = (7_306, 58_440)  # 1920 to 2059
@@ -30,7 +32,7 @@ _DATE_NAME = re.compile(
     r"|^(first|last|next) (order|purchase|seen|login|visit|contact|active|activity)$"
 )
 
-_STAMP = re.compile(
+_DATE_AND_TIME = re.compile(
     r"^'?(?P<date>.*?\d)"
     r"(?:(?:t|,? (?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
     r" ?(?P<half>[ap])?\.?m?\.? ?(?:z|utc|gmt)?"
@@ -44,8 +46,8 @@ _TIDY = (
     (r"^((?:19|20)\d\d)(\d\d)(\d\d)$", r"\1 \2 \3"),
     (r"[-/., 年月]+", " "),
 )
-_CLEAR = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
-_MONTHS = ("%b %Y", "%Y %b", "%Y %m", "%m %Y")
+_UNAMBIGUOUS = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
+_WITHOUT_DAY = ("%b %Y", "%Y %b", "%Y %m", "%m %Y")
 _DAY_FIRST = ("%d %m %Y", "%d %m %y")
 _MONTH_FIRST = ("%m %d %Y", "%m %d %y")
 
@@ -65,7 +67,7 @@ class Dates:
 
     @property
     def orders(self) -> set[bool]:
-        """True if some cell needs the day to come first, and False if some needs the month to."""
+        """Each value of `day_first` that some cell needs: True for 20/11/26, False for 11/20/26."""
         day = ~np.isnan(self.day_first)
         month = ~np.isnan(self.month_first)
         return {
@@ -76,43 +78,46 @@ class Dates:
         """A cell that can be read both ways, if `orders` does not settle which."""
         if len(orders) == 1:
             return None
-        unclear = map(str, self.cells[np.abs(self.day_first - self.month_first) > 0])
+        ambiguous = map(str, self.cells[np.abs(self.day_first - self.month_first) > 0])
         # Countries that put dots in a date put the day first.
-        return next((cell for cell in unclear if orders or "." not in cell[:3]), None)
+        return next((cell for cell in ambiguous if orders or "." not in cell[:3]), None)
 
     def days(self, day_first: bool) -> Floats:
         """One date a row, or NaN."""
-        first, second = self.day_first, self.month_first
+        preferred, fallback = self.day_first, self.month_first
         if not day_first:
-            first, second = second, first
-        days: Floats = np.where(np.isnan(first), second, first)[self.codes]
+            preferred, fallback = fallback, preferred
+        days: Floats = np.where(np.isnan(preferred), fallback, preferred)[self.codes]
         return days
 
 
 def probe(column: Column) -> Any:
     """A few filled cells, spread over the column."""
     cells = column.cells[column.codes][~column.blank]
-    return cells[:: 1 + len(cells) // _PROBE]
+    return cells[:: 1 + len(cells) // _MAX_PROBED_CELLS]
 
 
 def holds_dates(column: Column) -> bool:
-    """Of numbers, only those like 20261120 qualify."""
+    """Whether most of a sample of the cells are dates. Of numbers, only those like 20261120 are."""
     cells = probe(column)
     if column.numeric and not all(re.fullmatch(r"\d{8}", _text(cell)) for cell in cells):
         return False
     if not any(re.search(r"\d", _text(cell)) for cell in cells):
         return False
-    return bool(np.mean(~np.isnan(np.fmax(*_read(cells)))) >= _DATED)
+    return bool(np.mean(~np.isnan(np.fmax(*_read(cells)))) >= _MIN_DATE_SHARE)
 
 
 def holds_serials(column: Column) -> bool:
-    """Day numbers look like any others, so the column's name must speak of a date as well."""
+    """Whether the column holds serials. They look like any number, so its name must say "date".
+
+    Words such as "created" or "born" count too.
+    """
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", column.name).lower()
     return bool(_DATE_NAME.search(words)) and _all_within(column, _LIKELY_SERIALS)
 
 
 def may_hold_serials(column: Column) -> bool:
-    """Whether all its numbers would be dates of these years, which few measurements are."""
+    """Whether all its numbers would be serials of recent years, which few measurements are."""
     return _all_within(column, _RECENT_SERIALS)
 
 
@@ -124,7 +129,7 @@ def _all_within(column: Column, span: tuple[int, int]) -> bool:
 
 
 def from_serials(serials: Floats) -> Floats:
-    """A spreadsheet's day numbers, which is how it saves dates that have lost their format."""
+    """Days since 1970 from serials, which a spreadsheet saves for dates that lost their format."""
     return np.where(
         (serials >= _SERIALS[0]) & (serials <= _SERIALS[1]), serials - _SERIAL_1970, np.nan
     )
@@ -136,24 +141,25 @@ def written(days: float) -> str:
 
 
 def _text(cell: object) -> str:
-    return " ".join(str(cell)[:_LONGEST].lower().split()).removesuffix(".0")
+    return " ".join(str(cell)[:_MAX_CHARACTERS].lower().split()).removesuffix(".0")
 
 
 def _read(cells: Any) -> tuple[Floats, Floats]:
     """The days if the day comes first, and if the month does."""
-    parts = pd.Series([_text(cell) for cell in cells], dtype=object).str.extract(_STAMP)
+    parts = pd.Series([_text(cell) for cell in cells], dtype=object).str.extract(_DATE_AND_TIME)
     codes, distinct = pd.factorize(parts["date"].fillna(""))
     dates = pd.Series(distinct, dtype=object)
     for pattern, replacement in _TIDY:
         dates = dates.str.replace(pattern, replacement, regex=True).str.strip()
-    clear = _by_formats(dates, _CLEAR + _MONTHS)
+    unambiguous = _by_formats(dates, _UNAMBIGUOUS + _WITHOUT_DAY)
     time = _time_of_day(parts)
-    day_first = np.where(np.isnan(clear), _by_formats(dates, _DAY_FIRST), clear)
-    month_first = np.where(np.isnan(clear), _by_formats(dates, _MONTH_FIRST), clear)
+    day_first = np.where(np.isnan(unambiguous), _by_formats(dates, _DAY_FIRST), unambiguous)
+    month_first = np.where(np.isnan(unambiguous), _by_formats(dates, _MONTH_FIRST), unambiguous)
     return day_first[codes] + time, month_first[codes] + time
 
 
 def _by_formats(texts: Any, formats: tuple[str, ...]) -> Floats:
+    """Days since 1970 by the first of the formats that fits each text, or NaN."""
     days = np.full(len(texts), np.nan)
     filled = (texts != "").to_numpy()
     for form in formats:
@@ -169,10 +175,10 @@ def _by_formats(texts: Any, formats: tuple[str, ...]) -> Floats:
 
 
 def _time_of_day(parts: Any) -> Floats:
-    """As a part of a day."""
+    """The time in UTC, as a fraction of a day."""
     clock = parts[["hour", "minute", "second", "zone_hour", "zone_minute"]].astype(float).fillna(0)
     hour = clock["hour"].where(parts["half"].isna(), clock["hour"] % 12)
     hour += 12 * (parts["half"] == "p")
     zone = np.where(parts["sign"] == "-", -1, 1) * (60 * clock["zone_hour"] + clock["zone_minute"])
     seconds = 60 * (60 * hour + clock["minute"] - zone) + clock["second"]
-    return np.asarray(seconds / _SECONDS, dtype=float)
+    return np.asarray(seconds / _SECONDS_PER_DAY, dtype=float)

@@ -15,14 +15,14 @@ NumberedRecord = tuple[int, Sequence[Any]]  # its first line, counted from 1, an
 IsKnownName = Callable[[str], object]  # true for a name that the header is expected to hold
 
 TOP = 60  # rows that the layout is judged from
-_WIDEST = 200  # and columns
+_MAX_COLUMNS_INSPECTED = 200  # for the same purpose
 
 
 def records(lines: Iterable[str], separator: str, quoted: bool = True) -> Iterator[NumberedRecord]:
     """The rows of delimited text. A quote that is never closed is an error, not one long cell."""
-    ends = " " if separator == " " else ""
+    leading_padding = " " if separator == " " else ""
     reader = csv.reader(
-        (line.rstrip("\n").rstrip(" ").lstrip(ends) + "\n" for line in lines),
+        (line.rstrip("\n").rstrip(" ").lstrip(leading_padding) + "\n" for line in lines),
         delimiter=separator,
         skipinitialspace=True,
         strict=True,
@@ -38,9 +38,9 @@ def records(lines: Iterable[str], separator: str, quoted: bool = True) -> Iterat
 
 
 def find_separator(lines: list[str]) -> str:
-    """The one that cuts the most lines into the same number of cells."""
-    if lines and (told := re.fullmatch(r'"?sep=(.)"?\s*', lines[0], re.IGNORECASE)):
-        return told[1]
+    """The separator that a `sep=` line declares, or that cuts the most lines into equal widths."""
+    if lines and (declared := re.fullmatch(r'"?sep=(.)"?\s*', lines[0], re.IGNORECASE)):
+        return declared[1]
 
     def agreement(separator: str) -> int:
         rows = [row for row in csv.reader(lines, delimiter=separator) if filled(row)]
@@ -51,12 +51,14 @@ def find_separator(lines: list[str]) -> str:
     best = max("\t;|,", key=agreement)
     if agreement(best):
         return best
+    # No separator gives several columns. Spaces do, if the lower half is rows of several numbers.
     words = [word for line in lines[len(lines) // 2 :] for word in line.split()]
     spaced = len(words) > len(lines) - len(lines) // 2 and all(map(is_number, words))
     return " " if spaced else ","
 
 
 def filled(cells: Iterable[Any]) -> int:
+    """How many of the cells are not blank."""
     return sum(cell != "" and not str(cell).isspace() for cell in cells)
 
 
@@ -67,24 +69,34 @@ def find_names(top: list[NumberedRecord], known: IsKnownName) -> int | None:
 
 
 def find_header(top: list[NumberedRecord]) -> tuple[int, bool]:
-    """The position in `top` where the table starts, and whether that row holds names."""
-    fills = [filled(cells[:_WIDEST]) for _, cells in top]
-    numbers = [sum(map(_is_value, cells[:_WIDEST])) for _, cells in top]
+    """The position in `top` where the table starts, and whether that row holds names.
+
+    Titles fill few cells, so only rows with over half the usual number are candidates. The data
+    starts at the first of them with over half the usual count of numbers. The header is a candidate
+    above that, if there is one.
+    """
+    fills = [filled(cells[:_MAX_COLUMNS_INSPECTED]) for _, cells in top]
+    numbers = [sum(map(_is_value, cells[:_MAX_COLUMNS_INSPECTED])) for _, cells in top]
     usual_fill = statistics.median_high(fills)
     usual_numbers = statistics.median_high(numbers[len(top) // 2 :])
-    wide = [at for at, fill in enumerate(fills) if 2 * fill > usual_fill]
+    candidates = [at for at, fill in enumerate(fills) if 2 * fill > usual_fill]
     if not usual_numbers:  # all text: only its width tells a header from a title
-        return next(at for at in wide if fills[at] >= usual_fill - (top[at][1][0] == "")), True
-    first = next((at for at in wide if 2 * numbers[at] > usual_numbers), wide[-1])
-    if above := [at for at in wide if at < first]:
+        # A header may leave its first cell empty, above a column of row names.
+        header_widths = {at: fills[at] + (top[at][1][0] == "") for at in candidates}
+        return next(at for at in candidates if header_widths[at] >= usual_fill), True
+    first_data = next((at for at in candidates if 2 * numbers[at] > usual_numbers), candidates[-1])
+    if above := [at for at in candidates if at < first_data]:
         # The fullest row; of equals, one after an empty line; then the first, as units come second.
         return max(above, key=lambda at: (fills[at], at > 0 and _after_gap(top, at))), True
-    if first and len(top[first - 1][1]) == 1 and len(top[first][1]) == 2 and top[first][0] == 2:
+    line, first_cells = top[first_data]
+    if first_data and line == 2 and len(top[first_data - 1][1]) == 1 and len(first_cells) == 2:
         raise ModelError(
             "line 1 has one cell and the next has two, so it is a title or the commas are decimal "
             "commas: pass --header 0 after deleting the title, or write decimal points"
         )
-    return first, _counts_up(top[first][1]) and not all(_counts_up(row) for _, row in top[first:])
+    # A row of numbers is a header if it counts up, as years do, unless every row does.
+    is_header = _counts_up(first_cells) and not all(_counts_up(row) for _, row in top[first_data:])
+    return first_data, is_header
 
 
 def _is_value(cell: object) -> bool:
@@ -97,8 +109,8 @@ def _after_gap(top: list[NumberedRecord], at: int) -> bool:
 
 
 def _counts_up(cells: Sequence[Any]) -> bool:
-    """Names such as 0, 1, 2 or 2019, 2020, 2021."""
+    """Whether the numbers rise in equal steps, like the names 0, 1, 2 or 2019, 2020, 2021."""
     values = [read_number(cell)[0] for cell in cells if is_number(cell)]
     steps = {b - a for a, b in itertools.pairwise(values)}
-    even = steps == {1} or (len(values) > 3 and len(steps) == 1 and min(steps) > 0)
-    return even and values[0].is_integer()
+    is_evenly_spaced = steps == {1} or (len(values) > 3 and len(steps) == 1 and min(steps) > 0)
+    return is_evenly_spaced and values[0].is_integer()

@@ -15,8 +15,8 @@ from truedraw.data.tables.times import holds_times
 IsAlone = Callable[[int, object], bool]
 
 _TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum|average|mean)\s*:?\s*")
-_MOST_UNIT_ROWS = 3  # such as units, types and descriptions
-_JUDGED_FROM = 200  # rows
+_MAX_UNIT_ROWS = 3  # such as units, types and descriptions
+_MAX_ROWS_INSPECTED = 200
 
 
 def body_of(cells: Any, is_alone: IsAlone) -> Bools:
@@ -24,8 +24,8 @@ def body_of(cells: Any, is_alone: IsAlone) -> Bools:
     body = np.ones(len(cells), dtype=bool)
     last = enumerate(cells.iloc[-1])
     body[-1] = not any(_TOTAL.fullmatch(str(cell)) and is_alone(at, cell) for at, cell in last)
-    top = cells.iloc[: min(int(body.sum()), _JUDGED_FROM)]
-    for row in range(min(_MOST_UNIT_ROWS, len(top) - 1)):
+    top = cells.iloc[: min(int(body.sum()), _MAX_ROWS_INSPECTED)]
+    for row in range(min(_MAX_UNIT_ROWS, len(top) - 1)):
         if not _starts_with_units(top.iloc[row:], is_alone):
             break
         body[row] = False
@@ -33,9 +33,11 @@ def body_of(cells: Any, is_alone: IsAlone) -> Bools:
 
 
 def _starts_with_units(top: Any, is_alone: IsAlone) -> bool:
-    """Words above numbers, dates or times, no value beside them, and no cell that recurs.
+    """Whether the first row of `top` holds units, and so is no data.
 
-    A row of data may have one odd cell. So if other columns are filled too, two are needed.
+    It must have words above columns of numbers, dates or times, no such value itself, and no cell
+    that recurs in its column. A row of data may have one odd cell, so if the row fills other
+    columns too, two such words are needed.
     """
     if any(map(is_number, top.iloc[0])):
         return False
@@ -47,12 +49,12 @@ def _starts_with_units(top: Any, is_alone: IsAlone) -> bool:
             continue
         rest = Column.of(name, cells.iloc[1:])
         is_amount = first.numeric and rest.numeric and first.unit in ("", rest.unit)
-        if not isinstance(cells.iloc[0], str) or is_amount or _holds_moments(first):
+        if not isinstance(cells.iloc[0], str) or is_amount or _holds_dates_or_times(first):
             return False
-        (units if rest.numeric or _holds_moments(rest) else others).append(at)
+        (units if rest.numeric or _holds_dates_or_times(rest) else others).append(at)
     enough = len(units) >= (2 if others else 1)
     return enough and all(is_alone(at, top.iat[0, at]) for at in units + others)
 
 
-def _holds_moments(column: Column) -> bool:
+def _holds_dates_or_times(column: Column) -> bool:
     return not column.blank.all() and (holds_dates(column) or holds_times(column))

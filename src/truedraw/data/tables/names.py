@@ -35,6 +35,7 @@ def matching(names: Sequence[str], wanted: str) -> list[int]:
 
 
 def bare(name: str) -> str:
+    """A name without its letter case, spaces and underscores."""
     return re.sub(r"[ _]", "", plain(name))
 
 

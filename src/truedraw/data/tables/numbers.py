@@ -1,5 +1,6 @@
 """Numbers as people type them: 1,234.5 and 1.234,5, (12), −3, $5 and 40 mm."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -14,18 +15,20 @@ from truedraw._arrays import Bools, Floats
 from truedraw._errors import ModelError
 
 _BLANKS = {"", "-", "--", "—", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "nat"}
-_TYPED = re.compile(
+_NUMBER = re.compile(
     r"(?P<open>\()?(?P<sign>[-+]?)(?P<currency>[$€£¥₹]?) ?(?P<late_sign>-?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*[\d.])?(?:e[-+]?\d+)?)"
     r"(?(open)\)|(?P<minus>-)?) ?(?P<unit>[%$€£¥₹]|°?[^\W\d_]{1,8}(?:/[^\W\d_]{1,4})?[23]?)?"
 )
-_WRITTEN = {
+# Each decimal mark, with the mark that then groups thousands.
+_MARKS = ((".", ","), (",", "."))
+_DIGITS_BY_MARK = {
     mark: re.compile(
         rf"(?:\d*|[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+)(?:[{mark}]\d*)?(?:e[-+]?\d+)?"
     )
-    for mark, group in (".,", ",.")
+    for mark, group in _MARKS
 }
-_LONGEST = 64  # characters
+_MAX_CHARACTERS = 64
 
 
 def read_number(cell: object) -> tuple[float, float, str]:
@@ -34,29 +37,35 @@ def read_number(cell: object) -> tuple[float, float, str]:
         plain = isinstance(cell, Number) and not isinstance(cell, bool | complex)
         value = float(cell) if plain else np.nan  # type: ignore[arg-type]
         return value, value, ""
-    text = unicodedata.normalize("NFKC", cell[: _LONGEST + 1]).strip().lower()
-    match = _TYPED.fullmatch(text.replace("−", "-").replace("’", "'"))
-    if not match or len(cell) > _LONGEST:
+    text = unicodedata.normalize("NFKC", cell[: _MAX_CHARACTERS + 1]).strip().lower()
+    match = _NUMBER.fullmatch(text.replace("−", "-").replace("’", "'"))
+    if not match or len(cell) > _MAX_CHARACTERS:
         return np.nan, np.nan, ""
     digits = match["digits"]
     sign = -1 if match["open"] or "-" in match.group("sign", "late_sign", "minus") else 1
     point, comma = (
         sign * float(re.sub(f"[{group}' ]", "", digits).replace(",", "."))
-        if _WRITTEN[mark].fullmatch(digits)
+        if _DIGITS_BY_MARK[mark].fullmatch(digits)
         else np.nan
-        for mark, group in (".,", ",.")
+        for mark, group in _MARKS
     )
     return point, comma, match["currency"] + (match["unit"] or "")
 
 
 def is_number(cell: object) -> bool:
+    """Whether a cell is a number under either decimal mark, with no unit that ends in a letter."""
     point, comma, unit = read_number(cell)
-    return not unit[-1:].isalpha() and (point == point or comma == comma)
+    return not unit[-1:].isalpha() and not (math.isnan(point) and math.isnan(comma))
 
 
 @dataclass(frozen=True)
 class Column:
-    """A column's distinct cells under both decimal marks. Row i holds `cells[codes[i]]`."""
+    """A column's distinct cells, read as numbers. Row i holds `cells[codes[i]]`.
+
+    For each of the `cells`, `point` and `comma` have its value if that is the decimal mark, or NaN,
+    and `empty` says whether it is blank. A column that is numeric already keeps a cell for each
+    row, and its `codes` are `slice(None)`.
+    """
 
     name: str
     cells: Any
@@ -85,7 +94,7 @@ class Column:
         return cls(name, cells, codes, point, comma, empty, unit)
 
     def spread(self, rows: Bools) -> "Column":
-        """With its cells in these rows of a longer table, and blanks in the others."""
+        """A longer column, with these cells in the marked `rows` and blanks in the others."""
         place = np.full(len(rows), len(self.cells))  # of the blank, which is put last
         place[rows] = np.arange(len(self.cells))[self.codes]
         point, comma = np.append(self.point, np.nan), np.append(self.comma, np.nan)
@@ -115,24 +124,32 @@ class Column:
         return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
 
     def values(self, decimal: str | None, marks: set[str], separator: str) -> Floats:
-        """One number a row, or NaN. `marks` are those that the table's other columns use."""
-        unclear = np.flatnonzero(np.abs(self.point - self.comma) > 0)
-        if len(unclear) and not decimal:
-            shown = self.marks or marks
-            if shown not in ({"."}, {","}):
-                doubts = [c for c in self.cells[unclear] if separator == ";" or "," in c]
+        """One number a row, or NaN. `marks` are those that the table's other columns use.
+
+        A cell such as 1,234 has two readings. It is settled by `decimal`, or else by the column's
+        other cells, or else by `marks`. Failing those, a point marks decimals, but a cell with a
+        comma, or any such cell in a file that semicolons separate, is an error.
+        """
+        ambiguous = np.flatnonzero(np.abs(self.point - self.comma) > 0)  # false for a NaN
+        if len(ambiguous) and not decimal:
+            evidence = self.marks or marks
+            if evidence not in ({"."}, {","}):
+                doubts = [c for c in self.cells[ambiguous] if separator == ";" or "," in c]
                 if doubts:
                     raise ModelError(
                         f"{doubts[0]!r} in column {self.name!r} could be thousands or decimals: "
                         "pass --decimal . or --decimal , to say which mark starts the decimals"
                     )
-            decimal = "," if shown == {","} else "."
-        first, second = (self.comma, self.point) if decimal == "," else (self.point, self.comma)
-        values: Floats = np.where(np.isnan(first), second, first)[self.codes]
+            decimal = "," if evidence == {","} else "."
+        preferred, fallback = (
+            (self.comma, self.point) if decimal == "," else (self.point, self.comma)
+        )
+        values: Floats = np.where(np.isnan(preferred), fallback, preferred)[self.codes]
         return values
 
 
 def _read_all(cells: Any) -> tuple[Floats, Floats, str]:
+    """`read_number` for every cell: the values under each mark, and the commonest unit."""
     texts = [cell for cell in cells if isinstance(cell, str)]
     if len(texts) == len(cells) and re.fullmatch(r"[-+.e0-9]*", "".join(texts)):
         try:  # the common case, twenty times faster
@@ -141,7 +158,7 @@ def _read_all(cells: Any) -> tuple[Floats, Floats, str]:
             pass
         else:
             comma = np.where(["." in text for text in texts], np.nan, point)
-            # A point before three last digits may part thousands.
+            # A point before three last digits may separate thousands.
             for at in np.flatnonzero([text[-4:-3] == "." for text in texts]):
                 comma[at] = read_number(texts[at])[1]
             return _finite(point), _finite(comma), ""

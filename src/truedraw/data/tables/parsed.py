@@ -24,7 +24,10 @@ _FLAGS = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0)
 
 @dataclass(frozen=True)
 class Words:
-    """Row i holds the word `plain[codes[i]]`, first written `spelt[codes[i]]`. A blank is ""."""
+    """A column as categories: row i holds the normalised word `plain[codes[i]]`.
+
+    `spelt` has each word as the table first wrote it. A blank is the word "".
+    """
 
     codes: Ints
     plain: Any
@@ -35,10 +38,14 @@ class Words:
 
 
 class Parsed:
-    """What a file leaves open is settled by the keywords, its other columns, or `earlier`.
+    """A table whose columns can be read as any type. Methods take a column's position, `at`.
 
-    `earlier` is the table that this one continues: last month's, or the real data. The `body`
-    is the rows that are data. In `columns`, those of units and totals are blank.
+    An ambiguous decimal mark or order of day and month is settled by the keywords, by the table's
+    other columns, or by `earlier`: the table that this one continues, such as last month's or the
+    real data.
+
+    `body` marks the rows that are data. The others hold units or totals, and are blank in
+    `columns`. `marks` has the decimal marks that some cell can only be read with.
     """
 
     def __init__(
@@ -77,11 +84,13 @@ class Parsed:
         return Parsed(self.name, table, self._decimal, self._day_first, self._earlier, body)
 
     def place(self, name: str, usual: int) -> int | None:
-        """The position of a column that another table has at `usual`."""
+        """The position of the column `name`, or None. Of several, it is the one at `usual`."""
         found = matching(self.names, name)
         if len(found) > 1 and usual not in found:
             raise ModelError(f"{self.name} has {len(found)} columns named {name!r}: rename one")
-        return usual if usual in found else found[0] if found else None
+        if usual in found:
+            return usual
+        return found[0] if found else None
 
     def numbers(self, at: int) -> Floats:
         marks = self.marks or (self._earlier.marks if self._earlier else set())
@@ -97,7 +106,7 @@ class Parsed:
 
     @functools.cached_property
     def orders(self) -> set[bool]:
-        """Whether the day comes first, as far as any column shows."""
+        """The table's evidence on the order in its dates, as in `Dates.orders`."""
         shown = {order for at in self.dated for order in self._read_dates(at).orders}
         return shown or (self._earlier.orders if self._earlier else set())
 
@@ -111,6 +120,7 @@ class Parsed:
         return None
 
     def days(self, at: int) -> Floats:
+        """The column's dates, in days since 1970."""
         if doubt := self.date_doubt(at):
             raise ModelError(f"{self.name}: {doubt}")
         if self.columns[at].numeric and at not in self.dated:
@@ -141,16 +151,22 @@ class Parsed:
         return self._dates[at]
 
     def _order(self, at: int) -> set[bool]:
+        """Whether the day comes first in this column. It is settled if the set has one member."""
         if self._day_first is not None:
             return {self._day_first}
         return self._read_dates(at).orders or self.orders
 
     def _is_alone(self, at: int, cell: object) -> bool:
-        """Whether a column holds a cell once. "Average" may be a rating, alone in a short table."""
-        times = int((self.table.cells.iloc[:, at] == cell).sum())
+        """Whether a cell occurs just once in its column, counting the earlier table too.
+
+        "Average" in the last row may be a rating, which a short table happens to hold once.
+        """
+        occurrences = int((self.table.cells.iloc[:, at] == cell).sum())
         if self._earlier and (before := self._earlier.place(self.names[at], at)) is not None:
-            times += int((self._earlier.table.cells.iloc[self._earlier.body, before] == cell).sum())
-        return times == 1
+            occurrences += int(
+                (self._earlier.table.cells.iloc[self._earlier.body, before] == cell).sum()
+            )
+        return occurrences == 1
 
 
 def _as_words(column: Column) -> Words:

@@ -37,7 +37,7 @@ _MAX_UNZIPPED = 1_000_000_000
 
 @dataclass(frozen=True)
 class Table:
-    """`cells` has one column a name, which may repeat. `separator` is empty unless it was text."""
+    """`cells` is a DataFrame, whose names may repeat. `separator` is empty unless it was text."""
 
     cells: Any
     separator: str = ""
@@ -46,7 +46,7 @@ class Table:
 
 @dataclass(frozen=True)
 class _Header:
-    """What the caller knows of the header."""
+    """What the caller knows of the header: `header`, `known` and `expected` of `read_table`."""
 
     line: int | None
     known: IsKnownName | None
@@ -73,9 +73,10 @@ def read_table(
     expected: Collection[str] = (),
     limits: Limits = UNLIMITED,
 ) -> Table:
-    """`header` is the line of the column names, or 0 for none; by default it is looked for.
+    """The table in a file of delimited text, a workbook, or a Parquet or .npy file.
 
-    The header must hold a `known` name. It is likely to hold the `expected` ones.
+    `header` is the line of the column names, or 0 for none; by default it is looked for. The header
+    must hold a name for which `known` is true. It is likely to hold the `expected` ones.
     """
     heading = _Header(header, known, expected)
     suffix = path.suffix.lower()
@@ -142,29 +143,29 @@ def _delimited(path: Path, encoding: str, header: _Header, limits: Limits) -> Ta
             return read(quoted=False)  # TSV proper has no quoting, though spreadsheets add it
 
 
-def _from_rows(every: Iterable[NumberedRecord], header: _Header) -> Table:
-    rows = (row for row in every if row[0] >= (header.line or 0) and _holds_anything(row[1]))
+def _from_rows(all_rows: Iterable[NumberedRecord], header: _Header) -> Table:
+    rows = (row for row in all_rows if row[0] >= (header.line or 0) and _holds_anything(row[1]))
     top = list(itertools.islice(rows, TOP))
     if not top:
         raise ModelError(
             f"it has nothing from line {header.line} on" if header.line else "it is empty"
         )
-    start, named = header.find(top)
+    start, has_names = header.find(top)
     line, first = top[start]
-    names = [str(cell).strip() for cell in first] if named else [""] * len(first)
-    body = itertools.chain(top[start + 1 if named else start :], rows)
-    grid = np.fromiter(itertools.chain.from_iterable(_even(body, len(names))), dtype=object)
+    names = [str(cell).strip() for cell in first] if has_names else [""] * len(first)
+    body = itertools.chain(top[start + 1 if has_names else start :], rows)
+    grid = np.fromiter(itertools.chain.from_iterable(_padded(body, len(names))), dtype=object)
     grid = grid.reshape(-1, len(names))
     if not len(grid):
         raise ModelError("it has a header and no rows")
     kept = [at for at, name in enumerate(names) if name or filled(grid[:, at])]
-    names = [names[at] if named else str(place) for place, at in enumerate(kept)]
+    names = [names[at] if has_names else str(place) for place, at in enumerate(kept)]
     cells = pd.DataFrame(grid[:, kept] if len(kept) < grid.shape[1] else grid, dtype=object)
     notes = []
     if start:
         title = excerpt(" ".join(map(str, top[0][1])), 40)
         notes.append(f"Skipped {counted(start, 'line')} above the table: {title}")
-    if not named and header.line is None:
+    if not has_names and header.line is None:
         notes.append(f"Line {line} is read as data: if it names the columns, pass --header {line}")
     return Table(cells.set_axis(names, axis=1), notes=tuple(notes))
 
@@ -173,7 +174,8 @@ def _holds_anything(cells: Sequence[Any]) -> bool:
     return bool(filled(cells[:1]) or filled(cells))  # the first cell usually settles it
 
 
-def _even(rows: Iterable[NumberedRecord], width: int) -> Iterator[list[Any]]:
+def _padded(rows: Iterable[NumberedRecord], width: int) -> Iterator[list[Any]]:
+    """Each row, padded or cut to `width` cells. Cutting off a filled cell is an error."""
     for count, (line, cells) in enumerate(rows):
         if filled(cells[width:]):
             raise ModelError(
@@ -204,12 +206,13 @@ def _workbook(path: Path, sheet: str | None, header: _Header, limits: Limits) ->
             for line, cells in enumerate(limits.checked(results[name].values), start=1):
                 if None in cells:
                     texts = next(texts for at, texts in written if at == line)
-                    cells = [b if a is None else a for a, b in zip(cells, texts, strict=True)]
+                    pairs = zip(cells, texts, strict=True)
+                    cells = [text if result is None else result for result, text in pairs]
                 yield line, ["" if cell is None else cell for cell in cells]
 
         names = [page.title for page in results.worksheets]
         if sheet is None:
-            sheet = max(names, key=lambda name: _size(itertools.islice(rows(name), TOP)))
+            sheet = max(names, key=lambda name: _filled_cells(itertools.islice(rows(name), TOP)))
         elif sheet not in names:
             raise ModelError(f"it has no sheet {sheet!r}, only {listed(names)}")
         top = list(itertools.islice(rows(sheet), TOP))
@@ -221,7 +224,7 @@ def _workbook(path: Path, sheet: str | None, header: _Header, limits: Limits) ->
     return replace(table, notes=note + table.notes)
 
 
-def _size(rows: Iterable[NumberedRecord]) -> int:
+def _filled_cells(rows: Iterable[NumberedRecord]) -> int:
     return sum(filled(cells) for _, cells in rows)
 
 

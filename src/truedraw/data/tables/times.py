@@ -12,7 +12,7 @@ from truedraw._arrays import Floats
 from truedraw.data.tables.dates import probe
 from truedraw.data.tables.numbers import Column
 
-_TIMED = 0.8  # of a column's filled cells must be times
+_MIN_TIME_SHARE = 0.8  # of a column's filled cells
 _TIME = re.compile(
     r"(?i)^\s*(?:(?P<days>\d{1,6}) days?,? )?(?P<hours>\d{1,6}):(?P<minutes>[0-5]\d)"
     r"(?::(?P<seconds>[0-5]\d(?:\.\d{1,9})?))?(?: ?(?P<half>[ap])\.?m\.?)?\s*$"
@@ -20,18 +20,23 @@ _TIME = re.compile(
 
 
 def holds_times(column: Column) -> bool:
-    """Not if the forms are mixed: beside 1:02:03, 12:30 may well be minutes and seconds."""
-    parts = _parts(probe(column))
-    timed = parts["hours"].notna()
-    return bool(timed.mean() >= _TIMED and parts["seconds"][timed].isna().nunique() == 1)
+    """Whether most cells are times, and either all or none of those give seconds.
+
+    Mixed forms are ambiguous: beside 1:02:03, 12:30 may well be minutes and seconds.
+    """
+    fields = _fields(probe(column))
+    is_time = fields["hours"].notna()
+    return bool(
+        is_time.mean() >= _MIN_TIME_SHARE and fields["seconds"][is_time].isna().nunique() == 1
+    )
 
 
 def seconds(column: Column) -> Floats:
     """One time a row, or NaN."""
-    parts = _parts(column.cells)
-    clock = parts.drop(columns="half").astype(float).fillna({"days": 0, "seconds": 0})
-    hours = clock["hours"].where(parts["half"].isna(), clock["hours"] % 12)
-    hours += 24 * clock["days"] + 12 * parts["half"].isin(["p", "P"])
+    fields = _fields(column.cells)
+    clock = fields.drop(columns="half").astype(float).fillna({"days": 0, "seconds": 0})
+    hours = clock["hours"].where(fields["half"].isna(), clock["hours"] % 12)
+    hours += 24 * clock["days"] + 12 * fields["half"].isin(["p", "P"])
     total = 60 * (60 * hours + clock["minutes"]) + clock["seconds"]
     times: Floats = total.to_numpy(dtype=float)[column.codes]
     return times
@@ -43,5 +48,5 @@ def written_time(seconds: float) -> str:
     return f"{hours}:{minute:02}:{second:02}"
 
 
-def _parts(cells: Any) -> Any:
+def _fields(cells: Any) -> Any:
     return pd.Series([str(cell) for cell in cells], dtype=object).str.extract(_TIME)

@@ -18,9 +18,9 @@ from truedraw.data.tables.numbers import Column, is_number
 # Control characters but for tabs and line breaks, and what UTF-8 or XML cannot hold.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 # Nothing, or a number that loses nothing as a float: no unit, leading zero or long id.
-_PLAIN = re.compile(r"(-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]?\d\d?)?)?")
+_PLAIN_NUMBER = re.compile(r"(-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]?\d\d?)?)?")
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_TEXT = 1_048_575, 16_384, 32_767
-_ADDED = 2  # columns at most: the cluster, and the confidence
+_MAX_ADDED_COLUMNS = 2  # the cluster, and the confidence
 
 
 def with_clusters(
@@ -50,8 +50,8 @@ def with_confidence(frame: Any, rows: Ints, confidence: Floats) -> tuple[Any, st
 
 
 def _with_column(frame: Any, name: str, cells: Any) -> tuple[Any, str]:
-    """The name gets a number if the table has it already."""
-    taken = {own.casefold() for own in frame.columns}
+    """The table with a new column, and its name, which gets a number if it is taken."""
+    taken = {existing.casefold() for existing in frame.columns}
     choices = itertools.chain([name], (f"{name}_{n}" for n in itertools.count(2)))
     column = next(choice for choice in choices if choice not in taken)
     return frame.assign(**{column: pd.Series(cells, frame.index, cells.dtype)}), column
@@ -67,13 +67,13 @@ def check_writable(frame: Any, suffix: str) -> None:
             raise ModelError("Parquet cannot hold two columns of one name: write .csv")
     if suffix == ".xlsx":
         texts = (c for _, cells in frame.items() for c in cells if isinstance(c, str))
-        too_big = len(frame) > _XLSX_ROWS or frame.shape[1] + _ADDED > _XLSX_COLUMNS
-        if too_big or any(len(_spelt_out(text)) > _XLSX_TEXT for text in texts):
+        too_big = len(frame) > _XLSX_ROWS or frame.shape[1] + _MAX_ADDED_COLUMNS > _XLSX_COLUMNS
+        if too_big or any(len(_escaped(text)) > _XLSX_TEXT for text in texts):
             raise ModelError("the table, or a cell of it, is too large for a workbook: write .csv")
 
 
 def table_bytes(frame: Any, suffix: str, separator: str) -> bytes:
-    """`separator` is the input's, which a CSV keeps: its decimal commas go with it."""
+    """The file's content. `separator` is the input's: a CSV keeps ";" for its decimal commas."""
     if suffix in (".parquet", ".pq", ".xlsx"):
         typed = _with_numbers(frame) if separator else frame
         return _workbook(typed) if suffix == ".xlsx" else _parquet(typed)
@@ -85,9 +85,9 @@ def table_bytes(frame: Any, suffix: str, separator: str) -> bytes:
     )
     for row in _rows(frame):
         cells = [_csv_cell(cell) for cell in row]
-        # A spreadsheet set to another separator would start a new cell there.
-        hidden = any(re.search(r"[,;\t]\s*[-=+@]", cell) for cell in cells)
-        (quoted if hidden else plain).writerow(cells)
+        # A spreadsheet set to another separator would start a new cell there, with a formula.
+        may_hide_formula = any(re.search(r"[,;\t]\s*[-=+@]", cell) for cell in cells)
+        (quoted if may_hide_formula else plain).writerow(cells)
     return text.getvalue().encode()
 
 
@@ -96,7 +96,7 @@ def _with_numbers(frame: Any) -> Any:
     columns = {
         at: Column.of(name, cells)
         for at, (name, cells) in enumerate(frame.items())
-        if all(isinstance(cell, str) and _PLAIN.fullmatch(cell) for cell in cells)
+        if all(isinstance(cell, str) and _PLAIN_NUMBER.fullmatch(cell) for cell in cells)
     }
     marks = {mark for column in columns.values() for mark in column.marks}
     frame = frame.copy()
@@ -118,12 +118,14 @@ def _rows(frame: Any) -> Any:
         yield ["" if pd.isna(cell) is True else cell for cell in row]
 
 
-def _spelt_out(text: str) -> str:
+def _escaped(text: str) -> str:
+    """The text with its control characters written as escapes."""
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def _csv_cell(cell: object) -> str:
-    text = _spelt_out(str(cell))
+    """A cell's text, after an apostrophe if a spreadsheet would run it as a formula."""
+    text = _escaped(str(cell))
     formula = text.lstrip().startswith(("=", "+", "-", "@")) and text.strip("- ")
     return f"'{text}" if formula and not is_number(text) else text
 
@@ -142,7 +144,7 @@ def _workbook(frame: Any) -> bytes:
                 return WriteOnlyCell(sheet, value)
             except ValueError:  # a type that a workbook lacks
                 pass
-        cell = WriteOnlyCell(sheet, _spelt_out(str(value)))
+        cell = WriteOnlyCell(sheet, _escaped(str(value)))
         cell.data_type = "s"  # or a text that starts with = is stored as a formula
         return cell if cell.value else None
 
@@ -157,5 +159,5 @@ def _parquet(frame: Any) -> bytes:
     for name, column in frame.select_dtypes(object, exclude="string").items():
         if column.map(lambda cell: isinstance(cell, str)).any():  # from text, or a mixed column
             texts = column.map(str, na_action="ignore")
-            frame[name] = texts.map(_spelt_out, na_action="ignore")
+            frame[name] = texts.map(_escaped, na_action="ignore")
     return bytes(frame.to_parquet(index=False))
