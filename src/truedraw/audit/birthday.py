@@ -15,7 +15,7 @@ import numpy as np
 from truedraw.audit.near import Distinct
 from truedraw.model.core import Floats, Ints
 
-_PAIRS = 12
+_MAX_PAIRS = 12
 
 
 @dataclass(frozen=True)
@@ -31,23 +31,34 @@ class Support:
     duplicates: int
 
 
-def support(others: Ints, miss: float = 0.05) -> Support:
-    """From each item's number of duplicates. The interval misses with probability about `miss`."""
+def support(duplicate_counts: Ints, miss: float = 0.05) -> Support:
+    """The estimate, from each item's number of duplicates in its own set.
+
+    The interval misses with probability about `miss`. It comes from Garwood's interval for a
+    Poisson count of duplicate pairs, widened for overdispersion.
+    """
     from scipy.stats import gamma
 
-    pairs = len(others) * (len(others) - 1) / 2
-    count = int(others.sum()) // 2
+    pairs = len(duplicate_counts) * (len(duplicate_counts) - 1) / 2
+    count = int(duplicate_counts.sum()) // 2
     if not count:
         return Support(np.inf, float(pairs / -np.log(miss / 2)), np.inf, 0)
-    # Pairs that share an item are dependent. This is the U-statistic's variance over Poisson's.
-    dispersion = max(len(others) * float(others.var()) / count - 1, 1)
-    most = dispersion * float(gamma.isf(miss / 2, count / dispersion + 1))
-    least = dispersion * float(gamma.ppf(miss / 2, count / dispersion))
-    return Support(pairs / count, max(pairs / most, 1), pairs / least if least else np.inf, count)
+    # Pairs that share an item are dependent. The count is a U-statistic, and this is the ratio of
+    # its variance to that of a Poisson count.
+    dispersion = max(len(duplicate_counts) * float(duplicate_counts.var()) / count - 1, 1)
+    max_count = dispersion * float(gamma.isf(miss / 2, count / dispersion + 1))
+    min_count = dispersion * float(gamma.ppf(miss / 2, count / dispersion))
+    low = max(pairs / max_count, 1)
+    high = pairs / min_count if min_count else np.inf
+    return Support(pairs / count, low, high, count)
 
 
 def closest_pairs(items: Distinct, gap: Floats, neighbor: Ints) -> Any:
-    """A DataFrame of the closest pairs, no two of which share a point. The most repeated lead."""
+    """A DataFrame of the closest pairs of rows, no two of which share a point.
+
+    Each point's nearest other point is `neighbor`, at the distance `gap`. A point that repeats is
+    paired with itself, and the most repeated come first.
+    """
     import pandas as pd
 
     gap = np.where(items.count > 1, 0.0, gap)
@@ -59,6 +70,6 @@ def closest_pairs(items: Distinct, gap: Floats, neighbor: Ints) -> Any:
             used |= {point, other}
             twin = np.flatnonzero(items.point_of == other)[-1]
             pairs.append((items.first[point], twin, gap[point]))
-        if len(pairs) == _PAIRS:
+        if len(pairs) == _MAX_PAIRS:
             break
     return pd.DataFrame(pairs, columns=["first", "second", "distance"])

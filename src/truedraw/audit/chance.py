@@ -17,7 +17,7 @@ from truedraw.model.core import Floats
 
 @dataclass(frozen=True)
 class Budget:
-    """Each family of tests may raise a false alarm with this chance."""
+    """The chance of a false alarm that each family of tests is allowed. They add up to alpha."""
 
     clusters: float
     copies: float
@@ -50,7 +50,10 @@ class Budget:
 
 
 def fisher(real: Any, of_real: Any, generated: Any, of_generated: Any) -> Floats:
-    """The two-sided p-value of Fisher's test that two shares are equal, for arrays of counts."""
+    """The two-sided p-value of Fisher's exact test that two shares are equal, elementwise.
+
+    The shares are `real` out of `of_real`, and `generated` out of `of_generated`.
+    """
     from scipy.stats import hypergeom
 
     null = (of_real + of_generated, real + generated, of_generated)
@@ -59,21 +62,24 @@ def fisher(real: Any, of_real: Any, generated: Any, of_generated: Any) -> Floats
     return p_values
 
 
-def all_in_one_set(group: Any, own: int, other: int) -> Floats:
-    """The chance that `group` rows all fall in a set of `own` rows, and none in the `other`."""
+def all_in_one_set(group: Any, set_size: int, other_size: int) -> Floats:
+    """The chance that `group` random rows all fall in one given set, and none in the other."""
     from scipy.special import gammaln
 
-    possible = np.minimum(group, own)
-    ways = gammaln(own + 1) - gammaln(own - possible + 1)
-    all_ways = gammaln(own + other + 1) - gammaln(own + other - possible + 1)
-    return np.where(group <= own, np.exp(ways - all_ways), 0.0)
+    possible = np.minimum(group, set_size)
+    log_ways = gammaln(set_size + 1) - gammaln(set_size - possible + 1)
+    log_all_ways = gammaln(set_size + other_size + 1) - gammaln(
+        set_size + other_size - possible + 1
+    )
+    return np.where(group <= set_size, np.exp(log_ways - log_all_ways), 0.0)
 
 
 def largest_allowed(chances: Floats, level: float) -> float:
-    """The largest c for which the `chances` up to c add up to at most `level`.
+    """A threshold for p-values: the largest c whose `chances` up to c sum to at most `level`.
 
-    An alarm for each of those events keeps the level, by the union bound. Unlike Bonferroni's equal
-    parts, this spends next to nothing on a large group, and nothing on one too small to tell.
+    Each chance is that of an event which would raise an alarm. Admitting those up to c keeps the
+    level, by the union bound. Unlike Bonferroni's equal parts, this spends next to nothing on a
+    large group of rows, and nothing on one too small to tell.
     """
     distinct, counts = np.unique(chances, return_counts=True)
     allowed = distinct[np.cumsum(distinct * counts) <= level]

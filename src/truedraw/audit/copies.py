@@ -1,8 +1,9 @@
 """Generated items that copy real ones.
 
-An item's *ratio* is its distance to the nearest real item over its distance to the next nearest.
-A copy has a small one. So do some real items, left out in turn, and they set the rate of chance.
-Exact copies are also judged by themselves, where chance gives far fewer.
+An item's *ratio* is its distance to the nearest real item over its distance to the next nearest. A
+copy has a small one. So do some real items, each measured against the other real ones, and they
+show how often that happens by chance. Exact copies get tests of their own (`exact.py`), since
+chance gives far fewer of them.
 """
 
 from dataclasses import dataclass
@@ -15,10 +16,11 @@ from truedraw.audit.near import Distinct
 from truedraw.model.core import Floats, Ints
 
 # Loose limits catch blurred copies. Tight ones suit few columns, where chance gives low ratios.
-_LIMITS = (1 / 2, 1 / 4, 1 / 32)
-_TESTS = len(_LIMITS) + 2  # with those of exact copies
-_HANDFUL = 5
-_HANDFUL_LEVEL = 4  # times alpha: chance parts all of five pairs once in 32 times
+_RATIO_LIMITS = (1 / 2, 1 / 4, 1 / 32)
+_TESTS = len(_RATIO_LIMITS) + 2  # with the two on exact copies
+_MIN_RARE_COPIES = 5
+# times alpha: chance splits five pairs of equal items between the sets once in 32 times
+_RARE_COPIES_LEVEL = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,16 +40,17 @@ class Copies:
 
 def find_copies(
     real: Distinct,
-    own: tuple[Floats, Ints],
+    real_nearest: tuple[Floats, Ints],
     generated: Distinct,
     columns: list[slice],
-    share: float,
+    check_alpha: float,
     alpha: float,
     seed: int,
 ) -> Copies:
-    """`own` is `real.nearest(2)`. Each of the `columns` spans the features that one column gave.
+    """Test whether close pairs of items lie across the two sets more often than chance allows.
 
-    `share` is this check's part of `alpha`, the whole audit's chance of a false alarm.
+    `real_nearest` is `real.nearest(2)`. Each of the `columns` spans the features that one column
+    gave. `check_alpha` is this check's part of `alpha`, the whole audit's chance of a false alarm.
     """
     import pandas as pd
     from scipy.stats import binom
@@ -56,31 +59,34 @@ def find_copies(
     twin = np.where(distance[:, 0] == 0, source[:, 0], -1)
     distance, source = distance[generated.point_of], source[generated.point_of]
     ratio = distance[:, 0] / distance[:, 1]
-    own_ratio = own[0][:, 0] / own[0][:, 1]
-    own_ratio[real.count > 1] = 0
-    own_pairs = np.sort(np.column_stack([np.arange(len(own_ratio)), own[1][:, 0]]), axis=1)
+    real_distance, real_neighbor = real_nearest
+    real_ratio = real_distance[:, 0] / real_distance[:, 1]
+    real_ratio[real.count > 1] = 0
+    real_pairs = np.sort(np.column_stack([np.arange(len(real_ratio)), real_neighbor[:, 0]]), axis=1)
     # A real item counts once however often it is copied, so a far larger set would only dilute.
-    n = len(real.point_of)
-    tested = np.random.default_rng(seed).permutation(len(ratio))[: 2 * n]
-    mixed = len(tested) / (len(tested) + (n - 1) / 2)  # of the pairs with a real item in them
+    n_real = len(real.point_of)
+    tested = np.random.default_rng(seed).permutation(len(ratio))[: 2 * n_real]
+    # Of all pairs with a real item in them, the share whose other item is generated.
+    cross_share = len(tested) / (len(tested) + (n_real - 1) / 2)
 
     def p_value(limit: float) -> float:
+        """A binomial test of the close pairs `across` the sets against those `among` real items."""
         across = len(np.unique(source[tested, 0][ratio[tested] < limit]))
-        among = len(np.unique(own_pairs[(own_ratio < limit) & (real.count == 1)], axis=0))
-        among += n - len(real.points)
-        return float(binom.sf(across - 1, across + among, mixed))
+        among = len(np.unique(real_pairs[(real_ratio < limit) & (real.count == 1)], axis=0))
+        among += n_real - len(real.points)  # exact repeats
+        return float(binom.sf(across - 1, across + among, cross_share))
 
-    level = share / _TESTS
-    p, limit = min((p_value(limit), limit) for limit in _LIMITS)
-    limit = limit if p <= level else _LIMITS[1]
+    level = check_alpha / _TESTS
+    p, limit = min((p_value(limit), limit) for limit in _RATIO_LIMITS)
+    limit = limit if p <= level else _RATIO_LIMITS[1]  # with no alarm, report at the middle limit
     rows = np.flatnonzero(ratio < limit)
     rows = rows[ratio[rows].argsort(kind="stable")]
-    expected = len(ratio) * real.count[own_ratio < limit].sum() / n
+    expected = len(ratio) * real.count[real_ratio < limit].sum() / n_real
     is_alarm = p <= level
 
-    every, rare = exact_matches(real, generated, twin, columns)
-    clearest = min(every, rare, key=lambda matches: matches.p_value)
-    if not is_alarm and (clearest.p_value <= level or _is_handful(rare, alpha)):
+    all_matches, rare_matches = exact_matches(real, generated, twin, columns)
+    clearest = min(all_matches, rare_matches, key=lambda matches: matches.p_value)
+    if not is_alarm and (clearest.p_value <= level or _has_enough_rare_copies(rare_matches, alpha)):
         rows, limit, expected, is_alarm = clearest.rows, 0.0, clearest.expected, True
     pairs = {
         "generated": rows,
@@ -88,17 +94,25 @@ def find_copies(
         "distance": distance[rows, 0],
         "ratio": ratio[rows],
     }
-    return Copies(pd.DataFrame(pairs), limit, float(expected), is_alarm, rare.copied > rare.repeats)
+    return Copies(
+        pd.DataFrame(pairs),
+        limit,
+        float(expected),
+        is_alarm,
+        rare_matches.copied > rare_matches.repeats,
+    )
 
 
-def _is_handful(rare: Matches, alpha: float) -> bool:
-    """Only stray duplicates could explain these, and the fewer are seen, the less they explain.
+def _has_enough_rare_copies(rare: Matches, alpha: float) -> bool:
+    """Whether a handful of exact copies of rare items raises an alarm, at a looser level.
 
-    This goes beyond the check's share of alpha, but only for data with five or more strays.
+    The only innocent cause is *stray* duplicates: rare items that the data happens to hold twice.
+    The fewer of those are seen within one set, the less they can explain. This spends more than the
+    check's share of alpha, but only on data with five or more strays.
 
     With equal sets and an alpha of 0.01, the binomial distribution gives no false alarm up to 4
     strays, 3.1% at 5, 2.0% at 9, 1.1% at 13 and 0.4% at 30. Each duplicate within one set raises
     the copies that an alarm needs: from 5 to 8 for one, and to 11 for two.
     """
-    level = _HANDFUL_LEVEL * alpha / (1 + rare.repeats)
-    return rare.copied >= _HANDFUL and rare.p_value <= level
+    level = _RARE_COPIES_LEVEL * alpha / (1 + rare.repeats)
+    return rare.copied >= _MIN_RARE_COPIES and rare.p_value <= level

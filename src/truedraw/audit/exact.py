@@ -11,7 +11,9 @@ import numpy as np
 from truedraw.audit.near import Distinct
 from truedraw.model.core import Bools, Floats, Ints
 
-_MOST_REPEATS = 2  # times the real rate: a generator that repeats itself must not hide its copies
+# Repeats within the generated set count up to this many times the real rate. Otherwise a generator
+# that repeats itself could hide its copies.
+_MAX_REPEAT_RATIO = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,38 +33,46 @@ class Matches:
 def exact_matches(
     real: Distinct, generated: Distinct, twin: Ints, columns: list[slice]
 ) -> tuple[Matches, Matches]:
-    """Among all items, and among those whose values are too rare to meet by coincidence.
+    """The matches among all items, and among those too rare to be equal by coincidence.
 
     `twin` is the real point that each generated point equals, or −1. Each of the `columns` spans
     the features of one number or one category.
     """
     is_copy = twin >= 0
-    size = real.count.copy()  # in both sets together
-    np.add.at(size, twin[is_copy], generated.count[is_copy])
+    pooled_count = real.count.copy()  # in both sets together
+    np.add.at(pooled_count, twin[is_copy], generated.count[is_copy])
     is_new_repeat = ~is_copy & (generated.count > 1)
-    points = np.vstack([real.points[size > 1], generated.points[is_new_repeat]])
-    sizes = np.concatenate([size[size > 1], generated.count[is_new_repeat]])
-    in_real = np.concatenate([real.count[size > 1], np.zeros(is_new_repeat.sum(), dtype=int)])
-    sources = np.flatnonzero(size > 1)
-    n, m = len(real.point_of), len(generated.point_of)
+    # The points that occur more than once: first the real ones, then those that are only generated.
+    points = np.vstack([real.points[pooled_count > 1], generated.points[is_new_repeat]])
+    sizes = np.concatenate([pooled_count[pooled_count > 1], generated.count[is_new_repeat]])
+    in_real = np.concatenate(
+        [real.count[pooled_count > 1], np.zeros(is_new_repeat.sum(), dtype=int)]
+    )
+    repeated_real = np.flatnonzero(pooled_count > 1)
+    n_real, n_generated = len(real.point_of), len(generated.point_of)
 
-    def among(chosen: Bools) -> Matches:
-        copied = sources[(chosen & (in_real == 1))[: len(sources)]]
+    def matches_among(chosen: Bools) -> Matches:
+        copied = repeated_real[(chosen & (in_real == 1))[: len(repeated_real)]]
         rows = np.flatnonzero(np.isin(twin, copied)[generated.point_of])
         real_repeats = int(np.sum(chosen & (in_real > 1)))
-        allowed = np.ceil(_MOST_REPEATS * (real_repeats + 1) * (m / n) ** 2)
-        repeats = real_repeats + int(min(np.sum(chosen & (in_real == 0)), allowed))
-        p_value = _p_value(len(copied), repeats, n / (n + m))
-        return Matches(rows, len(copied), repeats, 2 * real_repeats * m / n, p_value)
+        max_generated_repeats = np.ceil(
+            _MAX_REPEAT_RATIO * (real_repeats + 1) * (n_generated / n_real) ** 2
+        )
+        generated_repeats = int(min(np.sum(chosen & (in_real == 0)), max_generated_repeats))
+        repeats = real_repeats + generated_repeats
+        p_value = _p_value(len(copied), repeats, n_real / (n_real + n_generated))
+        expected = 2 * real_repeats * n_generated / n_real
+        return Matches(rows, len(copied), repeats, expected, p_value)
 
     is_rare = _are_rare(points, sizes, (real, generated), columns)
-    return among(np.ones(len(points), dtype=bool)), among(is_rare)
+    return matches_among(np.ones(len(points), dtype=bool)), matches_among(is_rare)
 
 
 def _p_value(copied: int, repeats: int, real_share: float) -> float:
-    """Of any number of equal items, exactly one is real with a chance of at most 2q(1 − q).
+    """A one-sided binomial test of the `copied` items against the `repeats`.
 
-    q is the real share of the items, or a half if that is more.
+    In a group of equal items of any size, exactly one is real with a chance of at most 2q(1 − q). q
+    is the real share of the items, or a half if that is more.
     """
     from scipy.stats import binom
 
@@ -73,9 +83,11 @@ def _p_value(copied: int, repeats: int, real_share: float) -> float:
 def _are_rare(
     points: Floats, sizes: Ints, sets: tuple[Distinct, Distinct], columns: list[slice]
 ) -> Bools:
-    """Whether no two items would be equal if all were as unlikely, with independent columns.
+    """For each point, whether it is too unlikely to occur twice by coincidence.
 
-    Each point stands for `sizes` items. Both sets count alike, which keeps the test exact.
+    Its probability is estimated from the other items, as if the columns were independent. It is
+    rare if that times the squared number of items is below 1. Each point stands for `sizes` items.
+    Both sets count alike, which keeps the test exact.
     """
     counts = np.concatenate([items.count for items in sets])
     total = counts.sum()
@@ -83,14 +95,14 @@ def _are_rare(
     for span in columns:
         if (coincidences < 1).all():
             break
-        held = np.concatenate([_value(items.points[:, span]) for items in sets])
-        values, codes = np.unique(held, return_inverse=True)
-        sharing = np.bincount(codes, counts)[values.searchsorted(_value(points[:, span]))]
-        coincidences *= (sharing - sizes + 0.5) / total  # the other items, and never quite none
+        column = np.concatenate([_column_value(items.points[:, span]) for items in sets])
+        values, codes = np.unique(column, return_inverse=True)
+        sharing = np.bincount(codes, counts)[values.searchsorted(_column_value(points[:, span]))]
+        coincidences *= (sharing - sizes + 0.5) / total  # the half keeps it above zero
     return coincidences < 1
 
 
-def _value(features: Floats) -> Floats:
-    """A number as it is, and a different number for each category."""
+def _column_value(features: Floats) -> Floats:
+    """One column's features as a single value: the number itself, or a code for the category."""
     values: Floats = (features * np.arange(1, features.shape[1] + 1)).sum(axis=1)
     return values

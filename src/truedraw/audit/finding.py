@@ -51,11 +51,12 @@ class Exhibit:
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    """The state "look" is for what is slight, or could be chance, but a person should see.
+    """One result of a check, which is a key of `CHECKS`.
 
-    `size` is about the share of rows that are wrong, and ranks the findings. `also_fails` has
-    other checks that cannot be said to have passed: a category that is gone is a dropped kind of
-    item, though no cluster may show it.
+    The state "look" is for what is slight, or could be chance, but a person should see. `size` is
+    about the share of rows that are wrong, and ranks the findings. `also_fails` has other checks
+    that cannot be said to have passed: a category that is gone is a dropped kind of item, though no
+    cluster may show it.
     """
 
     check: str
@@ -77,6 +78,7 @@ class Finding:
 
 
 def without_false_passes(findings: list[Finding]) -> list[Finding]:
+    """The findings, less the "ok" of any check that another finding `also_fails`."""
     failed = {check for found in findings for check in found.also_fails}
     return [found for found in findings if found.state != "ok" or found.check not in failed]
 

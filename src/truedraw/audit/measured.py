@@ -20,7 +20,12 @@ _TRAITS = 2
 
 @dataclass(frozen=True, eq=False)
 class Measured:
-    """`X` and `labels` hold the real items, then the generated ones. `compared` is for tables."""
+    """`X` and `labels` hold the real items, then the generated ones. `compared` is for tables.
+
+    `guided` says that the coarse clusters came from the user, and `narrow` that the generator's
+    support is small enough for an alarm. `clusters` is the DataFrame of `modes.shares`, and
+    `closest` that of `birthday.closest_pairs`.
+    """
 
     real: Dataset
     generated: Dataset

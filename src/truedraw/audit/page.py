@@ -13,10 +13,10 @@ from truedraw.audit.wording import cluster_evidence, cluster_lines, verdict
 from truedraw.model.core import Ints
 
 _PICTURES, _LINES = 4, 2  # examples from each set
-_CELLS = 12  # of a row
-_COPIES = 12
-_SHOWN = 40  # findings with their evidence
-_CHARTS = 100  # columns
+_MAX_CELLS = 12  # of a row
+_MAX_COPIES = 12
+_MAX_WITH_EVIDENCE = 40  # findings
+_MAX_CHARTED_COLUMNS = 100
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class _Item:
 
 
 def render(measured: Measured, findings: list[Finding]) -> str:
+    """The page's HTML. The findings must be sorted worst first, so that the passes come last."""
     from jinja2 import Environment, FunctionLoader, StrictUndefined
 
     environment = Environment(
@@ -52,12 +53,12 @@ def render(measured: Measured, findings: list[Finding]) -> str:
     columns = measured.compared.columns if measured.compared else []
     html = environment.get_template("page.html").render(
         verdict=verdict(measured, findings),
-        flagged=flagged[:_SHOWN],
-        others=flagged[_SHOWN:],
+        flagged=flagged[:_MAX_WITH_EVIDENCE],
+        others=flagged[_MAX_WITH_EVIDENCE:],
         passed=findings[len(flagged) :],
-        columns=columns[:_CHARTS],
+        columns=columns[:_MAX_CHARTED_COLUMNS],
         clusters=[(line, cluster_evidence(measured, line)) for line in cluster_lines(measured)],
-        copies=list(measured.copied_rows().drop_duplicates("real")[:_COPIES].itertuples(False)),
+        copies=list(measured.copied_rows().drop_duplicates("real")[:_MAX_COPIES].itertuples(False)),
         closest=list(measured.closest_rows().itertuples(False)),
     )
     return html.encode(errors="replace").decode()  # a file's name may not be valid Unicode
@@ -71,7 +72,7 @@ def _examples(side: Dataset, rows: Ints, columns: tuple[str, ...]) -> list[_Item
 
 
 def _item(side: Dataset, row: int, columns: tuple[str, ...] = ()) -> _Item:
-    """The `columns` that a finding is about come first."""
+    """A row as the page shows it. The `columns` that a finding is about come first."""
     from truedraw.data.tables.names import bare
 
     if side.picture:
@@ -84,7 +85,7 @@ def _item(side: Dataset, row: int, columns: tuple[str, ...] = ()) -> _Item:
     )
     cells = tuple(
         _Cell(excerpt(names[at], 30), _text(side.cells.iat[row, at]), is_flagged[at])
-        for at in order[:_CELLS]
+        for at in order[:_MAX_CELLS]
     )
     return _Item(side.label(row), None, cells, len(names) - len(cells))
 

@@ -26,10 +26,10 @@ from truedraw.model.core import Floats, Ints
 if TYPE_CHECKING:
     from truedraw.audit.columns.checks import Compared
 
-_DUPLICATE = 1 / 3  # of the median distance from a real item to the next
-_NARROWER = 2  # times fewer distinct things than the real data earn an alarm
-_PRINTED = 40  # findings
-_CENTRED_ON = 1000  # rows, about
+_DUPLICATE_RADIUS = 1 / 3  # of the median distance from a real item to the next
+_MIN_SUPPORT_RATIO = 2  # real support over generated support, for an alarm
+_MAX_PRINTED = 40  # findings
+_MEDIAN_ROWS = 1000  # about so many rows give the median that features are centred on
 _SQUARABLE = (1e-100, 1e100)
 
 
@@ -104,8 +104,8 @@ class Audit:
         return html
 
     def __repr__(self) -> str:
-        lines = [f"{f.state:<5}  {f.title}: {f.text}" for f in self._findings[:_PRINTED]]
-        if more := len(self._findings[_PRINTED:]):
+        lines = [f"{f.state:<5}  {f.title}: {f.text}" for f in self._findings[:_MAX_PRINTED]]
+        if more := len(self._findings[_MAX_PRINTED:]):
             lines.append(f"       … and {more:,} more, on the page")
         return "\n".join([*lines, f"Verdict: {verdict(self._measured, self._findings)}"])
 
@@ -143,29 +143,35 @@ def audit(
     sets = as_sets(real, generated)
     budget = Budget.of(alpha, has_columns=all(side.table for side in sets))
     X = _pooled(*sets)
-    n = len(sets[0].X)
-    smaller = min(len(items.X) for items in sets)
-    theirs, ours = Distinct(X[:n]), Distinct(X[n:])
-    if len(theirs.points) < 3:
+    n_real = len(sets[0].X)
+    smaller_size = min(len(items.X) for items in sets)
+    real_points, generated_points = Distinct(X[:n_real]), Distinct(X[n_real:])
+    if len(real_points.points) < 3:
         raise ModelError("an audit needs at least 3 real items that differ")
 
     if labels is not None:
-        coarse = _given(labels, len(X))
+        coarse = _given_labels(labels, len(X))
     else:
-        coarse = modes.coarse_labels(X, smaller, seed)
+        coarse = modes.coarse_labels(X, smaller_size, seed)
         if user is not None:
             run = InteractiveClustering(X, init=coarse, seed=seed).fit(user)
             coarse = modes.by_size(run.labels_)
-    fine = modes.fine_labels(X, coarse, smaller, seed)
+    fine = modes.fine_labels(X, coarse, smaller_size, seed)
 
-    own = theirs.nearest(2)
-    gap, neighbor = (np.full((1, 1), np.inf), own[1]) if len(ours.points) < 2 else ours.nearest(1)
+    real_nearest = real_points.nearest(2)
+    real_gap = real_nearest[0][:, 0]  # from each point to the next
+    if len(generated_points.points) < 2:  # it has no neighbour, and `neighbor` is not read
+        gap, neighbor = np.full((1, 1), np.inf), real_nearest[1]
+    else:
+        gap, neighbor = generated_points.nearest(1)
     if duplicate_distance is None:
-        duplicate_distance = _DUPLICATE * float(np.median(own[0][:, 0]))
-    real_twins = theirs.within(duplicate_distance, own[0][:, 0])
-    twins = ours.within(duplicate_distance, gap[:, 0])
-    copies = find_copies(theirs, own, ours, sets[0].columns, budget.copies, alpha, seed)
-    most = support(twins, budget.support).high
+        duplicate_distance = _DUPLICATE_RADIUS * float(np.median(real_gap))
+    real_duplicates = real_points.within(duplicate_distance, real_gap)
+    duplicates = generated_points.within(duplicate_distance, gap[:, 0])
+    copies = find_copies(
+        real_points, real_nearest, generated_points, sets[0].columns, budget.copies, alpha, seed
+    )
+    max_support = support(duplicates, budget.support).high
     return Audit(
         Measured(
             real=sets[0],
@@ -174,13 +180,13 @@ def audit(
             guided=user is not None or labels is not None,
             alpha=alpha,
             labels={"coarse": coarse, "fine": fine},
-            clusters=modes.shares(coarse, fine, n, budget.clusters),
+            clusters=modes.shares(coarse, fine, n_real, budget.clusters),
             copies=copies,
             duplicate_distance=duplicate_distance,
-            support=support(twins),
-            real_support=support(real_twins),
-            narrow=_NARROWER * most < support(real_twins, budget.support).low,
-            closest=closest_pairs(ours, gap[:, 0], neighbor[:, 0]),
+            support=support(duplicates),
+            real_support=support(real_duplicates),
+            narrow=_MIN_SUPPORT_RATIO * max_support < support(real_duplicates, budget.support).low,
+            closest=closest_pairs(generated_points, gap[:, 0], neighbor[:, 0]),
             compared=_compared(*sets, budget),
         )
     )
@@ -197,7 +203,7 @@ def _compared(real: Dataset, generated: Dataset, budget: Budget) -> "Compared | 
 def _pooled(real: Dataset, generated: Dataset) -> Floats:
     """Both sets' features, centred so that distances keep their precision."""
     X = np.vstack([real.X, generated.X], dtype=float)
-    X -= np.median(X[:: 1 + len(X) // _CENTRED_ON], axis=0)
+    X -= np.median(X[:: 1 + len(X) // _MEDIAN_ROWS], axis=0)
     spread = max(X.max(), -X.min())
     if spread and not _SQUARABLE[0] <= spread <= _SQUARABLE[1]:
         raise ModelError(f"values that differ by {spread:.0e} cannot be squared: rescale both sets")
@@ -205,7 +211,7 @@ def _pooled(real: Dataset, generated: Dataset) -> Floats:
     return X
 
 
-def _given(labels: Any, m: int) -> Ints:
+def _given_labels(labels: Any, m: int) -> Ints:
     if np.shape(labels) != (m,):
         raise ModelError(f"labels must be {m} in a row: the real items', then the generated ones'")
     return np.unique(as_init(labels, m), return_inverse=True)[1]

@@ -21,21 +21,21 @@ if TYPE_CHECKING:
     from truedraw.data.source import Source
     from truedraw.data.tables.parsed import Parsed
 
-_FEWEST, _MOST = 10, 200_000
+_MIN_ITEMS, _MAX_ITEMS = 10, 200_000
 _CHANNELS = (1, 3, 4)
 _THUMBNAIL = 96  # pixels
 _NAMES = ("real", "generated")
-_GREYS_FROM = 1000  # images
+_GREY_SCALE_IMAGES = 1000  # whose pixels set the scale of grey
 _BLACK_AND_WHITE = (0.01, 0.99)  # quantiles of their pixels
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Item i has the features `X[i]`, and is row `rows[i]` of the input's `cells`.
+    """One of the two sets. Item i has the features `X[i]`, and is row `rows[i]` of `cells`.
 
-    A person counts rows from `first_number`. `picture` gives a row's image as a data URI. A
-    `table` has columns to test, but for the `excluded` ones. `values` has the features of the
-    `specs` in their own units.
+    A person counts rows from `first_number`. `picture` gives a row's image as a data URI. If there
+    is a `table`, its columns are tested, except the `excluded` ones. `values` has the features of
+    the `specs` in their own units.
     """
 
     X: Floats
@@ -75,25 +75,28 @@ def as_sets(real: Any, generated: Any) -> tuple[Dataset, Dataset]:
             )
     if isinstance(real, Items) and (isinstance(generated, Items) or hasattr(generated, "columns")):
         is_alike = isinstance(generated, Items) and generated.encoder is real.encoder
-        first, second = map(_loaded, (real, generated if is_alike else real.transform(generated)))
+        first, second = map(
+            _from_items, (real, generated if is_alike else real.transform(generated))
+        )
     elif hasattr(real, "columns") and hasattr(generated, "columns"):
-        first, second = _frames(real, generated)
+        first, second = _from_frames(real, generated)
     else:
-        first, second = _arrays(real, generated)
+        first, second = _from_arrays(real, generated)
     _check_sizes(first.X, second.X)
     return first, second
 
 
 def _check_sizes(*sets: Any) -> None:
     for items, name in zip(sets, _NAMES, strict=True):
-        if not _FEWEST <= len(items) <= _MOST:
-            advice = ": audit a random sample of them" if len(items) > _MOST else ""
+        if not _MIN_ITEMS <= len(items) <= _MAX_ITEMS:
+            advice = ": audit a random sample of them" if len(items) > _MAX_ITEMS else ""
             raise ModelError(
-                f"an audit takes {_FEWEST} to {_MOST:,} {name} items, not {len(items):,}{advice}"
+                f"an audit takes {_MIN_ITEMS} to {_MAX_ITEMS:,} {name} items, "
+                f"not {len(items):,}{advice}"
             )
 
 
-def _loaded(items: Items) -> Dataset:
+def _from_items(items: Items) -> Dataset:
     side = Dataset(items.X, items.name, items.table, items.rows, first_number=1, notes=items.notes)
     if items.kind == "images":
 
@@ -110,7 +113,8 @@ def _loaded(items: Items) -> Dataset:
     return side
 
 
-def _frames(real: Any, generated: Any) -> tuple[Dataset, Dataset]:
+def _from_frames(real: Any, generated: Any) -> tuple[Dataset, Dataset]:
+    """The sets of two DataFrames: as given if they are all numbers with no gap, or else encoded."""
     from truedraw.data.source import ReadOptions, Source
 
     if odd := set(real.columns) ^ set(generated.columns):
@@ -129,7 +133,7 @@ def _frames(real: Any, generated: Any) -> tuple[Dataset, Dataset]:
         first, second = map(_as_given, map(as_table, frames), frames, _NAMES, sources)
         return first, second
     first, second = (
-        replace(_loaded(items), name=name, first_number=0, notes=())
+        replace(_from_items(items), name=name, first_number=0, notes=())
         for items, name in zip(load_sets(sources), _NAMES, strict=True)
     )
     return first, second
@@ -142,7 +146,7 @@ def _as_given(X: Floats, frame: Any, name: str, source: "Source") -> Dataset:
     return Dataset(X, name, table.table.cells, rows, table=table, specs=specs, values=X)
 
 
-def _arrays(real: Any, generated: Any) -> tuple[Dataset, Dataset]:
+def _from_arrays(real: Any, generated: Any) -> tuple[Dataset, Dataset]:
     (first, shape), (second, other_shape) = map(_array, (real, generated), _NAMES)
     if first.X.shape[1] != second.X.shape[1]:
         raise ModelError(
@@ -156,7 +160,7 @@ def _arrays(real: Any, generated: Any) -> tuple[Dataset, Dataset]:
     if other_shape not in ((), shape):
         raise ModelError(f"a real image has the shape {shape} and a generated one {other_shape}")
     # One scale of grey, so that a copy looks like its source.
-    black, white = np.quantile(first.X[:_GREYS_FROM], _BLACK_AND_WHITE)
+    black, white = np.quantile(first.X[:_GREY_SCALE_IMAGES], _BLACK_AND_WHITE)
     greys = (black, white if white > black else first.X.max())
 
     def pictured(side: Dataset) -> Dataset:
@@ -166,7 +170,7 @@ def _arrays(real: Any, generated: Any) -> tuple[Dataset, Dataset]:
 
 
 def _array(source: Any, name: str) -> tuple[Dataset, tuple[int, ...]]:
-    """With the shape of one item if it is an image."""
+    """An array as a set, and the shape of one item if the items are images, or else ()."""
     import pandas as pd
 
     if isinstance(source, Items):
@@ -177,7 +181,8 @@ def _array(source: Any, name: str) -> tuple[Dataset, tuple[int, ...]]:
         source = np.array(source)
     shape = tuple(getattr(source, "shape", ()))
     if len(shape) == 4 and shape[1] in _CHANNELS and shape[3] not in _CHANNELS:
-        shape = (source := np.moveaxis(np.asarray(source), 1, 3)).shape
+        source = np.moveaxis(np.asarray(source), 1, 3)  # the channels go last
+        shape = source.shape
     if len(shape) > 2:
         source = np.reshape(source, (shape[0], np.prod(shape[1:])))
     try:
@@ -186,7 +191,8 @@ def _array(source: Any, name: str) -> tuple[Dataset, tuple[int, ...]]:
         raise ModelError(f"in the {name} set, {error}") from None
     cells = pd.DataFrame(X, columns=[""] * X.shape[1], copy=False)
     side = Dataset(X, name, cells, np.arange(len(X)), noun="item")
-    if len(shape) != 3 and not (len(shape) == 4 and shape[3] in _CHANNELS):
+    are_images = len(shape) == 3 or (len(shape) == 4 and shape[3] in _CHANNELS)
+    if not are_images:
         return side, ()
     return side, shape[1:3] if shape[3:] == (1,) else shape[1:]
 

@@ -62,11 +62,17 @@ def cluster_evidence(measured: Measured, line: Any) -> Exhibit:
 
 
 def _clusters(measured: Measured, check: str, *verdicts: str) -> list[Finding]:
+    """A finding for each of these verdicts that some cluster has, or else one that says "ok".
+
+    A fine cluster is left out if its coarse cluster has the same verdict.
+    """
     findings = []
     for verdict in verdicts:
         lines = [line for line in cluster_lines(measured) if line.verdict == verdict]
-        whole = {line.parent for line in lines if line.level == "coarse"}
-        lines = [line for line in lines if line.level == "coarse" or line.parent not in whole]
+        flagged_coarse = {line.parent for line in lines if line.level == "coarse"}
+        lines = [
+            line for line in lines if line.level == "coarse" or line.parent not in flagged_coarse
+        ]
         if lines:
             lines.sort(key=lambda line: -abs(line.real_share - line.generated_share))
             findings.append(_cluster_finding(measured, check, lines))
@@ -107,8 +113,8 @@ def _copies(measured: Measured) -> Finding:
     else:
         text = f"{subject} are exact copies of real ones."
     text += f" New real data would give about {expected:,.0f}."
-    is_odd = count > 2 * expected or measured.copies.has_rare_copies
-    state: State = "alarm" if measured.copies.is_alarm else "look" if is_odd else "ok"
+    is_suspicious = count > 2 * expected or measured.copies.has_rare_copies
+    state: State = "alarm" if measured.copies.is_alarm else "look" if is_suspicious else "ok"
     if state == "look":
         text += " Chance is not ruled out."
     size = max(count - expected, 0) / len(measured.generated.X) if state != "ok" else 0
@@ -116,22 +122,21 @@ def _copies(measured: Measured) -> Finding:
 
 
 def _support(measured: Measured) -> Finding:
-    made = measured.support
+    generated = measured.support
     real = measured.real_support
     noun = measured.real.noun
-    if not made.duplicates:
+    if not generated.duplicates:
         return Finding("support", "ok", f"No two generated {noun}s are near-duplicates.")
-    state: State = "alarm" if measured.narrow else "look" if made.high < real.low else "ok"
-    text = f"Two generated {noun}s picked at random are near-duplicates {_how_often(made)}; "
+    state: State = "alarm" if measured.narrow else "look" if generated.high < real.low else "ok"
+    text = f"Two generated {noun}s picked at random are near-duplicates {_how_often(generated)}; "
     text += f"two real ones {_how_often(real)}." if real.duplicates else "no two real ones are."
     if state == "ok":
         return Finding("support", state, text)
-    interval = f"{_rounded(made.low)} to {_rounded(made.high)}"
-    text += (
-        f" It is as if the generator picked from only about {_rounded(made.value)} ({interval})."
-    )
-    repeated = min(made.duplicates / len(measured.generated.X), 1)
-    return Finding("support", state, text, repeated * (1 - min(made.value / real.value, 1)))
+    interval = f"{_rounded(generated.low)} to {_rounded(generated.high)}"
+    estimate = _rounded(generated.value)
+    text += f" It is as if the generator picked from only about {estimate} ({interval})."
+    repeated = min(generated.duplicates / len(measured.generated.X), 1)
+    return Finding("support", state, text, repeated * (1 - min(generated.value / real.value, 1)))
 
 
 def _how_often(support: Support) -> str:

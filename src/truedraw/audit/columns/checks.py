@@ -11,7 +11,7 @@ from truedraw.audit.columns.column import Categories, Numbers, PooledColumn
 from truedraw.audit.columns.joint import joint_relation
 from truedraw.audit.columns.matched import match
 from truedraw.audit.columns.ranges import out_of_range
-from truedraw.audit.columns.relations import MOST_COLUMNS, relations
+from truedraw.audit.columns.relations import MAX_COLUMNS, relations
 from truedraw.audit.columns.shares import blanks, distributions
 from truedraw.audit.finding import Finding
 from truedraw.data.tables.parsed import Parsed
@@ -40,8 +40,8 @@ def compare(
     columns, untested = match(real, generated, excluded, items)
     filled = [column for column in columns if column.totals.all()]
     related = [column for column in filled if column.name not in untested]
-    for column in related[MOST_COLUMNS:]:
-        untested[column.name] = f"relations only: past the first {MOST_COLUMNS} columns"
+    for column in related[MAX_COLUMNS:]:
+        untested[column.name] = f"relations only: past the first {MAX_COLUMNS} columns"
 
     specific = [
         *dropped_and_invented([c for c in filled if isinstance(c, Categories)], budget.categories),
@@ -52,10 +52,11 @@ def compare(
         *specific,
         *_unexplained(shifts, specific),
         *blanks(columns, budget.blanks),
-        *relations(related[:MOST_COLUMNS], budget.relations),
+        *relations(related[:MAX_COLUMNS], budget.relations),
     ]
+    # The joint test leaves out each column that is the main subject of an alarm already.
     blamed = {name for found in findings if found.state == "alarm" for name in found.columns[:1]}
-    unblamed = [column for column in related[:MOST_COLUMNS] if column.name not in blamed]
+    unblamed = [column for column in related[:MAX_COLUMNS] if column.name not in blamed]
     findings += joint_relation(unblamed, budget.joint)
     failed = {found.check for found in findings + shifts}  # a shift that is explained is no pass
     findings += [Finding(check, "ok", "Nothing found.") for check in _CHECKS if check not in failed]
@@ -64,7 +65,7 @@ def compare(
 
 
 def _by_input_rows(finding: Finding, real: Ints, generated: Ints) -> Finding:
-    """The checks count rows without those of units."""
+    """The finding with its rows numbered as in the input. The checks skip any row of units."""
     evidence = (
         replace(one, real=real[one.real], generated=generated[one.generated])
         for one in finding.evidence
@@ -73,7 +74,10 @@ def _by_input_rows(finding: Finding, real: Ints, generated: Ints) -> Finding:
 
 
 def _unexplained(shifts: list[Finding], specific: list[Finding]) -> list[Finding]:
-    """A new category or a value out of range shifts the shares too. That is not said twice."""
+    """The shifts in a column's shares that are over twice the size of its `specific` alarms.
+
+    A new category or a value out of range shifts the shares too, which is not reported twice.
+    """
     explained: dict[tuple[str, ...], float] = {}
     for found in specific:
         if found.state == "alarm":

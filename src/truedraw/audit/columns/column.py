@@ -1,4 +1,4 @@
-"""One column of both tables, and the parts into which its values are cut.
+"""One column of both tables, and the bins into which its values are cut.
 
 The cuts depend only on the values of both tables together, which keeps the tests on them exact.
 """
@@ -19,16 +19,16 @@ from truedraw.model.core import Bools, Floats, Ints
 
 _TENTHS = tuple(np.arange(1, 10) / 10)
 _TAILS = (0.005, 0.01, 0.02, 0.05, 0.95, 0.98, 0.99, 0.995)
-_RELATED_AT = (0.1, 0.25, 0.5, 0.75, 0.9)  # the quantiles at which relations are compared
-_HEAP = 0.1  # of the rows: a value that common, as 0 often is, is a part of its own
-_FEW_VALUES = 20  # up to here, every number is a part of its own
-_RARE = 5  # rows: categories with fewer are tested together
-_CHARTED = 12  # categories, in a chart and in relations
+_RELATION_QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)  # the cuts at which relations are compared
+_MIN_HEAP_SHARE = 0.1  # of the rows: a value that common, as 0 often is, gets its own bin
+_MAX_DISCRETE_VALUES = 20  # in a column with no more, every value gets its own bin
+_MIN_CATEGORY_ROWS = 5  # categories with fewer are tested together
+_MAX_CATEGORIES = 12  # in a chart and in relations
 
 
 @dataclass(frozen=True)
-class Part:
-    """The values whose code is at least `start` and below `stop`."""
+class Bin:
+    """The values whose code is at least `start` and below `stop`. A column's bins may overlap."""
 
     label: str
     start: int
@@ -37,20 +37,21 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class PooledColumn(ABC):
-    """`codes` has the first table's `real` rows, then the generated ones. −1 stands for no value.
+    """A column of both tables, with its distinct values numbered by *codes* from 0.
 
-    A cell with no value is `blank`, or else unreadable.
+    `codes` has the `n_real` real rows, then the generated ones. −1 stands for a cell with no value,
+    which is `blank`, or else unreadable. Counts and shares come in pairs: real, then generated.
     """
 
     name: str
-    real: int
+    n_real: int
     codes: Ints
     blank: Bools
 
     @functools.cached_property
     def below(self) -> Ints:
         """`below[side, code]` counts the real (0) or generated (1) rows with a lower code."""
-        sides = np.split(self.codes, [self.real])
+        sides = np.split(self.codes, [self.n_real])
         width = int(self.codes.max()) + 1
         counts = [np.bincount(codes[codes >= 0], minlength=width) for codes in sides]
         return np.pad(np.cumsum(counts, axis=1), [(0, 0), (1, 0)])
@@ -69,48 +70,49 @@ class PooledColumn(ABC):
     def title(self) -> str:
         return excerpt(self.name, 40) or "The unnamed column"
 
-    def counts(self, part: Part) -> Ints:
-        counts: Ints = self.below[:, part.stop] - self.below[:, part.start]
+    def counts(self, bin: Bin) -> Ints:
+        counts: Ints = self.below[:, bin.stop] - self.below[:, bin.start]
         return counts
 
-    def shares(self, part: Part) -> Floats:
-        """Of the rows that have a value."""
-        shares: Floats = self.counts(part) / np.maximum(self.totals, 1)
+    def shares(self, bin: Bin) -> Floats:
+        """The bin's share of the real and of the generated rows that have a value."""
+        shares: Floats = self.counts(bin) / np.maximum(self.totals, 1)
         return shares
 
-    def within(self, part: Part, rows: slice = slice(None)) -> Bools:
-        return (self.codes[rows] >= part.start) & (self.codes[rows] < part.stop)
+    def within(self, bin: Bin, rows: slice = slice(None)) -> Bools:
+        return (self.codes[rows] >= bin.start) & (self.codes[rows] < bin.stop)
 
     def evidence(self, flagged: Bools, bars: tuple[Bar, ...]) -> Exhibit:
-        real, generated = map(np.flatnonzero, np.split(flagged, [self.real]))
+        real, generated = map(np.flatnonzero, np.split(flagged, [self.n_real]))
         return Exhibit(bars=bars, real=real, generated=generated)
 
-    def chart(self, *flagged: Part) -> tuple[Bar, ...]:
-        """A bar for each of a few parts that together hold every value."""
+    def chart(self, *flagged: Bin) -> tuple[Bar, ...]:
+        """A bar for each of a few bins that together hold every value."""
         bars = []
-        for part in self._charted(flagged):
-            real, generated = self.shares(part).tolist()
-            is_flagged = any(one.start <= part.start and part.stop <= one.stop for one in flagged)
-            bars.append(Bar(part.label, real, generated, is_flagged))
+        for bin in self._charted(flagged):
+            real, generated = self.shares(bin).tolist()
+            is_flagged = any(one.start <= bin.start and bin.stop <= one.stop for one in flagged)
+            bars.append(Bar(bin.label, real, generated, is_flagged))
         return tuple(bars)
 
     @abstractmethod
-    def part(self, start: int, stop: int) -> Part: ...
+    def bin(self, start: int, stop: int) -> Bin: ...
 
     @abstractmethod
-    def tested(self) -> list[Part]:
-        """The parts whose shares are compared."""
+    def tested_bins(self) -> list[Bin]:
+        """The bins whose shares are compared."""
 
     @abstractmethod
-    def related(self) -> list[Part]:
-        """The parts that are set against those of the other columns."""
+    def relation_bins(self) -> list[Bin]:
+        """The bins that are tested for a relation with those of the other columns."""
 
     @abstractmethod
-    def _charted(self, flagged: tuple[Part, ...]) -> list[Part]: ...
+    def _charted(self, flagged: tuple[Bin, ...]) -> list[Bin]: ...
 
-    def _between(self, cuts: set[int]) -> list[Part]:
+    def _between(self, cuts: set[int]) -> list[Bin]:
+        """The bins into which these cuts divide all the codes. A cut lies just below its code."""
         ends = sorted(cuts | {0, self.width})
-        return [self.part(start, stop) for start, stop in itertools.pairwise(ends)]
+        return [self.bin(start, stop) for start, stop in itertools.pairwise(ends)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,42 +137,43 @@ class Numbers(PooledColumn):
             return written_time(value)
         return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.6g}"
 
-    def part(self, start: int, stop: int) -> Part:
+    def bin(self, start: int, stop: int) -> Bin:
         low, high = self.spelt(start), self.spelt(stop - 1)
-        return Part(low if low == high else f"{low} to {high}", start, stop)
+        return Bin(low if low == high else f"{low} to {high}", start, stop)
 
-    def tested(self) -> list[Part]:
-        cuts = self._cuts(_TENTHS + _TAILS) | self._own_parts()
+    def tested_bins(self) -> list[Bin]:
+        cuts = self._cuts(_TENTHS + _TAILS) | self._single_value_cuts()
         return self._between(cuts) + self._tails(cuts)
 
-    def related(self) -> list[Part]:
-        return self._tails(self._cuts(_RELATED_AT))
+    def relation_bins(self) -> list[Bin]:
+        return self._tails(self._cuts(_RELATION_QUANTILES))
 
-    def _charted(self, flagged: tuple[Part, ...]) -> list[Part]:
-        ends = {end for part in flagged for end in (part.start, part.stop)}
+    def _charted(self, flagged: tuple[Bin, ...]) -> list[Bin]:
+        ends = {end for bin in flagged for end in (bin.start, bin.stop)}
         return self._between(self._cuts(_TENTHS[1::2]) | self._heaps() | ends)
 
     def _cuts(self, quantiles: tuple[float, ...]) -> set[int]:
-        """The codes below which lie the shares that are nearest to these."""
+        """The cuts that come nearest to these quantiles of both tables together."""
         pooled = self.below.sum(axis=0)
         codes = np.interp(np.multiply(quantiles, pooled[-1]), pooled, np.arange(len(pooled)))
         return set(np.clip(codes.round(), 1, self.width - 1).astype(int).tolist())
 
     def _heaps(self) -> set[int]:
+        """The cuts on either side of each very common value."""
         counts = np.diff(self.below.sum(axis=0))
-        heaps = np.flatnonzero(counts >= _HEAP * counts.sum())
+        heaps = np.flatnonzero(counts >= _MIN_HEAP_SHARE * counts.sum())
         return {*heaps.tolist(), *(heaps + 1).tolist()}
 
-    def _own_parts(self) -> set[int]:
-        return set(range(self.width)) if self.width <= _FEW_VALUES else self._heaps()
+    def _single_value_cuts(self) -> set[int]:
+        return set(range(self.width)) if self.width <= _MAX_DISCRETE_VALUES else self._heaps()
 
-    def _tails(self, cuts: set[int]) -> list[Part]:
-        """For each cut, its smaller side."""
+    def _tails(self, cuts: set[int]) -> list[Bin]:
+        """For each cut, a bin of all the values on its smaller side."""
         less, more = ("earlier", "later") if self.is_date else ("less", "more")
         return [
-            Part(f"{self.spelt(cut - 1)} or {less}", 0, cut)
+            Bin(f"{self.spelt(cut - 1)} or {less}", 0, cut)
             if 2 * self.below[:, cut].sum() <= self.totals.sum()
-            else Part(f"{self.spelt(cut)} or {more}", cut, self.width)
+            else Bin(f"{self.spelt(cut)} or {more}", cut, self.width)
             for cut in sorted(cuts - {0, self.width})
         ]
 
@@ -181,21 +184,22 @@ class Categories(PooledColumn):
 
     words: Any
 
-    def part(self, start: int, stop: int) -> Part:
+    def bin(self, start: int, stop: int) -> Bin:
         if stop - start == 1:
-            return Part(f"“{excerpt(self.words[start], 40)}”", start, stop)
-        return Part(f"one of {stop - start:,} rarer values", start, stop)
+            return Bin(f"“{excerpt(self.words[start], 40)}”", start, stop)
+        return Bin(f"one of {stop - start:,} rarer values", start, stop)
 
-    def tested(self) -> list[Part]:
-        return self._between(set(range(self._common() + 1)))
+    def tested_bins(self) -> list[Bin]:
+        return self._between(set(range(self._common_count() + 1)))
 
-    def related(self) -> list[Part]:
-        count = 1 if self.width == 2 else min(self._common(), _CHARTED)
-        return [self.part(code, code + 1) for code in range(count)]
+    def relation_bins(self) -> list[Bin]:
+        count = 1 if self.width == 2 else min(self._common_count(), _MAX_CATEGORIES)
+        return [self.bin(code, code + 1) for code in range(count)]
 
-    def _charted(self, flagged: tuple[Part, ...]) -> list[Part]:
-        ends = {end for part in flagged[:_CHARTED] for end in (part.start, part.stop)}
-        return self._between(set(range(min(self._common(), _CHARTED) + 1)) | ends)
+    def _charted(self, flagged: tuple[Bin, ...]) -> list[Bin]:
+        ends = {end for bin in flagged[:_MAX_CATEGORIES] for end in (bin.start, bin.stop)}
+        return self._between(set(range(min(self._common_count(), _MAX_CATEGORIES) + 1)) | ends)
 
-    def _common(self) -> int:
-        return int(np.count_nonzero(np.diff(self.below.sum(axis=0)) >= _RARE))
+    def _common_count(self) -> int:
+        """How many categories have enough rows to be tested by themselves."""
+        return int(np.count_nonzero(np.diff(self.below.sum(axis=0)) >= _MIN_CATEGORY_ROWS))

@@ -1,9 +1,10 @@
-"""A column that goes with all the others together more in one table than in the other.
+"""A column that depends on all the others together more in one table than in the other.
 
-This finds what is spread too thinly for any one pair of columns to show. Each part of a column is
-predicted from the parts of the other columns, by ridge regression on both tables together. A row's
-*agreement* is positive if its value lies on the side that was predicted. The fit is blind to where
-a row is from, so Wilcoxon's rank-sum test on the agreements holds, however well or badly it fits.
+This finds what is spread too thinly for any one pair of columns to show. The indicator of each bin
+of a column is predicted from those of the other columns, by ridge regression on both tables
+together. A row's *agreement* is the dot product of its centred indicators with their predictions:
+positive if its value lies on the side that was predicted. The fit is blind to where a row is from,
+so Wilcoxon's rank-sum test on the agreements holds, however well or badly it fits.
 """
 
 from collections.abc import Iterator
@@ -12,33 +13,33 @@ from dataclasses import dataclass
 import numpy as np
 
 from truedraw.audit.columns.column import PooledColumn
-from truedraw.audit.columns.relations import least_change
+from truedraw.audit.columns.relations import min_correlation_change
 from truedraw.audit.finding import Bar, Exhibit, Finding, both_shares
 from truedraw.model.core import Floats, Ints
 
-_MOST_ROWS = 4000  # of each table: enough for the least change that counts
-_RIDGE = 0.5  # for each part, so that many parts and few rows do not fit noise
+_MAX_ROWS = 4000  # of each table: enough to detect the smallest change that counts
+_RIDGE = 0.5  # the penalty per bin, so that many bins and few rows do not fit noise
 _NAMED = 2  # columns that predict best
 
 
 @dataclass(frozen=True)
 class _Fit:
-    """One column's centred parts, as they are and as predicted. `real` rows come first."""
+    """The centred indicators of one column's bins, and their predictions. Real rows come first."""
 
     column: PooledColumn
     actual: Floats
     predicted: Floats
-    real: int
+    n_real: int
     predictors: list[PooledColumn]
 
     def agreements(self) -> list[Floats]:
         """Of the real rows, and of the generated."""
-        return np.split((self.actual * self.predicted).sum(axis=1), [self.real])
+        return np.split((self.actual * self.predicted).sum(axis=1), [self.n_real])
 
     def correlations(self) -> tuple[float, float]:
         real, generated = (
             _correlation(self.actual[side], self.predicted[side])
-            for side in (slice(self.real), slice(self.real, None))
+            for side in (slice(self.n_real), slice(self.n_real, None))
         )
         return real, generated
 
@@ -47,16 +48,16 @@ def joint_relation(columns: list[PooledColumn], level: float) -> list[Finding]:
     """At most one finding: a column that has changed also spoils the prediction of the others."""
     from scipy.stats import mannwhitneyu
 
-    columns = [column for column in columns if column.width > 1 and column.related()]
+    columns = [column for column in columns if column.width > 1 and column.relation_bins()]
     if len(columns) < 3:
         return []
-    real = _thinned(0, columns[0].real)
-    generated = _thinned(columns[0].real, len(columns[0].codes))
+    real = _thinned(0, columns[0].n_real)
+    generated = _thinned(columns[0].n_real, len(columns[0].codes))
     changed = []
     for fit in _fits(columns, np.concatenate([real, generated]), len(real)):
         # The agreements also move when one column alone changes, and the correlation does not.
         weaker, stronger = sorted(fit.correlations())
-        if stronger - weaker >= least_change(len(real), len(generated)):
+        if stronger - weaker >= min_correlation_change(len(real), len(generated)):
             in_real, in_generated = fit.agreements()
             p_value = mannwhitneyu(in_real, in_generated, method="asymptotic").pvalue
             if p_value * len(columns) <= level:
@@ -64,28 +65,32 @@ def joint_relation(columns: list[PooledColumn], level: float) -> list[Finding]:
     if not changed:
         return []
     _, culprit = max(changed, key=lambda one: one[0])
-    return [_finding(culprit, generated - columns[0].real)]
+    return [_finding(culprit, generated - columns[0].n_real)]
 
 
 def _thinned(start: int, stop: int) -> Ints:
-    return np.linspace(start, stop - 1, min(stop - start, _MOST_ROWS)).round().astype(np.int64)
+    return np.linspace(start, stop - 1, min(stop - start, _MAX_ROWS)).round().astype(np.int64)
 
 
-def _fits(columns: list[PooledColumn], rows: Ints, real: int) -> Iterator[_Fit]:
-    owned = [(at, part) for at, column in enumerate(columns) for part in column.related()]
-    owner = np.array([at for at, _ in owned])
-    parts = np.array([columns[at].within(part)[rows] for at, part in owned], dtype=float).T
-    parts -= parts.mean(axis=0)
-    gram = parts.T @ parts
-    # One inverse gives the regression of every block of parts on all the rest.
-    precision = np.linalg.inv(gram + _RIDGE * len(owned) * np.eye(len(owned)))
+def _fits(columns: list[PooledColumn], rows: Ints, n_real: int) -> Iterator[_Fit]:
+    """The ridge regression of each column on all the others, over these rows."""
+    all_bins = [(at, bin) for at, column in enumerate(columns) for bin in column.relation_bins()]
+    owner = np.array([at for at, _ in all_bins])
+    indicators = np.array([columns[at].within(bin)[rows] for at, bin in all_bins], dtype=float).T
+    indicators -= indicators.mean(axis=0)
+    gram = indicators.T @ indicators
+    # One inverse P gives every regression: block b has the weights −P[b, b]⁻¹ P[b, rest].
+    precision = np.linalg.inv(gram + _RIDGE * len(all_bins) * np.eye(len(all_bins)))
     for at, column in enumerate(columns):
-        own = owner == at
-        weights = -np.linalg.solve(precision[np.ix_(own, own)], precision[own]).T
-        weights[own] = 0
-        explained = np.bincount(owner, (weights * gram[:, own]).sum(axis=1))
+        is_own = owner == at
+        weights = -np.linalg.solve(precision[np.ix_(is_own, is_own)], precision[is_own]).T
+        weights[is_own] = 0
+        # The sum of squares that each other column explains.
+        explained = np.bincount(owner, (weights * gram[:, is_own]).sum(axis=1))
         best = [other for other in np.argsort(-explained).tolist() if other != at][:_NAMED]
-        yield _Fit(column, parts[:, own], parts @ weights, real, [columns[i] for i in best])
+        yield _Fit(
+            column, indicators[:, is_own], indicators @ weights, n_real, [columns[i] for i in best]
+        )
 
 
 def _correlation(actual: Floats, predicted: Floats) -> float:
@@ -96,7 +101,7 @@ def _correlation(actual: Floats, predicted: Floats) -> float:
 
 
 def _finding(fit: _Fit, generated_rows: Ints) -> Finding:
-    """The rows shown are of the sort that the generator makes too often."""
+    """The finding on a fit. Its rows are of the sort that the generator makes too often."""
     real, generated = fit.agreements()
     real_correlation, generated_correlation = fit.correlations()
     is_looser = generated_correlation < real_correlation

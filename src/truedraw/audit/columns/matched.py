@@ -17,7 +17,10 @@ _Place = tuple[Parsed, int]
 def match(
     real: Parsed, generated: Parsed, excluded: Collection[int], items: Ints | None = None
 ) -> tuple[list[PooledColumn], dict[str, str]]:
-    """The columns to test, and why each other one is left out, wholly or in part."""
+    """The columns to test, and why each other one is left out, wholly or in part.
+
+    `items` are the real rows that decide what each column holds, if not all do.
+    """
     columns: list[PooledColumn] = []
     untested = {}
     deciding = real if items is None else real.only(items)
@@ -43,20 +46,23 @@ def match(
 def _column(content: str, *places: _Place) -> PooledColumn:
     table, at = places[0]
     name = table.names[at]
-    real = int(table.body.sum())
+    n_real = int(table.body.sum())
     read = {"number": Parsed.numbers, "date": Parsed.days, "time": Parsed.times}.get(content)
     if read is None:
-        return _categories(name, real, places, content == "flag")
+        return _categories(name, n_real, places, content == "flag")
     values = _at_one_precision([read(table, at)[table.body] for table, at in places])
-    known = ~np.isnan(values)
+    has_value = ~np.isnan(values)
     codes = np.full(len(values), -1)
-    distinct, codes[known] = np.unique(values[known], return_inverse=True)
+    distinct, codes[has_value] = np.unique(values[has_value], return_inverse=True)
     blank: Bools = np.concatenate([table.columns[at].blank[table.body] for table, at in places])
-    return Numbers(name, real, codes, blank, distinct, content)
+    return Numbers(name, n_real, codes, blank, distinct, content)
 
 
 def _at_one_precision(sides: list[Floats]) -> Floats:
-    """Generators often work in 32 bits, where 0.1 lies just above the real 0.1."""
+    """Both tables' values in one array, rounded to 32 bits if either table's fit that exactly.
+
+    Generators often work in 32 bits, where 0.1 lies just above the real 0.1.
+    """
     values = np.concatenate(sides)
     with np.errstate(over="ignore"):
         single = values.astype(np.float32).astype(float)
@@ -65,7 +71,7 @@ def _at_one_precision(sides: list[Floats]) -> Floats:
     return single if is_single else values
 
 
-def _categories(name: str, real: int, places: tuple[_Place, ...], is_flag: bool) -> Categories:
+def _categories(name: str, n_real: int, places: tuple[_Place, ...], is_flag: bool) -> Categories:
     plain = []
     spelt = []
     for table, at in places:
@@ -83,4 +89,4 @@ def _categories(name: str, real: int, places: tuple[_Place, ...], is_flag: bool)
     codes = np.full(len(cells), -1)
     codes[~blank] = np.argsort(order)[found]
     first = np.unique(found, return_index=True)[1]
-    return Categories(name, real, codes, blank, np.concatenate(spelt)[~blank][first][order])
+    return Categories(name, n_real, codes, blank, np.concatenate(spelt)[~blank][first][order])

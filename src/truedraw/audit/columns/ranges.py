@@ -2,7 +2,7 @@
 
 Chance puts the k most extreme values of a column in the generated half once in 2^k times. Over many
 columns, that takes some 15 rows to be sure. Fewer do where they are *outliers*: a wide gap, or
-zero, parts them from the rest. Few columns have such a group, so each gets more of the budget.
+zero, separates them from the rest. Few columns have such a group, so each gets more of the budget.
 """
 
 from dataclasses import dataclass
@@ -15,18 +15,20 @@ from truedraw.audit.columns.column import Numbers
 from truedraw.audit.finding import Finding, State
 from truedraw.model.core import Floats, Ints
 
-_WIDE = 2  # times the median step between distinct values
-_FURTHEST = 10  # ranges beyond a long tail, from where a value is suspect
-_MANY_WHOLE = 30  # real values, all whole, suggest that a fraction is wrong
-_MOST_OUTLYING = 0.25  # of the rows
+_MIN_GAP_STEPS = 2  # a wide gap is over this many times the median step between distinct values
+_LONG_TAIL_RANGES = 10  # beyond a long tail, a value is suspect from this many real ranges out
+_MIN_WHOLE_VALUES = 30  # so many real values, all whole, suggest that a fraction is wrong
+_MAX_OUTLIER_SHARE = 0.25  # of the rows
 _BULK = (0.05, 0.95)  # the quantiles between which no value is in a tail
 
 
 @dataclass(frozen=True)
 class _Tail:
-    """One end of a column. `values` rise from that end inwards, with their signs turned if need be.
+    """One end of a column, of both tables together.
 
-    `outside[i]` rows come before `values[i]`, and the first real row has `values[first_real]`.
+    `values` are the distinct values from that end inwards. At the high end they are negated, so
+    they always rise. `outside[i]` rows come before `values[i]`. The most extreme real value is
+    `values[first_real]`.
     """
 
     column: Numbers
@@ -46,38 +48,41 @@ class _Tail:
 
     @property
     def beyond(self) -> int:
-        """The generated rows beyond every real one."""
+        """How many generated rows lie beyond every real one."""
         return int(self.outside[self.first_real])
 
     def chance(self, rows: Ints | int) -> Floats:
+        """The chance that so many given rows are all generated, if the sets are alike."""
         real, generated = self.column.totals.tolist()
         return all_in_one_set(rows, generated, real)
 
     def outliers(self) -> Ints:
         """The size of each group at this end that is set apart from the rest."""
-        cuts = np.flatnonzero(self.outside[1:-1] <= _MOST_OUTLYING * self.outside[-1]) + 1
+        cuts = np.flatnonzero(self.outside[1:-1] <= _MAX_OUTLIER_SHARE * self.outside[-1]) + 1
         if not len(cuts):
             return cuts
         sizes = self.outside[cuts]
         gaps = self.values[cuts] - self.values[cuts - 1]
-        # A long tail has wide gaps too, but none wider than the span of twice as many rows.
+        # A long tail has wide gaps too. So the gap after a group of k rows must also exceed the
+        # span of the next 2k rows.
         spans = self.values[np.searchsorted(self.outside, 3 * sizes) - 1] - self.values[cuts]
-        wide = (gaps > spans) & (gaps > _WIDE * np.median(np.diff(self.values)))
-        at_zero = (self.values[cuts - 1] < 0) & (self.values[cuts] >= 0)
-        return sizes[wide | (at_zero & (not self.column.is_date))]
+        is_wide = (gaps > spans) & (gaps > _MIN_GAP_STEPS * np.median(np.diff(self.values)))
+        crosses_zero = (self.values[cuts - 1] < 0) & (self.values[cuts] >= 0)
+        return sizes[is_wide | (crosses_zero & (not self.column.is_date))]
 
     def is_suspect(self) -> bool:
-        """Whether a value has a sign that no real one has, or lies a whole range too far.
+        """Whether a value has a sign that no real one has, or lies far beyond the real ones.
 
-        Where the real values have a long tail, it must lie further.
+        Far means by more than their whole range, or by several ranges if they have a long tail.
         """
         column = self.column
         real = np.repeat(column.values, np.diff(column.below[0]))
-        least, low, high, most = np.quantile(real, (0, *_BULK, 1))
-        ranges = _FURTHEST if most - least > 2 * (high - low) else 1
+        minimum, low, high, maximum = np.quantile(real, (0, *_BULK, 1))
+        has_long_tail = maximum - minimum > 2 * (high - low)
+        allowed_ranges = _LONG_TAIL_RANGES if has_long_tail else 1
         edge = self.values[self.first_real]
         has_new_sign = self.values[0] < 0 <= edge and not column.is_date
-        return bool(has_new_sign or edge - self.values[0] > ranges * (most - least))
+        return bool(has_new_sign or edge - self.values[0] > allowed_ranges * (maximum - minimum))
 
 
 def out_of_range(columns: list[Numbers], budget: Budget) -> list[Finding]:
@@ -99,28 +104,37 @@ def out_of_range(columns: list[Numbers], budget: Budget) -> list[Finding]:
 
 def _beyond(tail: _Tail, state: State) -> Finding:
     column = tail.column
-    real = np.flatnonzero(np.diff(column.below[0])).tolist()
-    part = column.part(0, real[0]) if tail.is_low else column.part(real[-1] + 1, column.width)
+    real_codes = np.flatnonzero(np.diff(column.below[0])).tolist()
+    bin = (
+        column.bin(0, real_codes[0])
+        if tail.is_low
+        else column.bin(real_codes[-1] + 1, column.width)
+    )
     rows = counted(tail.beyond, "generated row")
-    text = f"{column.title} is {part.label} in {rows}. {_real_range(column, real)}"
+    text = f"{column.title} is {bin.label} in {rows}. {_real_range(column, real_codes)}"
     if state == "look":
         text += " Chance is not ruled out."
-    evidence = column.evidence(column.within(part), column.chart(part))
-    size = float(column.shares(part)[1])
+    evidence = column.evidence(column.within(bin), column.chart(bin))
+    size = float(column.shares(bin)[1])
     return Finding("range", state, text, size, (evidence,), (column.name,))
 
 
-def _real_range(column: Numbers, real: list[int]) -> str:
-    if len(real) == 1:
-        return f"In the real rows it is always {column.spelt(real[0])}."
-    return f"The real values run from {column.spelt(real[0])} to {column.spelt(real[-1])}."
+def _real_range(column: Numbers, real_codes: list[int]) -> str:
+    if len(real_codes) == 1:
+        return f"In the real rows it is always {column.spelt(real_codes[0])}."
+    return (
+        f"The real values run from {column.spelt(real_codes[0])} to {column.spelt(real_codes[-1])}."
+    )
 
 
 def _fractions(column: Numbers) -> Finding | None:
-    """Never an alarm, since rounding them is often left to the user."""
+    """A finding on generated fractions in a column of whole numbers, or None.
+
+    It is never an alarm, since rounding them is often left to the user.
+    """
     fractional = column.values != column.values.round()
     real, generated = np.diff(column.below)[:, fractional].sum(axis=1).tolist()
-    if real or generated < 2 or column.content != "number" or column.totals[0] < _MANY_WHOLE:
+    if real or generated < 2 or column.content != "number" or column.totals[0] < _MIN_WHOLE_VALUES:
         return None
     share = generated / int(column.totals[1])
     text = f"{column.title} is a whole number in all real rows, and not in {percent(share)} "

@@ -1,9 +1,9 @@
-"""Pairs of columns that go together in one table and not in the other.
+"""Pairs of columns that are related differently in the two tables.
 
-Each column has a few parts, such as "sex is Male" or "age is 28 or less". For two parts of two
-columns, Fisher's test asks whether the rows in the smaller are as often in the larger in both
-tables. That share also moves when one column alone changes. So a finding needs as well that the two
-parts' correlation differs, or that they meet in generated rows though they avoid it in real ones.
+Each column has a few bins, such as "sex is Male" or "age is 28 or less". Take a bin A of one column
+and a larger bin B of another. Fisher's test asks whether P(B | A) is the same in both tables. That
+also moves when one column alone changes. So a finding needs as well that the correlation of A and B
+differs, or that the real rows in A are never in B, or always are.
 """
 
 from collections import Counter
@@ -13,43 +13,46 @@ import numpy as np
 
 from truedraw._text import listed, percent
 from truedraw.audit.chance import fisher
-from truedraw.audit.columns.column import Part, PooledColumn
+from truedraw.audit.columns.column import Bin, PooledColumn
 from truedraw.audit.finding import Bar, Exhibit, Finding
 from truedraw.model.core import Bools, Floats, Ints
 
-MOST_COLUMNS = 200
+MAX_COLUMNS = 200
 
-_CHANGE = 0.1  # in the correlation
-_ERRORS = 3  # standard errors of that change
-_AVOIDED = 10  # rows that independence would put in both parts, where there is none
-_BLOCK = 4096  # rows
+_MIN_CHANGE = 0.1  # in the correlation
+_MIN_STANDARD_ERRORS = 3  # of that change
+_MIN_EXPECTED_EXCEPTIONS = 10  # rows that would break a rule if its columns were independent
+_BLOCK_ROWS = 4096
 
 
 @dataclass(frozen=True)
 class _Counts:
-    """For parts i and j of one table, among the `rows[i, j]` in which both columns have a value:
-    those in part i (`first`), and those in `both`."""
+    """One table's 2×2 contingency counts for every pair of bins i and j.
+
+    In `rows[i, j]` rows, both columns have a value. Of those, `first[i, j]` are in bin i, and
+    `both[i, j]` in both bins.
+    """
 
     rows: Floats
     first: Floats
     both: Floats
 
     @classmethod
-    def of(cls, parts: list[tuple[PooledColumn, Part]], start: int, stop: int) -> "_Counts":
-        sums = np.zeros((3, len(parts), len(parts)))
-        for at in range(start, stop, _BLOCK):
-            block = slice(at, min(at + _BLOCK, stop))
-            inside = np.array([column.within(part, block) for column, part in parts], np.float32)
-            known = np.array([column.codes[block] >= 0 for column, _ in parts], np.float32)
-            sums += [known @ known.T, inside @ known.T, inside @ inside.T]
+    def of(cls, bins: list[tuple[PooledColumn, Bin]], start: int, stop: int) -> "_Counts":
+        sums = np.zeros((3, len(bins), len(bins)))
+        for at in range(start, stop, _BLOCK_ROWS):
+            block = slice(at, min(at + _BLOCK_ROWS, stop))
+            inside = np.array([column.within(bin, block) for column, bin in bins], np.float32)
+            has_value = np.array([column.codes[block] >= 0 for column, _ in bins], np.float32)
+            sums += [has_value @ has_value.T, inside @ has_value.T, inside @ inside.T]
         return cls(*sums)
 
     def expected(self) -> Floats:
-        """The rows in both parts if the columns were independent."""
+        """The rows in both bins if the columns were independent."""
         return self.first * self.first.T / self.rows
 
     def correlation(self) -> Floats:
-        """NaN where a part holds every row or none."""
+        """The phi coefficient of each pair of bins. NaN where a bin holds every row or none."""
         spread = np.sqrt(self.first * (1 - self.first / self.rows))
         correlation: Floats = (self.both - self.expected()) / (spread * spread.T)
         return correlation
@@ -57,18 +60,24 @@ class _Counts:
 
 @dataclass(frozen=True)
 class _Relation:
-    """Of the rows whose `given` column is in `condition`, those with the `other` in `outcome`."""
+    """P(`other` is in `outcome` | `given` is in `condition`), which differs between the tables.
+
+    `shares` has the real and the generated value. `size` is the share of generated rows it affects.
+    """
 
     given: PooledColumn
-    condition: Part
+    condition: Bin
     other: PooledColumn
-    outcome: Part
+    outcome: Bin
     shares: tuple[float, float]
     size: float
 
 
 def relations(columns: list[PooledColumn], level: float) -> list[Finding]:
-    """One finding for all the changed relations of a column, as when it was shuffled."""
+    """The changed relations, grouped greedily by the column that is in the most of them.
+
+    So a column that was shuffled gives one finding.
+    """
     changed = _changed(columns, level)
     findings = []
     while changed:
@@ -79,23 +88,25 @@ def relations(columns: list[PooledColumn], level: float) -> list[Finding]:
     return findings
 
 
-def least_change(real_rows: Floats | int, generated_rows: Floats | int) -> Floats:
+def min_correlation_change(real_rows: Floats | int, generated_rows: Floats | int) -> Floats:
     """How far a correlation must differ between the tables to count."""
-    change: Floats = np.maximum(_CHANGE, _ERRORS * np.sqrt(1 / real_rows + 1 / generated_rows))
+    change: Floats = np.maximum(
+        _MIN_CHANGE, _MIN_STANDARD_ERRORS * np.sqrt(1 / real_rows + 1 / generated_rows)
+    )
     return change
 
 
 def _changed(columns: list[PooledColumn], level: float) -> list[_Relation]:
     """The clearest difference in each pair of columns that has one, the clearest first."""
-    owned = [(at, part) for at, column in enumerate(columns) for part in column.related()]
-    owner = np.array([at for at, _ in owned])
+    all_bins = [(at, bin) for at, column in enumerate(columns) for bin in column.relation_bins()]
+    owner = np.array([at for at, _ in all_bins])
     if len(set(owner.tolist())) < 2:
         return []
-    parts = [(columns[at], part) for at, part in owned]
-    real = _Counts.of(parts, 0, columns[0].real)
-    generated = _Counts.of(parts, columns[0].real, len(columns[0].codes))
+    bins = [(columns[at], bin) for at, bin in all_bins]
+    real = _Counts.of(bins, 0, columns[0].n_real)
+    generated = _Counts.of(bins, columns[0].n_real, len(columns[0].codes))
 
-    # Each two parts are tested once, given the smaller.
+    # Each pair of bins is tested once, conditional on the smaller bin.
     size = real.first + generated.first
     is_smaller = (size < size.T) | ((size == size.T) & (owner[:, None] < owner))
     tested = is_smaller & (owner[:, None] != owner)
@@ -107,27 +118,30 @@ def _changed(columns: list[PooledColumn], level: float) -> list[_Relation]:
 
     found = []
     for at in best[beyond_chance].tolist():
-        both, first, made_both, made_first = (float(count[at]) for count in counts)
-        shares = both / first, made_both / made_first
-        wrong = abs(shares[0] - shares[1]) * made_first / generated.rows[i[at], j[at]]
-        given, condition = parts[i[at]]
-        other, outcome = parts[j[at]]
-        found.append(_Relation(given, condition, other, outcome, shares, float(wrong)))
+        real_both, real_first, generated_both, generated_first = (
+            float(count[at]) for count in counts
+        )
+        shares = real_both / real_first, generated_both / generated_first
+        wrong_share = abs(shares[0] - shares[1]) * generated_first / generated.rows[i[at], j[at]]
+        given, condition = bins[i[at]]
+        other, outcome = bins[j[at]]
+        found.append(_Relation(given, condition, other, outcome, shares, float(wrong_share)))
     return found
 
 
 def _is_notable(real: _Counts, generated: _Counts) -> Bools:
+    """For each pair of bins, whether its correlation changed or the real table has a rule."""
     change = np.abs(real.correlation() - generated.correlation())
-    has_changed = change >= least_change(real.rows, generated.rows)
-    # A rule of the real table: rows in the first part are never, or always, in the second.
-    never = (real.both == 0) & (real.expected() >= _AVOIDED)
-    always = (real.both == real.first) & (real.first - real.expected() >= _AVOIDED)
+    has_changed = change >= min_correlation_change(real.rows, generated.rows)
+    # A rule of the real table: rows in the first bin are never, or always, in the second.
+    never = (real.both == 0) & (real.expected() >= _MIN_EXPECTED_EXCEPTIONS)
+    always = (real.both == real.first) & (real.first - real.expected() >= _MIN_EXPECTED_EXCEPTIONS)
     notable: Bools = ~np.isnan(change) & (has_changed | never | always)
     return notable
 
 
 def _z_scores(real: Floats, of_real: Floats, generated: Floats, of_generated: Floats) -> Floats:
-    """A quick stand-in for Fisher's test, to choose what it is run on."""
+    """The two-proportion z-test: a quick stand-in for Fisher's, to choose what that is run on."""
     pooled = (real + generated + 0.5) / (of_real + of_generated + 1)
     error = np.sqrt(pooled * (1 - pooled) * (1 / of_real + 1 / of_generated))
     scores: Floats = np.abs(real / of_real - generated / of_generated) / error
@@ -135,10 +149,11 @@ def _z_scores(real: Floats, of_real: Floats, generated: Floats, of_generated: Fl
 
 
 def _best_of_each_pair(first: Ints, second: Ints, scores: Floats) -> Ints:
-    """Positions in `scores`, the highest first."""
+    """The position of the best score for each unordered pair of columns, the highest first."""
     order = np.argsort(-scores, kind="stable")
-    pairs = np.minimum(first, second) * MOST_COLUMNS + np.maximum(first, second)
-    return order[np.sort(np.unique(pairs[order], return_index=True)[1])]
+    pairs = np.minimum(first, second) * MAX_COLUMNS + np.maximum(first, second)
+    _, first_of_each_pair = np.unique(pairs[order], return_index=True)
+    return order[np.sort(first_of_each_pair)]
 
 
 def _finding(culprit: PooledColumn, changed: list[_Relation]) -> Finding:
@@ -152,7 +167,7 @@ def _finding(culprit: PooledColumn, changed: list[_Relation]) -> Finding:
 
 
 def _evidence(relation: _Relation) -> Exhibit:
-    """The rows shown are those that the generator makes too often."""
+    """The exhibit for a relation. Its rows are of the sort that the generator makes too often."""
     given = relation.given
     other = relation.other
     real, generated = relation.shares
@@ -162,7 +177,8 @@ def _evidence(relation: _Relation) -> Exhibit:
         f"Where {condition}, {outcome} in {percent(real)} of the real rows and "
         f"{percent(generated)} of the generated."
     )
-    in_excess = other.within(relation.outcome) == (generated > real)
+    in_outcome = other.within(relation.outcome)
+    in_excess = in_outcome if generated > real else ~in_outcome
     rows = given.within(relation.condition) & in_excess & (other.codes >= 0)
     bar = Bar(f"{outcome}, where {condition}", real, generated, flagged=True)
-    return Exhibit(caption, (bar,), generated=np.flatnonzero(rows[given.real :]))
+    return Exhibit(caption, (bar,), generated=np.flatnonzero(rows[given.n_real :]))

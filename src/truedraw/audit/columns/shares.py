@@ -1,30 +1,35 @@
-"""Shares that differ between the tables: of each part of a column, and of its blanks."""
+"""Shares that differ between the tables: of each bin of a column, and of its blanks."""
 
 import numpy as np
 
 from truedraw._text import percent
 from truedraw.audit.chance import fisher
-from truedraw.audit.columns.column import Part, PooledColumn
+from truedraw.audit.columns.column import Bin, PooledColumn
 from truedraw.audit.finding import Bar, Finding, State, both_shares
 
-# In a large table every difference is beyond chance. An alarm also takes one of these.
-_RATIO, _DIFFERENCE = 1.5, 0.05
+# In a large table every difference is beyond chance. So for an alarm, two shares must also differ
+# by this ratio or this difference.
+_MIN_RATIO, _MIN_DIFFERENCE = 1.5, 0.05
 
 
 def distributions(columns: list[PooledColumn], level: float) -> list[Finding]:
-    tested = [(column, column.tested()) for column in columns]
-    tests = sum(len(parts) for _, parts in tested)
+    """A finding for each column with a bin whose share differs, by Fisher with Bonferroni."""
+    tested = [(column, column.tested_bins()) for column in columns]
+    tests = sum(len(bins) for _, bins in tested)
     findings = []
-    for column, parts in tested:
-        real, generated = np.transpose([column.counts(part) for part in parts])
+    for column, bins in tested:
+        real, generated = np.transpose([column.counts(bin) for bin in bins])
         p_values = fisher(real, column.totals[0], generated, column.totals[1])
-        if different := [parts[at] for at in np.flatnonzero(p_values * tests <= level)]:
+        if different := [bins[at] for at in np.flatnonzero(p_values * tests <= level)]:
             findings.append(_distribution(column, different))
     return findings
 
 
 def blanks(columns: list[PooledColumn], level: float) -> list[Finding]:
-    """Also cells such as "abc" among numbers, which are out of range."""
+    """Findings on shares of blank cells, and of unreadable ones such as "abc" among numbers.
+
+    Unreadable cells are reported under the check "range".
+    """
     cases = [
         (column, check, label, cells)
         for column in columns
@@ -36,7 +41,7 @@ def blanks(columns: list[PooledColumn], level: float) -> list[Finding]:
     ]
     findings = []
     for column, check, label, cells in cases:
-        real, generated = np.split(cells, [column.real])
+        real, generated = np.split(cells, [column.n_real])
         if fisher(real.sum(), len(real), generated.sum(), len(generated)) * len(cases) > level:
             continue
         bar = Bar(label, float(real.mean()), float(generated.mean()), flagged=True)
@@ -50,35 +55,35 @@ def blanks(columns: list[PooledColumn], level: float) -> list[Finding]:
     return findings
 
 
-def only_value(column: PooledColumn) -> Part | None:
+def only_value(column: PooledColumn) -> Bin | None:
     """The value of every generated row that has one, if they all have the same."""
     codes = np.flatnonzero(np.diff(column.below[1])).tolist()
-    return column.part(codes[0], codes[0] + 1) if len(codes) == 1 else None
+    return column.bin(codes[0], codes[0] + 1) if len(codes) == 1 else None
 
 
-def _distribution(column: PooledColumn, different: list[Part]) -> Finding:
-    def rank(part: Part) -> tuple[bool, float]:
-        real, generated = column.shares(part).tolist()
+def _distribution(column: PooledColumn, different: list[Bin]) -> Finding:
+    def rank(bin: Bin) -> tuple[bool, float]:
+        real, generated = column.shares(bin).tolist()
         return _state(real, generated) == "alarm", abs(real - generated)
 
     only = only_value(column)
-    part = only or max(different, key=rank)
-    real, generated = column.shares(part).tolist()
+    bin = only or max(different, key=rank)
+    real, generated = column.shares(bin).tolist()
     if only:
         state: State = "alarm"
-        text = f"{column.title} is {part.label} in every generated row, "
+        text = f"{column.title} is {bin.label} in every generated row, "
         text += f"and in {percent(real)} of the real ones."
     else:
         state = _state(real, generated)
-        text = f"{column.title} is {part.label} in {both_shares(real, generated)}."
-    evidence = column.evidence(column.within(part), column.chart(part))
+        text = f"{column.title} is {bin.label} in {both_shares(real, generated)}."
+    evidence = column.evidence(column.within(bin), column.chart(bin))
     size = abs(real - generated)
     return Finding("distribution", state, _hedged(text, state), size, (evidence,), (column.name,))
 
 
 def _state(real: float, generated: float) -> State:
     low, high = sorted((real, generated))
-    return "alarm" if high >= _RATIO * low or high - low >= _DIFFERENCE else "look"
+    return "alarm" if high >= _MIN_RATIO * low or high - low >= _MIN_DIFFERENCE else "look"
 
 
 def _hedged(text: str, state: State) -> str:
