@@ -16,12 +16,12 @@ from truedraw.model.core import Floats, Ints
 from truedraw.ui.review.chart import as_items, colour, plane
 from truedraw.ui.review.wording import names_of
 
-_IN_LEGEND = 12
-_LONGEST_LABEL = 50
-_MOST_ROWS = 400
-_INK = 8000  # the area of all the dots together, in square points
+_MAX_LEGEND_ENTRIES = 12
+_MAX_LABEL_LENGTH = 50
+_MAX_HEATMAP_ROWS = 400
+_TOTAL_DOT_AREA = 8000  # in square points
 _DOT_AREAS = (2, 30)
-_MOST_TICKS = 40
+_MAX_TICKS = 40
 
 
 def plot_clustering(
@@ -36,12 +36,12 @@ def plot_clustering(
     labels = run.labels_
     names = names_of(run)
     sure = run.confidence_ >= 0.5
-    size = float(np.clip(_INK / len(points), *_DOT_AREAS))
+    size = float(np.clip(_TOTAL_DOT_AREA / len(points), *_DOT_AREAS))
     ids, counts = np.unique(labels, return_counts=True)
-    listed = set(ids[np.argsort(-counts, kind="stable")[:_IN_LEGEND]].tolist())
+    listed = set(ids[np.argsort(-counts, kind="stable")[:_MAX_LEGEND_ENTRIES]].tolist())
     for id, count in zip(ids.tolist(), counts, strict=True):
         rows = labels == id
-        title = excerpt(f"{id} {names.get(id, '')}", _LONGEST_LABEL)
+        title = excerpt(f"{id} {names.get(id, '')}", _MAX_LABEL_LENGTH)
         label = f"{title} ({count:,})" if id in listed else None
         fills = np.where(sure[rows], colour(id), "#ffffff00")
         ax.scatter(*points[rows].T, s=size, c=fills, edgecolors=colour(id), linewidths=0.8)
@@ -51,8 +51,8 @@ def plot_clustering(
     )
     for text in legend.get_texts():
         text.set_parse_math(False)
-    ax.set_xlabel(excerpt(axes[0], _LONGEST_LABEL), parse_math=False)
-    ax.set_ylabel(excerpt(axes[1], _LONGEST_LABEL), parse_math=False)
+    ax.set_xlabel(excerpt(axes[0], _MAX_LABEL_LENGTH), parse_math=False)
+    ax.set_ylabel(excerpt(axes[1], _MAX_LABEL_LENGTH), parse_math=False)
     ax.set_title(f"{counted(len(ids), 'cluster')} after {counted(len(run.answers), 'answer')}")
     return ax
 
@@ -65,22 +65,24 @@ def plot_comembership(run: InteractiveClustering, n: int = 1000, *, ax: Any = No
     """
     labels = run.labels_
     order = np.argsort(labels, kind="stable")
-    order = order[np.linspace(0, len(order) - 1, min(len(order), _MOST_ROWS)).round().astype(int)]
+    order = order[
+        np.linspace(0, len(order) - 1, min(len(order), _MAX_HEATMAP_ROWS)).round().astype(int)
+    ]
     members = run.posterior.sample(n)[:, order].astype(float)
     both = members.T @ members
     either = np.add.outer(both.diagonal(), both.diagonal()) - both
     shares = np.divide(both, either, out=np.full_like(both, np.nan), where=either > 0)
-    _settle(shares, order, run)
+    _fill_certain_pairs(shares, order, run)
     if len(order) > 1:  # within a cluster, rows that go together stand together
-        alike = leaves_list(linkage(pdist(np.nan_to_num(shares)), "average"))
-        alike = alike[np.argsort(labels[order][alike], kind="stable")]
-        shares = shares[np.ix_(alike, alike)]
+        leaf_order = leaves_list(linkage(pdist(np.nan_to_num(shares)), "average"))
+        leaf_order = leaf_order[np.argsort(labels[order][leaf_order], kind="stable")]
+        shares = shares[np.ix_(leaf_order, leaf_order)]
     ax = _axes(ax)
     ax.set_facecolor("0.85")
     image = ax.imshow(shares, vmin=0, vmax=1, cmap="viridis", interpolation="nearest")
     ax.figure.colorbar(image, ax=ax, label="P(both in a cluster | either is)")
     ids, starts, counts = np.unique(labels[order], return_index=True, return_counts=True)
-    large = counts >= len(order) / _MOST_TICKS
+    large = counts >= len(order) / _MAX_TICKS
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_ticks((starts + counts / 2 - 0.5)[large], ids[large])
         axis.set_label_text("rows, by cluster")
@@ -90,7 +92,7 @@ def plot_comembership(run: InteractiveClustering, n: int = 1000, *, ax: Any = No
     return ax
 
 
-def _settle(shares: Floats, order: Ints, run: InteractiveClustering) -> None:
+def _fill_certain_pairs(shares: Floats, order: Ints, run: InteractiveClustering) -> None:
     """Fill in the pairs on which every possible draw agrees, whether or not one was drawn."""
     np.fill_diagonal(shares, 1)
     if run.tolerance:  # any row may be one of the strays that an answer overlooks
@@ -115,10 +117,10 @@ def plot_progress(
     if not isinstance(history, Mapping) or not history:
         raise ModelError("history must map numbers of answers to labels, with at least one entry")
     answers = sorted(history)
-    target = history[answers[-1]] if truth is None else truth
-    if any(len(labels) != len(target) for labels in history.values()):
-        raise ModelError(f"every entry of the history needs {len(target):,} labels")
-    scores = [adjusted_rand_score(target, history[count]) for count in answers]
+    reference = history[answers[-1]] if truth is None else truth
+    if any(len(labels) != len(reference) for labels in history.values()):
+        raise ModelError(f"every entry of the history needs {len(reference):,} labels")
+    scores = [adjusted_rand_score(reference, history[count]) for count in answers]
     ax = _axes(ax)
     ax.plot(answers, scores, ".-", drawstyle="steps-post", label=label)
     against = "the last guess" if truth is None else "the true labels"

@@ -54,24 +54,27 @@ def apply(
     from truedraw.ui.terminal import say
 
     journal = journal or journal_of(table)
-    run, known = _resume(table, journal, same_rows, flags)
-    items = known.transform(new, **{part.name: flags[part.name] for part in fields(ReadOptions)})
-    copy = LabelledCopy(items, new, output, [table, new, *known.images, *items.images])
+    run, clustered = _resume(table, journal, same_rows, flags)
+    items = clustered.transform(
+        new, **{part.name: flags[part.name] for part in fields(ReadOptions)}
+    )
+    copy = LabelledCopy(items, new, output, [table, new, *clustered.images, *items.images])
     copy.check(journal)
 
     say(f"{items.name}: {counted(len(items.table), 'row')}", bold=True)
     for note in items.notes:
         say(note)
     state = "accepted" if run.done else "best guess at the"
-    say(f"Using the {state} clusters of {known.name}, after {counted(len(run.answers), 'answer')}.")
+    answers = counted(len(run.answers), "answer")
+    say(f"Using the {state} clusters of {clustered.name}, after {answers}.")
     for change in run.changes:
-        say(f"{known.name}: {change}")
+        say(f"{clustered.name}: {change}")
     labels = run.predict(items)
     written = copy.write(labels, run, run.predict_confidence(items) if confidence else None)
     if (labels >= 0).any():
         say(_sizes(labels[labels >= 0], run))
     if (labels < 0).any():
-        say(_unlike(items.rows[labels < 0] + 1, known), fg="yellow")
+        say(_unlike(items.rows[labels < 0] + 1, clustered), fg="yellow")
     for line in written:
         say(line)
 
@@ -111,9 +114,9 @@ def _load(table: Path, recipe: Recipe | None, flags: dict[str, Any]) -> Items:
         return load_items(table, **recipe["file"], **chosen)
 
 
-def _unlike(numbers: Ints, known: Items) -> str:
+def _unlike(numbers: Ints, clustered: Items) -> str:
     return (
-        f"No cluster for {counted(len(numbers), 'row')} unlike every row of {known.name}: "
+        f"No cluster for {counted(len(numbers), 'row')} unlike every row of {clustered.name}: "
         f"row {listed(numbers.tolist(), _LISTED)}."
     )
 

@@ -69,6 +69,7 @@ def read_samples(
     from truedraw.data.tables.numbers import Column
     from truedraw.data.tables.read import read_table
 
+    # Each way in which a header may spell a variable. An exact name comes last, so that it wins.
     spellings = {
         spell(name): name
         for spell in (str.casefold, spreadsheet_safe, str)

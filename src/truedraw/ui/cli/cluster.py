@@ -136,6 +136,7 @@ def cluster(
 
 
 def _labels(items: Items, column: str) -> list[str]:
+    """Each item's label in this column, normalised. A blank is an error, but "none" is a label."""
     from truedraw.data.tables.numbers import Column
 
     at = find_column(list(items.table.columns), column, items.name)

@@ -10,7 +10,7 @@ import truedraw
 from truedraw.api.progress import lines
 from truedraw.ui.cli import options
 
-_QUICK_BITS = 4096
+_MAX_DIRECT_BITS = 4096
 
 
 @click.command()
@@ -29,9 +29,12 @@ def count(model: Path, **keywords: Any) -> None:
 
 
 def _as_decimal(number: int) -> decimal.Decimal:
-    """By halves, since str() refuses over 4,300 digits and Decimal() takes quadratic time."""
+    """The number as a Decimal, converted by halves.
+
+    str() refuses over 4,300 digits, and Decimal() takes quadratic time.
+    """
     half = number.bit_length() // 2
-    if half <= _QUICK_BITS:
+    if half <= _MAX_DIRECT_BITS:
         return decimal.Decimal(number)
     high = number >> half
     return _as_decimal(high) * decimal.Decimal(2) ** half + _as_decimal(number - (high << half))

@@ -78,7 +78,7 @@ def show_bias(seed: int, n: int = 2000) -> None:
         f"Items of weight {', '.join(map(str, weights))} fit a knapsack of {capacity} in "
         f"{len(points)} ways, so each should have {1 / len(points):.1%}.\n"
     )
-    # So few points that solving is looking at them all.
+    # The points are so few that each objective is maximised by enumeration.
     objectives = np.random.default_rng(seed).normal(size=(len(weights), n))
     draws = {
         "random objective": points[(points @ objectives).argmax(axis=0)],

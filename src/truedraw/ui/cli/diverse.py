@@ -18,7 +18,7 @@ from truedraw.ui.cli.output import whole_file
 @options.output
 @options.within
 @options.over
-@options.best_by_then
+@options.anytime_limit
 @options.progress
 def diverse(model: Path, n: int, output: Path | None, **keywords: Any) -> None:
     """Write solutions of MODEL that are far from each other as CSV, the optimum first.

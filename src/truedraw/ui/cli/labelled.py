@@ -38,6 +38,7 @@ def journal_of(table: Path) -> Path:
 
 
 def numbered(path: Path) -> Iterator[Path]:
+    """The path, and then the same with -2, -3, … after its stem."""
     yield path
     yield from (path.with_stem(f"{path.stem}-{n}") for n in itertools.count(2))
 

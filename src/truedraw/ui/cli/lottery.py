@@ -19,7 +19,7 @@ from truedraw.ui.cli.output import csv_table, whole_file
 )
 @click.option("--seed", type=click.IntRange(min=0), help="For the search, and not for the draw.")
 @options.over
-@options.best_by_then
+@options.anytime_limit
 @options.progress
 def lottery(model: Path, output: Path | None, chances: Path | None, **keywords: Any) -> None:
     """Write the fairest lottery over the solutions of MODEL as a numbered list in CSV.

@@ -26,10 +26,13 @@ def _gap(text: str) -> float | str:
 
 def _weights(text: str) -> tuple[str, dict[range, float]]:
     names, _, listed = text.rpartition("=")
-    weights = [_WEIGHT.fullmatch(each) for each in listed.split(",")]
+    weights = [_WEIGHT.fullmatch(entry) for entry in listed.split(",")]
     if not names or not all(weights):
         raise ValueError(f"{text!r} is not like size=0:1,6:5 or length=1..4:10.")
-    return names, {range(int(w[1]), int(w[2] or w[1]) + 1): float(w[3]) for w in weights if w}
+    entries = (match.groups() for match in weights if match)
+    return names, {
+        range(int(first), int(last or first) + 1): float(weight) for first, last, weight in entries
+    }
 
 
 output = click.option(
@@ -48,7 +51,7 @@ weights = click.option(
     metavar="NAMES=VALUE:WEIGHT,...",
     help="Weigh values, as in size=0:1,6:5 or length=1..4:10; any other has 1. Repeat the flag.",
 )
-best_by_then = click.option(
+anytime_limit = click.option(
     "--time-limit", type=float, metavar="SECONDS", help="Write the best found after this long."
 )
 beta = click.option(

@@ -49,7 +49,7 @@ def whole_file(path: Path | None, inputs: Iterable[Path] = ()) -> Iterator[Binar
 
 
 def csv_table(frame: Any) -> bytes:
-    """A DataFrame whose texts, in quotes, stay texts in a spreadsheet."""
+    """A DataFrame as CSV, with its texts quoted so that they stay texts in a spreadsheet."""
     safe = frame.map(lambda cell: spreadsheet_safe(cell) if isinstance(cell, str) else cell)
     text: str = safe.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     return text.encode()
@@ -57,7 +57,7 @@ def csv_table(frame: Any) -> bytes:
 
 @contextmanager
 def _terminate_as_interrupt() -> Iterator[None]:
-    """So that `kill` and `timeout` leave no draft behind."""
+    """Treat SIGTERM as Ctrl-C, so that `kill` and `timeout` leave no draft behind."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

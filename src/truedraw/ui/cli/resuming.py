@@ -41,7 +41,7 @@ def resume(journal: Path, data: Any, same_rows: bool, may_ask: bool) -> "Interac
 
 
 def take_up(run: "InteractiveClustering") -> None:
-    """Say what has changed, and save it, so that it holds even if no answer follows."""
+    """Say what has changed in the data, and save that now, in case no answer follows."""
     from truedraw.cluster.run import save_changes
     from truedraw.ui.terminal import say
 

@@ -38,25 +38,25 @@ def sample(model: Path, n: int, output: Path | None, **keywords: Any) -> None:
     which may be compressed.
     """
     problem, keywords = options.load(model, keywords)
-    stopped = False
-    chained = []
+    reached_limit = False
+    chain_statistics = []
     with whole_file(output, problem.paths) as stream:
         sampler = truedraw.Sampler(problem, **keywords)
         for index, batch in enumerate(sampler.batches(n)):
             if index == 0:
                 stream.write(csv_header(batch.names))
             stream.writelines(csv_rows(batch.values))
-            stopped |= bool(batch.gaps.any())
+            reached_limit |= bool(batch.gaps.any())
             if batch.stats.rhat is not None and batch.stats.ess is not None:
-                chained.append((batch.stats.rhat, batch.stats.ess))
-    if chained:
-        rhats, sizes = zip(*chained, strict=True)
+                chain_statistics.append((batch.stats.rhat, batch.stats.ess))
+    if chain_statistics:
+        rhats, sizes = zip(*chain_statistics, strict=True)
         click.echo(
             f"These samples are not exact: they come from Markov chains that agreed (worst R-hat "
             f"{max(rhats):.3f}, effective sample size {sum(sizes):,.0f} of {n:,}).",
             err=True,
         )
-    elif stopped:
+    elif reached_limit:
         click.echo("Warning: a search reached its limit, so these samples are not exact.", err=True)
     elif not keywords["exact"]:
         click.echo("These samples are exact: no chains were needed.", err=True)

@@ -11,17 +11,20 @@ from truedraw.cluster import Different, InteractiveClustering, NoFitError, Same,
 from truedraw.cluster.users import SimulatedPerson
 from truedraw.ui.terminal import NO_FIT, say
 
-_MOST_ANSWERS = 100  # where a simulation would otherwise ask about every row or pair
+_MAX_ANSWERS = 100  # where a simulation would otherwise ask about every row or pair
 
 
 def simulate(
     run: InteractiveClustering, truth: Sequence[str], pairs: bool, limit: int | None, seed: int
 ) -> None:
-    """With a tolerance, the one who answers sees only a few rows of each cluster."""
+    """Answer up to `limit` questions from the labels `truth`, and print the agreement with them.
+
+    With a tolerance, the simulated person sees only a few rows of each cluster.
+    """
     user = SimulatedUser(truth, seed=seed)
     person = SimulatedPerson(truth, seed=seed)
     if limit is None and (pairs or run.tolerance):
-        limit = _MOST_ANSWERS
+        limit = _MAX_ANSWERS
     questions = itertools.count() if limit is None else range(limit)
     for _ in tqdm(questions, "Simulating", unit=" answers", delay=1, leave=False, disable=None):
         if pairs and (pair := run.ask_pair()):

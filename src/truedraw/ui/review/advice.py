@@ -7,7 +7,7 @@ from truedraw._text import percent
 from truedraw.cluster import InteractiveClustering, NoFitError
 from truedraw.cluster.review import Step
 
-_STEPS: dict[Step, str] = {"clusters": "work on clusters", "rows": "name rows", "done": "stop"}
+_STEP_WORDS: dict[Step, str] = {"clusters": "work on clusters", "rows": "name rows", "done": "stop"}
 
 
 @dataclass(frozen=True)
@@ -33,5 +33,5 @@ class Advice:
         return cls(quality, review.next, None if review.suspect is None else review.suspect + 1)
 
     def sentence(self, how: str = "") -> str:
-        """`how` says how the next step is taken from the screen that the person is on."""
-        return f"{self.quality} Next: {_STEPS[self.next]}{f' ({how})' if how else ''}."
+        """The advice in words. `how` says how to take the next step from the current screen."""
+        return f"{self.quality} Next: {_STEP_WORDS[self.next]}{f' ({how})' if how else ''}."

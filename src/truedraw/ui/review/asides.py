@@ -12,7 +12,7 @@ from truedraw.cluster.answers import Answer
 
 @dataclass(frozen=True, eq=False)
 class Aside:
-    """`answers` stood just after it. `reverse` undoes it, and says so."""
+    """One such action. `answers` are the run's just after it. `reverse` undoes it, and says so."""
 
     answers: list[Answer]
     reverse: Callable[[], str]

@@ -49,10 +49,11 @@ def plane(items: Items, xy: Any = None) -> tuple[Floats, tuple[str, ...]]:
         return points, ("", "")
     X = items.X
     if X.shape[1] <= 2 and items.features:
+        # The input's own units, unless it has gaps. A single feature is plotted against the row.
         X = X if np.isnan(items.values).any() else items.values
         return np.column_stack([X, np.arange(len(X))])[:, :2], (*items.features, "row")[:2]
     from sklearn.utils.extmath import randomized_svd
 
-    left, sizes, _ = randomized_svd(X - X.mean(axis=0), 2, random_state=0)
-    points = np.pad(left * sizes, ((0, 0), (0, 2 - len(sizes))))
+    left, singular_values, _ = randomized_svd(X - X.mean(axis=0), 2, random_state=0)
+    points = np.pad(left * singular_values, ((0, 0), (0, 2 - len(singular_values))))
     return points, ("principal component 1", "principal component 2")

@@ -1,5 +1,6 @@
 """The order of a table's columns on a screen: those that decide the clusters come first."""
 
+import math
 from functools import cached_property
 from itertools import takewhile
 
@@ -13,15 +14,15 @@ from truedraw.cluster.run import loop_of
 from truedraw.data.items import Items
 from truedraw.model.core import Floats, Ints
 
-_MOST_LEADING = 5
+_MAX_LEADING = 5
 _CAPTIONS = 2  # columns that are only shown, such as a row's name, come before the lesser features
-# Importances waver from one answer to the next. To pass another, a column needs this many times its
-# importance and a lead, which is smaller in a wide table.
-_PASSING, _LEAD = 1.25, 0.05
-_STAYING = 0.7  # of the importance that it takes to start leading, with which a column goes on
-_COMPARED = 1000  # rows by which a column without a name is recognised
-_SAME_COLUMN = 0.99  # a rank correlation
-_LONGEST_NAME = 24
+# Importances waver from one answer to the next, so the order has hysteresis. To overtake another, a
+# column needs this many times its importance, and this lead, which is smaller in a wide table.
+_OVERTAKING_RATIO, _OVERTAKING_LEAD = 1.25, 0.05
+_STAYING_FACTOR = 0.7  # a leading column stays so down to this share of the threshold
+_MAX_COMPARED_ROWS = 1000  # to recognise a column that has no name
+_MIN_RANK_CORRELATION = 0.99  # Spearman's, for two columns to count as the same
+_MAX_NAME_LENGTH = 24
 
 
 class ColumnOrder:
@@ -36,7 +37,7 @@ class ColumnOrder:
 
     def leading(self) -> list[int]:
         """The few that matter most. Texts and images have none."""
-        self._follow()
+        self._refresh()
         return self._leading
 
     def order(self) -> list[int]:
@@ -48,10 +49,11 @@ class ColumnOrder:
         return [*first, *shown[:_CAPTIONS], *features, *shown[_CAPTIONS:]]
 
     def sentence(self) -> str:
-        names = [excerpt(self._items.table.columns[at], _LONGEST_NAME) for at in self.leading()]
+        names = [excerpt(self._items.table.columns[at], _MAX_NAME_LENGTH) for at in self.leading()]
         return f"Columns that matter most: {', '.join(names)}" if names else ""
 
-    def _follow(self) -> None:
+    def _refresh(self) -> None:
+        """Update the ranking and the leading columns, if the answers have changed."""
         answers = self._run.answers
         if self._items.kind != "table" or answers == self._answers:
             return
@@ -64,49 +66,58 @@ class ColumnOrder:
         is_shown = self._places >= 0
         scores = np.zeros(self._items.table.shape[1])
         np.add.at(scores, self._places[is_shown], shares[is_shown])
-        even = 1 / max(1, int(np.count_nonzero(shares)))
+        equal_share = 1 / max(1, int(np.count_nonzero(shares)))
         self._ranked += [at for at in np.flatnonzero(scores).tolist() if at not in self._ranked]
         if is_first:
             self._ranked.sort(key=lambda at: -scores[at])
-        self._ranked = reranked(self._ranked, scores, min(_LEAD, even / 2))
-        bar = np.full(len(scores), min(even, shares.max() / 2))
-        bar[self._leading] *= _STAYING
-        self._leading = list(takewhile(lambda at: scores[at] > bar[at], self._ranked))
-        del self._leading[_MOST_LEADING:]
+        self._ranked = reranked(self._ranked, scores, min(_OVERTAKING_LEAD, equal_share / 2))
+        threshold = np.full(len(scores), min(equal_share, shares.max() / 2))
+        threshold[self._leading] *= _STAYING_FACTOR
+        self._leading = list(takewhile(lambda at: scores[at] > threshold[at], self._ranked))
+        del self._leading[_MAX_LEADING:]
 
     @cached_property
     def _places(self) -> Ints:
         """For each of the run's columns, its position in the table that is shown, or −1."""
         table = self._items.table
-        own = self._run.items
-        if own is not None and own.table is table:
+        run_items = self._run.items
+        if run_items is not None and run_items.table is table:
             return np.arange(table.shape[1])
         names = self._run.feature_importances_.index
-        if own is None and not all(isinstance(name, str) for name in names):
+        if run_items is None and not all(isinstance(name, str) for name in names):
             return _recognised(loop_of(self._run).X, self._items)
-        known = {name: at for at, name in enumerate(table.columns)}
-        return np.array([known.get(name, -1) for name in names])
+        position_of = {name: at for at, name in enumerate(table.columns)}
+        return np.array([position_of.get(name, -1) for name in names])
 
 
 def reranked(order: list[int], scores: Floats, lead: float) -> list[int]:
     """Each place stays with the column that had it, unless another is clearly ahead."""
-    left = list(order)
+    remaining = list(order)
     ranked = []
-    while left:
-        best = int(scores[left].argmax())
-        passes = scores[left[best]] > max(_PASSING * scores[left[0]], scores[left[0]] + lead)
-        ranked.append(left.pop(best if passes else 0))
+    while remaining:
+        best = int(scores[remaining].argmax())
+        overtakes = scores[remaining[best]] > max(
+            _OVERTAKING_RATIO * scores[remaining[0]], scores[remaining[0]] + lead
+        )
+        ranked.append(remaining.pop(best if overtakes else 0))
     return ranked
 
 
 def _recognised(X: Floats, items: Items) -> Ints:
     """For each column of X, the table's column that puts the rows in the same order, or −1."""
-    step = -(-len(X) // _COMPARED)
-    alike = _unit_ranks(X[::step]).T @ _unit_ranks(items.X[::step])
-    alike += 1e-9 * np.eye(*alike.shape)  # of two equal columns, each is taken for itself
-    return np.where(alike.max(axis=1) > _SAME_COLUMN, items.owners[alike.argmax(axis=1)], -1)
+    stride = math.ceil(len(X) / _MAX_COMPARED_ROWS)
+    correlation = _unit_ranks(X[::stride]).T @ _unit_ranks(items.X[::stride])
+    correlation += 1e-9 * np.eye(
+        *correlation.shape
+    )  # of two equal columns, each is taken for itself
+    return np.where(
+        correlation.max(axis=1) > _MIN_RANK_CORRELATION,
+        items.owners[correlation.argmax(axis=1)],
+        -1,
+    )
 
 
 def _unit_ranks(X: Floats) -> Floats:
+    """Each column's ranks, centred and of length 1, so that dot products are correlations."""
     ranks = rankdata(X, axis=0) - (len(X) + 1) / 2
     return np.asarray(ranks / np.maximum(np.linalg.norm(ranks, axis=0), 1e-9))

@@ -15,13 +15,13 @@ import numpy as np
 
 from truedraw.model.core import Ints
 
-_KEYWORDS = 5
-_LONGEST_PHRASE = 3  # words
+_MAX_KEYWORDS = 5
+_MAX_PHRASE_WORDS = 3
 # Shares from this many texts are within a few points of the truth, whatever the table's size.
 _TEXTS_OF_CLUSTER = 300
 _TEXTS_OF_TABLE = 3000
-_CHARACTERS = 1200  # about what the default model reads of a text
-_STEM = 6  # letters: "activate" and "activation" are one word, "transfer" and "transaction" two
+_MAX_CHARACTERS = 1200  # about what the default model reads of a text
+_STEM_LENGTH = 6  # "activate" and "activation" are one word, "transfer" and "transaction" two
 _PHRASE_SHARE = 0.6  # a phrase stands in for a word if it is in this share of the word's texts
 
 # English words with no topic of their own. scikit-learn's list will not do: it holds "top",
@@ -46,68 +46,71 @@ class Keywords:
         self._texts = texts
 
     def __call__(self, rows: Ints) -> list[str]:
-        """The most telling first. No two share a word."""
-        read = _thinned(rows, _TEXTS_OF_CLUSTER)
-        counts = self._count(read)
-        part = len(rows) / len(self._texts)
+        """The keywords of these rows, the most telling first. No two share a word."""
+        sample = _thinned(rows, _TEXTS_OF_CLUSTER)
+        counts = self._count(sample)
+        cluster_share = len(rows) / len(self._texts)
         scores = {}
         for phrase, count in counts.items():
-            inside = count / len(read)
-            overall = max(self._shares.get(phrase, 0), inside * part)
+            inside = count / len(sample)
+            # The table's sample may miss the phrase, but the cluster's own texts give a floor.
+            overall = max(self._overall_shares.get(phrase, 0), inside * cluster_share)
             if count > 1 and inside > overall:
                 scores[phrase] = inside * log(inside / overall)  # its term of the KL divergence
         ranked = sorted(scores, key=lambda phrase: (-scores[phrase], phrase))
         chosen: list[str] = []
-        taken: set[str] = set()
+        used_stems: set[str] = set()
         for phrase in ranked:
-            if len(chosen) == _KEYWORDS:
+            if len(chosen) == _MAX_KEYWORDS:
                 break
-            if taken.isdisjoint(_stems(phrase)):
-                free = [other for other in ranked if taken.isdisjoint(_stems(other))]
+            if used_stems.isdisjoint(_stems(phrase)):
+                free = [other for other in ranked if used_stems.isdisjoint(_stems(other))]
                 whole = _completed(phrase, free, counts)
                 chosen.append(" ".join(whole))
-                taken |= _stems(whole)
+                used_stems |= _stems(whole)
         return chosen
 
     @cached_property
-    def _shares(self) -> dict[Phrase, float]:
-        read = _thinned(np.arange(len(self._texts)), _TEXTS_OF_TABLE)
-        return {phrase: count / len(read) for phrase, count in self._count(read).items()}
+    def _overall_shares(self) -> dict[Phrase, float]:
+        sample = _thinned(np.arange(len(self._texts)), _TEXTS_OF_TABLE)
+        return {phrase: count / len(sample) for phrase, count in self._count(sample).items()}
 
     def _count(self, rows: Ints) -> Counter[Phrase]:
         """In how many of these texts each phrase stands."""
         return Counter(phrase for row in rows for phrase in set(_phrases(str(self._texts[row]))))
 
 
-def _thinned(rows: Ints, most: int) -> Ints:
-    return np.random.default_rng(0).permutation(rows)[:most]
+def _thinned(rows: Ints, max_rows: int) -> Ints:
+    return np.random.default_rng(0).permutation(rows)[:max_rows]
 
 
 def _stems(phrase: Phrase) -> set[str]:
-    return {word.removesuffix("s")[:_STEM] for word in phrase if _has_substance(word)}
+    return {word.removesuffix("s")[:_STEM_LENGTH] for word in phrase if _is_content_word(word)}
 
 
-def _completed(part: Phrase, phrases: list[Phrase], counts: Counter[Phrase]) -> Phrase:
-    """The longest phrase in which `part` usually stands: "top up" for "top"."""
-    usual = [p for p in phrases if counts[p] >= _PHRASE_SHARE * counts[part] and {*part} <= {*p}]
+def _completed(fragment: Phrase, phrases: list[Phrase], counts: Counter[Phrase]) -> Phrase:
+    """The longest phrase in which `fragment` usually stands: "top up" for "top"."""
+    usual = [
+        p for p in phrases if counts[p] >= _PHRASE_SHARE * counts[fragment] and {*fragment} <= {*p}
+    ]
     return max(usual, key=len)
 
 
 def _phrases(text: str) -> Iterator[Phrase]:
-    """Each short run of words that begins with a word of substance or "not", and ends with one."""
+    """Each short run of words from a content word or "not" to a content word or a particle."""
     for words in _clauses(text):
         for start, first in enumerate(words):
-            if not _has_substance(first) and first != "not":
+            if not _is_content_word(first) and first != "not":
                 continue
-            for end in range(start, min(start + _LONGEST_PHRASE, len(words))):
+            for end in range(start, min(start + _MAX_PHRASE_WORDS, len(words))):
                 phrasal = end == start + 1 and words[end] in _PARTICLES and first != "not"
-                if phrasal or _has_substance(words[end]):
+                if phrasal or _is_content_word(words[end]):
                     yield tuple(words[start : end + 1])
 
 
 def _clauses(text: str) -> Iterator[list[str]]:
     """The words between marks of punctuation. An apostrophe stays within its word."""
-    plain = unicodedata.normalize("NFKC", text[:_CHARACTERS]).lower().replace("’", "'")
+    plain = unicodedata.normalize("NFKC", text[:_MAX_CHARACTERS]).lower().replace("’", "'")
     plain = re.sub(r"(?<!\w)'|'(?!\w)", " ", plain)  # used as quotation marks
     spaced = "".join(map(_word_character, plain))
     return (clause.split() for clause in spaced.split("."))
@@ -121,6 +124,6 @@ def _word_character(character: str) -> str:
     return " " if character.isspace() or character == "-" else "."
 
 
-def _has_substance(word: str) -> bool:
+def _is_content_word(word: str) -> bool:
     empty = word in _FUNCTION_WORDS or word in _PARTICLES or word.endswith(_CONTRACTIONS)
     return not empty and len(word) > 1 and not word.isdigit()

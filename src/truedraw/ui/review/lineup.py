@@ -1,4 +1,4 @@
-"""The clusters before a person, in an order that does not shift under their hands."""
+"""The clusters that a person is shown, in an order that stays stable from answer to answer."""
 
 from collections import Counter
 
@@ -15,12 +15,12 @@ from truedraw.ui.review.summary import Summary, summarise
 from truedraw.ui.review.traits import WORDS, TraitDescriber
 from truedraw.ui.review.wording import names_of
 
-_REMINDER = 40  # characters that recall a cluster beside its id
+_MAX_REMINDER_LENGTH = 40  # characters that recall a cluster beside its id
 _RECALLED_WORDS = 3
 
 
 class Lineup:
-    """The most doubtful cluster comes first.
+    """The current question's clusters, the most doubtful first.
 
     With a tolerance, an answer changes few clusters, so the others keep their places until `sort`.
     """
@@ -36,14 +36,15 @@ class Lineup:
         self._order: list[int] = []  # of ids; those merged away stay, for an undo to find them
 
     def clusters(self) -> list[Summary]:
-        """The current question."""
-        self._follow()
+        """The current question's clusters, in the order in which they are shown."""
+        self._refresh()
         if not self._order:
             ids = self._run.ask().ids
             self._order = [ids[position] for position in self._run.review().order]
         return [self._summaries[id] for id in self._order if id in self._summaries]
 
     def sort(self) -> None:
+        """Forget the order, so that `clusters` ranks them by doubt again."""
         self._order = []
 
     def guess(self) -> list[Summary]:
@@ -52,13 +53,13 @@ class Lineup:
         return list(summarise(self._items.X, run.labels_, names_of(run), self.placed()).values())
 
     def cluster(self, id: int) -> Summary:
-        self._follow()
+        self._refresh()
         if id not in self._summaries:
             raise ModelError(f"there is no cluster {id}: they are {listed(self._summaries, 20)}")
         return self._summaries[id]
 
     def holding(self, row: int) -> Summary:
-        self._follow()
+        self._refresh()
         return self._summaries[self._labels[row]]
 
     def placed(self) -> list[int]:
@@ -72,7 +73,7 @@ class Lineup:
         return [names.get(id, str(id)) for id in self._run.labels_[rows].tolist()]
 
     def relation(self, summary: Summary) -> str:
-        """The cluster that the posterior suggests merging it with, or else the nearest."""
+        """A phrase on the cluster that the posterior suggests merging with, or else the nearest."""
         ids = self._run.ask().ids
         for first, second in self._run.review().merges:
             if summary.id in (pair := {ids[first], ids[second]}):
@@ -83,14 +84,16 @@ class Lineup:
         return f"nearest to {self._recalled(summary.nearest, summary)}"
 
     def _recalled(self, id: int, beside: Summary) -> str:
-        """Its name, or else what tells it from the cluster that it is mentioned beside."""
+        """A cluster's id with its name, or else with what tells it from the cluster `beside`."""
         summary = self.cluster(id)
         if summary.name is None and (traits := self.traits(summary.rows, beside.rows)):
             gist = traits[0].removeprefix(WORDS).partition(" (")[0]
-            return f"{id} ({excerpt(', '.join(gist.split(', ')[:_RECALLED_WORDS]), _REMINDER)})"
-        return excerpt(summary.title, _REMINDER)
+            first_words = ", ".join(gist.split(", ")[:_RECALLED_WORDS])
+            return f"{id} ({excerpt(first_words, _MAX_REMINDER_LENGTH)})"
+        return excerpt(summary.title, _MAX_REMINDER_LENGTH)
 
-    def _follow(self) -> None:
+    def _refresh(self) -> None:
+        """Catch up with the run's question. A new cluster follows the one it mostly came from."""
         question = self._run.ask()
         if question is self._question:
             return
@@ -106,7 +109,11 @@ class Lineup:
         self._labels = labels
 
     def _names(self, question: Question) -> dict[int, str]:
-        """With no tolerance, a question's cluster has a name if the guess gives all its rows it."""
+        """The names of the question's clusters.
+
+        With no tolerance, these are not the clusters of the best guess. One then has a name if the
+        guess puts all its rows in one named cluster.
+        """
         names = names_of(self._run)
         if self._run.tolerance or not names:
             return names

@@ -15,7 +15,7 @@ class PictureError(ModelError):
 
 
 def check_present(items: Items) -> None:
-    """Without opening any: there may be a hundred thousand."""
+    """Raise if an image file is missing. None is opened: there may be a hundred thousand."""
     missing = [
         row
         for row, image in enumerate(items.images)

@@ -23,10 +23,11 @@ _ACCENTS = re.compile("[\u00ad\u0300-\u036f\u05b0-\u05bc\u064b-\u0652]")
 _PLAIN = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"}
 )
-_QUOTED = 30  # characters of the word
+_MAX_QUOTED_LENGTH = 30  # of the word, in a title
 
 
 def folded(text: str) -> str:
+    """The text in lower case, without accents, and with single spaces."""
     if not text.isascii():
         apart = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
         text = unicodedata.normalize("NFC", _ACCENTS.sub("", apart).translate(_PLAIN))
@@ -44,7 +45,7 @@ class Found:
     @property
     def title(self) -> str:
         verb = "matches" if len(self.rows) == 1 else "match"
-        return f'{counted(len(self.rows), "row")} {verb} "{excerpt(self.word, _QUOTED)}"'
+        return f'{counted(len(self.rows), "row")} {verb} "{excerpt(self.word, _MAX_QUOTED_LENGTH)}"'
 
     def around(self, text: str, width: int) -> str:
         """An excerpt that has the word in it, if the text has."""
@@ -54,12 +55,13 @@ class Found:
         if at < 0 or len(text) <= width or at + len(word) < width:
             return excerpt(text, width)
         lead = max(0, width - len(word) - 2) // 3
+        # Folding can change a text's length, so this maps the position back to the original.
         start = bisect_left(range(len(text)), at - lead, key=lambda end: len(folded(text[:end])))
         return excerpt(f"…{text[start:]}", width)
 
 
 class TextSearch:
-    """Measurements are not searched: they hold no words, and there may be hundreds to a row."""
+    """Searches every column but measurements, which hold no words and may be hundreds to a row."""
 
     def __init__(self, items: Items) -> None:
         self._items = items
@@ -84,7 +86,7 @@ class TextSearch:
 
     @cached_property
     def _index(self) -> dict[int, tuple[Ints, list[str]]]:
-        """For each column, its distinct texts, and which of them each row has."""
+        """For each column, the code of each row's text, and the distinct texts, folded."""
         items = self._items
         features = zip(items.used, items.specs, strict=False)
         measured = {at for at, spec in features if spec.kind in ("number", "amount")}

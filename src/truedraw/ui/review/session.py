@@ -31,7 +31,7 @@ from truedraw.ui.review.lineup import Lineup
 from truedraw.ui.review.search import TextSearch
 from truedraw.ui.review.wording import describe, describe_all, names_of
 
-_LONGEST_NAME = 200  # characters: more is a text pasted by mistake
+_MAX_NAME_LENGTH = 200  # more is a text pasted by mistake
 
 
 class Contradiction(ModelError):
@@ -50,7 +50,7 @@ class Contradiction(ModelError):
 
 
 class Session:
-    """Each answering method returns a sentence that says what was recorded."""
+    """Turns a person's commands into answers. Each returns a sentence on what was recorded."""
 
     def __init__(self, run: InteractiveClustering, items: Items) -> None:
         self.run = run
@@ -158,28 +158,34 @@ class Session:
         return f"Skipped row {self.items.number(row)}."
 
     def move(self, row: int, id: int | None) -> str:
-        """Put the row in that cluster, or with None take it out of its own."""
+        """Put the row in cluster `id`. With None, take it out by parting it from a central row."""
         number = self.items.number(row)
-        own = self.lineup.holding(row)
-        if id == own.id:
+        current = self.lineup.holding(row)
+        if id == current.id:
             raise ModelError(f"row {number} is in cluster {id} already")
         if id is not None:
             self._tell([Move(row, *self._positions([id]))])
-        elif len(own.rows) == 1:
+        elif len(current.rows) == 1:
             raise ModelError(f"row {number} is alone in its cluster already")
         else:
-            self._tell([Different(row, next(other for other in own.central(2) if other != row))])
+            self._tell(
+                [Different(row, next(other for other in current.central(2) if other != row))]
+            )
         return f"Moved row {number}{self._into([row])}."
 
     def pair(self, i: int, j: int, same: bool | None) -> str:
         if i == j:
             raise ModelError("give two different rows")
-        answer = Unsure(i, j) if same is None else Same(i, j) if same else Different(i, j)
-        return self._note([answer])
+        if same is None:
+            return self._note([Unsure(i, j)])
+        return self._note([Same(i, j) if same else Different(i, j)])
 
     def reply(self, asked: Sequence[int], reply: str | bool | None, again: int | None) -> str:
-        """To a question about one row or two: a name, whether they are the same, or None from one
-        who cannot tell. `again` is the number of the answer that it replaces, if any."""
+        """Record the reply to a question about the one or two rows `asked`.
+
+        It is a name, or whether they are the same, or None for "can't tell". `again` is the number
+        of the answer that it replaces, if any.
+        """
         if again:
             return self._correct(again, reply)
         if isinstance(reply, str):
@@ -198,12 +204,12 @@ class Session:
         self._refused = ()
         if aside := self._asides.latest():
             return self._asides.undo(aside)
-        return self._undo([-1] * self.run.last_told)
+        return self._undo([-1] * self.run.last_told)  # the last answer, so many times
 
     def take_back(self, number: int) -> str:
-        """That very answer, and no later one."""
+        """Take back that one answer, and no later one. `undo` brings it back."""
         answer = self.answer(number)
-        dropped_none = len(self.run.answers) - 1
+        count_without_it = len(self.run.answers) - 1
 
         def reverse() -> str:
             self._tell([answer], drop_conflicts=brought_back)
@@ -211,12 +217,13 @@ class Session:
 
         self._refused = ()
         said = self._undo([number - 1])
-        brought_back = len(self.run.answers) > dropped_none
+        # Answers that this one had displaced may have returned. `reverse` then drops them again.
+        brought_back = len(self.run.answers) > count_without_it
         self._asides.add(reverse)
         return said
 
     def confirm(self, number: int) -> str:
-        """The answer is right, so it is not pointed out again."""
+        """Note that the answer is right, so that it is not pointed out again."""
         answer = self.answer(number)
 
         def reverse() -> str:
@@ -228,6 +235,7 @@ class Session:
         return f"Kept: {describe(answer, self.items)}."
 
     def _correct(self, number: int, reply: str | bool | None) -> str:
+        """Replace an answer by the reply, or confirm it if they agree, or take it back for None."""
         old = self.answer(number)
         rows = self.question_of(number)
         if reply is None:
@@ -271,23 +279,25 @@ class Session:
         return said
 
     def _note(self, answers: Sequence[Label | Same | Different | Unsure]) -> str:
-        """An answer about rows may carry many others along, which the person should know."""
-        before = self._written() if self.run.tolerance else None
+        """Record answers about rows, and say how many other rows changed cluster as a result."""
+        before = self._output_labels() if self.run.tolerance else None
         self._tell(answers)
         rows = [row for answer in answers for row in numbers(answer)]
         said = f"Noted: {describe_all(answers, self.items)}."
-        if before is not None and (others := np.delete(self._written() != before, rows).sum()):
+        if before is not None and (
+            others := np.delete(self._output_labels() != before, rows).sum()
+        ):
             return f"{said} {counted(int(others), 'other row')} followed."
         return said
 
-    def _written(self) -> npt.NDArray[np.object_]:
+    def _output_labels(self) -> npt.NDArray[np.object_]:
         """What the output would hold for each row: its cluster's name, or else its id."""
         ids, inverse = np.unique(self.run.labels_, return_inverse=True)
         names = names_of(self.run)
         return np.array([names.get(id, id) for id in ids.tolist()], object)[inverse]
 
     def _stated(self, answers: Sequence[Answer]) -> str:
-        """With the clusters that they speak of, as those are numbered on the screen."""
+        """The answers as a phrase, with the ids that their clusters have on the screen."""
         said = describe_all(answers, self.items)
         sets = [r for one in answers if isinstance(one, Split | Merge | Name) for r in one.rows]
         if not sets:
@@ -298,13 +308,19 @@ class Session:
         return f"{said}, in cluster{'s' if len(ids) > 1 else ''} {listed(ids)}"
 
     def _into(self, rows: Ints | list[int]) -> str:
-        """Where most of the rows went. With no tolerance, the next question is drawn afresh."""
+        """A phrase on where most of the rows went.
+
+        It is empty with no tolerance, where the next question's clusters are drawn afresh.
+        """
         if not self.run.tolerance:
             return ""
         return f" into {self.lineup.cluster(_commonest(self.run.labels_[rows])).title}"
 
     def _kept_apart(self, rows: Ints) -> str:
-        """Answers about single rows win over one about their cluster."""
+        """A sentence on the rows that did not join the rest, or "" if all did.
+
+        Answers about single rows win over one about their cluster.
+        """
         if not self.run.tolerance:
             return ""
         labels = self.run.labels_[rows]
@@ -317,6 +333,7 @@ class Session:
         return np.concatenate([self.lineup.cluster(id).rows for id in set(ids)])
 
     def _positions(self, ids: Sequence[int]) -> list[int]:
+        """The position in the current question of each distinct id."""
         if not ids:
             raise ModelError("choose a cluster")
         return [self.run.ask().ids.index(self.lineup.cluster(id).id) for id in dict.fromkeys(ids)]
@@ -349,6 +366,6 @@ def _tidy(name: str) -> str:
     name = " ".join(name.split())
     if not name:
         raise ModelError("the name is empty")
-    if len(name) > _LONGEST_NAME:
-        raise ModelError(f"a name has at most {_LONGEST_NAME} characters: {excerpt(name, 30)}")
+    if len(name) > _MAX_NAME_LENGTH:
+        raise ModelError(f"a name has at most {_MAX_NAME_LENGTH} characters: {excerpt(name, 30)}")
     return name

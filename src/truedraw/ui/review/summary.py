@@ -10,15 +10,15 @@ from truedraw.cluster.partition import clusters_of
 from truedraw.model.core import Floats, Ints
 
 _AXIS_ROWS = 500  # enough to find a cluster's longest axis
-_AXIS_STEPS = 10  # of power iteration; any axis keeps the sample fair, so a rough one will do
+_POWER_ITERATIONS = 10  # any axis keeps the sample fair, so a rough one will do
 
 
 @dataclass(frozen=True, eq=False)
 class _Partition:
-    """What the summaries of one clustering share. `lots` is a fixed random number for each row."""
+    """What the summaries of one clustering share. Each row has a fixed random priority."""
 
     X: Floats
-    lots: Floats
+    priorities: Floats
     ids: Sequence[int]
     centres: Floats
 
@@ -56,16 +56,20 @@ class Summary:
         return self._partition.ids[int(gaps.argmin())] if len(gaps) > 1 else None
 
     def sample(self, count: int, slices: int) -> list[int]:
-        """Rows drawn in turn from equal slices of the cluster along its longest axis.
+        """A stratified sample: rows in turn from equal slices along the first principal axis.
 
         Every row has about the same chance, and a mixture shows its parts more surely than in
-        independent draws. The lots decide, so a longer sample begins with the shorter one, and
-        the sample hardly changes when a row comes or goes.
+        independent draws. The fixed priorities decide, so a longer sample begins with the shorter
+        one, and the sample hardly changes when a row comes or goes.
         """
-        lots = self._partition.lots
-        parts = [part[np.argsort(lots[part])] for part in np.array_split(self._along_axis, slices)]
-        turns = np.concatenate([np.arange(len(part)) for part in parts])
-        drawn: list[int] = np.concatenate(parts)[np.argsort(turns, kind="stable")[:count]].tolist()
+        priorities = self._partition.priorities
+        strata = [
+            rows[np.argsort(priorities[rows])] for rows in np.array_split(self._along_axis, slices)
+        ]
+        rank_in_stratum = np.concatenate([np.arange(len(rows)) for rows in strata])
+        drawn: list[int] = np.concatenate(strata)[
+            np.argsort(rank_in_stratum, kind="stable")[:count]
+        ].tolist()
         return drawn
 
     def doubtful(self, count: int, shown: Sequence[int] = ()) -> list[int]:
@@ -89,17 +93,21 @@ class Summary:
 
     @cached_property
     def _along_axis(self) -> Ints:
+        """The rows, sorted along the first principal axis, which power iteration finds."""
         points = self._points()
-        some = points[np.argsort(self._partition.lots[self.rows])[:_AXIS_ROWS]]
+        some = points[np.argsort(self._partition.priorities[self.rows])[:_AXIS_ROWS]]
         axis: Floats = np.random.default_rng(0).standard_normal(points.shape[1:])
-        for _ in range(_AXIS_STEPS):
+        for _ in range(_POWER_ITERATIONS):
             axis = some.T @ (some @ axis)
             axis /= np.linalg.norm(axis) or 1
         return self.rows[np.argsort(points @ axis, kind="stable")]
 
     @cached_property
     def _by_doubt(self) -> Ints:
-        """Two kinds of doubt take turns: being close to another cluster, and far from this one."""
+        """The rows, the most doubtful first.
+
+        Two rankings are interleaved: being close to another cluster, and being far from this one.
+        """
         from sklearn.metrics import pairwise_distances_argmin_min
 
         far = _ranks(-self._radii)
@@ -107,7 +115,7 @@ class Summary:
         if not len(others):
             return self.rows[np.argsort(far)]
         to_other = pairwise_distances_argmin_min(self._points(), others)[1]
-        close = _ranks(np.arctan2(to_other, self._radii))  # their ratio, even where one is 0
+        close = _ranks(np.arctan2(to_other, self._radii))  # orders by their ratio, and allows a 0
         return self.rows[np.argsort(np.minimum(2 * close, 2 * far + 1))]
 
 

@@ -13,8 +13,8 @@ from truedraw.ui.review.keywords import Keywords
 
 WORDS = "words: "  # what a list of keywords begins with
 
-_MOST_LEVELS = 50
-_MOST_COLUMNS = 50
+_MAX_LEVELS = 50
+_MAX_COLUMNS = 50
 
 
 class TraitDescriber:
@@ -23,7 +23,7 @@ class TraitDescriber:
         self._columns = columns
 
     def __call__(self, rows: Ints, against: Ints | None = None) -> list[str]:
-        """Features are compared with the rows in `against`, or else with all the rest."""
+        """Phrases on these rows, compared with those in `against`, or else with all the rest."""
         if len(rows) == len(self._items):
             return self._shares(rows)
         features = self._items.traits(rows, against=against, first=self._columns.leading())
@@ -34,32 +34,32 @@ class TraitDescriber:
 
         A column whose commonest value is also that of the rows in `against` is passed over.
         """
-        best = -1.0
+        best_gap = -1.0
         phrases = []
         for name, codes, levels in self._categories:
             shares = np.bincount(codes[rows], minlength=len(levels)) / len(rows)
             if against is not None and np.bincount(codes[against]).argmax() == shares.argmax():
                 continue
             gap = np.abs(shares - np.bincount(codes) / len(codes)).sum()
-            if gap > best:
+            if gap > best_gap:
                 top = [at for at in np.argsort(-shares, kind="stable")[:2] if shares[at]]
                 parts = (
                     f"{excerpt(levels[at], 20) or 'empty'} ({percent(shares[at])})" for at in top
                 )
-                best = gap
+                best_gap = gap
                 phrases = [f"{excerpt(name, 20)}: {', '.join(parts)}"]
         return phrases
 
     @cached_property
     def _categories(self) -> list[tuple[str, Ints, list[str]]]:
+        """The columns that are only shown and have few values: name, codes and levels of each."""
         found = []
         used = set(self._items.used)
-        for at in [at for at in range(self._items.table.shape[1]) if at not in used][
-            :_MOST_COLUMNS
-        ]:
+        only_shown = [at for at in range(self._items.table.shape[1]) if at not in used]
+        for at in only_shown[:_MAX_COLUMNS]:
             column = self._items.table.iloc[self._items.rows, at]
             codes, levels = pd.factorize(np.array([str(c).strip() for c in column], dtype=object))
-            if 1 < len(levels) <= min(_MOST_LEVELS, len(column) // 2):
+            if 1 < len(levels) <= min(_MAX_LEVELS, len(column) // 2):
                 found.append((column.name, codes, list(levels)))
         return found
 

@@ -37,7 +37,7 @@ def names_of(run: InteractiveClustering) -> dict[int, str]:
 
 
 def describe(answer: Answer, items: Items) -> str:
-    """In terms of rows, since the clusters that it named may be gone."""
+    """An answer as a phrase. It speaks of rows, since the clusters that it named may be gone."""
     match answer:
         case Accept():
             return f"accepting {counted(len(answer.rows), 'cluster')}"
@@ -65,9 +65,9 @@ def describe_all(answers: Sequence[Answer], items: Items) -> str:
     return listed((describe(answer, items) for answer in answers), 3)
 
 
-def examples(answer: Answer, each: int) -> list[list[int]]:
+def examples(answer: Answer, per_set: int) -> list[list[int]]:
     """A few rows from each set of rows that the answer was about, evenly spaced."""
-    return [rows[:: max(1, len(rows) // each)][:each].tolist() for rows in answer.rows]
+    return [rows[:: max(1, len(rows) // per_set)][:per_set].tolist() for rows in answer.rows]
 
 
 def sentence(error: object) -> str:

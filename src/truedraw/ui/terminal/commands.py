@@ -1,4 +1,12 @@
-"""The commands that a person may type, and how a line is read as one."""
+"""The commands that a person may type, and how a line is read as one.
+
+A command is a verb, in full or in its short form, and then numbers, a text or both: "m 0 3", "name
+2 refunds". "/refund" is short for "find refund". A text may stand in single or double quotes, which
+are dropped.
+
+While a row waits for its name, a line is that name unless it is one of a few commands
+(`parse_name`). Quotes then make a name of what would be a command, as in "q".
+"""
 
 import re
 from collections.abc import Collection
@@ -36,77 +44,86 @@ _FULL_NAMES = {short: name for name, (short, _, _) in COMMANDS.items()} | {
     "pair": "pairs",
     "guess": "list",
 }
-# While a row waits for its name, only these words are commands, and only in lower case: "C" and
-# "yes" are likely names.
-_WHILE_NAMING = {
-    *("y", "k", "u", "c", "q", "h", "?", ""),
-    *("skip", "undo", "clusters", "quit", "exit", "help", "accept", "check"),
-}
-_FILLER = r"[,+&#]|\b(and|to|with|into|rows?|clusters?)\b"
 _NUMBER = r"[0-9]{1,12}"
+# What may stand between numbers, as in "merge clusters 0 and 3".
+_FILLER = r"[,+&#]|\b(and|to|with|into|rows?|clusters?)\b"
 _BEFORE_NAME = r"[:=]|\s+[:=]\s|\s"  # in "2: a", "2 = a" and "2 a"; "2 =a" keeps its sign
 _NUMBERS_AND_NAME = (
     rf"\s*(?:clusters?|rows?)?\s*#?({_NUMBER}(?:,\s*{_NUMBER})*)(?:{_BEFORE_NAME})(.*)"
 )
 _ALL_AND_NAME = rf"\s+all(?:(?:{_BEFORE_NAME})(.*))?"
-_WITH_ARGUMENTS_WHILE_NAMING = rf"/.*|(u|undo|r|row|c|clusters)(,? +{_NUMBER})+"
+
+# While a row waits for its name, only two kinds of line are commands: one of these verbs alone, or
+# a search or a verb with numbers that fits the pattern. Both must be in lower case, and many verbs
+# are left out, since "C" and "yes" are likely names.
+_VERBS_WHILE_NAMING = {
+    *("y", "k", "u", "c", "q", "h", "?", ""),
+    *("skip", "undo", "clusters", "quit", "exit", "help", "accept", "check"),
+}
+_PATTERN_WHILE_NAMING = rf"/.*|(u|undo|r|row|c|clusters)(,? +{_NUMBER})+"
 
 
 @dataclass(frozen=True)
 class Command:
-    """`numbers` is None if the line holds something that the command cannot take.
+    """A line as it was understood.
 
-    `name` is the text that it takes, which for `find` is the word.
+    `verb` is a key of `COMMANDS`, or what was typed if that is no command, or one of these:
+
+    - "label all", from "label all refunds": name every row on the page of search results.
+    - "like", from "#3" while a row is named: give it the name of cluster 3.
+
+    `numbers` is None if the arguments do not fit the verb. `text` is a name, or the search term
+    of "find".
     """
 
-    word: str
+    verb: str
     numbers: list[int] | None
-    name: str = ""
+    text: str = ""
 
 
 def parse(line: str) -> Command:
     line = line.strip()
     if line.startswith("/"):
         return Command("find", [], _unquoted(line[1:]))
-    typed = re.match(r"\?|[^\W\d]*", line)[0]  # type: ignore[index]
-    word = typed.lower() or line
-    rest = line[len(typed) :]
-    word = _FULL_NAMES.get(word, word)
-    if word == "find":
-        return Command(word, [], _unquoted(rest))
-    if word == "label" and (found := re.fullmatch(_ALL_AND_NAME, rest, re.IGNORECASE)):
-        return Command("label all", [], _unquoted(found[1] or ""))
-    if word in ("name", "label") and rest:
-        if not (found := re.fullmatch(_NUMBERS_AND_NAME, rest, re.IGNORECASE)):
-            return Command(word, None)
-        return Command(word, [int(number) for number in found[1].split(",")], _unquoted(found[2]))
-    parts = re.sub(_FILLER, " ", rest.lower()).split()
-    if not all(re.fullmatch(_NUMBER, part) for part in parts):
-        return Command(word, None)
-    return Command(word, [int(part) for part in parts])
+    typed_verb = re.match(r"\?|[^\W\d]*", line)[0]  # type: ignore[index]
+    verb = typed_verb.lower() or line  # a line that starts with no letter is an unknown verb
+    arguments = line[len(typed_verb) :]
+    verb = _FULL_NAMES.get(verb, verb)
+    if verb == "find":
+        return Command(verb, [], _unquoted(arguments))
+    if verb == "label" and (match := re.fullmatch(_ALL_AND_NAME, arguments, re.IGNORECASE)):
+        return Command("label all", [], _unquoted(match[1] or ""))
+    if verb in ("name", "label") and arguments:
+        if not (match := re.fullmatch(_NUMBERS_AND_NAME, arguments, re.IGNORECASE)):
+            return Command(verb, None)
+        return Command(verb, [int(number) for number in match[1].split(",")], _unquoted(match[2]))
+    tokens = re.sub(_FILLER, " ", arguments.lower()).split()
+    if not all(re.fullmatch(_NUMBER, token) for token in tokens):
+        return Command(verb, None)
+    return Command(verb, [int(token) for token in tokens])
 
 
 def parse_name(line: str, names: Collection[str] = ()) -> Command:
-    """The reply to "what is this row?": its name, `#3` for that of cluster 3, or a command.
+    """The reply to "what is this row?": "label" with its name, "like" for `#3`, or a command.
 
-    One of the `names` in use needs no quotes.
+    One of the `names` in use is a name even if it looks like a command, so it needs no quotes.
     """
     line = line.strip()
-    if found := re.fullmatch(rf"#\s*({_NUMBER})", line):
-        return Command("like", [int(found[1])])
-    if (
-        line in _WHILE_NAMING or re.fullmatch(_WITH_ARGUMENTS_WHILE_NAMING, line)
-    ) and line not in names:
+    if match := re.fullmatch(rf"#\s*({_NUMBER})", line):
+        return Command("like", [int(match[1])])
+    looks_like_command = line in _VERBS_WHILE_NAMING or re.fullmatch(_PATTERN_WHILE_NAMING, line)
+    if looks_like_command and line not in names:
         return parse(line)
     return Command("label", [], _unquoted(line))
 
 
-def usage(word: str) -> str:
-    short, example, meaning = COMMANDS[word]
-    line = f"{short or word} {example}".strip()
+def usage(verb: str) -> str:
+    short, example, meaning = COMMANDS[verb]
+    line = f"{short or verb} {example}".strip()
     return f'write it as in "{line}": {meaning}'
 
 
 def _unquoted(text: str) -> str:
     text = text.strip()
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'" else text
+    is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "\"'"
+    return text[1:-1] if is_quoted else text

@@ -12,7 +12,8 @@ Mode = Literal["clusters", "pair", "name", "found"]
 _QUESTION = "These clusters are a question, not the result: list shows the best guess."
 
 
-def standing(session: Session, mode: Mode) -> list[str]:
+def status_lines(session: Session, mode: Mode) -> list[str]:
+    """The columns that matter, the advice, and any answer that looks wrong."""
     advice = session.advice()
     lines = [_QUESTION] if mode == "clusters" and not session.run.tolerance else []
     lines += [*_columns(session), advice.sentence(_how(advice.next, mode))]
@@ -22,7 +23,7 @@ def standing(session: Session, mode: Mode) -> list[str]:
 
 
 def closing(session: Session) -> list[str]:
-    """For one who has left the conversation."""
+    """The status lines for a person who has left the conversation."""
     advice = session.advice()
     how = {"clusters": "rerun: s, m", "rows": "rerun: label", "done": ""}
     lines = [*_columns(session), advice.sentence(how[advice.next])]
@@ -32,7 +33,7 @@ def closing(session: Session) -> list[str]:
 
 
 def hints(mode: Mode, tolerance: float, guess: str | None) -> list[str]:
-    """`guess` is the name offered for the row on the screen."""
+    """The lines on what may be typed. `guess` is the name offered for the row on the screen."""
     if mode == "pair":
         return ["Same cluster? y yes, n no, k can't tell. Or undo, clusters, quit, help"]
     if mode == "name":
@@ -59,6 +60,7 @@ def _columns(session: Session) -> list[str]:
 
 
 def _how(step: Step, mode: Mode) -> str:
+    """What to type, in this mode, to take the advised step."""
     if step == "clusters":
         return "s, m" if mode == "clusters" else "type c"
     if step == "rows":

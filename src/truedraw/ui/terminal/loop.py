@@ -9,7 +9,7 @@ from truedraw.data.items import Items
 from truedraw.ui.review.session import Contradiction, Session
 from truedraw.ui.review.wording import describe, names_of, sentence
 from truedraw.ui.terminal.commands import COMMANDS, Command, parse, parse_name, usage
-from truedraw.ui.terminal.footer import Mode, closing, hints, standing
+from truedraw.ui.terminal.footer import Mode, closing, hints, status_lines
 from truedraw.ui.terminal.pager import FoundPager, Pager
 from truedraw.ui.terminal.prompt import agrees, read
 from truedraw.ui.terminal.screen import Screen
@@ -17,13 +17,13 @@ from truedraw.ui.terminal.text import say, wrapped
 
 NO_FIT = "no clusters of the shape that --concepts allows fit the answers"
 
-_VIEWED = 20  # rows, unless the person asks for another number
+_DEFAULT_VIEW_ROWS = 20  # unless the person asks for another number
 _OPENING_LINES = 2  # beside the notes: the table's size, and where the answers are saved
 
 
 def converse(run: InteractiveClustering, items: Items, pairs: bool = False) -> None:
     """Return when the person accepts or quits, or their input ends."""
-    _Conversation(Session(run, items), "pair" if pairs else "clusters").hold()
+    _Conversation(Session(run, items), "pair" if pairs else "clusters").run_loop()
 
 
 def report(run: InteractiveClustering, items: Items) -> None:
@@ -39,8 +39,11 @@ def report(run: InteractiveClustering, items: Items) -> None:
 
 
 class _Conversation:
-    """A method that obeys a command returns a message if the next question must be shown, and
-    None if the screen still stands."""
+    """The state of the screen, and the loop that reads commands and obeys them.
+
+    A method that obeys a command returns a message, perhaps empty, if the screen must be drawn
+    again. It returns None if the screen can stay as it is.
+    """
 
     def __init__(self, session: Session, mode: Mode) -> None:
         self.session = session
@@ -50,19 +53,19 @@ class _Conversation:
         self.pager = Pager()
         self.mode = mode
         self.asked: tuple[int, ...] = ()  # the pair or the row on the screen
-        self.checked: int | None = None  # the number of the answer that they are asked again for
+        self.checked: int | None = None  # the number of the answer that is being asked again
         self.matches: FoundPager | None = None  # in the mode "found"
 
-    def hold(self) -> None:
+    def run_loop(self) -> None:
         if not self.run.done:
-            self.show("", lines_above=_lines(self.session.items.notes) + _OPENING_LINES)
+            self.show("", lines_above=_line_count(self.session.items.notes) + _OPENING_LINES)
         while not self.run.done:
             names = self.session.names()
             line = read(f"{self.mode}> ", names)
             if line is None:
                 return
             command = parse_name(line, names) if self.mode == "name" else parse(line)
-            if command.word == "quit":
+            if command.verb == "quit":
                 return
             try:
                 message = self.obey(command)
@@ -73,15 +76,15 @@ class _Conversation:
                 self.show(message)
 
     def show(self, message: str, lines_above: int = 0) -> None:
-        """The message comes last, since the top of a long screen scrolls away."""
+        """Draw the screen. The message comes last, since the top of a long screen scrolls away."""
         self.asked = self.ask()
         if self.mode in ("pair", "name") and not self.asked:
             noun = "pair" if self.mode == "pair" else "row"
             message = f"{message} No {noun} is left to ask about.".strip()
             self.mode = "clusters"
-        state = standing(self.session, self.mode)
+        state = status_lines(self.session, self.mode)
         keys = hints(self.mode, self.run.tolerance, self.guessed_name())
-        lines_taken = lines_above + _lines([*state, message, *keys, "the prompt"])
+        lines_taken = lines_above + _line_count([*state, message, *keys, "the prompt"])
         if self.asked:
             names = names_of(self.run) if self.mode == "name" else {}
             self.screen.asked(self.asked, names, lines_taken)
@@ -97,6 +100,7 @@ class _Conversation:
             say(line, dim=True)
 
     def ask(self) -> tuple[int, ...]:
+        """The row or the pair to ask about, or () if this mode has none."""
         if self.checked:
             return self.session.question_of(self.checked)
         if self.mode == "pair":
@@ -141,35 +145,35 @@ class _Conversation:
                 return None
             message = self.session.insist()
         if message is None:
-            return self.turn(command)
+            return self.navigate(command)
         self.checked = None
         if not self.run.tolerance:  # the next question is drawn afresh
             self.pager.rewind()
         return message
 
     def answer(self, command: Command) -> str | None:
-        """None if the command is no answer."""
+        """Record the command as an answer, and say so. None if it is no answer."""
         session = self.session
-        name = command.name
-        match self.mode, command.word, command.numbers:
+        name = command.text
+        match self.mode, command.verb, command.numbers:
             case (
                 "pair" | "name" | "found",
                 "split" | "merge" | "name" | "move" | "accept" | "view",
                 _,
             ):
-                raise ModelError(f"to {command.word}, first look at the clusters with c")
+                raise ModelError(f"to {command.verb}, first look at the clusters with c")
             case "pair", "same" | "different" | "skip", []:
-                return self.reply({"same": True, "different": False}.get(command.word))
+                return self.reply({"same": True, "different": False}.get(command.verb))
             case "name", "label", []:
                 return self.reply(name)
             case "name", "like", [id]:
-                if (known := names_of(self.run).get(id)) is None:
+                if (existing := names_of(self.run).get(id)) is None:
                     raise ModelError(f"no name has the number {id}: type the name itself")
-                return self.reply(known)
+                return self.reply(existing)
             case "name", "same", []:
-                if (known := self.guessed_name()) is None:
+                if (existing := self.guessed_name()) is None:
                     raise ModelError("there is no guess for this row: type its name")
-                return self.reply(known)
+                return self.reply(existing)
             case "name", "skip", []:
                 return self.reply(None)
             case _, "split", [_, *_] as ids:
@@ -187,7 +191,7 @@ class _Conversation:
             case _, "move", [row, *to] if len(to) < 2:
                 return session.move(session.row(row), to[0] if to else None)
             case _, "same" | "different", [i, j]:
-                return session.pair(session.row(i), session.row(j), command.word == "same")
+                return session.pair(session.row(i), session.row(j), command.verb == "same")
             case _, "undo", []:
                 if session.has_just_skipped:
                     self.enter("name")
@@ -201,9 +205,9 @@ class _Conversation:
     def reply(self, reply: str | bool | None) -> str:
         return self.session.reply(self.asked, reply, self.checked)
 
-    def turn(self, command: Command) -> str | None:
+    def navigate(self, command: Command) -> str | None:
         """Go to another page, or another kind of question."""
-        match command.word, command.numbers:
+        match command.verb, command.numbers:
             case "next" | "back", [] if self.asked:
                 return None
             case "next", [] if self.matches:
@@ -222,13 +226,13 @@ class _Conversation:
             case "label", []:
                 self.enter("name")
             case "find", []:
-                found = self.session.find(command.name)
+                found = self.session.find(command.text)
                 self.enter("found")
                 self.matches = FoundPager(found)
             case "check", [] | [_] as numbers:
                 return self.check(numbers[0] if numbers else self.session.advice().suspect)
             case _:
-                self.look(command)
+                self.display(command)
                 return None
         return ""
 
@@ -252,16 +256,19 @@ class _Conversation:
         self.lineup.sort()
         self.pager.rewind()
 
-    def look(self, command: Command) -> None:
-        match command.word, command.numbers:
+    def display(self, command: Command) -> None:
+        """Print what a command asks to see, below the screen, or raise an error on its usage."""
+        match command.verb, command.numbers:
             case "clusters", [_, *_] as ids:
                 chosen = [self.lineup.cluster(id) for id in dict.fromkeys(ids)]
-                state = standing(self.session, "clusters")
-                self.screen.clusters(chosen, "As you asked", _lines([*state, "the prompt"]))
+                state = status_lines(self.session, "clusters")
+                self.screen.clusters(chosen, "As you asked", _line_count([*state, "the prompt"]))
                 for line in state:
                     say(line)
             case "view", [id, *count] if len(count) < 2:
-                self.screen.members(self.lineup.cluster(id), count[0] if count else _VIEWED)
+                self.screen.members(
+                    self.lineup.cluster(id), count[0] if count else _DEFAULT_VIEW_ROWS
+                )
             case "row", [row]:
                 self.screen.row(self.session.row(row))
             case "row", [_, _] as rows:
@@ -275,10 +282,10 @@ class _Conversation:
                 self.help()
             case "different", None:
                 raise ModelError(f'{usage("different")}. To name a cluster: "name 2 refunds"')
-            case word, _ if word in COMMANDS:
-                raise ModelError(usage(word))
-            case word, _:
-                raise ModelError(f"{excerpt(word, 20)!r} is not a command: h lists them")
+            case verb, _ if verb in COMMANDS:
+                raise ModelError(usage(verb))
+            case verb, _:
+                raise ModelError(f"{excerpt(verb, 20)!r} is not a command: h lists them")
 
     def help(self) -> None:
         if self.mode == "name":
@@ -293,5 +300,5 @@ class _Conversation:
             say("Clusters are cut finer than the best guess, so that each answer tells more.")
 
 
-def _lines(texts: Iterable[str]) -> int:
+def _line_count(texts: Iterable[str]) -> int:
     return sum(len(wrapped(text)) for text in texts)

@@ -6,7 +6,7 @@ from truedraw.ui.review.summary import Summary
 
 
 class Pager:
-    """A page is as long as the terminal has room for, so it is known only once it is shown."""
+    """Pages of clusters. A page's size depends on the terminal, so it is given at each showing."""
 
     def __init__(self) -> None:
         self.start = 0
@@ -14,7 +14,7 @@ class Pager:
         self._ids: set[int] = set()
 
     def page(self, clusters: list[Summary], size: int) -> list[Summary]:
-        """The same place as before, unless a cluster has just been cut from one off the page."""
+        """The clusters to show: the same page as before, unless a new cluster would be missed."""
         ids = [summary.id for summary in clusters]
         new = [at for at, id in enumerate(ids) if id not in self._ids]
         if self._ids and new and not self.start < new[0] < self.start + size:
@@ -39,7 +39,7 @@ class Pager:
 
 
 class FoundPager:
-    """`listed` has the rows on the screen."""
+    """Pages of the rows that a search found. `listed` has the rows on the screen."""
 
     def __init__(self, found: Found) -> None:
         self.found = found

@@ -37,7 +37,7 @@ def completions(line: str, names: Sequence[str]) -> list[str]:
 
 
 def _edited(prompt: str, names: Sequence[str]) -> str | None:
-    """With arrow keys and history, which Python offers only if it may write to standard output."""
+    """A line read with arrow keys and history, which Python offers only on standard output."""
     with contextlib.suppress(ImportError):  # Windows has no readline: its console edits lines
         import readline
 

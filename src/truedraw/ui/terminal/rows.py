@@ -16,29 +16,32 @@ from truedraw.ui.terminal.text import echo, fit, in_colour, length, say, width
 PIXELS = 12  # a side of a thumbnail; a character is one pixel wide and two high
 _THUMBNAIL_STEP = PIXELS + 3
 _LARGE_PIXELS = 24
-_MOST_FIELDS = 40  # of a row or a pair that is asked about
+_MAX_FIELDS = 40  # of a row or a pair that is asked about
 _FRAME_LINES = 3  # around rows side by side: a gap, their numbers, and what was left out
-_MOST_WRAPS = 12  # lines for one cell
-_LONGEST_NAME = 24  # of a column
-_SHORT_NAME = 10
-_LONGEST_CELL = 18
-_SHORTEST_CELL = 8
+_MAX_CELL_LINES = 12
+_MAX_NAME_WIDTH = 24  # of a column
+_MIN_NAME_WIDTH = 10
+_MAX_CELL_WIDTH = 18
+_MIN_CELL_WIDTH = 8
 _GAP = 2
-_FEWEST_FIELDS = 6
-_MATCHED_COLUMNS = 2
+_MIN_FIELDS = 6
+_MATCHED_COLUMNS = 2  # that hold a search term, and get their width before any other
 
 Widths = dict[int, int]  # by position in the table
 
 
 class RowPrinter:
-    """A row that the person has placed is marked with a star."""
+    """Prints rows of X. One that the person has placed is marked with a star.
+
+    Columns are given by their positions in the table, and `room` is a width in characters.
+    """
 
     def __init__(self, items: Items) -> None:
         self._items = items
         self._margin = _GAP + max(len("row"), len(str(len(items.table))))
 
     @property
-    def are_drawn(self) -> bool:
+    def shows_images(self) -> bool:
         return bool(len(self._items.images)) and in_colour()
 
     @property
@@ -47,34 +50,34 @@ class RowPrinter:
         return (width() - _GAP) // _THUMBNAIL_STEP
 
     def widths(self, rows: Sequence[int], places: Sequence[int], taken: int = 0) -> Widths:
-        """For as many of these columns as fit, in this order, beside `taken` characters."""
+        """The widths of as many of these columns as fit, in order, beside `taken` characters."""
         items = self._items
         names = self._items.table.columns
         room = width() - self._margin - taken
-        longest = _LONGEST_CELL if items.kind == "table" else room
+        longest = _MAX_CELL_WIDTH if items.kind == "table" else room
         widths = {}
         for at in places:
             cells = (length(excerpt(items.cell(row, at), longest)) for row in rows)
-            need = max(1, min(length(names[at]), _SHORT_NAME), *cells)
-            if min(need, _SHORTEST_CELL) + _GAP > room:
+            need = max(1, min(length(names[at]), _MIN_NAME_WIDTH), *cells)
+            if min(need, _MIN_CELL_WIDTH) + _GAP > room:
                 break
             widths[at] = min(need, room - _GAP)
             room -= widths[at] + _GAP
         for at in widths:  # a long name gets what is left: it must not push a column out
-            more = max(0, min(room, min(length(names[at]), _LONGEST_NAME) - widths[at]))
+            more = max(0, min(room, min(length(names[at]), _MAX_NAME_WIDTH) - widths[at]))
             widths[at] += more
             room -= more
         return widths
 
     def header(self, widths: Widths) -> None:
-        if not self.are_drawn:
+        if not self.shows_images:
             columns = self._items.table.columns
             names = "".join(f"  {fit(columns[at], room)}" for at, room in widths.items())
             echo(click.style(f"{'row':>{self._margin}}{names}".rstrip(), dim=True))
 
     def show(self, rows: Sequence[int], widths: Widths, placed: Sequence[int] = ()) -> None:
         numbers = {row: self._number(row, placed) for row in rows}
-        if not self.are_drawn:
+        if not self.shows_images:
             for row in rows:
                 cells = (fit(self._items.cell(row, at), room) for at, room in widths.items())
                 echo(f"{numbers[row]:>{self._margin}}  {'  '.join(cells)}".rstrip())
@@ -93,12 +96,12 @@ class RowPrinter:
         order: Sequence[int],
         placed: Sequence[int],
     ) -> None:
-        """A line for each row in `homes`, with its cluster. The word's columns are sure of room."""
+        """A line for each row that was found, with its cluster, which `homes` gives."""
         items = self._items
-        room = min(_LONGEST_CELL, max(map(length, ["cluster", *homes.values()])))
+        room = min(_MAX_CELL_WIDTH, max(map(length, ["cluster", *homes.values()])))
         places = list(dict.fromkeys([*found.columns[:_MATCHED_COLUMNS], *order]))
-        fitted = self.widths(list(homes), places, taken=room + _GAP)
-        widths = {at: fitted[at] for at in order if at in fitted}
+        available = self.widths(list(homes), places, taken=room + _GAP)
+        widths = {at: available[at] for at in order if at in available}
 
         def line(number: str, home: str, cells: Iterable[str]) -> str:
             fitting = map(fit, [home, *cells], [room, *widths.values()])
@@ -106,54 +109,59 @@ class RowPrinter:
 
         echo(click.style(line("row", "cluster", items.table.columns[list(widths)]), dim=True))
         for row, home in homes.items():
-            cells = (found.around(items.cell(row, at), own) for at, own in widths.items())
+            cells = (
+                found.around(items.cell(row, at), cell_width) for at, cell_width in widths.items()
+            )
             echo(line(self._number(row, placed), home, cells))
 
     @property
-    def least_lines(self) -> int:
-        """That `side_by_side` takes, with the first few columns."""
-        fields = _FEWEST_FIELDS if self._items.kind == "text" else self._items.table.shape[1]
-        return _FRAME_LINES + min(fields, _FEWEST_FIELDS) + PIXELS // 2 * self.are_drawn
+    def min_lines(self) -> int:
+        """The lines that `side_by_side` needs to show the first few columns."""
+        fields = _MIN_FIELDS if self._items.kind == "text" else self._items.table.shape[1]
+        image_lines = PIXELS // 2 if self.shows_images else 0
+        return _FRAME_LINES + min(fields, _MIN_FIELDS) + image_lines
 
     def side_by_side(self, rows: Sequence[int], order: Sequence[int], lines: int | None) -> None:
-        """Each row as a column, with long cells wrapped, in so many lines or else in full.
+        """Each row as a column, with long cells wrapped, within `lines` lines, or in full for None.
 
-        If room is short, equal cells give way, and then the last in the `order` of columns.
+        If lines are short, the columns in which the rows agree are dropped, and then the last in
+        `order`.
         """
         items = self._items
         names = items.table.columns
         places = list(order)
-        spare = _MOST_WRAPS * len(places)
-        side = _LARGE_PIXELS
+        spare_lines = _MAX_CELL_LINES * len(places)
+        image_side = _LARGE_PIXELS
         if lines is not None:
-            side = max(PIXELS // 2, min(side, 2 * (lines - _FRAME_LINES - 1)))
-            spare = max(1, lines - _FRAME_LINES - side // 2 * self.are_drawn)
-            if len(rows) > 1 and len(places) > min(spare, _MOST_FIELDS):
+            image_side = max(PIXELS // 2, min(image_side, 2 * (lines - _FRAME_LINES - 1)))
+            image_lines = image_side // 2 if self.shows_images else 0
+            spare_lines = max(1, lines - _FRAME_LINES - image_lines)
+            if len(rows) > 1 and len(places) > min(spare_lines, _MAX_FIELDS):
                 differing = [at for at in places if len({items.cell(i, at) for i in rows}) > 1]
                 places = differing or places
-            places = places[: min(spare, _MOST_FIELDS)]
-        margin = max(length(excerpt(names[at], _LONGEST_NAME)) for at in places) + _GAP
+            places = places[: min(spare_lines, _MAX_FIELDS)]
+        margin = max(length(excerpt(names[at], _MAX_NAME_WIDTH)) for at in places) + _GAP
         room = (width() - margin) // len(rows) - _GAP
-        longest = min(_MOST_WRAPS, spare) * room
-        fields = [[excerpt(items.cell(i, at), longest) for i in rows] for at in places]
+        max_characters = min(_MAX_CELL_LINES, spare_lines) * room
+        fields = [[excerpt(items.cell(i, at), max_characters) for i in rows] for at in places]
         room = min(room, max(_LARGE_PIXELS, *(length(cell) for cells in fields for cell in cells)))
         say()
         numbers = "  ".join(fit(f"row {items.number(row)}", room) for row in rows)
         echo(click.style(" " * margin + numbers.rstrip(), bold=True))
-        if self.are_drawn:
-            for line in self._pictures(rows, min(room, side), room + _GAP):
+        if self.shows_images:
+            for line in self._pictures(rows, min(room, image_side), room + _GAP):
                 echo(" " * margin + line)
-        left = len(names)
+        omitted = len(names)
         for at, cells in zip(places, fields, strict=True):
             field = _field(fit(names[at], margin - _GAP), cells, room)
             if lines is not None:
-                field = field[:spare]
-                spare -= len(field)
-            left -= bool(field)
+                field = field[:spare_lines]
+                spare_lines -= len(field)
+            omitted -= bool(field)
             for line in field:
                 echo(line)
-        if left:
-            say(f"{counted(left, 'more column')}: r ROW shows all.", dim=True)
+        if omitted:
+            say(f"{counted(omitted, 'more column')}: r ROW shows all.", dim=True)
 
     def _number(self, row: int, placed: Sequence[int]) -> str:
         return f"{'*' if row in placed else ''}{self._items.number(row)}"
@@ -172,6 +180,7 @@ class RowPrinter:
 
 
 def _field(name: str, cells: list[str], room: int) -> list[str]:
+    """The lines for one column: its name, and each row's cell wrapped to `room`."""
     # textwrap counts characters, and a wide one takes two columns.
     columns = [
         textwrap.wrap(cell, room if length(cell) == len(cell) else room // 2) or [""]

@@ -17,17 +17,19 @@ from truedraw.ui.review.wording import describe, examples
 from truedraw.ui.terminal.rows import PIXELS, RowPrinter, Widths
 from truedraw.ui.terminal.text import as_many_as_fit, echo, fit, height, length, say, width
 
-_FEWEST_ROWS = 5  # of a cluster: from fewer, nobody can tell whether it is mixed
-_MOST_ROWS = 8  # shown when the page has lines to spare
+_MIN_ROWS = 5  # of a cluster: from fewer, nobody can tell whether it is mixed
+_MAX_ROWS = 8  # shown when the page has lines to spare
 _TITLE_LINES = 2  # the title, and the names of the columns
 _HEADING_LINES = 2
 _STRAYS = 5
 _EXAMPLES = 2  # rows from each side of an answer
-_LONGEST_NAME = 36
-_MOST_FOUND = 50  # rows on a page
+_MAX_NAME_WIDTH = 36
+_MAX_FOUND = 50  # rows on a page
 
 
 class Screen:
+    """Prints each kind of screen. `lines_taken` is the height that the caller needs for itself."""
+
     def __init__(self, lineup: Lineup, items: Items) -> None:
         self._lineup = lineup
         self._items = items
@@ -35,18 +37,17 @@ class Screen:
 
     def capacity(self, lines_taken: int) -> int:
         """How many clusters fit in the terminal's other lines."""
-        lines = _FEWEST_ROWS
-        if self._rows.are_drawn:
-            strips = math.ceil(_FEWEST_ROWS / self._rows.across)
+        lines = _MIN_ROWS
+        if self._rows.shows_images:
+            strips = math.ceil(_MIN_ROWS / self._rows.across)
             lines = strips * (PIXELS // 2 + 1)
         return max(1, (height() - lines_taken - _TITLE_LINES) // (_HEADING_LINES + lines))
 
     def clusters(self, page: Sequence[Summary], title: str, lines_taken: int) -> None:
-        """Each with a fair sample of its rows."""
+        """A page of clusters, each with a fair sample of its rows."""
         spare = (height() - lines_taken - _TITLE_LINES) // len(page) - _HEADING_LINES
-        count = max(
-            _FEWEST_ROWS, min(_MOST_ROWS, self._rows.across if self._rows.are_drawn else spare)
-        )
+        fitting = self._rows.across if self._rows.shows_images else spare
+        count = max(_MIN_ROWS, min(_MAX_ROWS, fitting))
         samples = [summary.sample(count, slices=count) for summary in page]
         widths = self._widths([row for sample in samples for row in sample])
         say(title, bold=True)
@@ -56,7 +57,8 @@ class Screen:
             self._rows.show(sample, widths, summary.placed)
 
     def members(self, summary: Summary, count: int) -> None:
-        sample = summary.sample(count, slices=_FEWEST_ROWS)
+        """One cluster in detail: a sample, the rows that the person placed, and likely strays."""
+        sample = summary.sample(count, slices=_MIN_ROWS)
         placed = [row for row in summary.placed if row not in sample][:count]
         strays = summary.doubtful(_STRAYS, sample)
         widths = self._widths([*sample, *placed, *strays])
@@ -81,7 +83,7 @@ class Screen:
 
     def found_capacity(self, lines_taken: int) -> int:
         """How many rows that were found fit in the terminal's other lines."""
-        return max(1, min(_MOST_FOUND, height() - lines_taken - _TITLE_LINES))
+        return max(1, min(_MAX_FOUND, height() - lines_taken - _TITLE_LINES))
 
     def found(self, found: Found, page: Ints, start: int) -> None:
         place = f": {start + 1:,} to {start + len(page):,}" if len(page) < len(found.rows) else ""
@@ -91,13 +93,13 @@ class Screen:
         self._rows.matches(found, homes, lineup.columns.order(), lineup.placed())
 
     def row(self, row: int) -> None:
-        """With every column."""
+        """One row, with every column."""
         self._rows.side_by_side([row], self._lineup.columns.order(), lines=None)
 
     def asked(self, rows: Sequence[int], names: Mapping[int, str], lines_taken: int) -> None:
         """A row or a pair, and the names to choose from, in the terminal's other lines."""
         lines = height() - lines_taken
-        listing = _listing(names, lines - self._rows.least_lines)
+        listing = _listing(names, lines - self._rows.min_lines)
         self._rows.side_by_side(rows, self._lineup.columns.order(), lines - len(listing))
         for line in listing:
             echo(click.style(line, fg="cyan"))
@@ -127,18 +129,18 @@ class Screen:
         return self._rows.widths(rows, self._lineup.columns.order())
 
 
-def _listing(names: Mapping[int, str], most: int) -> list[str]:
+def _listing(names: Mapping[int, str], max_lines: int) -> list[str]:
     """Lines of the names in alphabetical order, each with the number that stands for it."""
     named = sorted((name.casefold(), id, name) for id, name in names.items())
     if not named:
         return []
     entries = [f"#{id} {name}" for _, id, name in named]
-    room = min(_LONGEST_NAME, max(map(length, entries)))
+    room = min(_MAX_NAME_WIDTH, max(map(length, entries)))
     across = max(1, width() // (room + 2))
     lines = math.ceil(len(entries) / across)
     closing = []
-    if lines >= max(most, 3):
-        lines = max(1, most - 2)
+    if lines >= max(max_lines, 3):
+        lines = max(1, max_lines - 2)
         closing = [f"and {len(entries) - lines * across:,} more: Tab completes a name"]
         del entries[lines * across :]
     table = ["  ".join(fit(entry, room) for entry in entries[at::lines]) for at in range(lines)]

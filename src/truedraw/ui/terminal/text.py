@@ -12,7 +12,7 @@ import click
 
 from truedraw._text import excerpt, printable
 
-_NARROWEST = 40
+_MIN_WIDTH = 40
 _WITHOUT_TERMINAL = (100, 1000)  # columns and lines: a pipe needs no pages
 
 
@@ -29,7 +29,7 @@ def wrapped(text: str, indent: int = 2) -> list[str]:
 
 
 def echo(line: str) -> None:
-    """A line whose text has been through `fit` or `excerpt`."""
+    """Print a line as it is. Its text must have been made printable, as by `fit` or `excerpt`."""
     click.echo(line, err=True, color=in_colour())
 
 
@@ -38,7 +38,7 @@ def in_colour() -> bool:
 
 
 def width() -> int:
-    return max(_NARROWEST, _size().columns - 1)
+    return max(_MIN_WIDTH, _size().columns - 1)
 
 
 def height() -> int:
@@ -46,13 +46,13 @@ def height() -> int:
 
 
 def length(text: str) -> int:
-    """In columns of the terminal."""
+    """The text's width in columns of the terminal."""
     wide = sum(unicodedata.east_asian_width(c) in "WF" for c in text)
     return len(text) + wide - sum(bool(unicodedata.combining(c)) for c in text)
 
 
 def fit(text: str, room: int) -> str:
-    """Exactly `room` columns of the terminal."""
+    """The text, cut or padded to exactly `room` columns of the terminal."""
     limit = room
     while length(cut := excerpt(text, limit)) > room:
         limit -= 1
@@ -66,7 +66,7 @@ def as_many_as_fit(phrases: list[str], room: int) -> str:
 
 
 def _size() -> os.terminal_size:
-    """Of standard error's terminal: standard output may be redirected."""
+    """The size of standard error's terminal, since standard output may be redirected."""
     with contextlib.suppress(OSError, ValueError):
         if all(size := os.get_terminal_size(sys.stderr.fileno())):
             return size

@@ -22,14 +22,14 @@ from truedraw.ui.review.wording import describe, examples, sentence
 
 Json = dict[str, Any]
 
-_MOST_POINTS = 5000  # on the map; a larger input is thinned evenly
-_CARDS = 30  # on a page
-_FOUND = 50  # rows on a page
+_MAX_POINTS = 5000  # on the map; a larger input is thinned evenly
+_CARDS_PER_PAGE = 30
+_FOUND_PER_PAGE = 50  # rows
 _MATCHED_COLUMNS = 3  # that are shown because the word stands in them
-_FEWEST_COLUMNS = 6  # on a card, which scrolls sideways if they are wide
+_MIN_COLUMNS = 6  # on a card, which scrolls sideways if they are wide
 _CARD_WIDTH = 90  # characters, up to which more columns are shown
-_MEASURED = 100  # rows whose cells give a column's width
-_MOST_FIELDS = 60  # of a row in full
+_MEASURED_ROWS = 100  # whose cells give a column's width
+_MAX_FIELDS = 60  # of a row in full
 _MORE = 12  # rows that "more" adds to a card's sample, and to its strays
 _EXAMPLES = 3  # rows from each side of an answer
 # A card's rows in its sample, and beside it. Images take less room than lines.
@@ -41,16 +41,18 @@ _CELL, _CAPTION, _FULL_TEXT = 24, 160, 1500
 
 
 class View:
+    """Builds the parts of a screen as JSON. A *card* shows one cluster, and the *map* every row."""
+
     def __init__(self, lineup: Lineup, items: Items) -> None:
         self._lineup = lineup
         self._items = items
-        spread = np.linspace(0, len(items) - 1, min(len(items), _MOST_POINTS))
+        spread = np.linspace(0, len(items) - 1, min(len(items), _MAX_POINTS))
         self._dots = spread.round().astype(int)
         self._page = 0
         self._more: Counter[int] = Counter()
         self._thumbnails: dict[tuple[int, int], str | None] = {}
         self._faults: list[str] = []
-        self._width = cache(self._measured)
+        self._width = cache(self._column_width)
         self._order: list[int] = []  # of all columns
         self._columns: list[int] = []  # on a card
 
@@ -70,9 +72,9 @@ class View:
     def arrange(self) -> Json:
         """Choose the columns for the next screen, and name them."""
         columns = self._lineup.columns
-        self._order = columns.order()[:_MOST_FIELDS]
+        self._order = columns.order()[:_MAX_FIELDS]
         fitting = np.cumsum([self._width(at) for at in self._order]) <= _CARD_WIDTH
-        self._columns = self._order[: max(_FEWEST_COLUMNS, fitting.sum())]
+        self._columns = self._order[: max(_MIN_COLUMNS, fitting.sum())]
         return {"columns": self._names(self._columns), "matter": columns.sentence()}
 
     def legend(self, clusters: Sequence[Summary]) -> Json:
@@ -93,20 +95,25 @@ class View:
         self._more[id] += _MORE
 
     def page(self, clusters: Sequence[Summary], holding: object, relate: bool) -> Json:
-        """The page with the cluster of this id, or else the same page as before."""
-        pages = max(1, math.ceil(len(clusters) / _CARDS))
-        found = (at // _CARDS for at, summary in enumerate(clusters) if summary.id == holding)
+        """The page of cards that has the cluster with the id `holding`, or else the same page.
+
+        `relate` says whether each card names a cluster to merge with, or the nearest.
+        """
+        pages = max(1, math.ceil(len(clusters) / _CARDS_PER_PAGE))
+        found = (
+            at // _CARDS_PER_PAGE for at, summary in enumerate(clusters) if summary.id == holding
+        )
         self._page = next(found, min(self._page, pages - 1))
-        shown = clusters[self._page * _CARDS :][:_CARDS]
+        shown = clusters[self._page * _CARDS_PER_PAGE :][:_CARDS_PER_PAGE]
         cards = [self._card(summary, relate) for summary in shown]
         return {"page": self._page, "pages": pages, "cards": cards}
 
     def found(self, found: Found) -> Json:
         """A page of the rows, each with its cluster and the cells that hold the word."""
         items = self._items
-        pages = math.ceil(len(found.rows) / _FOUND)
+        pages = math.ceil(len(found.rows) / _FOUND_PER_PAGE)
         self._page = min(self._page, pages - 1)
-        rows = found.rows[self._page * _FOUND :][:_FOUND]
+        rows = found.rows[self._page * _FOUND_PER_PAGE :][:_FOUND_PER_PAGE]
         usual = self._columns if items.kind == "table" else items.used
         columns = list(dict.fromkeys([*usual, *found.columns[:_MATCHED_COLUMNS]]))
         placed = set(self._lineup.placed())
@@ -167,13 +174,13 @@ class View:
         return faults
 
     def _card(self, summary: Summary, relate: bool) -> Json:
-        count, beside = (
+        count, stray_count = (
             (_IMAGES, _STRAY_IMAGES) if len(self._items.images) else (_LINES, _STRAY_LINES)
         )
         more = self._more[summary.id]
         sample = summary.sample(count + more, slices=count)
-        placed = [row for row in summary.placed if row not in sample][: beside // 2 + more]
-        strays = summary.doubtful(max(beside + more - len(placed), 1), sample)
+        placed = [row for row in summary.placed if row not in sample][: stray_count // 2 + more]
+        strays = summary.doubtful(max(stray_count + more - len(placed), 1), sample)
 
         def marked(rows: list[int]) -> list[Json]:
             return [self.item(row) | {"placed": row in summary.placed} for row in rows]
@@ -191,7 +198,7 @@ class View:
         }
 
     def _thumbnail(self, row: int, size: int) -> str | None:
-        """One bad image must not stop the rest from being shown."""
+        """A row's image as a data URI. A bad one is noted, and does not stop the rest."""
         if (row, size) not in self._thumbnails:
             try:
                 self._thumbnails[row, size] = thumbnail(self._items, row, size)
@@ -203,8 +210,8 @@ class View:
     def _names(self, columns: Sequence[int]) -> list[str]:
         return [excerpt(self._items.table.columns[at], _CELL) for at in columns]
 
-    def _measured(self, column: int) -> int:
-        """Its width in characters, with the space before the next column."""
+    def _column_width(self, column: int) -> int:
+        """A column's width in characters, with the space before the next one."""
         items = self._items
-        cells = [items.cell(row, column) for row in self._dots[:_MEASURED]]
+        cells = [items.cell(row, column) for row in self._dots[:_MEASURED_ROWS]]
         return min(_CELL, max(map(len, [items.table.columns[column], *cells]))) + 2

@@ -79,7 +79,7 @@ class ClusterWidget(_Base):  # type: ignore[misc]
         self._view = View(self._session.lineup, items)
         self._mode = "clusters"
         self._asked: tuple[int, ...] = ()  # the pair or the row on the screen
-        self._checked: int | None = None  # the number of the answer that they are asked again for
+        self._checked: int | None = None  # the number of the answer that is being asked again
         self._found: Found | None = None  # in the mode "found"
         self._map = self._view.map(points, axes, notes) | {"meanings": meanings(run.tolerance)}
         resumed = f"Going on after {counted(len(run.answers), 'answer')}." if run.answers else ""
@@ -90,19 +90,23 @@ class ClusterWidget(_Base):  # type: ignore[misc]
         return f"ClusterWidget({len(self._session.items):,} rows, {len(self.run.answers)} answers)"
 
     def _receive(self, _: object, message: Json, __: object) -> None:
-        """A command counts only for the screen that it was given on."""
+        """Handle a message from the page: `do` is the command, and `of` its arguments.
+
+        Each screen has a number, its `turn`. A command counts only on the screen that it was given
+        on.
+        """
         command = message["do"]
-        of = message.get("of", [])
+        arguments = message.get("of", [])
         if command == "ping":
             return
         if command == "look":
-            self._looked = self._view.item(of[0], large=True)
+            self._looked = self._view.item(arguments[0], large=True)
             return
         try:
             if message.get("turn") != self._screen["turn"] or self._was_told_elsewhere():
                 self._checked = None
                 raise ModelError("the question had changed, so nothing was recorded")
-            self._draw(**self._obey(command, of))
+            self._draw(**self._obey(command, arguments))
         except Contradiction as error:
             conflict = self._view.conflict(error)
             self._amend(message=sentence(error), tone="error", conflict=conflict)
@@ -112,35 +116,40 @@ class ClusterWidget(_Base):  # type: ignore[misc]
             self._amend(message=f"Stopped by {type(error).__name__}.", tone="error")
             raise
 
-    def _obey(self, command: str, of: list[Any]) -> Json:
-        """What the next screen needs: `keep` holds the person's choice, and `reveal` scrolls to a
-        cluster's card, or with "first" to the top."""
+    def _obey(self, command: str, arguments: list[Any]) -> Json:
+        """Carry out a command, and return the keywords for `_draw`.
+
+        `keep` tells the page to keep the person's selection. `reveal` scrolls to a cluster's card,
+        or with "first" to the top.
+        """
         match command:
             case "cancel":
                 return {"message": "Nothing was changed."}
             case "mode":
-                self._enter(of[0])
+                self._enter(arguments[0])
                 self._session.lineup.sort()
                 return {"reveal": "first"}
             case "find":
-                found = self._session.find(of[0])
+                found = self._session.find(arguments[0])
                 self._enter("found")
                 self._found = found
                 return {"reveal": "first"}
             case "check":
-                said = describe(self._session.answer(of[0]), self._session.items)
-                self._enter("rows" if len(self._session.question_of(of[0])) == 1 else "pairs")
-                self._checked = of[0]
-                return {"message": f"Answer {of[0]} was: {said}. Can't tell takes it back."}
+                said = describe(self._session.answer(arguments[0]), self._session.items)
+                self._enter(
+                    "rows" if len(self._session.question_of(arguments[0])) == 1 else "pairs"
+                )
+                self._checked = arguments[0]
+                return {"message": f"Answer {arguments[0]} was: {said}. Can't tell takes it back."}
             case "page":
-                self._view.turn_to(of[0])
+                self._view.turn_to(arguments[0])
                 return {"keep": not self._found, "reveal": "first"}
             case "reveal":
-                return {"keep": True, "reveal": of[0]}
+                return {"keep": True, "reveal": arguments[0]}
             case "more":
-                self._view.show_more(of[0])
+                self._view.show_more(arguments[0])
                 return {"keep": True}
-        return self._answer(command, of)
+        return self._answer(command, arguments)
 
     def _enter(self, mode: str) -> None:
         self._mode = mode
@@ -148,15 +157,15 @@ class ClusterWidget(_Base):  # type: ignore[misc]
         self._found = None
         self._view.turn_to(0)
 
-    def _answer(self, command: str, of: list[Any]) -> Json:
+    def _answer(self, command: str, arguments: list[Any]) -> Json:
         session = self._session
         followed = None  # a row whose cluster the person will want to see next
         if command in ("split", "merge", "name"):
-            followed = session.lineup.cluster(of[-1]).central(1)[0]
+            followed = session.lineup.cluster(arguments[-1]).central(1)[0]
         elif command == "move":
-            followed = of[0]
+            followed = arguments[0]
         elif command == "label":
-            followed = of[-1]
+            followed = arguments[-1]
         elif command == "undo" and session.has_just_skipped:
             self._enter("rows")
         answer: dict[str, Callable[..., str]] = {
@@ -172,7 +181,7 @@ class ClusterWidget(_Base):  # type: ignore[misc]
             "undo": session.undo,
             "insist": session.insist,
         }
-        message = answer[command](*of)
+        message = answer[command](*arguments)
         self._checked = None
         return {"message": message, "followed": followed}
 
@@ -181,17 +190,20 @@ class ClusterWidget(_Base):  # type: ignore[misc]
 
     def _was_told_elsewhere(self) -> bool:
         """Whether a cell of the notebook gave or took back an answer since the screen was drawn."""
-        return any(then is not now for then, now in zip_longest(self._told, self.run.answers))
+        return any(
+            then is not now for then, now in zip_longest(self._answers_when_drawn, self.run.answers)
+        )
 
     def _amend(self, **changes: Any) -> None:
-        """The same screen, with something to say."""
-        standing = {"turn": self._screen["turn"] + 1, "keep": True, "reveal": None}
-        self._screen = self._screen | standing | changes
+        """Send the same screen again with these changes, such as a message."""
+        unmoved = {"turn": self._screen["turn"] + 1, "keep": True, "reveal": None}
+        self._screen = self._screen | unmoved | changes
 
     def _draw(self, followed: int | None = None, **screen: Any) -> None:
+        """Send the next screen, scrolled to the cluster of the row `followed` if there is one."""
         run = self.run
         lineup = self._session.lineup
-        self._told = run.answers
+        self._answers_when_drawn = run.answers
         if run.done:
             self._mode, self._found = "clusters", None
         self.history = {n: labels for n, labels in self.history.items() if n < len(run.answers)}
@@ -256,6 +268,7 @@ class ClusterWidget(_Base):  # type: ignore[misc]
 
 
 def _shown_as(items: Items, texts: Sequence[str] | None, images: Sequence[Any] | None) -> Items:
+    """The items with these texts or images to show in place of their cells."""
     for name, given in (("texts", texts), ("images", images)):
         if given is not None and len(given) != len(items):
             raise ModelError(
