@@ -1,4 +1,4 @@
-"""From the table that a journal saw last to today's: which rows are which, and on what features."""
+"""Matching the current data to the table that a journal saw last: its rows and its features."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,12 +21,12 @@ from truedraw.data.tables.names import bare
 from truedraw.model.core import Ints
 
 CONFIRMED = "The rows are taken to be the old ones in their old order, as you confirmed."
-_WAY_ON = "Open it once with its own rows in their old order, and later changes will be followed"
+_REMEDY = "Open it once with its own rows in their old order, and later changes will be followed"
 
 
 @dataclass(frozen=True, eq=False)
 class Followed:
-    """Today's `data`, with the register's `numbers` for its rows, and the `changes` in words.
+    """The current `data`, with the register's `numbers` for its rows, and the `changes` in words.
 
     `record` is the journal's line for them, or is empty if nothing changed.
     """
@@ -49,23 +49,29 @@ class Saved:
 
 
 def follow(saved: Saved, given: Data, same_rows: bool) -> Followed:
-    """`same_rows` is the person's word that rows which cannot be recognised are the old ones."""
+    """Match the given data to the journal's table, or raise `OtherDataError`.
+
+    `same_rows` is the user's claim that rows which cannot be recognised are the old ones, in their
+    old order.
+    """
     register = saved.register
     before = register.table
     data, cells, found, is_refitted = _with_features(saved, given)
     m = len(register.numbers)
-    needs_word = not found.is_sure and digest(data.X[:m]) != register.features
-    if needs_word:
+    # If the first m rows have the stored hash of X, they are the old rows, recognised or not.
+    needs_confirmation = not found.is_sure and digest(data.X[:m]) != register.features
+    if needs_confirmation:
         cause = "too few of its rows can be recognised"
         check_count(saved.path, data, m, cause)
         has_moved = found.has_moved or are_scattered(data.X, saved.clusters)
-        check_word(saved.path, cause, has_moved, same_rows)
+        check_same_rows_claim(saved.path, cause, has_moved, same_rows)
     if found.is_sure:
         changes = column_changes(found, before.names, cells.names)
     else:
+        # Match by position: the first m rows are the old ones, and any others are new.
         source = np.where(np.arange(len(data.X)) < m, np.arange(len(data.X)), -1)
         found = replace(found, source=source, corrected={})
-        changes = [CONFIRMED] if needs_word else []
+        changes = [CONFIRMED] if needs_confirmation else []
     changes += row_changes(found, before.names, m, data.title)
 
     table = Fingerprint.of(cells)
@@ -79,23 +85,24 @@ def follow(saved: Saved, given: Data, same_rows: bool) -> Followed:
         changes.append(f"Rows are now compared by {described(data.items.recipe)}.")
     elif record and not changes:
         changes.append("The rows are the same, but their features came out differently.")
-    return Followed(data, numbers, record, changes, needs_word)
+    return Followed(data, numbers, record, changes, needs_confirmation)
 
 
 def check_count(path: PathLike, data: Data, rows: int, cause: str) -> None:
+    """Raise unless the data has as many rows as the journal, as matching by position needs."""
     if len(data.X) != rows:
         raise OtherDataError(
             f"{_doubt(path, cause)}, and it knows {counted(rows, 'row')}, not {len(data.X):,}. "
-            f"{_WAY_ON}"
+            f"{_REMEDY}"
         )
 
 
-def check_word(path: PathLike, cause: str, has_moved: bool, same_rows: bool) -> None:
-    """Let answers go by position only if nothing speaks against it, and the person vouches."""
+def check_same_rows_claim(path: PathLike, cause: str, has_moved: bool, same_rows: bool) -> None:
+    """Raise unless rows may be matched by position: none seem to have moved, and `same_rows`."""
     doubt = _doubt(path, cause)
     if has_moved:
         raise OtherDataError(
-            f"{doubt}, and these seem to be other rows, or in another order. {_WAY_ON}"
+            f"{doubt}, and these seem to be other rows, or in another order. {_REMEDY}"
         )
     if not same_rows:
         raise UnconfirmedError(
@@ -110,8 +117,11 @@ def _doubt(path: PathLike, cause: str) -> str:
 
 
 def _with_features(saved: Saved, given: Data) -> tuple[Data, CellHashes, RowMatch, bool]:
-    """The data on the journal's features, and its match. The flag says that they are new instead:
-    because others were asked for, or because a column that they need is not what it was."""
+    """The data on the journal's features, its hashes, its match, and whether it was refitted.
+
+    It is refitted, and so gets new features, if the user asked for others, or if a column that the
+    old ones need is missing or rewritten.
+    """
     before = saved.register.table
 
     def matched(data: Data) -> tuple[Data, CellHashes, RowMatch]:

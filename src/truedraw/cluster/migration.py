@@ -1,12 +1,13 @@
 """Converting a version 1 journal. Nothing else knows that format, or the first release's features.
 
 Version 1 knows its table only by a hash of X, and at best by a recipe for X. So the rows are the
-old ones if X can be made again bit for bit, and otherwise only on the person's word. Its other
-lines are the same in version 2.
+old ones if X can be made again bit for bit, and otherwise only if the user confirms it with
+`same_rows`. Its other lines are the same in version 2.
 """
 
 import functools
 import itertools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
@@ -17,7 +18,7 @@ import numpy as np
 from truedraw._errors import ModelError
 from truedraw._text import excerpt, listed
 from truedraw.cluster.data import Data, digest
-from truedraw.cluster.following import CONFIRMED, check_count, check_word
+from truedraw.cluster.following import CONFIRMED, check_count, check_same_rows_claim
 from truedraw.cluster.journal import VERSION, Journal, Record, line_of, reading_line, write_whole
 from truedraw.cluster.rows.fingerprint import Fingerprint
 from truedraw.cluster.rows.order import are_scattered
@@ -38,9 +39,9 @@ from truedraw.data.source import Source
 from truedraw.data.tables.parsed import Parsed
 from truedraw.model.core import Floats, Ints
 
-_DONORS = 2000  # rows that the first release filled gaps from
-_NOISE = 1e-7  # in a sum of standardised values
-_SEARCH = 200_000  # rows, over all the tables that are tried in search of a corrected cell
+_MAX_DONORS = 2000  # rows that the first release filled gaps from
+_SUM_TOLERANCE = 1e-7  # the rounding error allowed in a sum of z-scores
+_MAX_SEARCH_ROWS = 200_000  # rows, over all the tables that are tried in search of a corrected cell
 _DIGITS = 9  # of a cell that is worked out from its column's mean and spread
 
 
@@ -62,21 +63,23 @@ class Converted:
         """Raise unless the rows are the old ones. Returns what the person should be told."""
         if self.doubt is None:
             return self.changes
-        check_word(self.journal.path, self.doubt, self._has_moved(clusters), same_rows)
+        check_same_rows_claim(self.journal.path, self.doubt, self._has_moved(clusters), same_rows)
         return [CONFIRMED]
 
     def _has_moved(self, clusters: Sequence[Ints]) -> bool:
+        """Whether the rows seem to be in another order than the journal's."""
         X = self.data.X
         encoder = _table_encoder(self.data, self.recipe)
         if encoder is None or encoder.rows != len(X) or _shifts(self.data, self.recipe):
             return are_scattered(X, clusters)
-        # Each column of numbers has its old values, so a word was edited or else the rows moved.
-        has_no_words = all(map(_is_standardised, encoder.specs))
-        return has_no_words or are_scattered(X, clusters, is_suspect=True)
+        # Each numeric column has its old values, yet the hash differs. So either a categorical cell
+        # was edited, or the rows moved.
+        is_all_numeric = all(map(_is_standardised, encoder.specs))
+        return is_all_numeric or are_scattered(X, clusters, strict=True)
 
 
 def convert(journal: Journal, lines: dict[int, Record], given: Data) -> Converted:
-    """The file stays as it is until the journal is next written to."""
+    """The journal in version 2, in memory. The file stays as it is until the next write."""
     first = min(lines)
     recipe = lines[first].get("features")
     sizes = {}
@@ -86,18 +89,19 @@ def convert(journal: Journal, lines: dict[int, Record], given: Data) -> Converte
             sizes[number] = as_count(stored["rows"], "its number of rows", 1)
             shape, sha256 = (sizes[number], stored["columns"]), stored["sha256"]
 
-    def is_stored(X: Floats) -> bool:
+    def has_stored_hash(X: Floats) -> bool:
         return X[: shape[0]].shape == shape and digest(X[: shape[0]]) == sha256
 
     tried = []
     for data in _attempts(given, recipe, sizes[first]):
-        if is_stored(data.X):
+        if has_stored_hash(data.X):
             return Converted(*_in_version_2(journal, lines, sizes, data), data, recipe, None, [])
         tried.append(data)
+    # No features give the stored hash. Try to explain that by a sort or by one corrected cell.
     data = next((data for data in tried if data.X.shape == shape), tried[0])
     doubt = None
-    order = _old_order(data, recipe, is_stored)
-    cell = _corrected_cell(data, recipe, is_stored)
+    order = _old_order(data, recipe, has_stored_hash)
+    cell = _corrected_cell(data, recipe, has_stored_hash)
     if order is None and cell is None:
         doubt = _doubt(data, recipe)
         check_count(journal.path, data, shape[0], doubt)
@@ -114,7 +118,11 @@ def _in_version_2(
     data: Data,
     order: Ints | None = None,
 ) -> tuple[Journal, dict[int, Record]]:
-    """`sizes` has the table's length at each line that gives one, and `order` its rows in X."""
+    """The journal and its lines, with each `data` entry rebuilt from `data`.
+
+    `sizes` has the table's length at each line that gives one. `order` has the position in X of
+    each of the journal's rows, if they have moved.
+    """
     first = min(old)
     lines = old | {first: {"tolerance": 0.0} | old[first] | {"version": VERSION}}
     recipe = old[first].get("features")
@@ -170,7 +178,10 @@ def _attempts(given: Data, recipe: Recipe | None, rows: int) -> Iterator[Data]:
         return
     first = given.sets[0]
     # The keywords may be those that it was begun with, or new ones that are to take effect.
-    for sets in [given.sets, *([[replace(first, choice=Choice(), asked={})]] if items else [])]:
+    candidates: list[Sequence[Items]] = [given.sets]
+    if items:
+        candidates.append([replace(first, choice=Choice(), asked={})])
+    for sets in candidates:
         with suppress(ModelError):
             yield Data.joined(first_release(sets, rows if items else None))
 
@@ -187,6 +198,7 @@ class _SourceWithUnits(Source):
 
 
 def _doubt(data: Data, recipe: Recipe | None) -> str:
+    """Why the rows cannot be shown to be the old ones, as part of an error message."""
     doubt = "it knows its rows only by a hash of their features, which has changed"
     if shifts := _shifts(data, recipe):
         return f"{doubt}, with the values of {listed(excerpt(r.name, 40) for r, *_ in shifts)}"
@@ -201,25 +213,26 @@ def _doubt(data: Data, recipe: Recipe | None) -> str:
 
 
 def _shifts(data: Data, recipe: Recipe | None) -> list[tuple[FeatureSpec, int, float, float]]:
-    """Each column that has changed, with its feature and the change in its sum and sum of squares.
+    """(spec, feature index, change in sum, change in sum of squares) of each changed column.
 
-    Standardised values added up to 0, and their squares to their count.
+    The sums are of z-scores on the recipe's scales. Those added up to 0 when the recipe was
+    written, and their squares to their count.
     """
     if (encoder := _table_encoder(data, recipe)) is None or data.items is None:
         return []
-    standard = encoder.standard(data.items.values)[: encoder.rows]
+    z_scores = encoder.standard(data.items.values)[: encoder.rows]
     shifts = []
     for column, span in zip(encoder.specs, spans(encoder.specs), strict=True):
-        values = standard[~np.isnan(standard[:, span.start]), span.start]
+        values = z_scores[~np.isnan(z_scores[:, span.start]), span.start]
         total, squares = float(values.sum()), float(values @ values - len(values))
-        is_changed = abs(total) > _NOISE or (abs(squares) > _NOISE and values.any())
+        is_changed = abs(total) > _SUM_TOLERANCE or (abs(squares) > _SUM_TOLERANCE and values.any())
         if _is_standardised(column) and is_changed:
             shifts.append((column, span.start, total, squares))
     return shifts
 
 
 def _old_order(
-    data: Data, recipe: Recipe | None, is_stored: Callable[[Floats], bool]
+    data: Data, recipe: Recipe | None, has_stored_hash: Callable[[Floats], bool]
 ) -> Ints | None:
     """The rows in the order that gives the stored hash: reversed, or sorted by a column of ids."""
     encoder, items = _table_encoder(data, recipe), data.items
@@ -231,19 +244,21 @@ def _old_order(
         if encoder.reasons.get(at) == "id":
             ids = column.point if column.numeric else column.cells.astype(str)
             orders.append(np.argsort(ids[column.codes][items.rows], kind="stable"))
-    return next((o for o in orders if is_stored(encoder.features(items.values[o], own=True))), None)
+    return next(
+        (o for o in orders if has_stored_hash(encoder.features(items.values[o], own=True))), None
+    )
 
 
 def _corrected_cell(
-    data: Data, recipe: Recipe | None, is_stored: Callable[[Floats], bool]
+    data: Data, recipe: Recipe | None, has_stored_hash: Callable[[Floats], bool]
 ) -> str | None:
-    """The one number that was corrected, if putting its old value back gives the stored hash.
+    """The title of the one corrected number, if putting its old value back gives the stored hash.
 
     The sum moved by new − old, and the sum of squares by new² − old², which gives both.
     """
     shifts = _shifts(data, recipe)
     encoder, items = _table_encoder(data, recipe), data.items
-    if len(shifts) != 1 or encoder is None or items is None or abs(shifts[0][2]) <= _NOISE:
+    if len(shifts) != 1 or encoder is None or items is None or abs(shifts[0][2]) <= _SUM_TOLERANCE:
         return None
     [(column, at, total, squares)] = shifts
     new = (squares / total + total) / 2
@@ -252,10 +267,10 @@ def _corrected_cell(
         old = round(float(old), _DIGITS - int(np.log10(encoder.spread[at])))
     distances = np.abs(encoder.standard(items.values)[: encoder.rows, at] - new)
     nearest = np.flatnonzero(distances == np.nanmin(distances))
-    for row in nearest[: max(1, _SEARCH // len(data.X))].tolist():
+    for row in nearest[: max(1, _MAX_SEARCH_ROWS // len(data.X))].tolist():
         values = items.values.copy()
         values[row, at] = old
-        if is_stored(encoder.features(values, own=True)):
+        if has_stored_hash(encoder.features(values, own=True)):
             return f"{data.title(row)} ({excerpt(column.name, 40)})"
     return None
 
@@ -276,7 +291,7 @@ def _is_standardised(column: FeatureSpec) -> bool:
 
 
 def first_release(sets: Sequence[Items], rows: int | None = None) -> list[Items]:
-    """What it made of these sources, when the first of them had `rows` items."""
+    """These sources as the first release encoded them, when the first had `rows` items."""
     first = sets[0]
     encoder: FeatureEncoder
     if isinstance(first.encoder, FolderEncoder):
@@ -295,21 +310,21 @@ def first_release(sets: Sequence[Items], rows: int | None = None) -> list[Items]
 
 
 class _FirstFolderEncoder(FolderEncoder):
-    """It took only a side, a mean and a spread from a model's files."""
+    """The first release took only a side, a mean and a spread from an image model's files."""
 
     def embedder(self) -> Embedder:
         return image_embedder(self.model, square_frame)
 
 
 class _FirstTextEncoder(TextEncoder):
-    """It ignored a model's files."""
+    """The first release ignored a text model's configuration files."""
 
     def embedder(self) -> Embedder:
         return text_embedder(self.model, TextPipeline())
 
 
 class _FirstTableEncoder(TableEncoder):
-    """It standardised the columns of numbers, and each word of a column of words that was named.
+    """The first release standardised numeric columns, and one-hot categories if asked by name.
 
     Each table's gaps were filled from its own rows. Its recipe gives today's encoder the same
     columns and scales.
@@ -349,21 +364,23 @@ class _FirstTableEncoder(TableEncoder):
         words = _words(table, at)[:, None]
         return np.where(words == "", np.nan, words == np.array(spec.levels, dtype=object))
 
-    def filled(self, standard: Floats, own: bool) -> Floats:
+    def filled(self, z_scores: Floats, own: bool) -> Floats:
         if not own:
-            return _filled_from_itself(standard)
-        begun = standard[: self.rows]
-        appended = super().filled(standard[len(begun) :], own=False)
+            return _filled_from_itself(z_scores)
+        begun = z_scores[: self.rows]
+        appended = super().filled(z_scores[len(begun) :], own=False)
         return np.vstack([_filled_from_itself(begun), appended])
 
 
-def _filled_from_itself(standard: Floats) -> Floats:
-    if not np.isnan(standard).any():
-        return standard
+def _filled_from_itself(z_scores: Floats) -> Floats:
+    """The z-scores with each gap imputed from the nearest of an even sample of their own rows."""
+    if not np.isnan(z_scores).any():
+        return z_scores
     from sklearn.impute import KNNImputer
 
-    donors = standard[:: -(-len(standard) // _DONORS)]
-    filled: Floats = KNNImputer(keep_empty_features=True).fit(donors).transform(standard)
+    stride = math.ceil(len(z_scores) / _MAX_DONORS)
+    donors = z_scores[::stride]
+    filled: Floats = KNNImputer(keep_empty_features=True).fit(donors).transform(z_scores)
     return filled
 
 

@@ -1,1 +1,1 @@
-"""Knowing a journal's rows again, in data that may have been edited since."""
+"""Recognising a journal's rows in data that may have been edited since."""

@@ -1,7 +1,8 @@
 """Telling a corrected row from one that was removed, and another that was added.
 
-As in Fellegi and Sunter's record linkage, a field that agrees counts by how rare its value is.
-A doubtful pair is left apart: its answers are then set aside, and never given to a stranger.
+As in Fellegi and Sunter's record linkage, each field is evidence for a pair of rows if it agrees,
+and against it if not, weighted by how rare its value is, in bits. A doubtful pair is left apart:
+its answers are then set aside, and never given to the wrong row. `pairing.py` defines `source`.
 """
 
 import numpy as np
@@ -16,8 +17,8 @@ from truedraw.cluster.rows.pairing import (
 from truedraw.data.hashes import Hashes, Sketches, alike
 from truedraw.model.core import Bools, Floats, Ints
 
-_MARGIN = 5  # bits, beyond those that chance would give the best of all the pairs that are left
-_FEW = 0.1  # of a row's fields
+_MARGIN_BITS = 5  # beyond the bits that the best of all the unpaired pairs would get by chance
+_MAX_DIFFERING_SHARE = 0.1  # of the fields of a row that is recognised by its position
 _ROUNDING = 1e-9
 
 
@@ -28,29 +29,34 @@ def with_corrections(
     old_rows, new_rows = unpaired(source, len(old))
     if not len(old_rows) or not len(new_rows):
         return source
-    in_place, rivals = _in_place(source, old_rows, new_rows)
+    in_place, run_lengths = _in_place(source, old_rows, new_rows)
     i, j = _candidates(old, new, old_rows, new_rows, in_place)
 
+    # Candidate pair p is old row i[p] and new row j[p]. A typing error makes a rare value by
+    # accident, so a field counts by the commoner of its two values.
     agrees = old[i] == new[j]
-    bits = np.minimum(surprisal(old)[i], surprisal(new)[j])  # a typing error is rare by accident
+    bits = np.minimum(surprisal(old)[i], surprisal(new)[j])
     support = (bits * agrees).sum(axis=1)
     against = (bits * ~agrees).sum(axis=1)
-    unique = np.log2(len(old))  # the bits of a value that only one row has
+    unique_bits = np.log2(len(old))  # the bits of a value that only one row has
     if sketches is not None:
         is_alike = alike(sketches[0][i], sketches[1][j])
-        support += unique * is_alike
-        against += unique * ~is_alike
+        support += unique_bits * is_alike
+        against += unique_bits * ~is_alike
 
-    # Columns that go together overstate the bits. So one rare value has to agree as well, unless
+    # Correlated columns overstate the bits. So one rare value has to agree as well, unless
     # the rows differ very little, and in a place where a correction would have left the row.
-    has_key = (agrees & (bits + _ROUNDING >= unique - 1)).any(axis=1)
+    shares_rare_value = (agrees & (bits + _ROUNDING >= unique_bits - 1)).any(axis=1)
     differing = (~agrees).sum(axis=1)
-    has_stayed = (in_place[j] == i) & (differing <= max(1, _FEW * old.shape[1]))
+    has_stayed = (in_place[j] == i) & (differing <= max(1, _MAX_DIFFERING_SHARE * old.shape[1]))
     may_have_moved = (differing <= 1) & (not is_in_order(source))
-    anywhere = max(unique, np.log2(len(old_rows) * len(new_rows)) + _MARGIN)
+    bits_if_moved = max(unique_bits, np.log2(len(old_rows) * len(new_rows)) + _MARGIN_BITS)
+    # A row that stayed competes only with the pairs within its run of unpaired rows.
+    bits_if_stayed = np.minimum(2 * np.log2(run_lengths[j]), bits_if_moved)
+    has_one_edit = may_have_moved | (shares_rare_value & (differing <= 1))
     needed = np.select(
-        [has_stayed, may_have_moved | (has_key & (differing <= 1)), has_key],
-        [np.minimum(2 * np.log2(rivals[j]), anywhere), anywhere, max(2 * unique, anywhere)],
+        [has_stayed, has_one_edit, shares_rare_value],
+        [bits_if_stayed, bits_if_moved, max(2 * unique_bits, bits_if_moved)],
         default=np.inf,
     )
     is_likely = support + _ROUNDING >= np.maximum(against, needed)
@@ -68,7 +74,7 @@ def _in_place(source: Ints, old_rows: Ints, new_rows: Ints) -> tuple[Ints, Ints]
     unpaired rows, any of which could have stood there.
     """
     places = np.full(len(source), -1)
-    rivals = np.ones(len(source), dtype=np.int64)
+    run_lengths = np.ones(len(source), dtype=np.int64)
     free = set(old_rows.tolist())
     for run in np.split(new_rows, np.flatnonzero(np.diff(new_rows) > 1) + 1):
         start = int(source[run[0] - 1]) + 1 if run[0] else 0
@@ -76,15 +82,20 @@ def _in_place(source: Ints, old_rows: Ints, new_rows: Ints) -> tuple[Ints, Ints]
         while length < len(run) and start + length in free:
             length += 1
         places[run[:length]] = start + np.arange(length)
-        rivals[run] = max(length, 1)
-    return places, rivals
+        run_lengths[run] = max(length, 1)
+    return places, run_lengths
 
 
 def _candidates(
     old: Hashes, new: Hashes, old_rows: Ints, new_rows: Ints, in_place: Ints
 ) -> tuple[Ints, Ints]:
-    """Pairs in the same place, or that alone share one field, or all fields but one."""
+    """The old and the new row of each pair that is worth scoring.
+
+    Those are unpaired rows that stand in the same place, or are the only two to share one field, or
+    to share all fields but one.
+    """
     placed = np.flatnonzero(in_place >= 0)
+    # The pair (i, j) is coded as i·len(new) + j, so that np.unique drops repeats.
     found = [in_place[placed] * len(new) + placed]
     old_keys, new_keys = (
         [*left.T, *keys_without_each(left)] for left in (old[old_rows], new[new_rows])
@@ -96,7 +107,7 @@ def _candidates(
 
 
 def _is_sole_best(rows: Ints, lead: Floats) -> Bools:
-    """Whether each pair beats all the others of its row."""
+    """For each pair, whether its `lead` beats that of every other pair with the same row."""
     best = np.full(rows.max(initial=0) + 1, -np.inf)
     np.maximum.at(best, rows, lead)
     is_best = lead + _ROUNDING >= best[rows]

@@ -12,14 +12,16 @@ from truedraw.data.tables.names import bare
 from truedraw.model.core import Ints
 
 FIELD_BYTES = 5  # among 200,000 different values, two share a hash in one table of fifty
-_MOST_FIELDS = 32
+_MAX_FIELDS = 32
 
 
 @dataclass(frozen=True, eq=False)
 class Fingerprint:
-    """`fields` has a hash for each cell, or in a wide table for each run of adjacent cells.
+    """Hashes of a table, from which its rows and columns can be recognised later.
 
-    `sums` has one for each column's values, in whatever order, by which a renamed one is known.
+    `fields` has a hash for each cell, or in a wide table for each run of adjacent cells. `sums` has
+    an order-free hash of each column's values, by which a renamed column is recognised. `sketches`
+    has the SimHash of each text or image, as in `CellHashes`.
     """
 
     names: tuple[str, ...]
@@ -36,11 +38,12 @@ class Fingerprint:
         return replace(self, fields=self.fields[rows], sketches=self.sketches[rows])
 
     def places(self, cells: CellHashes) -> dict[int, int]:
-        """Where the cells have each of these columns that they have at all."""
+        """For each old column that is still there, its position in `cells`."""
         old = list(zip(map(bare, self.names), self.sums, strict=True))
         new = list(zip(map(bare, cells.names), _sums(cells), strict=True))
-        # An array's columns are named by their positions, which say less than their values.
-        likenesses: list[Callable[[str, str], Hashable]] = [
+        # Columns are matched by each of these keys in turn, the most reliable first. An array's
+        # columns are named by their positions, which say less than their values.
+        match_keys: list[Callable[[str, str], Hashable]] = [
             lambda name, total: (name, total),
             lambda name, total: total if name.isdigit() else name,
             lambda name, total: name,
@@ -48,7 +51,7 @@ class Fingerprint:
         ]
         places: dict[int, int] = {}
         free = set(range(len(new)))
-        for key in likenesses:
+        for key in match_keys:
             waiting = defaultdict(list)
             for place in sorted(free, reverse=True):
                 waiting[key(*new[place])].append(place)
@@ -64,10 +67,11 @@ class Fingerprint:
 
 def runs(columns: int) -> list[list[int]]:
     """The columns that make up each field."""
-    return [run.tolist() for run in np.array_split(np.arange(columns), min(columns, _MOST_FIELDS))]
+    return [run.tolist() for run in np.array_split(np.arange(columns), min(columns, _MAX_FIELDS))]
 
 
 def fields_of(cells: CellHashes, columns: Sequence[Sequence[int]]) -> Hashes:
+    """For each row, a hash of FIELD_BYTES bytes for each of these runs of columns."""
     fields = np.empty((len(cells.hashes), len(columns)), dtype=np.uint64, order="F")
     for at, run in enumerate(columns):
         fields[:, at] = keys(cells.hashes[:, run]) >> np.uint64(64 - 8 * FIELD_BYTES)

@@ -1,4 +1,8 @@
-"""Which row of an earlier table each of today's rows is, and what has changed in between."""
+"""Which row of an earlier table each current row is, and what has changed in between.
+
+Rows are compared by their fields, the hashes of `fingerprint.py`. A field is *steady* if most rows
+still have their old value in it, and only steady fields are used.
+"""
 
 from dataclasses import dataclass
 
@@ -18,13 +22,13 @@ from truedraw.data.hashes import CellHashes, Hashes, alike
 from truedraw.data.tables.names import bare
 from truedraw.model.core import Bools, Ints
 
-_OUTWEIGH = 2  # the fields that stayed must say this many times as much as those that did not
-_BEYOND_AN_ID = 1.5  # times the bits of a row's number, which any two tables may have in common
+_MIN_BITS_RATIO = 2  # of the information in the steady fields to that in the others
+_MIN_BITS_OVER_ID = 1.5  # times the bits of a row number, which unrelated tables may share
 
 
 @dataclass(frozen=True, eq=False)
 class RowMatch:
-    """`source` has the old row that each new row is, or −1. Go by it only if it `is_sure`.
+    """`source` has the old row that each new row is, or −1. It is reliable only if `is_sure`.
 
     `corrected` has the new rows that differ from their old selves, each with the old columns that
     it may differ in. `places` has the new position of each old column that is still there, and
@@ -41,6 +45,7 @@ class RowMatch:
 
 
 def match(before: Fingerprint, cells: CellHashes) -> RowMatch:
+    """Pair the equal rows first, and the corrected ones if that shows the table to be the same."""
     places = before.places(cells)
     columns = runs(len(before.names))
     shared = np.array([at for at, run in enumerate(columns) if set(run) <= set(places)], dtype=int)
@@ -53,12 +58,14 @@ def match(before: Fingerprint, cells: CellHashes) -> RowMatch:
     sketches = (before.sketches, cells.sketches) if has_sketches else None
 
     old_keys, new_keys = keys(old), keys(new)
-    source = equal_rows(old_keys, new_keys, counts(old_keys) > counts(keys(before.fields)))
+    is_ambiguous = counts(old_keys) > counts(keys(before.fields))
+    source = equal_rows(old_keys, new_keys, is_ambiguous)
     paired = np.flatnonzero(source >= 0)
-    is_sure = len(steady) > 0 and _is_most(len(paired), old, new)
+    is_sure = len(steady) > 0 and _is_majority(len(paired), old, new)
     if is_sure and len(steady) < len(columns):
-        look_alike = sketches and alike(sketches[0][source[paired]], sketches[1][paired]).mean()
-        is_sure = (look_alike or 0) > 0.5 or _say_enough(before.fields, steady, unsteady)
+        # Some fields were left out, so equal keys may be a coincidence.
+        alike_share = sketches and alike(sketches[0][source[paired]], sketches[1][paired]).mean()
+        is_sure = (alike_share or 0) > 0.5 or _identify_rows(before.fields, steady, unsteady)
     if is_sure:
         source = with_corrections(old, new, source, sketches)
 
@@ -69,47 +76,51 @@ def match(before: Fingerprint, cells: CellHashes) -> RowMatch:
         for row, fields in zip(edited.tolist(), differing, strict=True)
     }
     rewritten = [column for at in unsteady for column in columns[at]]
-    # Another name and other values make another column.
-    others = {at for at in rewritten if bare(before.names[at]) != bare(cells.names[places[at]])}
+    # A column with both a new name and new values is a different column.
+    replaced = {at for at in rewritten if bare(before.names[at]) != bare(cells.names[places[at]])}
     i, j = unique_pairs(old_keys, new_keys)
     return RowMatch(
         source,
         is_sure,
-        has_moved=_is_most(len(i), old, new) and bool((i != j).any()),
+        has_moved=_is_majority(len(i), old, new) and bool((i != j).any()),
         corrected=corrected,
-        places={at: place for at, place in places.items() if at not in others},
-        rewritten=[at for at in rewritten if at not in others],
+        places={at: place for at, place in places.items() if at not in replaced},
+        rewritten=[at for at in rewritten if at not in replaced],
     )
 
 
 def _steady(old: Hashes, new: Hashes) -> Bools:
-    """The fields to know rows by: all but those that changed in most rows, as units or ids may."""
+    """Which fields are steady: all but those that changed in most rows, as units or ids may."""
 
     def common(before: Hashes, now: Hashes) -> int:
         return len(ordered_pairs(before, now)[0])
 
     def most_agree(fields: Bools | list[int]) -> bool:
-        return _is_most(common(keys(old[:, fields]), keys(new[:, fields])), old, new)
+        return _is_majority(common(keys(old[:, fields]), keys(new[:, fields])), old, new)
 
     is_steady = np.ones(old.shape[1], dtype=bool)
     if most_agree(is_steady):
         return is_steady
     is_steady = np.array([most_agree([at]) for at in range(old.shape[1])])
-    if not most_agree(is_steady):  # a column may have its old values in other rows, as a rank has
+    if not most_agree(is_steady):
+        # A column may have its old values in other rows, as a rank has. Drop the field without
+        # which the most rows agree.
         without = (keys_without_each(fields[:, is_steady]) for fields in (old, new))
-        is_steady[np.flatnonzero(is_steady)[np.argmax(list(map(common, *without)))]] = False
+        common_without = list(map(common, *without))
+        is_steady[np.flatnonzero(is_steady)[np.argmax(common_without)]] = False
     return is_steady
 
 
-def _is_most(count: int, old: Hashes, new: Hashes) -> bool:
+def _is_majority(count: int, old: Hashes, new: Hashes) -> bool:
+    """Whether `count` is over half of the rows of the smaller table."""
     return 2 * count > min(len(old), len(new))
 
 
-def _say_enough(fields: Hashes, steady: Ints, unsteady: Ints) -> bool:
-    """Whether rows that are equal on the steady fields are the same rows."""
+def _identify_rows(fields: Hashes, steady: Ints, unsteady: Ints) -> bool:
+    """Whether the steady fields carry enough bits that rows equal on them are the same rows."""
     bits = surprisal(fields).mean(axis=0)
     kept = bits[steady].sum() + 1e-9
-    if kept >= _OUTWEIGH * (bits.sum() - kept):
+    if kept >= _MIN_BITS_RATIO * (bits.sum() - kept):
         return True
-    is_beyond_an_id = kept >= _BEYOND_AN_ID * np.log2(len(fields))
-    return bool(is_beyond_an_id and kept >= _OUTWEIGH * bits[unsteady].sum())
+    is_beyond_an_id = kept >= _MIN_BITS_OVER_ID * np.log2(len(fields))
+    return bool(is_beyond_an_id and kept >= _MIN_BITS_RATIO * bits[unsteady].sum())

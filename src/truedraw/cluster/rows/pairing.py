@@ -19,14 +19,15 @@ def unique_pairs(old: Hashes, new: Hashes) -> tuple[Ints, Ints]:
 
 def ordered_pairs(old: Hashes, new: Hashes) -> tuple[Ints, Ints]:
     """The first old and the first new row of each key, then the second of each, and so on."""
-    return unique_pairs(_numbered(old), _numbered(new))
+    return unique_pairs(_keys_by_occurrence(old), _keys_by_occurrence(new))
 
 
-def equal_rows(old: Hashes, new: Hashes, is_vague: Bools) -> Ints:
-    """The pairing of rows with equal keys, by Heckel's diff: a repeated row goes by its neighbours.
+def equal_rows(old: Hashes, new: Hashes, is_ambiguous: Bools) -> Ints:
+    """The pairing of rows with equal keys, by Heckel's diff.
 
-    An old row `is_vague` if it shares its key with rows that once differed from it. Only an
-    unchanged order can then say which is which.
+    Unique keys are paired first, and those pairs are extended forwards and backwards over adjacent
+    equal rows. An old row `is_ambiguous` if it shares its key with rows that differed from it in a
+    field that the key leaves out. Only an unchanged order can then say which is which.
     """
     source = np.full(len(new), -1)
     i, j = unique_pairs(old, new)
@@ -36,24 +37,25 @@ def equal_rows(old: Hashes, new: Hashes, is_vague: Bools) -> Ints:
     backward = _extended(old[::-1], new[::-1], backward)
     source = np.where(backward < 0, -1, len(old) - 1 - backward)[::-1]
     if not is_in_order(source):
-        source[(source >= 0) & is_vague[source]] = -1
+        source[(source >= 0) & is_ambiguous[source]] = -1
 
-    def left() -> tuple[Ints, Ints]:
+    def still_unpaired() -> tuple[Ints, Ints]:
         old_rows, new_rows = unpaired(source, len(old))
-        return old_rows[~is_vague[old_rows]], new_rows
+        return old_rows[~is_ambiguous[old_rows]], new_rows
 
-    both = np.intersect1d(*left())
+    # Of the rest, pair equal rows at the same position, and then in order of occurrence.
+    both = np.intersect1d(*still_unpaired())
     stayed = both[old[both] == new[both]]
     source[stayed] = stayed
-    old_rows, new_rows = left()
+    old_rows, new_rows = still_unpaired()
     i, j = ordered_pairs(old[old_rows], new[new_rows])
     source[new_rows[j]] = old_rows[i]
     return source
 
 
-def unpaired(source: Ints, old_rows: int) -> tuple[Ints, Ints]:
+def unpaired(source: Ints, old_count: int) -> tuple[Ints, Ints]:
     """The old and the new rows that have no partner."""
-    return np.setdiff1d(np.arange(old_rows), source), np.flatnonzero(source < 0)
+    return np.setdiff1d(np.arange(old_count), source), np.flatnonzero(source < 0)
 
 
 def is_in_order(source: Ints) -> bool:
@@ -73,7 +75,7 @@ def counts(values: Hashes) -> Ints:
 
 
 def surprisal(fields: Hashes) -> Floats:
-    """For each field of each row, the bits that it takes to name its value within its column."""
+    """For each field of each row, −log₂ of the share of rows that have its value."""
     bits = np.empty(fields.shape)
     for at in range(fields.shape[1]):
         bits[:, at] = np.log2(len(fields) / counts(fields[:, at]))
@@ -81,10 +83,10 @@ def surprisal(fields: Hashes) -> Floats:
 
 
 def _extended(old: Hashes, new: Hashes, source: Ints) -> Ints:
-    """With the equal rows that come right after a pair, or first in both tables."""
+    """`source`, also pairing equal rows that come right after a pair, or first in both tables."""
     old_keys, new_keys, paired = old.tolist(), new.tolist(), source.tolist()
     taken = set(paired)
-    following = 0
+    following = 0  # the old row after the previous new row's partner; past the end if it has none
     for j, key in enumerate(new_keys):
         is_free = paired[j] < 0 and following not in taken and following < len(old_keys)
         if is_free and old_keys[following] == key:
@@ -94,7 +96,7 @@ def _extended(old: Hashes, new: Hashes, source: Ints) -> Ints:
     return np.array(paired, dtype=np.int64)
 
 
-def _numbered(values: Hashes) -> Hashes:
+def _keys_by_occurrence(values: Hashes) -> Hashes:
     """A key for each value together with the number of times that it came before."""
     order = np.argsort(values, kind="stable")
     before = np.empty(len(values), dtype=np.uint64)

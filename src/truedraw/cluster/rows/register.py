@@ -36,20 +36,24 @@ class Register:
         return self.seen.take(self.numbers)
 
     def numbered(self, table: Fingerprint, source: Ints) -> Ints:
-        """Numbers for a table whose row j was row `source[j]` of the latest, or else is new."""
+        """The lasting numbers of a table whose row j was row `source[j]` of the latest.
+
+        A row with source −1 gets its old number back if it equals a row that left the table
+        earlier, and otherwise a new number.
+        """
         numbers = np.full(len(source), -1)
         numbers[source >= 0] = self.numbers[source[source >= 0]]
-        known = len(self.seen.fields)
+        seen_count = len(self.seen.fields)
         if table.names == self.seen.names:
-            absent = np.setdiff1d(np.arange(known), self.numbers)
+            absent = np.setdiff1d(np.arange(seen_count), self.numbers)
             new = np.flatnonzero(source < 0)
             i, j = ordered_pairs(keys(self.seen.fields[absent]), keys(table.fields[new]))
             numbers[new[j]] = absent[i]
-        numbers[numbers < 0] = known + np.arange(np.count_nonzero(numbers < 0))
+        numbers[numbers < 0] = seen_count + np.arange(np.count_nonzero(numbers < 0))
         return numbers
 
     def record(self, table: Fingerprint, numbers: Ints, features: str) -> Record:
-        """The step to this table. It has hashes only for the rows that are new or changed."""
+        """The journal's `data` entry for this table, with hashes only for new or changed rows."""
         is_written = np.ones(len(numbers), dtype=bool)
         if self._has_layout(table.names, table.sketches.shape[1]):
             is_known = numbers < len(self.seen.fields)
@@ -69,23 +73,26 @@ class Register:
         }
 
     def after(self, record: Record) -> "Register":
+        """The register once a `data` entry is applied: the inverse of `record`."""
         names = tuple(map(str, record["columns"]))
+        # The numbers are stored as signed differences.
         steps = unpack(record["numbers"], _NUMBER_BYTES).astype(np.uint32).view(np.int32)
         numbers = np.cumsum(steps, dtype=np.int64)
-        known = len(self.seen.fields)
-        size = known + np.count_nonzero(numbers >= known)
+        seen_count = len(self.seen.fields)
+        size = seen_count + np.count_nonzero(numbers >= seen_count)
         is_valid = 0 <= numbers.min() <= numbers.max() < size and len(record["sums"]) == len(names)
         if not is_valid or not len(np.unique(numbers)) == len(numbers) == record["rows"]:
             raise ValueError("its rows do not follow from those of the lines before")
         fields = np.zeros((size, len(runs(len(names)))), dtype=np.uint64)
         sketches = np.zeros((size, record["sketch"]), dtype=np.uint8)
         if self._has_layout(names, record["sketch"]):
-            fields[:known], sketches[:known] = self.seen.fields, self.seen.sketches
+            fields[:seen_count], sketches[:seen_count] = self.seen.fields, self.seen.sketches
         written = numbers[unpack(record["written"], 1) > 0]
+        # `pack` writes column by column, hence the transposes.
         fields[written] = unpack(record["hashes"], FIELD_BYTES).reshape(fields[written].T.shape).T
         sketches[written] = unpack(record["sketches"], 1).reshape(sketches[written].T.shape).T
         seen = Fingerprint(names, tuple(map(str, record["sums"])), fields, sketches)
         return Register(seen, numbers, record["sha256"])
 
-    def _has_layout(self, names: tuple[str, ...], sketch: int) -> bool:
-        return names == self.seen.names and sketch == self.seen.sketches.shape[1]
+    def _has_layout(self, names: tuple[str, ...], sketch_bytes: int) -> bool:
+        return names == self.seen.names and sketch_bytes == self.seen.sketches.shape[1]

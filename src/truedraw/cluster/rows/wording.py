@@ -7,10 +7,11 @@ from truedraw.cluster.rows.matching import RowMatch
 from truedraw.cluster.rows.pairing import is_in_order, unpaired
 
 _NAME_WIDTH = 40
-_FEW_COLUMNS = 4
+_MAX_LISTED_COLUMNS = 4
 
 
 def column_changes(found: RowMatch, old: tuple[str, ...], new: tuple[str, ...]) -> list[str]:
+    """Sentences on the columns that were renamed, added, removed or rewritten."""
     places = found.places
     taken = set(places.values())
     kinds = {
@@ -22,34 +23,39 @@ def column_changes(found: RowMatch, old: tuple[str, ...], new: tuple[str, ...]) 
         "New": [_short(name) for at, name in enumerate(new) if at not in taken],
         "Removed": [_short(name) for at, name in enumerate(old) if at not in places],
     }
-    said = [f"{kind} columns: {listed(names)}." for kind, names in kinds.items() if names]
+    sentences = [f"{kind} columns: {listed(names)}." for kind, names in kinds.items() if names]
     if found.rewritten:
         names = listed(_short(old[at]) for at in found.rewritten)
-        said.append(f"Most rows have other values in {names}.")
-    return said
+        sentences.append(f"Most rows have other values in {names}.")
+    return sentences
 
 
 def row_changes(
     found: RowMatch, old: tuple[str, ...], old_rows: int, title: Callable[[int], str]
 ) -> list[str]:
-    """`title` gives what the person calls a row of today's table."""
+    """Sentences on the rows that were reordered, corrected, added or removed.
+
+    `old` has the old columns' names, and `title` gives what the user calls a current row.
+    """
 
     def corrected(row: int, columns: list[int]) -> str:
-        names = listed((_short(old[at]) for at in columns), _FEW_COLUMNS)
-        return f"{title(row)} ({names})" if 0 < len(columns) <= _FEW_COLUMNS else title(row)
+        names = listed((_short(old[at]) for at in columns), _MAX_LISTED_COLUMNS)
+        return f"{title(row)} ({names})" if 0 < len(columns) <= _MAX_LISTED_COLUMNS else title(row)
 
     gone, added = unpaired(found.source, old_rows)
-    said = []
+    sentences = []
     if not is_in_order(found.source):
-        said.append("The rows are in another order, and the answers follow them.")
+        sentences.append("The rows are in another order, and the answers follow them.")
     if found.corrected:
         rows = listed(corrected(*change) for change in found.corrected.items())
-        said.append(f"{counted(len(found.corrected), 'row')} changed: {rows}.")
+        sentences.append(f"{counted(len(found.corrected), 'row')} changed: {rows}.")
     if len(added):
-        said.append(f"{counted(len(added), 'row')} added: {listed(map(title, added.tolist()))}.")
+        sentences.append(
+            f"{counted(len(added), 'row')} added: {listed(map(title, added.tolist()))}."
+        )
     if len(gone):
-        said.append(f"{counted(len(gone), 'row')} removed, or no longer usable.")
-    return said
+        sentences.append(f"{counted(len(gone), 'row')} removed, or no longer usable.")
+    return sentences
 
 
 def _short(name: str) -> str:
