@@ -12,7 +12,7 @@ from truedraw.cluster.concepts.protocol import Encoding, Family
 from truedraw.cluster.concepts.subsets import box_closure
 from truedraw.model.core import Bools, Floats, Ints
 
-_MOST_COLUMNS = 64
+_MAX_COLUMNS = 64
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,9 @@ class Boxes:
     """
 
     def over(self, X: Floats, init: Ints | None) -> Family:
-        if X.shape[1] > _MOST_COLUMNS:
+        if X.shape[1] > _MAX_COLUMNS:
             raise ModelError(
-                f"Boxes takes at most {_MOST_COLUMNS} columns, and suits about 4; X has "
+                f"Boxes takes at most {_MAX_COLUMNS} columns, and suits about 4; X has "
                 f"{X.shape[1]}: choose fewer, or use Neighbors()"
             )
         ranks = np.column_stack([np.unique(column, return_inverse=True)[1] for column in X.T])
@@ -55,23 +55,26 @@ class _Boxes:
         m = len(self.depth)
         d = self.depth.shape[1] // 2
         top = self.depth.max(axis=0)
+        # A face at 0 or below is open. The range below 0 gives that its prior chance.
         bottom = -(top + 1) * max(d - 1, 1)
         program = ProgramBuilder()
         face = program.variables("face", 2 * d, bottom, top)
-        known: dict[tuple[int, int], int] = {}
+        reach_variables: dict[tuple[int, int], int] = {}
 
         def reaches(box: Ints) -> Ints:
             """Indicators of face[f] ≤ box[f], leaving out those that always hold."""
             wanted = [(f, t) for f, t in enumerate(box.tolist()) if t < top[f]]
             for f, t in wanted:
-                if (f, t) not in known:
-                    known[f, t] = z = int(program.variables("reach", 1)[0])
+                if (f, t) not in reach_variables:
+                    reach_variables[f, t] = z = int(program.variables("reach", 1)[0])
+                    # Big-M rows for z = 1 if and only if face[f] ≤ t.
                     program.rows([face[f], z], [1, top[f] - t], upper=top[f])
                     program.rows([face[f], z], [1, t + 1 - bottom[f]], lower=t + 1)
-            return np.array([known[key] for key in wanted], dtype=np.int64)
+            return np.array([reach_variables[key] for key in wanted], dtype=np.int64)
 
         @cache
         def holds(*box: int) -> int:
+            """The indicator that the concept contains this box."""
             return int(program.conjunctions("holds", reaches(np.array(box))[None])[0])
 
         merged = [self.depth[rows].min(axis=0) for rows in together]
@@ -82,7 +85,11 @@ class _Boxes:
             program.rows([*meets, holds(*box)], [1] * len(meets) + [-1], upper=len(meets) - 1)
 
         def grown(box: Ints) -> Ints:
-            """A valid concept holds the box just when it holds this one, which more rows share."""
+            """The bounding box of this box and the merged ones that it meets.
+
+            A valid concept holds one just when it holds the other, and more rows share the grown
+            box.
+            """
             met = [other for other in merged if (other <= _far(box, top)).all()]
             return np.asarray(np.min([box, *met], axis=0))
 
@@ -93,6 +100,7 @@ class _Boxes:
         return Encoding(program.model(), indicator, self._members)
 
     def _members(self, values: Ints) -> Bools:
+        """Which rows each sampled box holds. The faces are the model's first variables."""
         members = np.ones((len(values), len(self.depth)), dtype=bool)
         narrow = np.min_scalar_type(len(self.depth))  # comparing is bound by memory traffic
         for f, depth in enumerate(self.depth.T.astype(narrow)):

@@ -7,8 +7,9 @@ from scipy.sparse import coo_array
 
 from truedraw.model.core import Floats, Ints
 
-# A group holds less than twice this mass, and the edges within an apart set at least 1.
-_MOST_MASS = 0.45
+# An edge's mass is its rough chance of a cut, given the splits. A group holds less than twice this
+# mass, and the edges within an apart set at least 1, so no group can hold such a set.
+_MAX_MASS = 0.45
 
 
 def coarsen(
@@ -16,29 +17,37 @@ def coarsen(
 ) -> tuple[Ints, Ints, Floats]:
     """Tie the nodes of a connected graph into about `size` groups, none holding an `apart` set.
 
-    Returns each node's group, and a tree on the groups with each edge's chance of a cut. A group
-    is a piece of a spanning tree. The edge above it takes over the chances of the cuts inside it,
-    so a union of groups is about as likely to be pure as it was.
+    `cut` has each edge's chance of a cut. Returns each node's group, and the edges of a tree on the
+    groups with their own chances. A group is a piece of a spanning tree. The edge above it takes
+    over the chances of the cuts inside it, so a union of groups is about as likely to be pure as it
+    was.
     """
     order, parent, above = _rooted(edges, cut)
     chance = np.r_[0.0, cut[above]]  # of the edge above each node; nodes are now in preorder
     place = np.argsort(order)
     mass = _given_splits(parent, chance, [place[nodes] for nodes in apart])
-    head = _pieces(parent, mass, min(mass.sum() / size, _MOST_MASS))
+    head = _pieces(parent, mass, min(mass.sum() / size, _MAX_MASS))
     heads, piece = np.unique(head, return_inverse=True)
     group = piece[place]
     joined = np.column_stack([piece[heads], piece[parent[heads]]])[1:]
+    # 1 − Π(1 − chance) over each piece. The root's piece has no edge above it.
     lumped = -np.expm1(np.bincount(piece, np.log1p(-chance)))[1:]
     return group, joined, lumped
 
 
 def _rooted(edges: Ints, cut: Floats) -> tuple[Ints, Ints, Ints]:
-    """The firmest spanning tree: its nodes in preorder, their parents' places, the edges above."""
+    """The spanning tree of the edges least likely to be cut, rooted at the busiest node.
+
+    Returns its nodes in preorder, the position of each one's parent in that order, and the index in
+    `edges` of the edge above each node but the root.
+    """
     from scipy.sparse.csgraph import depth_first_order, minimum_spanning_tree
 
     n = int(edges.max()) + 1
     firmest = np.argsort(cut, kind="stable")
     ends = np.sort(edges[firmest], axis=1)
+    # Of parallel edges, the firmest is kept. An edge's weight is its rank plus 1, since scipy reads
+    # 0 as no edge, and so the tree's weights say which edges it took.
     _, rank = np.unique(ends[:, 0] * n + ends[:, 1], return_index=True)
     graph = coo_array((rank + 1.0, (ends[rank, 0], ends[rank, 1])), shape=(n, n))
     tree = minimum_spanning_tree(graph)
@@ -59,6 +68,7 @@ def _given_splits(parent: Ints, chance: Floats, apart: Sequence[Ints]) -> Floats
     stop = np.array(stops)
     mass = chance.copy()
     for nodes in apart:
+        # An edge lies between the set's nodes if its subtree has some of them, but not all.
         seen = np.r_[0, np.cumsum(np.bincount(nodes, minlength=n))]
         below = seen[stop] - seen[:-1]
         between = (below > 0) & (below < len(nodes))

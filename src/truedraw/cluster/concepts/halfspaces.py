@@ -1,9 +1,10 @@
-"""A linear last layer: halfspaces with integer weights, on the data's leading components.
+"""Halfspaces with integer weights, on the data's leading principal components.
 
-Each row is rounded to an integer point z, with 8R steps to the unit, and is inside when w·z + 8R·b
-≥ 0. The prior has w uniform on the faces of the cube [−R, R]ᵈ, and b uniform on a range that lets
-every plane clear the data. Rounding the bias, the weights and the rows moves a row by at most 1,
-√(d − 1) and d/8 times 1/2R, so a margin of their sum is always enough.
+Let R be the resolution, d the number of dimensions, w the weights and b the bias. Each row is
+rounded to an integer point z, with 8R steps to the unit, and is inside when w·z + 8R·b ≥ 0. The
+prior has w uniform on the faces of the cube [−R, R]ᵈ, and b uniform on a range that lets every
+plane clear the data. Rounding the bias, the weights and the rows moves a row by at most 1,
+√(d − 1) and d/8 times 1/(2R), so a margin of their sum is always enough.
 """
 
 from collections.abc import Sequence
@@ -20,10 +21,10 @@ from truedraw.cluster.partition import components
 from truedraw.cluster.table import as_count
 from truedraw.model.core import Bools, Floats, Ints
 
-_MOST = {"dimensions": 6, "resolution": 1024}
-_FINER = 8  # steps of the rows' grid to one of the bias: rounding rows then costs little margin
+_MAX_OPTIONS = {"dimensions": 6, "resolution": 1024}
+_GRID_STEPS = 8  # of the rows' grid to one step of the bias, so rounding rows costs little margin
 _HARD_MARGIN = 1e4  # the cost of a row on the wrong side of a plane, against a wider margin
-_FLAT = 1e-9  # a component this much smaller than the first is rounding error
+_MIN_RELATIVE_SPREAD = 1e-9  # a component this much smaller than the first is rounding error
 
 
 @dataclass(frozen=True)
@@ -39,16 +40,16 @@ class Halfspaces:
     resolution: int = 32
 
     def __post_init__(self) -> None:
-        for name, most in _MOST.items():
-            if as_count(getattr(self, name), name, 1) > most:
+        for name, limit in _MAX_OPTIONS.items():
+            if as_count(getattr(self, name), name, 1) > limit:
                 raise ModelError(
-                    f"Halfspaces takes {name} of at most {most}, not {getattr(self, name)}: "
+                    f"Halfspaces takes {name} of at most {limit}, not {getattr(self, name)}: "
                     "choose less, or use Neighbors()"
                 )
 
     def over(self, X: Floats, init: Ints | None) -> Family:
         resolution = int(self.resolution)
-        grid = np.rint(_FINER * resolution * _whitened(X, self.dimensions))
+        grid = np.rint(_GRID_STEPS * resolution * _whitened(X, self.dimensions))
         return _Halfspaces(grid.astype(np.int64), resolution)
 
 
@@ -59,14 +60,18 @@ def _whitened(X: Floats, dimensions: int) -> Floats:
         return np.zeros((len(X), 1))
     X -= X.mean(axis=0)
     scores, spread, _ = np.linalg.svd(X, full_matrices=False)
-    scores = scores[:, : min(dimensions, int(np.count_nonzero(spread > _FLAT * spread[0])))]
+    rank = int(np.count_nonzero(spread > _MIN_RELATIVE_SPREAD * spread[0]))
+    scores = scores[:, : min(dimensions, rank)]
     return np.asarray(scores / np.linalg.norm(scores, axis=1).max())
 
 
 @dataclass(frozen=True, eq=False)
 class _Halfspaces:
-    """A halfspace and its complement are convex, so rows are all in it, or all out of it, just when
-    the corners of their hull are. Only corners enter the model."""
+    """Halfspaces over one table, whose rows are rounded to the integer points `grid`.
+
+    A halfspace and its complement are convex, so rows are all in it, or all out of it, just when
+    the corners of their hull are. Only corners enter the model.
+    """
 
     grid: Ints
     resolution: int
@@ -79,7 +84,7 @@ class _Halfspaces:
         """The normal of the plane that best parts each label from the others, and the axes."""
         from sklearn.svm import LinearSVC
 
-        points = self.grid[rows] / (_FINER * self.resolution)
+        points = self.grid[rows] / (_GRID_STEPS * self.resolution)
         if np.ptp(labels) == 0:
             return points
         planes = LinearSVC(C=_HARD_MARGIN, dual=False).fit(points, labels, weights)
@@ -89,10 +94,10 @@ class _Halfspaces:
         self, together: Sequence[Ints], apart: Sequence[Ints], marked: Ints, coarse: bool
     ) -> Encoding:
         m = len(self.grid)
-        unit = _FINER * self.resolution
+        unit = _GRID_STEPS * self.resolution
         inputs = np.column_stack([self.grid, np.full(m, unit)])
         program = ProgramBuilder()
-        layer, most = self._layer(program)
+        layer, max_abs = self._layer(program)
         group = components(m, [self.closure(rows) for rows in together])
 
         @cache
@@ -101,8 +106,9 @@ class _Halfspaces:
             rows = np.flatnonzero(group == label)
             x = int(program.variables("holds", 1)[0])
             for z in inputs[self._hull(rows)[0] if len(rows) > 1 else rows]:
-                big = int(most @ np.abs(z)) + 1
-                program.rows([*layer, x], [*z, -big], -big, -1)
+                big_m = int(max_abs @ np.abs(z)) + 1
+                # One ranged row: z·layer ≥ 0 when x = 1, and z·layer ≤ −1 when x = 0.
+                program.rows([*layer, x], [*z, -big_m], -big_m, -1)
             return x
 
         for label in np.flatnonzero(np.bincount(group) > 1).tolist():
@@ -121,21 +127,23 @@ class _Halfspaces:
         return Encoding(program.model(), indicator, members)
 
     def _layer(self, program: ProgramBuilder) -> tuple[Ints, Ints]:
-        """The weights and then the bias, and the largest size of each.
+        """New variables for the weights and then the bias, and the largest magnitude of each.
 
         Multiples of a layer are one halfspace, so the weights are kept to the faces of their cube.
         That leaves the sampler one dimension fewer to search.
         """
         d = self.grid.shape[1]
         R = self.resolution
-        beyond = int(np.abs(self.grid).sum(axis=1).max()) // _FINER + 1  # the plane clears all rows
+        # At this bias, every plane clears all the rows.
+        max_bias = int(np.abs(self.grid).sum(axis=1).max()) // _GRID_STEPS + 1
         w = program.variables("weight", d, -R, R)
-        bias = program.variables("bias", 1, -beyond, beyond)
+        bias = program.variables("bias", 1, -max_bias, max_bias)
+        # Exactly one face is chosen, and it pins one weight to R or to −R.
         face = program.variables("face", 2 * d)
         program.rows(face, 1, 1, 1)
         program.rows(np.column_stack([w, face[:d]]), [1, -2 * R], lower=-R)
         program.rows(np.column_stack([w, face[d:]]), [1, 2 * R], upper=R)
-        return np.r_[w, bias], np.array([*[R] * d, beyond])
+        return np.r_[w, bias], np.array([*[R] * d, max_bias])
 
     def _hull(self, rows: Ints) -> tuple[Ints, Ints]:
         """The rows at the hull's corners, and all the rows in it."""

@@ -1,7 +1,7 @@
 """Convex hulls of grid points, flat ones included.
 
 Rounding cannot cost exactness here. A halfspace with integer weights w keeps the grid points that
-it holds 1/‖w‖ from those that it does not, which is far more than Qhull's error or `_NEAR`.
+it holds 1/‖w‖ from those that it does not, which is far more than Qhull's error or `_SLACK`.
 """
 
 from dataclasses import dataclass
@@ -10,9 +10,9 @@ import numpy as np
 
 from truedraw.model.core import Bools, Floats, Ints
 
-_NEAR = 1e-9
-_FLAT = 100 * _NEAR  # a spread that is no dimension
-_CELLS = 1 << 22
+_SLACK = 1e-9  # a point this far outside a facet still counts as inside
+_MIN_SPREAD = 100 * _SLACK  # a direction with a smaller singular value is flat
+_BLOCK_VALUES = 1 << 22  # points × facets that are tested at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,17 +24,17 @@ class Hull:
     limits: Floats
 
     def holds(self, points: Ints) -> Bools:
-        blocks = np.array_split(points, 1 + len(points) * len(self.limits) // _CELLS)
+        blocks = np.array_split(points, 1 + len(points) * len(self.limits) // _BLOCK_VALUES)
         return np.concatenate([(z @ self.normals.T <= self.limits).all(axis=1) for z in blocks])
 
 
 def convex_hull(points: Ints) -> Hull:
-    """Qhull needs a body with volume, so it works within the points' own affine span."""
+    """The hull of the points. Qhull needs a body with volume, so it runs in their affine span."""
     from scipy.spatial import ConvexHull
 
     centred = points - points[0]
     _, spread, axes = np.linalg.svd(centred, full_matrices=len(points) < points.shape[1])
-    rank = np.count_nonzero(spread > _FLAT)
+    rank = np.count_nonzero(spread > _MIN_SPREAD)
     if rank > 1:
         body = ConvexHull(centred @ axes[:rank].T)
         corners = body.vertices
@@ -46,5 +46,6 @@ def convex_hull(points: Ints) -> Hull:
         facets = axes[:0]
         walls = axes
     distinct = np.unique(corners).astype(np.int64)
+    # Opposite walls bound the hull in each direction that Qhull did not see.
     normals = np.vstack([facets, walls, -walls])
-    return Hull(distinct, normals, (points[distinct] @ normals.T).max(axis=0) + _NEAR)
+    return Hull(distinct, normals, (points[distinct] @ normals.T).max(axis=0) + _SLACK)

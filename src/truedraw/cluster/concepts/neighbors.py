@@ -19,15 +19,15 @@ from truedraw.cluster.concepts.tree import nearest, separations, spanning_tree
 from truedraw.cluster.partition import components
 from truedraw.model.core import Floats, Ints
 
-_CUTS = 8.0  # λ: about this many edges are cut
-_SUREST = 0.9  # no edge is likelier than this to be cut
+_EXPECTED_CUTS = 8.0  # the sum of the edges' rates
+_MAX_CUT_CHANCE = 0.9
 _GROUPS = 60  # questions are chosen on a model of about this many groups
 _PULL, _ROUNDS = 0.7, 3  # how far, and how often, each row moves to its neighbours' mean
-_SCALES = (2, 3, 4, 6, 8, 12, 16)  # the k of the k-means runs that look for borders
-_SAMPLE = 4000  # rows that those runs are fitted to
-_ITERATIONS = 20  # of each run
-_SOFTNESS = 0.3  # of the mean squared distance to the nearest centre
-_LEAST_SCORE = 0.05  # of the edges' mean
+_KMEANS_SIZES = (2, 3, 4, 6, 8, 12, 16)  # the k of the k-means runs that look for borders
+_KMEANS_ROWS = 4000  # rows that those runs are fitted to
+_KMEANS_ITERATIONS = 20  # of each run
+_SOFTNESS = 0.3  # the softmax temperature, in mean squared distances to the nearest centre
+_MIN_SCORE = 0.05  # of the edges' mean
 _INSIDE_INIT = 0.25  # a factor on the rate of an edge within a cluster of `init`
 
 
@@ -47,10 +47,10 @@ class Neighbors:
         smooth = _smoothed(X)
         edges = spanning_tree(smooth, init)
         score = _floored(_borders(X, edges)) * _floored(np.sqrt(separations(smooth, edges)))
-        rate = _CUTS * score / score.sum()
+        rate = _EXPECTED_CUTS * score / score.sum()
         if init is not None:
             rate = np.where(init[edges[:, 0]] == init[edges[:, 1]], _INSIDE_INIT * rate, np.inf)
-        return Tree(edges, np.minimum(-np.expm1(-rate), _SUREST))
+        return Tree(edges, np.minimum(-np.expm1(-rate), _MAX_CUT_CHANCE))
 
 
 def _smoothed(X: Floats) -> Floats:
@@ -70,11 +70,11 @@ def _borders(X: Floats, edges: Ints) -> Floats:
     from scipy.special import softmax
     from sklearn.cluster import KMeans
 
-    sample = X[np.random.default_rng(0).permutation(len(X))[:_SAMPLE]]
+    sample = X[np.random.default_rng(0).permutation(len(X))[:_KMEANS_ROWS]]
     distinct = len(np.unique(sample.round(6), axis=0))
     parted = np.zeros(len(edges))
-    for k in (k for k in _SCALES if k < distinct):
-        kmeans = KMeans(k, n_init=1, max_iter=_ITERATIONS, random_state=0).fit(sample)
+    for k in (k for k in _KMEANS_SIZES if k < distinct):
+        kmeans = KMeans(k, n_init=1, max_iter=_KMEANS_ITERATIONS, random_state=0).fit(sample)
         distance = kmeans.transform(X) ** 2
         share = softmax(-distance / (_SOFTNESS * distance.min(axis=1).mean() or 1.0), axis=1)
         parted += (1 - np.einsum("ij,ij->i", share[edges[:, 0]], share[edges[:, 1]])) / (k - 1)
@@ -82,8 +82,8 @@ def _borders(X: Floats, edges: Ints) -> Floats:
 
 
 def _floored(score: Floats) -> Floats:
-    """No edge is beyond doubt, not even one between equal rows."""
-    return score + (_LEAST_SCORE * score.mean() or 1.0)
+    """The scores plus a floor, so that any edge can be cut, even one between equal rows."""
+    return score + (_MIN_SCORE * score.mean() or 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +105,7 @@ class Tree:
         cut = self.cut
         clauses = minimal(np.unique(group[rows]) for rows in apart)
         if coarse and group.max() >= _GROUPS:
-            tied, edges, cut = coarsen(edges, self._doubted(apart), clauses, _GROUPS)
+            tied, edges, cut = coarsen(edges, self._cut_chances_after(apart), clauses, _GROUPS)
             group = tied[group]
             clauses = minimal(np.unique(tied[nodes]) for nodes in clauses)
         count = int(group.max()) + 1
@@ -117,20 +117,24 @@ class Tree:
             program.not_all(columns)
         return Encoding(program.model(), x[group], lambda values: values[:, :count] > 0, group)
 
-    def _doubted(self, apart: Sequence[Ints]) -> Floats:
-        """Cuts come in crowds, so each split of a set that holds an edge adds the edge's rate."""
+    def _cut_chances_after(self, apart: Sequence[Ints]) -> Floats:
+        """Each edge's chance of a cut, with its rate added again for each split set that holds it.
+
+        Cuts tend to lie close together, so a split makes more of them likely within its set.
+        """
         times = np.ones(len(self.cut))
         for rows in apart:
             inside = np.zeros(len(self.cut) + 1, dtype=bool)
             inside[rows] = True
             times += inside[self.edges[:, 0]] & inside[self.edges[:, 1]]
-        return np.minimum(-np.expm1(times * np.log1p(-self.cut)), _SUREST)
+        return np.minimum(-np.expm1(times * np.log1p(-self.cut)), _MAX_CUT_CHANCE)
 
 
 def _ising(program: ProgramBuilder, count: int, edges: Ints, cut: Floats) -> Ints:
-    """A variable for each node. An edge's ends differ with probability cut/2.
+    """Add a 0/1 variable x for each node, with an Ising prior, and return them.
 
-    That costs the edge's coupling J, times [xᵢ ≠ xⱼ] = xᵢ + xⱼ − 2xᵢxⱼ.
+    An edge's ends differ with probability cut/2, so its coupling is J = ln(2/cut − 1). The log
+    weight falls by J·[xᵢ ≠ xⱼ] = J·(xᵢ + xⱼ − 2xᵢxⱼ). Parallel edges add their couplings.
     """
     proper = edges[:, 0] != edges[:, 1]
     pairs, which = np.unique(np.sort(edges[proper], axis=1), axis=0, return_inverse=True)

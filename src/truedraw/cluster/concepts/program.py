@@ -57,13 +57,13 @@ class ProgramBuilder:
         self._blocks.append((block, values, lower, upper))
 
     def tie(self, x: Ints, labels: Ints) -> None:
-        """Merges of all the variables that share a label."""
+        """Rows that make the variables with one label equal."""
         order = np.argsort(labels, kind="stable")
         links = np.column_stack([x[order[:-1]], x[order[1:]]])
         self.rows(links[np.diff(labels[order]) == 0], [1, -1], 0, 0)
 
     def not_all(self, columns: Ints) -> None:
-        """A split: Σ xᵢ ≤ |Q| − 1."""
+        """A row that keeps these 0/1 variables from all being 1, as a split requires."""
         self.rows(columns, 1, upper=len(columns) - 1)
 
     def conjunctions(self, prefix: str, inputs: Ints, log_weight: ArrayLike = 0.0) -> Ints:

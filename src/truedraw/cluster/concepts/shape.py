@@ -15,10 +15,10 @@ _KNOWN_WEIGHT = 100.0  # of a row that an answer has placed, against one that is
 
 
 def shaped(family: Shaped, labels: Ints, known: Evidence, fresh: int) -> Ints:
-    """Labels near these, with a region each. `labels` honours the evidence, and so does the result.
+    """Labels close to `labels`, in which each cluster is one region of a tree of cuts.
 
-    Rows that the answers leave no straight cut through keep the labels that they have. New labels
-    start at `fresh`.
+    `labels` honours the evidence, and so does the result. Where the answers allow no straight cut
+    through a region, its rows keep their labels. New labels start at `fresh`.
     """
     weights = np.where(np.bincount(known.group)[known.group] > 1, _KNOWN_WEIGHT, 1.0)
     for rows in known.apart:
@@ -31,8 +31,11 @@ def shaped(family: Shaped, labels: Ints, known: Evidence, fresh: int) -> Ints:
         rows, owned = regions.pop()
         mixed = _mixed_within(rows, known)
         if len(owned) < 2 and mixed is None:
-            result[rows] = owned[0] if len(owned) else fresh
-            fresh += not len(owned)
+            if len(owned):
+                result[rows] = owned[0]
+            else:
+                result[rows] = fresh
+                fresh += 1
             continue
         positions = family.directions(rows, labels[rows], weights[rows])
         if len(owned) > 1:
@@ -43,11 +46,14 @@ def shaped(family: Shaped, labels: Ints, known: Evidence, fresh: int) -> Ints:
         if low is None and mixed is not None:
             low = _best_cut(positions, known.group[rows], labels[rows], weights[rows], mixed)
         if low is not None:
+            # Each label goes to the side that has more of its weight.
             goes_low = (np.where(low, 1, -1) * weights[rows]) @ (labels[rows, None] == owned) > 0
             regions += [(rows[low], owned[goes_low]), (rows[~low], owned[~goes_low])]
         elif mixed is None:  # no cut parts the labels, so they are one
             regions.append((rows, owned[:1]))
         else:
+            # The region must be divided, and no cut can do it. Its rows keep their clusters, under
+            # new labels where another region owns theirs.
             for part in clusters_of(labels[rows]):
                 if labels[rows[part[0]]] not in owned:
                     result[rows[part]] = fresh
@@ -68,11 +74,12 @@ def _best_cut(
 ) -> Bools | None:
     """The rows on the low side of the cut that strands the least weight away from its label.
 
-    The cut must part the rows `mixed`, or with None give each side the most of some label.
+    The cut must part the rows `mixed`. If that is None, it must give each side the majority of some
+    label. It never parts a `group`. The result is None if no cut qualifies.
     """
     group = np.unique(group, return_inverse=True)[1]
     column = np.unique(labels, return_inverse=True)[1]
-    least = np.inf
+    min_stranded = np.inf
     best = None
     for position in positions.T:
         order = np.argsort(position, kind="stable")
@@ -80,19 +87,20 @@ def _best_cut(
         mass[np.arange(len(order)), column[order]] = weights[order]
         below = mass.cumsum(axis=0)[:-1]
         above = mass.sum(axis=0) - below
-        allowed = (np.diff(position[order]) > 0) & ~_parts(group[order])
+        allowed = (np.diff(position[order]) > 0) & ~_splits_a_group(group[order])
         if mixed is None:
             allowed &= (below > above).any(axis=1) & (above > below).any(axis=1)
         else:
-            allowed &= _parts(np.where(mixed[order], 0, 1 + np.arange(len(order))))
+            # With the mixed rows as one group and every other row alone, a cut must split a group.
+            allowed &= _splits_a_group(np.where(mixed[order], 0, 1 + np.arange(len(order))))
         stranded = np.where(allowed, np.minimum(below, above).sum(axis=1), np.inf)
-        if stranded.min(initial=np.inf) < least:
-            least = stranded.min()
+        if stranded.min(initial=np.inf) < min_stranded:
+            min_stranded = stranded.min()
             best = position <= position[order[stranded.argmin()]]
     return best
 
 
-def _parts(group: Ints) -> Bools:
+def _splits_a_group(group: Ints) -> Bools:
     """For the gap after each place but the last, whether some group lies on both sides of it."""
     places = np.arange(len(group))
     last = np.zeros(group.max() + 1, dtype=np.int64)

@@ -11,7 +11,8 @@ from truedraw.model.core import Floats, Ints
 
 _NEAREST = 8
 _EXACT = 10_000  # up to this many rows, the nearest neighbours are found exactly
-_LEAF, _FORESTS = 400, 4
+_MAX_LEAF_ROWS = 400
+_PROJECTION_TREES = 4
 
 
 def nearest(X: Floats) -> Ints:
@@ -24,13 +25,13 @@ def nearest(X: Floats) -> Ints:
         return np.asarray(search.kneighbors(return_distance=False), dtype=np.int64)
     # Random projection trees: the rows that share a leaf are compared.
     rng = np.random.default_rng(0)  # the prior must not depend on the run's seed
-    near = np.empty((_FORESTS, m, _NEAREST), np.int64)
-    distance = np.empty((_FORESTS, m, _NEAREST))
+    near = np.empty((_PROJECTION_TREES, m, _NEAREST), np.int64)
+    distance = np.empty((_PROJECTION_TREES, m, _NEAREST))
     rough = X.astype(np.float32)  # halving is bound by memory traffic
-    for forest in range(_FORESTS):
+    for tree in range(_PROJECTION_TREES):
         for rows in _leaves(rough, rng):
-            places, distance[forest, rows] = _nearest_within(X[rows])
-            near[forest, rows] = rows[places]
+            places, distance[tree, rows] = _nearest_within(X[rows])
+            near[tree, rows] = rows[places]
     near, distance = np.hstack(list(near)), np.hstack(list(distance))
     order = near.argsort(axis=1)
     near, distance = np.take_along_axis(near, order, 1), np.take_along_axis(distance, order, 1)
@@ -42,7 +43,7 @@ def _leaves(X: NDArray[np.float32], rng: np.random.Generator) -> Iterator[Ints]:
     """Halve the rows, across the line through two of them, until the parts are small."""
     pending = [np.arange(len(X))]
     while pending:
-        if len(rows := pending.pop()) <= _LEAF:
+        if len(rows := pending.pop()) <= _MAX_LEAF_ROWS:
             yield rows
         else:
             a, b = X[rng.choice(rows, 2, replace=False)]
@@ -53,16 +54,16 @@ def _nearest_within(X: Floats) -> tuple[Ints, Floats]:
     """Each point's nearest others, and their squared distances."""
     points = (X - X[0]).astype(np.float32)
     norms = np.einsum("ij,ij->i", points, points)
-    each = np.arange(len(points))
+    diagonal = np.arange(len(points))
     rank = points @ (-2 * points.T)
     rank += norms
-    rank[each, each] = np.inf
+    rank[diagonal, diagonal] = np.inf
     places = []
     lengths = []
     for _ in range(_NEAREST):  # a few passes of argmin are quicker than one of argpartition
         places.append(best := rank.argmin(axis=1))
-        lengths.append(rank[each, best] + norms)
-        rank[each, best] = np.inf
+        lengths.append(rank[diagonal, best] + norms)
+        rank[diagonal, best] = np.inf
     return np.column_stack(places), np.column_stack(lengths)
 
 

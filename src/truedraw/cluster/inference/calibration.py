@@ -1,4 +1,4 @@
-"""From the posterior's odds to honest chances, by how often held-out guesses met the answers.
+"""From the posterior's odds to calibrated chances, by how often held-out guesses met the answers.
 
 A row whose label has log odds x against its strongest rival is right with chance σ(a·x + b), as in
 Platt scaling. The pair (a, b) has a posterior on a grid. Which rows were asked about depends only
@@ -16,16 +16,16 @@ from truedraw.model.core import Bools, Floats, Ints
 # The means and deviations of ln a and b over the benchmark's tuning sets.
 _LOG_SLOPE = (0.1, 0.55)
 _OFFSET = (-0.5, 0.6)
-_STEEPER = 1.25  # than for a held-out row, around which the other examples leave a hole
-_GRID = np.linspace(-3, 3, 15)  # deviations
+_SLOPE_FACTOR = 1.25  # steeper than for a held-out row, around which the examples leave a hole
+_GRID = np.linspace(-3, 3, 15)  # for ln a and b, in deviations from their means
 # Equally likely shares of rows that are of a kind with no cluster, before any row is placed.
-_HIDDEN = (0, 0, 0, 0.05, 0.1, 0.2, 0.5)
-_LEAST_CHANCE = 1e-4
+_UNSEEN_SHARES = (0, 0, 0, 0.05, 0.1, 0.2, 0.5)
+_MIN_CHANCE = 1e-4
 _BINS = 100  # of rows by their odds, within which the interval takes them for equal
 _TAIL = 0.01  # on each side of the interval
 # The curve's form is in doubt too, since most examples are hard rows and most rows are not. So the
 # odds of each end of the interval move out by this factor.
-_MISFIT = 2.0
+_WIDENING = 2.0
 
 
 @dataclass(frozen=True)
@@ -38,40 +38,49 @@ class Misplaced:
 
 
 def log_odds(chances: Floats, labels: Ints) -> Floats:
-    """Of each row's label against its strongest rival. A label without one has even odds."""
+    """The log odds of each row's label against its strongest rival, or 0 with only one label."""
     own = chances[np.arange(len(labels)), labels]
     if chances.shape[1] == 1:
         return np.zeros(len(labels))
     rival = np.where(np.arange(chances.shape[1]) == labels[:, None], 0, chances).max(axis=1)
-    return np.asarray(np.log((own + _LEAST_CHANCE) / (rival + _LEAST_CHANCE)))
+    return np.asarray(np.log((own + _MIN_CHANCE) / (rival + _MIN_CHANCE)))
 
 
 def calibrated(
     posterior: LabelPosterior, labels: Ints, is_certain: Bools
 ) -> tuple[Floats, Misplaced]:
     """Each row's chance of being right, and the share that are not. `labels` count from 0."""
-    u, v, hidden = (axis.ravel() for axis in np.meshgrid(_GRID, _GRID, _HIDDEN))
-    slope, offset = np.exp(_LOG_SLOPE[0] + _LOG_SLOPE[1] * u), _OFFSET[0] + _OFFSET[1] * v
+    # Weigh each grid point by its normal prior, and by how well it explains which held-out guesses
+    # were right.
+    slope_z, offset_z, unseen_share = (
+        axis.ravel() for axis in np.meshgrid(_GRID, _GRID, _UNSEEN_SHARES)
+    )
+    slope = np.exp(_LOG_SLOPE[0] + _LOG_SLOPE[1] * slope_z)
+    offset = _OFFSET[0] + _OFFSET[1] * offset_z
     examples = posterior.examples
     is_judged = examples.is_placed & examples.has_company
     held_out = posterior.prior[examples.rows[is_judged]]
     guess = held_out.argmax(axis=1)
     sign = np.where(guess == examples.labels[is_judged], 1, -1)
-    fit = log_expit(sign * (np.outer(slope, log_odds(held_out, guess)) + offset[:, None]))
-    weight = softmax(fit.sum(axis=1) - (u**2 + v**2) / 2)
+    guess_logits = np.outer(slope, log_odds(held_out, guess)) + offset[:, None]
+    log_likelihood = log_expit(sign * guess_logits)
+    weight = softmax(log_likelihood.sum(axis=1) - (slope_z**2 + offset_z**2) / 2)
 
+    # right[g, l] is the chance, at grid point g, that a row with log odds levels[l] is right.
     odds = log_odds(posterior.joint.chances, labels)
-    levels = np.linspace(odds.min(), odds.max() + _LEAST_CHANCE, _BINS)
-    right = expit(np.outer(slope * _STEEPER, levels) + offset[:, None])
-    right *= 1 - hidden[:, None] * examples.new_kinds**2
+    levels = np.linspace(odds.min(), odds.max() + _MIN_CHANCE, _BINS)
+    right = expit(np.outer(slope * _SLOPE_FACTOR, levels) + offset[:, None])
+    right *= 1 - unseen_share[:, None] * examples.new_kinds**2
     confidence = np.where(is_certain, 1.0, np.interp(odds, levels, weight @ right))
+    # The interval: weighted quantiles, over the grid, of the expected share of wrong rows.
     nearest = np.searchsorted((levels[1:] + levels[:-1]) / 2, odds[~is_certain])
     wrong = (1 - right) @ np.bincount(nearest, minlength=_BINS) / len(labels)
     order = np.argsort(wrong)
     low, high = np.interp([_TAIL, 1 - _TAIL], weight[order].cumsum(), wrong[order])
-    low, high = expit(logit([low, high]) + np.log([1 / _MISFIT, _MISFIT]))
+    low, high = expit(logit([low, high]) + np.log([1 / _WIDENING, _WIDENING]))
     # Even at known chances, the number of rows that are wrong varies, about as a Poisson count.
-    low, high = (end + side * np.sqrt(end / len(labels)) for end, side in ((low, -2), (high, 2)))
+    low = low - 2 * np.sqrt(low / len(labels))
+    high = high + 2 * np.sqrt(high / len(labels))
     value = float(1 - confidence.mean())
     return confidence, Misplaced(
         value, float(np.clip(low, 0, value)), float(np.clip(high, value, 1))

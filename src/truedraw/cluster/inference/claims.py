@@ -1,4 +1,4 @@
-"""The answers in terms of the clusters on show: examples for the learners, and claims to check.
+"""The answers in terms of the board's clusters: examples for learners, claims for `joint.py`.
 
 The examples are the placed rows, a few random rows of each set that was merged or named, and the
 most typical row of any cluster that those do not show. Their number is capped, evenly over the
@@ -29,11 +29,11 @@ from truedraw.cluster.partition import clusters_of, thinned
 from truedraw.model.core import Bools, Floats, Ints
 
 _REPRESENTATIVES = 4  # rows that stand for a set
-_ENOUGH = 3  # placed rows, with which a cluster needs no typical one
-_MOST_EXAMPLES = 400
-# The latest answers that are written as rows. These bounds keep the program quick to compile.
-_ABOUT_ROWS = 300
-_ABOUT_CLUSTERS = 6
+_MIN_PLACED_ROWS = 3  # a cluster with fewer takes its leader from among its typical rows
+_MAX_EXAMPLES = 400
+# How many of the latest answers become claims. These bounds keep the program quick to compile.
+_MAX_ROW_ANSWERS = 300
+_MAX_CLUSTER_ANSWERS = 6
 
 
 @dataclass(frozen=True)
@@ -48,10 +48,10 @@ class Claim:
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Rows that the learners are taught, with their `labels`, counted from 0 in the order of ids.
+    """The learners' training rows, with their `labels`, counted from 0 in the order of ids.
 
-    `is_placed` marks those that the person put there. A cluster that those do not show is
-    `presumed`: its most typical row stands in. `leaders` has the best example of each cluster.
+    `is_placed` marks the rows that the person put in their cluster. `leaders` has the best example
+    of each cluster, and `presumed` marks the clusters whose leader is not placed but only typical.
     """
 
     rows: Ints
@@ -62,16 +62,17 @@ class Examples:
 
     @property
     def indicators(self) -> Floats:
+        """The labels, one-hot."""
         return np.eye(len(self.leaders))[self.labels]
 
     @property
     def has_company(self) -> Bools:
-        """A label's only example cannot be predicted from the others."""
+        """Whether each example shares its label. A lone one cannot be predicted from others."""
         return np.bincount(self.labels)[self.labels] > 1
 
     @property
     def new_kinds(self) -> float:
-        """Good and Turing's chance that the next row is of a new kind; 1 if none is placed."""
+        """The Good–Turing chance that the next row is of a new cluster; 1 if none is placed."""
         placed = np.bincount(self.labels[self.is_placed])
         return float((np.sum(placed == 1) + 1) / (placed.sum() + 1))
 
@@ -79,7 +80,10 @@ class Examples:
 def examples_of(
     geometry: Geometry, first: Ints, board: Board, answers: Sequence[Answer], group: Ints
 ) -> Examples:
-    """`first` is the first clustering. Rows with one `group` label are known to share a cluster."""
+    """The training set that the board and the answers give.
+
+    `first` is the first clustering. Rows with one `group` label are known to share a cluster.
+    """
     labels = np.unique(board.labels, return_inverse=True)[1]
     size = np.bincount(group)[group]
     is_placed = size > 1
@@ -90,8 +94,9 @@ def examples_of(
         clarity[[row for a in answers if isinstance(a, kind) for row in numbers(a)]] = value
     leaders, presumed = [], []
     for rows in clusters_of(labels):
-        if is_placed[rows].sum() < _ENOUGH:
+        if is_placed[rows].sum() < _MIN_PLACED_ROWS:
             rows = geometry.core(rows, first)
+        # The leader is in the largest group, then placed, then clearest: lexsort's last key leads.
         leaders.append(rows[np.lexsort((-clarity[rows], ~is_placed[rows], -size[rows]))[0]])
         presumed.append(not is_placed[leaders[-1]])
     is_taught = is_placed.copy()
@@ -101,12 +106,15 @@ def examples_of(
             for part in answer.rows:
                 seen = geometry.random_subset(part, _REPRESENTATIVES)
                 is_taught[seen[board.labels[seen] == board.home(part)]] = True
-    rows = np.union1d(thinned(np.where(is_taught, labels, -1), _MOST_EXAMPLES), leaders)
+    rows = np.union1d(thinned(np.where(is_taught, labels, -1), _MAX_EXAMPLES), leaders)
     return Examples(rows, labels[rows], is_placed[rows], np.array(presumed), np.array(leaders))
 
 
 def claims_of(geometry: Geometry, board: Board, answers: Sequence[Answer]) -> tuple[Claim, ...]:
-    """The second row of a pair stands for its cluster, so every answer speaks of one label."""
+    """The latest answers, each as claims about one label.
+
+    A pair becomes a claim that its first row has, or lacks, the label of its second.
+    """
     ids, labels = np.unique(board.labels, return_inverse=True)
     about_rows, about_clusters = [], []
     for position, answer in enumerate(answers):
@@ -117,8 +125,8 @@ def claims_of(geometry: Geometry, board: Board, answers: Sequence[Answer]) -> tu
             about_rows.append(Claim(position, (int(answer.i),), int(labels[answer.j]), holds))
         elif isinstance(answer, Merge | Name | Split):
             about_clusters.append((position, answer))
-    claims = about_rows[-_ABOUT_ROWS:]
-    for position, answer in about_clusters[-_ABOUT_CLUSTERS:]:
+    claims = about_rows[-_MAX_ROW_ANSWERS:]
+    for position, answer in about_clusters[-_MAX_CLUSTER_ANSWERS:]:
         label = int(np.searchsorted(ids, board.home(np.concatenate(answer.rows))))
         for part in answer.rows:
             seen = tuple(geometry.random_subset(part, _REPRESENTATIVES).tolist())

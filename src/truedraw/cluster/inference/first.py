@@ -9,16 +9,16 @@ from truedraw.cluster.inference.geometry import Geometry
 from truedraw.cluster.partition import clusters_of, labels_of
 from truedraw.model.core import Floats, Ints
 
-_FEW = 12  # without k, k-means is tried with up to this many clusters
-_STARTS = 5  # of the k-means that is kept
+_MAX_K = 12  # without k, k-means is tried with up to this many clusters
+_KMEANS_STARTS = 5  # of the k-means that is kept
 _HEAD_START = 0.15  # of the graph's communities over k-means, in silhouette
-_SMALL = 50  # rows, up to which a graph has no communities to speak of
-_JUDGED = 1000  # rows that a silhouette is measured on
-_SMOOTHING = 8  # steps of a random walk
-_ROWS_A_STEP = 16  # or the walk would blur a small table into one point
-_NEIGHBOURS = (12, 16)  # the fewest and the most
-_ROWS_A_NEIGHBOUR = 90  # between those, or a large table would come apart in many small pieces
-_LEAST_GAIN = 1e-3  # in modularity, for another level of the search
+_MAX_ROWS_WITHOUT_COMMUNITIES = 50  # so small a graph has none to speak of
+_SILHOUETTE_ROWS = 1000  # a silhouette is measured on at most about this many
+_MAX_SMOOTHING_STEPS = 8  # each moves every point to the weighted mean of its neighbours
+_ROWS_PER_STEP = 16  # caps the steps, or they would blur a small table into one point
+_NEIGHBOUR_RANGE = (12, 16)
+_ROWS_PER_NEIGHBOUR = 90  # with too few neighbours, a large table comes apart in small pieces
+_MIN_GAIN = 1e-3  # in modularity, for another level of the search
 
 
 def first_clustering(geometry: Geometry, k: int | None) -> Ints:
@@ -28,34 +28,35 @@ def first_clustering(geometry: Geometry, k: int | None) -> Ints:
     merge and a cluster too few costs several answers, so they get a head start.
     """
     smooth = points = geometry.points[geometry.landmarks].astype(float)
-    for _ in range(min(_SMOOTHING, len(points) // _ROWS_A_STEP)):
+    for _ in range(min(_MAX_SMOOTHING_STEPS, len(points) // _ROWS_PER_STEP)):
         smooth = geometry.graph @ smooth / geometry.graph.sum(axis=1)[:, None]
-    counts = [] if k else range(2, min(_FEW, len(smooth) // 2) + 1)
-    clarity = {n: _silhouette(smooth, _kmeans(smooth, n, geometry.seed, 1)) for n in counts}
-    best = max(clarity, key=clarity.__getitem__, default=k or 1)
-    labels = _kmeans(smooth, best, geometry.seed, _STARTS)
-    if not k and len(smooth) > _SMALL:
+    counts = [] if k else range(2, min(_MAX_K, len(smooth) // 2) + 1)
+    silhouettes = {n: _silhouette(smooth, _kmeans(smooth, n, geometry.seed, 1)) for n in counts}
+    best = max(silhouettes, key=silhouettes.__getitem__, default=k or 1)
+    labels = _kmeans(smooth, best, geometry.seed, _KMEANS_STARTS)
+    if not k and len(smooth) > _MAX_ROWS_WITHOUT_COMMUNITIES:
         found = _communities(points, geometry.seed)
-        if _silhouette(smooth, found) + _HEAD_START > clarity[best] > -1:
+        if _silhouette(smooth, found) + _HEAD_START > silhouettes[best] > -1:
             labels = found
     return labels_of(sorted(clusters_of(labels), key=len, reverse=True))[geometry.nearest]
 
 
 def _communities(points: Floats, seed: int) -> Ints:
-    """Louvain's, on the shared-neighbour graph of Jarvis and Patrick (1973).
+    """Louvain communities of the shared-neighbour graph of Jarvis and Patrick (1973).
 
     In many dimensions a few rows are near to all, and the Jaccard index takes their pull away.
     """
     import networkx as nx
     from sklearn.neighbors import NearestNeighbors
 
-    count = int(np.clip(len(points) // _ROWS_A_NEIGHBOUR, *_NEIGHBOURS))
+    count = int(np.clip(len(points) // _ROWS_PER_NEIGHBOUR, *_NEIGHBOUR_RANGE))
     graph = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(points).kneighbors_graph()
     near = csr_array(graph) + eye_array(len(points))
     shared = csr_array((near @ near.T).multiply((graph + graph.T) > 0))
+    # From the size of the intersection to the Jaccard index: each set has count + 1 rows.
     shared.data /= 2 * (count + 1) - shared.data
     found = nx.community.louvain_communities(
-        nx.from_scipy_sparse_array(shared), threshold=_LEAST_GAIN, seed=seed
+        nx.from_scipy_sparse_array(shared), threshold=_MIN_GAIN, seed=seed
     )
     return labels_of([np.array(sorted(rows)) for rows in found])
 
@@ -70,9 +71,10 @@ def _kmeans(points: Floats, k: int, seed: int, starts: int) -> Ints:
 
 
 def _silhouette(points: Floats, labels: Ints) -> float:
+    """The silhouette score on an even sample of the points, or −1 where it is undefined."""
     from sklearn.metrics import silhouette_score
 
-    some = slice(None, None, 1 + len(points) // _JUDGED)
+    some = slice(None, None, 1 + len(points) // _SILHOUETTE_ROWS)
     if not 1 < len(set(labels[some])) < len(labels[some]):
         return -1.0
     return float(silhouette_score(points[some], labels[some]))

@@ -1,4 +1,4 @@
-"""What is worked out about a table before any answer.
+"""The scaled features and the neighbour graph of a table, which depend on no answer.
 
 Matrices of distances are built over the landmarks alone: a fixed random sample of the rows.
 """
@@ -17,14 +17,17 @@ Singles = NDArray[np.float32]
 LANDMARKS = 2000
 TINY = 1e-12  # keeps a divisor above 0
 _COMPONENTS = 100
-_OUTLIER = 3.0  # deviations from the mean, past which a value counts by its logarithm
-_BLOCK = 2**21  # cells of X that are handled at a time
+_OUTLIER_Z = 3.0  # deviations from the mean, past which a value counts by its logarithm
+_BLOCK_VALUES = 2**21  # cells of X that are handled at a time
 _NEIGHBOURS = 8
-_LEAST_WEIGHT = 1e-3  # of an edge
+_MIN_WEIGHT = 1e-3  # of an edge
 
 
 def deviations(X: Floats, constant: float) -> Floats:
-    """Of each column, or `constant` if it has none. The range stands in if squares underflow."""
+    """Each column's standard deviation, or `constant` for a constant column.
+
+    The range stands in if the squares underflow.
+    """
     span, deviation = np.ptp(X, axis=0), X.std(axis=0)
     return np.where(span > 0, np.where(deviation > 0, deviation, span), constant)
 
@@ -43,14 +46,14 @@ class Geometry:
 
     @cached_property
     def columns(self) -> Singles:
-        """Centred, of about unit deviation, and with outliers drawn in."""
-        blocks = np.array_split(self.X, 1 + self.X.size // _BLOCK)
-        scores = ((block - self._mean) / self._deviation / _OUTLIER for block in blocks)
-        return np.concatenate([(_OUTLIER * np.arcsinh(z)).astype(np.float32) for z in scores])
+        """The z-scores of X, with outliers drawn in by arcsinh."""
+        blocks = np.array_split(self.X, 1 + self.X.size // _BLOCK_VALUES)
+        scores = ((block - self._mean) / self._deviation / _OUTLIER_Z for block in blocks)
+        return np.concatenate([(_OUTLIER_Z * np.arcsinh(z)).astype(np.float32) for z in scores])
 
     @cached_property
     def proportions(self) -> Singles:
-        """The deviation of each column as the user gave it. Their squares sum to 1."""
+        """The columns' deviations on the user's own scales, normalised so that squares sum to 1."""
         deviation = np.nan_to_num(self._deviation, posinf=0)
         deviation /= deviation.max() or 1
         return np.asarray(deviation / (np.linalg.norm(deviation) or 1), dtype=np.float32)
@@ -76,7 +79,11 @@ class Geometry:
 
     @cached_property
     def graph(self) -> "csr_array[np.float64]":
-        """Each landmark joined to its nearest, the more firmly the nearer for its surroundings."""
+        """The symmetric nearest-neighbour graph of the landmarks.
+
+        Weights are Gaussian with local scaling: a distance counts relative to how far each end's
+        own neighbours lie.
+        """
         from sklearn.neighbors import NearestNeighbors
 
         n = len(self.landmarks)
@@ -86,13 +93,16 @@ class Geometry:
         search = NearestNeighbors(n_neighbors=count, algorithm="brute")
         distance, near = search.fit(self.points[self.landmarks].astype(float)).kneighbors()
         radius = distance[:, -1] + TINY
-        weight = np.exp(-2 * distance**2 / (radius[:, None] * radius[near])) + _LEAST_WEIGHT
+        weight = np.exp(-2 * distance**2 / (radius[:, None] * radius[near])) + _MIN_WEIGHT
         edges = csr_array((weight.ravel(), near.ravel(), np.arange(n + 1) * count), (n, n))
         return csr_array(edges + edges.T)
 
     def core(self, rows: Ints, pieces: Ints) -> Ints:
-        """The typical rows among these, the most typical first: the central half of their largest
-        piece. A cluster of several pieces may have its mean outside them all."""
+        """The typical rows among these, the most typical first.
+
+        `pieces` labels every row of the table. The result is the central half of the largest piece
+        among `rows`, since a cluster of several pieces may have its mean outside them all.
+        """
         ids, sizes = np.unique(pieces[rows], return_counts=True)
         rows = rows[pieces[rows] == ids[sizes.argmax()]]
         offsets = self.points[rows] - self.points[rows].mean(axis=0)

@@ -2,9 +2,10 @@
 
     posterior(z) ∝ Π chance(node has label z) × Π over edges exp(J·[equal labels]) × validity(z)
 
-A node is a cell of near rows, or a row that an answer is about. The edges are a spanning tree of
-the cells, with each such row hung from its own. An answer counts only while its switch is on, and
-a switch that is off pays the odds of a slip.
+This is a Potts model, in which z gives each node a label and J is an edge's coupling. A node is a
+cell of near rows, or a row that an answer is about. The edges are a spanning tree of the cells,
+with each such row attached to its own cell. Each answer has a 0/1 switch, and constrains z only
+while that is on. A switch that is off pays the odds of a slip, that is, of a mistaken answer.
 """
 
 from collections.abc import Sequence
@@ -21,9 +22,9 @@ from truedraw.cluster.inference.claims import Claim
 from truedraw.cluster.validity import strays
 from truedraw.model.core import Bools, Floats, Ints
 
-_CHOICES = 3  # a node's likeliest labels, beside those that an answer claims for it
-_LEAST_CHANCE = 0.03  # of a label that is offered unclaimed
-_LEAST_ERROR_RATE = 1e-3  # so that the program has a point, whatever the answers
+_MAX_CHOICES = 3  # a node's likeliest labels, beside those that an answer claims for it
+_MIN_CHANCE = 0.03  # of a label that is offered unclaimed
+_MIN_ERROR_RATE = 1e-3  # so that the program has a point, whatever the answers
 _DRAWS = 200
 
 
@@ -41,7 +42,10 @@ class CellTree:
 
 
 class JointPosterior:
-    """`prior` has the learners' chance of each label for each row."""
+    """The program, its marginals and its draws.
+
+    `prior` has the learners' chance of each label for each row.
+    """
 
     def __init__(
         self,
@@ -53,39 +57,41 @@ class JointPosterior:
         options: dict[str, Any],
     ) -> None:
         cells = len(tree.edges) + 1
-        singled = np.unique([c.rows[0] for c in claims if len(c.rows) == 1]).astype(np.int64)
+        single_rows = np.unique([c.rows[0] for c in claims if len(c.rows) == 1]).astype(np.int64)
         self._node = tree.cell.copy()
-        self._node[singled] = cells + np.arange(len(singled))
+        self._node[single_rows] = cells + np.arange(len(single_rows))
         self._prior = prior
         members = csr_array((np.ones(len(prior)), (tree.cell, np.arange(len(prior)))))
-        self._unary = np.vstack([members @ prior / members.sum(axis=1)[:, None], prior[singled]])
+        cell_priors = members @ prior / members.sum(axis=1)[:, None]
+        self._unary = np.vstack([cell_priors, prior[single_rows]])
 
         program = ProgramBuilder()
         self._x = _add_labels(program, self._unary, self._offered(claims))
         _add_edges(program, self._x, tree.edges, tree.coupling)
-        hung = np.column_stack([tree.cell[singled], self._node[singled]])
-        _add_edges(program, self._x, hung, np.full(len(hung), tree.own_coupling))
+        row_edges = np.column_stack([tree.cell[single_rows], self._node[single_rows]])
+        _add_edges(program, self._x, row_edges, np.full(len(row_edges), tree.own_coupling))
         self._switches = self._add_claims(program, claims, tolerance, error_rate)
         self.model = program.model()
         self._sampler = td.Sampler(self.model, progress=False, **options)
 
     @cached_property
     def chances(self) -> Floats:
-        """Each row's marginals: its own chances, moved as the program moved those of its node."""
+        """Each row's marginals: its prior, times its node's ratio of posterior to prior."""
         is_offered = self._x >= 0
-        moved = np.where(is_offered, self._means[self._x] / self._unary, np.inf)
-        moved = np.where(is_offered, moved, moved.min(axis=1, keepdims=True))
-        chances: Floats = self._prior * moved[self._node]
+        ratio = np.where(is_offered, self._means[self._x] / self._unary, np.inf)
+        # A label that the node was not offered takes the node's lowest ratio.
+        ratio = np.where(is_offered, ratio, ratio.min(axis=1, keepdims=True))
+        chances: Floats = self._prior * ratio[self._node]
         return np.asarray(chances / chances.sum(axis=1, keepdims=True))
 
     @cached_property
     def draws(self) -> Ints:
-        """Exact draws of every node's label, a line each."""
+        """Exact draws of every node's label, of shape (draws, nodes)."""
         values = self._sampler.sample(_DRAWS).values
         node, label = np.nonzero(self._x >= 0)
-        return np.asarray(
-            values[:, self._x[node, label]] @ csr_array((label, (np.arange(len(node)), node)))
-        )
+        # One variable of each node is 1, so Σ label·variable over the node is its label.
+        to_labels = csr_array((label, (np.arange(len(node)), node)))
+        return np.asarray(values[:, self._x[node, label]] @ to_labels)
 
     def shares(self, rows: Ints) -> Floats:
         """For each draw, the largest share of these rows that has one label."""
@@ -105,19 +111,23 @@ class JointPosterior:
     def _offered(self, claims: Sequence[Claim]) -> Bools:
         """Which labels each node may take. One that is refused a label has another to go to."""
         rank = np.argsort(np.argsort(-self._unary, axis=1, kind="stable"), axis=1)
-        offered: Bools = (rank == 0) | ((rank < _CHOICES) & (self._unary >= _LEAST_CHANCE))
+        offered: Bools = (rank == 0) | ((rank < _MAX_CHOICES) & (self._unary >= _MIN_CHANCE))
         for claim in claims:
             nodes = self._node[list(claim.rows)]
             offered[nodes, claim.label] = True
             if not claim.holds:
-                offered[nodes] |= rank[nodes] < _CHOICES
+                offered[nodes] |= rank[nodes] < _MAX_CHOICES
         return offered
 
     def _add_claims(
         self, program: ProgramBuilder, claims: Sequence[Claim], tolerance: float, error_rate: float
     ) -> dict[int, int]:
-        """Returns each answer's switch. A slip names any of the labels, with equal chances."""
-        error_rate = max(error_rate, _LEAST_ERROR_RATE)
+        """Add the claims' rows, and return each answer's switch by the answer's position.
+
+        A slip names any of the labels, with equal chances. Below, Q is a claim's rows, s the strays
+        that it may overlook, and x their variables for its label.
+        """
+        error_rate = max(error_rate, _MIN_ERROR_RATE)
         odds = (1 - error_rate) / error_rate * self._x.shape[1]
         positions = list(dict.fromkeys(claim.position for claim in claims))
         columns = program.variables("on", len(positions), log_weight=np.log(odds))
@@ -145,7 +155,7 @@ def _add_labels(program: ProgramBuilder, chances: Floats, offered: Bools) -> Int
 
 
 def _add_edges(program: ProgramBuilder, x: Ints, edges: Ints, coupling: Floats) -> None:
-    """A product for each label that both ends of an edge may take."""
+    """Reward equal labels: a product with log weight J for each label that both ends may take."""
     first, second = x[edges[:, 0]], x[edges[:, 1]]
     edge, label = np.nonzero((first >= 0) & (second >= 0))
     ends = np.column_stack([first[edge, label], second[edge, label]])

@@ -1,4 +1,4 @@
-"""Standard learners. Each scores every label for any rows, and for each example without it."""
+"""Standard classifiers. Each scores every label for any rows, and for held-out examples."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,12 +14,12 @@ from truedraw.model.core import Floats, Ints
 Kernel = Callable[[Ints, Ints], Singles]  # how alike each of some rows is to each of others
 Scorer = Callable[[Ints], Floats]  # for each of some rows, a score for each label
 
-_STOP = 0.01  # the chance that a walk on the graph ends at each step
+_STOP_CHANCE = 0.01  # the chance that a walk on the graph ends at each step
 _TREES = 30
 _FOLDS = 5  # each tree leaves one out
-_STEPS = 6  # of EM; it starts from a good guess
-_GUIDE = 0.3  # the weight of the other learners' scores in each step
-_FLOOR = 0.02  # no variance within clusters counts as less than this share of the whole
+_EM_STEPS = 6  # few, since EM starts from a good guess
+_GUIDE_WEIGHT = 0.3  # of the other learners' scores in each EM step
+_VARIANCE_FLOOR = 0.02  # no variance within clusters counts as less than this share of the whole
 _TAIL = 2.0  # a log chance this far below the best starts to count by its logarithm
 _SHRINKAGE = 0.2  # of a covariance towards its diagonal, for each column per row
 _RIDGE = 1e-3  # of the mean variance
@@ -27,6 +27,8 @@ _RIDGE = 1e-3  # of the mean variance
 
 @dataclass(frozen=True, eq=False)
 class FittedLearner:
+    """`held_out` has the scores of each training example, predicted without that example."""
+
     scores: Scorer
     held_out: Floats
 
@@ -48,7 +50,7 @@ def graph_kernel(geometry: Geometry) -> Kernel:
     weights = geometry.graph.toarray().astype(np.float32)
     root = np.sqrt(weights.sum(axis=1))
     identity = np.eye(len(root), dtype=np.float32)
-    covariance = np.linalg.inv((1 + _STOP) * identity - weights / root / root[:, None])
+    covariance = np.linalg.inv((1 + _STOP_CHANCE) * identity - weights / root / root[:, None])
     deviation = np.sqrt(covariance.diagonal())
     correlation = (covariance / deviation / deviation[:, None]).astype(np.float32)
     nearest = geometry.nearest
@@ -56,6 +58,7 @@ def graph_kernel(geometry: Geometry) -> Kernel:
 
 
 def block_kernel(labels: Ints) -> Kernel:
+    """1 for two rows with the same label, and otherwise 0."""
     return lambda rows, others: (labels[rows, None] == labels[others]).astype(np.float32)
 
 
@@ -66,15 +69,15 @@ def gaussian_process(kernel: Kernel, noise: float, examples: Examples) -> Fitted
     """
     targets = examples.indicators / np.sqrt(examples.indicators.sum(axis=0))
     targets -= targets.mean(axis=1, keepdims=True)
-    taught = examples.rows
-    inverse = np.linalg.inv(kernel(taught, taught) + noise * np.eye(len(taught)))
+    training = examples.rows
+    inverse = np.linalg.inv(kernel(training, training) + noise * np.eye(len(training)))
     dual = inverse @ targets
     held_out = targets - dual / inverse.diagonal()[:, None]
-    return FittedLearner(lambda rows: kernel(rows, taught) @ dual.astype(np.float32), held_out)
+    return FittedLearner(lambda rows: kernel(rows, training) @ dual.astype(np.float32), held_out)
 
 
 def balanced(fit: FittedLearner, sample: Ints) -> FittedLearner:
-    """With half of each label's mean score taken off, so that none swallows a dense region."""
+    """The learner less half of each label's mean score, so that none swallows a dense region."""
     offset = fit.scores(sample).mean(axis=0) / 2
     return FittedLearner(lambda rows: fit.scores(rows) - offset, fit.held_out - offset)
 
@@ -89,7 +92,7 @@ def extra_trees(columns: Singles, rows: Ints, indicators: Floats) -> tuple[Fitte
     from sklearn.tree import ExtraTreeRegressor
 
     state = np.random.RandomState(0)
-    taught = columns[rows]
+    training = columns[rows]
     trees: list[Any] = []
     held_out = np.zeros(indicators.shape)
     with config_context(skip_parameter_validation=True):
@@ -97,15 +100,17 @@ def extra_trees(columns: Singles, rows: Ints, indicators: Floats) -> tuple[Fitte
             folds = state.permutation(len(rows)) % _FOLDS
             for fold in range(_FOLDS):
                 is_out = (folds == fold) & (len(rows) > _FOLDS)
-                seen = "sqrt" if len(trees) % 2 else None
-                tree = ExtraTreeRegressor(max_features=seen, random_state=state)
-                trees.append(tree.fit(taught, indicators, 1.0 - is_out, check_input=False).tree_)
-                held_out[is_out] += trees[-1].value[trees[-1].apply(taught[is_out]), :, 0]
+                max_features = "sqrt" if len(trees) % 2 else None
+                tree = ExtraTreeRegressor(max_features=max_features, random_state=state)
+                trees.append(tree.fit(training, indicators, 1.0 - is_out, check_input=False).tree_)
+                held_out[is_out] += trees[-1].value[trees[-1].apply(training[is_out]), :, 0]
     leaves = [tree.value[:, :, 0].astype(np.float32) for tree in trees]
 
     def scores(rows: Ints) -> Floats:
         block = columns[rows]
-        votes = sum(own[tree.apply(block)] for tree, own in zip(trees, leaves, strict=True))
+        votes = sum(
+            leaf_values[tree.apply(block)] for tree, leaf_values in zip(trees, leaves, strict=True)
+        )
         return np.asarray(np.sqrt(votes / _TREES))
 
     importance = sum(tree.compute_feature_importances(normalize=False) for tree in trees)
@@ -116,7 +121,10 @@ def extra_trees(columns: Singles, rows: Ints, indicators: Floats) -> tuple[Fitte
 def discriminant(
     points: Singles, rows: Ints, guide: Floats, examples: Examples, full: bool
 ) -> Scorer:
-    """Gaussians with one covariance, fitted by EM to these rows near the scores `guide`.
+    """Linear discriminant analysis, fitted to these rows by semi-supervised EM.
+
+    The Gaussians share one covariance. The examples keep their labels, and the other learners'
+    scores, `guide`, start the fit and bias each step.
 
     Unless it is `full`, the covariance is diagonal, and each column counts by its share of variance
     between the clusters, so that the few that matter are not drowned by the many that do not.
@@ -124,29 +132,30 @@ def discriminant(
     origin = points[rows].mean(axis=0)
     X = points[rows] - origin
     n, d = X.shape
-    taught = np.searchsorted(rows, examples.rows)
+    example_places = np.searchsorted(rows, examples.rows)
     variance = X.var(axis=0) + TINY
     total = X.T @ X / n if full else variance
     guide = guide.astype(np.float32)
     chances = softmax(2 * guide, axis=1)
-    for _ in range(_STEPS):
-        chances[taught] = examples.indicators
+    for _ in range(_EM_STEPS):
+        chances[example_places] = examples.indicators
         sizes = chances.sum(axis=0)
         means = chances.T @ X / sizes[:, None]
-        share = np.minimum(sizes @ means**2 / n / variance, 1)
-        within = variance * (1 - share) + _FLOOR * (variance + np.mean(variance * (1 - share)))
+        between_share = np.minimum(sizes @ means**2 / n / variance, 1)
+        unexplained = variance * (1 - between_share)
+        within = unexplained + _VARIANCE_FLOOR * (variance + np.mean(unexplained))
         if full:
             ridge = _SHRINKAGE * d / n * within + _RIDGE * variance.mean()
             covariance = total - (means.T * sizes) @ means / n + np.diag(ridge)
             directions = np.linalg.solve(covariance, means.T).T
         else:
-            directions = means * share / (share.max() + TINY) / within
+            directions = means * between_share / (between_share.max() + TINY) / within
         offsets = (directions * means).sum(axis=1) / 2
-        chances = softmax(X @ directions.T - offsets + _GUIDE * guide, axis=1)
+        chances = softmax(X @ directions.T - offsets + _GUIDE_WEIGHT * guide, axis=1)
 
     return lambda rows: _heavy_tailed((points[rows] - origin) @ directions.T - offsets)
 
 
 def _heavy_tailed(scores: Floats) -> Floats:
-    """Real clusters are not Gaussian far from their centres."""
+    """Scores with large gaps to the best shrunk, as real clusters have heavier tails."""
     return np.asarray(-_TAIL * np.log1p((scores.max(axis=1, keepdims=True) - scores) / _TAIL))

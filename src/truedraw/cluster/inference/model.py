@@ -23,8 +23,8 @@ from truedraw.cluster.settings import LABELLINGS, Settings
 from truedraw.model.core import Bools, Floats, Ints
 
 ERROR_RATE = 0.05
-_CELLS = 100
-_COUPLING = 0.5  # of an edge of no length, if the pool trusts neighbours alone
+_CELLS = 100  # nodes of the tree that couples near rows
+_COUPLING = 0.5  # J of an edge of length 0, if all the pool's weight is on the graph learners
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,10 @@ class LabelPosterior:
 
 
 class LabelModel:
-    """`error_rate` is the share of answers that are expected to be slips."""
+    """A table's geometry and learners, which give a posterior for any board and answers.
+
+    `error_rate` is the share of answers that are expected to be mistakes.
+    """
 
     def __init__(self, X: Floats, settings: Settings) -> None:
         self.X = X
@@ -48,7 +51,9 @@ class LabelModel:
 
     def __getstate__(self) -> dict[str, Any]:
         """Without kernels and samplers, which cannot be pickled."""
-        return {name: own for name, own in vars(self).items() if name != "pool"} | {"_latest": None}
+        return {name: value for name, value in vars(self).items() if name != "pool"} | {
+            "_latest": None
+        }
 
     @cached_property
     def geometry(self) -> Geometry:
@@ -72,7 +77,11 @@ class LabelModel:
         return Pool(self.geometry, self.first)
 
     def given(self, board: Board, answers: Sequence[Answer], known: Evidence) -> LabelPosterior:
-        """Over labellings by the board's clusters. Rows that only followed it change nothing."""
+        """The posterior over labellings by the board's clusters.
+
+        It depends on the board only through the ids, examples and claims. So the latest one is
+        reused after a relabelling that moved only other rows.
+        """
         ids = np.unique(board.labels)
         group = neighbourhoods(known, self.settings.k).group
         examples = examples_of(self.geometry, self.first, board, answers, group)

@@ -19,20 +19,27 @@ from truedraw.cluster.inference.learners import FittedLearner, Scorer
 from truedraw.model.core import Floats, Ints
 
 # Each learner's weight before any answer.
-_TRUST = {"graph": 1.2, "first": 0.3, "radial": 0.6, "whitened": 0.4, "relevant": 0.5, "trees": 0.8}
-_PRECISION = 3.0  # of the prior on each one's logarithm
-_SHARPNESS_PRECISION = 0.2  # of the prior on that of their common factor
+_PRIOR_WEIGHTS = {
+    "graph": 1.2,
+    "first": 0.3,
+    "radial": 0.6,
+    "whitened": 0.4,
+    "relevant": 0.5,
+    "trees": 0.8,
+}
+_WEIGHT_PRECISION = 3.0  # of the normal prior on the logarithm of each weight
+_SHARPNESS_PRECISION = 0.2  # of the normal prior on the logarithm of their common factor
 _SHARPNESS = 3.0  # the sum of the weights that are used, on scores of unit length
-_DIAGONAL, _FULL = 0.7, 1.0  # the weights of discriminants that fit every example
-_WHITE_FLOOR = 10  # for each column per row, the mean variances that whitening adds to each
-_RELEVANT = 64  # columns, at most, that the trees pick for a kernel
-_LEAST_CHANCE = 1e-4
-_BLOCK = 10_000  # rows that are scored at a time
+_DIAGONAL_WEIGHT, _FULL_WEIGHT = 0.7, 1.0  # the weights of discriminants that fit every example
+_WHITENING_FLOOR = 10  # whitening adds this × columns / rows × the mean variance to each
+_MAX_RELEVANT_COLUMNS = 64  # that the trees pick for a kernel
+_MIN_CHANCE = 1e-4
+_BLOCK_ROWS = 10_000  # rows that are scored at a time
 
 
 @dataclass(frozen=True, eq=False)
 class Chances:
-    """`table` has a line for each row. A placed example's is what the other examples predict.
+    """`table[i, l]` is row i's chance of label l. A placed example's is predicted without it.
 
     `graph_trust` is the share of the pool that went to the learners which follow neighbours.
     """
@@ -42,13 +49,13 @@ class Chances:
 
 
 class Pool:
-    """`first` is the clustering before any answer."""
+    """A stacked ensemble of learners on one table. `first` is the clustering before any answer."""
 
     def __init__(self, geometry: Geometry, first: Ints) -> None:
         self._geometry = geometry
         points, landmarks = geometry.points, geometry.landmarks
         variance = points[landmarks].var(axis=0)
-        floor = variance.mean() * _WHITE_FLOOR * len(variance) / len(landmarks)
+        floor = variance.mean() * _WHITENING_FLOOR * len(variance) / len(landmarks)
         white = points / np.sqrt(variance + floor + TINY)
         self.graph = learners.graph_kernel(geometry)
         self.radial = learners.radial_kernel(lambda rows: points[rows], landmarks, 0.85)
@@ -56,43 +63,50 @@ class Pool:
         self._first = learners.block_kernel(first)
 
     def chances(self, examples: Examples) -> Chances:
+        """Fit the learners to the examples, weigh them by stacking, and score every row."""
         geometry = self._geometry
         m = len(geometry.X)
         if len(examples.leaders) == 1:
             return Chances(np.ones((m, 1)), 1.0)
         sample = np.union1d(geometry.landmarks, examples.rows)
-        taught = np.searchsorted(sample, examples.rows)
+        example_places = np.searchsorted(sample, examples.rows)
         is_judged = examples.is_placed & examples.has_company
 
         fits = self._fits(examples)
-        scores = np.array([fits[name].scores(sample) for name in _TRUST])
-        scores[:, taught[is_judged]] = [fits[name].held_out[is_judged] for name in _TRUST]
-        lengths = np.array([_length(own) for own in scores])
-        judged = scores[:, taught[is_judged]] / lengths[:, None, None]
-        trust = stack(judged, examples.labels[is_judged], np.array(list(_TRUST.values())))
+        scores = np.array([fits[name].scores(sample) for name in _PRIOR_WEIGHTS])
+        scores[:, example_places[is_judged]] = [
+            fits[name].held_out[is_judged] for name in _PRIOR_WEIGHTS
+        ]
+        lengths = np.array([_length(learner_scores) for learner_scores in scores])
+        judged = scores[:, example_places[is_judged]] / lengths[:, None, None]
+        trust = stack(judged, examples.labels[is_judged], np.array(list(_PRIOR_WEIGHTS.values())))
         weights = _SHARPNESS * trust / lengths
         pooled = np.tensordot(weights, scores, 1)
 
         discriminants = self._discriminants(sample, pooled, examples)
         final = pooled + _summed(discriminants, sample)
         # The discriminants have seen the examples' labels, so they cannot judge them.
-        final[taught] = pooled[taught] * _length(final) / _length(pooled)
+        final[example_places] = pooled[example_places] * _length(final) / _length(pooled)
 
+        # The sample is scored already. The other rows follow in blocks.
         table = np.empty((m, final.shape[1]))
         table[sample] = softmax(final, axis=1)
-        terms = [(weight, fits[name].scores) for weight, name in zip(weights, _TRUST, strict=True)]
+        terms = [
+            (weight, fits[name].scores)
+            for weight, name in zip(weights, _PRIOR_WEIGHTS, strict=True)
+        ]
         rest = np.setdiff1d(np.arange(m), sample)
-        for start in range(0, len(rest), _BLOCK):
-            rows = rest[start : start + _BLOCK]
+        for start in range(0, len(rest), _BLOCK_ROWS):
+            rows = rest[start : start + _BLOCK_ROWS]
             table[rows] = softmax(_summed(terms + discriminants, rows), axis=1)
-        table += _LEAST_CHANCE
-        shares = dict(zip(_TRUST, trust.tolist(), strict=True))
+        table += _MIN_CHANCE
+        shares = dict(zip(_PRIOR_WEIGHTS, trust.tolist(), strict=True))
         return Chances(table / table.sum(axis=1, keepdims=True), shares["graph"] + shares["first"])
 
     def _fits(self, examples: Examples) -> dict[str, FittedLearner]:
         columns, landmarks = self._geometry.columns, self._geometry.landmarks
         trees, importance = learners.extra_trees(columns, examples.rows, examples.indicators)
-        used = np.argsort(-importance, kind="stable")[:_RELEVANT]
+        used = np.argsort(-importance, kind="stable")[:_MAX_RELEVANT_COLUMNS]
         scale = np.sqrt(importance[used], dtype=np.float32)
         relevant = learners.radial_kernel(lambda rows: columns[rows][:, used] * scale, landmarks, 1)
         on_graph = learners.gaussian_process(self.graph, 0.05, examples)
@@ -108,18 +122,18 @@ class Pool:
     def _discriminants(
         self, sample: Ints, pooled: Floats, examples: Examples
     ) -> list[tuple[float, Scorer]]:
-        """Each with its weight, which falls quickly if the examples do not lie as it would have."""
+        """The two discriminants, each with a weight that falls quickly as it errs on examples."""
         geometry = self._geometry
         k = pooled.shape[1]
         terms = []
-        for most, points, full in (
-            (_DIAGONAL, geometry.columns, False),
-            (_FULL, geometry.points, True),
+        for max_weight, points, full in (
+            (_DIAGONAL_WEIGHT, geometry.columns, False),
+            (_FULL_WEIGHT, geometry.points, True),
         ):
             scorer = learners.discriminant(points, sample, pooled, examples, full)
             hits = np.mean(scorer(examples.rows).argmax(axis=1) == examples.labels)
             skill = max(0.0, float(k * hits - 1) / (k - 1))  # 0 for guessing
-            terms.append((most * skill**3 / _length(scorer(sample)), scorer))
+            terms.append((max_weight * skill**3 / _length(scorer(sample)), scorer))
         return terms
 
 
@@ -131,15 +145,19 @@ def stack(scores: Floats, labels: Ints, prior: Floats) -> Floats:
     """
     from scipy.optimize import minimize
 
-    each = np.arange(len(labels))
-    truth = scores[:, each, labels].sum(axis=1)
-    precision = np.r_[_SHARPNESS_PRECISION, np.full(len(prior), _PRECISION)]
+    example_range = np.arange(len(labels))
+    truth = scores[:, example_range, labels].sum(axis=1)
+    precision = np.r_[_SHARPNESS_PRECISION, np.full(len(prior), _WEIGHT_PRECISION)]
 
     def loss(logs: Floats) -> tuple[float, Floats]:
+        """The negative log posterior and its gradient.
+
+        `logs` has the log sharpness, and then the log of each learner's factor on its prior.
+        """
         weights = prior * np.exp(logs[0] + logs[1:])
         chances = softmax(np.tensordot(weights, scores, 1), axis=1)
         slopes = weights * ((scores * chances).sum(axis=(1, 2)) - truth)
-        value = precision @ logs**2 / 2 - np.log(chances[each, labels] + TINY).sum()
+        value = precision @ logs**2 / 2 - np.log(chances[example_range, labels] + TINY).sum()
         return value, precision * logs + np.r_[slopes.sum(), slopes]
 
     logs = minimize(loss, np.zeros(len(precision)), jac=True, method="L-BFGS-B", tol=1e-4).x

@@ -9,8 +9,8 @@ from scipy.sparse import coo_array
 from truedraw.cluster.partition import components
 from truedraw.model.core import Floats, Ints
 
-_MOVABLE = 8  # of a large mixed set, this many of the least certain groups may be moved
-_NODES = 200  # colouring is NP-hard: past this many nodes of search, the greedy labels stand
+_MAX_MOVABLE = 8  # of a large mixed set, this many of the least certain groups may be moved
+_MAX_SEARCH_NODES = 200  # colouring is NP-hard: past this many, the greedy labels stand
 
 
 def constrained_labels(scores: Floats, together: Sequence[Ints], apart: Sequence[Ints]) -> Ints:
@@ -33,16 +33,22 @@ def constrained_labels(scores: Floats, together: Sequence[Ints], apart: Sequence
 
 
 def _witnesses(groups: Ints, best: Ints, margin: Floats) -> tuple[int, ...]:
-    """A few of a mixed set's groups. If these are not all alike, nor is the set."""
-    if len(groups) > _MOVABLE:
+    """A few of a mixed set's groups: if these do not all share a label, nor does the set.
+
+    They are the surest group of each label, and the least sure groups, which are cheapest to move.
+    """
+    if len(groups) > _MAX_MOVABLE:
         groups = groups[np.argsort(-margin[groups], kind="stable")]
         surest = groups[np.unique(best[groups], return_index=True)[1]]
-        groups = np.union1d(surest, groups[-_MOVABLE:])
+        groups = np.union1d(surest, groups[-_MAX_MOVABLE:])
     return tuple(groups.tolist())
 
 
 def _greedy(total: Floats, sets: list[tuple[int, ...]], margin: Floats) -> Ints:
-    """The surest groups choose first; the last of a set may not make it all alike."""
+    """A label for each group, by greedy colouring with the surest groups first.
+
+    The last group of a set to choose may not take a label that all its others share.
+    """
     within = defaultdict(list)
     for groups in sets:
         for g in groups:
@@ -74,7 +80,7 @@ def _search(total: Floats, sets: list[tuple[int, ...]], fallback: Ints) -> Ints:
         integrality=np.ones(len(groups) * width, dtype=int),
         bounds=Bounds(0, 1),
         constraints=[one_label, not_alike],
-        options={"node_limit": _NODES},
+        options={"node_limit": _MAX_SEARCH_NODES},
     )
     labels = fallback.copy()
     if result.x is not None:

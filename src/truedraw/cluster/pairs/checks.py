@@ -1,4 +1,9 @@
-"""Second opinions on suspicious pair answers, for a person who errs at a known rate."""
+"""Second opinions on suspicious pair answers, for a person who errs at a known rate.
+
+A *neighbourhood* is a group of rows that the answers tie together, and that stands for one cluster.
+A *check* is an extra question, either about one row's place or, as a *trial*, about whether two
+neighbourhoods are one cluster (`twins.py`).
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -20,8 +25,8 @@ Vote = Same | Different
 
 SURE = 0.9  # a row is checked until its neighbourhood has this posterior
 DISTRUST = 0.1  # the share of the model's prior that is spread evenly, as it can be wrong too
-_MOST_CHECKS = 6  # of one row
-_PLAUSIBLE = 0.02  # the posterior from which a neighbourhood is worth asking about
+_MAX_CHECKS = 6  # of one row
+_MIN_PLAUSIBLE = 0.02  # the posterior from which a neighbourhood is worth asking about
 # Prior odds, where those of the neighbourhoods add up to 1.
 _NEW_CLUSTER_ODDS = 1e-3
 _FOUNDER_ODDS = 2.0  # of a new cluster, for a row that joined two neighbourhoods
@@ -31,8 +36,11 @@ _SURPLUS_ODDS = 0.15  # the same, when there are more neighbourhoods than cluste
 
 @dataclass
 class Ballot:
-    """A row and the rows placed through it move as one `bloc`, and cannot vouch for each other.
-    `votes` are the answers that tie the bloc to a row outside it, each with that row."""
+    """The answers that bear on one row's place.
+
+    The row and the rows placed through it move as one `bloc`, and cannot vouch for each other.
+    `votes` are the answers that tie the bloc to a row outside it, each with that row.
+    """
 
     bloc: set[int] = field(default_factory=set)
     votes: list[tuple[Vote, int]] = field(default_factory=list)
@@ -47,13 +55,13 @@ def ballots(standing: Sequence[Vote], dropped: Sequence[Vote]) -> dict[int, Ball
     import networkx as nx
 
     links = nx.Graph((vote.j, vote.i) for vote in standing if isinstance(vote, Same))
-    leaders: dict[int, list[int]] = {}
+    paths: dict[int, list[int]] = {}  # from its group's hub to each row
     for hub in sorted(links, key=links.degree, reverse=True):
-        if hub not in leaders:
-            leaders |= nx.single_source_shortest_path(links, hub)
+        if hub not in paths:
+            paths |= nx.single_source_shortest_path(links, hub)
     found: dict[int, Ballot] = defaultdict(Ballot)
     for vote in [*standing, *dropped]:
-        ends = {row: leaders.get(row, [row]) for row in (vote.i, vote.j)}
+        ends = {row: paths.get(row, [row]) for row in (vote.i, vote.j)}
         for inner, outer in [(vote.i, vote.j), (vote.j, vote.i)]:
             for row in ends[inner]:
                 found[row].bloc.add(inner)
@@ -85,41 +93,52 @@ class Checker:
 
         No pair is asked twice, since a person may repeat a mistake.
         """
-        seen = self._pair_state()
+        state = self._pair_state()
         standing = self._standing()
-        known = seen.known
-        cast = ballots(standing, self.dropped)
+        known = state.known
+        ballot_of = ballots(standing, self.dropped)
         asked = [(vote.i, vote.j) for vote in [*standing, *self.dropped]]
         used = set(map(frozenset, [*asked, *skipped]))
-        questions = Questions(known, skipped, np.arange(len(known.group)), seen.posterior.prior)
+        questions = Questions(known, skipped, np.arange(len(known.group)), state.posterior.prior)
         self._is_trial = False
         if len(known.anchors) > (self._k or 1):
-            for pair in twins.next_trials(seen, questions, self._trials, error_rate):
+            for pair in twins.next_trials(state, questions, self._trials, error_rate):
                 if frozenset(pair) not in used:
                     self._is_trial = True
                     return pair
         spent = self._checks + Counter(i for i, _ in skipped)
+        for _, i, labels in self._doubtful_rows(state, ballot_of, error_rate):
+            if spent[i] >= _MAX_CHECKS:
+                continue
+            for label in labels:
+                for j in questions.members(label):
+                    if j not in ballot_of[i].bloc and frozenset((i, j)) not in used:
+                        return i, j
+        return None
+
+    def _doubtful_rows(
+        self, state: PairState, ballot_of: dict[int, Ballot], error_rate: float
+    ) -> list[tuple[float, int, list[int]]]:
+        """(chance that its place is right, row, neighbourhoods to try), the least sure first."""
+        known = state.known
         doubts = []
-        for i in sorted(cast):
-            posterior = self._posterior(seen, i, cast[i], error_rate)
+        for i in sorted(ballot_of):
+            posterior = self._posterior(state, i, ballot_of[i], error_rate)
             own = known.labels[i]
             likeliest = np.argsort(-posterior[:-1], kind="stable")[:2].tolist()
             rivals = known.rivals.get(known.group[i], set())
             # A row that was placed through another cannot move their group.
-            leads = all(known.group[j] != known.group[i] for _, j in cast[i].votes)
+            leads = all(known.group[j] != known.group[i] for _, j in ballot_of[i].votes)
             if own >= 0 and posterior[own] < SURE:
-                labels = [m for m in likeliest if posterior[m] > _PLAUSIBLE]
-                if known.sizes[i] == len(cast[i].bloc):  # other neighbourhoods await their proof
+                labels = [m for m in likeliest if posterior[m] > _MIN_PLAUSIBLE]
+                if known.sizes[i] == len(ballot_of[i].bloc):
+                    # The bloc is its whole neighbourhood. Comparing it with one that is not yet
+                    # known to differ is left to the ordinary questions.
                     labels = [m for m in labels if known.anchors[m] in rivals]
                 doubts.append((posterior[own], i, labels))
             elif own < 0 and known.anchors[likeliest[0]] in rivals and leads:
                 doubts.append((0, i, likeliest[:1]))  # refused, and still its likeliest place
-        for _, i, labels in sorted(doubts):
-            for label in labels if spent[i] < _MOST_CHECKS else []:
-                for j in questions.members(label):
-                    if j not in cast[i].bloc and frozenset((i, j)) not in used:
-                        return i, j
-        return None
+        return sorted(doubts)
 
     def tell(self, answer: Vote) -> None:
         """Record the answer to an ordinary question."""
@@ -153,9 +172,9 @@ class Checker:
 
     def _judge_row(self, answer: Vote, error_rate: float) -> dict[Vote, bool]:
         """Whether each vote about the answer's first row agrees with its likeliest place."""
-        seen = self._pair_state()
+        state = self._pair_state()
         i = answer.i
-        labels = seen.known.labels
+        labels = state.known.labels
         self._checks[i] += 1
         ballot = ballots(self._standing(), self.dropped)[i]
 
@@ -167,7 +186,7 @@ class Checker:
             # The model alone never overrules a Different: that takes a Same.
             refused = {labels[j] for vote, j in ballot.votes if isinstance(vote, Different)}
             refused -= {-1, *(labels[j] for vote, j in ballot.votes if isinstance(vote, Same))}
-            posterior = self._posterior(seen, i, ballot, error_rate)
+            posterior = self._posterior(state, i, ballot, error_rate)
             posterior[list(refused)] = 0
             best = int(posterior.argmax())
         return {vote: agrees(vote, j, best) for vote, j in ballot.votes if labels[j] >= 0}
@@ -175,11 +194,11 @@ class Checker:
     def _standing(self) -> list[Vote]:
         return [answer for answer in self._run.answers if isinstance(answer, Vote)]
 
-    def _posterior(self, seen: PairState, i: int, ballot: Ballot, error_rate: float) -> Floats:
-        """Where row i lies: in each neighbourhood, or last in a cluster that has none."""
-        known = seen.known
-        found = len(seen.known.anchors)
-        chances = seen.posterior.prior[i]
+    def _posterior(self, state: PairState, i: int, ballot: Ballot, error_rate: float) -> Floats:
+        """Row i's chance of lying in each neighbourhood, and last in a cluster that has none."""
+        known = state.known
+        found = len(state.known.anchors)
+        chances = state.posterior.prior[i]
         odds = np.append((1 - DISTRUST) * chances + DISTRUST / found, _NEW_CLUSTER_ODDS)
         if known.labels[i] >= 0 and known.sizes[i] == len(ballot.bloc):
             # No other row can vouch for a whole neighbourhood, and one too many is suspect.

@@ -17,8 +17,10 @@ from truedraw.cluster.neighbourhoods import Neighbourhoods, neighbourhoods
 from truedraw.cluster.pairs.questions import Pair, Questions, by_overlap
 from truedraw.cluster.pairs.strategies import expected_questions, npu
 
-_PROOFS_A_CLUSTER = 0.7
-_PROOFS_A_ROW = 0.3
+# A proof is a question that compares two neighbourhoods. So many are due for each neighbourhood,
+# and for each further row that is placed.
+_PROOFS_PER_CLUSTER = 0.7
+_PROOFS_PER_ROW = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,7 @@ def next_pair(
     strategy: str = "mee",
     wary: bool = False,
 ) -> Pair | None:
-    """None if every pair is skipped or implied.
+    """The next pair of rows to ask about, or None if every pair is skipped or implied.
 
     If `wary`, two neighbourhoods are not compared until a second pair could check the answer.
     """
@@ -73,5 +75,5 @@ def _proof_is_due(known: Neighbourhoods, open_pairs: int, k: int | None) -> bool
     found = len(known.anchors)
     proved = found * (found - 1) // 2 - open_pairs
     placed = int(np.sum(known.labels >= 0)) - found
-    owed = _PROOFS_A_CLUSTER * found + _PROOFS_A_ROW * placed
+    owed = _PROOFS_PER_CLUSTER * found + _PROOFS_PER_ROW * placed
     return bool(found > (k or found) or open_pairs <= 2 or proved < owed)

@@ -22,7 +22,7 @@ from truedraw.cluster.run import InteractiveClustering
 from truedraw.cluster.table import as_count, as_table
 from truedraw.model.core import Floats, Ints
 
-_FULL_COLUMNS = 1000  # the full metric takes time cubic in the columns, at every refit
+_MAX_FULL_COLUMNS = 1000  # the full metric takes time cubic in the columns, at every refit
 
 
 class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -79,10 +79,10 @@ class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, Bas
         budget = as_count(self.max_queries, "max_queries", 0)
         if callable(y) or not (oracle is None or callable(oracle)):
             raise ModelError("call fit(X, oracle=same), where same(i, j) is True, False or None")
-        going_on = self.warm_start and hasattr(self, "_interview")
-        if going_on and not np.array_equal(table, self._interview.X):
+        is_continuing = self.warm_start and hasattr(self, "_interview")
+        if is_continuing and not np.array_equal(table, self._interview.X):
             raise ModelError("warm_start needs the same X as before, since answers name its rows")
-        interview = self._interview if going_on else Interview(self._start(X, journal))
+        interview = self._interview if is_continuing else Interview(self._start(X, journal))
         if interview.k != self.n_clusters:
             raise ModelError(f"these answers began with n_clusters={interview.k}: keep it so")
         if oracle is None and budget and not interview.run.answers:
@@ -138,9 +138,9 @@ class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, Bas
         full = self.metric == "full"
         if aqm and self.n_clusters is None:
             raise ModelError('method="aqm" needs n_clusters: give it, or use method="auto"')
-        if aqm and full and columns > _FULL_COLUMNS:
+        if aqm and full and columns > _MAX_FULL_COLUMNS:
             raise ModelError(
-                f'metric="full" takes at most {_FULL_COLUMNS} columns, and X has {columns}: '
+                f'metric="full" takes at most {_MAX_FULL_COLUMNS} columns, and X has {columns}: '
                 'reduce them with PCA, or use metric="diagonal"'
             )
         n_penalized = as_count(self.n_penalized, "n_penalized", 0)

@@ -1,4 +1,4 @@
-"""Who asks the next pair of a run, and who labels it: the default, AQM or the checker."""
+"""Routing each pair question to the default method, to AQM, or to the checker of wrong answers."""
 
 from dataclasses import dataclass
 
@@ -17,6 +17,8 @@ from truedraw.model.core import Floats, Ints
 
 @dataclass(frozen=True)
 class PairOptions:
+    """The checked options of `ActiveClustering`. `full` stands for metric="full"."""
+
     aqm: bool
     strategy: str
     error_rate: float
@@ -26,7 +28,10 @@ class PairOptions:
 
 
 class Interview:
-    """Every answer that stands is in `run`, and may be changed there between questions."""
+    """Asks pair questions of a run, and records the replies.
+
+    Every answer that stands is in `run`, and may be changed there between questions.
+    """
 
     def __init__(self, run: InteractiveClustering) -> None:
         self.run = run
@@ -42,8 +47,8 @@ class Interview:
         self._is_check = False
 
     def standardise(self, table: Floats) -> Floats:
-        standard: Floats = (table - self._mean) / self._deviation
-        return standard
+        z_scores: Floats = (table - self._mean) / self._deviation
+        return z_scores
 
     def ask(self, options: PairOptions) -> Pair | None:
         if self.run.done or len(self.X) == 1:
@@ -80,6 +85,7 @@ class Interview:
             chances, factor = self._aqm(options).result(self.run.answers)
         else:
             labels = self._loop.columns()
+            # Adding 1 puts each row's current label first. Only the k largest clusters are kept.
             chances = self._loop.labelling().joint.chances + np.eye(labels.max() + 1)[labels]
             chances = chances[:, np.argsort(-np.bincount(labels), kind="stable")[: self.k]]
             factor = np.sqrt(self._loop.importances() * self.X.shape[1])
@@ -88,7 +94,7 @@ class Interview:
         return constrained_labels(chances, known.together, known.apart), factor
 
     def expect_slips(self, error_rate: float) -> None:
-        """In the posterior, which otherwise has a rate of its own."""
+        """Set the rate of wrong answers in the posterior, in place of its default."""
         self._loop.model.error_rate = error_rate
         self._loop.forget()
 

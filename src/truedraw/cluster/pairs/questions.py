@@ -20,7 +20,9 @@ def by_overlap(pairs: list[Pair], chances: Floats) -> list[Pair]:
 
 
 class Questions:
-    """`chances` has a line for each of `rows`, and a column for each neighbourhood.
+    """Lists the pairs that can still be asked, given the neighbourhoods and the skipped pairs.
+
+    `chances` has shape (len(rows), neighbourhoods).
 
     A row that drew "can't tell" comes after those that have not, in either role, since it is often
     the row and not the pair that is unclear.
@@ -56,14 +58,16 @@ class Questions:
     def placings(self, worth: Floats) -> Iterator[Pair]:
         """Unplaced rows by falling `worth`, each with its likeliest neighbourhoods first."""
         known = self._known
+        # lexsort's last key leads: fewest skips, then partly placed, then largest group, then
+        # worth.
         keys = -self._everywhere(worth), -known.sizes, ~self._begun, self._skips
-        loose = np.lexsort(keys)
-        loose = loose[known.labels[loose] < 0]
-        for i in map(int, loose):
+        unplaced = np.lexsort(keys)
+        unplaced = unplaced[known.labels[unplaced] < 0]
+        for i in map(int, unplaced):
             settled = {known.group[i], *known.rivals.get(known.group[i], ())}
             likeliest = np.argsort(-self._chances[self._rows == i].sum(axis=0), kind="stable")
             partners = chain.from_iterable(self.members(label) for label in likeliest.tolist())
-            for j in chain(partners, map(int, loose)):
+            for j in chain(partners, map(int, unplaced)):
                 if known.group[j] not in settled and not self.is_refused(i, j):
                     yield i, j
 
@@ -75,6 +79,7 @@ class Questions:
                     yield i, j
 
     def _everywhere(self, values: Floats) -> Floats:
+        """Values given for `rows`, spread over the whole table, with −∞ for the other rows."""
         spread = np.full(len(self._known.group), -np.inf)
         spread[self._rows] = values
         return spread

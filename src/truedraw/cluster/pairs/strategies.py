@@ -13,7 +13,10 @@ def binary_entropy(p: Floats) -> Floats:
 
 
 def mee(r: Floats) -> Floats:
-    """The expected fall in Σⱼ e(pᵢⱼ) once i is placed, where pᵢⱼ = rᵢ·rⱼ and j ≠ i."""
+    """Minimum expected entropy: the expected fall in Σⱼ H(pᵢⱼ) once row i is placed.
+
+    H is the binary entropy, and pᵢⱼ = rᵢ·rⱼ the chance that i shares a cluster with another row j.
+    """
     now = binary_entropy(r @ r.T)
     after = binary_entropy(r)
     fall: Floats = now.sum(axis=1) - now.diagonal() - (r * (after.sum(axis=0) - after)).sum(axis=1)
@@ -26,6 +29,9 @@ def expected_questions(r: Floats) -> Floats:
 
 
 def npu(r: Floats) -> Floats:
-    """Entropy for each expected question (Xiong, Azimi and Fern, 2014)."""
+    """Normalised point-based uncertainty: entropy per expected question.
+
+    It is from Xiong, Azimi and Fern (2014).
+    """
     bits: Floats = entr(r).sum(axis=1) / np.log(2)
     return bits / expected_questions(r)

@@ -2,7 +2,7 @@
 
 Once such a twin has a few rows, each of them looks well placed, so no check of one row finds it.
 The answers that parted the two cannot judge them either: a row went to the second because it was
-refused by the first. So a sequential test on fresh pairs decides.
+refused by the first. So a sequential probability ratio test on fresh pairs, the trials, decides.
 """
 
 from collections import Counter
@@ -17,9 +17,9 @@ from truedraw.cluster.pairs.questions import Pair, Questions, by_overlap
 from truedraw.model.core import Ints
 
 DECISIVE = 200.0  # a test ends at these odds, either way
-_SUSPECTS = 3  # only the pairs of neighbourhoods that overlap most are tested
-_LEAST_ROWS = 3  # a smaller neighbourhood is left to the checks of its rows
-_MOST_ROWS = 20  # of each, that are tried
+_MAX_SUSPECT_PAIRS = 3  # only the pairs of neighbourhoods that overlap most are tested
+_MIN_ROWS = 3  # a smaller neighbourhood is left to the checks of its rows
+_MAX_ROWS = 20  # of each neighbourhood, that trials draw on
 
 
 def odds(
@@ -32,17 +32,17 @@ def odds(
 
 
 def next_trials(
-    seen: PairState, questions: Questions, trials: Sequence[Same | Different], error_rate: float
+    state: PairState, questions: Questions, trials: Sequence[Same | Different], error_rate: float
 ) -> Iterator[Pair]:
     """Pairs for the open tests, with the rows least tried first, as a row may be misplaced."""
-    known = seen.known
+    known = state.known
     tried = Counter(row for vote in trials for row in (vote.i, vote.j))
     pairs = list(combinations(range(len(known.anchors)), 2))
-    for a, b in by_overlap(pairs, seen.posterior.prior)[:_SUSPECTS]:
+    for a, b in by_overlap(pairs, state.posterior.prior)[:_MAX_SUSPECT_PAIRS]:
         parted = known.anchors[b] in known.rivals.get(known.anchors[a], ())
         if parted and 1 / DECISIVE < odds(trials, known.labels, (a, b), error_rate) < DECISIVE:
-            rows = [questions.members(label)[:_MOST_ROWS] for label in (a, b)]
-            if min(map(len, rows)) >= _LEAST_ROWS:
+            rows = [questions.members(label)[:_MAX_ROWS] for label in (a, b)]
+            if min(map(len, rows)) >= _MIN_ROWS:
                 yield from sorted(
                     product(rows[0], rows[1]), key=lambda ends: tried[ends[0]] + tried[ends[1]]
                 )

@@ -1,4 +1,8 @@
-"""The two algorithms that keep every possible clustering in memory."""
+"""The two algorithms that keep every possible clustering in memory.
+
+V is the version space: the clusterings that fit the answers so far, as one array row of labels
+each.
+"""
 
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -14,7 +18,7 @@ from truedraw.cluster.reference.loop import Result, User, buckets, consult
 from truedraw.cluster.table import as_count
 from truedraw.model.core import Bools, Ints
 
-_MOST_ROWS, _MOST_CLUSTERINGS, _MOST_TRIES = 64, 100_000, 10**7
+_MAX_ROWS, _MAX_CLUSTERINGS, _MAX_TRIES = 64, 100_000, 10**7
 _TOO_LARGE = "too large for an explicit version space: use InteractiveClustering, which samples"
 
 
@@ -25,25 +29,29 @@ def version_space(concepts: ArrayLike, k: int) -> Ints:
         raise ModelError("concepts must be booleans of shape (concepts, rows)")
     m = table.shape[1]
     tries = 0
-    if m > _MOST_ROWS:
-        raise LimitError(f"more than {_MOST_ROWS} rows are {_TOO_LARGE}")
+    if m > _MAX_ROWS:
+        raise LimitError(f"more than {_MAX_ROWS} rows are {_TOO_LARGE}")
+    # A set of rows is a bit mask, and `c & -c` is its lowest bit. `starting` lists the concepts by
+    # their first row, so that each partition is found once.
     bits = np.uint64(1) << np.arange(m, dtype=np.uint64)
     masks = set((table @ bits).tolist())
     starting = {bit: sorted(c for c in masks if c & -c == bit) for bit in bits.tolist()}
 
     def covers(left: int, parts: int) -> Iterator[list[int]]:
+        """Each partition of the rows `left` into at most `parts` concepts, padded with zeros."""
         nonlocal tries
         if left in masks:
             yield [left] + [0] * (parts - 1)
         for first in starting[left & -left] if parts > 1 else ():
-            if (tries := tries + 1) > _MOST_TRIES:
+            if (tries := tries + 1) > _MAX_TRIES:
                 raise LimitError(f"{len(masks)} concepts are {_TOO_LARGE}")
-            if first & left == first != left:
+            is_proper_subset = (first & left) == first and first != left
+            if is_proper_subset:
                 yield from ([first, *rest] for rest in covers(left ^ first, parts - 1))
 
-    found = list(islice(covers(2**m - 1, min(as_count(k, "k", 1), m)), _MOST_CLUSTERINGS + 1))
-    if len(found) > _MOST_CLUSTERINGS:
-        raise LimitError(f"more than {_MOST_CLUSTERINGS} clusterings are {_TOO_LARGE}")
+    found = list(islice(covers(2**m - 1, min(as_count(k, "k", 1), m)), _MAX_CLUSTERINGS + 1))
+    if len(found) > _MAX_CLUSTERINGS:
+        raise LimitError(f"more than {_MAX_CLUSTERINGS} clusterings are {_TOO_LARGE}")
     if not found:
         raise NoFitError(f"no {k} of these concepts partition the rows")
     parts = np.array(found, dtype=np.uint64)
@@ -95,6 +103,7 @@ def _narrow(V: Ints, user: User, question: Callable[[Ints], list[list[int]]]) ->
     answers: list[Answer] = []
     while not isinstance(answer := consult(user, question(V)), Accept):
         answers.append(answer)
+        # A merge keeps the clusterings that join its rows, and a split those that do not.
         kept = _joined(V, np.concatenate(answer.rows)) == isinstance(answer, Merge)
         if not kept.any():
             raise NoFitError(f"no clustering in the version space fits the {len(answers)} answers")

@@ -21,8 +21,11 @@ class Result:
 def buckets(
     points: list[list[int]], k: int, consistency: Callable[[list[int]], float], epsilon: float = 0.0
 ) -> list[list[int]]:
-    """Put each point in the first of k buckets that stays 1/k²-consistent with it, and output a
-    bucket once it is at most (1 − 1/k²)-consistent. A point is a list of rows that go together.
+    """Balcan and Blum's partition of the points, each a list of rows that go together.
+
+    A set is α-consistent if `consistency`, the share of candidates that keep it in one cluster, is
+    at least α. Each point goes in the first of k buckets that stays 1/k²-consistent with it, and a
+    bucket is output once it is at most (1 − 1/k²)-consistent.
 
     The pseudocode loses the buckets left open and the points that fit none; they are output too.
     """

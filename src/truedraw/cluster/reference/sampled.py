@@ -1,6 +1,8 @@
 """Balcan and Blum's buckets with sampling in place of the version space.
 
-It is kept for comparison. The driver departs from this plain way for these reasons:
+It is kept for comparison. `cluster/driver.py` departs from it for the reasons below, which use the
+terms of docs/clustering-method.md: μ is the share of an answer's rows that a cluster holds, and K
+the driver's guess at k.
 
 - A merge must not remove every cluster that lacks it, as the other true clusters do. Only partial
   overlaps go.
@@ -33,7 +35,7 @@ from truedraw.cluster.reference.loop import Result, User, buckets, consult
 from truedraw.cluster.table import as_count, as_table
 from truedraw.model.core import Bools
 
-_MOST_CELLS = 10**9
+_MAX_CELLS = 10**9  # draws × rows in one round
 
 
 def efficient_cluster(
@@ -56,7 +58,7 @@ def efficient_cluster(
     m, d = table.shape
     epsilon = 1 / k**3 if epsilon is None else epsilon
     n = hoeffding_size(epsilon, 1e-4 / (k**4 * d * m * math.log(m + 1)) if delta is None else delta)
-    if n * m > _MOST_CELLS:
+    if n * m > _MAX_CELLS:
         raise LimitError(f"a round needs {n} draws of {m} rows: choose a larger epsilon")
     family = (concepts or Subsets()).over(table, None)
     rng = np.random.default_rng(seed)
@@ -82,4 +84,5 @@ def efficient_cluster(
 
 
 def _share(draws: Bools, rows: list[int]) -> float:
+    """The share of the draws that hold all these rows."""
     return float(draws[:, rows].all(axis=1).mean())

@@ -1,6 +1,7 @@
-"""The validity measure μ and the indicator 𝕍, which every class's rows are tested against.
+"""The validity measure μ and the indicator 𝕍, which every class's encoding is tested against.
 
-Each function takes concepts as booleans whose last axis runs over the rows of the table.
+Each function takes concepts c as booleans whose last axis runs over the rows of the table. The
+closure Q̂ has the rows of the smallest concept around an answer's rows.
 """
 
 from collections.abc import Callable, Sequence

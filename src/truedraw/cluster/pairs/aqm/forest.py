@@ -13,7 +13,8 @@ TREES = 50
 def forest_chances(Z: Floats, labels: Ints, placed: Ints, rng: np.random.Generator) -> Floats:
     """r[i, m] ∝ the mean share of trees that put row i in a leaf with a member of neighbourhood m.
 
-    `placed` is each row's neighbourhood or −1, and the trees are trained on `labels`.
+    Z has the rows in the learned metric, and `placed` each row's neighbourhood or −1. The trees are
+    trained on `labels`.
     """
     n = len(Z)
     members = np.flatnonzero(placed >= 0)
@@ -22,7 +23,7 @@ def forest_chances(Z: Floats, labels: Ints, placed: Ints, rng: np.random.Generat
     r = np.full((n, placed.max() + 1), TINY)
     one_hot = np.eye(labels.max() + 1)[labels]
     # Tree by tree, since RandomForestClassifier's own overhead is most of its time at these sizes.
-    # Squared error on one-hot labels is the Gini impurity, without a check of the labels a tree.
+    # Squared error on one-hot labels is the Gini impurity, and spares each tree a check of labels.
     with config_context(skip_parameter_validation=True):
         for drawn in rng.integers(n, size=(TREES, n)):
             tree = DecisionTreeRegressor(max_features="sqrt", random_state=state)

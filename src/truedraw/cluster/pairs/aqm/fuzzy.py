@@ -5,23 +5,26 @@ import numpy as np
 from truedraw.model.core import Bools, Floats
 
 PENALTY = 0.1  # on Σ min(h, 1 − h), which pushes each membership to 0 or 1
-_MOST_STEPS = 200
-_SETTLED = 1e-4  # the largest change of a membership in a step
-_PLACES = 9  # a membership that is ½ but for rounding is pushed neither way
+_MAX_STEPS = 200
+_TOLERANCE = 1e-4  # the descent stops when no membership changes by this much in a step
+_DECIMALS = 9  # a membership that is ½ but for rounding is pushed neither way
 
 
 def fuzzy_memberships(start: Floats, same: Bools, different: Bools) -> Floats:
-    """A local minimum of Σ (yᵢⱼ − hᵢ·hⱼ)² plus the penalty, by projected gradient from `start`."""
+    """Memberships H at a local minimum of Σ (yᵢⱼ − hᵢ·hⱼ)² plus the penalty.
+
+    hᵢ has row i's share in each cluster. The sum is over the known pairs, with yᵢⱼ = 1 for `same`
+    and 0 for `different`. The method is projected gradient descent from `start`.
+    """
     H = start
     asked = same | different
-    step = 1 / (2 * asked.sum(axis=1, keepdims=True) + 2)  # a row's curvature is at most 2 a pair
-    for _ in range(_MOST_STEPS):
-        gradient = 2 * (asked * (H @ H.T - same)) @ H + PENALTY * np.sign(
-            np.round(0.5 - H, _PLACES)
-        )
+    step = 1 / (2 * asked.sum(axis=1, keepdims=True) + 2)  # each pair adds at most 2 to curvature
+    for _ in range(_MAX_STEPS):
+        penalty_gradient = PENALTY * np.sign(np.round(0.5 - H, _DECIMALS))
+        gradient = 2 * (asked * (H @ H.T - same)) @ H + penalty_gradient
         before = H
         H = onto_simplex(H - step * gradient)
-        if np.abs(H - before).max(initial=0) < _SETTLED:
+        if np.abs(H - before).max(initial=0) < _TOLERANCE:
             break
     return H
 

@@ -30,14 +30,18 @@ from truedraw.cluster.partition import thinned
 from truedraw.model.core import Bools, Floats, Ints
 
 SAMPLE = 2500  # random rows that the method is fitted to, beside those asked about
-_ASKED = 1000  # pairs are formed among about this many rows at most
-_RANKINGS = 300  # features are ranked after no more than this many of the answers
+_MAX_ASKED_ROWS = 1000  # pairs are formed among about this many rows at most
+_MAX_RANKINGS = 300  # features are ranked after no more than this many of the answers
 _RIDGE = 1e-3  # keeps the metric finite on a constant column
 
 
 @dataclass(frozen=True, eq=False)
 class Constraints:
-    """S and D, closed under transitivity, as matrices over the `asked` of the sampled `rows`."""
+    """The pairs known to be the same or different, closed under transitivity.
+
+    `rows` is the sample of the table that the method is fitted to, and `asked` the positions in it
+    of the rows that answers mention. `same` and `different` are matrices over those.
+    """
 
     known: Neighbourhoods
     rows: Ints
@@ -48,7 +52,7 @@ class Constraints:
 
 def constraints(known: Neighbourhoods, seed: int) -> Constraints:
     answered = (known.sizes > 1) | np.isin(known.group, list(known.rivals))
-    asked = thinned(np.where(answered, known.group, -1), _ASKED)
+    asked = thinned(np.where(answered, known.group, -1), _MAX_ASKED_ROWS)
     m = len(known.group)
     rows = np.union1d(np.random.default_rng(seed).choice(m, min(m, SAMPLE), replace=False), asked)
     groups, place = np.unique(known.group[asked], return_inverse=True)
@@ -65,7 +69,7 @@ def project(X: Floats, factor: Floats) -> Floats:
 
 @dataclass(eq=False)
 class AQM:
-    """The method on a standardised table X."""
+    """The method on a standardised table X, for k clusters. `ActiveClustering` has the options."""
 
     X: Floats
     k: int
@@ -81,10 +85,10 @@ class AQM:
             first = np.random.default_rng([self.seed, len(skipped)]).integers(len(self.X))
             known = Neighbourhoods(known.group, {}, [int(first)])
         # The model is refitted once a row is placed, and not between its comparisons.
-        if (key := known.labels.tobytes()) not in self._round:
-            self._round.clear()
-            self._round[key] = self._refit(constraints(known, self.seed))
-        rows, r, worth = self._round[key]
+        if (key := known.labels.tobytes()) not in self._latest_fit:
+            self._latest_fit.clear()
+            self._latest_fit[key] = self._refit(constraints(known, self.seed))
+        rows, r, worth = self._latest_fit[key]
         return next(Questions(known, skipped, rows, r).placings(worth), None)
 
     def result(self, answers: Sequence[Answer]) -> tuple[Floats, Floats]:
@@ -98,7 +102,7 @@ class AQM:
         return chances / chances.sum(axis=1, keepdims=True), factor
 
     def learn(self, given: Constraints, penalized: Ints) -> Floats:
-        """The metric's factor, scaled so that the mean weight of a feature is 1."""
+        """The square root of the learned metric, scaled so that a feature's mean weight is 1."""
         X = self.X[given.rows]
         extra = np.full(X.shape[1], _RIDGE)
         extra[penalized] += metric.GAMMA
@@ -119,11 +123,12 @@ class AQM:
         return scaled
 
     @cached_property
-    def _round(self) -> dict[bytes, tuple[Ints, Floats, Floats]]:
+    def _latest_fit(self) -> dict[bytes, tuple[Ints, Floats, Floats]]:
+        """A cache of one result of `_refit`, keyed by the rows' neighbourhoods."""
         return {}
 
     def _memberships(self, given: Constraints) -> Floats:
-        """H. Rows that no answer mentions stay uniform, and so infer no pair."""
+        """The fuzzy memberships H. Rows that no answer mentions stay uniform, and infer no pair."""
         known = given.known
         asked = given.rows[given.asked]
         width = max(self.k, len(known.anchors))
@@ -160,14 +165,14 @@ class AQM:
         return given.rows, r, mee(r) if self.strategy == "mee" else npu(r)
 
     def _least_useful(self, answers: Sequence[Answer]) -> Ints:
-        """G: the features of lowest mean rank over the refits, and at most half of them all."""
+        """The features to penalise: those of lowest mean rank over the refits, at most half."""
         from scipy.stats import rankdata
 
         ranks = np.zeros(self.X.shape[1])
         placed = 0
         count = min(self.n_penalized, len(ranks) // 2)
         evidence = Evidence.of(len(self.X), [])
-        step = 1 + len(answers) // _RANKINGS
+        step = 1 + len(answers) // _MAX_RANKINGS
         for start in range(0, len(answers) if count else 0, step):
             evidence = evidence.given(answers[start : start + step])
             known = neighbourhoods(evidence, None)

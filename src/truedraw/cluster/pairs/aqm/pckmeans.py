@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 
 from truedraw.model.core import Bools, Floats, Ints
 
-_MOST_ITERATIONS = 100
+_MAX_ITERATIONS = 100
 
 
 def pckmeans(
@@ -18,7 +18,7 @@ def pckmeans(
     cost_of_sharing = different.astype(float) - same
     one_hot = np.eye(len(centres))
     labels = cdist(Z, centres, "sqeuclidean").argmin(axis=1)
-    for iteration in range(_MOST_ITERATIONS):
+    for iteration in range(_MAX_ITERATIONS):
         cost = cdist(Z, centres, "sqeuclidean") / 2
         assigned = one_hot[labels[asked]]
         before = labels
