@@ -1,7 +1,8 @@
 """Answers about clusters, restated about their typical rows, so that shaping cannot undo them.
 
-With a tolerance, such an answer is no firm evidence about any one row. `concepts/shape.py` honours
-only firm evidence, and would be free to cut a merged cluster in two again.
+Shaping (`concepts/shape.py`) recuts the clusters into boxes or convex regions, and honours only
+firm evidence: exact statements about rows. With a tolerance, an answer about clusters is not firm
+about any one row, so shaping would be free to cut a merged cluster in two again.
 """
 
 from collections.abc import Sequence
@@ -18,12 +19,15 @@ from truedraw.cluster.inference.model import LabelModel
 def anchored(
     known: Evidence, board: Board, answers: Sequence[Answer], model: LabelModel
 ) -> Evidence:
-    """`known`, with more evidence that `board` satisfies: what it shows of these answers."""
+    """`known`, plus firm versions of the names, merges and splits that `board` still shows."""
     anchors: list[Answer] = []
-    # A name goes with its labelled rows, and with the most typical of a cluster named whole.
-    by_rows = known.named.keys() - {name_key(a.name) for a in answers if isinstance(a, Name)}
+    # A name given by `Label` is tied to its rows already. One given to a whole cluster is tied to
+    # that cluster's most typical row.
+    named_by_rows_only = known.named.keys() - {
+        name_key(a.name) for a in answers if isinstance(a, Name)
+    }
     for id, name in board.names.items():
-        if name_key(name) not in by_rows:
+        if name_key(name) not in named_by_rows_only:
             typical = model.geometry.core(board.members(id), model.first)[:1]
             anchors.append(Label(int(typical[0]), name, rows=(typical,)))
     for answer in answers:
@@ -44,7 +48,7 @@ def _still_joined(answer: Merge | Move, board: Board, model: LabelModel) -> list
 
 
 def _still_parted(answer: Split, board: Board, model: LabelModel) -> list[Answer]:
-    """That the most typical rows of its two largest parts differ, if it still has two."""
+    """A `Different` of the most typical rows of the split set's two largest clusters, if any."""
     [rows] = answer.rows
     ids, sizes = np.unique(board.labels[rows], return_counts=True)
     if len(ids) < 2:

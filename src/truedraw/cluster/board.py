@@ -11,9 +11,10 @@ from truedraw.model.core import Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class Board:
-    """No two ids have the same name, and every id in `names` has a row.
+    """Each row's cluster id, in `labels`, and the names of some ids.
 
-    Ids below `unused` may have been other clusters', and go to no new one.
+    No two ids have the same name, and every id in `names` has a row. Ids below `unused` may have
+    belonged to earlier clusters, so no new cluster gets one.
     """
 
     labels: Ints
@@ -35,12 +36,13 @@ class Board:
     def called(self, name: ClusterName) -> int | None:
         """The cluster of this name, if there is one."""
         key = name_key(name)
-        return next((id for id, own in self.names.items() if name_key(own) == key), None)
+        return next((id for id, title in self.names.items() if name_key(title) == key), None)
 
     def new_id(self) -> int:
         return max(self.unused, int(self.labels.max()) + 1)
 
     def moved(self, rows: Ints, ids: Ints | int) -> "Board":
+        """A copy with these rows in the clusters `ids`. A cluster left empty loses its name."""
         labels = self.labels.copy()
         labels[rows] = ids
         emptied = set(np.setdiff1d(self.labels[rows], labels).tolist())
@@ -51,13 +53,15 @@ class Board:
         return replace(self, names=self.names | {id: name})
 
     def unnamed(self, id: int) -> "Board":
-        return replace(self, names={other: own for other, own in self.names.items() if other != id})
+        names = {other: title for other, title in self.names.items() if other != id}
+        return replace(self, names=names)
 
     def reserving(self, unused: int) -> "Board":
+        """A copy that gives no new cluster an id below `unused`."""
         return replace(self, unused=max(self.unused, unused))
 
     def extended(self, X: Floats) -> "Board":
-        """With each row that was added since, whose id is −1, beside the nearest old one."""
+        """A copy in which each new row, marked by id −1, joins the nearest old row's cluster."""
         labels = self.labels.astype(np.int64)
         if (is_new := labels < 0).any():
             labels[is_new] = labels[~is_new][nearest_rows(X[is_new], X[~is_new])]

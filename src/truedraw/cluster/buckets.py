@@ -1,5 +1,11 @@
-"""From a batch of sampled clusters to a partition that makes a good question."""
+"""From a batch of sampled clusters to a partition that makes a good question.
 
+This is the bucket step of docs/clustering-method.md. A *column* of the batch is a row of the table,
+or a group of rows that are tied together. A *bucket* is a set of columns grown around one of them,
+its *anchor*. Its *purity* is the share of the samples holding the anchor that hold it all.
+"""
+
+import math
 from collections.abc import Iterator
 from itertools import islice
 
@@ -12,39 +18,41 @@ from truedraw.model.core import Bools, Ints
 Bits = NDArray[np.uint64]
 
 _PURITIES = (3 / 4, 2 / 3, 3 / 5, 1 / 2, 1 / 3, 1 / 4)  # the proof needs 1/4 to 3/4
-_SHOWN = 5  # buckets for each true cluster that a person should have to look over
-_THINNED = 2048  # columns, about, on which most of a bucket is grown
+_MAX_BUCKETS_PER_CLUSTER = 5  # buckets for each true cluster that a person should have to look over
+_THINNED_COLUMNS = 2048  # columns, about, on which most of a bucket is grown
 
 
 def partition(members: Bools, group: Ints, k: int | None) -> Ints:
     """Each row's bucket, at the highest purity that leaves few enough of them.
 
-    Purer buckets draw more merges, which settle more than splits do.
+    `members` says which columns each sample holds, and `group` has each row's column. Purer buckets
+    lead to more merges, which settle more than splits do.
     """
     holders = pack(members)
     if k is None:
         share = np.bincount(labels_of(list(buckets(holders, _PURITIES[-1])))[group]) / len(group)
         k = max(2, int(1 / (share @ share)))  # the effective number of rough buckets
     for purity in _PURITIES[:-1]:
-        found = list(islice(buckets(holders, purity), _SHOWN * k + 1))
-        if len(found) <= _SHOWN * k:
+        found = list(islice(buckets(holders, purity), _MAX_BUCKETS_PER_CLUSTER * k + 1))
+        if len(found) <= _MAX_BUCKETS_PER_CLUSTER * k:
             return labels_of(found)[group]
     return labels_of(list(buckets(holders, _PURITIES[-1])))[group]
 
 
 def pack(members: Bools) -> Bits:
     """The same columns, with 64 samples to a word."""
-    words = np.zeros((-(-len(members) // 64), members.shape[1]), dtype=np.uint64)
+    words = np.zeros((math.ceil(len(members) / 64), members.shape[1]), dtype=np.uint64)
     for bit in range(64):
         words[: len(members[bit::64])] |= members[bit::64].astype(np.uint64) << np.uint64(bit)
     return words
 
 
 def buckets(holders: Bits, purity: float) -> Iterator[Ints]:
-    """Sets of columns such that, of the samples that hold a bucket's anchor, a share of at least
-    `purity` holds all of it, and adding any column of a later bucket would break that.
+    """The buckets as sets of columns, each anchored at the most often held column that is left.
 
-    A split then removes that share of the anchor's weight, and a merge removes the rest.
+    Of the samples that hold a bucket's anchor, a share of at least `purity` holds all of it, and
+    adding any column of a later bucket would break that. A split then removes that share of the
+    anchor's weight, and a merge removes the rest.
     """
     coverage = _count(holders)
     unplaced = np.argsort(-coverage, kind="stable")
@@ -57,14 +65,17 @@ def buckets(holders: Bits, purity: float) -> Iterator[Ints]:
 
 
 def _grow(holders: Bits, needed: float) -> Bools:
-    """Add to column 0 the likeliest column, for as long as `needed` samples hold them all.
+    """Which columns are in the bucket of column 0.
 
-    Most of the steps are taken on a thinned set of columns, and only the last few on all of them.
+    The likeliest column is added for as long as `needed` samples hold the whole bucket. Most of the
+    steps are taken on a thinned set of columns, and only the last few on all of them.
     """
-    alive = holders[:, :1]
-    for rest in (holders[:, :: 1 + holders.shape[1] // _THINNED], holders):
+    alive = holders[:, :1]  # the samples that hold the whole bucket so far
+    stride = 1 + holders.shape[1] // _THINNED_COLUMNS
+    for rest in (holders[:, ::stride], holders):
         while True:
             left = _count(rest & alive)
+            # A column that every live sample holds costs nothing, and joins at the end.
             fits = (left >= needed) & (left < _count(alive))
             if not fits.any():
                 break
@@ -74,4 +85,5 @@ def _grow(holders: Bits, needed: float) -> Bools:
 
 
 def _count(words: Bits) -> Ints:
+    """For each column, the number of samples whose bit is set."""
     return np.asarray(np.bitwise_count(words).sum(axis=0, dtype=np.int32))

@@ -22,7 +22,8 @@ def cells_of(points: Floats, labels: Ints, count: int) -> Cells:
     """Refine a clustering into about `count` cells, halving the most scattered each time."""
 
     def entry(rows: Ints) -> tuple[float, int, Ints]:
-        return -float(_offsets(points[rows]).sum()), int(rows[0]), rows
+        # The heap's top has the largest sum of squares. Ties go to the lowest first row.
+        return -float(_squared_offsets(points[rows]).sum()), int(rows[0]), rows
 
     heap = sorted(map(entry, clusters_of(labels)))
     while len(heap) < count and heap[0][0] < 0:
@@ -33,17 +34,18 @@ def cells_of(points: Floats, labels: Ints, count: int) -> Cells:
         heapq.heapreplace(heap, entry(rows[side]))
         heapq.heappush(heap, entry(rows[~side]))
     parts = [rows for _, _, rows in sorted(heap, key=lambda entry: entry[1])]
-    medoids = np.array([rows[_offsets(points[rows]).argmin()] for rows in parts])
+    medoids = np.array([rows[_squared_offsets(points[rows]).argmin()] for rows in parts])
     return Cells(labels_of(parts), medoids, np.array([points[rows].mean(axis=0) for rows in parts]))
 
 
-def _offsets(points: Floats) -> Floats:
+def _squared_offsets(points: Floats) -> Floats:
+    """Each point's squared distance from the points' mean."""
     centred = points - points.mean(axis=0)
     return np.asarray(np.einsum("ij,ij->i", centred, centred))
 
 
 def _far_side(points: Floats) -> Bools:
-    """The points past their mean, along the direction in which they spread most."""
+    """Which points lie past the mean along the first principal component."""
     centred = points - points.mean(axis=0)
     direction = np.linalg.eigh(centred.T @ centred)[1][:, -1]
     return np.asarray(centred @ direction > 0)

@@ -16,7 +16,10 @@ from truedraw.model.core import Floats
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """X has the rows of each of `sets` in turn. A bare DataFrame has only its `columns`' names."""
+    """The feature matrix X, with the `Items` that its rows came from, one set after another.
+
+    An array or DataFrame has no `sets`. For a DataFrame, `columns` has its columns' names.
+    """
 
     X: Floats
     sets: tuple[Items, ...] = ()
@@ -56,7 +59,7 @@ class Data:
         return f"X[{row}]"
 
     def by_column(self, shares: Floats) -> Any:
-        """Shares of the features, as a Series over the columns of the user's table."""
+        """A share for each feature, summed into a Series over the columns of the user's table."""
         import pandas as pd
 
         if (items := self.items) is None:
@@ -66,7 +69,7 @@ class Data:
         return pd.Series(totals, items.table.columns, name="importance")
 
     def alike(self, given: Any) -> Floats:
-        """New rows, on the same features."""
+        """The features of new rows, encoded as those of X were."""
         if self.items is not None:
             given = self.items.features_of(given)
         if self.columns and hasattr(given, "columns") and list(given.columns) != self.columns:
@@ -80,4 +83,5 @@ class Data:
 
 
 def digest(X: Floats) -> str:
+    """The SHA-256 of X as little-endian doubles. Adding 0.0 turns −0.0 into 0.0."""
     return hashlib.sha256(np.ascontiguousarray(X + 0.0, dtype="<f8").data).hexdigest()

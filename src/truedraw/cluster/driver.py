@@ -1,10 +1,13 @@
-"""Choosing a question: cover every row with samples, then bucket them.
+"""Choosing a question at tolerance 0, by multiplicative weights on the posterior over clusters.
 
-The driver sees only samples and adds only linear terms, so it serves every concept class.
-docs/clustering-method.md proves the bound on answers.
+A row's *coverage* is the share of sampled clusters that hold it. To *double* a row is to double the
+weight of every concept that holds it. Rows are doubled and halved until each has a coverage of
+about 1/k, and `buckets.py` then makes a partition from the samples. The driver sees only samples
+and adds only linear terms, so it serves every concept class. docs/clustering-method.md proves the
+bound on answers.
 
-Shares are estimated from a batch of draws, and a row that no draw holds is doubled several times at
-once. The guess k doubles when the cover stalls. The doublings are no part of `run.posterior`.
+Coverage is estimated from a batch of draws, and a row that no draw holds is doubled several times
+at once. The guess k doubles when the cover stalls. The doublings are no part of `run.posterior`.
 """
 
 import time
@@ -21,18 +24,18 @@ from truedraw.cluster.errors import NoFitError
 from truedraw.cluster.evidence import Evidence
 from truedraw.model.core import Bools, Ints
 
-_DRAWS = 96  # in a batch, for each of the k clusters
-_MOST_DRAWS = 4096
-_STEPS = 16  # doublings and halvings chosen from one batch, for each of the k clusters
+_DRAWS_PER_CLUSTER = 96  # a batch has k times this many
+_MAX_DRAWS = 4096
+_STEPS_PER_CLUSTER = 16  # up to k times this many doublings and halvings come from one batch
 _PATIENCE = 12  # batches before we doubt that the class fits, or that k is large enough
-_MOST_BATCHES = 1000
-_MOST_K = 256  # beyond this, a batch cannot tell a fair share from none
+_MAX_BATCHES = 1000
+_MAX_K = 256  # beyond this, a batch cannot tell a fair share from none
 SECONDS = 5.0  # that a person may wait for the draws of one question
-# A row's coverage is the share of draws that hold it. These are in units of 1/k.
+# Three thresholds on a row's coverage, in units of 1/k.
 _DOUBLE_BELOW = 0.5
 _HALVE_ABOVE = 1.5
-_COVERED = 0.25  # half of what doubling aims at, or noise alone would fail most batches
-_LEAST_EFFECTIVE = 0.25  # of a batch's draws, once it is reweighted
+_MIN_COVERAGE = 0.25  # half of what doubling aims at, or noise alone would fail most batches
+_MIN_EFFECTIVE_SHARE = 0.25  # a reweighted batch's effective sample size, over its size
 
 
 @dataclass(frozen=True)
@@ -65,38 +68,42 @@ def propose(
 def _cover(
     family: Family, evidence: Evidence, cover: Cover, options: dict[str, Any]
 ) -> tuple[Bools, Ints, Cover]:
-    """A batch in which every row is in a fair share of the samples, and each row's column in it."""
+    """Reweight until a batch covers every row.
+
+    Returns which columns each sample of that batch holds, each row's column, and the new state.
+    """
     k = cover.k
     doublings = cover.doublings
     encoding = None
     stalls = 0
     covered = np.zeros(len(evidence.group), dtype=bool)
     deadline = time.monotonic() + SECONDS
-    for batch in range(1, _MOST_BATCHES):
+    for batch in range(1, _MAX_BATCHES):
         if time.monotonic() > deadline:
             break
         marked = np.array(sorted(doublings), dtype=np.int64)
+        # A doubled row needs an indicator variable to carry its weight.
         if encoding is None or (encoding.indicator[marked] < 0).any():
             encoding = family.encode(evidence.together, evidence.apart, marked, True)
             sampler = td.Sampler(_weighted(encoding, doublings), **options)
         else:
             sampler.reweight(_weighted(encoding, doublings).log_weight)
-        members = encoding.members(sampler.sample(min(_DRAWS * k, _MOST_DRAWS)).values)
+        members = encoding.members(sampler.sample(min(_DRAWS_PER_CLUSTER * k, _MAX_DRAWS)).values)
         group = np.arange(members.shape[1]) if encoding.group is None else encoding.group
         coverage = members.sum(axis=0, dtype=np.int32) / len(members)
-        if coverage.min() >= _COVERED / k:
+        if coverage.min() >= _MIN_COVERAGE / k:
             return members, group, Cover(k, doublings)
         if batch % _PATIENCE == 0:
-            _draw_around(int(coverage[group].argmin()), family, evidence, options)
+            _check_coverable(int(coverage[group].argmin()), family, evidence, options)
         before = covered
-        covered = coverage[group] >= _COVERED / k
+        covered = coverage[group] >= _MIN_COVERAGE / k
         rebalanced, futile = _rebalance(members, group, doublings, k)
         raised = [row for row, times in rebalanced.items() if times > doublings.get(row, 0)]
         # An unseen row on its way up says nothing of k, unless it pushes others out.
         if raised and (coverage[group[raised]].all() or (before & ~covered).any()):
             stalls += 1
-        if (futile or stalls == _PATIENCE) and k < (most := min(_MOST_K, len(group))):
-            k = min(2 * k, most)
+        if (futile or stalls == _PATIENCE) and k < (max_k := min(_MAX_K, len(group))):
+            k = min(2 * k, max_k)
             stalls = 0
         else:
             doublings = rebalanced
@@ -121,10 +128,10 @@ def _rebalance(
     n = len(members)
     weight = np.ones(n)
     mass = members.sum(axis=0, dtype=np.int32).astype(float)
-    # A batch cannot see shares below 1/n, and this many doublings would lift them to 1/k.
     times = Counter(doublings)
-    reach = max(1, int(np.log2(n / k)))
-    for _ in range(_STEPS * k):
+    # A batch cannot see shares below 1/n, and this many doublings would lift them to 1/k.
+    max_doublings = max(1, int(np.log2(n / k)))
+    for _ in range(_STEPS_PER_CLUSTER * k):
         coverage = mass[group] / weight.sum()
         doubled = (row for row, count in times.items() if count > 0)
         marked = sorted(doubled, key=coverage.__getitem__)
@@ -139,19 +146,19 @@ def _rebalance(
             step = 1
         else:
             break
-        times[row] += step if coverage[row] else reach
+        times[row] += step if coverage[row] else max_doublings
         holding = members[:, group[row]]
         mass += (2.0**step - 1) * np.einsum("i,ij->j", weight[holding], members[holding])
         weight[holding] *= 2.0**step
         effective_size = weight.sum() ** 2 / (weight @ weight)
         moved = abs(times[row] - doublings.get(row, 0))
-        if effective_size < _LEAST_EFFECTIVE * n or moved >= reach:
+        if effective_size < _MIN_EFFECTIVE_SHARE * n or moved >= max_doublings:
             break
     is_futile = bool(weight.min() >= 2**2)
     return {row: count for row, count in times.items() if count > 0}, is_futile
 
 
-def _draw_around(row: int, family: Family, evidence: Evidence, options: dict[str, Any]) -> None:
+def _check_coverable(row: int, family: Family, evidence: Evidence, options: dict[str, Any]) -> None:
     """Raises InfeasibleError if no valid concept holds the row, as then no doubling can help."""
     encoding = family.encode(evidence.together, evidence.apart, np.array([row]), True)
     lower = encoding.model.lower.copy()

@@ -1,15 +1,16 @@
-"""What each answer does to the clusters on show.
+"""What each answer does to the clusters that the user sees.
 
-One about clusters changes only those that it names. One about a row puts that row in its place,
-and the rows must then be `relabelled`. Three things hold afterwards: rows known to be together
-share a cluster, rows known to differ do not, and a labelled row is in the cluster of its name.
+An answer about clusters changes only those that it names. An answer about a row puts that row in
+its place, and `inference/relabelling.py` must then update the other rows. Three things hold
+afterwards: rows known to be together share a cluster, rows known to differ do not, and a labelled
+row is in the cluster of its name.
 
 - A merge, or an equal name, gives the union, less the rows that answers about rows keep out.
 - A split cuts as `splits.py` says, and the larger part keeps the id.
 - A move takes the row, and those known to be with it.
 - After `Label` or `Same`, a typical row takes along a cluster of which nothing else is known.
-- After `Different`, the less firmly placed row goes to its next likeliest cluster. One that three
-  clusters have refused starts its own; with `max_clusters`, all must refuse it.
+- After `Different`, the less firmly placed row goes to its next likeliest cluster. A row known to
+  differ from three clusters starts its own; with `max_clusters`, it must differ from all.
 """
 
 from collections.abc import Sequence
@@ -37,14 +38,15 @@ from truedraw.cluster.partition import carry_ids
 from truedraw.cluster.splits import leaving
 from truedraw.model.core import Ints
 
-_REFUSALS = 3  # clusters that refuse a row, after which it is presumed to start its own
+_REFUSALS_FOR_NEW_CLUSTER = 3  # clusters that a row must be known to differ from
 
 
 @dataclass(eq=False)
 class Editor:
-    """`board` follows from `answers`, and `known` is what the firm ones say.
+    """Applies answers to a board, one at a time.
 
-    `obstacles` collects the earlier answers that kept one of the new from taking effect.
+    `board` follows from `answers`, and `known` is what the firm ones say (see `History`).
+    `obstacles` collects the earlier answers that kept a new one from taking effect.
     """
 
     model: LabelModel
@@ -90,17 +92,21 @@ class Editor:
         sizes = {id: len(self.board.members(id)) for id in (a, b)}
         # The side that would have to leave the larger share of its rows behind keeps its name.
         held = {a: self._held_back(a, b), b: self._held_back(b, a)}
-        loser, winner = sorted((a, b), key=lambda id: (len(held[id]) / sizes[id], sizes[id]))
-        if winner in self.board.names and loser in self.board.names:
-            lost = name_key(self.board.names[loser])
+        absorbed, absorbing = sorted((a, b), key=lambda id: (len(held[id]) / sizes[id], sizes[id]))
+        if absorbing in self.board.names and absorbed in self.board.names:
+            lost = name_key(self.board.names[absorbed])
             self.obstacles += [
                 earlier
                 for earlier in self.answers
                 if isinstance(earlier, Name) and name_key(earlier.name) == lost
             ]
-        self._join(loser, winner)
+        self._join(absorbed, absorbing)
 
     def _name(self, id: int, name: ClusterName) -> None:
+        """Name the cluster, or join it to the one that has the name already.
+
+        Rows that were labelled with its former name keep that name, in a cluster of their own.
+        """
         namesake = self.board.called(name)
         if namesake == id:
             return
@@ -120,45 +126,50 @@ class Editor:
         else:
             self._join(id, namesake)
 
-    def _join(self, loser: int, winner: int) -> None:
-        held = self._held_back(loser, winner)
-        if len(held) > self.tolerance * len(self.board.members(loser)):
+    def _join(self, absorbed: int, absorbing: int) -> None:
+        """`_unite` two clusters, and note the obstacles if too many rows must stay behind."""
+        held = self._held_back(absorbed, absorbing)
+        if len(held) > self.tolerance * len(self.board.members(absorbed)):
             self._note_obstacles(held)
-        self._unite(loser, winner, held)
+        self._unite(absorbed, absorbing, held)
 
-    def _unite(self, loser: int, winner: int, held: Ints) -> None:
-        """Under the id of the one that has a name, or else of the larger. The rows that are `held`
-        back keep a name only if one of them was labelled with it."""
+    def _unite(self, absorbed: int, absorbing: int, held: Ints) -> None:
+        """Move all but the `held` rows of one cluster into another.
+
+        The union takes the id of the one that has a name, or else of the larger. The held rows keep
+        their cluster's name only if one of them was labelled with it.
+        """
         board = self.board
-        rows = np.setdiff1d(board.members(loser), held)
+        rows = np.setdiff1d(board.members(absorbed), held)
         if not len(rows):
             return
-        name = None if np.isin(self._labelled(loser), held).any() else board.names.get(loser)
-        rank = {id: (id in board.names, len(board.members(id))) for id in (loser, winner)}
+        name = None if np.isin(self._labelled(absorbed), held).any() else board.names.get(absorbed)
+        # A name gives the stronger claim to keep an id, and size breaks ties.
+        claim = {id: (id in board.names, len(board.members(id))) for id in (absorbed, absorbing)}
         if name is not None:
-            board = board.unnamed(loser)
-            board = board if winner in board.names else board.named(winner, name)
-        board = board.moved(rows, winner)
-        if rank[loser] > rank[winner] and not len(held):
-            name = board.names.get(winner)
-            board = board.moved(board.members(winner), loser)
-            board = board if name is None else board.named(loser, name)
+            board = board.unnamed(absorbed)
+            board = board if absorbing in board.names else board.named(absorbing, name)
+        board = board.moved(rows, absorbing)
+        if claim[absorbed] > claim[absorbing] and not len(held):
+            name = board.names.get(absorbing)
+            board = board.moved(board.members(absorbing), absorbed)
+            board = board if name is None else board.named(absorbed, name)
         self.board = board
 
-    def _held_back(self, loser: int, winner: int) -> Ints:
+    def _held_back(self, absorbed: int, absorbing: int) -> Ints:
         """The rows of one cluster that answers about rows keep out of another."""
         known = self.known
         labels = self.board.labels
         barred = {
             group
             for group, rivals in known.rivals.items()
-            if labels[group] == loser and (labels[list(rivals)] == winner).any()
+            if labels[group] == absorbed and (labels[list(rivals)] == absorbing).any()
         }
         held = np.flatnonzero(np.isin(known.group, list(barred)))
-        return np.union1d(held, self._labelled(loser)) if winner in self.board.names else held
+        return np.union1d(held, self._labelled(absorbed)) if absorbing in self.board.names else held
 
     def _accept(self, clusters: Sequence[Ints]) -> None:
-        """The clusters lack any rows that were added to the table since."""
+        """Make the board show these clusters, which lack any rows added to the table since."""
         rows = np.concatenate(clusters)
         labels = np.repeat(np.arange(len(clusters)), list(map(len, clusters)))
         rows, labels = np.sort(rows), labels[np.argsort(rows)]
@@ -168,25 +179,25 @@ class Editor:
         self.board = self.board.moved(rows[moves], after[moves])
 
     def _cluster_of(self, rows: Ints) -> int:
-        """The cluster that an answer about these rows is about.
+        """The id of the cluster that an answer about these rows refers to. May change the board.
 
-        They are one already, unless the answer was made for another question. Then they become
-        one, but an earlier merge of them stands.
+        The rows are one cluster already, unless the answer was made for another question. Then they
+        are gathered into one, but an earlier merge of them stands.
         """
         home = self.board.home(rows)
         members = self.board.members(home)
         if np.array_equal(members, rows):
             return home
-        meant = np.isin(np.arange(len(self.board.labels)), rows)
+        is_meant = np.isin(np.arange(len(self.board.labels)), rows)
         for earlier in reversed(self.answers):
-            if isinstance(earlier, Merge) and any(meant[s].mean() > 0.5 for s in earlier.rows):
-                meant[np.concatenate(earlier.rows)] = True
+            if isinstance(earlier, Merge) and any(is_meant[s].mean() > 0.5 for s in earlier.rows):
+                is_meant[np.concatenate(earlier.rows)] = True
         is_named = home in self.board.names and any(
-            isinstance(earlier, Name) and meant[earlier.rows[0]].mean() > 0.5
+            isinstance(earlier, Name) and is_meant[earlier.rows[0]].mean() > 0.5
             for earlier in self.answers
         )
         free = np.setdiff1d(rows, self._fixed())
-        if len(free) and meant[members].mean() < 1 - self.tolerance and not is_named:
+        if len(free) and is_meant[members].mean() < 1 - self.tolerance and not is_named:
             home = self.board.new_id()
         self.board = self.board.moved(free, home)
         return home
@@ -203,7 +214,10 @@ class Editor:
             self.board = self.board.moved(self.known.tied_to(row), id)
 
     def _place(self, answer: Label | Same) -> None:
-        """A typical row takes its cluster along, if nothing else is known of that."""
+        """Put the row in the cluster of its name, or a pair's less firm row with the other.
+
+        A typical row takes its whole cluster along, if nothing else is known of that.
+        """
         if isinstance(answer, Label):
             row = answer.row
             target = self.board.called(answer.name)
@@ -228,24 +242,30 @@ class Editor:
             self.board = self.board.named(target, answer.name)
 
     def _part(self, answer: Different) -> None:
+        """Record that two rows differ. The less firm one starts a cluster if enough refuse it."""
         self.known = self.known.given([answer])
         labels = self.board.labels
         if labels[answer.i] == labels[answer.j]:
             row = min(answer.i, answer.j, key=self._firmness)
             clusters = len(np.unique(labels))
-            needed = clusters if self.model.settings.k else min(_REFUSALS, clusters)
+            needed = clusters if self.model.settings.k else min(_REFUSALS_FOR_NEW_CLUSTER, clusters)
             if len(np.unique(labels[self.known.rival_rows(row)])) >= needed:
                 self.board = self.board.moved(self.known.tied_to(row), self.board.new_id())
 
     def _firmness(self, row: int) -> tuple[bool, bool, int, bool]:
-        """How much speaks for leaving the row where it is."""
+        """A sort key for how firmly the row is placed, with the weightiest reason first."""
         id = int(self.board.labels[row])
         tied = self.known.tied_to(row)
         is_moved = any(isinstance(answer, Move) and answer.row in tied for answer in self.answers)
         return row in self._labelled(id), is_moved, len(tied), id in self.board.names
 
     def _speaks_for_cluster(self, row: int, may_be_inner: bool) -> bool:
-        """An inner row has all its neighbours in the cluster, though it need not be central."""
+        """Whether an answer about this row may be taken to hold for its whole cluster.
+
+        The cluster must have no name, and no placed rows but those tied to this one. The row, or
+        one tied to it, must lie in the cluster's core. With `may_be_inner`, it is also enough that
+        all the row's neighbours lie in the cluster.
+        """
         geometry = self.model.geometry
         id = int(self.board.labels[row])
         if id in self.board.names:
@@ -272,7 +292,7 @@ class Editor:
         return np.union1d(placed_rows(self.answers), list(self.known.rivals)).astype(np.int64)
 
     def _note_obstacles(self, rows: Ints) -> None:
-        """Without the answers that mention these rows, they would be free."""
+        """Add to `obstacles` the answers about single rows that mention any of these rows."""
         self.obstacles += [
             earlier
             for earlier in self.answers

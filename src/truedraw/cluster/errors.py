@@ -27,7 +27,7 @@ class OtherDataError(ModelError):
 
 
 class UnconfirmedError(OtherDataError):
-    """Only the person can say whether these are a journal's rows. `doubt` says why."""
+    """The rows cannot be recognised, and `same_rows` must confirm them. `doubt` says why."""
 
     def __init__(self, message: str, doubt: str = "") -> None:
         super().__init__(message)

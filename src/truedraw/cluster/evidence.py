@@ -28,10 +28,11 @@ Joining = Merge | Name | Label | Move | Same  # the answers that put all their r
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Rows with one `group` label share a cluster, and no `mixed` set lies within a cluster.
+    """The constraints that answers put on a clustering.
 
-    Each `accepted` set has a row of every cluster that was accepted, and `named` a row for every
-    name's key. The rows of either all lie in different clusters.
+    Rows with one `group` label share a cluster, and no `mixed` set lies within a cluster. Each
+    `accepted` set has one row from each cluster of an `Accept`, so its rows all lie in different
+    clusters. So do those of `named`, which has one row for each name's key.
     """
 
     group: Ints
@@ -103,7 +104,7 @@ class Evidence:
         return np.flatnonzero(np.isin(self.group, list(self.rivals.get(self.group[row], ()))))
 
     def allows(self, labels: Ints) -> bool:
-        """Whether this clustering fits."""
+        """Whether the clustering with these labels meets every constraint."""
         is_whole = np.array_equal(labels, labels[self.group])
         return is_whole and replace(self, group=labels).is_consistent()
 
@@ -113,6 +114,7 @@ class Evidence:
             return False
         if not self.mixed:
             return True
+        # Each mixed set must span two groups: its lowest label must be below its highest.
         labels = self.group[np.concatenate(self.mixed)]
         starts = np.cumsum([0, *map(len, self.mixed[:-1])])
         return bool(
@@ -121,7 +123,11 @@ class Evidence:
 
 
 def merges(answers: Sequence[Answer]) -> list[Ints]:
-    """Each set that one answer or name puts in a cluster. The closure of two may be larger."""
+    """The sets of rows that one answer or name puts in a cluster.
+
+    Sets that overlap are not united, since a concept class's closure of their union may be larger
+    than their two closures.
+    """
     joined = [np.concatenate(a.rows) for a in answers if isinstance(a, Merge | Move | Same)]
     named: dict[str, list[Ints]] = defaultdict(list)
     for answer in answers:
@@ -153,7 +159,7 @@ def conflicts(m: int, earlier: Sequence[Answer], new: Sequence[Answer]) -> list[
     m, answers = _compress(m, [*earlier, *new])
     base = Evidence.of(m, answers[len(earlier) :])
 
-    def needed(known: Evidence, candidates: list[int]) -> list[int]:
+    def quickxplain(known: Evidence, candidates: list[int]) -> list[int]:
         """Junker's QuickXplain: a minimal subset of the candidates that contradicts `known`."""
         if not known.is_consistent():
             return []
@@ -161,20 +167,24 @@ def conflicts(m: int, earlier: Sequence[Answer], new: Sequence[Answer]) -> list[
             return candidates
         head = candidates[: len(candidates) // 2]
         tail = candidates[len(candidates) // 2 :]
-        from_tail = needed(known.given([answers[a] for a in head]), tail)
-        return needed(known.given([answers[a] for a in from_tail]), head) + from_tail
+        from_tail = quickxplain(known.given([answers[a] for a in head]), tail)
+        return quickxplain(known.given([answers[a] for a in from_tail]), head) + from_tail
 
     # QuickXplain prefers the front of its list, and a pair costs least to give up.
     standing = sorted(range(len(earlier)), key=lambda a: sum(map(len, answers[a].rows)))
     found: set[int] = set()
     while not base.given([answers[a] for a in standing]).is_consistent():
-        found.update(needed(base, standing))
+        found.update(quickxplain(base, standing))
         standing = [a for a in standing if a not in found]
     return sorted(found)
 
 
 def _compress(m: int, answers: list[Answer]) -> tuple[int, list[Answer]]:
-    """The answers over at most two rows of each kind that they tell apart, for a quick search."""
+    """An equivalent smaller problem, for a quick search: its number of rows, and its answers.
+
+    Rows that lie in exactly the same sets of the answers are of one kind. Two of each kind are
+    kept, so that a split set can still be parted.
+    """
     kind = np.zeros(m, dtype=np.int64)
     fresh = 1
     for answer in answers:
@@ -183,6 +193,7 @@ def _compress(m: int, answers: list[Answer]) -> tuple[int, list[Answer]]:
             kind[rows] = fresh + inverse
             fresh += len(seen)
     kept = np.concatenate([rows[:2] for rows in clusters_of(kind)])
+    # The kept rows are renumbered from 0, and all others get len(kept).
     place = labels_of([*kept[:, None], np.setdiff1d(np.arange(m), kept)])
     return len(kept), [
         replace(a, rows=tuple(place[rows][place[rows] < len(kept)] for rows in a.rows))

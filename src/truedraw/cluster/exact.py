@@ -32,11 +32,11 @@ from truedraw.cluster.splits import leaving
 from truedraw.model.core import Ints
 
 _FIRST_K = 3  # without max_clusters, the driver starts here and raises it as answers demand
-_PIECES = 3  # for each cluster of the guess, when that has to stand in for a question
+_PIECES_PER_CLUSTER = 3  # of the guess, when that has to stand in for a question
 
 
 class ExactLoop(Loop):
-    """A question is split on purpose, so the best guess is another partition.
+    """The loop at tolerance 0. Questions are cut finely on purpose, so the best guess differs.
 
     Each answer is stored with the driver's state and its question, and with the next guess if the
     last was looked at. Undoing and resuming then lead to the same question, guess and ids.
@@ -76,7 +76,7 @@ class ExactLoop(Loop):
         return self.kept("guess", self._named_guess)
 
     def ordered(self) -> Board:
-        """The guess has its ids from the last one that was looked at."""
+        """The guess, renumbered by first row: its own ids depend on which guesses were seen."""
         board = self.board()
         labels = renumber(board.labels)
         names = {int(labels[board.members(id)[0]]): name for id, name in board.names.items()}
@@ -88,6 +88,7 @@ class ExactLoop(Loop):
         return self.family.encode(together, apart, np.arange(0), False)
 
     def _propose(self) -> Ints:
+        """The labels of the next question."""
         if accepted := self.history.accepted:
             return labels_of(accepted.rows)
         if len(self.X) == 1:
@@ -104,15 +105,19 @@ class ExactLoop(Loop):
         return labels
 
     def _finer_guess(self) -> Ints:
-        """A question without draws. It honours every answer, so any answer to it is news."""
+        """The guess cut into smaller pieces, as a question when no draws come in time.
+
+        It honours every answer, so any answer to it is informative.
+        """
         labels = self.board().labels
         group = self.history.evidence.group
         leaders, leader = np.unique(group, return_inverse=True)
-        count = _PIECES * len(np.unique(labels))
+        count = _PIECES_PER_CLUSTER * len(np.unique(labels))
         points = self.model.geometry.points[leaders].astype(float)
         return cells_of(points, labels[leaders], count).of_row[leader]
 
     def _named_guess(self) -> Board:
+        """The stored guess if it is still current, or else a new one, with the answers' names."""
         answers = self.history.answers
         known = self.history.evidence
         board, count = self.history.latest_board()
@@ -144,7 +149,10 @@ class ExactLoop(Loop):
 
 
 def _take_exactly(editor: Editor, answer: Answer) -> None:
-    """An answer about the clusters of a question, which are not the guess's, holds for each row."""
+    """Apply an answer about a question's clusters to the guess, as true of each of its rows.
+
+    `Editor.apply` would take it to be about the guess's own clusters, which are different.
+    """
     board = editor.board
     known = editor.known.given([answer])
     home = board.home(np.concatenate(answer.rows))

@@ -21,23 +21,17 @@ from truedraw.model.core import Ints
 
 @dataclass(eq=False)
 class _Entry:
-    """An answer, with its place among all that were ever told.
+    """An answer, with the state in which it was given."""
 
-    `told`, `cover` and the labels of the question `asked` are about the table as it was then, whose
-    rows had these `numbers`. `answer` is about today's rows. The answers of one `tell` share its
-    `telling`, and the list of the entries that it `dropped`. The clusters that it made have ids
-    from `unused` on.
-    """
-
-    answer: Answer
-    told: Answer
-    numbers: Ints
-    serial: int
-    telling: int
-    cover: Cover | None
-    asked: Ints | None
-    dropped: list["_Entry"]
-    unused: int
+    answer: Answer  # about the current table's rows
+    told: Answer  # as given: like `cover` and `asked`, about the table as it was then
+    numbers: Ints  # the lasting numbers of that table's rows
+    serial: int  # its position among all the answers that were ever told
+    tell_serial: int  # the serial of the first answer of the same `tell`
+    cover: Cover | None  # the driver's state
+    asked: Ints | None  # the labels of the question that it answered
+    dropped: list["_Entry"]  # what its `tell` took back, shared by all the answers of that
+    unused: int  # the clusters that it made have ids from this one on
 
     @property
     def is_weakened(self) -> bool:
@@ -60,13 +54,13 @@ class History:
         self.journal: Journal | None = None
         self.unused = 0  # no board has had this id or a higher, not even one that was taken back
         self._m = m
-        self._numbers: Ints = np.arange(m)  # of today's rows
-        self._places: Ints = np.arange(m)  # today's row for each number, or −1
+        self._numbers: Ints = np.arange(m)  # the lasting number of each current row
+        self._places: Ints = np.arange(m)  # the current row for each number, or −1
         self._tolerant = tolerant
         self._entries: list[_Entry] = []
         self._aside: list[_Entry] = []
-        self._told = 0
-        # By the serial of the answer that led to each, with the numbers of its rows.
+        self._told = 0  # answers ever told, and so the next serial
+        # Boards, each with the numbers of its rows, by the serial of the answer that led to it.
         self._boards: dict[int, tuple[Board, Ints]] = {}
         self._written: Ints = np.full(m, -1)  # the labels of the journal's last board
 
@@ -90,7 +84,8 @@ class History:
 
     @property
     def last_told(self) -> int:
-        return sum(entry.telling == self._entries[-1].telling for entry in self._entries)
+        """How many of the standing answers came in the latest `tell`."""
+        return sum(entry.tell_serial == self._entries[-1].tell_serial for entry in self._entries)
 
     @property
     def set_aside(self) -> int:
@@ -120,7 +115,7 @@ class History:
         )
 
     def first_labels(self, labels: Ints | None) -> Ints | None:
-        """Labels of the first table's rows, for today's."""
+        """Labels given for the journal's first table, moved to the current rows."""
         return None if labels is None else self._moved(labels, np.arange(len(labels)))
 
     def latest_board(self) -> tuple[Board | None, int]:
@@ -144,6 +139,7 @@ class History:
         return answered + [rows for rows in clusters_of(board.labels) if board.labels[rows[0]] >= 0]
 
     def unused_before(self, position: int) -> int:
+        """The first cluster id that was free when the answer at this position was given."""
         return self._entries[position].unused
 
     def keep_board(self, board: Board, count: int) -> None:
@@ -173,7 +169,7 @@ class History:
         return [firm[at] for at in conflicts(self._m, earlier, new)]
 
     def refusal(self, new: Sequence[Answer], positions: Sequence[int]) -> ConflictError:
-        """For new answers that contradict those at these positions, or else each other."""
+        """The error for new answers that contradict those at `positions`, or else each other."""
         told = ", ".join(map(str, new))
         answers = self.answers
         if not positions:
@@ -222,8 +218,11 @@ class History:
             self.unused = max(self.unused, board.new_id())
 
     def undo(self, index: int, restore: bool = True) -> Answer:
-        """Take an answer back. With the last of its `tell`, those that it dropped come back,
-        unless a later answer contradicts them."""
+        """Take an answer back, and return it.
+
+        If it was the last one left of its `tell`, the answers that the `tell` dropped come back,
+        unless a later answer contradicts them.
+        """
         count = len(self._entries)
         if not isinstance(index, Integral) or not -count <= index < count:
             raise ModelError(f"there is no answer {index!r} to undo: {count} answers stand")
@@ -232,10 +231,14 @@ class History:
         left = [entry for entry in self._entries if entry is not undone]
         aside = self._aside
         record: Record = {"undo": position}
-        if restore and undone.dropped and all(entry.telling != undone.telling for entry in left):
-            present, missing = self._sorted_out(undone.dropped)
+        if (
+            restore
+            and undone.dropped
+            and all(entry.tell_serial != undone.tell_serial for entry in left)
+        ):
+            present, missing = self._present_and_missing(undone.dropped)
             restored = sorted([*left, *present], key=_serial)
-            if self._agree(restored):
+            if self._are_consistent(restored):
                 left, aside = restored, aside + missing
                 record["restore"] = True
         if self.journal:
@@ -253,17 +256,19 @@ class History:
             entry.cover = None
 
     def follow(self, numbers: Ints) -> None:
-        """Go over to a table whose rows have these numbers."""
+        """Switch to a table whose rows have these lasting numbers, and move the answers to it."""
         if np.array_equal(numbers, self._numbers):
             return
-        before, known = self._numbers, len(self._places)
+        before, number_count = self._numbers, len(self._places)
         self._m, self._numbers = len(numbers), numbers
-        self._places = np.full(max(known, numbers.max() + 1), -1)
+        self._places = np.full(max(number_count, numbers.max() + 1), -1)
         self._places[numbers] = np.arange(self._m)
         self._written = moved_labels(self._written, self._places[before], self._m)
-        self._forget_boards_without(np.setdiff1d(numbers[numbers < known], before))
-        present, self._aside = self._sorted_out([*self._entries, *self._aside])
-        self._entries = present if self._agree(present) else self._agreeing(present)
+        self._forget_boards_without(np.setdiff1d(numbers[numbers < number_count], before))
+        present, self._aside = self._present_and_missing([*self._entries, *self._aside])
+        self._entries = (
+            present if self._are_consistent(present) else self._consistent_subset(present)
+        )
         self._aside += [entry for entry in present if entry not in self._entries]
         self.evidence = self.evidence_of(self.answers)
 
@@ -276,6 +281,7 @@ class History:
             self.restart(record)
         else:
             new = [records.read_answer(answer, m) for answer in record["tell"]]
+            # Indexing a range raises IndexError for a position that does not exist.
             drop = {range(len(self._entries))[position] for position in record.get("drop", [])}
             cover = records.read_cover(record["cover"], m) if "cover" in record else None
             board = None
@@ -287,12 +293,12 @@ class History:
                 raise ValueError("it contradicts the answers before it")
 
     def _moved(self, labels: Ints, numbers: Ints) -> Ints | None:
-        """Labels of the rows with these numbers, for today's rows. None if all those are gone."""
+        """Labels of the rows with these numbers, for the current rows. None if all are gone."""
         moved = moved_labels(labels, self._places[numbers], self._m)
         return moved if moved.max() >= 0 else None
 
-    def _sorted_out(self, entries: list[_Entry]) -> tuple[list[_Entry], list[_Entry]]:
-        """Those that say something of today's rows, moved to them and in order, and the others."""
+    def _present_and_missing(self, entries: list[_Entry]) -> tuple[list[_Entry], list[_Entry]]:
+        """The entries that apply to the current rows, updated and in order, and the others."""
         present, missing = [], []
         for entry in sorted(entries, key=_serial):
             if answer := moved_answer(entry.told, self._places[entry.numbers]):
@@ -302,11 +308,11 @@ class History:
                 missing.append(entry)
         return present, missing
 
-    def _agree(self, entries: list[_Entry]) -> bool:
+    def _are_consistent(self, entries: list[_Entry]) -> bool:
         return self.evidence_of([entry.answer for entry in entries]).is_consistent()
 
-    def _agreeing(self, entries: list[_Entry]) -> list[_Entry]:
-        """As many as can stand together. Weakened splits give way first, and then older answers."""
+    def _consistent_subset(self, entries: list[_Entry]) -> list[_Entry]:
+        """A greedy consistent subset. Weakened splits give way first, and then older answers."""
         known = self.evidence_of([])
         kept = []
         for entry in sorted(entries, key=lambda entry: (entry.is_weakened, -entry.serial)):
@@ -328,5 +334,5 @@ def _serial(entry: _Entry) -> int:
 
 
 def _narrowed(labels: Ints) -> Ints:
-    """In the fewest bytes, since one is kept for every answer."""
+    """The labels in the smallest integer type, since an array is kept for every answer."""
     return labels.astype(np.min_scalar_type(labels.max()))

@@ -62,6 +62,7 @@ class Journal:
                 self._write(lines)
 
     def changed(self) -> JournalChangedError:
+        """The error to raise when another writer has changed the file."""
         return JournalChangedError(
             f"the journal {self.path} was changed by something else, perhaps a second run: call "
             "InteractiveClustering.resume(journal, X) to go on from its end"
@@ -69,6 +70,7 @@ class Journal:
 
     @contextmanager
     def _locked(self, failure: str) -> Iterator[None]:
+        """Hold the journal's lock. An OSError becomes a ModelError that starts with `failure`."""
         from filelock import FileLock, Timeout
 
         try:
@@ -80,6 +82,7 @@ class Journal:
             raise ModelError(f"{failure}: {cause}") from None
 
     def _write(self, lines: bytes) -> None:
+        """Replace the torn tail by `lines`, provided that the file still ends as it did."""
         with self.path.open("r+b", buffering=0) as file:
             size = file.seek(0, os.SEEK_END)
             file.seek(self.end)
@@ -99,7 +102,10 @@ class Journal:
 
 
 def is_begun(path: PathLike) -> bool:
-    """Whether there is a file to keep. One that ends within its header holds no answer."""
+    """Whether the path holds a file that must not be overwritten.
+
+    That is any file but a journal which was cut short within its header, and so holds no answer.
+    """
     try:
         with open(path, "rb") as file:
             first = file.readline()
@@ -125,7 +131,10 @@ def line_of(record: Record) -> bytes:
 
 
 def write_whole(path: Path, content: bytes, like: Path) -> None:
-    """A crash or a full disk leaves the file as it was. It gets the permissions of `like`."""
+    """Replace the file atomically, with the permissions of `like`.
+
+    A crash or a full disk leaves it as it was.
+    """
     draft = path.with_name(f".truedraw-{secrets.token_hex(6)}.part")
     try:
         with draft.open("xb") as file:
@@ -147,7 +156,7 @@ def write_whole(path: Path, content: bytes, like: Path) -> None:
 
 @contextmanager
 def reading_line(path: PathLike, line: int) -> Iterator[None]:
-    """A line may have been edited by hand, in any way."""
+    """Turn errors from using a line into a ModelError that names it: users may edit the file."""
     try:
         yield
     except (AttributeError, LookupError, TypeError, ValueError) as error:

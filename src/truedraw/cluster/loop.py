@@ -1,4 +1,4 @@
-"""What the exact loop and the tolerant one share."""
+"""The base class of the exact loop and the tolerant one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -27,7 +27,7 @@ from truedraw.model.core import Bools, Floats, Ints
 
 T = TypeVar("T")
 
-_EXPLAINED = 500  # random rows, from whose clusters the columns' importance is judged
+_IMPORTANCE_ROWS = 500  # random rows, from whose clusters the columns' importance is judged
 
 
 class Loop(ABC):
@@ -74,6 +74,7 @@ class Loop(ABC):
         return np.unique(self.ordered().labels, return_inverse=True)[1]
 
     def labelling(self) -> LabelPosterior:
+        """The posterior over labellings by the clusters of the best guess."""
         history = self.history
         board = self.ordered()
         return self.kept(
@@ -81,11 +82,17 @@ class Loop(ABC):
         )
 
     def confidence(self) -> tuple[Floats, Misplaced]:
-        """A row is certain once it is accepted or placed, or is tied to most of its cluster."""
+        """Each row's chance of being in the right cluster, and the share that are not.
+
+        A row is certain once it is accepted or placed, or is tied to most of its cluster.
+        """
         labels = self.columns()
         group = self.history.evidence.group
         is_certain = 2 * np.bincount(group)[group] > np.bincount(labels)[labels]
-        is_certain[slice(None) if self.history.accepted else self.history.placed] = True
+        if self.history.accepted:
+            is_certain[:] = True
+        else:
+            is_certain[self.history.placed] = True
         return self.kept("confidence", lambda: calibrated(self.labelling(), labels, is_certain))
 
     def review(self) -> review.Review:
@@ -113,6 +120,7 @@ class Loop(ABC):
         return apart
 
     def row(self, skip: list[int]) -> int | None:
+        """The row most worth naming, or None if every row has a name or is in `skip`."""
         known = self.history.evidence
         is_open = ~np.isin(known.group, known.group[list(known.named.values())])
         is_open[[row for row in skip if 0 <= row < len(is_open)]] = False
@@ -125,15 +133,18 @@ class Loop(ABC):
         return PairState.of(self.labelling(), self.history.evidence, self.settings.k)
 
     def importances(self) -> Floats:
-        """Of each column of X, to trees that are fitted to the clusters on show."""
+        """The importance of each column of X, to trees that are fitted to the best guess."""
         geometry = self.model.geometry
-        rows = geometry.random_subset(np.arange(len(self.X)), _EXPLAINED)
+        rows = geometry.random_subset(np.arange(len(self.X)), _IMPORTANCE_ROWS)
         rows = np.union1d(rows, self.labelling().examples.rows)
         labels = self.columns()[rows]
         return extra_trees(geometry.columns, rows, np.eye(labels.max() + 1)[labels])[1]
 
     def shaped(self, board: Board, known: Evidence, answers: Sequence[Answer] = ()) -> Board:
-        """With the shape of the concept class, if that has one. `known` may lack `answers`."""
+        """The board recut to the shape of the concept class, such as boxes, if that has one.
+
+        `answers` are those that the cuts should respect although `known` may lack them.
+        """
         # Neighbors has none, and is slow to lay over a table.
         if isinstance(self.concepts, Neighbors) or not isinstance(self.family, Shaped):
             return board
@@ -143,6 +154,7 @@ class Loop(ABC):
         return Board(labels, names, board.new_id())
 
     def forget(self) -> None:
+        """Drop the cached results, as is needed whenever the answers change."""
         self._kept.clear()
 
     def use(self, concepts: Concepts) -> None:
@@ -151,6 +163,7 @@ class Loop(ABC):
         self.forget()
 
     def kept(self, name: str, make: Callable[[], T]) -> T:
+        """The result cached under `name`, which `make` computes on first use."""
         if name not in self._kept:
             self._kept[name] = make()
         value: T = self._kept[name]
@@ -167,4 +180,5 @@ class Loop(ABC):
 
     @property
     def init(self) -> Ints | None:
+        """The user's starting labels, extended to any rows added since, or None."""
         return None if self.settings.init is None else self.model.first

@@ -1,6 +1,6 @@
-"""Answers and labels about an earlier table, moved to the rows of today's.
+"""Answers and labels about an earlier table, translated to the rows of the current one.
 
-Row i of the earlier table is row `places[i]` today, or is missing if that is −1.
+Row i of the earlier table is now row `places[i]`, or is missing if that is −1.
 """
 
 from dataclasses import replace
@@ -23,7 +23,7 @@ from truedraw.model.core import Ints
 
 
 def moved_answer(answer: Answer, places: Ints) -> Answer | None:
-    """What it says of the rows that are left, or None if that is nothing."""
+    """The answer about those of its rows that remain, or None if it says nothing about them."""
     parts = (places[rows] for rows in answer.rows)
     rows = tuple(frozen(np.sort(part[part >= 0])) for part in parts)
     if isinstance(answer, Accept):
@@ -38,13 +38,14 @@ def moved_answer(answer: Answer, places: Ints) -> Answer | None:
 
 
 def moved_labels(labels: Ints, places: Ints, m: int) -> Ints:
-    """With −1 for each of today's m rows that the earlier table lacks."""
+    """A label for each of the m current rows, or −1 for one that the earlier table lacks."""
     moved = np.full(m, -1)
     moved[places[places >= 0]] = labels[places >= 0]
     return moved
 
 
 def moved_cover(cover: Cover, places: Ints, m: int) -> Cover:
+    """The driver's state without the doublings of missing rows."""
     doublings = {int(places[row]): times for row, times in cover.doublings.items()}
     doublings.pop(-1, None)
     return Cover(min(cover.k, m), doublings)

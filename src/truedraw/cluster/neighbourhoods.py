@@ -11,8 +11,11 @@ from truedraw.model.core import Bools, Ints
 
 @dataclass(frozen=True, eq=False)
 class Neighbourhoods:
-    """Rows with one `group` label share a cluster, and `rivals[g]` are the groups known to differ
-    from g. The `anchors` are groups that all differ from each other: the neighbourhoods."""
+    """The groups of rows that answers tie together, and those of them that stand for clusters.
+
+    Rows with one `group` label share a cluster, and `rivals[g]` are the groups known to differ from
+    g. The `anchors` are groups that all differ from each other: the neighbourhoods.
+    """
 
     group: Ints
     rivals: dict[int, set[int]]
@@ -74,7 +77,7 @@ def neighbourhoods(evidence: Evidence, k: int | None) -> Neighbourhoods:
 
 
 def _organise(evidence: Evidence) -> Neighbourhoods:
-    """Grow a clique of rivals greedily, from the best connected."""
+    """Choose the anchors: a clique of rivals, grown greedily from the group that has most."""
     rivals = evidence.rivals
     size = np.bincount(evidence.group)
     candidates = list(rivals) or ([int(size.argmax())] if size.max() > 1 else [])

@@ -11,23 +11,25 @@ from truedraw.cluster.partition import nearest_rows
 from truedraw.model.core import Floats, Ints
 
 ERROR_RATE = 0.07  # the share of rows like the old ones that are taken for new, at most
-_JUDGED = 2000  # old rows
+_MAX_CALIBRATION_ROWS = 2000  # old rows, whose distances to their nearest set the threshold
 
 
 def known_neighbours(new: Floats, X: Floats) -> Ints:
-    """−1 for a row that is farther from X than nearly all of X's rows are from each other.
+    """For each new row, the nearest row of X, or −1 if that is unusually far.
 
-    This is a conformal test. It refuses no row of a table that is too small for that error rate.
+    This is a conformal test: a distance is unusual if it exceeds that of nearly all of X's rows to
+    their own nearest. It refuses no row if X is too small for the error rate.
     """
     from sklearn.neighbors import NearestNeighbors
 
     nearest = nearest_rows(new, X)
-    judged = np.random.default_rng(0).permutation(len(X))[:_JUDGED]
-    rank = math.ceil((1 - ERROR_RATE) * (len(judged) + 1))
-    if rank > len(judged):
+    calibration = np.random.default_rng(0).permutation(len(X))[:_MAX_CALIBRATION_ROWS]
+    rank = math.ceil((1 - ERROR_RATE) * (len(calibration) + 1))
+    if rank > len(calibration):
         return nearest
     centred = X - X.mean(axis=0)
     search = NearestNeighbors(n_neighbors=2, algorithm="brute").fit(centred)
-    others = search.kneighbors(centred[judged], return_distance=False)[:, 1]
-    usual = np.sort(np.linalg.norm(X[judged] - X[others], axis=1))[rank - 1]
-    return np.where(np.linalg.norm(new - X[nearest], axis=1) > usual, -1, nearest)
+    # A row's nearest is itself, so the second is taken.
+    others = search.kneighbors(centred[calibration], return_distance=False)[:, 1]
+    threshold = np.sort(np.linalg.norm(X[calibration] - X[others], axis=1))[rank - 1]
+    return np.where(np.linalg.norm(new - X[nearest], axis=1) > threshold, -1, nearest)

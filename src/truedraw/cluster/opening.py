@@ -47,7 +47,7 @@ def begin(
 ) -> Opened:
     """A new run, or the one in the journal, if that was begun in the same way.
 
-    The journal has its way with the settings that the user left `unstated`.
+    `unstated` names the settings that the user did not give. For those, the journal's values hold.
     """
     header = {"concepts": records.write_concepts(concepts)} | settings.record()
     if path is not None and is_begun(path):
@@ -79,9 +79,12 @@ def reopen(
     unless_changed: bool = False,
     same_rows: bool = False,
 ) -> Opened:
-    """The run in a journal. `concepts` replaces its class, or only the one that it began with.
+    """The run in a journal, on the current data.
 
-    What changed in the data is written with the next answer, or now if the person confirmed it.
+    `concepts`, if given, replaces the journal's concept class. With `unless_changed` it does not if
+    the run has since gone on with another class than it began with.
+
+    What changed in the data is written with the next answer, or now if the user confirmed it.
     """
     journal, lines = Journal.open(path)
     first = min(lines)
@@ -100,6 +103,7 @@ def reopen(
             concepts = records.read_concepts(lines[last]["concepts"])
     register, history = _replayed(path, lines, settings)
 
+    # These are tested for lying close together, which the clusters of Subsets need not do.
     clusters = [] if isinstance(concepts, Subsets) else history.clusters_shown()
     changes = converted.confirm(clusters, same_rows) if converted else []
     followed = follow(Saved(path, register, latest(lines, "features"), clusters), data, same_rows)
@@ -141,7 +145,7 @@ def _check_same(begun: Record, wanted: Record, ignored: list[str]) -> None:
 
 
 def _check_same_init(begun: Ints | None, given: Ints | None) -> None:
-    """Both are in the order of today's rows, and must part those that the journal began with."""
+    """Raise unless the two partition the journal's first rows alike. Both label current rows."""
     if begun is None and given is None:
         return
     if begun is not None and given is not None and len(begun) == len(given):

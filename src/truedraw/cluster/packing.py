@@ -15,7 +15,7 @@ def pack(values: NDArray[Any], width: int) -> str:
 
 
 def unpack(text: str, width: int) -> NDArray[np.uint64]:
-    """The numbers as a flat array."""
+    """The numbers that `pack` wrote, as a flat array, column after column."""
     try:
         stored = np.frombuffer(zlib.decompress(base64.b64decode(text)), dtype=np.uint8)
     except zlib.error:

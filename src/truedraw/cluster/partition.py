@@ -1,5 +1,6 @@
 """Partitions of the rows, as labels or as lists of row numbers."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -40,12 +41,14 @@ def components(m: int, sets: Iterable[Ints], edges: Ints | None = None) -> Ints:
 
 
 def thinned(labels: Ints, most: int) -> Ints:
-    """The rows whose label is not −1, thinned where a label has over its share of `most`."""
+    """The rows whose label is not −1, cut down to about `most` if there are more.
+
+    Each label then gets an equal share, filled by evenly spaced rows.
+    """
     parts = [np.flatnonzero(labels == label) for label in np.unique(labels[labels >= 0])]
     share = len(labels) if sum(map(len, parts)) <= most else max(2, most // len(parts))
-    return np.concatenate(
-        [np.arange(0), *(rows[:: 1 + (len(rows) - 1) // share] for rows in parts)]
-    )
+    kept = [rows[:: math.ceil(len(rows) / share)] for rows in parts]
+    return np.concatenate([np.arange(0), *kept])
 
 
 def carry_ids(labels: Ints, previous: Ints | None, unused: int = 0) -> Ints:

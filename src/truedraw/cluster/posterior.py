@@ -13,8 +13,8 @@ from truedraw.cluster.concepts.protocol import Encoding
 from truedraw.cluster.table import as_count
 from truedraw.model.core import Bools
 
-_CELLS = 1 << 24  # draws are made in blocks of about this many values
-_MOST_DRAWS = 10**8
+_BLOCK_VALUES = 1 << 24  # draws are made in blocks of about this many values
+_MAX_DRAWS = 10**8
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def hoeffding_size(epsilon: float, delta: float) -> int:
     if not (0 < epsilon < 1 and 0 < delta < 1):
         raise td.ModelError("epsilon and delta must lie strictly between 0 and 1")
     needed = math.log(2 / delta) / 2 / epsilon / epsilon
-    if needed > _MOST_DRAWS:
+    if needed > _MAX_DRAWS:
         raise td.LimitError(f"epsilon={epsilon} needs {needed:.1e} draws: choose a larger one")
     return math.ceil(needed)
 
@@ -78,7 +78,8 @@ class Posterior:
         return td.Sampler(self.model, **self._options)
 
     def _blocks(self, n: int) -> Iterator[Bools]:
-        step = max(1, _CELLS // max(self._rows, len(self.model.names)))
+        """n draws as booleans of shape (draws, rows), a block at a time to bound the memory."""
+        step = max(1, _BLOCK_VALUES // max(self._rows, len(self.model.names)))
         group = self._encoding.group
         for start in range(0, n, step):
             members = self._encoding.members(self._sampler.sample(min(step, n - start)).values)

@@ -53,12 +53,13 @@ def write_cover(cover: Cover) -> Record:
 
 
 def read_cover(record: Record, m: int) -> Cover:
+    # Indexing a range raises IndexError for a row that does not exist.
     doublings = {range(m)[row]: int(times) for row, times in record["doublings"]}
     return Cover(min(as_count(record["k"], "k", 1), m), doublings)
 
 
 def write_board(board: Board, previous: Ints) -> Record:
-    """The rows whose id is not that in `previous`, by their new id, and all the names."""
+    """The board as a change from the labels `previous`: moved rows by new id, and all names."""
     changed = np.flatnonzero(board.labels != previous)
     parts = [changed[part] for part in clusters_of(board.labels[changed]) if len(part)]
     return {

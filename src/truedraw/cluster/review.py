@@ -14,12 +14,12 @@ from truedraw.model.core import Bools, Floats
 Step = Literal["clusters", "rows", "done"]
 
 _MIXED_WEIGHT = 0.5  # of the chance that a cluster is mixed, beside the doubt about its rows
-_SUGGESTED = 3  # merges at most
-_ALIKE = 0.55  # the cosine of two clusters' mean chances, past which most such pairs were one kind
-_SUSPECT = 0.5  # the chance of a slip, from which an answer is pointed out
-_FEW_MISPLACED = 0.01
-_MANY_CLUSTERS = 8  # from which merges can be quicker than names
-_MOST_SPLITS = 2
+_MAX_SUGGESTED_MERGES = 3
+_MIN_MERGE_COSINE = 0.55  # of two clusters' mean chances; past it, most pairs were one cluster
+_MIN_SLIP_CHANCE = 0.5  # an answer that is likelier than this to be a mistake is pointed out
+_MAX_MISPLACED_WHEN_DONE = 0.01
+_MIN_CLUSTERS_FOR_MERGES = 8  # from which merges can be quicker than names
+_MAX_SPLITS = 2  # after this many, the advice is to name rows
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,11 @@ class Review:
 def by_doubt(
     question: Question, joint: JointPosterior, confidence: Floats, tolerance: float
 ) -> tuple[int, ...]:
-    """A cluster is mixed in a draw that does not hold it together."""
+    """The positions of the question's clusters, the most doubtful first.
+
+    Doubt adds the rows' mean chance of being misplaced to the weighted chance that the cluster is
+    mixed, which is the share of draws that do not keep it together.
+    """
     doubt = [
         1 - confidence[rows].mean() + _MIXED_WEIGHT * np.mean(joint.shares(rows) < 1 - tolerance)
         for rows in question.clusters
@@ -51,33 +55,41 @@ def by_doubt(
 def likely_merges(
     question: Question, joint: JointPosterior, apart: Bools
 ) -> tuple[tuple[int, int], ...]:
-    """The likeliest first, with no cluster in two. `apart` marks the pairs known to differ."""
+    """Pairs of positions of clusters that seem to be one, the likeliest first.
+
+    No cluster is in two pairs. `apart` marks the pairs known to differ.
+    """
     means = np.array([joint.chances[rows].mean(axis=0) for rows in question.clusters])
     means /= np.linalg.norm(means, axis=1, keepdims=True)
     cosine = np.triu(means @ means.T, 1) * ~apart
     merges: list[tuple[int, int]] = []
     taken: set[int] = set()
-    for a, b in sorted(np.argwhere(cosine >= _ALIKE).tolist(), key=lambda at: -cosine[*at]):
+    candidates = np.argwhere(cosine >= _MIN_MERGE_COSINE).tolist()
+    for a, b in sorted(candidates, key=lambda at: -cosine[*at]):
         if taken.isdisjoint((a, b)):
             merges.append((a, b))
             taken |= {a, b}
-    return tuple(merges[:_SUGGESTED])
+    return tuple(merges[:_MAX_SUGGESTED_MERGES])
 
 
 def suspect(joint: JointPosterior) -> int | None:
-    slips = {position: chance for position, chance in joint.slips().items() if chance > _SUSPECT}
+    """The position of the answer that is likeliest to be a mistake, if any is likely."""
+    slips = {
+        position: chance for position, chance in joint.slips().items() if chance > _MIN_SLIP_CHANCE
+    }
     return max(slips, key=slips.__getitem__, default=None)
 
 
 def next_step(question: Question, answers: Sequence[Answer], misplaced: Misplaced) -> Step:
-    """Merges are quicker than names while a table is cut into many pure pieces.
+    """Whether to advise work on clusters, naming rows, or stopping.
 
-    Splits show that its kinds overlap, above all as a first answer, and then rows teach more.
+    Merges are quicker than names while a table is cut into many pure pieces. Splits show that the
+    true clusters overlap, above all as a first answer, and then rows teach more.
     """
-    if misplaced.value <= _FEW_MISPLACED:
+    if misplaced.value <= _MAX_MISPLACED_WHEN_DONE:
         return "done"
     if not all(isinstance(answer, Split | Merge | Name) for answer in answers):
         return "rows"
     splits = [isinstance(answer, Split) for answer in answers]
-    is_promising = len(question.ids) >= _MANY_CLUSTERS and not any(splits[:1])
-    return "clusters" if is_promising and sum(splits) < _MOST_SPLITS else "rows"
+    is_promising = len(question.ids) >= _MIN_CLUSTERS_FOR_MERGES and not any(splits[:1])
+    return "clusters" if is_promising and sum(splits) < _MAX_SPLITS else "rows"

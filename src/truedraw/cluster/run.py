@@ -82,6 +82,7 @@ class InteractiveClustering:
         return run
 
     def _start(self, opened: Opened) -> None:
+        """Set up the run from a new or reopened journal, for both `__init__` and `resume`."""
         if opened.history.set_aside:
             warnings.warn(" ".join(opened.changes), SetAsideWarning, stacklevel=3)
         self._changes = opened.changes

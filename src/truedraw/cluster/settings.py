@@ -22,7 +22,10 @@ QUESTIONS, POSTERIOR, LABELLINGS, CUTS = range(4)  # the streams of random numbe
 
 @dataclass(frozen=True, eq=False)
 class Settings:
-    """`init` has −1 for a row that was added later."""
+    """A run's options. `k` is the user's `max_clusters`.
+
+    `init` has each row's starting label, or −1 for a row that was added later.
+    """
 
     k: int | None
     init: Ints | None
@@ -80,6 +83,9 @@ class Settings:
         }
 
     def sampling(self, stream: int, answers: int) -> dict[str, Any]:
-        """The sampler's keywords. Its seed does not depend on what else was drawn before."""
+        """The sampler's keywords for one random stream, after this many answers.
+
+        The seed does not depend on what else was drawn before.
+        """
         rng = np.random.default_rng([self.seed, stream, answers])
         return {"method": self.method, "backend": self.backend, "seed": rng}

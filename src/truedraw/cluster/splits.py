@@ -1,7 +1,8 @@
 """Where to split a cluster that a person calls mixed.
 
 It holds either two clusters of theirs, or one and many strays. A first split cuts it where exact
-draws of `Neighbors` most often do. If much the same rows are split again, their strays come off.
+draws of `Neighbors` most often do. If much the same rows are split again, the rows that the
+posterior takes for strays are split off instead.
 """
 
 from collections.abc import Sequence
@@ -21,11 +22,11 @@ from truedraw.cluster.settings import CUTS
 from truedraw.cluster.validity import encode_over
 from truedraw.model.core import Bools, Ints
 
-_ALIKE = 0.85  # two sets are much the same when each has this share of its rows in the other
-_ROUND = 3  # splits of one set: a cut, and then its strays twice
-_CELLS = 40
+_MIN_OVERLAP = 0.85  # two sets are much the same when each has this share of its rows in the other
+_SPLIT_CYCLE = 3  # repeated splits of one set cycle through a cut, and then its strays twice
+_CELLS = 40  # the draws are over about this many groups of near rows
 _DRAWS = 200
-_SPARED = 4  # of the latest merges within the cluster
+_MAX_MERGES_KEPT = 4  # a cut respects this many of the latest merges within the cluster
 
 
 def leaving(
@@ -38,14 +39,17 @@ def leaving(
         return rows[:0]
 
     def whole_groups(side: Bools) -> Bools:
+        """`side`, with each group of tied rows put wholly where most of it is."""
         return np.asarray(np.bincount(group, side) > np.bincount(group) / 2)[group]
 
     side = np.zeros(len(rows), dtype=bool)
-    if sum(isinstance(a, Split) and _are_alike(a.rows[0], rows) for a in earlier) % _ROUND:
+    # Try the strays if it is their turn, then a cut, then the first group, until one divides.
+    repeats = sum(isinstance(a, Split) and _are_alike(a.rows[0], rows) for a in earlier)
+    if repeats % _SPLIT_CYCLE != 0:
         posterior = model.given(board, earlier, known)
         label = np.searchsorted(posterior.ids, board.labels[rows])
-        own = log_odds(posterior.joint.chances[rows], label)
-        side = whole_groups(own <= max(0, own.min()))
+        own_log_odds = log_odds(posterior.joint.chances[rows], label)
+        side = whole_groups(own_log_odds <= max(0, own_log_odds.min()))
     if side.all() or not side.any():
         side = whole_groups(_cut(model, rows, earlier))
     if side.all() or not side.any():
@@ -57,7 +61,11 @@ def leaving(
 
 
 def _cut(model: LabelModel, rows: Ints, earlier: Sequence[Answer]) -> Bools:
-    """The first principal component of the draws, which spare what was merged into the cluster."""
+    """Which rows lie on one side of the cut that posterior draws most often make.
+
+    The sides are the signs of the draws' first principal component. The draws respect the earlier
+    merges within the cluster, except a merge that made the whole of it.
+    """
     merges = [
         replace(answer, rows=tuple(np.flatnonzero(np.isin(rows, part)) for part in answer.rows))
         for answer in earlier
@@ -68,7 +76,9 @@ def _cut(model: LabelModel, rows: Ints, earlier: Sequence[Answer]) -> Bools:
     points = model.geometry.points[rows].astype(float)
     cells = cells_of(points, np.zeros(len(rows), dtype=np.int64), _CELLS)
     family = Neighbors().over(cells.centres, None)
-    encoding = encode_over(family, cells.of_row, merges[-_SPARED:], model.settings.tolerance)
+    encoding = encode_over(
+        family, cells.of_row, merges[-_MAX_MERGES_KEPT:], model.settings.tolerance
+    )
     options = model.settings.sampling(CUTS, len(earlier)) | {"progress": False}
     holds = td.sample(encoding.model, _DRAWS, **options).values[
         :, encoding.indicator[cells.medoids]
@@ -80,5 +90,5 @@ def _cut(model: LabelModel, rows: Ints, earlier: Sequence[Answer]) -> Bools:
 
 
 def _are_alike(first: Ints, second: Ints) -> bool:
-    needed = _ALIKE * max(len(first), len(second))
+    needed = _MIN_OVERLAP * max(len(first), len(second))
     return min(len(first), len(second)) >= needed and np.isin(first, second).sum() >= needed

@@ -20,15 +20,16 @@ def not_overruled(answers: Sequence[Answer], board: Board, tolerance: float) -> 
 
 
 def _is_overruled(answer: Answer, later: Sequence[Answer], board: Board, tolerance: float) -> bool:
+    """Whether `later` answers contradict this one. Only those about clusters, and moves, can be."""
     if isinstance(answer, Split):
         joins = (other for other in later if isinstance(other, Merge | Name))
-        return any(_exclude(join, answer, tolerance) for join in joins)
+        return any(_contradicts(join, answer, tolerance) for join in joins)
     if isinstance(answer, Move):
         has_left = board.labels[answer.row] != board.home(answer.rows[1])
         return bool(has_left and answer.row in _mentioned(later))
     if not isinstance(answer, Merge | Name):
         return False
-    if any(_exclude(answer, other, tolerance) for other in later if isinstance(other, Split)):
+    if any(_contradicts(answer, other, tolerance) for other in later if isinstance(other, Split)):
         return True
     home = board.home(np.concatenate(answer.rows))
     if isinstance(answer, Name) and board.called(answer.name) != home:
@@ -37,12 +38,13 @@ def _is_overruled(answer: Answer, later: Sequence[Answer], board: Board, toleran
             np.isin(answer.rows[0], np.concatenate(other.rows)).mean() > 0.5 for other in renames
         ):
             return True
+    # Otherwise it falls once more of its rows were taken out one by one than it may overlook.
     mentioned = _mentioned(later)
     taken_out = mentioned[board.labels[mentioned] != home]
     return any(np.isin(taken_out, rows).sum() > strays(rows, tolerance) for rows in answer.rows)
 
 
-def _exclude(join: Merge | Name, split: Split, tolerance: float) -> bool:
+def _contradicts(join: Merge | Name, split: Split, tolerance: float) -> bool:
     """Whether a cluster that holds the joined rows must hold those that were split, too."""
     [mixed] = split.rows
     held = sum(

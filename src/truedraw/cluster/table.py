@@ -10,9 +10,9 @@ from scipy.sparse import issparse
 from truedraw._errors import ModelError
 from truedraw.model.core import Floats, Ints
 
-_MOST_CLUSTERS = 1000
-_LARGEST_ID = 2**62  # the ids of new clusters must not overflow
-_LARGEST = 1e100  # squared distances must not overflow
+_MAX_CLUSTERS = 1000
+_MAX_ID = 2**62  # the ids of new clusters must not overflow
+_MAX_ABS_VALUE = 1e100  # squared distances must not overflow
 
 
 def as_table(X: Any) -> Floats:
@@ -37,11 +37,11 @@ def as_table(X: Any) -> Floats:
             raise ModelError(
                 f"column {name!r} of X is not numeric ({error}): drop it, or encode it as numbers"
             ) from None
-    if not (usable := (table >= -_LARGEST) & (table <= _LARGEST)).all():
+    if not (usable := (table >= -_MAX_ABS_VALUE) & (table <= _MAX_ABS_VALUE)).all():
         row, place = np.argwhere(~usable)[0]
         where = f"in row {row}, column {frame.columns.tolist()[place]!r}"
         if np.isfinite(table[row, place]):
-            raise ModelError(f"X has a value beyond ±{_LARGEST} {where}: rescale the column")
+            raise ModelError(f"X has a value beyond ±{_MAX_ABS_VALUE} {where}: rescale the column")
         raise ModelError(f"X has a NaN or infinite value {where}: drop or fill in such values")
     table += 0.0  # −0.0 becomes 0.0, so that equal tables have equal bytes
     return table
@@ -56,7 +56,7 @@ def as_labels(labels: Any, what: str) -> Ints:
     column = pd.Series(labels)
     if column.isna().any():
         raise ModelError(f"{what} has no label for row {column.isna().argmax()}")
-    if column.dtype.kind in "iu" and column.between(0, _LARGEST_ID).all():
+    if column.dtype.kind in "iu" and column.between(0, _MAX_ID).all():
         return np.array(column, dtype=np.int64)
     return np.array(pd.factorize(column)[0], dtype=np.int64)
 
@@ -66,13 +66,13 @@ def as_init(init: Any, m: int) -> Ints:
     labels = as_labels(init, "init")
     if len(labels) != m:
         raise ModelError(f"init has {len(labels)} labels, but X has {m} rows")
-    if (count := len(np.unique(labels))) > _MOST_CLUSTERS:
-        raise ModelError(f"init has {count} clusters, and at most {_MOST_CLUSTERS} can be reviewed")
+    if (count := len(np.unique(labels))) > _MAX_CLUSTERS:
+        raise ModelError(f"init has {count} clusters, and at most {_MAX_CLUSTERS} can be reviewed")
     return labels
 
 
 def as_rows(rows: Any, what: str) -> list[int]:
-    """Whole numbers, which need not be in range."""
+    """A list of row numbers, checked to be whole numbers but not to be in range."""
     if not isinstance(rows, Iterable):
         raise ModelError(f"{what} must be a list of row numbers, not {rows!r}")
     listed = list(rows)

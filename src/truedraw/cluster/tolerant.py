@@ -25,6 +25,7 @@ class TolerantLoop(Loop):
         answers = self.history.answers
         drop = set(self.history.contradicted(new))
         board = self.board().reserving(self.history.unused)
+        # Apply the new answers, drop the earlier ones that stood in their way, and try again.
         while True:
             kept = [answer for at, answer in enumerate(answers) if at not in drop]
             known = self.history.evidence_of(kept) if drop else self.history.evidence
@@ -76,6 +77,7 @@ class TolerantLoop(Loop):
         return board if self.init is not None else self.shaped(board, Evidence.of(len(self.X), []))
 
     def _finished(self, editor: Editor, new: Sequence[Answer]) -> Board:
+        """The editor's board, relabelled if a new answer was about rows, and then shaped."""
         board = editor.board
         if any(isinstance(answer, Label | Same | Different) for answer in new):
             board = relabelled(self.model, board, editor.answers, editor.known)

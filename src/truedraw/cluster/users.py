@@ -12,9 +12,9 @@ from truedraw.cluster.run import InteractiveClustering
 from truedraw.cluster.table import as_labels
 from truedraw.model.core import Ints
 
-_SEEN = 8  # rows of a cluster that a person looks at
-_CONVINCING = 0.75  # the share of them that must be alike
-_MIXED = -1
+_ROWS_SEEN = 8  # rows of a cluster that a person looks at
+_MIN_CONVINCING_SHARE = 0.75  # the share of them that must be alike
+_MIXED = -1  # in place of a class, for a cluster that looks mixed
 
 
 class SimulatedUser:
@@ -47,6 +47,7 @@ class SimulatedUser:
             return Accept()
         if self._strategy == "random":
             # The pairs are counted, not listed: there can be m²/2 of them.
+            # Option 0 is a split, and option i a merge within mergeable[i − 1].
             ways = np.array([len(mixed), *(len(at) * (len(at) - 1) / 2 for at in mergeable)])
             kind = self._rng.choice(len(ways), p=ways / ways.sum())
             pool, count = (mergeable[kind - 1], 2) if kind else (mixed, 1)
@@ -95,11 +96,12 @@ class SimulatedPerson:
             return self._at_random(answer, clusters) if errs else answer
         if row is None:
             return Accept()
-        own = int(self._y[row])
-        others = [label for label in self._titles if label != own]
-        return Label(row, self._titles[self._rng.choice(others) if errs and others else own])
+        true_label = int(self._y[row])
+        others = [label for label in self._titles if label != true_label]
+        return Label(row, self._titles[self._rng.choice(others) if errs and others else true_label])
 
     def _largest(self, clusters: tuple[Ints, ...]) -> Split | Merge | None:
+        """The split or merge that looks true and settles the most rows, if there is one."""
         taken = np.array([self._taken_for(rows) for rows in clusters])
         sizes = np.array([len(rows) for rows in clusters])
         worth: dict[Split | Merge, float] = {}
@@ -112,13 +114,15 @@ class SimulatedPerson:
         return max(worth, key=worth.__getitem__, default=None)
 
     def _taken_for(self, rows: Ints) -> int:
+        """The class that a few random rows of the cluster suggest, or `_MIXED`."""
         if (key := hash(rows.tobytes())) not in self._seen:
-            counts = np.bincount(self._y[self._rng.permutation(rows)[:_SEEN]])
-            is_convincing = counts.max() >= _CONVINCING * counts.sum()
+            counts = np.bincount(self._y[self._rng.permutation(rows)[:_ROWS_SEEN]])
+            is_convincing = counts.max() >= _MIN_CONVINCING_SHARE * counts.sum()
             self._seen[key] = int(counts.argmax()) if is_convincing else _MIXED
         return self._seen[key]
 
     def _at_random(self, meant: Split | Merge, clusters: tuple[Ints, ...]) -> Split | Merge:
+        """A random answer of the same kind as the one that was meant."""
         if isinstance(meant, Merge):
             return Merge(*self._rng.choice(len(clusters), 2, replace=False).tolist())
         divisible = [at for at, rows in enumerate(clusters) if len(rows) > 1]

@@ -2,11 +2,12 @@
 
 μ(Q) is the share of the rows Q that a cluster holds. It holds Q "mostly" when μ(Q) ≥ 1 − η, and
 "hardly" when μ(Q) ≤ η. A valid cluster holds every set of a merge, or of a name, mostly, or every
-one hardly. It holds no set that was split mostly, and the sets of one name at most. A single row
-is a set like any other, so answers about rows come out exact. At η = 0 all answers do.
+one hardly. It does not mostly hold any set that was split, nor the sets of two different names. A
+single row is a set like any other, so answers about rows come out exact. At η = 0 all answers do.
 
-With s = ⌊η·|Q|⌋ strays, a merge has one 0/1 switch z and 0 ≤ Σ xᵢ − (|Q| − s)·z ≤ s for each set. A
-split has Σ xᵢ ≤ |Q| − s − 1. Each name has a switch, and at most one of those is on.
+Let xᵢ be 1 if the cluster holds row i, and s = ⌊η·|Q|⌋ the strays allowed. A merge has one 0/1
+switch z, and 0 ≤ Σ xᵢ − (|Q| − s)·z ≤ s for each set. A split has Σ xᵢ ≤ |Q| − s − 1. Each name has
+a switch, and at most one of those is on.
 """
 
 import math
@@ -34,7 +35,10 @@ from truedraw.model.core import Bools, Ints
 
 
 def strays(rows: Ints, tolerance: float) -> int:
-    """How many of these rows an answer may overlook: ⌊η·|Q|⌋, for the η that was meant."""
+    """How many of these rows an answer may overlook: ⌊η·|Q|⌋.
+
+    η is read as a simple fraction, so that its rounding as a float cannot lower the result.
+    """
     return math.floor(Fraction(tolerance).limit_denominator(10**6) * len(rows))
 
 
@@ -44,30 +48,32 @@ def encode_over(
     """Prior × validity over the unions of cells. The family lies over one point for each cell."""
     count = int(cell.max()) + 1
     prior = family.encode([], [], np.arange(count), False)
-    rows = _Rows(ProgramBuilder.extending(prior.model), prior.indicator[cell], tolerance)
+    constraints = _AnswerConstraints(
+        ProgramBuilder.extending(prior.model), prior.indicator[cell], tolerance
+    )
     named: dict[str, list[Ints]] = defaultdict(list)
     for answer in answers:
         if isinstance(answer, Merge | Move | Same):
-            rows.together(answer.rows)
+            constraints.together(answer.rows)
         elif isinstance(answer, Split):
-            rows.mixed(answer.rows[0])
+            constraints.mixed(answer.rows[0])
         elif isinstance(answer, Different):
-            rows.distinct([[row] for row in answer.rows])
+            constraints.distinct([[row] for row in answer.rows])
         elif isinstance(answer, Accept):
-            rows.distinct([[cluster] for cluster in answer.rows])
+            constraints.distinct([[cluster] for cluster in answer.rows])
         elif isinstance(answer, Name | Label):
             named[name_key(answer.name)] += answer.rows
-    rows.distinct(list(named.values()))
+    constraints.distinct(list(named.values()))
     width = len(prior.model.names)
 
     def members(values: Ints) -> Bools:
         return prior.members(values[:, :width])
 
     group = cell if prior.group is None else prior.group[cell]
-    return Encoding(rows.program.model(), prior.indicator[cell], members, group)
+    return Encoding(constraints.program.model(), prior.indicator[cell], members, group)
 
 
-class _Rows:
+class _AnswerConstraints:
     """Adds answers to a program, in which `indicator[i]` says whether the cluster holds row i."""
 
     def __init__(self, program: ProgramBuilder, indicator: Ints, tolerance: float) -> None:
