@@ -1,3 +1,4 @@
+// Binds the Markov chains' common interface, and the chain on a program's rows.
 #include <nanobind/stl/pair.h>
 
 #include "bindings.hpp"

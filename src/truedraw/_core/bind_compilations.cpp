@@ -1,3 +1,4 @@
+// Binds shapes, and the compilers that build a graph from rows: tables, search and elimination.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
@@ -17,7 +18,7 @@
 namespace truedraw {
 namespace {
 
-// What the shapes of one program have in common.
+// Makes shapes of one program from different orders of its variables, and skips duplicates.
 class Shapes {
   public:
     Shapes(const Rows& rows, const Input<int64_t>& starts, const Input<int32_t>& inputs,
@@ -29,12 +30,14 @@ class Shapes {
             throw std::invalid_argument("a list of inputs for each variable");
     }
 
+    // In the order in which the model has its variables.
     Shape written() {
         Order order(rows_.variables());
         std::iota(order.begin(), order.end(), 0);
         made_.push_back(path_steps(rows_, order, inputs_, switches_));
         return {rows_, made_.back()};
     }
+    // Nothing if the order is empty, or gives the same steps as an earlier one.
     std::optional<Shape> along(const Order& order) {
         return if_new(order.empty() ? Steps{} : path_steps(rows_, order, inputs_, switches_));
     }
@@ -84,6 +87,7 @@ void bind_shapes(nb::module_& module) {
             WithoutGil());
 }
 
+// The ranges of the leading variables, checked against their bounds.
 std::vector<Interval> box_within(const Rows& rows, const Input<int64_t>& lower,
                                  const Input<int64_t>& upper) {
     if (lower.size() != upper.size() || lower.size() > rows.upper.size()) {

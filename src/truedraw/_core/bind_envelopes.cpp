@@ -1,3 +1,4 @@
+// Binds the kernels that draw from envelopes: diagrams, boxes and assignments.
 #include <nanobind/stl/vector.h>
 
 #include "bindings.hpp"

@@ -1,3 +1,4 @@
+// Binds the graph of a set of points, with its sums, its conditioning and its pickling.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/tuple.h>

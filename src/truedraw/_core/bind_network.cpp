@@ -1,3 +1,4 @@
+// Binds networks, and the kernels that work on them: search, shuffles and the chain on choices.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
@@ -13,7 +14,7 @@
 namespace truedraw {
 namespace {
 
-// Lists of items that are each made of `width` numbers.
+// Unpacks flat arrays into lists. `make` builds each item from `width` consecutive numbers.
 template <typename T, typename Make>
 Lists<T> lists_of(const Input<int64_t>& starts, const Input<int64_t>& numbers, size_t width,
                   Make make) {

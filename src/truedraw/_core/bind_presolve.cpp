@@ -1,3 +1,4 @@
+// Binds the reductions of rows, and the search for variables that others determine.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
@@ -36,6 +37,7 @@ Output<int32_t> component_labels(const Input<int64_t>& starts, const Input<int32
 Output<uint8_t> determined(const Rows& rows, const Input<uint8_t>& given) {
     std::vector<uint8_t> known = to_vector(given);
     known.resize(rows.variables());
+    // The constructor does the marking.
     without_gil([&] { const Determiner determiner(rows, known); });
     return to_array(std::move(known));
 }

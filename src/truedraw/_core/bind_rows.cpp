@@ -1,3 +1,4 @@
+// Binds `Rows`: its conversion from and to arrays, and bound propagation on boxes.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
@@ -12,12 +13,13 @@
 namespace truedraw {
 namespace {
 
+// Row bounds as integers. An infinite one becomes kNoBound, with its sign.
 std::vector<int64_t> bounds_from(const Input<double>& array) {
     std::vector<int64_t> bounds;
     bounds.reserve(array.size());
-    const auto far = static_cast<double>(kNoBound);
+    const auto no_bound = static_cast<double>(kNoBound);
     for (const double bound : to_vector(array))
-        bounds.push_back(static_cast<int64_t>(std::clamp(bound, -far, far)));
+        bounds.push_back(static_cast<int64_t>(std::clamp(bound, -no_bound, no_bound)));
     return bounds;
 }
 
@@ -37,7 +39,8 @@ void make_rows(Rows* self, const Input<int64_t>& starts, const Input<int32_t>& c
         Rows(std::move(terms), bounds_from(row_lower), bounds_from(row_upper), to_vector(upper));
 }
 
-// Both sides of an equality stay finite, so that it is still seen as one.
+// The inverse of `make_rows`. A bound that cannot be broken becomes infinite, except in an
+// equality, so that it is still seen as one.
 auto arrays_of(const Rows& rows) {
     std::vector<int32_t> columns;
     std::vector<double> coefficients;
@@ -62,6 +65,7 @@ auto arrays_of(const Rows& rows) {
 
 using Columns = nb::ndarray<double, nb::ndim<2>, nb::device::cpu>;
 
+// Tightens column `box` of `lower` and `upper` in place. False if the box is proved empty.
 bool propagate_box(Propagator& state, const Columns& lower, const Columns& upper, size_t box) {
     const auto variables = static_cast<int32_t>(lower.shape(0));
     bool feasible = true;
@@ -74,6 +78,7 @@ bool propagate_box(Propagator& state, const Columns& lower, const Columns& upper
         const bool narrower = high - low < state.upper(variable) - state.lower(variable);
         if (feasible && narrower) state.narrow(variable, low, high);
     }
+    // Propagate even if the box is empty, as that clears the queue for the next box.
     if (!state.propagate() || !feasible) return false;
     for (int32_t variable = 0; variable < variables; ++variable) {
         lower(variable, box) = static_cast<double>(state.lower(variable));

@@ -1,4 +1,5 @@
-// What the bindings share: conversions between numpy's arrays and vectors, and envelopes' draws.
+// What the bindings share: conversions between numpy arrays and vectors, and the `accept` method of
+// envelopes.
 #pragma once
 
 #include <nanobind/nanobind.h>

@@ -12,7 +12,7 @@ namespace truedraw {
 BoxSampler::BoxSampler(const Rows& rows, const std::vector<RowDefinition>& definitions,
                        std::vector<double> c, BoxList boxes)
     : rows_(rows), computer_(rows, definitions), c_(std::move(c)), boxes_(std::move(boxes)) {
-    // In steps of about one term of a row.
+    // The cost of drawing a variable. One step is about the time to add up one term of a row.
     constexpr int64_t kBinarySteps = 3;
     constexpr int64_t kWideSteps = 40;
     std::vector<uint8_t> defined(rows.variables());
@@ -32,9 +32,9 @@ BoxSampler::BoxSampler(const Rows& rows, const std::vector<RowDefinition>& defin
     }
 }
 
-// Returns ln of the target over the envelope, if the point is feasible.
+// Draws `point` from the box. Returns ln(target / envelope) there, supposing that it is feasible.
 inline double BoxSampler::draw(size_t box, std::vector<int64_t>& point, Random& random) const {
-    double excess = -boxes_.offsets[box];
+    double log_ratio = -boxes_.offsets[box];
     size_t at = box * drawn_.size();
     for (const int32_t variable : drawn_) {
         if (rows_.upper[variable] == 1) {
@@ -44,32 +44,32 @@ inline double BoxSampler::draw(size_t box, std::vector<int64_t>& point, Random& 
             const auto upper = static_cast<int64_t>(boxes_.upper[at]);
             point[variable] = geometric::draw(boxes_.rates[at], lower, upper, random);
         }
-        excess += (c_[variable] - boxes_.rates[at++]) * static_cast<double>(point[variable]);
+        log_ratio += (c_[variable] - boxes_.rates[at++]) * static_cast<double>(point[variable]);
     }
     for (const int32_t variable : computed_) {
         point[variable] = computer_.value(variable, point.data());
-        excess += c_[variable] * static_cast<double>(point[variable]);
+        log_ratio += c_[variable] * static_cast<double>(point[variable]);
     }
-    return excess;
+    return log_ratio;
 }
 
-Accepted BoxSampler::accept(int64_t most, int64_t wanted, Random& random) const {
+Accepted BoxSampler::accept(int64_t max_proposals, int64_t wanted, Random& random) const {
     Accepted accepted;
     std::vector<int64_t> point(variables());
     // A row that breaks moves halfway to the front, so the likeliest come to be tested first.
-    std::vector<int32_t> tests(rows_.rows());
-    std::iota(tests.begin(), tests.end(), 0);
+    std::vector<int32_t> test_order(rows_.rows());
+    std::iota(test_order.begin(), test_order.end(), 0);
     const auto feasible = [&] {
-        for (size_t k = 0; k < tests.size(); ++k) {
-            accepted.steps += 1 + rows_.by_row[tests[k]].size();
-            if (holds(rows_, tests[k], point.data())) continue;
-            std::swap(tests[k], tests[k / 2]);
+        for (size_t k = 0; k < test_order.size(); ++k) {
+            accepted.steps += 1 + rows_.by_row[test_order[k]].size();
+            if (holds(rows_, test_order[k], point.data())) continue;
+            std::swap(test_order[k], test_order[k / 2]);
             return false;
         }
         return true;
     };
     const std::vector<double>& shares = boxes_.shares;
-    for (; accepted.proposed < most && accepted.count < wanted; ++accepted.proposed) {
+    for (; accepted.proposed < max_proposals && accepted.count < wanted; ++accepted.proposed) {
         const auto box =
             std::upper_bound(shares.begin(), shares.end() - 1, random.uniform()) - shares.begin();
         accepted.steps += draw_steps_;

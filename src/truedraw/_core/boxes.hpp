@@ -11,14 +11,15 @@
 
 namespace truedraw {
 
-// The ranges of the variables with no definition, box after box, with ln q = rates . x + offset.
+// Boxes in the variables that have no definition. On each, the envelope q has ln q = rates . x +
+// offset. The first four vectors are indexed by box, and then by such a variable.
 struct BoxList {
     std::vector<double> lower;
     std::vector<double> upper;
     std::vector<double> rates;
-    std::vector<double> means;
-    std::vector<double> offsets;
-    std::vector<double> shares;  // of the mass, for each box and those before it; the last is 1
+    std::vector<double> means;    // under q; for a binary variable, the chance of a 1
+    std::vector<double> offsets;  // by box
+    std::vector<double> shares;   // cumulative shares of the mass, by box; the last is 1
 };
 
 class BoxSampler {
@@ -28,8 +29,8 @@ class BoxSampler {
                std::vector<double> c, BoxList boxes);
 
     int32_t variables() const { return rows_.variables(); }
-    // Proposes until `wanted` points are accepted or `most` are proposed.
-    Accepted accept(int64_t most, int64_t wanted, Random& random) const;
+    // Proposes until `wanted` points are accepted or `max_proposals` are made.
+    Accepted accept(int64_t max_proposals, int64_t wanted, Random& random) const;
 
   private:
     double draw(size_t box, std::vector<int64_t>& point, Random& random) const;
@@ -38,9 +39,9 @@ class BoxSampler {
     Computer computer_;
     std::vector<double> c_;
     BoxList boxes_;
-    std::vector<int32_t> drawn_;
-    std::vector<int32_t> computed_;  // parents first
-    int64_t draw_steps_ = 0;
+    std::vector<int32_t> drawn_;     // the variables with no definition
+    std::vector<int32_t> computed_;  // the others, parents first
+    int64_t draw_steps_ = 0;         // the cost of one `draw`
 };
 
 }  // namespace truedraw

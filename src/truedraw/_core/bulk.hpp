@@ -1,4 +1,4 @@
-// Vectors that grow to many megabytes and are read in no order.
+// Vectors that grow to many megabytes and are accessed at random.
 #pragma once
 
 #include <cstdint>
@@ -11,8 +11,8 @@
 
 namespace truedraw {
 
-// Asks Linux for huge pages, as numpy does. With small ones, most of the time goes to page faults
-// and to finding pages.
+// An allocator that asks Linux for huge pages, as numpy does. With small ones, most of the time
+// goes to page faults and TLB misses.
 template <typename T>
 struct HugePages {
     using value_type = T;
@@ -25,8 +25,9 @@ struct HugePages {
         T* const first = std::allocator<T>().allocate(count);
 #ifdef MADV_HUGEPAGE
         constexpr size_t kPage = 4096;
-        constexpr size_t kLeastBytes = size_t{1} << 22;
-        if (count * sizeof(T) >= kLeastBytes) {
+        constexpr size_t kMinBytes = size_t{1} << 22;
+        if (count * sizeof(T) >= kMinBytes) {
+            // madvise needs an address at the start of a page.
             const size_t skipped = kPage - reinterpret_cast<uintptr_t>(first) % kPage;
             madvise(reinterpret_cast<char*>(first) + skipped, count * sizeof(T) - skipped,
                     MADV_HUGEPAGE);

@@ -11,7 +11,7 @@
 namespace truedraw {
 namespace {
 
-// About the nanoseconds of a step, and of each entry of a column that it changes.
+// The work of a step, and of each entry of a column that it changes.
 constexpr int64_t kStepWork = 70;
 constexpr int64_t kEntryWork = 11;
 
@@ -19,6 +19,7 @@ Lists<Listing> listings_of(const Lists<int32_t>& mending, const std::vector<int3
                            int32_t row_sides) {
     std::vector<bool> is_gate(mending.size() / 2);
     for (const int32_t variable : gates) is_gate.at(variable) = true;
+    // While a move is listed, marks the sides of its opposite, which is `move ^ 1`.
     std::vector<int32_t> marked_by(row_sides, Chain::kNone);
     Lists<Listing> listings;
     for (int32_t move = 0; move < mending.size(); ++move) {
@@ -55,18 +56,18 @@ Landscape::Landscape(Rows program, std::vector<double> row_units, const Lists<in
     for (int32_t gate = 0; gate < gate_rows.size(); ++gate) {
         for (const int32_t row : gate_rows[gate]) {
             for (const Entry& term : rows.by_row[row]) {
-                std::vector<int32_t>& known = gates_of[term.index];
+                std::vector<int32_t>& child_gates = gates_of[term.index];
                 if (term.index == gates[gate]) {
                     definitions.items.push_back({row, term.coefficient});
-                } else if (known.empty() || known.back() != gate) {
-                    known.push_back(gate);
+                } else if (child_gates.empty() || child_gates.back() != gate) {
+                    child_gates.push_back(gate);
                 }
             }
         }
         definitions.close();
     }
-    for (const std::vector<int32_t>& known : gates_of) {
-        children.items.insert(children.items.end(), known.begin(), known.end());
+    for (const std::vector<int32_t>& child_gates : gates_of) {
+        children.items.insert(children.items.end(), child_gates.begin(), child_gates.end());
         children.close();
     }
 }
@@ -150,11 +151,13 @@ void Chain::try_move(double blend) {
     follow_gates(variable);
 
     const double gain = totals_.c - totals_.base - totals_.price;
-    const double dearer = penalties_.of(totals_.violation) - penalties_.of(before.violation);
-    const double log_ratio = totals_.base + blend * (gain - dearer);
-    // The backward chance is at most 1, so most hopeless moves are refused without it.
-    const double needed = random_.uniform() * forward * std::exp(-log_ratio);
-    if (!(needed < 1 && needed < proposal_chance(move ^ 1, opens_opposite, closes_itself))) {
+    const double penalty_rise = penalties_.of(totals_.violation) - penalties_.of(before.violation);
+    const double log_ratio = totals_.base + blend * (gain - penalty_rise);
+    // Accept if u < exp(log_ratio) * backward / forward, for a uniform u. The backward chance is at
+    // most 1, so most hopeless moves are refused without computing it.
+    const double min_backward = random_.uniform() * forward * std::exp(-log_ratio);
+    if (!(min_backward < 1 &&
+          min_backward < proposal_chance(move ^ 1, opens_opposite, closes_itself))) {
         undo();
         totals_ = before;
         return;
@@ -166,6 +169,7 @@ void Chain::try_move(double blend) {
     for (const int32_t row : touched_) update_broken(row);
 }
 
+// With chance `focus`, the side of a random broken row. Otherwise one of the two extra sides.
 int32_t Chain::pick_side() {
     if (broken_.empty() || random_.uniform() >= weights_.focus) {
         return 2 * landscape_.rows.rows() + static_cast<int32_t>(random_.bits() >> 63);
@@ -174,8 +178,9 @@ int32_t Chain::pick_side() {
     return 2 * row + (rows_[row].violation() < 0 ? 1 : 0);
 }
 
-// The chance that a step picks this move. The rows are taken as they stand, but the lists of open
-// moves change only on acceptance, so the caller says how they are about to.
+// The chance that a step picks this move, with the rows as they stand. The lists of open moves
+// change only on acceptance, so for the backward chance the caller says whether the step will have
+// `opened` this move, and whether it will have closed the opposite one.
 double Chain::proposal_chance(int32_t move, bool opened, bool opposite_closed) const {
     const auto share = [&](const Listing& listing) {
         const bool one_fewer = opposite_closed && listing.with_opposite;
@@ -216,6 +221,7 @@ void Chain::shift(int32_t variable, int64_t by) {
     }
 }
 
+// Adds a row's violation to the totals, or with a `sign` of -1 takes it out.
 inline void Chain::count_violation(int32_t row, int64_t violation, int sign) {
     if (violation == 0) return;
     const auto size = static_cast<double>(std::abs(violation));
@@ -224,7 +230,8 @@ inline void Chain::count_violation(int32_t row, int64_t violation, int sign) {
     totals_.price += sign * size * weights_.prices[2 * row + (violation < 0 ? 1 : 0)];
 }
 
-// Gates are numbered parents first, so taking the lowest each time computes each only once.
+// Recomputes the gates that depend on the variable. They are numbered parents first, so taking the
+// lowest each time computes each only once.
 void Chain::follow_gates(int32_t variable) {
     const auto wake_children = [&](int32_t parent) {
         for (const int32_t gate : landscape_.children[parent]) {
@@ -246,8 +253,9 @@ void Chain::follow_gates(int32_t variable) {
     }
 }
 
-// A gate's rows allow it at most one value, so that is the largest that none of them caps. It
-// depends on the parents alone, even where the rows allow no value, and so a step can be reversed.
+// Sets a gate to the largest value that its rows' upper limits on it permit. The rows allow at most
+// one value, so if there is one, this is it. Even if there is none, the result depends on the
+// parents alone, and so a step can be reversed.
 void Chain::update_gate(int32_t gate) {
     const int32_t variable = landscape_.gates[gate];
     if (variable == fixed_) return;

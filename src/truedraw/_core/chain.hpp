@@ -18,7 +18,7 @@
 
 namespace truedraw {
 
-// A side from which a move is proposed.
+// An entry of a move in the list of a side, from which the move can then be proposed.
 struct Listing {
     int32_t side;
     bool with_opposite;  // the variable's other move is listed there too
@@ -26,14 +26,16 @@ struct Listing {
 
 // What every chain on a program shares.
 struct Landscape {
-    // `mending` lists the sides of each move that is proposed from any. `gate_rows` lists the rows
+    // `mending` has, for each move, the sides from which it is proposed. `gate_rows` lists the rows
     // that define each of `gate_variables`, which come parents first.
     Landscape(Rows program, std::vector<double> row_units, const Lists<int32_t>& mending,
               std::vector<int32_t> gate_variables, const Lists<int32_t>& gate_rows);
 
     Rows rows;
-    std::vector<double> units;
-    // By move. The last of each is one of two extra sides, which list all moves down, and all up.
+    std::vector<double> units;  // by row: the violation that counts as 1
+    // By move. Two extra sides follow those of the rows, for proposals that ignore the broken rows:
+    // one lists all moves down, and the other all moves up. A move's last listing is in one of
+    // them.
     Lists<Listing> listings;
     std::vector<int32_t> move_of_listing;
     std::vector<int64_t> side_starts;  // where each side's listings are kept in a chain
@@ -75,9 +77,10 @@ class Chain : public MarkovChain {
     };
 
     struct Totals {
-        int64_t broken = 0;
+        int64_t broken = 0;  // the number of broken rows
         int64_t violation = 0;
-        double price = 0;  // this and the next two count from the start of the current step
+        // Changes during the current step: in Σ prices·violation, in c·x and in base·x.
+        double price = 0;
         double c = 0;
         double base = 0;
     };
@@ -104,13 +107,13 @@ class Chain : public MarkovChain {
 
     std::vector<RowState> rows_;
     Totals totals_;
-    std::vector<int32_t> broken_;
-    std::vector<int32_t> place_in_broken_;
+    std::vector<int32_t> broken_;           // the broken rows, in no order
+    std::vector<int32_t> place_in_broken_;  // by row, or kNone
     // A move is open unless its variable is at the bound that it goes toward. Each side keeps the
     // listings of its open moves together, so that one can be picked in constant time.
     std::vector<int64_t> open_listings_;
     std::vector<int64_t> place_of_listing_;
-    std::vector<int32_t> open_count_;
+    std::vector<int32_t> open_count_;  // by side
 
     std::vector<Entry> changes_;    // of the current step: a variable, and by how much
     std::vector<int32_t> touched_;  // the rows whose violation it has changed

@@ -10,32 +10,35 @@
 namespace truedraw {
 namespace {
 
-// About nanoseconds.
+// The work of a step, of each node that it changes, and of each term that it reads.
 constexpr int64_t kStepWork = 45;
 constexpr int64_t kNodeWork = 16;
 constexpr int64_t kTermWork = 3;
 
-constexpr int64_t kFewValues = 8;          // from which a new one is always picked uniformly
-constexpr double kMostViolation = 0x1p30;  // of one node, so that the total cannot overflow
+constexpr int64_t kFewValues = 8;         // up to this many, a new value is picked uniformly
+constexpr double kMaxViolation = 0x1p30;  // of one node, so that the total cannot overflow
 
+// Marks the nodes that the chain's weight depends on: constraints, and those with a weight.
 std::vector<uint8_t> needed(const Network& network, const std::vector<double>& weights) {
     std::vector<uint8_t> nodes = network.is_constraint;
     for (int32_t node = 0; node < network.size(); ++node) nodes[node] |= weights.at(node) != 0;
     return nodes;
 }
 
-// The differences of two nodes that are free to take any value, and of which only literals are
-// read.
+// Marks the differences a - b + constant that are neither constrained nor weighted, and of which
+// just one value is read, as a literal.
 std::vector<uint8_t> only_compared(const Network& network, const std::vector<uint8_t>& needed) {
     const Readers readers(network, needed);
     std::vector<uint8_t> found(network.size());
     for (int32_t node = 0; node < network.size(); ++node) {
         const Span<Entry> terms = network.arguments[node];
-        found[node] = network.operations[node] == Operation::kSum && !needed[node] &&
-                      network.terms(node) == 2 && terms.size() == 2 &&
-                      std::abs(terms[0].coefficient) == 1 &&
-                      terms[0].coefficient == -terms[1].coefficient && readers.has_literals(node) &&
-                      readers.of_node(node).empty() && network.domains[node].size() == 1;
+        const bool is_difference = network.operations[node] == Operation::kSum &&
+                                   network.terms(node) == 2 && terms.size() == 2 &&
+                                   std::abs(terms[0].coefficient) == 1 &&
+                                   terms[0].coefficient == -terms[1].coefficient;
+        const bool is_free = !needed[node] && network.domains[node].size() == 1;
+        const bool only_literals_read = readers.has_literals(node) && readers.of_node(node).empty();
+        found[node] = is_difference && is_free && only_literals_read;
         int64_t literals = 0;
         const auto [lower, upper] = network.bounds[node];
         for (int64_t value = lower; found[node] && value <= upper; ++value) {
@@ -61,7 +64,7 @@ Lists<Neighbourhood::Comparison> comparisons_of(const Network& network, const Re
         by_node[b].push_back({a, -gap, sums});
     }
     Lists<Neighbourhood::Comparison> lists;
-    for (const auto& own : by_node) lists.append(own);
+    for (const auto& of_node : by_node) lists.append(of_node);
     return lists;
 }
 
@@ -90,7 +93,7 @@ Neighbourhood::Neighbourhood(const Network& whole, std::vector<Exchange> all_exc
         for (int32_t member = 0; member < static_cast<int32_t>(group.members.size()); ++member) {
             const int32_t node = group.members[member];
             const auto [lower, upper] = network.bounds.at(node);
-            if (lower < upper) seats.push_back({at, member});
+            if (lower < upper) movable.push_back({at, member});
             if (group.classes > 0) classes[node].resize(upper - lower + 1);
             for (int32_t of_class = 0; of_class < group.classes; ++of_class) {
                 const int64_t value = group.value_of(member, of_class);
@@ -118,16 +121,17 @@ Neighbourhood::Neighbourhood(const Network& whole, std::vector<Exchange> all_exc
 ChoiceChain::ChoiceChain(const Neighbourhood& neighbourhood, Penalties penalties, bool is_weighted,
                          const std::vector<int64_t>& point, const Seed& seed)
     : MarkovChain(std::move(penalties)),
-      around_(neighbourhood),
+      neighbourhood_(neighbourhood),
       network_(neighbourhood.network),
       random_(seed),
       values_(network_.size()),
       states_(network_.size()),
-      point_(around_.watched.size()),
+      point_(neighbourhood_.watched.size()),
       saved_(network_.size()),
       stale_(network_.size()) {
-    for (const int32_t start : around_.level_starts) stale_ends_.push_back(stale_.data() + start);
-    const Readers& readers = around_.readers;
+    for (const int32_t start : neighbourhood_.level_starts)
+        stale_ends_.push_back(stale_.data() + start);
+    const Readers& readers = neighbourhood_.readers;
     size_t next_choice = 0;
     for (int32_t node = 0; node < network_.size(); ++node) {
         if (network_.is_choice(node)) {
@@ -142,12 +146,12 @@ ChoiceChain::ChoiceChain(const Neighbourhood& neighbourhood, Penalties penalties
         state.raw = network_.compute(node, values_.data());
         state.value = values_[node] = network_.clamped(node, state.raw);
         state.bounds = network_.bounds[node];
-        state.weight = is_weighted ? around_.weights[node] : 0;
-        state.level = around_.levels[node];
+        state.weight = is_weighted ? neighbourhood_.weights[node] : 0;
+        state.level = neighbourhood_.levels[node];
         state.is_sum = network_.operations[node] == Operation::kSum;
         state.has_holes = network_.domains[node].size() > 1;
         state.is_read = readers.has_literals(node) || !readers.of_node(node).empty() ||
-                        !around_.comparisons[node].empty();
+                        !neighbourhood_.comparisons[node].empty();
         state.violation = violation_of(node);
         total_violation_ += state.violation;
         unpenalised_ += state.weight * static_cast<double>(state.value);
@@ -156,10 +160,10 @@ ChoiceChain::ChoiceChain(const Neighbourhood& neighbourhood, Penalties penalties
 }
 
 const std::vector<int64_t>& ChoiceChain::point() {
-    network_.fill(around_.left_for_point, values_.data());
-    work_ += kNodeWork / 2 * static_cast<int64_t>(around_.left_for_point.size());
+    network_.fill(neighbourhood_.left_for_point, values_.data());
+    work_ += kNodeWork / 2 * static_cast<int64_t>(neighbourhood_.left_for_point.size());
     for (size_t at = 0; at < point_.size(); ++at) {
-        const int32_t node = around_.watched[at];
+        const int32_t node = neighbourhood_.watched[at];
         point_[at] = values_[node] - network_.bounds[node].lower;
     }
     return point_;
@@ -188,28 +192,33 @@ int64_t ChoiceChain::step(double blend) {
 }
 
 bool ChoiceChain::propose() {
-    if (around_.seats.empty()) return false;
-    const auto seat = around_.seats[random_.pick(static_cast<uint32_t>(around_.seats.size()))];
-    const Exchange& exchange = around_.exchanges[seat.exchange];
+    if (neighbourhood_.movable.empty()) return false;
+    const auto picked =
+        neighbourhood_.movable[random_.pick(static_cast<uint32_t>(neighbourhood_.movable.size()))];
+    const Exchange& exchange = neighbourhood_.exchanges[picked.exchange];
     const Group& group = exchange.group;
-    if (random_.uniform() < exchange.change_share) return change(group.members[seat.member]);
+    if (random_.uniform() < exchange.change_share) return change(group.members[picked.member]);
+    // A cycle of 2 is a swap. Circuits get more cycles of 3, as a swap of two successors splits a
+    // tour in two.
     switch (random_.pick(8)) {
         case 0:
-            return cycle(group, seat.member, 3);
+            return cycle(group, picked.member, 3);
         case 1:
         case 2:
         case 3:
-            if (exchange.is_circuit) return reverse_path(group, seat.member);
-            if (exchange.is_sequence) return rearrange_stretch(group, seat.member);
-            return cycle(group, seat.member, 2);
+            if (exchange.is_circuit) return reverse_path(group, picked.member);
+            if (exchange.is_sequence) return rearrange_stretch(group, picked.member);
+            return cycle(group, picked.member, 2);
         case 4:
         case 5:
-            return cycle(group, seat.member, exchange.is_circuit ? 3 : 2);
+            return cycle(group, picked.member, exchange.is_circuit ? 3 : 2);
         default:
-            return cycle(group, seat.member, 2);
+            return cycle(group, picked.member, 2);
     }
 }
 
+// Gives one choice another value: any other with the same chance, or in a large domain mostly a
+// jump of log-uniform size.
 bool ChoiceChain::change(int32_t node) {
     const int64_t count = network_.count_values(node);
     int64_t rank = network_.rank_of_value(node, values_[node]);
@@ -230,9 +239,9 @@ bool ChoiceChain::cycle(const Group& group, int32_t first, int32_t length) {
     const int64_t second = random_.pick(size);
     const int64_t last = length == 2 ? second : random_.pick(size);
     if (first == second || first == last || (length == 3 && second == last)) return false;
-    return give(group, first, class_of(group, second)) &&
-           (length == 2 || give(group, second, class_of(group, last))) &&
-           give(group, last, class_of(group, first));
+    return move_to_class(group, first, class_of(group, second)) &&
+           (length == 2 || move_to_class(group, second, class_of(group, last))) &&
+           move_to_class(group, last, class_of(group, first));
 }
 
 // Reverses a stretch, or rotates it by any number of places.
@@ -246,7 +255,7 @@ bool ChoiceChain::rearrange_stretch(const Group& group, int32_t first) {
     work_ += kTermWork * length;
     for (int64_t at = 0; at < length; ++at) {
         const int64_t source = reverses ? length - 1 - at : (at + shift) % length;
-        if (!give(group, start + at, class_of(group, start + source))) return false;
+        if (!move_to_class(group, start + at, class_of(group, start + source))) return false;
     }
     return true;
 }
@@ -264,13 +273,14 @@ bool ChoiceChain::reverse_path(const Group& group, int32_t before) {
     work_ += kTermWork * length;
     for (int64_t done = 0; done < length; ++done) {
         if (std::exchange(is_on_path[stop], 1)) return false;
-        if (stop != first && !give(group, stop, previous)) return false;
+        if (stop != first && !move_to_class(group, stop, previous)) return false;
         previous = std::exchange(stop, class_of(group, stop));
     }
-    return give(group, first, stop) && give(group, before, previous);
+    return move_to_class(group, first, stop) && move_to_class(group, before, previous);
 }
 
-bool ChoiceChain::give(const Group& group, int64_t member, int64_t of_class) {
+// Adds to the move that the member takes the class. False if it has no value for that class.
+bool ChoiceChain::move_to_class(const Group& group, int64_t member, int64_t of_class) {
     const int64_t value = group.classes > 0 ? group.value_of(member, of_class) : of_class;
     const int32_t node = group.members[member];
     if (value != values_[node]) move_.push_back({node, value});
@@ -280,15 +290,16 @@ bool ChoiceChain::give(const Group& group, int64_t member, int64_t of_class) {
 int64_t ChoiceChain::class_of(const Group& group, int64_t member) const {
     const int32_t node = group.members[member];
     if (group.classes == 0) return values_[node];
-    return around_.class_of[node][values_[node] - network_.bounds[node].lower];
+    return neighbourhood_.class_of[node][values_[node] - network_.bounds[node].lower];
 }
 
 inline void ChoiceChain::save(State& state) {
     *saved_end_++ = {&state, state.value, state.raw, state.violation};
 }
 
-// Sums follow by the change alone. What this adds to any other reader is overwritten.
-inline void ChoiceChain::push(Span<Entry> readers, int64_t change) {
+// Marks the readers stale, and adds coefficient * change to each. That updates a sum. Any other
+// reader is computed afresh in `apply`, which overwrites it.
+inline void ChoiceChain::notify(Span<Entry> readers, int64_t change) {
     for (const auto& [reader, coefficient] : readers) {
         State& state = states_[reader];
         if (!state.is_stale) {
@@ -302,36 +313,39 @@ inline void ChoiceChain::push(Span<Entry> readers, int64_t change) {
     work_ += kTermWork * readers.size();
 }
 
+// Sets a node's value, and passes the change on to its readers.
 inline void ChoiceChain::set(int32_t node, int64_t value) {
     State& state = states_[node];
     const int64_t old = std::exchange(state.value, value);
     values_[node] = value;
     gain_ += state.weight * static_cast<double>(value - old);
     if (!state.is_read || old == value) return;
-    const Readers& readers = around_.readers;
-    push(readers.of_node(node), value - old);
-    const Span<Neighbourhood::Comparison> comparisons = around_.comparisons[node];
+    const Readers& readers = neighbourhood_.readers;
+    notify(readers.of_node(node), value - old);
+    const Span<Neighbourhood::Comparison> comparisons = neighbourhood_.comparisons[node];
     work_ += kTermWork * comparisons.size();
     for (const auto& [other, gap, sums] : comparisons) {
         const int64_t matching = values_[other] + gap;
-        if (old == matching || value == matching) push(sums, value == matching ? 1 : -1);
+        if (old == matching || value == matching) notify(sums, value == matching ? 1 : -1);
     }
     if (!readers.has_literals(node)) return;
-    push(readers.of_value(node, old), -1);
-    push(readers.of_value(node, value), 1);
+    notify(readers.of_value(node, old), -1);
+    notify(readers.of_value(node, value), 1);
 }
 
+// The distance of the raw value from the bounds, in units and rounded up. A hole counts 1.
 inline int64_t ChoiceChain::violation_of(int32_t node) const {
     const State& state = states_[node];
     const int64_t distance =
         std::max({state.raw - state.bounds.upper, state.bounds.lower - state.raw, int64_t{0}});
     if (distance > 1) {
-        const double units = static_cast<double>(distance - 1) * around_.per_unit[node];
-        return 1 + static_cast<int64_t>(std::min(units, kMostViolation));
+        const double units = static_cast<double>(distance - 1) * neighbourhood_.per_unit[node];
+        return 1 + static_cast<int64_t>(std::min(units, kMaxViolation));
     }
     return state.has_holes && !network_.allows(node, state.raw) ? 1 : distance;
 }
 
+// Makes the move, and then updates the stale nodes level by level, so each after its arguments.
 void ChoiceChain::apply() {
     saved_end_ = saved_.data();
     gain_ = 0;
@@ -341,7 +355,7 @@ void ChoiceChain::apply() {
         set(node, value);
     }
     for (int32_t level = 1; level <= deepest_stale_; ++level) {
-        int32_t* const first = stale_.data() + around_.level_starts[level];
+        int32_t* const first = stale_.data() + neighbourhood_.level_starts[level];
         for (const int32_t node : Span<int32_t>{first, std::exchange(stale_ends_[level], first)}) {
             State& state = states_[node];
             if (!state.is_sum) {

@@ -17,6 +17,7 @@ bool is_clausal(const Rows& rows, int32_t row) {
            std::all_of(terms.begin(), terms.end(), is_literal);
 }
 
+// Appends the clausal rows to `clauses`, and returns the other rows.
 Rows take_clauses(const Rows& rows, Lists<Lit>& clauses) {
     Lists<Entry> terms;
     std::vector<int64_t> low;
@@ -47,6 +48,7 @@ Rows as_rows(const Lists<Lit>& clauses, const Rows& others) {
     Lists<Entry> terms;
     std::vector<int64_t> low;
     for (int32_t clause = 0; clause < clauses.size(); ++clause) {
+        // The literals add up to at least 1, where a negative one is 1 - x.
         low.push_back(1);
         for (const Lit lit : clauses[clause]) {
             terms.items.push_back({variable_of(lit), value_of(lit) ? 1 : -1});

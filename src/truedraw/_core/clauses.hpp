@@ -1,4 +1,4 @@
-// Rows as clauses, where they are clauses, and back.
+// Converts between rows and clauses.
 #pragma once
 
 #include <cstdint>
@@ -16,6 +16,7 @@ inline int32_t variable_of(Lit lit) { return lit >> 1; }
 inline bool value_of(Lit lit) { return (lit & 1) == 0; }
 inline Lit negated(Lit lit) { return lit ^ 1; }
 
+// A program's rows, split into those that are clauses and the others.
 struct Constraints {
     explicit Constraints(const Rows& rows);
 

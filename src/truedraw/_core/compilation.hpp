@@ -1,4 +1,4 @@
-// A way to build the graph of a program's points, a little at a time.
+// The interface of compilers, which build the graph of a program's points a little at a time.
 #pragma once
 
 #include <cstdint>
@@ -16,9 +16,8 @@ class Compilation {
     Compilation& operator=(const Compilation&) = delete;
     virtual ~Compilation() = default;
 
-    // Goes on until `work()` reaches `until`, or `bytes()` passes `room`. True once it has
-    // finished.
-    virtual bool run(int64_t until, int64_t room) = 0;
+    // Goes on until `work()` reaches `until`, or `bytes()` passes `max_bytes`. True once finished.
+    virtual bool run(int64_t until, int64_t max_bytes) = 0;
     virtual int64_t work() const = 0;
     // A guess at the work still to do, or 0 if there is no telling.
     virtual double work_left() const { return 0; }

@@ -8,7 +8,7 @@
 namespace truedraw {
 namespace {
 
-// For each of `count` keys, the numbers of the lists that have it, from `first` on.
+// The inverted index: for each of `count` keys, the lists that have it. List k is named first + k.
 Lists<int32_t> inverted(const Lists<int32_t>& lists, int32_t count, int32_t first) {
     Lists<int32_t> result{std::vector<int64_t>(count + 1),
                           std::vector<int32_t>(lists.items.size())};
@@ -52,7 +52,8 @@ Components::Components(const Constraints& constraints, const SearchState& state)
     work_ = 2 * static_cast<int64_t>(links_.items.size());
 }
 
-// An open clause is what its variables in the component leave of it, so it needs no numbers.
+// What is left of an open clause follows from which of its variables are in the component, so its
+// number alone describes it.
 Fingerprint Components::key_of(int32_t node) const {
     if (is_variable(node)) {
         const Interval values = state_.range(node);
@@ -68,15 +69,19 @@ Fingerprint Components::key_of(int32_t node) const {
 void Components::rekey(int32_t node) {
     log_.push_back({node, false, keys_[node]});
     rest_.key -= keys_[node];
-    rest_.key += keys_[node] = key_of(node);
+    keys_[node] = key_of(node);
+    rest_.key += keys_[node];
 }
 
 inline void Components::move_to(int32_t variable, int32_t place) {
     const int32_t other = std::exchange(variables_[place], variable);
-    variables_[places_[other] = places_[variable]] = other;
+    places_[other] = places_[variable];
+    variables_[places_[other]] = other;
     places_[variable] = place;
 }
 
+// Takes a settled variable, or a row that now always holds, out of `rest_`. The row's variables may
+// have come apart, so they become seeds.
 inline void Components::close(int32_t node) {
     log_.push_back({node, true, {}});
     labels_[node] = kClosed;
@@ -108,7 +113,8 @@ inline void Components::note_row(int32_t node) {
     seeds_.push_back(node);
 }
 
-// A learned clause can also set a variable of another component, which is left for that one.
+// Updates a narrowed variable and its rows. A learned clause can also set a variable of another
+// component, which is left for that one.
 inline void Components::note_change(int32_t variable) {
     if (!has(rest_, variable)) return;
     const Interval values = state_.range(variable);
@@ -137,16 +143,16 @@ inline int32_t Components::root(int32_t front) {
     return front;
 }
 
-// Breadth first, from every seed. Returns the one front that may not have ended.
+// Advances all fronts until at most one is still going. Returns the one that may not have ended.
 int32_t Components::spread() {
     const int64_t first_label = first_label_;
     int64_t* const labels = labels_.data();
     size_t next = 0;
-    for (size_t going = fronts_.size(); going > 1;) {
+    for (size_t active = fronts_.size(); active > 1;) {
         const int32_t node = queue_[next++];
-        const int32_t own = root(static_cast<int32_t>(labels[node] - first_label));
-        const int64_t label = first_label + own;
-        int32_t waiting = fronts_[own].waiting - 1;
+        const int32_t front = root(static_cast<int32_t>(labels[node] - first_label));
+        const int64_t label = first_label + front;
+        int32_t waiting = fronts_[front].waiting - 1;
         work_ += 1 + links_[node].size();
         for (const int32_t other : links_[node]) {
             if (labels[other] == kClosed || labels[other] == label) continue;
@@ -154,21 +160,22 @@ int32_t Components::spread() {
                 queue_.push_back(other);
                 ++waiting;
             } else if (const int32_t met = root(static_cast<int32_t>(labels[other] - first_label));
-                       met != own) {
-                fronts_[met].parent = own;
+                       met != front) {
+                fronts_[met].parent = front;
                 waiting += fronts_[met].waiting;
-                --going;
+                --active;
             }
             labels[other] = label;
         }
-        fronts_[own].waiting = waiting;
-        if (waiting == 0) --going;
+        fronts_[front].waiting = waiting;
+        if (waiting == 0) --active;
     }
-    const int32_t going_on = queue_[std::min(next, queue_.size() - 1)];
-    return root(static_cast<int32_t>(labels[going_on] - first_label));
+    const int32_t next_node = queue_[std::min(next, queue_.size() - 1)];
+    return root(static_cast<int32_t>(labels[next_node] - first_label));
 }
 
-// Each other front is a component, whose variables are moved to the start of the rest.
+// Each front but `last_front` has covered a whole component. Appends those to `found`, and moves
+// their variables out of `rest_`.
 void Components::gather(int32_t last_front, std::vector<Component>& found) {
     const size_t first = found.size();
     for (int32_t front = 0; front < static_cast<int32_t>(fronts_.size()); ++front) {
@@ -182,6 +189,7 @@ void Components::gather(int32_t last_front, std::vector<Component>& found) {
     const auto front_of = [&](int32_t node) {
         return root(static_cast<int32_t>(labels_[node] - first_label_));
     };
+    // A counting sort. At first `end` counts a component's variables, which `seeds_` collects.
     for (const int32_t node : queue_) {
         if (front_of(node) == last_front) continue;
         Component& piece = found[fronts_[front_of(node)].piece];
@@ -193,13 +201,15 @@ void Components::gather(int32_t last_front, std::vector<Component>& found) {
     for (size_t at = first; at < found.size(); ++at) {
         rest_.key -= found[at].key;
         found[at].begin = rest_.begin;
-        rest_.begin += std::exchange(found[at].end, rest_.begin);
+        rest_.begin += found[at].end;
+        found[at].end = found[at].begin;  // it grows back as the variables move in
     }
     for (const int32_t node : seeds_) move_to(node, found[fronts_[front_of(node)].piece].end++);
 }
 
 int32_t Components::split(const Component& parent, std::vector<Component>& found) {
     rest_ = parent;
+    // At the root, some rows and variables are closed without any change.
     if (state_.learner().level() == 0) {
         for (int32_t node = first_row_; node < links_.size(); ++node) note_row(node);
         for (int32_t node = 0; node < first_clause_; ++node) {
@@ -208,6 +218,7 @@ int32_t Components::split(const Component& parent, std::vector<Component>& found
     }
     state_.for_each_change([&](int32_t variable) { note_change(variable); });
 
+    // Start a front at each open seed.
     first_label_ += static_cast<int64_t>(fronts_.size());
     fronts_.clear();
     queue_.clear();

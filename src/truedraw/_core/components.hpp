@@ -1,8 +1,10 @@
 // Breaks what is left of a search into components: variables that open rows connect.
 //
-// A decision touches few rows, so nothing here goes through a whole component. Keys are updated
-// from the changes. Searches spread from all changed places at once, and stop when only one is
-// still going: what it has not reached belongs to it (Even and Shiloach, 1981).
+// A row is *open* while some point within the current ranges breaks it. A decision touches few
+// rows, so nothing here goes through a whole component. Keys are updated from the changes.
+// Breadth-first searches, called *fronts*, spread from all changed places at once, and merge when
+// they meet. They stop when only one is still going: whatever is unreached belongs to that one
+// (Even and Shiloach, 1981).
 #pragma once
 
 #include <cstdint>
@@ -30,8 +32,9 @@ class Components {
 
     // Every variable and row, as they were before any propagation.
     Component whole() const { return whole_; }
-    // After a level's changes: appends the components within `parent`, smallest first. Variables in
-    // no open row are moved to its front, and the place where they end is returned.
+    // Call after a level has propagated. Appends the components within `parent` to `found`,
+    // smallest first. Variables that are fixed or in no open row are *settled*: they move to the
+    // start of the parent's stretch, and the place where they end is returned.
     int32_t split(const Component& parent, std::vector<Component>& found);
     size_t mark() const { return log_.size(); }
     void undo(size_t mark);
@@ -44,16 +47,17 @@ class Components {
     int64_t work() const { return work_; }
 
   private:
-    // The *nodes* are the variables, then the clauses, and then the other rows.
+    // The *nodes* are the variables, then the clauses, and then the other rows. This is a change to
+    // one of them, for `undo`.
     struct Logged {
         int32_t node;
         bool was_closed;  // or else it got another key
         Fingerprint key;
     };
     struct Front {
-        int32_t parent;  // in a forest of those that have met
-        int32_t waiting;
-        int32_t piece;
+        int32_t parent;   // for union-find among the fronts that have met
+        int32_t waiting;  // how many of its nodes are still in the queue
+        int32_t piece;    // the position of its component in `found`
     };
 
     bool is_open(int32_t node) const { return labels_[node] != kClosed; }
@@ -74,19 +78,21 @@ class Components {
     const Rows& others_;
     int32_t first_clause_;
     int32_t first_row_;
-    Lists<int32_t> links_;        // of each node
-    Lists<int32_t> occurrences_;  // the clauses of each literal, as nodes
-    std::vector<Fingerprint> keys_;
-    std::vector<int64_t> labels_;  // `first_label_` plus the front that reached it, if one has
-    std::vector<int32_t> degrees_;
-    std::vector<int32_t> variables_;
-    std::vector<int32_t> places_;
+    Lists<int32_t> links_;           // by node: a variable's rows, or a row's variables
+    Lists<int32_t> occurrences_;     // the clauses of each literal, as nodes
+    std::vector<Fingerprint> keys_;  // by node
+    // By node: kClosed, or `first_label_` plus the front that reached it. Smaller labels are from
+    // earlier splits and mean unreached, so they need no clearing.
+    std::vector<int64_t> labels_;
+    std::vector<int32_t> degrees_;    // by variable: its open rows
+    std::vector<int32_t> variables_;  // the list that components are stretches of
+    std::vector<int32_t> places_;     // its inverse
     std::vector<Logged> log_;
     Component whole_{};
     int64_t work_ = 0;
 
-    Component rest_{};  // what is left of the component being split
-    std::vector<int32_t> seeds_;
+    Component rest_{};            // what is left of the component being split
+    std::vector<int32_t> seeds_;  // the nodes at which fronts start
     std::vector<int32_t> queue_;
     std::vector<Front> fronts_;
     int64_t first_label_ = 1;

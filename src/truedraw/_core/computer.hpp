@@ -14,16 +14,18 @@ class Computer {
   public:
     Computer(const Rows& rows, const std::vector<RowDefinition>& definitions) : upper_(rows.upper) {
         auto definition_of = std::vector<const RowDefinition*>(rows.variables());
-        for (const RowDefinition& own : definitions) definition_of[own.variable] = &own;
+        for (const RowDefinition& definition : definitions)
+            definition_of[definition.variable] = &definition;
         for (int32_t variable = 0; variable < rows.variables(); ++variable) {
-            if (const RowDefinition* own = definition_of[variable]) {
-                for (const Side side : own->sides) add_limit(rows, variable, side);
+            if (const RowDefinition* definition = definition_of[variable]) {
+                for (const Side side : definition->sides) add_limit(rows, variable, side);
             }
             limits_.close();
         }
     }
 
-    // The most that the variable's sides allow. If that breaks one of them, any value would.
+    // The largest value that the upper limits in the variable's definition allow. If that breaks a
+    // side of the definition, any value would.
     int64_t value(int32_t variable, const int64_t* point) const {
         int64_t most = upper_[variable];
         for (const Limit& limit : limits_[variable]) {
@@ -31,6 +33,7 @@ class Computer {
             for (const Entry& term : others_[limit.others]) {
                 room -= term.coefficient * point[term.index];
             }
+            // A binary variable needs no division.
             if (most <= 1) {
                 most *= static_cast<int64_t>(room >= limit.coefficient);
             } else {
@@ -45,16 +48,17 @@ class Computer {
     struct Limit {
         int64_t coefficient;
         int64_t bound;
-        int32_t others;
+        int32_t others;  // the position of the other terms in `others_`
     };
 
+    // Records the side if it limits the variable from above.
     void add_limit(const Rows& rows, int32_t variable, Side side) {
         const Span<Entry> terms = rows.by_row[row_of(side)];
-        const Entry* own =
+        const Entry* term =
             std::lower_bound(terms.begin(), terms.end(), Entry{variable, 0}, by_index);
-        if (sign_of(side) * own->coefficient < 0) return;
+        if (sign_of(side) * term->coefficient < 0) return;
         limits_.items.push_back(
-            {sign_of(side) * own->coefficient, bound_of(rows, side), others_.size()});
+            {sign_of(side) * term->coefficient, bound_of(rows, side), others_.size()});
         for (const auto& [other, coefficient] : terms) {
             if (other != variable) others_.items.push_back({other, sign_of(side) * coefficient});
         }
@@ -62,7 +66,7 @@ class Computer {
     }
 
     std::vector<int64_t> upper_;
-    Lists<Limit> limits_;
+    Lists<Limit> limits_;  // by variable
     Lists<Entry> others_;
 };
 

@@ -1,4 +1,4 @@
-// The graph of those points of a graph that meet some requirements. Nothing is searched again.
+// Restricts a graph to the points that meet some requirements, without compiling it again.
 #pragma once
 
 #include <cstdint>
@@ -16,10 +16,10 @@ Graph product_of(const std::vector<const Graph*>& graphs);
 // The least and the most that the terms add up to, over the points of a graph that has some.
 Interval range_of(const Graph& graph, const std::vector<Entry>& terms);
 
-// It has no root if no point is left. Requirements on one variable take a single pass between
-// them. Any other splits nodes by the value of its sum, and there is no result if that takes more
-// than about `most_work` nanoseconds.
+// The graph of the points that meet the requirements, with no root if there are none. All
+// requirements on single variables share one pass. Each other one splits nodes by the value of its
+// sum, and nothing is returned if that takes more than about `max_work`.
 std::optional<Graph> conditioned(const Graph& graph, const std::vector<Requirement>& requirements,
-                                 int64_t most_work);
+                                 int64_t max_work);
 
 }  // namespace truedraw

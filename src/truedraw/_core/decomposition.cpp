@@ -18,8 +18,9 @@ class Neighbours {
 
     int64_t degree(int32_t vertex) const { return degrees_[vertex]; }
     bool removed(int32_t vertex) const { return removed_[vertex] != 0; }
-    bool linked(int32_t a, int32_t b) const { return pairs_[position(pair(a, b))] != 0; }
+    bool linked(int32_t a, int32_t b) const { return edges_[position(edge_key(a, b))] != 0; }
 
+    // The vertex's neighbours. Removed ones are dropped from its list only now.
     const std::vector<int32_t>& of(int32_t vertex) {
         std::vector<int32_t>& list = lists_[vertex];
         const auto gone = [&](int32_t other) { return removed(other); };
@@ -39,48 +40,51 @@ class Neighbours {
     }
 
   private:
-    static uint64_t pair(uint64_t a, uint64_t b) { return (std::min(a, b) << 32) | std::max(a, b); }
+    static uint64_t edge_key(uint64_t a, uint64_t b) {
+        return (std::min(a, b) << 32) | std::max(a, b);
+    }
 
     size_t position(uint64_t key) const {
-        const size_t mask = pairs_.size() - 1;
+        const size_t mask = edges_.size() - 1;
         size_t at = mix(key) & mask;
-        while (pairs_[at] != 0 && pairs_[at] != key) at = (at + 1) & mask;
+        while (edges_[at] != 0 && edges_[at] != key) at = (at + 1) & mask;
         return at;
     }
 
     void link(int32_t a, int32_t b) {
-        uint64_t& slot = pairs_[position(pair(a, b))];
+        uint64_t& slot = edges_[position(edge_key(a, b))];
         if (a == b || slot != 0) return;
-        slot = pair(a, b);
+        slot = edge_key(a, b);
         lists_[a].push_back(b);
         lists_[b].push_back(a);
         ++degrees_[a];
         ++degrees_[b];
-        if (3 * ++pair_count_ <= pairs_.size()) return;
-        std::vector<uint64_t> old(4 * pairs_.size());
-        old.swap(pairs_);
+        if (3 * ++edge_count_ <= edges_.size()) return;
+        std::vector<uint64_t> old(4 * edges_.size());
+        old.swap(edges_);
         for (const uint64_t key : old) {
-            if (key != 0) pairs_[position(key)] = key;
+            if (key != 0) edges_[position(key)] = key;
         }
     }
 
     std::vector<std::vector<int32_t>> lists_;
     std::vector<int32_t> degrees_;
     std::vector<uint8_t> removed_;
-    std::vector<uint64_t> pairs_ = std::vector<uint64_t>(1024);
-    size_t pair_count_ = 0;
+    // The edges, in a hash set with linear probing. 0 is an empty slot.
+    std::vector<uint64_t> edges_ = std::vector<uint64_t>(1024);
+    size_t edge_count_ = 0;
 };
 
-// The pairs of a vertex's neighbours that its removal would link.
+// The fill-in of a vertex: the pairs of its neighbours that its removal would link.
 int64_t fill(Neighbours& graph, int32_t vertex, int64_t& work) {
-    constexpr int64_t kMostCounted = 48;  // with more neighbours, all pairs are assumed
+    constexpr int64_t kMaxCounted = 48;  // with more neighbours, all pairs are assumed
     const int64_t degree = graph.degree(vertex);
-    if (degree > kMostCounted) return degree * (degree - 1) / 2;
-    const std::vector<int32_t>& near = graph.of(vertex);
+    if (degree > kMaxCounted) return degree * (degree - 1) / 2;
+    const std::vector<int32_t>& neighbours = graph.of(vertex);
     int64_t missing = 0;
-    for (size_t k = 0; k < near.size(); ++k) {
+    for (size_t k = 0; k < neighbours.size(); ++k) {
         for (size_t earlier = 0; earlier < k; ++earlier) {
-            missing += graph.linked(near[earlier], near[k]) ? 0 : 1;
+            missing += graph.linked(neighbours[earlier], neighbours[k]) ? 0 : 1;
         }
     }
     work += degree * degree / 2;
@@ -90,14 +94,15 @@ int64_t fill(Neighbours& graph, int32_t vertex, int64_t& work) {
 }  // namespace
 
 Decomposition decompose(const Lists<int32_t>& scopes, const std::vector<uint8_t>& late,
-                        bool by_fill, uint64_t seed, int64_t most_work) {
+                        bool by_fill, uint64_t seed, int64_t max_work) {
     Decomposition result;
     Neighbours graph(late.size());
-    for (int32_t scope = 0; scope < scopes.size() && result.work < most_work; ++scope) {
+    for (int32_t scope = 0; scope < scopes.size() && result.work < max_work; ++scope) {
         result.work += scopes[scope].size() * scopes[scope].size() / 2;
-        if (result.work < most_work) graph.link_all(scopes[scope]);
+        if (result.work < max_work) graph.link_all(scopes[scope]);
     }
 
+    // (late, cost, tie-break, vertex). An entry whose cost is out of date is skipped when popped.
     using Rank = std::tuple<uint8_t, int64_t, uint64_t, int32_t>;
     std::priority_queue<Rank, std::vector<Rank>, std::greater<>> waiting;
     std::vector<int64_t> cost(late.size());
@@ -115,9 +120,9 @@ Decomposition decompose(const Lists<int32_t>& scopes, const std::vector<uint8_t>
         if (graph.removed(vertex) || queued_cost != cost[vertex]) continue;
         result.order.push_back(vertex);
         graph.remove(vertex);
-        if (result.work >= most_work) continue;
-        const std::vector<int32_t>& near = graph.of(vertex);
-        result.bags.items.insert(result.bags.items.end(), near.begin(), near.end());
+        if (result.work >= max_work) continue;
+        const std::vector<int32_t>& neighbours = graph.of(vertex);
+        result.bags.items.insert(result.bags.items.end(), neighbours.begin(), neighbours.end());
         result.bags.close();
         const Span<int32_t> bag = result.bags[result.bags.size() - 1];
         graph.link_all(bag);

@@ -16,13 +16,13 @@ struct Decomposition {
     int64_t work = 0;
 };
 
-// Variables that share a scope are neighbours, and those marked `late` go last. The next to go has
-// the fewest neighbours or, `by_fill`, the fewest pairs of them that are not neighbours yet. `seed`
-// breaks ties, and 0 keeps the written order.
+// Greedy elimination by minimum degree or, with `by_fill`, by minimum fill-in. Variables that share
+// a scope are neighbours, and those marked `late` go last. `seed` breaks ties, and 0 keeps the
+// written order.
 Decomposition decompose(const Lists<int32_t>& scopes, const std::vector<uint8_t>& late,
-                        bool by_fill, uint64_t seed, int64_t most_work);
+                        bool by_fill, uint64_t seed, int64_t max_work);
 
-// The rows' variables. A row of more than `longest` only links each variable to the next.
+// The variables of each row. A row of more than `longest` terms becomes a path of pairs instead.
 Lists<int32_t> scopes_of(const Rows& rows, int32_t longest);
 
 }  // namespace truedraw

@@ -10,15 +10,15 @@ namespace truedraw {
 namespace {
 
 // These bound the time spent on one variable.
-constexpr int64_t kLongestGateRow = 100;
-constexpr size_t kMostScopes = 64;
-constexpr size_t kMostAncestors = 2000;
-constexpr size_t kMostTriesInEquality = 3;
+constexpr int64_t kMaxGateRowTerms = 100;
+constexpr size_t kMaxScopes = 64;
+constexpr size_t kMaxAncestors = 2000;
+constexpr size_t kMaxTriesInEquality = 3;
 
 // Definitions among which no variable depends on itself.
-class Acyclic {
+class AcyclicDefinitions {
   public:
-    explicit Acyclic(const Rows& rows)
+    explicit AcyclicDefinitions(const Rows& rows)
         : rows_(rows),
           position_(rows.variables(), -1),
           is_parent_(rows.variables()),
@@ -42,6 +42,7 @@ class Acyclic {
         return true;
     }
 
+    // Hands the definitions over in topological order (Kahn's algorithm).
     std::vector<RowDefinition> parents_first() {
         std::vector<std::vector<int32_t>> children(found_.size());
         std::vector<int32_t> missing(found_.size());
@@ -65,10 +66,12 @@ class Acyclic {
     }
 
   private:
+    // Whether `variable` is among these or their ancestors. Also true if there are too many to
+    // tell.
     bool may_descend_from(std::vector<int32_t> ancestors, int32_t variable) {
         ++round_;
         for (size_t next = 0; next < ancestors.size(); ++next) {
-            if (ancestors[next] == variable || next > kMostAncestors) return true;
+            if (ancestors[next] == variable || next > kMaxAncestors) return true;
             if (!defined(ancestors[next])) continue;
             for (const int32_t parent : found_[position_[ancestors[next]]].parents) {
                 if (std::exchange(seen_[parent], round_) != round_) ancestors.push_back(parent);
@@ -79,13 +82,14 @@ class Acyclic {
 
     const Rows& rows_;
     std::vector<RowDefinition> found_;
-    std::vector<int32_t> position_;
+    std::vector<int32_t> position_;  // by variable: in `found_`, or -1
     std::vector<uint8_t> is_parent_;
-    std::vector<int64_t> seen_;
-    std::vector<uint8_t> used_;
+    std::vector<int64_t> seen_;  // by variable: the last `round_` that reached it
+    std::vector<uint8_t> used_;  // by side
     int64_t round_ = 0;
 };
 
+// A side that bounds some variable, from above or from below.
 struct Limit {
     Side side;
     bool from_above;
@@ -98,19 +102,20 @@ bool both_ways(const std::vector<Limit>& limits) {
     return std::any_of(limits.begin(), limits.end(), differs);
 }
 
-// The sides that might define a variable: those that it can satisfy by itself, whatever its
-// parents are. A big-M is often a little short of that, so a switch's only two sides count too.
+// The sides that might define a variable: those that it can satisfy by itself, whatever its parents
+// are. A big-M is often a little short of that, so half is enough for a binary variable in just two
+// rows. Empty unless they limit it from both directions.
 std::vector<Limit> limits_on(const Rows& rows, int32_t variable) {
     const Span<Entry> column = rows.by_column[variable];
     const bool is_switch = column.size() == 2 && rows.upper[variable] == 1;
     std::vector<Limit> limits;
     for (const auto& [row, coefficient] : column) {
-        if (rows.by_row[row].size() > kLongestGateRow) continue;
-        const int64_t reach = std::abs(coefficient) * rows.upper[variable];
+        if (rows.by_row[row].size() > kMaxGateRowTerms) continue;
+        const int64_t term_span = std::abs(coefficient) * rows.upper[variable];
         for (const Side side : {2 * row, 2 * row + 1}) {
             const int64_t violation = worst_violation(rows, side);
-            const bool enough =
-                reach >= violation || (is_switch && reach > 1 && 2 * reach >= violation);
+            const bool enough = term_span >= violation ||
+                                (is_switch && term_span > 1 && 2 * term_span >= violation);
             if (violation > 0 && enough) limits.push_back({side, sign_of(side) * coefficient > 0});
         }
     }
@@ -118,7 +123,10 @@ std::vector<Limit> limits_on(const Rows& rows, int32_t variable) {
     return limits;
 }
 
-void define_gate(const Rows& rows, int32_t variable, std::vector<Limit> limits, Acyclic& found) {
+// Tries the variables of each side as the gate's scope, smallest first. It takes the first scope
+// for which the sides inside it leave the variable at most one value.
+void define_gate(const Rows& rows, int32_t variable, std::vector<Limit> limits,
+                 AcyclicDefinitions& found) {
     const auto terms = [&](const Limit& limit) { return rows.by_row[row_of(limit.side)]; };
     const auto taken = [&](const Limit& limit) { return found.used(limit.side); };
     limits.erase(std::remove_if(limits.begin(), limits.end(), taken), limits.end());
@@ -126,16 +134,17 @@ void define_gate(const Rows& rows, int32_t variable, std::vector<Limit> limits, 
                      [&](auto& a, auto& b) { return terms(a).size() < terms(b).size(); });
     std::vector<Limit> inside;
     std::vector<Side> sides;
-    for (size_t k = 0; k < std::min(limits.size(), kMostScopes); ++k) {
+    for (size_t k = 0; k < std::min(limits.size(), kMaxScopes); ++k) {
         const Span<Entry> scope = terms(limits[k]);
         inside.clear();
         sides.clear();
         bool tried_before = false;
         for (size_t other = 0; other < limits.size() && !tried_before; ++other) {
-            const Span<Entry> own = terms(limits[other]);
-            if (!std::includes(scope.begin(), scope.end(), own.begin(), own.end(), by_index))
+            const Span<Entry> other_scope = terms(limits[other]);
+            if (!std::includes(scope.begin(), scope.end(), other_scope.begin(), other_scope.end(),
+                               by_index))
                 continue;
-            tried_before = other < k && own.size() == scope.size();
+            tried_before = other < k && other_scope.size() == scope.size();
             inside.push_back(limits[other]);
             sides.push_back(limits[other].side);
         }
@@ -144,7 +153,7 @@ void define_gate(const Rows& rows, int32_t variable, std::vector<Limit> limits, 
     }
 }
 
-void find_gates(const Rows& rows, Acyclic& found) {
+void find_gates(const Rows& rows, AcyclicDefinitions& found) {
     std::vector<std::pair<int32_t, std::vector<Limit>>> candidates;
     for (int32_t variable = 0; variable < rows.variables(); ++variable) {
         std::vector<Limit> limits = limits_on(rows, variable);
@@ -156,7 +165,9 @@ void find_gates(const Rows& rows, Acyclic& found) {
         define_gate(rows, variable, std::move(limits), found);
 }
 
-void find_equalities(const Rows& rows, Acyclic& found) {
+// Lets each unused equality define one of its variables.
+void find_equalities(const Rows& rows, AcyclicDefinitions& found) {
+    // The widest range first, then the fewest rows, then the last variable.
     const auto rank = [&](int32_t variable) {
         return std::make_tuple(-rows.upper[variable], rows.by_column[variable].size(), -variable);
     };
@@ -169,7 +180,7 @@ void find_equalities(const Rows& rows, Acyclic& found) {
         }
         std::sort(undefined.begin(), undefined.end(),
                   [&](int32_t a, int32_t b) { return rank(a) < rank(b); });
-        undefined.resize(std::min(undefined.size(), kMostTriesInEquality));
+        undefined.resize(std::min(undefined.size(), kMaxTriesInEquality));
         for (const int32_t variable : undefined) {
             if (found.add(variable, {2 * row, 2 * row + 1}, row, false)) break;
         }
@@ -179,28 +190,28 @@ void find_equalities(const Rows& rows, Acyclic& found) {
 }  // namespace
 
 std::vector<RowDefinition> find_definitions(const Rows& rows) {
-    Acyclic found(rows);
+    AcyclicDefinitions found(rows);
     find_gates(rows, found);
     find_equalities(rows, found);
     return found.parents_first();
 }
 
 Lists<int32_t> gate_inputs(const Rows& rows, const std::vector<RowDefinition>& definitions,
-                           size_t most_inputs) {
+                           size_t max_inputs) {
     std::vector<std::vector<int32_t>> inputs(rows.variables());
     for (const RowDefinition& gate : definitions) {
         if (!gate.is_gate) continue;
-        std::vector<int32_t> own;
+        std::vector<int32_t> of_gate;
         for (const int32_t parent : gate.parents) {
-            if (inputs[parent].empty()) own.push_back(parent);
-            own.insert(own.end(), inputs[parent].begin(), inputs[parent].end());
+            if (inputs[parent].empty()) of_gate.push_back(parent);
+            of_gate.insert(of_gate.end(), inputs[parent].begin(), inputs[parent].end());
         }
-        std::sort(own.begin(), own.end());
-        own.erase(std::unique(own.begin(), own.end()), own.end());
-        if (own.size() <= most_inputs) inputs[gate.variable] = std::move(own);
+        std::sort(of_gate.begin(), of_gate.end());
+        of_gate.erase(std::unique(of_gate.begin(), of_gate.end()), of_gate.end());
+        if (of_gate.size() <= max_inputs) inputs[gate.variable] = std::move(of_gate);
     }
     Lists<int32_t> lists;
-    for (const std::vector<int32_t>& own : inputs) lists.append(own);
+    for (const std::vector<int32_t>& of_gate : inputs) lists.append(of_gate);
     return lists;
 }
 

@@ -14,9 +14,9 @@ namespace truedraw {
 
 struct RowDefinition {
     int32_t variable;
-    std::vector<Side> sides;
+    std::vector<Side> sides;  // that leave it at most one value, given its parents
     std::vector<int32_t> parents;
-    bool is_gate;
+    bool is_gate;  // or else an equality defines it
 };
 
 // Parents come before the variables that they define.
@@ -29,8 +29,8 @@ struct RowDefinitions {
 };
 
 // For each gate, the variables that are not gates and that it depends on in the end; nothing for
-// other variables, or where those are more than `most_inputs`.
+// other variables, or where those are more than `max_inputs`.
 Lists<int32_t> gate_inputs(const Rows& rows, const std::vector<RowDefinition>& definitions,
-                           size_t most_inputs);
+                           size_t max_inputs);
 
 }  // namespace truedraw

@@ -46,17 +46,18 @@ std::vector<double> Diagram::log_sums() const {
     return truedraw::log_sums(graph_, rates_, {}, parts);
 }
 
-// One of the `count` edges of a node, of which `edge` is the first.
+// Draws one of the `count` edges of a node, of which `edge` is the first. It inverts their
+// cumulative chances: by bisection down to a few edges, and then by counting.
 inline uint32_t Diagram::choose(uint32_t edge, uint32_t count, Random& random) const {
     const double height = random.uniform();
     const double* const cumulative = chances_.cumulative.data();
-    constexpr uint32_t kMostCounted = 16;
-    while (count > kMostCounted) {
+    constexpr uint32_t kMaxCounted = 16;
+    while (count > kMaxCounted) {
         const uint32_t half = count / 2;
         if (cumulative[edge + half - 1] <= height) edge += half;
         count -= half;
     }
-    // A count has no branch for the processor to guess wrong, and no load that waits for another.
+    // Counting has no branch to mispredict, and no load that waits for another.
     uint32_t passed = 0;
     for (uint32_t k = 0; k + 1 < count; ++k) passed += cumulative[edge + k] <= height ? 1 : 0;
     return edge + passed;
@@ -92,7 +93,8 @@ inline void Diagram::take(Part option, Walk& walk) const {
     walk.broken |= !screen_.take(graph_.slot(option), walk.draw);
 }
 
-// False if the walk has ended, at a broken row or with every choice made.
+// Moves the walk on to its next join. False if it has ended, at a broken row or with every choice
+// made.
 inline bool Diagram::reach_join(Walk& walk) const {
     if (walk.part < graph_.first_join) {
         take(walk.part, walk);
@@ -104,19 +106,20 @@ inline bool Diagram::reach_join(Walk& walk) const {
     return !walk.broken;
 }
 
-// Each step of a walk waits for memory. So all walks take each step in turn, and wait together.
+// Runs all walks to their ends. Each step is likely a cache miss, so the walks go in lockstep and
+// prefetch, which overlaps their waits.
 void Diagram::walk_together(std::vector<Walk>& walks, Random& random) const {
-    std::vector<Walk*> going;
+    std::vector<Walk*> active;
     for (Walk& walk : walks) {
         walk.part = graph_.roots[0];
         walk.broken = !screen_.possible();
         walk.waiting.clear();
         walk.chosen.clear();
         screen_.begin(walk.draw);
-        if (reach_join(walk)) going.push_back(&walk);
+        if (reach_join(walk)) active.push_back(&walk);
     }
-    while (!going.empty()) {
-        for (Walk* const walk : going) {
+    while (!active.empty()) {
+        for (Walk* const walk : active) {
             walk->edge = graph_.starts[walk->part];
             walk->edge_count = graph_.starts[walk->part + 1] - walk->edge;
             for (const uint32_t edge : {walk->edge, walk->edge + walk->edge_count - 1}) {
@@ -125,7 +128,7 @@ void Diagram::walk_together(std::vector<Walk>& walks, Random& random) const {
             }
         }
         size_t kept = 0;
-        for (Walk* const walk : going) {
+        for (Walk* const walk : active) {
             const Edge edge = graph_.edges[choose(walk->edge, walk->edge_count, random)];
             if (edge.right >= graph_.first_join) {
                 walk->waiting.push_back(edge.right);
@@ -133,19 +136,19 @@ void Diagram::walk_together(std::vector<Walk>& walks, Random& random) const {
                 take(edge.right, *walk);
             }
             walk->part = edge.left;
-            going[kept] = walk;
+            active[kept] = walk;
             kept += reach_join(*walk) ? 1 : 0;
         }
-        going.resize(kept);
+        active.resize(kept);
     }
 }
 
-Accepted Diagram::accept(int64_t most, int64_t wanted, Random& random) const {
-    constexpr int64_t kMostWalks = 48;
+Accepted Diagram::accept(int64_t max_proposals, int64_t wanted, Random& random) const {
+    constexpr int64_t kMaxWalks = 48;
     Accepted accepted;
-    accepted.points.reserve(std::min(most, wanted) * variables());
+    accepted.points.reserve(std::min(max_proposals, wanted) * variables());
     if (exact_) {
-        accepted.proposed = std::min(most, wanted);
+        accepted.proposed = std::min(max_proposals, wanted);
         for (std::vector<Part> parts; accepted.count < accepted.proposed;) {
             parts = graph_.roots;
             expand(parts, accepted.add(variables()), random);
@@ -153,16 +156,17 @@ Accepted Diagram::accept(int64_t most, int64_t wanted, Random& random) const {
         return accepted;
     }
     std::vector<Walk> walks;
-    while (accepted.proposed < most && accepted.count < wanted) {
-        const int64_t worthwhile = std::max(wanted - accepted.count, accepted.proposed);
-        walks.resize(std::min({kMostWalks, most - accepted.proposed, worthwhile}));
+    while (accepted.proposed < max_proposals && accepted.count < wanted) {
+        // Few walks while few points are wanted, and more as the proposals so far mount up.
+        const int64_t batch = std::max(wanted - accepted.count, accepted.proposed);
+        walks.resize(std::min({kMaxWalks, max_proposals - accepted.proposed, batch}));
         walk_together(walks, random);
-        // They are judged in their fixed order, since one that ends sooner is no fair draw.
+        // Walks are judged in a fixed order. The order in which they end would bias the draws.
         for (Walk& walk : walks) {
             if (accepted.count == wanted) break;
             ++accepted.proposed;
             accepted.steps += static_cast<int64_t>(walk.chosen.size());
-            if (walk.broken || !keep(walk.draw.excess, random)) continue;
+            if (walk.broken || !keep(walk.draw.log_ratio, random)) continue;
             expand(walk.chosen, accepted.add(variables()), random);
         }
     }

@@ -1,4 +1,5 @@
-// A graph with weights: the one routine that draws from tables and searches alike.
+// Draws points from a weighted graph, whichever compiler built it, and rejects those that break a
+// relaxed row.
 #pragma once
 
 #include <cstdint>
@@ -24,13 +25,14 @@ class Diagram {
     // ln of the weight of every part, by slot.
     std::vector<double> log_sums() const;
 
-    // Proposes until `wanted` points are accepted or `most` are proposed.
-    Accepted accept(int64_t most, int64_t wanted, Random& random) const;
+    // Proposes until `wanted` points are accepted or `max_proposals` are made.
+    Accepted accept(int64_t max_proposals, int64_t wanted, Random& random) const;
     // Adds a draw from each of `parts` to `point`, whatever rows that breaks. It empties `parts`.
     void expand(std::vector<Part>& parts, double* point, Random& random) const;
 
   private:
-    // One proposal on its way through the joins.
+    // One proposal on its way down a graph of tables. It picks an option at each choice, and only
+    // if it is accepted are the options expanded to a point.
     struct Walk {
         Part part = kZeros;  // the next to visit
         uint32_t edge = 0;   // of that part: its first, and then the one chosen
@@ -50,7 +52,7 @@ class Diagram {
     std::vector<double> rates_;
     Chances chances_;
     Screen screen_;
-    bool exact_;
+    bool exact_;  // no row is relaxed
 };
 
 }  // namespace truedraw

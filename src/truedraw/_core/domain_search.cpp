@@ -11,11 +11,12 @@ constexpr int64_t kDecisionWork = 40;
 constexpr int64_t kCandidateWork = 4;
 constexpr int64_t kComputeWork = 4;
 constexpr int64_t kSetUpWork = 40;  // for each term
-constexpr int64_t kFirstFailures = 64;
+constexpr int64_t kFirstRestartFailures = 64;
 constexpr double kRestartGrowth = 1.3;
-constexpr int64_t kFewValues = 64;  // which are tried one by one; a larger domain is halved
-constexpr size_t kMostSuspects = 256;
+constexpr int64_t kFewValues = 64;  // up to this many are tried one by one; more are halved
+constexpr size_t kMaxSuspects = 256;
 
+// Marks the nodes to propagate: choices, constraints, implied constraints and the required node.
 std::vector<uint8_t> needed(const Network& network,
                             const std::optional<DomainSearch::Requirement>& requirement) {
     std::vector<uint8_t> nodes = network.is_constraint;
@@ -26,6 +27,7 @@ std::vector<uint8_t> needed(const Network& network,
     return nodes;
 }
 
+// Whether the node is a sum of three or more literals, of which exactly one must hold.
 bool needs_one_literal(const Network& network, const Domains& domains, int32_t node) {
     const Span<Literal> literals = network.literals[node];
     const auto counts = [](const Literal& term) { return term.coefficient == 1; };
@@ -46,7 +48,7 @@ DomainSearch::DomainSearch(const Network& network, std::optional<Requirement> re
       values_(network.size()),
       branches_on_values_(network.size()),
       failures_(network.size(), 1),
-      failures_left_(kFirstFailures) {
+      failures_left_(kFirstRestartFailures) {
     if (seed) random_.emplace(*seed);
     for (int32_t node = 0; node < network.size(); ++node) {
         domains_.work += kSetUpWork * (1 + network.terms(node));
@@ -96,45 +98,49 @@ bool DomainSearch::propagate() {
         if (filters_.filter(*node)) continue;
         blame(*node);
         --failures_left_;
-        domains_.settle();
+        domains_.end_round();
         return false;
     }
-    domains_.settle();
+    domains_.end_round();
     return true;
 }
 
-// A failure counts against the node. It is shared among the nearest that it depends on, and that
-// have values to branch on.
+// Counts a failure against the node, and a share of one against its ancestors, as far as the
+// nearest that have values to branch on.
 void DomainSearch::blame(int32_t failed) {
     suspects_.assign(1, failed);
     const double share = 1 / static_cast<double>(1 + network_.terms(failed));
     for (size_t next = 0; next < suspects_.size(); ++next) {
         const int32_t node = suspects_[next];
         failures_[node] += next == 0 ? 1 : share;
-        if ((next > 0 && branches_on_values_[node]) || suspects_.size() > kMostSuspects) continue;
+        if ((next > 0 && branches_on_values_[node]) || suspects_.size() > kMaxSuspects) continue;
         for (const Entry& term : network_.arguments[node]) suspects_.push_back(term.index);
         for (const Literal& term : network_.literals[node]) suspects_.push_back(term.node);
     }
     domains_.work += kCandidateWork * static_cast<int64_t>(suspects_.size());
 }
 
+// Nothing if no candidate is open, which means that the domains are a solution.
 std::optional<int32_t> DomainSearch::choose_candidate() {
+    // The last-conflict heuristic: stay with a candidate that has just failed.
     if (last_failed_ && count_options(*last_failed_) > 1) return last_failed_;
     domains_.work += kCandidateWork * static_cast<int64_t>(open_candidates_);
     std::optional<int32_t> best;
-    double least = 0;
+    double best_score = 0;
     for (size_t at = 0; at < open_candidates_; ++at) {
         const int32_t node = candidates_[at];
-        if (best && !branches_on_values_[node] && 2 / failures_[node] > least) continue;
+        // Counting a sum's literals is slow, so skip one that would lose even with only two.
+        if (best && !branches_on_values_[node] && 2 / failures_[node] > best_score) continue;
         const int64_t options = count_options(node);
         if (options < 2) {
+            // Close it, and look at this position again.
             std::swap(candidates_[at--], candidates_[--open_candidates_]);
             continue;
         }
         const double score = static_cast<double>(options) / failures_[node];
-        if (!best || score < least || (score == least && node < *best)) {
+        if (!best || score < best_score || (score == best_score && node < *best)) {
             best = node;
-            least = score;
+            best_score = score;
         }
     }
     return best;
@@ -152,7 +158,8 @@ bool DomainSearch::is_open(const Literal& literal) const {
     return !domains_.fixed(literal.node) && domains_.contains(literal.node, literal.value);
 }
 
-// An interval that `Domains::remove` can take out again: one at an end, or a narrow node's value.
+// The values to try first. `Domains::remove` must be able to take them out again, so they are an
+// interval at one end of the domain, or one value of a narrow domain.
 Interval DomainSearch::choose_values(int32_t node) {
     const int64_t lower = domains_.lower(node);
     const int64_t upper = domains_.upper(node);
@@ -170,6 +177,7 @@ Interval DomainSearch::choose_values(int32_t node) {
     return wanted <= middle ? Interval{lower, middle} : Interval{middle + 1, upper};
 }
 
+// An open literal of the sum: a hinted one if any, and otherwise the first from a random start.
 const Literal& DomainSearch::choose_literal(int32_t sum) {
     const Span<Literal> literals = network_.literals[sum];
     const int64_t first = random_ ? random_->pick(static_cast<uint32_t>(literals.size())) : 0;
@@ -182,6 +190,7 @@ const Literal& DomainSearch::choose_literal(int32_t sum) {
     return *chosen;
 }
 
+// Makes a decision on the candidate, and propagates. False on a failure.
 bool DomainSearch::descend(int32_t candidate) {
     domains_.work += kDecisionWork;
     const auto options = static_cast<double>(count_options(candidate));
@@ -204,6 +213,7 @@ bool DomainSearch::descend(int32_t candidate) {
     return holds;
 }
 
+// Undoes the last decision, rules out the values that it tried, and propagates.
 bool DomainSearch::backtrack() {
     const Decision last = decisions_.back();
     decisions_.pop_back();
@@ -223,9 +233,11 @@ void DomainSearch::restart() {
     share_ = 1;
     progress_ = 0;
     ++restarts_;
-    failures_left_ = static_cast<int64_t>(kFirstFailures * std::pow(kRestartGrowth, restarts_));
+    failures_left_ =
+        static_cast<int64_t>(kFirstRestartFailures * std::pow(kRestartGrowth, restarts_));
 }
 
+// Records the solution in `values_`.
 void DomainSearch::complete() {
     for (int32_t node = 0; node < network_.size(); ++node) values_[node] = domains_.lower(node);
     network_.fill(unsearched_, values_.data());
@@ -238,9 +250,9 @@ void DomainSearch::complete() {
 Enumeration::Enumeration(const Network& network)
     : search_(network), graph_(static_cast<int32_t>(network.outputs.size())) {}
 
-bool Enumeration::run(int64_t until, int64_t room) {
+bool Enumeration::run(int64_t until, int64_t max_bytes) {
     constexpr int64_t kWideValueWork = 40;
-    while (work() < until && bytes() <= room) {
+    while (work() < until && bytes() <= max_bytes) {
         const auto outcome = search_.next(until - leaf_work_);
         if (outcome != DomainSearch::Outcome::kFound) {
             return outcome == DomainSearch::Outcome::kExhausted;
@@ -256,8 +268,8 @@ bool Enumeration::run(int64_t until, int64_t room) {
 }
 
 double Enumeration::work_left() const {
-    constexpr double kLeastProgress = 1e-18;
-    const double done = std::clamp(search_.progress(), kLeastProgress, 1.0);
+    constexpr double kMinProgress = 1e-18;
+    const double done = std::clamp(search_.progress(), kMinProgress, 1.0);
     return static_cast<double>(work()) * (1 - done) / done;
 }
 
@@ -268,13 +280,13 @@ int64_t Enumeration::bytes() const {
 
 // The union is a tree, so that no node has more than a few edges.
 Graph Enumeration::take() {
-    constexpr size_t kEdges = 32;
+    constexpr size_t kMaxEdges = 32;
     std::vector<Part> parts = std::move(solutions_);
     while (parts.size() > 1) {
         std::vector<Part> unions;
         for (size_t at = 0; at < parts.size(); ++at) {
             graph_.edges.push_back({parts[at], kZeros});
-            if ((at + 1) % kEdges == 0 || at + 1 == parts.size()) {
+            if ((at + 1) % kMaxEdges == 0 || at + 1 == parts.size()) {
                 unions.push_back(graph_.close_node());
             }
         }

@@ -6,8 +6,8 @@
 namespace truedraw {
 namespace {
 
-constexpr int64_t kNarrow = 1024;  // values
-constexpr int64_t kShort = 4;      // terms
+constexpr int64_t kMaxNarrowValues = 1024;  // a wider domain has bits only if it needs holes
+constexpr int64_t kMaxShortTerms = 4;       // a node with more is long
 constexpr int64_t kChangeWork = 12;
 constexpr int64_t kWakeWork = 2;
 
@@ -22,10 +22,10 @@ Domains::Domains(const Network& network, const Readers& readers)
     for (int32_t node = 0; node < network.size(); ++node) {
         const auto [lower, upper] = network.bounds[node];
         states_.push_back({lower, upper, network.domains[node].size() > 1});
-        is_long_[node] = network.terms(node) > kShort;
+        is_long_[node] = network.terms(node) > kMaxShortTerms;
         const bool needs_holes =
             readers.has_literals(node) || network.operations[node] == Operation::kTable;
-        if (!readers.live()[node] || (upper - lower >= kNarrow && !needs_holes)) continue;
+        if (!readers.live()[node] || (upper - lower >= kMaxNarrowValues && !needs_holes)) continue;
         first_word_[node] = static_cast<int64_t>(words_.size());
         words_.resize(words_.size() + (upper - lower) / 64 + 1);
         for (const Interval& run : network.domains[node]) {
@@ -33,7 +33,7 @@ Domains::Domains(const Network& network, const Readers& readers)
         }
         work += upper - lower;
     }
-    settle();
+    end_round();
 }
 
 int64_t Domains::at_least(int32_t node, int64_t value) const {
@@ -86,13 +86,14 @@ uint64_t Domains::window(int32_t node, int64_t first) const {
 
 bool Domains::keep_window(int32_t node, int64_t first, uint64_t kept) {
     if (kept == 0) return false;
-    int64_t least = 0;
-    int64_t most = 63;
-    while (((kept >> least) & 1) == 0) ++least;
+    // The positions of the lowest and the highest bit of `kept`.
+    int64_t lowest = 0;
+    int64_t highest = 63;
+    while (((kept >> lowest) & 1) == 0) ++lowest;
     for (int64_t step = 32; step > 0; step /= 2) {
-        if ((kept >> (most - step + 1)) == 0) most -= step;
+        if ((kept >> (highest - step + 1)) == 0) highest -= step;
     }
-    if (!narrow(node, first + least, first + most)) return false;
+    if (!narrow(node, first + lowest, first + highest)) return false;
     uint64_t gone = window(node, first) & ~kept;
     for (int64_t value = first; gone != 0; ++value, gone >>= 1) {
         if ((gone & 1) != 0 && !remove(node, value)) return false;
@@ -115,7 +116,8 @@ bool Domains::narrow(int32_t node, int64_t from, int64_t to) {
         if (from == to) wake_literals(node, from, to);
     }
     // Constraints such as x < y and y < x would creep through a wide range one value at a time.
-    // A node is always checked once its arguments are fixed, so other news may be held back.
+    // So past a budget, only a change that fixes a node wakes others. That is enough, as each node
+    // is still checked once its arguments are fixed.
     if (from < to && --creep_left_ < 0) return true;
     wake(node);
     for (const Entry& reader : readers_.of_node(node)) wake(reader.index);
@@ -151,6 +153,7 @@ void Domains::flip_bit(int32_t node, int64_t value) {
     words_[bit / 64] ^= uint64_t{1} << (bit % 64);
 }
 
+// Wakes the sums that have a literal on any of these values.
 void Domains::wake_literals(int32_t node, int64_t from, int64_t to) {
     for (int64_t value = from; value <= to; ++value) {
         if (!has_bit(node, value)) continue;
@@ -176,7 +179,7 @@ std::optional<int32_t> Domains::next_awake() {
     return std::nullopt;
 }
 
-void Domains::settle() {
+void Domains::end_round() {
     for (Queue& queue : queues_) {
         for (; queue.next < queue.nodes.size(); ++queue.next)
             is_awake_[queue.nodes[queue.next]] = 0;

@@ -27,27 +27,29 @@ class Domains {
         if (!may_have_holes(node)) return true;
         return is_narrow(node) ? has_bit(node, value) : network_.allows(node, value);
     }
-    // The nearest value from `value` on. It is past the bound if there is none.
+    // The smallest value that is at least `value`, and the largest that is at most `value`. The
+    // result is past the node's bound if there is none.
     int64_t at_least(int32_t node, int64_t value) const;
     int64_t at_most(int32_t node, int64_t value) const;
-    // Of a wide domain, it counts the holes too.
+    // The number of values. For a wide domain, that includes its holes.
     int64_t size(int32_t node) const;
     // Bit k says whether a narrow domain has the value `first` + k.
     uint64_t window(int32_t node, int64_t first) const;
 
     // These return false if no value would be left.
     bool narrow(int32_t node, int64_t from, int64_t to);
-    // A wide domain keeps values that are not at its ends.
+    // From a wide domain, an interval is removed only if it reaches one of the bounds.
     bool remove(int32_t node, int64_t from, int64_t to);
     bool remove(int32_t node, int64_t value) { return remove(node, value, value); }
-    // Keeps only the values in such a window.
+    // Keeps only the values whose bits are set in `kept`, which is laid out as by `window`.
     bool keep_window(int32_t node, int64_t first, uint64_t kept);
 
+    // Queues the node to be filtered, unless it is a choice.
     void wake(int32_t node);
-    // Short nodes first.
+    // Takes a node from the queue. Those with few terms go first, as they are cheap to filter.
     std::optional<int32_t> next_awake();
     // Empties the queue, and begins a new round of propagation.
-    void settle();
+    void end_round();
 
     size_t mark() const { return trail_.size(); }
     void undo(size_t mark);
@@ -85,13 +87,13 @@ class Domains {
     const Network& network_;
     const Readers& readers_;
     std::vector<State> states_;
-    std::vector<int64_t> first_word_;  // or -1
+    std::vector<int64_t> first_word_;  // of each node's bits in `words_`, or -1 if it is wide
     std::vector<uint64_t> words_;
     std::vector<Change> trail_;
-    std::array<Queue, 2> queues_;
+    std::array<Queue, 2> queues_;  // of short nodes, and of long ones
     std::vector<uint8_t> is_long_;
     std::vector<uint8_t> is_awake_;
-    int64_t creep_left_ = 0;
+    int64_t creep_left_ = 0;  // changes of bounds that may still wake nodes in this round
 };
 
 }  // namespace truedraw

@@ -10,14 +10,14 @@
 namespace truedraw {
 namespace {
 
-constexpr size_t kMostInputs = 16;
-constexpr int64_t kLongestRow = 24;
-constexpr double kMostCells = 1 << 26;        // of one join, which cannot be interrupted
-constexpr double kMostFactorCells = 1 << 18;  // likewise
+constexpr size_t kMaxInputs = 16;  // of a gate
+constexpr int64_t kMaxRowTerms = 24;
+constexpr double kMaxCells = 1 << 26;        // of one join, which cannot be interrupted
+constexpr double kMaxFactorCells = 1 << 18;  // likewise
 constexpr int64_t kCellWork = 5;
 constexpr int64_t kTableWork = 500;
-constexpr int64_t kPlanningPrice = 6;  // of a unit of `decompose`
-constexpr double kJoinsABucket = 1.5;
+constexpr int64_t kPlanningPrice = 6;    // the work of one unit that `decompose` counts
+constexpr double kJoinsPerBucket = 1.5;  // a guess, for `work_left`
 
 // The variables of each gate and of each row of at most `longest` terms, with gates replaced by
 // their inputs. Scopes are sorted; the gates' come first, one for every variable.
@@ -28,9 +28,9 @@ Lists<int32_t> input_scopes(const Rows& rows, const Lists<int32_t>& inputs, int6
         if (rows.by_row[row].size() > longest) continue;
         scope.clear();
         for (const Entry& term : rows.by_row[row]) {
-            const Span<int32_t> own = inputs[term.index];
-            if (own.empty()) scope.push_back(term.index);
-            scope.insert(scope.end(), own.begin(), own.end());
+            const Span<int32_t> of_gate = inputs[term.index];
+            if (of_gate.empty()) scope.push_back(term.index);
+            scope.insert(scope.end(), of_gate.begin(), of_gate.end());
         }
         std::sort(scope.begin(), scope.end());
         scope.erase(std::unique(scope.begin(), scope.end()), scope.end());
@@ -44,7 +44,7 @@ Lists<int32_t> input_scopes(const Rows& rows, const Lists<int32_t>& inputs, int6
 Elimination::Elimination(const Rows& rows, const std::vector<RowDefinition>& definitions,
                          int64_t planning_work)
     : rows_(rows),
-      inputs_(gate_inputs(rows, definitions, kMostInputs)),
+      inputs_(gate_inputs(rows, definitions, kMaxInputs)),
       computer_(rows, definitions),
       gate_parents_(rows.variables()),
       depth_(rows.variables()),
@@ -53,7 +53,7 @@ Elimination::Elimination(const Rows& rows, const std::vector<RowDefinition>& def
       buckets_(rows.variables() + 1),
       point_(rows.variables()),
       graph_(rows.variables()) {
-    const Lists<int32_t> scopes = input_scopes(rows, inputs_, kLongestRow);
+    const Lists<int32_t> scopes = input_scopes(rows, inputs_, kMaxRowTerms);
     if (scopes.size() < rows.variables() + rows.rows()) throw std::length_error("a long row");
     choose_order(scopes, planning_work);
     for (const RowDefinition& gate : definitions) {
@@ -73,26 +73,29 @@ Elimination::Elimination(const Rows& rows, const std::vector<RowDefinition>& def
         factors[scope_of(scopes[rows.variables() + row])].rows.push_back(row);
     }
     for (auto& [scope, factor] : factors) {
-        if (cells_in(scope) > kMostFactorCells) throw std::length_error("a wide row");
+        if (cells_in(scope) > kMaxFactorCells) throw std::length_error("a wide row");
         factors_[scope.empty() ? order_.size() : position_[scope.back()]].emplace_back(
             scope, std::move(factor));
     }
-    planning_ = work_ += kTableWork * static_cast<int64_t>(factors.size());
+    work_ += kTableWork * static_cast<int64_t>(factors.size());
+    setup_work_ = work_;
 }
 
-// Tries other ways to break ties while that costs far less than the best order would.
+// Tries minimum degree, and then minimum fill-in with different tie-breaks. It goes on while that
+// costs far less than eliminating in the best order so far, unless two tries look hopeless.
 void Elimination::choose_order(const Lists<int32_t>& scopes, int64_t planning_work) {
     constexpr double kPlanningShare = 0.05;
-    constexpr double kHopeless = 64 * kMostCells;
+    constexpr double kHopelessCells = 64 * kMaxCells;
     const std::vector<uint8_t> none_late(rows_.variables());
-    cells_ = widest_ = std::numeric_limits<double>::infinity();
-    for (uint64_t seed = 0; seed < 2 || widest_ <= kHopeless; ++seed) {
-        const double worthwhile =
-            std::min(static_cast<double>(planning_work), kPlanningShare * kCellWork * cells_);
-        if (static_cast<double>(work_) > worthwhile) break;
+    total_cells_ = widest_cells_ = std::numeric_limits<double>::infinity();
+    for (uint64_t seed = 0; seed < 2 || widest_cells_ <= kHopelessCells; ++seed) {
+        const double budget =
+            std::min(static_cast<double>(planning_work), kPlanningShare * kCellWork * total_cells_);
+        if (static_cast<double>(work_) > budget) break;
         Decomposition tried =
             decompose(scopes, none_late, seed > 0, seed, planning_work / kPlanningPrice);
         work_ += kPlanningPrice * tried.work + kTableWork;
+        // Stop if `decompose` ran out of work.
         if (tried.bags.size() < rows_.variables()) break;
         double cells = 0;
         double widest = 0;
@@ -102,12 +105,12 @@ void Elimination::choose_order(const Lists<int32_t>& scopes, int64_t planning_wo
             cells += cells_in(bag);
             widest = std::max(widest, cells_in(bag));
         }
-        if (cells >= cells_) continue;
-        cells_ = cells;
-        widest_ = widest;
+        if (cells >= total_cells_) continue;
+        total_cells_ = cells;
+        widest_cells_ = widest;
         order_ = std::move(tried.order);
     }
-    if (widest_ > kMostCells) throw std::length_error("cells");
+    if (widest_cells_ > kMaxCells) throw std::length_error("cells");
     for (int32_t k = 0; k < rows_.variables(); ++k) position_[order_[k]] = k;
 }
 
@@ -127,24 +130,27 @@ double Elimination::cells_in(const Scope& scope) const {
 }
 
 double Elimination::work_left() const {
-    return std::max(0.0,
-                    kJoinsABucket * kCellWork * cells_ - static_cast<double>(work_ - planning_));
+    return std::max(
+        0.0, kJoinsPerBucket * kCellWork * total_cells_ - static_cast<double>(work_ - setup_work_));
 }
 
 int64_t Elimination::bytes() const {
     // With room for the largest join.
     constexpr size_t kCellBytes = sizeof(Edge) + sizeof(uint32_t) + sizeof(Part);
-    const auto next = static_cast<int64_t>(widest_ * kCellBytes);
+    const auto next = static_cast<int64_t>(widest_cells_ * kCellBytes);
     return graph_.bytes() + waiting_cells_ * int64_t{sizeof(Part)} + next;
 }
 
-void Elimination::file(Cells cells) {
+// Puts a table in the bucket of its first variable to be eliminated.
+void Elimination::add_to_bucket(Cells cells) {
     waiting_cells_ += static_cast<int64_t>(cells.parts.size());
     const size_t bucket = cells.scope.empty() ? order_.size() : position_[cells.scope.back()];
     buckets_[bucket].push_back(std::move(cells));
 }
 
+// A factor's table: for each assignment that satisfies its rows, a leaf that sets its variables.
 Elimination::Cells Elimination::tabulate(const Scope& scope, const Factor& factor) {
+    // Collect the gates that must be computed in each cell.
     std::vector<int32_t> waiting = factor.variables;
     for (const int32_t row : factor.rows) {
         for (const Entry& term : rows_.by_row[row]) waiting.push_back(term.index);
@@ -172,6 +178,7 @@ Elimination::Cells Elimination::tabulate(const Scope& scope, const Factor& facto
                 graph_.add_range(variable, point_[variable], point_[variable]);
             part = graph_.close_leaf();
         }
+        // Step to the next assignment, like an odometer.
         for (auto digit = scope.rbegin();
              digit != scope.rend() && ++point_[*digit] > rows_.upper[*digit]; ++digit) {
             point_[*digit] = 0;
@@ -181,9 +188,9 @@ Elimination::Cells Elimination::tabulate(const Scope& scope, const Factor& facto
     return cells;
 }
 
-// Both scopes end in the bucket's variable, unless both are empty. With `closing`, the cells that
-// differ only in that variable are united.
-Elimination::Cells Elimination::join(const Cells& left, const Cells& right, bool closing) {
+// The product of two tables. Both scopes end in the bucket's variable, unless both are empty. With
+// `eliminates`, that variable is eliminated: the cells that differ only in it are united.
+Elimination::Cells Elimination::join(const Cells& left, const Cells& right, bool eliminates) {
     Scope both = left.scope;
     both.insert(both.end(), right.scope.begin(), right.scope.end());
     Cells result{scope_of(both), {}};
@@ -208,21 +215,21 @@ Elimination::Cells Elimination::join(const Cells& left, const Cells& right, bool
         wheels.push_back({size, stride(left.scope, variable), stride(right.scope, variable), 0});
     }
 
-    result.parts.reserve(closing ? total / values : total);
+    result.parts.reserve(eliminates ? total / values : total);
     const Part* lefts = left.parts.data();
     const Part* rights = right.parts.data();
     for (size_t done = 0; done < total; done += values) {
         const size_t first_edge = graph_.edges.size();
         for (size_t value = 0; value < values; ++value) {
             const bool alive = lefts[value] != kNoPoint && rights[value] != kNoPoint;
-            if (!closing) {
+            if (!eliminates) {
                 result.parts.push_back(alive ? graph_.product(lefts[value], rights[value])
                                              : kNoPoint);
             } else if (alive) {
                 graph_.edges.push_back({lefts[value], rights[value]});
             }
         }
-        if (closing)
+        if (eliminates)
             result.parts.push_back(graph_.edges.size() > first_edge ? graph_.close_node()
                                                                     : kNoPoint);
         for (Wheel& wheel : wheels) {
@@ -236,20 +243,21 @@ Elimination::Cells Elimination::join(const Cells& left, const Cells& right, bool
             rights -= wheel.right_stride * (wheel.size - 1);
         }
     }
-    if (closing) result.scope.pop_back();
+    if (eliminates) result.scope.pop_back();
     work_ += kTableWork + kCellWork * static_cast<int64_t>(total);
     return result;
 }
 
-// Joins the two smallest tables of the bucket in hand. Its last join eliminates its variable.
+// Joins the two smallest tables of the current bucket. Its last join eliminates its variable.
 void Elimination::next_join() {
     std::vector<Cells>& bucket = buckets_[next_];
     const bool has_variable = next_ < order_.size();
+    // Only a join eliminates, so a lone table gets a neutral partner.
     if (bucket.size() == 1) {
         const Scope scope{order_[next_]};
-        file({scope, std::vector<Part>(static_cast<size_t>(cells_in(scope)), kZeros)});
+        add_to_bucket({scope, std::vector<Part>(static_cast<size_t>(cells_in(scope)), kZeros)});
     }
-    const auto smallest = [&] {
+    const auto take_smallest = [&] {
         const auto fewer = [](const Cells& a, const Cells& b) {
             return a.parts.size() < b.parts.size();
         };
@@ -261,18 +269,19 @@ void Elimination::next_join() {
         waiting_cells_ -= static_cast<int64_t>(cells.parts.size());
         return cells;
     };
-    const Cells right = smallest();
-    const Cells left = smallest();
-    file(join(left, right, has_variable && bucket.empty()));
+    const Cells right = take_smallest();
+    const Cells left = take_smallest();
+    add_to_bucket(join(left, right, has_variable && bucket.empty()));
 }
 
-bool Elimination::run(int64_t until, int64_t room) {
-    while (next_ <= order_.size() && work_ < until && bytes() <= room) {
-        const size_t left_in_the_end = next_ == order_.size() ? 1 : 0;
+bool Elimination::run(int64_t until, int64_t max_bytes) {
+    while (next_ <= order_.size() && work_ < until && bytes() <= max_bytes) {
+        // The last bucket keeps one table, which is the result.
+        const size_t tables_to_keep = next_ == order_.size() ? 1 : 0;
         if (!factors_[next_].empty()) {
-            file(tabulate(factors_[next_].back().first, factors_[next_].back().second));
+            add_to_bucket(tabulate(factors_[next_].back().first, factors_[next_].back().second));
             factors_[next_].pop_back();
-        } else if (buckets_[next_].size() > left_in_the_end) {
+        } else if (buckets_[next_].size() > tables_to_keep) {
             next_join();
         } else {
             ++next_;

@@ -22,8 +22,10 @@ struct Field {
     int32_t shift = 0;
     int32_t bits = 0;
 
+    // A word with this value in the field, and zeros elsewhere.
     uint64_t holding(int64_t value) const { return static_cast<uint64_t>(value) << shift; }
     uint64_t guard() const { return uint64_t{1} << (shift + bits); }
+    // The mask of the field's bits and its guard.
     uint64_t with_guard() const { return guard() | (guard() - holding(1)); }
     // What to add so that the guard comes on when the counter is at least `threshold`.
     uint64_t test_for(int64_t threshold) const { return guard() - holding(threshold); }
@@ -52,8 +54,8 @@ class Fields {
   private:
     static constexpr int32_t kWordBits = 64;
 
-    int64_t end_ = 0;
-    std::array<std::vector<Field>, kWordBits> spare_;
+    int64_t end_ = 0;                                  // the first bit that was never handed out
+    std::array<std::vector<Field>, kWordBits> spare_;  // by width
 };
 
 }  // namespace truedraw

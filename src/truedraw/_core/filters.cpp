@@ -11,7 +11,7 @@ namespace {
 constexpr int64_t kFilterWork = 20;
 constexpr int64_t kTermWork = 4;
 constexpr int64_t kValueWork = 8;
-constexpr int64_t kFar = kNoBound;
+constexpr int64_t kInfinity = kNoBound;  // beyond every domain
 
 }  // namespace
 
@@ -103,6 +103,7 @@ bool Filters::by_values(int32_t node) {
     });
 }
 
+// Bounds propagation, and then propagation of holes if few terms are open.
 bool Filters::sum(int32_t node) {
     int64_t least = network_.parameters[node][0];
     int64_t most = least;
@@ -122,6 +123,7 @@ bool Filters::sum(int32_t node) {
         if (domains_.contains(term, value))
             add(domains_.fixed(term) ? coefficient : 0, coefficient);
     }
+    // Skip narrowing a sum whose new bounds nothing would use.
     const bool is_read = readers_.has_literals(node) || !readers_.of_node(node).empty();
     const bool needs_value = is_read || least == most || domains_.may_have_holes(node);
     if (needs_value && !domains_.narrow(node, least, most)) return false;
@@ -130,7 +132,9 @@ bool Filters::sum(int32_t node) {
     if (rise < 0 || fall < 0) return false;
     if (std::min(rise, fall) < widest && !sum_terms(node, rise, fall)) return false;
     const int64_t open = open_terms + (domains_.fixed(node) ? 0 : 1);
-    return open < 2 || open > 3 || open_terms != open_arguments || sum_by_values(node);
+    const bool has_open_literals = open_terms != open_arguments;
+    if (open < 2 || open > 3 || has_open_literals) return true;
+    return sum_by_values(node);
 }
 
 // No term may be more than `rise` above its least, nor more than `fall` below its most.
@@ -188,8 +192,11 @@ bool Filters::sum_by_values(int32_t node) {
     });
 }
 
-// The three terms and `rest` add up to 0. This is for a + b = c + constant, in few values.
+// Arc consistency for three terms that add up to -`rest`, by shifting the domains as 64-bit sets.
+// It does nothing unless they can be arranged as a + b = c + constant, and all sums fit in one
+// word.
 bool Filters::sum_by_windows(Entry a, Entry b, Entry c, int64_t rest) {
+    // Make c the term whose coefficient differs from the other two.
     if (a.coefficient != b.coefficient) std::swap(a.coefficient == c.coefficient ? b : a, c);
     if (std::abs(a.coefficient) != 1 || b.coefficient != a.coefficient ||
         c.coefficient != -a.coefficient) {
@@ -220,6 +227,9 @@ bool Filters::sum_by_windows(Entry a, Entry b, Entry c, int64_t rest) {
            (kept_c == in_c || domains_.keep_window(c.index, first_c, kept_c));
 }
 
+// The node is 1 if the item is in one of some intervals. Each of the node's two values stays only
+// if the item can be in a run that gives it. If the node lacks the value, the item loses those
+// runs.
 bool Filters::member(int32_t node) {
     const int32_t item = argument(node, 0);
     const Span<int64_t> ends = network_.parameters[node];
@@ -227,8 +237,8 @@ bool Filters::member(int32_t node) {
     for (const int64_t is_inside : {0, 1}) {
         bool is_possible = false;
         for (int64_t run = is_inside; run <= ends.size() && !is_possible; run += 2) {
-            const int64_t from = run == 0 ? -kFar : ends[run - 1] + 1 - is_inside;
-            const int64_t to = run == ends.size() ? kFar : ends[run] - 1 + is_inside;
+            const int64_t from = run == 0 ? -kInfinity : ends[run - 1] + 1 - is_inside;
+            const int64_t to = run == ends.size() ? kInfinity : ends[run] - 1 + is_inside;
             if (domains_.contains(node, is_inside)) {
                 is_possible = domains_.at_least(item, from) <= std::min(to, domains_.upper(item));
             } else if (!domains_.remove(item, from, to)) {
@@ -249,21 +259,22 @@ bool Filters::product(int32_t node) {
     return domains_.narrow(node, least, most) && factor(node, a, b) && factor(node, b, a);
 }
 
+// Bounds `unknown` by node / `other`, if `other` has one sign.
 bool Filters::factor(int32_t node, int32_t unknown, int32_t other) {
     if (!domains_.contains(node, 0) && !domains_.remove(other, 0)) return false;
     if (domains_.lower(other) <= 0 && domains_.upper(other) >= 0) return true;
-    int64_t least = kFar;
-    int64_t most = -kFar;
-    for (const int64_t whole : {domains_.lower(node), domains_.upper(node)}) {
+    int64_t least = kInfinity;
+    int64_t most = -kInfinity;
+    for (const int64_t dividend : {domains_.lower(node), domains_.upper(node)}) {
         for (const int64_t divisor : {domains_.lower(other), domains_.upper(other)}) {
-            least = std::min(least, ceil_divide(whole, divisor));
-            most = std::max(most, floor_divide(whole, divisor));
+            least = std::min(least, ceil_divide(dividend, divisor));
+            most = std::max(most, floor_divide(dividend, divisor));
         }
     }
     return domains_.narrow(unknown, least, most);
 }
 
-// By bounds, for a dividend from 0 up and a fixed divisor from 1 up.
+// Bounds propagation, only for a dividend that is at least 0 and a fixed positive divisor.
 bool Filters::division(int32_t node) {
     const int32_t dividend = argument(node, 0);
     const int64_t divisor = domains_.lower(argument(node, 1));
@@ -296,7 +307,7 @@ bool Filters::absolute(int32_t node) {
 }
 
 bool Filters::maximum(int32_t node) {
-    Interval hull{-kFar, -kFar};
+    Interval hull{-kInfinity, -kInfinity};
     for (const Entry& item : network_.arguments[node]) {
         hull.lower = std::max(hull.lower, domains_.lower(item.index));
         hull.upper = std::max(hull.upper, domains_.upper(item.index));
@@ -304,13 +315,14 @@ bool Filters::maximum(int32_t node) {
     if (!domains_.narrow(node, hull.lower, hull.upper)) return false;
     kept_.clear();  // the items that can be the largest
     for (const Entry& item : network_.arguments[node]) {
-        if (!domains_.narrow(item.index, -kFar, domains_.upper(node))) return false;
+        if (!domains_.narrow(item.index, -kInfinity, domains_.upper(node))) return false;
         if (domains_.upper(item.index) >= domains_.lower(node)) kept_.push_back(item.index);
     }
     return kept_.size() != 1 ||
-           domains_.narrow(static_cast<int32_t>(kept_[0]), domains_.lower(node), kFar);
+           domains_.narrow(static_cast<int32_t>(kept_[0]), domains_.lower(node), kInfinity);
 }
 
+// The node is the item at position `index`, or the first item if the index is out of range.
 bool Filters::element(int32_t node) {
     const int32_t index = argument(node, 0);
     const int64_t count = network_.arguments[node].size() - 1;
@@ -325,7 +337,8 @@ bool Filters::element(int32_t node) {
                domains_.narrow(item, domains_.lower(node), domains_.upper(node)) &&
                (!has_holes || keep_pairs(item, node, [](int64_t value) { return value; }));
     }
-    Interval hull{kFar, -kFar};
+    // Drop each position whose item cannot equal the node, and bound the node by the others.
+    Interval hull{kInfinity, -kInfinity};
     for (int64_t position = 0; position < count; ++position) {
         if (!domains_.contains(index, position)) continue;
         const int32_t item = argument(node, 1 + position);
@@ -341,7 +354,8 @@ bool Filters::element(int32_t node) {
     return domains_.narrow(node, hull.lower, hull.upper);
 }
 
-// The node's own domain holds the rows that are still possible.
+// The node's own domain holds the rows that are still possible. Drops those that do not fit the
+// items' domains, and then the items' values that are in no remaining row.
 bool Filters::table(int32_t node) {
     const Span<Entry> items = network_.arguments[node];
     const Span<int64_t> cells = network_.parameters[node];
@@ -367,7 +381,8 @@ bool Filters::table(int32_t node) {
     return true;
 }
 
-// Where no subtour is allowed and the root is known, no path may close without the root.
+// If no subtour is allowed and the root is certain, a path of fixed successors that misses the root
+// may not return to its start.
 bool Filters::subtours(int32_t node) {
     const auto count = network_.arguments[node].size();
     const auto next = [&](int64_t stop) { return argument(node, stop); };

@@ -1,7 +1,8 @@
 // The propagators of a network: for each operation, a way to remove values that no solution has.
 //
-// Each works from the domains alone, and keeps no state. Each may be as weak as it likes, since a
-// node whose arguments are all fixed is simply computed.
+// Each works from the domains alone, and keeps no state. None has to be complete, since a node
+// whose arguments are all fixed is simply computed. A node is *open* if it is not fixed. All return
+// false if they find that there is no solution.
 #pragma once
 
 #include <cstdint>
@@ -36,9 +37,11 @@ class Filters {
     bool table(int32_t node);
     bool subtours(int32_t node);
 
-    // If only one narrow argument is open, keeps the values that the node's function pairs up.
+    // If just one argument is open, and it is narrow, enforces arc consistency between it and the
+    // node.
     bool by_values(int32_t node);
-    // The same for `to` = function(`from`), where the function may have no value.
+    // Arc consistency for `to` = function(`from`), where the function may have no value. It does
+    // nothing if `from` is wide.
     template <typename Function>
     bool keep_pairs(int32_t from, int32_t to, Function function);
     bool keep_only(int32_t node, const std::vector<int64_t>& values);
@@ -46,6 +49,7 @@ class Filters {
     const Network& network_;
     const Readers& readers_;
     Domains& domains_;
+    // Scratch space, kept to save allocations.
     std::vector<int64_t> values_;  // by node
     std::vector<int64_t> kept_;
     std::vector<int64_t> rows_;

@@ -6,8 +6,8 @@
 namespace truedraw {
 namespace {
 
-constexpr size_t kMostCompared = 1000;  // clauses that one is tried on, for subsumption
-constexpr size_t kUsualUses = 8;
+constexpr size_t kMaxCompared = 1000;  // clauses that one is tried on, for subsumption
+constexpr size_t kUsualUses = 8;       // room reserved in a literal's list
 constexpr int64_t kCopyWork = 16;  // for each literal: its bytes, so that work bounds memory too
 
 }  // namespace
@@ -23,11 +23,11 @@ Formula::Formula(const Lists<Lit>& clauses, int32_t variables, int64_t work)
 }
 
 const std::vector<int32_t>& Formula::uses(Lit lit) {
-    std::vector<int32_t>& own = uses_[lit];
-    work_left -= static_cast<int64_t>(own.size());
+    std::vector<int32_t>& list = uses_[lit];
+    work_left -= static_cast<int64_t>(list.size());
     const auto is_gone = [&](int32_t k) { return clauses_[k].size == 0; };
-    own.erase(std::remove_if(own.begin(), own.end(), is_gone), own.end());
-    return own;
+    list.erase(std::remove_if(list.begin(), list.end(), is_gone), list.end());
+    return list;
 }
 
 Lists<Lit> Formula::clauses() const {
@@ -117,22 +117,26 @@ void Formula::subsume() {
     }
 }
 
-// A clause with all its literals is needless. One with all but one, and the opposite of that, can
-// do without the opposite.
+// Removes each clause that has all the literals of clause k. One that has all but one, and the
+// opposite of that one, loses the opposite. Either kind has k's rarest variable.
 void Formula::subsume_by(int32_t k) {
-    const auto rarity = [&](Lit lit) { return uses_[lit].size() + uses_[negated(lit)].size(); };
-    const Stored own = clauses_[k];
+    const auto occurrences = [&](Lit lit) {
+        return uses_[lit].size() + uses_[negated(lit)].size();
+    };
+    const Stored subsumer = clauses_[k];
     Lit rarest = literals(k)[0];
-    for (const Lit lit : literals(k)) rarest = rarity(lit) < rarity(rarest) ? lit : rarest;
-    if (rarity(rarest) > kMostCompared) return;
-    work_left -= static_cast<int64_t>(rarity(rarest));
+    for (const Lit lit : literals(k))
+        rarest = occurrences(lit) < occurrences(rarest) ? lit : rarest;
+    if (occurrences(rarest) > kMaxCompared) return;
+    work_left -= static_cast<int64_t>(occurrences(rarest));
     for (const Lit lit : literals(k)) marks_[lit] = 1;
     for (const Lit shared : {rarest, negated(rarest)}) {
         // The list may grow on the way.
         for (size_t at = 0, end = uses_[shared].size(); at < end; ++at) {
             const int32_t other = uses_[shared][at];
             const Stored& stored = clauses_[other];
-            if (other == k || stored.size < own.size || (own.signature & ~stored.signature)) {
+            if (other == k || stored.size < subsumer.size ||
+                (subsumer.signature & ~stored.signature)) {
                 continue;
             }
             work_left -= stored.size / 4;
@@ -142,8 +146,8 @@ void Formula::subsume_by(int32_t k) {
                 same += marks_[lit];
                 if (marks_[negated(lit)]) opposite = lit;
             }
-            if (same == own.size) remove(other);
-            if (same == own.size - 1 && opposite >= 0) strengthen(other, opposite);
+            if (same == subsumer.size) remove(other);
+            if (same == subsumer.size - 1 && opposite >= 0) strengthen(other, opposite);
         }
     }
     for (const Lit lit : literals(k)) marks_[lit] = 0;

@@ -6,8 +6,8 @@
 namespace truedraw {
 
 int64_t Graph::bytes() const {
-    constexpr size_t kMapEntry = 64;
-    const size_t in_ranges = sizeof(Range) * ranges.size() + kMapEntry * other_ranges_.size();
+    constexpr size_t kMapEntryBytes = 64;
+    const size_t in_ranges = sizeof(Range) * ranges.size() + kMapEntryBytes * other_ranges_.size();
     const size_t in_leaves =
         sizeof(int64_t) * leaves.size() + sizeof(int32_t) * leaves.items.size();
     const size_t in_nodes = sizeof(uint32_t) * starts.size() + sizeof(Edge) * edges.size();
@@ -15,7 +15,7 @@ int64_t Graph::bytes() const {
 }
 
 void Graph::add_range(int32_t variable, int64_t lower, int64_t upper) {
-    if (upper == 0) return;
+    if (upper == 0) return;  // a variable that is not mentioned is 0
     bit_ranges_.resize(2 * static_cast<size_t>(variables), -1);
     int32_t& position = upper == 1
                             ? bit_ranges_[2 * int64_t{variable} + lower]
@@ -61,6 +61,7 @@ void Graph::trim() {
 
     std::vector<Part> renamed(nodes());
     const auto rename = [&](Part part) { return part < first_join ? part : renamed[part]; };
+    // Move the used nodes and their edges down, in place.
     Part kept = first_join;
     uint32_t read = starts[first_join];
     for (Part node = first_join; node < nodes(); ++node) {

@@ -16,10 +16,11 @@
 
 namespace truedraw {
 
-// A node if it is 0 or more, and otherwise leaf number ~part.
+// A leaf or a node of a graph (not a part of a program). It is a node if it is 0 or more, and
+// otherwise leaf number ~part.
 using Part = int32_t;
-constexpr Part kZeros = ~0;  // the leaf that mentions no variable
-constexpr Part kNoPoint = std::numeric_limits<Part>::min();
+constexpr Part kZeros = ~0;                                  // the leaf that mentions no variable
+constexpr Part kNoPoint = std::numeric_limits<Part>::min();  // the empty set; in no edge
 
 struct Range {
     int64_t variable;
@@ -54,8 +55,9 @@ struct Graph {
     Part product(Part left, Part right);
     // Removes the nodes from `first_join` on that no root uses.
     void trim();
-    // Hands over the graph so far, with the `live` parts as its roots, and starts again from
-    // `blank`. Those parts are renamed to its new inputs. Any that is kNoPoint is passed over.
+    // Frees memory when only sums are wanted. Returns the graph so far, with the `live` parts as
+    // its roots, and starts again from `blank`. Each live part, unless it is kNoPoint, is replaced
+    // by an input of the new graph.
     Graph cut(const Graph& blank, const std::vector<std::vector<Part>*>& live);
 
     // Calls `visit` on each range of the part's first derivation.
@@ -88,6 +90,7 @@ struct Graph {
     Part first_join = 0;
 
   private:
+    // Each distinct range is stored once, and these find it.
     std::vector<int32_t> bit_ranges_;  // positions of each variable's ranges 0..1 and 1..1
     std::map<std::tuple<int32_t, int64_t, int64_t>, int32_t> other_ranges_;
 };

@@ -9,12 +9,13 @@ namespace {
 
 constexpr size_t kPairsAtOnce = 512;  // few enough for the slots that they fetch to stay in cache
 
-// The work of a pair and of an edge, for each word and besides.
+// The work of an edge: for each word, a fixed part, and more once the states outgrow the cache.
 constexpr int64_t kEdgeWordWork = 3;
 constexpr int64_t kEdgeWork = 12;
 constexpr int64_t kCacheMissWork = 12;
 constexpr uint32_t kStatesInCache = 1 << 16;
 
+// `kWords` is the number of words if it is known when compiling, and otherwise 0.
 template <size_t kWords>
 bool can_hold(const uint64_t* left, const uint64_t* right, const std::vector<WordRule>& rules) {
     uint64_t failures = 0;
@@ -43,6 +44,7 @@ void WordRule::add(const Counter& counter, const Field& field, int64_t rest) {
         closed |= field.with_guard();
         return;
     }
+    // Nothing merges if at most one value is sure to hold.
     if (counter.capped() && counter.need >= counter.cap - rest) return;
     if (counter.capped()) must_hold.at_most(field, counter.cap - rest);
     must_hold.at_least(field, counter.need);
@@ -53,12 +55,13 @@ void WordRule::add(const Counter& counter, const Field& field, int64_t rest) {
     entry->second |= field.guard();
 }
 
-inline uint64_t WordRule::settled(uint64_t word) const {
+inline uint64_t WordRule::canonical(uint64_t word) const {
     const uint64_t passed = ~must_hold.failures(word);
     uint64_t fields = 0;
     for (const auto& [bits, guards] : guards_by_width) {
-        const uint64_t own = passed & guards;
-        fields |= own | (own - (own >> bits));
+        const uint64_t passed_guards = passed & guards;
+        // Spread each guard over the bits of its field.
+        fields |= passed_guards | (passed_guards - (passed_guards >> bits));
     }
     return ((word & ~fields) | (needs & fields)) & ~closed;
 }
@@ -69,6 +72,7 @@ double likely_edges(const Table& left, const Table& right, const std::vector<Wor
     size_t passed = 0;
     for (uint64_t k = 1; k <= kSampledPairs; ++k) {
         const uint64_t bits = mix(k);
+        // Each half of the bits is scaled to the index of a state.
         const size_t a = ((bits >> 32) * left.size()) >> 32;
         const size_t b = (static_cast<uint32_t>(bits) * uint64_t{right.size()}) >> 32;
         passed += can_hold<0>(&left.states[a * left.words], &right.states[b * right.words], rules);
@@ -93,6 +97,8 @@ int64_t Join::bytes() const {
     return states_.bytes() + static_cast<int64_t>(held);
 }
 
+// Joins the left states from `first` to before `last`. It takes three passes, so that the hash
+// slots are prefetched before they are read: test the pairs, hash their sums, and number those.
 template <size_t kWords>
 void Join::add_edges(size_t first, size_t last) {
     const size_t words = kWords == 0 ? rules_.size() : kWords;
@@ -114,13 +120,13 @@ void Join::add_edges(size_t first, size_t last) {
         const auto [a, b] = pairs_[k];
         for (size_t word = 0; word < words; ++word) {
             const uint64_t sum = lefts[a * words + word] + rights[b * words + word];
-            sums_[k * words + word] = rules_[word].settled(sum);
+            sums_[k * words + word] = rules_[word].canonical(sum);
         }
         hashes_[k] = states_.hash<kWords>(&sums_[k * words]);
-        states_.expect(hashes_[k]);
+        states_.prefetch_slot(hashes_[k]);
     }
     for (size_t k = 0; k < count; ++k) {
-        targets_.push_back(states_.number<kWords>(&sums_[k * words], hashes_[k]));
+        targets_.push_back(states_.find_or_add<kWords>(&sums_[k * words], hashes_[k]));
         edges_.push_back({left_.parts[pairs_[k].first], right_.parts[pairs_[k].second]});
     }
 }
@@ -148,6 +154,7 @@ Table Join::finish(Graph& graph) {
     if (graph.edges.size() + edges_.size() >= std::numeric_limits<Part>::max()) {
         throw std::length_error("edges");
     }
+    // A counting sort of the edges by the state that they make.
     Bulk<uint32_t> places(table.size());
     for (const uint32_t target : targets_) ++places[target];
     std::iota(table.parts.begin(), table.parts.end(), graph.nodes());

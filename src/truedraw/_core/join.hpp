@@ -1,5 +1,7 @@
 // Joins two tables: adds each pair of their states, drops the sums that break a row, and merges
 // those that are equal.
+//
+// A *state* has a counter for each open row (counter.hpp), packed into words (fields.hpp).
 #pragma once
 
 #include <cstdint>
@@ -14,18 +16,21 @@
 
 namespace truedraw {
 
-// The points of some choices, by what they add to the rows that other choices move too.
+// The points of some choices, grouped by what they add to the *open* rows: those that other choices
+// move too.
 struct Table {
-    size_t words = 1;
+    size_t words = 1;  // in a state
     Bulk<uint64_t> states;
     std::vector<Part> parts;           // the points that have each state
     std::map<int32_t, int64_t> spans;  // for each open row, the most that these choices add
 
     size_t size() const { return parts.size(); }
+    // Pads each state with zeros to this many words.
     void widen(size_t wider);
 };
 
-// Tests on every field of one word at once.
+// Tests all fields of one word against their own limits at once. `ceiling` and `floor` are added to
+// the word, and the guard bits then have the answers.
 struct Window {
     uint64_t ceiling = 0;
     uint64_t ceiling_guards = 0;
@@ -47,21 +52,23 @@ struct Window {
     }
 };
 
-// What happens to one word of a sum.
+// How one word of the sum of two states is tested, and brought to a canonical form.
 struct WordRule {
-    Window can_hold;
-    // A row that holds whatever comes gets one value, its need, so that its states merge.
+    Window can_hold;  // a sum outside it breaks a row, whatever is added later
+    // A row that holds whatever is added later is set to its need, so that its states merge.
     Window must_hold;
     uint64_t needs = 0;
+    // The guards of the fields in `must_hold`, grouped by the fields' number of bits.
     std::vector<std::pair<int32_t, uint64_t>> guards_by_width;
     uint64_t closed = 0;  // the fields of rows that have all their choices now
 
-    // For a row to which the other choices can still add up to `rest`.
+    // Adds the tests for a row to which the other choices can still add up to `rest`.
     void add(const Counter& counter, const Field& field, int64_t rest);
-    uint64_t settled(uint64_t word) const;
+    // The word with the rows that must hold set to their needs, and the closed ones cleared.
+    uint64_t canonical(uint64_t word) const;
 };
 
-// The edges that joining the tables would take, judged from a sample of the left states.
+// Estimates the edges that joining the tables would make, from a sample of pairs of states.
 double likely_edges(const Table& left, const Table& right, const std::vector<WordRule>& rules);
 
 class Join {
@@ -88,7 +95,7 @@ class Join {
     size_t next_ = 0;
     Bulk<Edge> edges_;
     Bulk<uint32_t> targets_;  // the state that each edge makes
-    // Of the left states in hand:
+    // Scratch space for one batch of left states.
     std::vector<std::pair<uint32_t, uint32_t>> pairs_;
     std::vector<uint64_t> sums_;
     std::vector<uint64_t> hashes_;

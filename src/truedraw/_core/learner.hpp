@@ -12,14 +12,15 @@ namespace truedraw {
 
 class Learner {
   public:
-    // Why a literal holds: a clause if 0 or more, and otherwise a decision or one of `outside`.
+    // Why a literal holds: a clause if 0 or more, kDecision, or `outside(cause)` for a cause that
+    // the caller numbers and can explain, such as a row.
     using Reason = int32_t;
     static constexpr Reason kDecision = -1;
-    static constexpr Lit kConflict = -1;
+    static constexpr Lit kConflict = -1;  // in place of an implied literal
     static Reason outside(int32_t cause) { return -2 - cause; }
 
-    // Adds the false literals that made a cause imply a literal, or fail if that is kConflict.
-    // False if no clause can say so.
+    // Appends the false literals through which an outside cause implied a literal, or failed if
+    // `implied` is kConflict. False if no clause can express that.
     using Explain = std::function<bool(int32_t cause, Lit implied, std::vector<Lit>& literals)>;
 
     explicit Learner(int32_t variables, Explain explain = {});
@@ -31,8 +32,8 @@ class Learner {
     int32_t place(int32_t variable) const { return causes_[variable].place; }
     int32_t level() const { return static_cast<int32_t>(level_starts_.size()); }
     // The place on the trail where a level begins, or would.
-    size_t level_start(int32_t own) const {
-        return own == 0 ? 0 : own > level() ? trail_.size() : level_starts_[own - 1];
+    size_t level_start(int32_t of_level) const {
+        return of_level == 0 ? 0 : of_level > level() ? trail_.size() : level_starts_[of_level - 1];
     }
     bool has_learned() const { return conflicts_ > 0; }
     int64_t work() const { return work_; }
@@ -43,18 +44,19 @@ class Learner {
     // At level 0: takes a stored clause out of propagation.
     void drop(int32_t clause);
     void open_level() { level_starts_.push_back(static_cast<int32_t>(trail_.size())); }
-    // Of a literal whose variable is not set.
+    // The literal's variable must not be set.
     void assign(Lit lit, Reason reason);
     // False on a conflict.
     bool propagate();
     void note_conflict(Reason reason) { conflict_ = reason; }
-    // From the last conflict. False if a cause could not be explained.
+    // Learns a clause from the last conflict. False at level 0, or if a cause could not be
+    // explained.
     bool learn();
     // The variables that the last `learn` went through.
     const std::vector<int32_t>& involved() const { return involved_; }
     // The last learned clause implies a literal from this level on.
     int32_t asserting_level() const { return recent_.back().level; }
-    // After a step back to that level or further: assigns that literal, if it is still implied.
+    // After backtracking to that level or further: assigns that literal, if it is still implied.
     void assert_latest();
     // For a search that steps back one level at a time: assigns what the latest learned clauses and
     // units imply, which their watches would miss. False on a conflict.
@@ -68,8 +70,8 @@ class Learner {
         int32_t place;  // on the trail
     };
     struct Watch {
-        Lit blocker;
-        int32_t clause;  // its complement, for a clause of two literals
+        Lit blocker;     // another literal of the clause: while it holds, the clause is not read
+        int32_t clause;  // ~clause if it has two literals, for which the blocker says it all
     };
     // A learned clause whose literals but one are false from `level` on.
     struct Asserting {
@@ -78,7 +80,8 @@ class Learner {
         int32_t level;
     };
 
-    // In `arena_`, a clause is its size, its worth, and its literals. The first two are watched.
+    // In `arena_`, a clause is its size, its glue, and its literals. The first two are watched. A
+    // clause's number is its offset there.
     int32_t size_of(int32_t clause) const { return arena_[clause]; }
     int32_t& glue_of(int32_t clause) { return arena_[clause + 1]; }
     Lit* literals_of(int32_t clause) { return arena_.data() + clause + 2; }
@@ -92,8 +95,8 @@ class Learner {
     void forget_half();
 
     Explain explain_;
-    std::vector<int8_t> values_;  // by literal
-    std::vector<Cause> causes_;
+    std::vector<int8_t> values_;  // by literal: 1 true, -1 false, 0 not set
+    std::vector<Cause> causes_;   // by variable
     std::vector<Lit> trail_;
     std::vector<int32_t> level_starts_;
     size_t propagated_ = 0;
@@ -104,14 +107,14 @@ class Learner {
 
     Reason conflict_ = kDecision;
     int64_t conflicts_ = 0;
-    int64_t next_forgetting_;
-    std::vector<Lit> learned_;
+    int64_t next_forgetting_;   // the number of conflicts at which `forget_half` is due
+    std::vector<Lit> learned_;  // the clause being learned, with its asserting literal first
     std::vector<Lit> scratch_;
-    std::vector<uint8_t> is_involved_;
+    std::vector<uint8_t> marks_;  // by variable: 0, kInClause or kNotImplied
     std::vector<int32_t> involved_;
-    std::vector<int32_t> marked_;
-    std::vector<Asserting> recent_;
-    std::vector<Asserting> units_;
+    std::vector<int32_t> marked_;    // further variables that minimisation has marked
+    std::vector<Asserting> recent_;  // the latest learned clauses that still assert
+    std::vector<Asserting> units_;   // the latest learned clauses of one literal
 };
 
 }  // namespace truedraw

@@ -1,5 +1,5 @@
-// What the chains share: each walks over points that may break constraints, at a price that grows
-// with their total violation, and is watched only where that is 0.
+// The base of the Markov chains. Each walks over points that may break constraints, at a penalty
+// that grows with their total violation. Samples are taken only where that is 0.
 #pragma once
 
 #include <algorithm>
@@ -21,7 +21,8 @@ struct Penalties {
     }
 };
 
-// Its log weight is a fixed part, plus a *blend* times its potential: the rest, less the penalty.
+// ln weight = a fixed part + blend * potential, where the *potential* is the rest of the log weight
+// less the penalty. The *blend* is an inverse temperature, and is 1 for sampling.
 class MarkovChain {
   public:
     explicit MarkovChain(Penalties penalties)
@@ -74,15 +75,16 @@ class MarkovChain {
     int64_t work() const { return work_; }
     int64_t steps() const { return steps_; }
     int64_t accepted() const { return accepted_; }
-    // Steps watched at each total violation. The last entry has all that are past the penalties.
+    // How many steps of `watch` ended at each total violation. The last entry counts all that are
+    // past the table of penalties.
     const std::vector<int64_t>& histogram() const { return histogram_; }
 
   protected:
-    // Returns the total violation after it.
+    // Makes one step, and returns the total violation after it.
     virtual int64_t step(double blend) = 0;
 
     Penalties penalties_;
-    double unpenalised_ = 0;  // the potential, but for its penalty
+    double unpenalised_ = 0;  // the potential without its penalty
     int64_t work_ = 0;
     int64_t accepted_ = 0;
 

@@ -8,6 +8,7 @@
 namespace truedraw {
 namespace {
 
+// Each person is one of the screen's choices, with that person's cells as its options.
 Screen screen_of(const Places& places, const Rows& rows, const Relaxed& relaxed) {
     Lists<Entry> options;
     Lists<int32_t> choices;
@@ -44,13 +45,13 @@ inline int32_t Matching::choose(size_t person, std::vector<int32_t>& free, Rando
     return -1;
 }
 
-Accepted Matching::accept(int64_t most, int64_t wanted, Random& random) const {
+Accepted Matching::accept(int64_t max_proposals, int64_t wanted, Random& random) const {
     constexpr int64_t kChoiceSteps = 24;  // besides one for each free place
     Accepted accepted;
     std::vector<int32_t> free;
     std::vector<int32_t> cells;
     Screen::Draw draw;
-    for (; accepted.proposed < most && accepted.count < wanted; ++accepted.proposed) {
+    for (; accepted.proposed < max_proposals && accepted.count < wanted; ++accepted.proposed) {
         free.resize(places_.size);
         std::iota(free.begin(), free.end(), 0);
         cells.clear();
@@ -62,7 +63,7 @@ Accepted Matching::accept(int64_t most, int64_t wanted, Random& random) const {
             cells.push_back(person * places_.size + place);
             alive = place >= 0 && screen_.take(cells.back(), draw);
         }
-        if (!alive || !keep(draw.excess, random)) continue;
+        if (!alive || !keep(draw.log_ratio, random)) continue;
         double* const point = accepted.add(variables_);
         for (const int32_t cell : cells) {
             if (places_.variables[cell] >= 0) point[places_.variables[cell]] = 1;

@@ -1,4 +1,6 @@
-// Draws assignments under Huber and Law's bound: persons choose their places in turn.
+// Draws assignments under Huber and Law's bound on the permanent: persons choose places in turn.
+//
+// engine/envelopes/matching.py derives the bound, and computes the tables.
 #pragma once
 
 #include <cstdint>
@@ -10,11 +12,12 @@
 
 namespace truedraw {
 
-// Square tables, person after person. With F the free places, a person takes place p with chance
-// shares[p] * exp(sum of shrinks over F); the chance that remains is a rejection.
+// Square tables, with a row for each person and a column for each place. With F the free places, a
+// person takes place p with chance shares[p] * exp(sum of shrinks over F). The chance that remains
+// is a rejection.
 struct Places {
     int32_t size;
-    std::vector<int32_t> variables;  // negative where there is none
+    std::vector<int32_t> variables;  // that is 1 if the person takes the place; negative if none
     std::vector<double> shares;
     std::vector<double> shrinks;
 };
@@ -24,9 +27,10 @@ class Matching {
     Matching(Places places, const Rows& rows, const Relaxed& relaxed);
 
     int32_t variables() const { return variables_; }
-    // Proposes until `wanted` points are accepted or `most` are proposed.
-    Accepted accept(int64_t most, int64_t wanted, Random& random) const;
-    // Lets the other persons choose, whatever rows that breaks. Empty after a rejection.
+    // Proposes until `wanted` points are accepted or `max_proposals` are made.
+    Accepted accept(int64_t max_proposals, int64_t wanted, Random& random) const;
+    // Given the places `taken` by the first persons, draws those of the others, whatever rows that
+    // breaks. Returns them all, or nothing after a rejection.
     std::vector<int32_t> complete(std::vector<int32_t> taken, Random& random) const;
 
   private:

@@ -1,3 +1,4 @@
+// The Python extension module `kernels`, put together from the bind_*.cpp files.
 #include <stdexcept>
 
 #include "bindings.hpp"

@@ -11,20 +11,20 @@
 namespace truedraw {
 namespace {
 
-constexpr int64_t kFewValues = 16;         // of a choice, for each to be tried
-constexpr int64_t kTrialWork = 1'000'000;  // for all such trials
+constexpr int64_t kMaxProbedValues = 16;        // a choice with more is not probed
+constexpr int64_t kMaxProbingWork = 1'000'000;  // for all probing
 
 void replace_domains(Network& network, const std::map<int32_t, Runs>& domains) {
     Lists<Interval> all;
     for (int32_t node = 0; node < network.size(); ++node) {
-        const auto own = domains.find(node);
-        if (own == domains.end()) {
+        const auto entry = domains.find(node);
+        if (entry == domains.end()) {
             all.append(network.domains[node]);
             continue;
         }
-        if (own->second.empty()) throw Infeasible();
-        all.append(own->second);
-        network.bounds[node] = {own->second.front().lower, own->second.back().upper};
+        if (entry->second.empty()) throw Infeasible();
+        all.append(entry->second);
+        network.bounds[node] = {entry->second.front().lower, entry->second.back().upper};
     }
     network.domains = std::move(all);
 }
@@ -35,6 +35,7 @@ bool is_affine(const Network& network, int32_t node) {
            network.literals[node].empty() && network.arguments[node][0].coefficient != 0;
 }
 
+// Appends a node for a sum of the program's variables, and returns it.
 int32_t add_sum(Network& network, const std::vector<Entry>& terms) {
     Interval bounds{0, 0};
     for (const auto& [variable, a] : terms) {
@@ -55,21 +56,21 @@ int32_t add_sum(Network& network, const std::vector<Entry>& terms) {
     return network.size() - 1;
 }
 
-// States each requirement as a domain, of the earliest node that can hold it: holes in a wide
-// domain do not propagate. Returns those nodes.
+// States each requirement as the domain of a node, and returns those nodes. Holes in a wide domain
+// do not propagate, so the domain is pulled back through affine nodes as far as it will go.
 std::vector<int32_t> require(Network& network, const std::vector<Requirement>& requirements) {
     std::map<int32_t, Runs> domains;
     std::vector<int32_t> nodes;
-    for (const Requirement& each : requirements) {
-        int32_t node = add_sum(network, each.terms);
-        Runs allowed = each.allowed;
+    for (const Requirement& requirement : requirements) {
+        int32_t node = add_sum(network, requirement.terms);
+        Runs allowed = requirement.allowed;
         for (; is_affine(network, node); node = network.arguments[node][0].index) {
             const int64_t factor = network.arguments[node][0].coefficient;
             allowed = preimage(allowed, factor, network.parameters[node][0]);
         }
-        const auto [own, is_new] = domains.try_emplace(node);
-        own->second = is_new ? intersection(network.domains[node], allowed)
-                             : intersection(own->second, allowed);
+        const auto [entry, is_new] = domains.try_emplace(node);
+        entry->second = is_new ? intersection(network.domains[node], allowed)
+                               : intersection(entry->second, allowed);
         network.is_constraint[node] = network.is_choice(node) ? 0 : 1;
         nodes.push_back(node);
     }
@@ -84,7 +85,8 @@ std::vector<uint8_t> marked(std::vector<uint8_t> marks, const std::vector<int32_
     return marks;
 }
 
-// Removes values that no solution has.
+// Removes values that no solution has: by propagation, and by probing the choices that the
+// `required` nodes depend on.
 class Propagation {
   public:
     Propagation(const Network& network, const std::vector<int32_t>& required)
@@ -96,11 +98,11 @@ class Propagation {
             if (readers_.live()[node]) domains_.wake(node);
         }
         if (!propagate()) throw Infeasible();
-        const std::vector<uint8_t> concerned =
+        const std::vector<uint8_t> is_relevant =
             network.with_ancestors(marked({}, required, network));
-        const int64_t end = domains_.work + kTrialWork;
+        const int64_t end = domains_.work + kMaxProbingWork;
         for (int32_t node = 0; node < network.size() && domains_.work < end; ++node) {
-            if (concerned[node] && network.is_choice(node)) try_values(node);
+            if (is_relevant[node] && network.is_choice(node)) probe(node);
         }
     }
 
@@ -119,16 +121,18 @@ class Propagation {
   private:
     bool propagate() {
         bool holds = true;
-        while (const auto node = holds ? domains_.next_awake() : std::nullopt) {
+        while (holds) {
+            const std::optional<int32_t> node = domains_.next_awake();
+            if (!node) break;
             holds = filters_.filter(*node);
         }
-        domains_.settle();
+        domains_.end_round();
         return holds;
     }
 
     // Bounds say little about a sum over the literals of one choice, so each value is tried.
-    void try_values(int32_t choice) {
-        if (domains_.upper(choice) - domains_.lower(choice) >= kFewValues) return;
+    void probe(int32_t choice) {
+        if (domains_.upper(choice) - domains_.lower(choice) >= kMaxProbedValues) return;
         for (int64_t value = domains_.lower(choice); value <= domains_.upper(choice); ++value) {
             if (domains_.fixed(choice) || !domains_.contains(choice, value)) continue;
             const size_t mark = domains_.mark();
@@ -146,6 +150,7 @@ class Propagation {
     Filters filters_;
 };
 
+// Narrows the domains that blocks draw from: those of choices, and of remainders for strides.
 void tighten(Network& network, const std::vector<int32_t>& required) {
     std::map<int32_t, Runs> domains;
     const Propagation propagation(network, required);
@@ -157,7 +162,9 @@ void tighten(Network& network, const std::vector<int32_t>& required) {
     replace_domains(network, domains);
 }
 
-// The stride that leaves the fewest values of a choice to draw from, if any leaves fewer than all.
+// If (choice + shift) mod m is restricted, the choice can be drawn as a multiple of m plus an
+// allowed remainder. Returns the stride with the fewest values, if that is fewer than the choice
+// has.
 std::optional<Stride> best_stride(const Network& network, int32_t choice,
                                   const std::vector<int32_t>& remainders) {
     std::optional<Stride> best;
@@ -184,6 +191,7 @@ std::optional<Stride> best_stride(const Network& network, int32_t choice,
     return best;
 }
 
+// Drops the rows of a listed block that have a value outside its member's domain.
 void keep_allowed_rows(const Network& network, ChoiceBlock& block) {
     const std::vector<int32_t>& members = block.group.members;
     std::vector<int64_t> kept;
@@ -199,7 +207,8 @@ void keep_allowed_rows(const Network& network, ChoiceBlock& block) {
     block.numbers = std::move(kept);
 }
 
-// A group is dealt as before, and a member that gets a barred value ends the proposal.
+// Marks as absent the values outside their members' domains. The group is dealt as before, and a
+// member that gets such a value ends the proposal.
 void bar_values(const Network& network, Group& group) {
     for (size_t cell = 0; cell < group.values.size(); ++cell) {
         const int32_t member = group.members[cell / group.classes];
@@ -207,7 +216,7 @@ void bar_values(const Network& network, Group& group) {
     }
 }
 
-// Each block stays uniform on a set that holds its part of every solution that is left.
+// Each block stays uniform on a set that covers every remaining solution, so the draws stay exact.
 Shuffle narrowed(const Shuffle& shuffle, Network& network, const std::vector<int32_t>& required) {
     tighten(network, required);
     std::vector<int32_t> remainders;

@@ -19,8 +19,8 @@ class NarrowedShuffle {
     NarrowedShuffle& operator=(const NarrowedShuffle&) = delete;
 
     int32_t variables() const { return shuffle_.variables(); }
-    Accepted accept(int64_t most, int64_t wanted, Random& random) const {
-        return shuffle_.accept(most, wanted, random);
+    Accepted accept(int64_t max_proposals, int64_t wanted, Random& random) const {
+        return shuffle_.accept(max_proposals, wanted, random);
     }
 
   private:

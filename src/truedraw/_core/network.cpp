@@ -23,7 +23,7 @@ bool is_member(int64_t value, Span<int64_t> ends) {
     return false;
 }
 
-// The position of the items among the sorted rows, or -1.
+// The position of the items among the sorted rows, by binary search, or -1.
 int64_t find_row(const Arguments& items, Span<int64_t> rows) {
     int64_t first = 0;
     int64_t last = rows.size() / items.size();
@@ -42,6 +42,8 @@ int64_t find_row(const Arguments& items, Span<int64_t> rows) {
     return -1;
 }
 
+// In a circuit, next[i] is the stop after stop i, and a stop that follows itself is skipped. The
+// root is the first stop that is not skipped.
 int64_t root_of(const Arguments& next) {
     int64_t root = 0;
     while (root < next.size() && next[root] == root) ++root;
@@ -50,6 +52,7 @@ int64_t root_of(const Arguments& next) {
 
 bool is_stop(const Arguments& next, int64_t stop) { return stop >= 0 && stop < next.size(); }
 
+// The cycles of several stops that miss the root.
 int64_t count_subtours(const Arguments& next) {
     thread_local std::vector<int64_t> reached_from;
     reached_from.assign(next.size(), -1);
@@ -66,6 +69,7 @@ int64_t count_subtours(const Arguments& next) {
     return subtours;
 }
 
+// From `start` to the root: 0 if it is skipped, and the number of stops if it never gets there.
 int64_t count_steps(const Arguments& next, int64_t start) {
     if (next[start] == start) return 0;
     const int64_t root = root_of(next);
@@ -77,7 +81,7 @@ int64_t count_steps(const Arguments& next, int64_t start) {
     return next.size();
 }
 
-// Lists of `count` keys, from pairs of a key and an item.
+// For each of `count` keys, the items that are paired with it.
 Lists<Entry> grouped(const std::vector<std::pair<int64_t, Entry>>& pairs, int64_t count) {
     Lists<Entry> lists{std::vector<int64_t>(count + 1), std::vector<Entry>(pairs.size())};
     for (const auto& [key, item] : pairs) ++lists.starts[key + 1];

@@ -9,7 +9,7 @@
 
 namespace truedraw {
 
-// In the order of Python's Operation, which says what each means.
+// In the order of `Operation` in model/definitions.py, which says what each means.
 enum class Operation : int32_t {
     kChoice,
     kSum,
@@ -51,7 +51,7 @@ struct Network {
     int64_t compute(int32_t node, const int64_t* values) const;
     // Computes these nodes in turn, and holds each to its bounds.
     void fill(const std::vector<int32_t>& nodes, int64_t* values) const;
-    // The terms that computing it reads.
+    // The number of terms that computing it reads.
     int64_t terms(int32_t node) const { return arguments[node].size() + literals[node].size(); }
     // Marks every node that a marked one depends on.
     std::vector<uint8_t> with_ancestors(std::vector<uint8_t> marked) const;
@@ -63,11 +63,11 @@ struct Network {
     Lists<Entry> arguments;  // the coefficients are for sums
     Lists<Literal> literals;
     Lists<int64_t> parameters;
-    Lists<Interval> domains;
-    std::vector<Interval> bounds;
-    std::vector<uint8_t> is_constraint;
-    std::vector<uint8_t> is_implied;  // by the constraints, but of use to a search
-    std::vector<int32_t> outputs;
+    Lists<Interval> domains;             // sorted, disjoint runs of values
+    std::vector<Interval> bounds;        // the ends of each domain
+    std::vector<uint8_t> is_constraint;  // its operation can give a value outside its domain
+    std::vector<uint8_t> is_implied;     // by the constraints, but of use to a search
+    std::vector<int32_t> outputs;        // the node of each of the program's variables
 };
 
 inline bool Network::allows(int32_t node, int64_t value) const {
@@ -82,11 +82,12 @@ inline bool Network::allows(int32_t node, int64_t value) const {
 inline int64_t quotient(int64_t a, int64_t b) { return b == 0 ? 0 : a / b; }
 inline int64_t remainder(int64_t a, int64_t b) { return b == 0 ? 0 : a % b; }
 
-// The nodes that matter to some task, and for each, those of them that read it.
+// The network's edges reversed: for each node, the *readers* that have it as an argument, and for
+// each of its values, the sums that have a literal on it.
 class Readers {
   public:
-    // The *live* nodes are the `needed` ones and their ancestors. Any that are `left_out` read
-    // nothing here, though they may be read.
+    // Only *live* nodes count as readers: the `needed` ones and their ancestors. Any that are
+    // `left_out` do not count, though they may be read.
     Readers(const Network& network, const std::vector<uint8_t>& needed,
             const std::vector<uint8_t>& left_out = {});
 
@@ -102,14 +103,14 @@ class Readers {
   private:
     std::vector<uint8_t> live_;
     std::vector<uint8_t> has_literals_;
-    std::vector<int64_t> slot_of_zero_;
+    std::vector<int64_t> slot_of_zero_;  // by node: add a value to get its list in `of_value_`
     Lists<Entry> of_node_;
     Lists<Entry> of_value_;
 };
 
 // Choices whose values fall into common classes, so that they can exchange them.
 struct Group {
-    static constexpr int64_t kAbsent = INT64_MIN;
+    static constexpr int64_t kAbsent = INT64_MIN;  // the member has no value for the class
 
     int64_t value_of(int64_t member, int64_t of_class) const {
         return values[member * classes + of_class];

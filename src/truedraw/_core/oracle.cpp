@@ -7,7 +7,7 @@
 namespace truedraw {
 namespace {
 
-constexpr int64_t kConflicts = 300;  // for each question
+constexpr int64_t kMaxConflicts = 300;  // for each question
 
 }  // namespace
 
@@ -28,7 +28,7 @@ bool Oracle::implies(const std::vector<Lit>& clause) {
         for (const Lit lit : denied_) breaking &= holds_in_[lit][word];
         if (breaking != 0) return false;
     }
-    const std::optional<bool> can_break = solver_.solve(denied_, kConflicts);
+    const std::optional<bool> can_break = solver_.solve(denied_, kMaxConflicts);
     if (can_break == true) remember_solution();
     if (can_break == false) solver_.add(clause);
     return can_break == false;

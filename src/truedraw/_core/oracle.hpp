@@ -1,4 +1,6 @@
-// Asks a SAT solver whether clauses follow from a formula. Known solutions spare most questions.
+// Asks a SAT solver whether clauses follow from a formula.
+//
+// Recent solutions are cached. One that breaks the clause answers the question without the solver.
 #pragma once
 
 #include <array>
@@ -28,7 +30,7 @@ class Oracle {
     std::vector<Column> holds_in_;  // by literal
     size_t solutions_ = 0;
     Random random_;
-    std::vector<Lit> denied_;
+    std::vector<Lit> denied_;  // the negations of the clause's literals
     int64_t work_ = 0;
 };
 

@@ -14,6 +14,7 @@
 namespace truedraw {
 namespace {
 
+// A stable argsort.
 template <typename Key>
 Order sorted_by(const std::vector<Key>& keys) {
     Order order(keys.size());
@@ -40,6 +41,7 @@ Lists<int32_t> touching_rows(const Rows& rows) {
     return touching;
 }
 
+// A row *opens* when its first variable is placed in the order, and *closes* with its last.
 class RowClosing {
   public:
     RowClosing(const Rows& rows, bool equalities_first)
@@ -51,13 +53,13 @@ class RowClosing {
             const Counter counter =
                 Counter::of(rows.least[row], rows.most[row], rows.low[row], rows.high[row]);
             bits_.push_back(counter.log_values());
-            left_.push_back(rows.by_row[row].size());
-            waits_.push_back(equalities_first && rows.low[row] != rows.high[row]);
+            unplaced_.push_back(rows.by_row[row].size());
+            is_deferred_.push_back(equalities_first && rows.low[row] != rows.high[row]);
         }
         for (int32_t row = 0; row < rows.rows(); ++row) {
-            double opens = 0;
-            for (const int32_t other : touching_[row]) opens += bits_[other];
-            opens_.push_back(opens);
+            double cost = 0;
+            for (const int32_t other : touching_[row]) cost += bits_[other];
+            opening_cost_.push_back(cost);
             waiting_.push(rank(row));
         }
     }
@@ -67,7 +69,7 @@ class RowClosing {
             const Rank best = waiting_.top();
             waiting_.pop();
             const int32_t row = std::get<2>(best);
-            if (left_[row] > 0 && best == rank(row)) close(row);
+            if (unplaced_[row] > 0 && best == rank(row)) close(row);
         }
         for (int32_t variable = 0; variable < rows_.variables(); ++variable) {
             if (!placed_[variable]) order_.push_back(variable);
@@ -76,11 +78,13 @@ class RowClosing {
     }
 
   private:
+    // (deferred, cost, row), lowest first. An entry that is out of date is skipped when popped.
     using Rank = std::tuple<bool, double, int32_t>;
 
     Rank rank(int32_t row) const {
         constexpr double kVariableBits = 1e-3;  // breaks ties for the row that is nearer its end
-        return {waits_[row], opens_[row] + kVariableBits * static_cast<double>(left_[row]), row};
+        return {is_deferred_[row],
+                opening_cost_[row] + kVariableBits * static_cast<double>(unplaced_[row]), row};
     }
 
     void close(int32_t row) {
@@ -90,15 +94,15 @@ class RowClosing {
         for (const Entry& term : rows_.by_row[row]) {
             if (placed_[term.index]) continue;
             fresh.push_back(term.index);
-            std::vector<int64_t>& own = lengths.emplace_back();
+            std::vector<int64_t>& of_variable = lengths.emplace_back();
             for (const Entry& entry : rows_.by_column[term.index])
-                own.push_back(left_[entry.index]);
-            std::sort(own.begin(), own.end());
+                of_variable.push_back(unplaced_[entry.index]);
+            std::sort(of_variable.begin(), of_variable.end());
         }
         for (const int32_t k : sorted_by(lengths)) place(fresh[k]);
         for (const int32_t other : to_rank_) {
             changed_[other] = 0;
-            if (left_[other] > 0) waiting_.push(rank(other));
+            if (unplaced_[other] > 0) waiting_.push(rank(other));
         }
         to_rank_.clear();
     }
@@ -107,13 +111,16 @@ class RowClosing {
         placed_[variable] = 1;
         order_.push_back(variable);
         constexpr double kRecency = 1e-9;
+        // A row that opens later takes slightly more off its neighbours' costs, to break ties.
         const double recency = 1 + kRecency * static_cast<double>(order_.size());
         for (const Entry& entry : rows_.by_column[variable]) {
             const int32_t row = entry.index;
             note_change(row);
-            if (left_[row]-- < rows_.by_row[row].size()) continue;
+            const bool was_open = unplaced_[row] < rows_.by_row[row].size();
+            --unplaced_[row];
+            if (was_open) continue;
             for (const int32_t other : touching_[row]) {
-                opens_[other] -= bits_[row] * recency;
+                opening_cost_[other] -= bits_[row] * recency;
                 note_change(other);
             }
         }
@@ -125,12 +132,12 @@ class RowClosing {
 
     const Rows& rows_;
     Lists<int32_t> touching_;
-    std::vector<double> bits_;
-    std::vector<double> opens_;  // the bits of the unopened rows that each row touches
-    std::vector<int64_t> left_;
-    std::vector<bool> waits_;
+    std::vector<double> bits_;          // by row: log2 of the values of its counter
+    std::vector<double> opening_cost_;  // the bits of the unopened rows that each row touches
+    std::vector<int64_t> unplaced_;     // by row: its variables that are not placed
+    std::vector<bool> is_deferred_;     // by row: it goes after all equalities
     std::vector<uint8_t> placed_;
-    std::vector<uint8_t> changed_;
+    std::vector<uint8_t> changed_;  // by row: it is in `to_rank_`
     std::vector<int32_t> to_rank_;
     std::priority_queue<Rank, std::vector<Rank>, std::greater<>> waiting_;
     Order order_;
@@ -139,12 +146,12 @@ class RowClosing {
 }  // namespace
 
 Order row_closing_order(const Rows& rows, bool equalities_first) {
-    constexpr int64_t kMostPairs = 10'000'000;
+    constexpr int64_t kMaxPairs = 10'000'000;
     int64_t pairs = 0;
     for (int32_t variable = 0; variable < rows.variables(); ++variable) {
         pairs += rows.by_column[variable].size() * rows.by_column[variable].size();
     }
-    return pairs > kMostPairs ? Order{} : RowClosing(rows, equalities_first).order();
+    return pairs > kMaxPairs ? Order{} : RowClosing(rows, equalities_first).order();
 }
 
 Order first_mention_order(const Rows& rows) {
@@ -157,11 +164,11 @@ Order first_mention_order(const Rows& rows) {
 }
 
 Order largest_first_order(const Rows& rows) {
-    std::vector<int64_t> smallness(rows.variables());
+    std::vector<int64_t> negated_size(rows.variables());
     for (const Entry& term : rows.by_row.items) {
-        smallness[term.index] = std::min(smallness[term.index], -std::abs(term.coefficient));
+        negated_size[term.index] = std::min(negated_size[term.index], -std::abs(term.coefficient));
     }
-    return sorted_by(smallness);
+    return sorted_by(negated_size);
 }
 
 }  // namespace truedraw

@@ -10,15 +10,15 @@ namespace truedraw {
 
 using Order = std::vector<int32_t>;
 
-// Keeps finishing the row that opens the fewest bits; ties go to the recently opened. Empty if the
-// rows touch each other too often to list.
+// Greedily finishes the row that opens the fewest bits of state in other rows. Ties go to the
+// neighbours of recently opened rows. Empty if too many pairs of rows share a variable.
 Order row_closing_order(const Rows& rows, bool equalities_first);
 
-// As the rows mention them, since people write rows in a sensible order, whatever the names.
+// By the first row that mentions each variable, since people tend to write related rows together.
 Order first_mention_order(const Rows& rows);
 
-// Large terms first: what is left soon cannot change a row's fate, and its states merge. It is how
-// the digits of wide integers are added up.
+// By falling largest coefficient. The terms that are left soon cannot change whether a row holds,
+// so its states merge. This suits the binary digits of wide integers.
 Order largest_first_order(const Rows& rows);
 
 }  // namespace truedraw

@@ -9,10 +9,11 @@
 namespace truedraw {
 namespace {
 
-constexpr size_t kMostTerms = 2000;
-constexpr size_t kMostToAdd = 8;  // sides that are also added up in pairs
-constexpr int32_t kMostDecisions = 128;
+constexpr size_t kMaxTerms = 2000;
+constexpr size_t kMaxSidesToSum = 8;  // with more sides, their sums in pairs are not added
+constexpr int32_t kMaxDecisions = 128;
 
+// terms <= bound.
 struct Inequality {
     std::vector<Entry> terms;
     int64_t bound;
@@ -29,8 +30,8 @@ Inequality sum(const Inequality& first, const Inequality& second) {
     return result;
 }
 
-// True if every way to set the variables with two values left fails. Its depth is at most the
-// number of decisions allowed.
+// Whether the rows are proved infeasible, by propagation and branching on variables with two values
+// left. The depth of the recursion is at most `decisions_left`.
 bool refuted(const Rows& rows, Propagator& state, int32_t& decisions_left) {
     if (!state.propagate()) return true;
     int32_t variable = 0;
@@ -58,6 +59,7 @@ bool refuted(const Rows& rows, Propagator& state, int32_t& decisions_left) {
 // sides that limit it from above, and v within those that limit it from below.
 bool single_valued(const Rows& rows, int32_t variable, const std::vector<Side>& sides) {
     if (rows.upper[variable] == 0) return true;
+    // Those sides make a small system of their own, in which v is variable 0.
     std::map<int32_t, int32_t> local{{variable, 0}};
     std::vector<int64_t> upper{rows.upper[variable] - 1};
     std::vector<Inequality> all;
@@ -65,22 +67,25 @@ bool single_valued(const Rows& rows, int32_t variable, const std::vector<Side>& 
     size_t terms = 0;
     for (const Side side : sides) {
         terms += rows.by_row[row_of(side)].size();
-        if (terms > kMostTerms) return false;
+        if (terms > kMaxTerms) return false;
         Inequality inequality{{}, bound_of(rows, side)};
-        int64_t own = 0;
+        int64_t own_coefficient = 0;
         for (const auto& [other, coefficient] : rows.by_row[row_of(side)]) {
             const auto [entry, added] =
                 local.try_emplace(other, static_cast<int32_t>(local.size()));
             if (added) upper.push_back(rows.upper[other]);
             inequality.terms.push_back({entry->second, sign_of(side) * coefficient});
-            if (other == variable) own = sign_of(side) * coefficient;
+            if (other == variable) own_coefficient = sign_of(side) * coefficient;
         }
-        inequality.bound -= std::max(own, int64_t{0});
-        from_above.push_back(own > 0);
+        // In an upper limit, put v + 1 for v.
+        inequality.bound -= std::max(own_coefficient, int64_t{0});
+        from_above.push_back(own_coefficient > 0);
         all.push_back(std::move(inequality));
     }
+    // Wide variables are not branched on. The sum of an upper and a lower limit may cancel them.
     const bool wide = *std::max_element(upper.begin(), upper.end()) > 1;
-    for (size_t above = 0; wide && sides.size() <= kMostToAdd && above < sides.size(); ++above) {
+    for (size_t above = 0; wide && sides.size() <= kMaxSidesToSum && above < sides.size();
+         ++above) {
         for (size_t below = 0; below < sides.size(); ++below) {
             if (from_above[above] && !from_above[below]) all.push_back(sum(all[above], all[below]));
         }
@@ -95,7 +100,7 @@ bool single_valued(const Rows& rows, int32_t variable, const std::vector<Side>& 
     const std::vector<int64_t> none(bounds.size(), -kNoBound);
     const Rows system(std::move(lists), none, bounds, std::move(upper));
     Propagator state(system);
-    int32_t decisions_left = kMostDecisions;
+    int32_t decisions_left = kMaxDecisions;
     return refuted(system, state, decisions_left);
 }
 
@@ -108,16 +113,17 @@ Determiner::Determiner(const Rows& rows, std::vector<uint8_t>& known)
         is_waiting_[variable] = 1;
     }
     std::vector<int32_t> found;
-    follow_up(found);
+    drain_queue(found);
 }
 
 std::vector<int32_t> Determiner::mark(int32_t variable) {
     std::vector<int32_t> found{variable};
-    learn(variable);
-    follow_up(found);
+    set_known(variable);
+    drain_queue(found);
     return found;
 }
 
+// Whether the rows in which it is the only unknown variable determine it.
 bool Determiner::is_pinned(int32_t variable) const {
     std::vector<Side> sides;
     int32_t from_above = 0;
@@ -135,7 +141,8 @@ bool Determiner::is_pinned(int32_t variable) const {
     return (both_ways || sides.size() == 1) && single_valued(rows_, variable, sides);
 }
 
-void Determiner::learn(int32_t variable) {
+// Marks the variable, and queues each that is now the only unknown one in a row.
+void Determiner::set_known(int32_t variable) {
     known_[variable] = 1;
     for (const Entry& entry : rows_.by_column[variable]) {
         if (--unknown_in_[entry.index] != 1) continue;
@@ -147,12 +154,13 @@ void Determiner::learn(int32_t variable) {
     }
 }
 
-void Determiner::follow_up(std::vector<int32_t>& found) {
+// Works through the queue, and appends to `found` the variables that it marks.
+void Determiner::drain_queue(std::vector<int32_t>& found) {
     for (size_t next = 0; next < waiting_.size(); ++next) {
         const int32_t variable = waiting_[next];
         is_waiting_[variable] = 0;
         if (!is_pinned(variable)) continue;
-        learn(variable);
+        set_known(variable);
         found.push_back(variable);
     }
     waiting_.clear();

@@ -8,10 +8,11 @@
 
 namespace truedraw {
 
-// True only with a proof; false also when none was found.
+// Whether the sides leave the variable at most one value. False also if no proof was found.
 bool single_valued(const Rows& rows, int32_t variable, const std::vector<Side>& sides);
 
-// Marks in `known`, in turn, each variable that its rows over known ones determine.
+// Extends `known` to a fixed point: a variable is marked if its rows whose other variables are all
+// known determine it. The constructor does this for the variables that are known at the start.
 class Determiner {
   public:
     Determiner(const Rows& rows, std::vector<uint8_t>& known);
@@ -21,12 +22,12 @@ class Determiner {
 
   private:
     bool is_pinned(int32_t variable) const;
-    void learn(int32_t variable);
-    void follow_up(std::vector<int32_t>& found);
+    void set_known(int32_t variable);
+    void drain_queue(std::vector<int32_t>& found);
 
     const Rows& rows_;
     std::vector<uint8_t>& known_;
-    std::vector<int32_t> unknown_in_;  // by row
+    std::vector<int32_t> unknown_in_;  // by row: how many of its variables are not known
     std::vector<int32_t> waiting_;
     std::vector<uint8_t> is_waiting_;
 };

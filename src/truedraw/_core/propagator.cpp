@@ -52,14 +52,16 @@ void Propagator::narrow(int32_t variable, int64_t lower, int64_t upper, int32_t 
         slack.fall -= fallen;
         slack.span -= risen + fallen;
         // Only a side with less slack than some term spans can move a bound.
-        const int64_t reach = std::min(slack.widest, slack.span);
-        if ((risen != 0 && slack.rise < reach) || (fallen != 0 && slack.fall < reach)) {
+        const int64_t max_term_span = std::min(slack.widest, slack.span);
+        if ((risen != 0 && slack.rise < max_term_span) ||
+            (fallen != 0 && slack.fall < max_term_span)) {
             if (slack.rise < 0 || slack.fall < 0) fail(row);
             enqueue(row);
         }
     }
 }
 
+// Narrows each variable whose term spans more than the row's slack.
 inline void Propagator::tighten(int32_t row, int64_t& creep_left) {
     const Slack& slack = slacks_[row];
     for (const auto& [variable, coefficient] : terms_[row]) {
@@ -68,6 +70,7 @@ inline void Propagator::tighten(int32_t row, int64_t& creep_left) {
         if (range.lower == range.upper) continue;
         const int64_t size = std::abs(coefficient);
         const int64_t tightest = std::min(slack.rise, slack.fall);
+        // The terms are sorted by their original spans, so no later one can be narrowed either.
         if (failed_ || size * rows_.upper[variable] <= tightest) return;
         const int64_t width = range.upper - range.lower;
         if (size * width <= tightest) continue;
@@ -101,7 +104,7 @@ bool Propagator::propagate() {
     return feasible;
 }
 
-void Propagator::forget_news() {
+void Propagator::clear_queue() {
     failed_ = true;
     propagate();
 }

@@ -1,4 +1,4 @@
-// Bounds that follow from the rows, kept up to date as ranges narrow, with a trail to undo them.
+// Bound propagation on rows, kept up to date as ranges narrow, with a trail to undo it.
 #pragma once
 
 #include <cstdint>
@@ -19,10 +19,10 @@ class Propagator {
     };
     // A row under the current ranges. Its activity is somewhere in an interval of length `span`.
     struct Slack {
-        int64_t rise;  // how far it may rise from the least activity
-        int64_t fall;  // how far it may fall from the most
+        int64_t rise;  // high - the least activity: how far that may still rise
+        int64_t fall;  // the most activity - low: how far that may still fall
         int64_t span;
-        int64_t widest;  // no term's span was ever more
+        int64_t widest;  // the largest span of one term, under the original ranges
 
         // Whether some point in the ranges breaks the row.
         bool open() const { return rise < span || fall < span; }
@@ -43,8 +43,8 @@ class Propagator {
 
     // The row on which `propagate` last failed.
     int32_t failed_row() const { return failed_row_; }
-    // In place of `propagate`, if the changes are about to be undone.
-    void forget_news();
+    // Empties the queue without propagating, for changes that are about to be undone.
+    void clear_queue();
 
     const Change& change(size_t at) const { return trail_[at]; }
     size_t mark() const { return trail_.size(); }

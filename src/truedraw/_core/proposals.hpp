@@ -1,4 +1,4 @@
-// What every envelope's kernel is asked, and answers.
+// What the envelopes' kernels share: the result of `accept`, and the test of rejection sampling.
 #pragma once
 
 #include <cstdint>
@@ -22,9 +22,9 @@ struct Accepted {
     }
 };
 
-// True with chance exp(excess), which is the target's weight over the envelope's.
-inline bool keep(double excess, Random& random) {
-    return excess >= 0 || random.exponential() >= -excess;
+// True with chance exp(excess), where `log_ratio` is ln(target / envelope) at the proposal.
+inline bool keep(double log_ratio, Random& random) {
+    return log_ratio >= 0 || random.exponential() >= -log_ratio;
 }
 
 }  // namespace truedraw

@@ -36,7 +36,7 @@ class Random {
 
     double exponential() { return -std::log1p(-uniform()); }
 
-    // Exactly uniform on 0 .. count - 1: enough bits are drawn, and again if they are too large.
+    // Exactly uniform on 0 .. count - 1, by rejection from the next power of two.
     uint64_t below(uint64_t count) {
         uint64_t mask = count - 1;
         for (int shift = 1; shift < 64; shift *= 2) mask |= mask >> shift;
@@ -45,9 +45,11 @@ class Random {
         return value;
     }
 
-    // The same for a smaller count, nearly always from one product (Lemire, 2019).
+    // The same for a 32-bit count, nearly always from one product (Lemire, 2019).
     uint32_t pick(uint32_t count) {
         uint64_t product = (bits() >> 32) * count;
+        // Reject if the low half is under 2^32 mod count. The first test mostly saves that
+        // division.
         while (static_cast<uint32_t>(product) < count &&
                static_cast<uint32_t>(product) < (0 - count) % count) {
             product = (bits() >> 32) * count;
@@ -55,8 +57,8 @@ class Random {
         return static_cast<uint32_t>(product >> 32);
     }
 
-    // About log-uniform from 1 to `most`: a number of binary digits, and then a number with as
-    // many.
+    // About log-uniform from 1 to `most`: a uniform bit length, and then a uniform number of that
+    // length.
     int64_t log_uniform(int64_t most) {
         if (most == 1) return 1;
         int digits = 1;

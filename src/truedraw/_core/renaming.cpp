@@ -9,7 +9,7 @@
 namespace truedraw {
 namespace {
 
-// Counts each variable from `lower`, and drops those with one value.
+// Shifts each variable so that `lower` becomes 0, and drops those with one value.
 Renaming shifted(std::vector<int64_t> lower, const std::vector<int64_t>& upper) {
     Renaming renaming{{}, std::vector<int64_t>(lower.size(), 1), std::move(lower), {}};
     for (size_t variable = 0; variable < upper.size(); ++variable) {
@@ -29,8 +29,8 @@ bool is_place(const Rows& rows, int32_t row) {
            std::all_of(terms.begin(), terms.end(), is_one);
 }
 
-// The rows x + y = b and x - y = b. A choice between two of an assignment's places is left out, as
-// the engine knows such rows.
+// Marks the rows x + y = b and x - y = b. A choice between two of an assignment's places is left
+// out, so that the engine can still recognise the assignment.
 std::vector<uint8_t> copying_rows(const Rows& rows) {
     std::vector<uint8_t> at_place(rows.variables());
     for (int32_t row = 0; row < rows.rows(); ++row) {
@@ -65,7 +65,8 @@ Renaming Renaming::then(const Renaming& next) const {
     return both;
 }
 
-// An offset is a value of its variable, so nothing here adds up to more than the old row could.
+// Nothing overflows: an offset is a value of its variable, so no sum is more than the old row's
+// could be.
 Rows Renaming::applied_to(const Rows& rows) const {
     Lists<Entry> terms;
     terms.items.reserve(rows.by_row.items.size());
@@ -121,14 +122,16 @@ std::optional<Renaming> merge_copies(const Rows& rows) {
         upper[root] = rows.upper[root];
         family.assign(1, root);
         for (size_t next = 0; next < family.size(); ++next) {
-            const int32_t known = family[next];
-            for (const auto& [row, own] : rows.by_column[known]) {
+            const int32_t member = family[next];
+            for (const auto& [row, member_coefficient] : rows.by_column[member]) {
                 if (!copying[row]) continue;
                 const Span<Entry> terms = rows.by_row[row];
-                const auto [copy, coefficient] = terms[terms[0].index == known ? 1 : 0];
+                const auto [copy, coefficient] = terms[terms[0].index == member ? 1 : 0];
                 if (copies.sources[copy] >= 0) continue;
-                const int64_t sign = -coefficient * own * copies.signs[known];
-                const int64_t offset = coefficient * (rows.high[row] - own * copies.offsets[known]);
+                // Solve the row for the copy: copy = offset + sign * root.
+                const int64_t sign = -coefficient * member_coefficient * copies.signs[member];
+                const int64_t offset =
+                    coefficient * (rows.high[row] - member_coefficient * copies.offsets[member]);
                 lower[root] = std::max(lower[root], sign > 0 ? -offset : offset - rows.upper[copy]);
                 upper[root] = std::min(upper[root], sign > 0 ? rows.upper[copy] - offset : offset);
                 if (lower[root] > upper[root]) throw Infeasible();

@@ -17,6 +17,7 @@ struct Renaming {
     std::vector<int64_t> offsets;
     std::vector<int64_t> upper;  // of the new variables
 
+    // The composition: this renaming, followed by `next`.
     Renaming then(const Renaming& next) const;
     // The same rows in the new variables.
     Rows applied_to(const Rows& rows) const;
@@ -24,7 +25,7 @@ struct Renaming {
 
 // These give nothing if they change nothing, and throw Infeasible if they find no point.
 
-// Counts each variable from the lower bound that propagation finds, and drops the fixed ones.
+// Propagates bounds, shifts each variable so that its lower bound is 0, and drops the fixed ones.
 std::optional<Renaming> tighten_bounds(const Rows& rows);
 
 // Where a row says x + y = b or x - y = b, writes one variable in terms of the other.

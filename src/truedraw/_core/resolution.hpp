@@ -10,11 +10,12 @@
 namespace truedraw {
 
 struct Allowance {
-    int64_t growth;   // clauses that one variable may add
-    int64_t longest;  // literals of a resolvent
+    int64_t growth;   // the most clauses that eliminating one variable may add, net
+    int64_t longest;  // the most literals in a resolvent
 };
 
-// Of the variables that are not frozen, those with the fewest pairs of clauses first.
+// Eliminates the variables that are not frozen and that fit the allowance, those with the fewest
+// pairs of clauses first.
 void eliminate(Formula& formula, const std::vector<uint8_t>& is_frozen, Allowance allowance);
 
 }  // namespace truedraw

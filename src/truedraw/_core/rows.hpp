@@ -7,11 +7,12 @@
 
 namespace truedraw {
 
-// No row's terms add up to more than this in size, so sums of a few activities cannot overflow.
-constexpr int64_t kLargestActivity = int64_t{1} << 60;
+// A row's *activity* is its value of Ax. None is larger than this in size, so sums of a few
+// activities cannot overflow.
+constexpr int64_t kMaxActivity = int64_t{1} << 60;
 
 // Stands for a missing bound on a row.
-constexpr int64_t kNoBound = 4 * kLargestActivity;
+constexpr int64_t kNoBound = 4 * kMaxActivity;
 
 // Thrown on a proof that the rows have no point.
 struct Infeasible : std::exception {};
@@ -50,7 +51,7 @@ Span<T> span_of(const std::vector<T>& items) {
     return {items.data(), items.data() + items.size()};
 }
 
-// Lists of different lengths in one block of memory.
+// Lists of different lengths in one block of memory, as in the CSR format.
 template <typename T>
 struct Lists {
     std::vector<int64_t> starts{0};
@@ -70,7 +71,7 @@ struct Lists {
 };
 
 struct Rows {
-    // Throws std::overflow_error past kLargestActivity. Each row's terms are put in order.
+    // Throws std::overflow_error past kMaxActivity. Each row's terms are sorted by variable.
     Rows(Lists<Entry> terms, std::vector<int64_t> row_lower, std::vector<int64_t> row_upper,
          std::vector<int64_t> variable_upper);
 
@@ -79,10 +80,10 @@ struct Rows {
 
     Lists<Entry> by_row;
     Lists<Entry> by_column;
-    std::vector<int64_t> upper;
-    std::vector<int64_t> least;  // the least that each row can add up to
+    std::vector<int64_t> upper;  // by variable; the vectors below are by row
+    std::vector<int64_t> least;  // the least and the most activity within the variables' bounds
     std::vector<int64_t> most;
-    std::vector<int64_t> low;  // a missing bound is `least` or `most`
+    std::vector<int64_t> low;  // the row's bounds; a missing one is `least` or `most`
     std::vector<int64_t> high;
 };
 
@@ -105,7 +106,7 @@ inline bool operator==(const Entry& a, const Entry& b) {
 }
 inline bool by_index(const Entry& a, const Entry& b) { return a.index < b.index; }
 
-// For each list, the first one that equals it.
+// For each list, the index of the first one that equals it.
 std::vector<int32_t> first_equal(const Lists<Entry>& lists);
 
 }  // namespace truedraw

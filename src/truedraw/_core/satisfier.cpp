@@ -26,7 +26,7 @@ Satisfier::Satisfier(int32_t variables)
 
 void Satisfier::add(const std::vector<Lit>& clause) { learner_.add(span_of(clause)); }
 
-// Of a variable that is set.
+// Moves a variable, which must be set, to the latest end of the list.
 void Satisfier::bump(int32_t variable) {
     if (variable == latest_) return;
     if (variable == cursor_) cursor_ = later_[variable];
@@ -64,9 +64,12 @@ std::optional<bool> Satisfier::solve(const std::vector<Lit>& assumed, int64_t co
                       [&](int32_t a, int32_t b) { return stamps_[a] < stamps_[b]; });
             for (const int32_t variable : bumped_) bump(variable);
             work_ += 4 * static_cast<int64_t>(bumped_.size());
-            backtrack(--conflicts % kRestartGap == 0 ? 0 : learner_.asserting_level());
+            --conflicts;
+            const bool restarts = conflicts % kRestartGap == 0;
+            backtrack(restarts ? 0 : learner_.asserting_level());
             learner_.assert_latest();
         } else if (const size_t level = learner_.level(); level < assumed.size()) {
+            // The first levels each take one assumption.
             if (learner_.fails(assumed[level])) answer = false;
             learner_.open_level();
             if (!learner_.is_set(variable_of(assumed[level]))) {
@@ -76,7 +79,8 @@ std::optional<bool> Satisfier::solve(const std::vector<Lit>& assumed, int64_t co
             learner_.open_level();
             learner_.assign(*lit, Learner::kDecision);
         } else {
-            for (const Lit each : learner_.trail()) phases_[variable_of(each)] = value_of(each);
+            for (const Lit assigned : learner_.trail())
+                phases_[variable_of(assigned)] = value_of(assigned);
             answer = true;
         }
     }

@@ -14,7 +14,7 @@ class Satisfier {
     explicit Satisfier(int32_t variables);
 
     void add(const std::vector<Lit>& clause);
-    // Whether a solution has the `assumed` literals; nothing after so many conflicts.
+    // Whether a solution has the `assumed` literals. Nothing if `conflicts` are not enough to tell.
     std::optional<bool> solve(const std::vector<Lit>& assumed, int64_t conflicts);
     // In the last solution.
     bool value(int32_t variable) const { return phases_[variable] != 0; }
@@ -28,11 +28,12 @@ class Satisfier {
     std::optional<Lit> next_decision();
 
     Learner learner_;
-    std::vector<uint8_t> phases_;
-    // The variables in the order in which conflicts last involved them (Ryan, 2004).
+    std::vector<uint8_t> phases_;  // each variable's last value, which is tried first
+    // The variable-move-to-front heuristic (Ryan, 2004): a doubly linked list of the variables, in
+    // the order in which conflicts last involved them. Decisions take the latest that is not set.
     std::vector<int32_t> earlier_;
     std::vector<int32_t> later_;
-    std::vector<int64_t> stamps_;
+    std::vector<int64_t> stamps_;  // they increase along the list
     int32_t latest_;
     int32_t cursor_;  // every later variable is set
     std::vector<int32_t> bumped_;

@@ -8,7 +8,8 @@
 namespace truedraw {
 namespace {
 
-// Side 2k is the upper side of relaxed row k, and side 2k + 1 its lower side.
+// How much slack the options use. Side 2k is the upper side of relaxed row k, and side 2k + 1 its
+// lower side.
 struct Usage {
     std::vector<int64_t> slack;                 // of each side, if every choice is at its best
     std::vector<int64_t> most;                  // that all choices together can use of each side
@@ -30,9 +31,10 @@ Usage usage_of(const Rows& rows, const Relaxed& relaxed, const Lists<Entry>& opt
         usage.slack.push_back(-rows.low[relaxed.rows[k]]);
     }
 
+    // A side can be ignored if it always holds and has no multiplier.
     const auto matters = [&](int32_t side) {
-        const Side own = 2 * relaxed.rows[side / 2] + side % 2;
-        return worst_violation(rows, own) > 0 || multiplier_of(relaxed, side) != 0;
+        const Side original_side = 2 * relaxed.rows[side / 2] + side % 2;
+        return worst_violation(rows, original_side) > 0 || multiplier_of(relaxed, side) != 0;
     };
     struct Term {
         int32_t row;
@@ -53,6 +55,7 @@ Usage usage_of(const Rows& rows, const Relaxed& relaxed, const Lists<Entry>& opt
             }
         }
         std::sort(terms.begin(), terms.end(), [](auto& a, auto& b) { return a.row < b.row; });
+        // For each row that the choice moves, compare what each option adds with the best option.
         for (auto term = terms.begin(); term != terms.end();) {
             const int32_t row = term->row;
             added.assign(offered.size(), 0);
@@ -89,8 +92,9 @@ Screen::Screen(const Rows& rows, const Relaxed& relaxed, const Lists<Entry>& opt
     std::vector<uint64_t> guards;
     for (size_t side = 0; side < usage.slack.size(); ++side) {
         const int64_t slack = usage.slack[side];
-        least_excess_ -= multiplier_of(relaxed, side) * static_cast<double>(slack);
+        min_log_ratio_ -= multiplier_of(relaxed, side) * static_cast<double>(slack);
         possible_ = possible_ && slack >= 0;
+        // A side that never holds, or always does, needs no field.
         if (slack < 0 || slack >= usage.most[side]) continue;
         const Field field = field_of[side] = fields.take(bit_length(slack));
         start_.resize(fields.words());

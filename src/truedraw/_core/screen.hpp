@@ -22,18 +22,19 @@ struct Relaxed {
 
 class Screen {
   public:
-    // `options` has the value of each nonzero variable; `choices` lists positions in it.
+    // Each of `options` lists the variables that it makes nonzero, with their values. Each of
+    // `choices` lists positions in `options`.
     Screen(const Rows& rows, const Relaxed& relaxed, const Lists<Entry>& options,
            const Lists<int32_t>& choices);
 
     struct Draw {
-        std::vector<uint64_t> used;
-        double excess = 0;  // ln of target over envelope, once every choice is made
+        std::vector<uint64_t> used;  // the slack used so far, packed as in fields.hpp
+        double log_ratio = 0;        // ln of target over envelope, once every choice is made
     };
 
     void begin(Draw& draw) const {
         draw.used = start_;
-        draw.excess = least_excess_;
+        draw.log_ratio = min_log_ratio_;
     }
 
     // False if the option breaks a row.
@@ -43,7 +44,7 @@ class Screen {
             draw.used[use.word] += use.amount;
             broken |= draw.used[use.word] & use.guards;
         }
-        draw.excess += gains_[option];
+        draw.log_ratio += gains_[option];
         return broken == 0;
     }
 
@@ -53,6 +54,7 @@ class Screen {
     double breadth() const { return static_cast<double>(uses_.items.size()) / (uses_.size() + 1); }
 
   private:
+    // What an option adds to one word of `Draw::used`. A guard comes on when its side is overspent.
     struct Use {
         int64_t word;
         uint64_t amount;
@@ -60,9 +62,9 @@ class Screen {
     };
 
     std::vector<uint64_t> start_;
-    Lists<Use> uses_;
-    std::vector<double> gains_;
-    double least_excess_ = 0;
+    Lists<Use> uses_;            // by option
+    std::vector<double> gains_;  // by option: what it adds to `Draw::log_ratio`
+    double min_log_ratio_ = 0;
     bool possible_ = true;
 };
 

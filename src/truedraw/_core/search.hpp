@@ -1,13 +1,14 @@
-// Top-down compilation: split a range, propagate, break into components, and remember each.
+// Top-down compilation, as in a #SAT solver: split a range, propagate, break into components, and
+// cache each.
 //
 // The trace of the search is a graph of the feasible values of the first `sampled` variables. Any
-// other *visible* variable must be determined by those. A component with only hidden variables
-// left needs one point, and adds nothing to the graph.
+// other *visible* variable must be determined by those. A component with only hidden variables left
+// needs one point, and adds nothing to the graph.
 //
-// A learned clause follows from all rows together. So while some other component has no point, it
-// may take points from this one, and what is remembered is then too little. That other component
-// ends up emptying a half, and all that was remembered since the half began is discarded (Sang and
-// others, 2004).
+// A decision splits a range into two *halves*. A learned clause follows from all rows together. So
+// while a sibling component has no point, the clause may remove points from this one, whose cached
+// part is then too small. That sibling ends up making the enclosing half empty, and all that was
+// cached since the half began is then discarded (Sang and others, 2004).
 #pragma once
 
 #include <array>
@@ -24,7 +25,7 @@
 
 namespace truedraw {
 
-// What a test may break on purpose, to show that it would notice.
+// A fault that a test plants on purpose, to show that it would notice.
 enum class Fault : int32_t { kNone, kShortKeys, kNoDiscarding };
 
 class Search : public Compilation {
@@ -33,9 +34,9 @@ class Search : public Compilation {
     Search(const Rows& rows, int32_t sampled, Branching branching,
            const std::vector<Interval>& box = {}, Fault fault = Fault::kNone);
 
-    bool run(int64_t until, int64_t room) override;
+    bool run(int64_t until, int64_t max_bytes) override;
     int64_t work() const override {
-        return state_.work() + components_.work() + branching_.work() + kNodeWork * decisions_;
+        return state_.work() + components_.work() + branching_.work() + kDecisionWork * decisions_;
     }
     double work_left() const override;
     int64_t bytes() const override;
@@ -43,7 +44,7 @@ class Search : public Compilation {
 
   private:
     // A decision costs about as much as visiting this many entries, mostly in a cache miss.
-    static constexpr int64_t kNodeWork = 24;
+    static constexpr int64_t kDecisionWork = 24;
 
     // One component, whose decision variable is held to one half of its range and then the other.
     struct Frame {
@@ -51,17 +52,17 @@ class Search : public Compilation {
         Branching::Decision decision;
         size_t mark;  // of `components_`, before the decision
         int32_t halves_begun = 0;
-        std::array<Edge, 2> edges{};
+        std::array<Edge, 2> edges{};  // one for each finished half that has a point
         int32_t edge_count = 0;
         // Of the half in progress:
         size_t cache_mark = 0;
-        int32_t settled_end = 0;
-        size_t first_child = 0;
+        int32_t settled_end = 0;  // as from `Components::split`
+        size_t first_child = 0;   // positions in `children_`
         size_t next_child = 0;
         Part product = kNoPoint;  // of the children that are done
     };
 
-    // When a component of that size was first finished.
+    // The work at which the search first finished a component of that size, for `work_left`.
     struct Milestone {
         int64_t work;
         int32_t size;
@@ -82,14 +83,14 @@ class Search : public Compilation {
     Cache cache_;
     Graph graph_;
     std::vector<Frame> frames_;
-    std::vector<Component> children_;
+    std::vector<Component> children_;  // a stack: the components of each frame's current half
     std::vector<Milestone> milestones_;
-    int32_t largest_ = 0;  // of the components that the search began with
+    int32_t largest_ = 0;  // the size of the largest component at the root
     int64_t decisions_ = 0;
 };
 
-// Whether the rows have a point in the box; nothing if `most_work` does not tell. Adds to `work`.
-std::optional<bool> has_point(const Rows& rows, const std::vector<Interval>& box, int64_t most_work,
+// Whether the rows have a point in the box; nothing if `max_work` does not tell. Adds to `work`.
+std::optional<bool> has_point(const Rows& rows, const std::vector<Interval>& box, int64_t max_work,
                               int64_t& work);
 
 }  // namespace truedraw

@@ -36,18 +36,19 @@ void SearchState::narrow(int32_t variable, Interval values) {
 
 bool SearchState::propagate() {
     bool holds = learner_.assert_learned();
-    for (bool has_news = true; holds && has_news;) {
+    for (bool has_changed = true; holds && has_changed;) {
         holds = learner_.propagate();
-        const size_t known = learner_.trail().size();
+        const size_t trail_size = learner_.trail().size();
         holds = holds && (others_.rows() == 0 || propagate_rows());
-        has_news = learner_.trail().size() > known;
+        has_changed = learner_.trail().size() > trail_size;
     }
     if (holds) return true;
-    bounds_.forget_news();
+    bounds_.clear_queue();
     learner_.learn();
     return false;
 }
 
+// Passes new literals to the bound propagator, runs it, and passes back the binaries that it fixes.
 bool SearchState::propagate_rows() {
     for (const std::vector<Lit>& trail = learner_.trail(); passed_on_ < trail.size();
          ++passed_on_) {
@@ -68,12 +69,13 @@ bool SearchState::propagate_rows() {
     return holds;
 }
 
-// The row's upper side can only force a term to its least, and only by terms that were at their
-// most before. Likewise its lower side. Some conflicts take both.
+// The learner's `Explain` for a row. The row's upper side can only force a term to its least, and
+// only through terms that were at their most before. Likewise its lower side, the other way round.
+// Some conflicts take both. False if a variable of the row that is not binary has been narrowed.
 bool SearchState::explain(int32_t row, Lit implied, std::vector<Lit>& literals) {
     if (row < 0) return false;
     const Span<Entry> terms = others_.by_row[row];
-    explaining_ += terms.size();
+    explain_work_ += terms.size();
     const auto is_at_most = [&](const Entry& term) {
         return learner_.holds(literal(term.index, term.coefficient > 0));
     };
@@ -81,10 +83,11 @@ bool SearchState::explain(int32_t row, Lit implied, std::vector<Lit>& literals) 
     bool by_lower_side = slack(row).rise >= 0 || !by_upper_side;
     auto before = static_cast<int32_t>(learner_.trail().size());
     if (implied != Learner::kConflict) {
-        const Entry own{variable_of(implied), 0};
-        by_lower_side = is_at_most(*std::lower_bound(terms.begin(), terms.end(), own, by_index));
+        const Entry implied_term{variable_of(implied), 0};
+        by_lower_side =
+            is_at_most(*std::lower_bound(terms.begin(), terms.end(), implied_term, by_index));
         by_upper_side = !by_lower_side;
-        before = learner_.place(own.index);
+        before = learner_.place(implied_term.index);
     }
     for (const Entry& term : terms) {
         const Interval values = range(term.index);

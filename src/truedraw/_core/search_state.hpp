@@ -1,5 +1,7 @@
-// The ranges of a search, level by level. Clauses and the other rows propagate in turn, and a
-// conflict teaches a clause wherever only binary variables had a part in it.
+// The ranges of a search's variables, level by level.
+//
+// Clauses and the other rows propagate in turn. A clause is learned from each conflict that
+// involves only binary variables.
 #pragma once
 
 #include <cstdint>
@@ -24,11 +26,11 @@ class SearchState {
     }
     const Propagator::Slack& slack(int32_t row) const { return bounds_.slack(row); }
     const Learner& learner() const { return learner_; }
-    int64_t work() const { return learner_.work() + bounds_.work() + explaining_; }
+    int64_t work() const { return learner_.work() + bounds_.work() + explain_work_; }
 
     void open_level();
     void close_level();
-    // To a nonempty part of its range.
+    // `values` must be a nonempty part of the variable's range.
     void narrow(int32_t variable, Interval values);
     // False if there is no point. The level must then be closed.
     bool propagate();
@@ -53,8 +55,8 @@ class SearchState {
     Learner learner_;
     Propagator bounds_;
     std::vector<size_t> marks_{0};  // of `bounds_`, where each level begins
-    size_t passed_on_ = 0;          // the literals of the trail that `bounds_` knows of
-    int64_t explaining_ = 0;
+    size_t passed_on_ = 0;          // how many literals of the trail `bounds_` has been told of
+    int64_t explain_work_ = 0;      // the work of `explain`
 };
 
 }  // namespace truedraw

@@ -14,16 +14,18 @@
 
 namespace truedraw {
 
-struct Group {
+// The variables of one choice.
+struct VariableGroup {
     std::vector<int32_t> variables;  // none for a join
     bool twins = false;
 
-    bool operator==(const Group& other) const { return variables == other.variables; }
+    bool operator==(const VariableGroup& other) const { return variables == other.variables; }
 };
 
 // A postfix program: a group pushes its table, and an empty one joins the top two tables.
-using Steps = std::vector<Group>;
+using Steps = std::vector<VariableGroup>;
 
+// What the options of one choice add to the rows' counters.
 struct Choice {
     std::vector<int32_t> rows;     // whose counters its options move
     std::vector<int64_t> spans;    // the most that it adds to each
@@ -43,8 +45,8 @@ struct Shape {
 
     Graph graph;  // with the options, and no join yet
     std::vector<Choice> choices;
-    std::vector<Counter> counters;
-    std::vector<uint8_t> is_join;  // of each step; the others take the choices in turn
+    std::vector<Counter> counters;  // by row
+    std::vector<uint8_t> is_join;   // of each step; the others take the choices in turn
 };
 
 }  // namespace truedraw

@@ -8,10 +8,11 @@
 namespace truedraw {
 namespace {
 
-// About nanoseconds.
+// The work of setting a node, and of computing one for the output.
 constexpr int64_t kDrawWork = 7;
 constexpr int64_t kNodeWork = 7;
 
+// Marks the nodes that acceptance depends on: the checked ones, and those with a weight.
 std::vector<uint8_t> needed(std::vector<uint8_t> checked, const std::vector<double>& weights) {
     for (size_t node = 0; node < checked.size(); ++node) checked[node] |= weights.at(node) != 0;
     return checked;
@@ -23,7 +24,8 @@ int64_t count_stages(const ChoiceBlock& block) {
     return is_by_members ? static_cast<int64_t>(block.group.members.size()) : 1;
 }
 
-// Moves a random item of those from `first` to before `last` to the front of them.
+// One step of a Fisher-Yates shuffle: swaps a random item of [first, last) to `first`, and returns
+// it.
 int64_t take_one(std::vector<int64_t>& pool, int64_t first, int64_t last, Random& random) {
     std::swap(pool[first], pool[first + random.pick(static_cast<uint32_t>(last - first))]);
     return pool[first];
@@ -31,7 +33,8 @@ int64_t take_one(std::vector<int64_t>& pool, int64_t first, int64_t last, Random
 
 }  // namespace
 
-// A pool stays as the last proposal left it, since a shuffle is uniform from any order.
+// The state of a draw, reused for the next. A pool stays as the last proposal left it, since a
+// shuffle is uniform from any order.
 struct Shuffle::Proposal {
     std::vector<int64_t> values;
     std::vector<PartialSum> partial_sums;
@@ -57,6 +60,7 @@ Shuffle::Shuffle(const Network& network, std::vector<ChoiceBlock> blocks,
     bound_partial_sums();
 }
 
+// Lists the stages, and gives each live node to the first stage after which it can be computed.
 void Shuffle::schedule() {
     std::vector<int32_t> stage_of(network_.size(), -1);
     // A literal of a member that is dealt by classes is known once its class has been.
@@ -68,7 +72,8 @@ void Shuffle::schedule() {
     for (int32_t at = 0; at < static_cast<int32_t>(blocks_.size()); ++at) {
         const ChoiceBlock& block = blocks_[at];
         const auto first = static_cast<int32_t>(stages_.size());
-        for (int32_t part = 0; part < count_stages(block); ++part) stages_.push_back({at, part});
+        for (int32_t index = 0; index < count_stages(block); ++index)
+            stages_.push_back({at, index});
         const auto last = static_cast<int32_t>(stages_.size()) - 1;
         int32_t member = 0;
         for (const int32_t node : block.group.members) {
@@ -80,6 +85,7 @@ void Shuffle::schedule() {
     if (stages_.empty()) throw std::invalid_argument("no block");
     const auto stage_of_literal = [&](const Literal& term) {
         const auto [group, member] = dealt[term.node];
+        // Count the classes that are dealt after the one with the literal's value.
         int64_t later = 0;
         while (group && later < group->classes - 1 &&
                group->value_of(member, group->classes - 1 - later) != term.value) {
@@ -99,7 +105,8 @@ void Shuffle::schedule() {
             for (const Literal& term : network_.literals[node]) {
                 stage = std::max(stage, stage_of_literal(term));
             }
-            due[stage_of[node] = stage].push_back(node);
+            stage_of[node] = stage;
+            due[stage].push_back(node);
         }
     }
     for (const std::vector<int32_t>& nodes : due) due_.append(nodes);
@@ -125,7 +132,7 @@ void Shuffle::bound_partial_sums() {
     }
 }
 
-Accepted Shuffle::accept(int64_t most, int64_t wanted, Random& random) const {
+Accepted Shuffle::accept(int64_t max_proposals, int64_t wanted, Random& random) const {
     Proposal proposal;
     proposal.values.resize(network_.size());
     proposal.partial_sums = partial_sums_;
@@ -138,7 +145,7 @@ Accepted Shuffle::accept(int64_t most, int64_t wanted, Random& random) const {
         }
     }
     Accepted accepted;
-    while (accepted.count < wanted && accepted.proposed < most) {
+    while (accepted.count < wanted && accepted.proposed < max_proposals) {
         ++accepted.proposed;
         if (!propose(proposal, random)) continue;
         network_.fill(left_for_output_, proposal.values.data());
@@ -184,8 +191,8 @@ bool Shuffle::draw(const Stage& stage, Proposal& proposal, Random& random) const
         case ChoiceBlock::Kind::kByMembers: {
             std::vector<int64_t>& pool = proposal.pools[stage.block];
             const auto size = static_cast<int64_t>(pool.size());
-            const int64_t taken = take_one(pool, stage.part, size, random);
-            return assign(members[stage.part], block.group.value_of(stage.part, taken), proposal);
+            const int64_t taken = take_one(pool, stage.index, size, random);
+            return assign(members[stage.index], block.group.value_of(stage.index, taken), proposal);
         }
         case ChoiceBlock::Kind::kByClasses:
             return draw_class(stage, proposal, random);
@@ -206,10 +213,12 @@ bool Shuffle::draw_single(const ChoiceBlock& block, Proposal& proposal, Random& 
     return network_.allows(choice, value) && assign(choice, value, proposal);
 }
 
+// Deals one class to random free members of each stratum. The first class also draws the table of
+// counts.
 bool Shuffle::draw_class(const Stage& stage, Proposal& proposal, Random& random) const {
     const ChoiceBlock& block = blocks_[stage.block];
     const std::vector<int64_t>& starts = block.stratum_starts;
-    if (stage.part == 0) {
+    if (stage.index == 0) {
         const std::vector<double>& chances = block.chances;
         const auto table = std::upper_bound(chances.begin(), chances.end() - 1, random.uniform());
         const size_t cells = block.numbers.size() / chances.size();
@@ -221,13 +230,14 @@ bool Shuffle::draw_class(const Stage& stage, Proposal& proposal, Random& random)
         int64_t& first = proposal.dealt[stratum];
         for (const int64_t end = first + *proposal.counts++; first < end; ++first) {
             const int64_t member = take_one(pool, first, starts[stratum + 1], random);
-            const int64_t value = block.group.value_of(member, stage.part);
+            const int64_t value = block.group.value_of(member, stage.index);
             if (!assign(block.group.members[member], value, proposal)) return false;
         }
     }
     return true;
 }
 
+// Sets a node, and adds its literals to their sums. False if that dooms the proposal.
 inline bool Shuffle::assign(int32_t node, int64_t value, Proposal& proposal) const {
     proposal.work += kDrawWork;
     if (value == Group::kAbsent) return false;
@@ -244,6 +254,7 @@ inline bool Shuffle::assign(int32_t node, int64_t value, Proposal& proposal) con
     return !is_hopeless;
 }
 
+// Computes and sets a node. False if it is outside its domain, or dooms a sum.
 bool Shuffle::compute(int32_t node, Proposal& proposal) const {
     int64_t value = 0;
     if (network_.operations[node] == Operation::kSum) {

@@ -1,4 +1,7 @@
 // Draws a network's choices uniformly, block by block, and stops at the first broken constraint.
+//
+// A block's members are the choices of a `Group`. A *stratum* is a set of members for which a table
+// of counts says how many take each class.
 #pragma once
 
 #include <cstdint>
@@ -40,8 +43,8 @@ struct ChoiceBlock {
 
 class Shuffle {
   public:
-    // Only the `checked` constraints are tested. A point is kept with chance exp(weights . values -
-    // ceiling). The blocks must have each choice once.
+    // Only the `checked` constraints are tested. A point is kept with chance
+    // exp(weights . values - ceiling). The blocks must have each choice once.
     Shuffle(const Network& network, std::vector<ChoiceBlock> blocks, std::vector<uint8_t> checked,
             std::vector<double> weights, double ceiling);
 
@@ -51,16 +54,17 @@ class Shuffle {
     const std::vector<uint8_t>& checked() const { return checked_; }
     const std::vector<double>& weights() const { return weights_; }
     double ceiling() const { return ceiling_; }
-    // Proposes until `wanted` points are accepted or `most` are proposed.
-    Accepted accept(int64_t most, int64_t wanted, Random& random) const;
+    // Proposes until `wanted` points are accepted or `max_proposals` are made.
+    Accepted accept(int64_t max_proposals, int64_t wanted, Random& random) const;
 
   private:
     // The part of a block that is drawn between two rounds of checks: a member, a class, or all.
     struct Stage {
         int32_t block;
-        int32_t part;
+        int32_t index;  // the number of the member or class
     };
-    // What a sum's literals add up to so far, and the range from which it can still end well.
+    // What a sum's literals add up to so far. Outside [least, most], the sum can no longer end
+    // within its bounds.
     struct PartialSum {
         int64_t total;
         int64_t least;
@@ -88,7 +92,7 @@ class Shuffle {
     std::vector<PartialSum> partial_sums_;
     std::vector<int32_t> summed_;  // the sums that have literals
     std::vector<int32_t> weighted_;
-    std::vector<int32_t> left_for_output_;
+    std::vector<int32_t> left_for_output_;  // nodes that are computed only for an accepted point
 };
 
 }  // namespace truedraw

@@ -15,7 +15,8 @@ constexpr Allowance kQuick{0, 6};
 constexpr Allowance kThorough{24, 10};
 constexpr int64_t kThoroughRounds = 5;
 
-// Keeps the literals that had to be denied before a conflict, or before one was implied.
+// Assumes the negation of each literal in turn, and propagates. Drops the literals that are already
+// false, and all after a conflict or a true one. True if the clause became shorter.
 bool shorten(Clause& clause, Learner& learner) {
     const size_t size = clause.size();
     size_t kept = 0;
@@ -33,8 +34,8 @@ bool shorten(Clause& clause, Learner& learner) {
     return kept < size;
 }
 
-// Denies each clause's literals in turn, the commonest first (Piette and others, 2008). A literal
-// that fails by itself becomes a unit, so this probes too.
+// Vivification (Piette and others, 2008): shortens each clause, with its commonest literals first.
+// A literal whose negation fails by itself becomes a unit, so this probes too.
 void vivify(Formula& formula) {
     Learner learner(formula.variables());
     std::vector<int32_t> uses(2 * static_cast<size_t>(formula.variables()));
@@ -91,18 +92,20 @@ void sparsify(Formula& formula) {
     formula.work_left -= learner.work();
 }
 
-// Finds the literals that always hold, and then those that a clause can do without.
+// Finds the backbone, the literals that always hold, and then those that a clause can do without.
 void ask_oracle(Formula& formula) {
     Oracle oracle(formula.clauses(), formula.variables());
-    const int64_t most_work = formula.work_left / 2;
-    for (Lit lit = 0; lit < 2 * formula.variables() && oracle.work() < most_work; ++lit) {
+    const int64_t max_work = formula.work_left / 2;
+    for (Lit lit = 0; lit < 2 * formula.variables() && oracle.work() < max_work; ++lit) {
         if (!formula.uses(lit).empty() && oracle.implies({lit})) formula.set(lit);
     }
     formula.propagate();
     Clause shorter;
-    for (int32_t k = 0; k < formula.count() && oracle.work() < most_work; ++k) {
+    for (int32_t k = 0; k < formula.count() && oracle.work() < max_work; ++k) {
+        // Clauses of two literals are left alone. Strengthening empties clause k, and ends this
+        // loop.
         for (int64_t at = 0; formula.literals(k).size() > std::max<int64_t>(at, 2); ++at) {
-            if (oracle.work() >= most_work) break;
+            if (oracle.work() >= max_work) break;
             shorter.assign(formula.literals(k).begin(), formula.literals(k).end());
             shorter.erase(shorter.begin() + at);
             if (oracle.implies(shorter)) formula.strengthen(k, formula.literals(k)[at]);
@@ -115,13 +118,13 @@ void ask_oracle(Formula& formula) {
 
 }  // namespace
 
-Rows simplified(const Rows& rows, int32_t kept, bool is_thorough, int64_t most_work) {
+Rows simplified(const Rows& rows, int32_t kept, bool is_thorough, int64_t max_work) {
     const Constraints constraints(rows);
     std::vector<uint8_t> is_frozen(rows.variables());
     for (int32_t variable = 0; variable < rows.variables(); ++variable) {
         is_frozen[variable] = variable < kept || !constraints.others.by_column[variable].empty();
     }
-    Formula formula(constraints.clauses, rows.variables(), most_work);
+    Formula formula(constraints.clauses, rows.variables(), max_work);
     eliminate(formula, is_frozen, kQuick);
     vivify(formula);
     eliminate(formula, is_frozen, kQuick);

@@ -10,12 +10,12 @@
 
 namespace truedraw {
 
-// Numbers states in the order that they are first seen. Whole states are compared, so a collision
-// of hashes costs only time.
+// A hash set with linear probing, which numbers states in the order that they are first seen. Whole
+// states are compared, so a collision of hashes costs only time.
 class States {
   public:
     States(size_t words, size_t expected) : words_(words) {
-        size_t slots = kFewestSlots;
+        size_t slots = kMinSlots;
         while (slots < 2 * expected) slots *= 2;
         slots_.resize(slots, kEmpty);
         values_.reserve(words * expected);
@@ -37,10 +37,11 @@ class States {
         return result;
     }
 
-    void expect(uint64_t hash) const { prefetch(&slots_[hash & (slots_.size() - 1)]); }
+    void prefetch_slot(uint64_t hash) const { prefetch(&slots_[hash & (slots_.size() - 1)]); }
 
+    // The state's number, after adding it if it is new.
     template <size_t kWords>
-    uint32_t number(const uint64_t* state, uint64_t hash) {
+    uint32_t find_or_add(const uint64_t* state, uint64_t hash) {
         const size_t mask = slots_.size() - 1;
         size_t at = hash & mask;
         for (; slots_[at] != kEmpty; at = (at + 1) & mask) {
@@ -58,7 +59,7 @@ class States {
 
   private:
     static constexpr uint32_t kEmpty = ~uint32_t{0};
-    static constexpr size_t kFewestSlots = 8;
+    static constexpr size_t kMinSlots = 8;
 
     template <size_t kWords>
     size_t words() const {

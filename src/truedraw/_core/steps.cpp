@@ -8,8 +8,8 @@
 namespace truedraw {
 namespace {
 
-constexpr size_t kMostExclusive = 64;
-constexpr size_t kMostTwins = 32;
+constexpr size_t kMaxExclusive = 64;  // variables in one choice
+constexpr size_t kMaxTwins = 32;      // likewise
 
 // The rows that a 1 in this binary variable fills, so that all their other variables are 0.
 std::vector<int32_t> exclusive_rows(const Rows& rows, int32_t variable) {
@@ -35,18 +35,22 @@ std::vector<int32_t> first_twins(const Rows& rows, const Lists<int32_t>& inputs)
     return first;
 }
 
+// Moves switches, gates and twins as `path_steps` says. `twin` is from `first_twins`.
 Order rearranged(const Rows& rows, Order order, const Lists<int32_t>& inputs,
                  const Switches& switches, const std::vector<int32_t>& twin) {
     const auto size = static_cast<int64_t>(order.size());
+    // Twins share the position of their earliest. Positions are odd, to leave room for a switch
+    // just before each.
     std::vector<int64_t> position(size, 2 * size);
     for (int64_t k = size - 1; k >= 0; --k) position[twin.at(order[k])] = 2 * k + 1;
     const std::vector<int64_t> unswitched = position;
     for (const auto& [row, variable] : switches) {
-        int64_t& own = position[twin.at(variable)];
+        int64_t& of_switch = position[twin.at(variable)];
         for (const Entry& term : rows.by_row[row]) {
-            own = std::min(own, unswitched[twin[term.index]] - 1);
+            of_switch = std::min(of_switch, unswitched[twin[term.index]] - 1);
         }
     }
+    // A gate takes the position of its last input, and its number of inputs puts it after that.
     std::vector<std::tuple<int64_t, int64_t>> keys(size);
     for (int32_t variable = 0; variable < size; ++variable) {
         int64_t last = inputs[variable].empty() ? position[twin[variable]] : -size;
@@ -63,28 +67,30 @@ Order rearranged(const Rows& rows, Order order, const Lists<int32_t>& inputs,
 Steps path_steps(const Rows& rows, const Order& order, const Lists<int32_t>& inputs,
                  const Switches& switches) {
     const std::vector<int32_t> twin = first_twins(rows, inputs);
-    std::vector<Group> groups;
+    std::vector<VariableGroup> groups;
     std::vector<int32_t> shared;  // the exclusive rows that hold all of the last group
     for (const int32_t variable : rearranged(rows, order, inputs, switches, twin)) {
-        std::vector<int32_t> own = exclusive_rows(rows, variable);
-        std::vector<int32_t> both;
-        std::set_intersection(shared.begin(), shared.end(), own.begin(), own.end(),
-                              std::back_inserter(both));
+        std::vector<int32_t> exclusive = exclusive_rows(rows, variable);
+        std::vector<int32_t> still_shared;
+        std::set_intersection(shared.begin(), shared.end(), exclusive.begin(), exclusive.end(),
+                              std::back_inserter(still_shared));
         const size_t members = groups.empty() ? 0 : groups.back().variables.size();
         const bool is_twin = members > 0 && twin[variable] == twin[groups.back().variables[0]];
-        if (is_twin ? members < kMostTwins : !both.empty() && members < kMostExclusive) {
+        const bool joins_group =
+            is_twin ? members < kMaxTwins : !still_shared.empty() && members < kMaxExclusive;
+        if (joins_group) {
             groups.back().variables.push_back(variable);
             groups.back().twins = is_twin;
-            shared = std::move(both);
+            shared = std::move(still_shared);
         } else {
             groups.push_back({{variable}});
-            shared = std::move(own);
+            shared = std::move(exclusive);
         }
     }
     Steps steps;
-    for (Group& group : groups) {
+    for (VariableGroup& group : groups) {
         steps.push_back(std::move(group));
-        if (steps.size() > 1) steps.emplace_back();
+        if (steps.size() > 1) steps.emplace_back();  // a join
     }
     return steps;
 }

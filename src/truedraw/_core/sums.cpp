@@ -11,7 +11,7 @@ namespace truedraw {
 namespace {
 
 constexpr double kLogTwo = 0.693147180559945309417;
-constexpr int kFractionBits = 52;
+constexpr int kFractionBits = 52;  // of an IEEE 754 double
 constexpr double kExponentBias = 1023;
 
 // 2^exponent for a whole exponent <= 0, or 0 below the normal doubles.
@@ -46,7 +46,8 @@ struct Weight {
     double log() const { return std::log(fraction) + exponent * kLogTwo; }
 };
 
-// The weight of every part. If `cumulative` is given, it gets the edges' chances.
+// The weight of every part, by slot. If `cumulative` is given, it gets the edges' cumulative
+// chances.
 Bulk<Weight> weights(const Graph& graph, const std::vector<double>& rates,
                      const std::vector<double>& inputs, double* cumulative) {
     std::vector<double> of_range;
@@ -55,7 +56,7 @@ Bulk<Weight> weights(const Graph& graph, const std::vector<double>& rates,
         of_range.push_back(geometric::log_mass(rates.at(range.variable), range.lower, range.upper));
     }
     Bulk<Weight> all(graph.slots());
-    Weight* const weight = all.data() + graph.slot(0);
+    Weight* const weight = all.data() + graph.slot(0);  // indexed by part, so leaves are below 0
     for (int32_t leaf = 0; leaf < graph.leaves.size(); ++leaf) {
         double log = 0;
         for (const int32_t range : graph.leaves[leaf]) log += of_range[range];
@@ -69,22 +70,24 @@ Bulk<Weight> weights(const Graph& graph, const std::vector<double>& rates,
             weight[node] = Weight::from_log(inputs.at(next_input++));
             continue;
         }
-        double top = std::numeric_limits<double>::lowest();
+        // As in log-sum-exp, the terms are scaled by the largest exponent.
+        double max_exponent = std::numeric_limits<double>::lowest();
         for (const Edge& edge : edges) {
-            top = std::max(top, weight[edge.left].exponent + weight[edge.right].exponent);
+            max_exponent =
+                std::max(max_exponent, weight[edge.left].exponent + weight[edge.right].exponent);
         }
         double total = 0;
         double* const running = cumulative ? cumulative + graph.starts[node] : nullptr;
         for (int64_t k = 0; k < edges.size(); ++k) {
             const Weight& left = weight[edges[k].left];
             const Weight& right = weight[edges[k].right];
-            const double scale = power_of_two(left.exponent + right.exponent - top);
+            const double scale = power_of_two(left.exponent + right.exponent - max_exponent);
             total += left.fraction * right.fraction * scale;
             if (running) running[k] = total;
         }
         // The last becomes exactly 1, so that every uniform number finds an edge.
         for (int64_t k = 0; running && k < edges.size(); ++k) running[k] /= total;
-        weight[node] = Weight::normalised(total, top);
+        weight[node] = Weight::normalised(total, max_exponent);
     }
     return all;
 }

@@ -1,4 +1,7 @@
 // Sums over a graph's points: their weight, their number, and each variable's mean.
+//
+// The weight of a point x is exp(rates . x). `inputs` has one value for each input of the graph,
+// and only a graph that continues a cut one has any: see `Graph::cut`.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +10,6 @@
 #include "graph.hpp"
 
 namespace truedraw {
-
-// The weight of a point x is exp(rates . x). `inputs` has one value for each input of the graph.
 
 // ln of the total weight of each of `parts`.
 std::vector<double> log_sums(const Graph& graph, const std::vector<double>& rates,
@@ -20,7 +21,7 @@ std::vector<uint32_t> counts_modulo(const Graph& graph, uint32_t modulus,
 
 struct Chances {
     double log_sum;           // of the root
-    Bulk<double> cumulative;  // for each edge, of it and the earlier ones of its node
+    Bulk<double> cumulative;  // by edge: the chance of it or an earlier edge of its node
 };
 
 Chances chances(const Graph& graph, const std::vector<double>& rates);

@@ -9,19 +9,20 @@ namespace {
 constexpr int64_t kStepWork = 400;
 constexpr int64_t kRowWork = 60;
 constexpr int64_t kStateWork = 12;
-constexpr double kPairsAnEdge = 32;  // a join may test this many pairs for each edge it is allowed
+constexpr double kPairsPerEdge = 32;  // that a join may test, for each edge it is allowed
 
 int64_t bytes_of(const Table& table) {
     return static_cast<int64_t>(table.size() * (sizeof(uint64_t) * table.words + sizeof(Part)));
 }
 
+// The distinct states that remain after masking each with `kept`.
 Bulk<uint64_t> distinct(const Bulk<uint64_t>& states, const std::vector<uint64_t>& kept) {
     const size_t words = kept.size();
     States set(words, states.size() / words);
     std::vector<uint64_t> state(words);
     for (size_t first = 0; first < states.size(); first += words) {
         for (size_t word = 0; word < words; ++word) state[word] = states[first + word] & kept[word];
-        set.number<0>(state.data(), set.hash<0>(state.data()));
+        set.find_or_add<0>(state.data(), set.hash<0>(state.data()));
     }
     return set.take();
 }
@@ -41,8 +42,8 @@ Tables::Tables(const Shape& shape, std::optional<Relaxation> relaxation)
     }
 }
 
-bool Tables::run(int64_t until, int64_t room) {
-    while (!finished() && !empty_ && work_ < until && bytes() <= room) {
+bool Tables::run(int64_t until, int64_t max_bytes) {
+    while (!finished() && !empty_ && work_ < until && bytes() <= max_bytes) {
         if (join_ && join_->done()) {
             end_join();
             if (std::exchange(cut_wanted_, false)) break;
@@ -60,7 +61,8 @@ bool Tables::run(int64_t until, int64_t room) {
 }
 
 double Tables::work_left() const {
-    // Tables that are still growing go on doing so, and the others shrink towards the end.
+    // Each join to come is guessed to cost as much as the latest, or as the top table's size
+    // implies. Tables that are still growing go on doing so, and the others shrink towards the end.
     const auto joins_left = static_cast<double>(shape_.is_join.size() - step_) / 2;
     const double states = stack_.empty() ? 0 : static_cast<double>(stack_.back().size());
     return joins_left * std::max(static_cast<double>(join_work_), kStateWork * states);
@@ -99,12 +101,14 @@ std::vector<int32_t> Tables::relaxed_rows() const {
     return rows;
 }
 
+// Pushes the table of the next choice, with a state for each option under which its rows can hold.
 void Tables::push_choice() {
     const Choice& choice = shape_.choices[next_choice_];
     const Span<Part> options = graph_.choices[next_choice_];
     Table table;
     for (size_t k = 0; k < choice.rows.size(); ++k) {
         const int32_t row = choice.rows[k];
+        // A row that no other choice moves is decided here, and needs no field.
         if (is_relaxed_[row] || choice.spans[k] == shape_.counters[row].total) continue;
         if (field_of_[row].word < 0) field_of_[row] = fields_.take(shape_.counters[row].bits());
         table.spans[row] = choice.spans[k];
@@ -138,13 +142,14 @@ void Tables::push_choice() {
     ++step_;
 }
 
+// The tests for the rows that both tables move. Any other row keeps a value that is already tested.
 std::vector<WordRule> Tables::rules_of(const Table& left, const Table& right) const {
     std::vector<WordRule> rules(fields_.words());
     const bool left_has_fewer = left.spans.size() < right.spans.size();
-    const auto& many = (left_has_fewer ? right : left).spans;
+    const auto& more_spans = (left_has_fewer ? right : left).spans;
     for (const auto& [row, span] : (left_has_fewer ? left : right).spans) {
-        const auto other = many.find(row);
-        if (other == many.end()) continue;
+        const auto other = more_spans.find(row);
+        if (other == more_spans.end()) continue;
         const Counter& counter = shape_.counters[row];
         rules[field_of_[row].word].add(counter, field_of_[row],
                                        counter.total - span - other->second);
@@ -152,19 +157,21 @@ std::vector<WordRule> Tables::rules_of(const Table& left, const Table& right) co
     return rules;
 }
 
-// The graph is kept, so all joins share the memory. One may take several times an even share,
-// since few are as large as the largest.
+// The most edges for the next join. The graph is kept, so all joins share the memory. One may take
+// several times an even share, since few are as large as the largest.
 double Tables::edges_allowed() {
-    constexpr double kEvenShares = 2.5;
-    constexpr double kLargestShare = 0.25;
-    constexpr double kFewestEdges = 4;
+    constexpr double kMaxEvenShares = 2.5;
+    constexpr double kMaxShare = 0.25;
+    constexpr double kMinEdges = 4;
     const auto joins_left = static_cast<double>(shape_.is_join.size() - step_ + 1) / 2;
     const double spare = relaxation_->edges_in_all - static_cast<double>(graph_.edges.size());
-    const double fits = spare * std::min(kLargestShare / fields_.words(), kEvenShares / joins_left);
-    short_of_memory_ = short_of_memory_ || fits < relaxation_->most_edges;
-    return std::max(kFewestEdges, std::min(fits, relaxation_->most_edges));
+    const double fits = spare * std::min(kMaxShare / fields_.words(), kMaxEvenShares / joins_left);
+    short_of_memory_ = short_of_memory_ || fits < relaxation_->max_edges;
+    return std::max(kMinEdges, std::min(fits, relaxation_->max_edges));
 }
 
+// Starts to join the top two tables. If that would make too many edges, it shrinks the larger one
+// instead, and `run` comes back to the same step.
 void Tables::begin_join() {
     Table& left = stack_[stack_.size() - 2];
     Table& right = stack_.back();
@@ -182,7 +189,7 @@ void Tables::begin_join() {
     // A table of one state cannot shrink, and a choice's own options are no burden.
     const bool can_shrink = relaxation_ && !left.spans.empty() && right.size() > 1;
     if (const double allowed = can_shrink ? edges_allowed() : pairs; pairs > allowed) {
-        const double edges = std::max(likely_edges(left, right, rules), pairs / kPairsAnEdge);
+        const double edges = std::max(likely_edges(left, right, rules), pairs / kPairsPerEdge);
         if (edges > allowed) return shrink(allowed / edges);
     }
 
@@ -210,15 +217,16 @@ void Tables::end_join() {
     stack_.push_back(std::move(table));
 }
 
-// The least acceptance lost for each bit saved, over the choices that the row would have lived.
+// The table's open rows, in the order in which to relax them: by the acceptance lost for each bit
+// of state saved, and for each further choice during which the row would stay open.
 std::vector<int32_t> Tables::cheapest_to_relax(const Table& table) const {
-    constexpr int32_t kShortestLife = 4;
+    constexpr int32_t kMinLifetime = 4;
     std::vector<std::pair<double, int32_t>> prices;
     for (const auto& entry : table.spans) {
         const int32_t row = entry.first;
-        const int32_t life = std::max(last_choice_[row] - next_choice_, 0) + kShortestLife;
+        const int32_t lifetime = std::max(last_choice_[row] - next_choice_, 0) + kMinLifetime;
         const double bits = shape_.counters[row].log_values();
-        prices.emplace_back(relaxation_->losses.at(row) / bits / life, row);
+        prices.emplace_back(relaxation_->losses.at(row) / bits / lifetime, row);
     }
     std::sort(prices.begin(), prices.end());
     std::vector<int32_t> rows;
@@ -242,14 +250,15 @@ void Tables::relax(Span<int32_t> rows, std::vector<uint64_t>& kept) {
 void Tables::shrink(double share) {
     constexpr double kMargin = 0.8;
     Table& large = stack_[stack_.size() - 2];
-    const double fewest = static_cast<double>(stack_.back().size()) / 2;
+    const double min_states = static_cast<double>(stack_.back().size()) / 2;
     const double goal =
-        std::max({1.0, kMargin * share * static_cast<double>(large.size()), fewest});
+        std::max({1.0, kMargin * share * static_cast<double>(large.size()), min_states});
     const std::vector<int32_t> rows = cheapest_to_relax(large);
     std::vector<uint64_t> kept(large.words, ~uint64_t{0});
     Bulk<uint64_t> states = large.states;
     size_t done = 0;
     do {
+        // The batches grow, so that relaxing many rows takes few passes over the states.
         const size_t end = std::min(rows.size(), done + 1 + done / 4);
         relax({rows.data() + done, rows.data() + end}, kept);
         done = end;
@@ -265,12 +274,12 @@ void Tables::shrink(double share) {
         }
     }
     // A join with the table of no choice merges the states that have become equal.
-    Table nothing{large.words, Bulk<uint64_t>(large.words), {kZeros}, {}};
+    Table identity{large.words, Bulk<uint64_t>(large.words), {kZeros}, {}};
     std::vector<WordRule> no_rules(large.words);
     std::swap(large, stack_.back());
     joined_spans_ = std::move(stack_.back().spans);
     stack_bytes_ -= bytes_of(stack_.back());
-    join_.emplace(std::move(stack_.back()), std::move(nothing), std::move(no_rules));
+    join_.emplace(std::move(stack_.back()), std::move(identity), std::move(no_rules));
     stack_.pop_back();
 }
 

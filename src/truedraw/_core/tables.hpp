@@ -17,16 +17,16 @@ namespace truedraw {
 
 // How large joins may be before rows are relaxed, and what relaxing each would cost.
 struct Relaxation {
-    std::vector<double> losses;
-    double most_edges = 0;    // of one join
-    double edges_in_all = 0;  // that fit in memory
+    std::vector<double> losses;  // by row
+    double max_edges = 0;        // of one join
+    double edges_in_all = 0;     // the edges of all joins that fit in memory
 };
 
 class Tables : public Compilation {
   public:
     Tables(const Shape& shape, std::optional<Relaxation> relaxation);
 
-    bool run(int64_t until, int64_t room) override;
+    bool run(int64_t until, int64_t max_bytes) override;
     int64_t work() const override { return work_; }
     double work_left() const override;
     int64_t bytes() const override;
@@ -34,7 +34,7 @@ class Tables : public Compilation {
     std::optional<Graph> cut() override;
 
     std::vector<int32_t> relaxed_rows() const;
-    // Whether memory, and not `most_edges`, limited some join.
+    // Whether memory, and not `max_edges`, limited some join.
     bool short_of_memory() const { return short_of_memory_; }
 
   private:
@@ -52,10 +52,10 @@ class Tables : public Compilation {
     std::optional<Relaxation> relaxation_;
     Graph graph_;
     Fields fields_;
-    std::vector<Field> field_of_;
+    std::vector<Field> field_of_;  // by row, while it is open
     std::vector<uint8_t> is_relaxed_;
     std::vector<int32_t> last_choice_;  // that moves each row
-    std::vector<Table> stack_;
+    std::vector<Table> stack_;          // of the shape's postfix program
     std::optional<Join> join_;
     std::map<int32_t, int64_t> joined_spans_;  // of the table that `join_` is making
     size_t step_ = 0;
@@ -64,8 +64,8 @@ class Tables : public Compilation {
     int64_t join_work_ = 0;  // of the latest join
     int64_t stack_bytes_ = 0;
     bool short_of_memory_ = false;
-    bool cut_wanted_ = false;  // so `run` pauses when the join in hand ends
-    bool empty_ = false;
+    bool cut_wanted_ = false;  // `run` is to pause when the current join ends
+    bool empty_ = false;       // some table has no state, so there is no point
 };
 
 }  // namespace truedraw

@@ -8,6 +8,7 @@
 namespace truedraw {
 namespace {
 
+// A working copy of one row, with the same fields as in `Rows`.
 struct Row {
     std::vector<Entry> terms;
     int64_t low = 0;
@@ -23,12 +24,13 @@ struct Row {
         most = rows.most[row];
     }
 
+    // Whether some point within the variables' bounds breaks the row.
     bool binding() const {
         if (low > high) throw Infeasible();
         return low > least || high < most;
     }
 
-    // By the greatest common divisor, signed to make the first coefficient positive.
+    // Divides by the greatest common divisor, signed to make the first coefficient positive.
     void divide() {
         if (terms[0].coefficient < 0) {
             for (Entry& term : terms) term.coefficient = -term.coefficient;
@@ -46,7 +48,8 @@ struct Row {
         most /= divisor;
     }
 
-    // A one-sided row asks its terms to give up `need` in all, so no step counts for more.
+    // Coefficient saturation. A one-sided row holds once its activity is `need` away from its
+    // worst, so no coefficient has to be larger than that in size.
     void saturate(const std::vector<int64_t>& upper) {
         const bool capped = high < most;
         if (low == high || (capped && low > least)) return;
@@ -61,7 +64,7 @@ struct Row {
     }
 };
 
-// Those rows that still bind after `rewrite`, divided.
+// Applies `rewrite` to each row, divides it, and keeps it if it still binds.
 template <typename Rewrite>
 Rows rewritten(const Rows& rows, Rewrite rewrite) {
     Lists<Entry> terms;

@@ -1,4 +1,4 @@
-// Rewrites rows, and leaves the variables alone.
+// Normalises rows, and leaves the variables alone.
 #pragma once
 
 #include "rows.hpp"

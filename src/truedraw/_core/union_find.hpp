@@ -21,7 +21,7 @@ class UnionFind {
         return member;
     }
 
-    // Puts the set whose root is `child` under the root `parent`. Equal roots make a new set.
+    // Puts the set whose root is `child` under the root `parent`. Equal roots change nothing.
     void attach(int32_t child, int32_t parent) { parent_[child] = parent; }
 
   private:
