@@ -26,13 +26,13 @@ TABLES = (
 )
 # The stray duplicates, and the copies.
 CASES = {"held out": (0, 0), "one stray": (1, 0), "5 copies": (0, 5), "15 copies": (0, 15)}
-MOST_ROWS = 1000
+MAX_ROWS = 1000
 
 
 def measure(name, case, seeds):
     frame = table(name)
     strays, copies = CASES[case]
-    size = min(len(frame), MOST_ROWS) // 2
+    size = min(len(frame), MAX_ROWS) // 2
     raised = alarmed = 0
     for seed in range(seeds):
         rng = np.random.default_rng(seed)

@@ -26,7 +26,7 @@ SCALE = ["1000x64", "2000x64", "10000x64", "100000x64"]
 BOX_CLUSTERS, BLOB_CLUSTERS = 4, 8
 EARLY = 25
 LINKAGES = ["ward", "average"]  # the better one counts
-MOST_LINKED = 10_000  # a linkage tree needs all the distances
+MAX_LINKED = 10_000  # a linkage tree needs all the distances
 
 
 def load(suite, name, seed):
@@ -60,7 +60,7 @@ def peers(suite, name, seed):
     if suite == "guess":
         labels = KMeans(len(set(y)), n_init=10, random_state=seed).fit_predict(X)
         return {"kmeans_ari": adjusted_rand_score(y, labels)}
-    if suite == "scale" or len(X) > MOST_LINKED:
+    if suite == "scale" or len(X) > MAX_LINKED:
         return {}
     answers, shown = min(data.top_down(X, SimulatedUser(y, seed), method) for method in LINKAGES)
     return {"tree": answers, "tree_shown": shown}

@@ -34,7 +34,7 @@ UNSEEN = {
     "DAAG/ais": "sex",
     "DAAG/possum": "Pop",
 }
-ANSWERS, MOST_ROWS = 50, 2500
+ANSWERS, MAX_ROWS = 50, 2500
 
 
 def table(name):
@@ -61,7 +61,7 @@ def score(items, column, seed):
 
 
 def both_scores(frame, column, seed):
-    items = load_items(frame.sample(frac=1, random_state=seed)[:MOST_ROWS], ignore=[column])
+    items = load_items(frame.sample(frac=1, random_state=seed)[:MAX_ROWS], ignore=[column])
     every = score(items, column, seed)
     try:
         [plain] = first_release([items])

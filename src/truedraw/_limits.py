@@ -43,11 +43,11 @@ class Limits:
         """Whether time is up, or nearly. This tells a LimitError for time from one for memory."""
         return self.seconds_left() <= _EXPIRY_MARGIN
 
-    def less(self, memory: int) -> "Limits":
+    def with_less_memory(self, memory: int) -> "Limits":
         """The limits that remain once `memory` bytes are in use."""
         return Limits(self.deadline, max(0, self.memory - memory))
 
-    def sooner(self, share: float) -> "Limits":
+    def holding_back_time(self, share: float) -> "Limits":
         """Limits with an earlier deadline, which holds back `share` of the remaining time."""
         return Limits(time.time() + (1 - share) * self.seconds_left(), self.memory)
 

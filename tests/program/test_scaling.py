@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import truedraw as td
 from truedraw.backends.linear import Constraint
-from truedraw.program.scaling import LARGEST, has_same_points, whole_row
+from truedraw.program.scaling import MAX_EXACT_SUM, has_same_points, whole_row
 
 arrays = td.Model.from_arrays
 SIZES = st.sampled_from([0, 1, 10**9, 10**17, 3 * 10**17, 10**30])
@@ -32,7 +32,7 @@ def test_a_whole_row_loses_no_point_and_knows_when_it_gains_one(entries, equal, 
     sums = {x: sum(a * x[j] for j, a in whole.terms.items()) for x in box}
     kept = {x for x in box if whole.low <= sums[x] <= whole.high}
     truth = set(filter(row.holds, box))
-    assert sum(abs(a) * upper[j] for j, a in whole.terms.items()) <= LARGEST
+    assert sum(abs(a) * upper[j] for j, a in whole.terms.items()) <= MAX_EXACT_SUM
     assert truth <= kept
     assert has_same_points(whole, row, upper) == (truth == kept)
 

@@ -116,7 +116,7 @@ class Distribution:
         presolved = self.presolved
         means, lost_digits = _means(presolved, self.parts, limits)
         if keep_tiny and lost_digits.any():
-            limits = limits.less(sum(part.nbytes for part in self.parts))
+            limits = limits.with_less_memory(sum(part.nbytes for part in self.parts))
             weight = self.log_weight
             rough_means = np.nan_to_num(means)
             recentred = Presolved(
@@ -211,7 +211,7 @@ def _means(presolved: Presolved, parts: list[Planner], limits: Limits) -> tuple[
     for part in parts:
         means = totals.means(part, limits)
         of_parts.append(np.full(part.target.program.size, np.nan) if means is None else means)
-        limits = limits.less(part.nbytes)
+        limits = limits.with_less_memory(part.nbytes)
     point = presolved.join([means[:, None] for means in of_parts], 1)
     known = presolved.restore(point)[:, 0]
     return known, np.abs(known) < _CANCELLATION_RATIO * presolved.term_sizes(point[:, 0])

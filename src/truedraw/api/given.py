@@ -145,7 +145,7 @@ class Conditioner:
                 pieces.append(Piece(variables, sampler))
             else:
                 return None
-            limits = limits.less(part.nbytes)
+            limits = limits.with_less_memory(part.nbytes)
         if not Compiled.fits(envelopes, limits):
             return None
         whole = Compiled(envelopes, compiled) if envelopes else None

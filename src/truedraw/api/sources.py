@@ -68,7 +68,7 @@ class Chooser:
             else:
                 chosen.append(self._exact_or_chains(part, limits))
             # Each part may use what the envelopes before it have left.
-            limits = limits.less(part.nbytes)
+            limits = limits.with_less_memory(part.nbytes)
         self.progress.start_drawing(sum(source.work for source in chosen))
         return chosen
 

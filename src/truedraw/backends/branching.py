@@ -26,7 +26,7 @@ from truedraw.backends.linear import (
 from truedraw.backends.lp import WITH_RAY, Lp, float_cost
 from truedraw.backends.simplex import Farkas, Vertex
 from truedraw.model import Floats
-from truedraw.model.numbers import MOST_STEPS, NOISE
+from truedraw.model.numbers import MAX_STEPS, NOISE
 from truedraw.model.propagation import fill_bounds
 
 _FRACTIONAL = 1e-6  # a value nearer than this to an integer is left to the exact method
@@ -46,7 +46,7 @@ class _Branch:
 
 @dataclass(frozen=True, eq=False)
 class _Node:
-    """A box. Its floats are exact for the integer variables, up to MOST_STEPS."""
+    """A box. Its floats are exact for the integer variables, up to MAX_STEPS."""
 
     lower: Floats
     upper: Floats
@@ -208,7 +208,7 @@ class BranchAndBound:
 
     def _split(self, node: _Node, j: int, floor: int, fraction: float, estimate: float) -> None:
         """Push the children x[j] ≤ floor and x[j] > floor, so that the nearer is visited first."""
-        if abs(floor) >= MOST_STEPS:
+        if abs(floor) >= MAX_STEPS:
             raise TooWide
         upper, lower = node.upper.copy(), node.lower.copy()
         upper[j] = floor

@@ -18,7 +18,7 @@ from truedraw._errors import ModelError
 from truedraw._limits import Limits
 from truedraw.backends.linear import Constraint, End, Number, System, Terms, ratio
 from truedraw.model import Bools, Floats, Ints, Model
-from truedraw.model.numbers import MOST_STEPS, NOISE, fractions, integer_bounds, steps
+from truedraw.model.numbers import MAX_STEPS, NOISE, fractions, integer_bounds, steps
 
 _MAX_SCALE = 2**256  # a row with a larger common denominator is read as inexact
 _MAX_SHORT_SCALE = 10**6  # up to this scale, one step is a difference that the user means
@@ -78,7 +78,7 @@ class Reading:
 
     Most rows are *plain*: times their scale they have the integer coefficients `data`, and integer
     points satisfy them between `low` and `high`. That holds while a row's terms add up to less than
-    MOST_STEPS in size. `constraints` gives any row, plain or not, at the speed of Python.
+    MAX_STEPS in size. `constraints` gives any row, plain or not, at the speed of Python.
     """
 
     def __init__(self, model: Model, limits: Limits) -> None:
@@ -103,8 +103,8 @@ class Reading:
             self.plain[model.capped_row] = False
         if self._steps.blurred.any():
             self._refuse_blurred()
-            # A plain row's sum stays within MOST_STEPS, so a bound beyond that does not matter.
-            can_bind = np.abs(self._steps.floor) <= MOST_STEPS
+            # A plain row's sum stays within MAX_STEPS, so a bound beyond that does not matter.
+            can_bind = np.abs(self._steps.floor) <= MAX_STEPS
             self.plain &= ~(self._steps.blurred & can_bind).any(axis=0)
 
     def row_sums(self, entries: Floats | Bools) -> Floats:
@@ -145,11 +145,11 @@ class Reading:
         model = self.model
         A = self.model.A
         continuous = self.row_sums(~model.integer[A.indices]) > 0
-        small = self.row_sums(np.abs(self.data) > MOST_STEPS) == 0
+        small = self.row_sums(np.abs(self.data) > MAX_STEPS) == 0
         # Rounding a bound down to a whole step is valid only on integers, and if it is not blurred.
         settled = (self._steps.on_grid | ~(continuous | self._steps.blurred)).all(axis=0)
         quick = (self.plain & small & settled)[rows].tolist()
-        data = np.clip(self.data, -MOST_STEPS, MOST_STEPS).astype(np.int64)
+        data = np.clip(self.data, -MAX_STEPS, MAX_STEPS).astype(np.int64)
         result = []
         for at, row in enumerate(limits.checked(rows.tolist())):
             if quick[at]:
@@ -207,7 +207,7 @@ class Reading:
             missing = denominators // np.gcd(denominators, scale[rows])
             factor = np.ones_like(scale)
             np.maximum.at(factor, rows, missing)
-            found &= scale.astype(float) * factor <= MOST_STEPS
+            found &= scale.astype(float) * factor <= MAX_STEPS
             scale = np.where(found, scale * factor, 1)
             waiting = waiting[missing > 1]
         return scale.astype(float), found

@@ -7,7 +7,7 @@ from truedraw.backends.mip import Mip
 from truedraw.backends.reading import Reading
 from truedraw.check.two_sample import point_ids
 from truedraw.model import Bools, Ints, Model
-from truedraw.model.numbers import MOST_STEPS
+from truedraw.model.numbers import MAX_STEPS
 from truedraw.program.inequalities import times, with_data
 
 _BATCH_VALUES = 1_000_000
@@ -28,7 +28,7 @@ def are_feasible(model: Model, columns: Ints, points: Ints, exact: Ints, limits:
     sizes = np.full(len(model.names), np.inf)
     sizes[columns] = np.maximum(np.abs(points[feasible]).max(axis=0, initial=0), 1)
     max_activity = reading.row_sums(np.abs(reading.data) * sizes[model.A.indices])
-    quick = reading.plain & (max_activity <= MOST_STEPS)
+    quick = reading.plain & (max_activity <= MAX_STEPS)
     A = with_data(model.A, reading.data)[np.flatnonzero(quick)][:, columns]
     batch_size = max(1, _BATCH_VALUES // max(*A.shape, 1))
     for start in range(0, len(points), batch_size):

@@ -68,7 +68,7 @@ def diverse(
             spread = Spread(model, columns, box, optimum, n, rng, limits)
         except LimitError as error:
             raise LimitError(f"no optimum to start from: {error}. Try a higher limit") from None
-        limits = limits.sooner(_RESERVED_TIME_SHARE)
+        limits = limits.holding_back_time(_RESERVED_TIME_SHARE)
         points = None
         if (box[1] - box[0])[columns].max() > WIDEST:
             points = _from_samples(model, columns, spread, n, rng, limits)

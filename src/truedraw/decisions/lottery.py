@@ -130,7 +130,7 @@ def lottery(
             warn_of_left_out(model, columns)
         candidates = _candidates(model, columns)
         groups = twins(model, candidates)
-        maximin = _solved(model, groups, rng, steps, limits.sooner(_RESERVED_TIME_SHARE))
+        maximin = _solved(model, groups, rng, steps, limits.holding_back_time(_RESERVED_TIME_SHARE))
     points, tickets = _ticketed_solutions(maximin, groups, columns)
     samples = chosen_samples(points, model, columns, "lottery", time() - start)
     tickets_held = np.einsum("i,ij->j", tickets, points)[np.isin(columns, candidates)]

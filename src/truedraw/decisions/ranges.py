@@ -120,7 +120,7 @@ def _by_compiling(model: Model, ends: _Ends, is_projected: bool, limits: Limits)
         if envelope := Planner(target).exact_envelope(work, limits):
             envelopes.append(envelope)
             variables.append(part_variables)
-            limits = limits.less(envelope.nbytes)
+            limits = limits.with_less_memory(envelope.nbytes)
     all_compiled = len(envelopes) == len(targets)
     if all_compiled:
         rng = np.random.default_rng(0)

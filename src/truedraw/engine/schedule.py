@@ -41,4 +41,4 @@ def room_for(refiner: Refiner, refiners: Sequence[Refiner], limits: Limits) -> L
             break
         other.release()
         sizes[other] = other.nbytes
-    return limits.less(sum(sizes.values()))
+    return limits.with_less_memory(sum(sizes.values()))

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, vstack
 from truedraw._errors import ModelError
 from truedraw._limits import Limits
 from truedraw.model.core import Model
-from truedraw.model.numbers import MOST_STEPS, NOISE, exact, simple_fraction
+from truedraw.model.numbers import MAX_STEPS, NOISE, exact, simple_fraction
 from truedraw.model.propagation import fill_bounds
 
 
@@ -89,7 +89,7 @@ def _big_m(model: Model, name: str, terms: Mapping[int, float], side: float) -> 
             )
         summands.append(coefficient * bound)
     magnitude = sum(map(abs, summands))
-    if magnitude >= MOST_STEPS:
+    if magnitude >= MAX_STEPS:
         raise _too_wide(name)
     is_whole = all(float(number).is_integer() for number in (*terms.values(), *summands))
     rounding = 0.0 if is_whole else NOISE * magnitude

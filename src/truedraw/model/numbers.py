@@ -19,10 +19,10 @@ Bools = NDArray[np.bool_]
 NOISE = 2.0**-50
 # A *step* is the spacing of the values that a sum of integer variables can take. Up to this many
 # steps, a float tells a whole number from the halves on either side of it.
-MOST_STEPS = 2.0**52
+MAX_STEPS = 2.0**52
 # A row with inexact numbers is scaled to a range of about 2^49 steps and rounded. It may be widened
 # by this many steps for each term, 10^-13 of its range, without proof that no new point gets in.
-INEXACT_STEPS_A_TERM = 64
+INEXACT_STEPS_PER_TERM = 64
 
 _MAX_PLACES = 18  # 10^18 fits in 64 bits
 # Limits on a decimal's digits, read as one integer. Up to 12 digits are recognised within NOISE,
@@ -95,7 +95,7 @@ def steps(bounds: Floats, scale: Floats | float = 1.0) -> GridBounds:
     nearest_value = nearest / scale
     on_grid = nearest_value == bounds
     size = np.abs(nearest)
-    blurred = (size > MOST_STEPS) & np.isfinite(bounds)
+    blurred = (size > MAX_STEPS) & np.isfinite(bounds)
     if on_grid.all():
         return GridBounds(nearest, ~blurred, blurred)
 

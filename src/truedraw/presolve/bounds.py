@@ -14,7 +14,7 @@ from truedraw.backends.reading import Reading
 from truedraw.backends.simplex import Farkas, Unbounded
 from truedraw.model import Bools, Floats
 from truedraw.model.propagation import fill_bounds
-from truedraw.program.scaling import LARGEST
+from truedraw.program.scaling import MAX_EXACT_SUM
 
 _LOOSE_BOUND = 2.0**31  # a bound beyond this may only stand for "none", so the rows are asked too
 _NO_BOUND = 1e20  # solvers take a bound of this size for infinite
@@ -40,7 +40,7 @@ def implied_bounds(reading: Reading, sampled: Bools, limits: Limits) -> tuple[Fl
     ends = np.array([lower, upper])
     for j, side in np.argwhere((_loose(lower, upper) & needs_lp).T).tolist():
         ends[side, j] = end = solver.bound(j, 1 if side else -1)
-        if sampled[j] and abs(end) > LARGEST:
+        if sampled[j] and abs(end) > MAX_EXACT_SUM:
             # That there is no integer point at all is the more useful thing to report.
             if is_feasible(solver.system, _FEASIBILITY_NODES, limits) is False:
                 raise InfeasibleError

@@ -23,7 +23,7 @@ from truedraw.model import Floats, Ints
 from truedraw.presolve.components import components
 from truedraw.program.inequalities import row_sums, times
 from truedraw.program.program import Program, Substitution
-from truedraw.program.scaling import LARGEST
+from truedraw.program.scaling import MAX_EXACT_SUM
 
 _MAX_VARIABLES = 128  # of one system; reducing its basis takes up to about a second
 _MIN_WIDE_RANGE = 16  # a variable with at least this upper bound is costly to enumerate
@@ -65,7 +65,7 @@ def solve_equalities(program: Program, limits: Limits) -> Substitution | None:
     # Each x, and each row's activity, must stay small enough to be exact in floats.
     max_abs_x = times(abs(change.matrix), np.maximum(change.upper, 1)) + np.abs(change.offset)
     largest = max(max_abs_x.max(), times(abs(program.A), max_abs_x).max())
-    return change if largest <= LARGEST else None
+    return change if largest <= MAX_EXACT_SUM else None
 
 
 def _promising_systems(equalities: Program) -> list[tuple[Ints, Ints]]:
@@ -116,7 +116,7 @@ def _solve(system: Program) -> _Parametrisation | None:
     widths = [high - low for low, high in zip(lower_y, upper_y, strict=True)]
     if min(widths, default=0) < 0:
         raise InfeasibleError  # some y has no integer between its bounds
-    if max(map(abs, [*offset, *widths, *B.ravel()])) > LARGEST:
+    if max(map(abs, [*offset, *widths, *B.ravel()])) > MAX_EXACT_SUM:
         return None
     return _Parametrisation(B.astype(float), offset.astype(float), np.array(widths, dtype=float))
 

@@ -17,7 +17,7 @@ from truedraw.program.clauses import simplified
 from truedraw.program.extension import Joint
 from truedraw.program.inequalities import row_sums, with_data
 from truedraw.program.program import Program
-from truedraw.program.scaling import LARGEST, WholeRow, as_program, has_same_points, whole_row
+from truedraw.program.scaling import MAX_EXACT_SUM, WholeRow, as_program, has_same_points, whole_row
 
 _MAX_ADOPTED_RATIO = 8  # hidden integers that may become known, per known variable
 
@@ -68,13 +68,13 @@ class IntegerForm:
 def integer_form(
     reading: Reading, projection: Projection, lower: Floats, upper: Floats, limits: Limits
 ) -> IntegerForm:
-    """Write the projected model in integer rows. The known variables must be within ±LARGEST.
+    """Write the projected model in integer rows. The known variables must be within ±MAX_EXACT_SUM.
 
     The variables are ordered as `Joint` has them: known, hidden bounded integers, and the others.
     """
     model = reading.model
     max_abs_x = np.maximum(np.abs(lower), np.abs(upper))
-    bounded = projection.hidden & model.integer & (max_abs_x <= LARGEST)
+    bounded = projection.hidden & model.integer & (max_abs_x <= MAX_EXACT_SUM)
     known = np.flatnonzero(projection.known)
     others = np.flatnonzero(projection.hidden & ~bounded)
     integers = np.concatenate([known, np.flatnonzero(bounded)])
@@ -87,7 +87,7 @@ def integer_form(
     # `others` gets an infinite size, and so is not among them.
     sizes = np.where(projection.known | bounded, np.maximum(max_abs_x, 1), np.inf)
     fits = reading.plain & (
-        reading.row_sums(np.abs(reading.data) * sizes[model.A.indices]) <= LARGEST
+        reading.row_sums(np.abs(reading.data) * sizes[model.A.indices]) <= MAX_EXACT_SUM
     )
     quick, slow = (
         np.flatnonzero(projection.untouched & fits),

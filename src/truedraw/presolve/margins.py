@@ -12,7 +12,7 @@ from truedraw.model import Floats
 from truedraw.presolve.components import components
 from truedraw.program.inequalities import row_sums, times
 from truedraw.program.program import Program, Substitution
-from truedraw.program.scaling import LARGEST
+from truedraw.program.scaling import MAX_EXACT_SUM
 
 _MAX_ENTRIES = 10**5  # of one system's dense matrix, which is reduced in a fraction of a second
 _MAX_FILL_RATIO = 3  # nonzeros of the solution, per nonzero of the equalities
@@ -56,7 +56,7 @@ def solve_margins(program: Program, limits: Limits) -> Substitution | None:
     kept = np.delete(np.arange(program.size), np.concatenate(solved))
     matrix = csr_array(eye_array(program.size) - pivot_rows)[:, kept]
     max_abs_x = times(abs(matrix), program.upper[kept]) + np.abs(offset)
-    if max(max_abs_x.max(), times(abs(A), max_abs_x).max()) > LARGEST:
+    if max(max_abs_x.max(), times(abs(A), max_abs_x).max()) > MAX_EXACT_SUM:
         return None  # floats would no longer be exact
     return Substitution(matrix, offset, program.upper[kept])
 
@@ -80,5 +80,5 @@ def _echelon(system: Program) -> Floats | None:
     echelon = numerators // int(denominator)
     is_consistent = echelon[:, :-1].any(axis=1).all()
     is_sparse = np.count_nonzero(echelon) <= _MAX_FILL_RATIO * system.A.nnz
-    is_exact = np.abs(echelon).max() <= LARGEST
+    is_exact = np.abs(echelon).max() <= MAX_EXACT_SUM
     return echelon.astype(float) if is_consistent and is_sparse and is_exact else None

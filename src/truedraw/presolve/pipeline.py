@@ -20,7 +20,7 @@ from truedraw.program.extension import Extension
 from truedraw.program.inequalities import times
 from truedraw.program.program import Program
 from truedraw.program.requirement import Terms
-from truedraw.program.scaling import LARGEST
+from truedraw.program.scaling import MAX_EXACT_SUM
 from truedraw.program.target import Target
 
 
@@ -58,7 +58,7 @@ class Presolved:
         if (lower > upper).any():
             raise InfeasibleError
         max_abs_x = np.maximum(np.abs(lower), np.abs(upper))
-        if (max_abs_x[projection.known] > LARGEST).any():
+        if (max_abs_x[projection.known] > MAX_EXACT_SUM).any():
             j = int(np.argmax(np.where(projection.known, max_abs_x, 0)))
             raise too_wide(reading, j, max(lower[j], upper[j], key=abs))
 

@@ -17,14 +17,14 @@ from truedraw._limits import Limits
 from truedraw.backends.linear import Constraint, Terms, divided_rows
 from truedraw.backends.reading import too_many_digits
 from truedraw.model import Floats
-from truedraw.model.numbers import INEXACT_STEPS_A_TERM
+from truedraw.model.numbers import INEXACT_STEPS_PER_TERM
 from truedraw.program.program import Program
 
-LARGEST = 2.0**50  # of a row's activity: sums of a few such integers are exact in float64
+MAX_EXACT_SUM = 2.0**50  # of a row's activity: sums of a few such integers are exact in float64
 
-_BITS = 50  # log2 of LARGEST
+_BITS = 50  # log2 of MAX_EXACT_SUM
 _COARSE_BITS = 12  # of precision for each unit of a variable, in a row that is only a relaxation
-_MAX_WIDENING = 2**30  # a millionth of LARGEST; a looser relaxation would waste most proposals
+_MAX_WIDENING = 2**30  # a millionth of MAX_EXACT_SUM; looser rows would waste most proposals
 _MAX_SUMS = 2**14  # distinct sums in each half of a row, when its points are counted
 
 
@@ -43,9 +43,9 @@ class WholeRow:
 
 
 def whole_row(row: Constraint, upper: Sequence[int]) -> WholeRow:
-    """A row whose range is at most LARGEST, and that every point of `row` satisfies."""
+    """A row whose range is at most MAX_EXACT_SUM, and that every point of `row` satisfies."""
     exact = _exact(row, upper)
-    if _span(exact.terms, upper) <= LARGEST:
+    if _span(exact.terms, upper) <= MAX_EXACT_SUM:
         return exact
     return _rounded(_shortened(exact, upper), upper, _BITS)
 
@@ -65,7 +65,7 @@ def has_same_points(whole: WholeRow, row: Constraint, upper: Sequence[int]) -> b
     if not whole.widening:
         return True
     # A row of inexact numbers may be widened by a tiny share of its range without a check.
-    if row.noise and whole.widening <= INEXACT_STEPS_A_TERM * len(row.terms):
+    if row.noise and whole.widening <= INEXACT_STEPS_PER_TERM * len(row.terms):
         return True
     exact = _exact(row, upper)
     # `whole` has every point of the row, so equal counts mean equal sets.

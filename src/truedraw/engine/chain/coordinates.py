@@ -16,7 +16,7 @@ from truedraw._limits import Limits
 from truedraw.model import Floats, Ints
 from truedraw.program.inequalities import Matrix, row_sums, times
 from truedraw.program.program import Program, Substitution
-from truedraw.program.scaling import LARGEST
+from truedraw.program.scaling import MAX_EXACT_SUM
 
 _NARROW_RATIO = 4  # a row is narrow if a variable of it has this many times its range
 _MAX_FILL_RATIO = 8  # new entries for each old one, since longer columns slow every step
@@ -68,7 +68,7 @@ def _fits(coordinates: Coordinates) -> bool:
     """Whether all sums stay exact in float64."""
     least, most = coordinates.program.activity
     largest = max((most - least).max(initial=0), np.abs(coordinates.change.offset).max())
-    return bool(largest <= LARGEST)
+    return bool(largest <= MAX_EXACT_SUM)
 
 
 class _Elimination:
