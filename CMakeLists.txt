@@ -24,6 +24,9 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS src/truedraw/_core/*.cpp)
 nanobind_add_module(kernels NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+# Compiling a dozen files as one reads the headers once for all of them. So names in anonymous
+# namespaces must differ between files.
+set_target_properties(kernels PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 
 if(MSVC)
   target_compile_options(kernels PRIVATE /W3 /utf-8 $<$<BOOL:${TRUEDRAW_WERROR}>:/WX>)

@@ -102,7 +102,7 @@ std::pair<Output<int64_t>, bool> solutions(DomainSearch& search, size_t most, in
     return {to_array(std::move(points), {count, outputs.size()}), is_exhausted};
 }
 
-void bind_search(nb::module_& module) {
+void bind_domain_search(nb::module_& module) {
     nb::class_<DomainSearch>(module, "DomainSearch", "Finds each solution of a network once.")
         .def(
             "__init__",
@@ -195,7 +195,7 @@ void bind_choice_chain(nb::module_& module) {
 
 void bind_network(nb::module_& module) {
     bind_nodes(module);
-    bind_search(module);
+    bind_domain_search(module);
     bind_shuffle(module);
     bind_choice_chain(module);
 }

@@ -11,11 +11,11 @@ namespace truedraw {
 namespace {
 
 // The work of a step, of each node that it changes, and of each term that it reads.
-constexpr int64_t kStepWork = 45;
+constexpr int64_t kMoveWork = 45;
 constexpr int64_t kNodeWork = 16;
 constexpr int64_t kTermWork = 3;
 
-constexpr int64_t kFewValues = 8;         // up to this many, a new value is picked uniformly
+constexpr int64_t kMaxUniformValues = 8;  // up to this many, a new value is picked uniformly
 constexpr double kMaxViolation = 0x1p30;  // of one node, so that the total cannot overflow
 
 // Marks the nodes that the chain's weight depends on: constraints, and those with a weight.
@@ -170,7 +170,7 @@ const std::vector<int64_t>& ChoiceChain::point() {
 }
 
 int64_t ChoiceChain::step(double blend) {
-    work_ += kStepWork;
+    work_ += kMoveWork;
     move_.clear();
     if (!propose() || move_.empty()) return total_violation_;
     const int64_t before = total_violation_;
@@ -222,7 +222,7 @@ bool ChoiceChain::propose() {
 bool ChoiceChain::change(int32_t node) {
     const int64_t count = network_.count_values(node);
     int64_t rank = network_.rank_of_value(node, values_[node]);
-    if (count <= kFewValues || random_.pick(4) == 0) {
+    if (count <= kMaxUniformValues || random_.pick(4) == 0) {
         rank = (rank + 1 + static_cast<int64_t>(random_.below(count - 1))) % count;
     } else {
         const int64_t size = random_.log_uniform(count - 1);

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int64_t kWorkPerLiteral = 1000;
 constexpr int64_t kMaxWork = 50'000'000;
-constexpr std::array<int64_t, 3> kMaxConflicts{2, 30, 500};  // for each question, by round
+constexpr std::array<int64_t, 3> kMaxConflictsByRound{2, 30, 500};  // for each question, by round
 
 // Two copies of the clauses in one solver. A variable's *twin* stands for it in the second copy.
 // One that is known from the start is its own twin.
@@ -73,7 +73,7 @@ void mark_definable(const Rows& rows, std::vector<uint8_t>& known) {
     const int64_t max_work =
         std::min(kWorkPerLiteral * static_cast<int64_t>(clauses.items.size()), kMaxWork);
     std::vector<uint8_t> is_free(known.size());  // shown not to be determined
-    for (const int64_t conflicts : kMaxConflicts) {
+    for (const int64_t conflicts : kMaxConflictsByRound) {
         for (int32_t variable = 0; variable < rows.variables(); ++variable) {
             if (doubled.work() > max_work) return;
             if (known[variable] || is_free[variable] || rows.upper[variable] != 1) continue;

@@ -13,7 +13,7 @@ constexpr int64_t kComputeWork = 4;
 constexpr int64_t kSetUpWork = 40;  // for each term
 constexpr int64_t kFirstRestartFailures = 64;
 constexpr double kRestartGrowth = 1.3;
-constexpr int64_t kFewValues = 64;  // up to this many are tried one by one; more are halved
+constexpr int64_t kMaxListedValues = 64;  // up to this many are tried one by one; more are halved
 constexpr size_t kMaxSuspects = 256;
 
 // Marks the nodes to propagate: choices, constraints, implied constraints and the required node.
@@ -168,7 +168,7 @@ Interval DomainSearch::choose_values(int32_t node) {
         wanted = std::clamp(hints_[node], lower, upper);
     } else if (random_ && restarts_ % 3 != 2) {  // the least values suit schedules
         wanted += static_cast<int64_t>(random_->below(upper - lower + 1));
-    } else if (!random_ && domains_.size(node) > kFewValues) {
+    } else if (!random_ && domains_.size(node) > kMaxListedValues) {
         return {lower, lower + (upper - lower) / 2};
     }
     wanted = domains_.at_least(node, wanted);

@@ -9,7 +9,7 @@ namespace truedraw {
 namespace {
 
 constexpr int64_t kFilterWork = 20;
-constexpr int64_t kTermWork = 4;
+constexpr int64_t kFilterTermWork = 4;
 constexpr int64_t kValueWork = 8;
 constexpr int64_t kInfinity = kNoBound;  // beyond every domain
 
@@ -19,7 +19,7 @@ Filters::Filters(const Network& network, const Readers& readers, Domains& domain
     : network_(network), readers_(readers), domains_(domains), values_(network.size()) {}
 
 bool Filters::filter(int32_t node) {
-    domains_.work += kFilterWork + kTermWork * network_.terms(node);
+    domains_.work += kFilterWork + kFilterTermWork * network_.terms(node);
     const Operation operation = network_.operations[node];
     if (operation == Operation::kSum) return sum(node);
     bool all_fixed = true;
@@ -139,7 +139,7 @@ bool Filters::sum(int32_t node) {
 
 // No term may be more than `rise` above its least, nor more than `fall` below its most.
 bool Filters::sum_terms(int32_t node, int64_t rise, int64_t fall) {
-    domains_.work += kTermWork * network_.terms(node);
+    domains_.work += kFilterTermWork * network_.terms(node);
     const int64_t tightest = std::min(rise, fall);
     for (const auto& [term, value, coefficient] : network_.literals[node]) {
         const int64_t size = std::abs(coefficient);
@@ -221,7 +221,7 @@ bool Filters::sum_by_windows(Entry a, Entry b, Entry c, int64_t rest) {
         kept_b |= sums >> shift;
         kept_c |= sums;
     }
-    domains_.work += kFilterWork + kTermWork * last_shift;
+    domains_.work += kFilterWork + kFilterTermWork * last_shift;
     return (kept_a == in_a || domains_.keep_window(a.index, first_a, kept_a)) &&
            (kept_b == in_b || domains_.keep_window(b.index, first_b, kept_b)) &&
            (kept_c == in_c || domains_.keep_window(c.index, first_c, kept_c));
@@ -392,7 +392,7 @@ bool Filters::subtours(int32_t node) {
     for (int64_t start = root + 1; start < count; ++start) {
         int64_t stop = start;
         for (int64_t steps = 0; steps < count && domains_.fixed(next(stop)); ++steps) {
-            domains_.work += kTermWork;
+            domains_.work += kFilterTermWork;
             const int64_t following = domains_.lower(next(stop));
             if (following < 0 || following >= count || following == stop) break;
             if (following == start) return false;

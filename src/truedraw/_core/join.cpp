@@ -11,7 +11,7 @@ constexpr size_t kPairsAtOnce = 512;  // few enough for the slots that they fetc
 
 // The work of an edge: for each word, a fixed part, and more once the states outgrow the cache.
 constexpr int64_t kEdgeWordWork = 3;
-constexpr int64_t kEdgeWork = 12;
+constexpr int64_t kJoinEdgeWork = 12;
 constexpr int64_t kCacheMissWork = 12;
 constexpr uint32_t kStatesInCache = 1 << 16;
 
@@ -146,7 +146,7 @@ int64_t Join::advance() {
     const auto words = static_cast<int64_t>(rules_.size());
     const auto pairs = static_cast<int64_t>(pairs_.size());
     const int64_t misses = states_.size() > kStatesInCache ? kCacheMissWork : 0;
-    return pairs * words + (edges() - before) * (kEdgeWork + kEdgeWordWork * words + misses);
+    return pairs * words + (edges() - before) * (kJoinEdgeWork + kEdgeWordWork * words + misses);
 }
 
 Table Join::finish(Graph& graph) {

@@ -10,7 +10,7 @@ namespace {
 
 // The work of setting a node, and of computing one for the output.
 constexpr int64_t kDrawWork = 7;
-constexpr int64_t kNodeWork = 7;
+constexpr int64_t kShuffleNodeWork = 7;
 
 // Marks the nodes that acceptance depends on: the checked ones, and those with a weight.
 std::vector<uint8_t> needed(std::vector<uint8_t> checked, const std::vector<double>& weights) {
@@ -149,7 +149,7 @@ Accepted Shuffle::accept(int64_t max_proposals, int64_t wanted, Random& random) 
         ++accepted.proposed;
         if (!propose(proposal, random)) continue;
         network_.fill(left_for_output_, proposal.values.data());
-        proposal.work += kNodeWork * static_cast<int64_t>(left_for_output_.size());
+        proposal.work += kShuffleNodeWork * static_cast<int64_t>(left_for_output_.size());
         double* point = accepted.add(variables());
         for (const int32_t node : network_.outputs) {
             *point++ = static_cast<double>(proposal.values[node]);

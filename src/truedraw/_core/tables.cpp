@@ -6,7 +6,7 @@
 namespace truedraw {
 namespace {
 
-constexpr int64_t kStepWork = 400;
+constexpr int64_t kTableStepWork = 400;
 constexpr int64_t kRowWork = 60;
 constexpr int64_t kStateWork = 12;
 constexpr double kPairsPerEdge = 32;  // that a join may test, for each edge it is allowed
@@ -133,8 +133,8 @@ void Tables::push_choice() {
         table.states.insert(table.states.end(), state.begin(), state.end());
         table.parts.push_back(options[option]);
     }
-    work_ +=
-        kStepWork + static_cast<int64_t>(kRowWork * choice.rows.size() + choice.amounts.size());
+    work_ += kTableStepWork +
+             static_cast<int64_t>(kRowWork * choice.rows.size() + choice.amounts.size());
     empty_ = table.size() == 0;
     stack_bytes_ += bytes_of(table);
     stack_.push_back(std::move(table));
@@ -182,7 +182,7 @@ void Tables::begin_join() {
         stack_bytes_ += bytes_of(*table);
     }
     std::vector<WordRule> rules = rules_of(left, right);
-    work_ += kStepWork +
+    work_ += kTableStepWork +
              kRowWork * static_cast<int64_t>(std::min(left.spans.size(), right.spans.size()));
 
     const double pairs = static_cast<double>(left.size()) * static_cast<double>(right.size());
@@ -262,7 +262,7 @@ void Tables::shrink(double share) {
         const size_t end = std::min(rows.size(), done + 1 + done / 4);
         relax({rows.data() + done, rows.data() + end}, kept);
         done = end;
-        work_ += kStepWork + kStateWork * static_cast<int64_t>(states.size());
+        work_ += kTableStepWork + kStateWork * static_cast<int64_t>(states.size());
         states = distinct(states, kept);
     } while (done < rows.size() &&
              static_cast<double>(states.size()) > goal * static_cast<double>(large.words));
