@@ -15,7 +15,7 @@ import truedraw as td
 from truedraw.backends import backend_name
 from truedraw.engine.envelopes.protocol import Tally
 from truedraw.engine.gumbel import search as gumbel
-from truedraw.engine.gumbel.flat import Flat
+from truedraw.engine.gumbel.flat import FlatEnvelope
 from truedraw.engine.gumbel.search import Search
 from truedraw.engine.refiners.matching import Matcher
 
@@ -36,7 +36,7 @@ def fit(model, plain, search=Search, backend="highs", n=N, way=tilted, truth=Non
     """p-values of the points against enumeration, and of the maxima against Gumbel(ln Z)."""
     whole, truth, rng = Whole(model), truth or log_weights(model), np.random.default_rng(0)
     target = whole.planner.target
-    envelope = Flat.over(target, LIMITS) if plain else way(whole.planner)
+    envelope = FlatEnvelope.over(target, LIMITS) if plain else way(whole.planner)
     searcher = search(target, envelope, backend, plain, LIMITS, tally := Tally())
     tops = [top for _ in range(n) if (top := searcher.top(1, rng)).points]
     assert tally.lp_solves > 0

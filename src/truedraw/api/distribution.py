@@ -228,7 +228,9 @@ def _targets(presolved: Presolved, weight: Floats, limits: Limits) -> tuple[list
 
 def _log_weight_scale(target: Target, limits: Limits) -> float:
     """About the largest size of a point's log weight, at which small differences must show."""
-    return float(np.abs(target.c) @ target.program.upper) + abs(target.hidden_bound(limits))
+    return float(np.abs(target.c) @ target.program.upper) + abs(
+        target.hidden_log_weight_bound(limits)
+    )
 
 
 @contextmanager

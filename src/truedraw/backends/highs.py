@@ -25,12 +25,14 @@ if hasattr(os, "register_at_fork"):
 def load(rows: Rows, lower: Floats, upper: Floats, integer: Bools, **options: Any) -> Any:
     """A silent HiGHS that minimises zero over the rows and the box."""
     highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
-    always = {"output_flag": False, "small_matrix_value": 1e-12, "large_matrix_value": np.inf}
-    for name, value in (always | options).items():
+    # By default HiGHS drops tiny coefficients and refuses huge ones.
+    defaults = {"output_flag": False, "small_matrix_value": 1e-12, "large_matrix_value": np.inf}
+    for name, value in (defaults | options).items():
         highs.setOptionValue(name, value)
     A = rows.A
     m, n = rows.A.shape
     status = highs.passModel(
+        # The sizes, format, sense and objective offset; the costs and bounds; the matrix and types.
         *(n, m, A.nnz, int(highspy.MatrixFormat.kRowwise), int(highspy.ObjSense.kMinimize), 0.0),
         *(np.zeros(n), lower, upper, rows.lower, rows.upper),
         *(A.indptr, A.indices, A.data, integer.astype(np.int32)),
@@ -41,7 +43,10 @@ def load(rows: Rows, lower: Floats, upper: Floats, integer: Bools, **options: An
 
 
 class HighsRelaxation:
-    """A `Relaxation` that takes its multipliers from HiGHS."""
+    """HiGHS suggests dual multipliers, which `Rows` turns into a bound that holds regardless.
+
+    HiGHS minimises −cost, so its duals and rays are negated.
+    """
 
     def __init__(self, rows: Rows) -> None:
         self.solves = 0
@@ -80,6 +85,7 @@ class HighsRelaxation:
     def _update(self, cost: Floats, lower: Floats, upper: Floats) -> None:
         """Pass on only what changed, which keeps the factorisation."""
         if self._highs is None:
+            # What HiGHS holds at present.
             self._cost, self._lower, self._upper = np.zeros((3, len(cost)))
             size = sum(self._rows.A.shape)
             self._highs = load(

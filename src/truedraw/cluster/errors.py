@@ -22,16 +22,19 @@ class NoFitError(InfeasibleError):
     """The answers agree with each other, but no clustering by the concept class fits them."""
 
 
-class OtherDataError(ModelError):
+class DataMismatchError(ModelError):
     """A journal was written for another table."""
 
 
-class UnconfirmedError(OtherDataError):
-    """The rows cannot be recognised, and `same_rows` must confirm them. `doubt` says why."""
+class UnconfirmedRowsError(DataMismatchError):
+    """The rows cannot be matched by content. `same_rows=True` would match them by position.
 
-    def __init__(self, message: str, doubt: str = "") -> None:
+    `reason` is the message without that advice, for a prompt.
+    """
+
+    def __init__(self, message: str, reason: str = "") -> None:
         super().__init__(message)
-        self.doubt = doubt
+        self.reason = reason
 
 
 class JournalChangedError(ModelError):

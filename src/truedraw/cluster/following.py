@@ -7,7 +7,7 @@ import numpy as np
 
 from truedraw._text import counted
 from truedraw.cluster.data import Data, digest
-from truedraw.cluster.errors import OtherDataError, UnconfirmedError
+from truedraw.cluster.errors import DataMismatchError, UnconfirmedRowsError
 from truedraw.cluster.journal import PathLike, Record
 from truedraw.cluster.rows.fingerprint import Fingerprint
 from truedraw.cluster.rows.matching import RowMatch, match
@@ -49,7 +49,7 @@ class Saved:
 
 
 def follow(saved: Saved, given: Data, same_rows: bool) -> Followed:
-    """Match the given data to the journal's table, or raise `OtherDataError`.
+    """Match the given data to the journal's table, or raise `DataMismatchError`.
 
     `same_rows` is the user's claim that rows which cannot be recognised are the old ones, in their
     old order.
@@ -91,7 +91,7 @@ def follow(saved: Saved, given: Data, same_rows: bool) -> Followed:
 def check_count(path: PathLike, data: Data, rows: int, cause: str) -> None:
     """Raise unless the data has as many rows as the journal, as matching by position needs."""
     if len(data.X) != rows:
-        raise OtherDataError(
+        raise DataMismatchError(
             f"{_doubt(path, cause)}, and it knows {counted(rows, 'row')}, not {len(data.X):,}. "
             f"{_REMEDY}"
         )
@@ -101,11 +101,11 @@ def check_same_rows_claim(path: PathLike, cause: str, has_moved: bool, same_rows
     """Raise unless rows may be matched by position: none seem to have moved, and `same_rows`."""
     doubt = _doubt(path, cause)
     if has_moved:
-        raise OtherDataError(
+        raise DataMismatchError(
             f"{doubt}, and these seem to be other rows, or in another order. {_REMEDY}"
         )
     if not same_rows:
-        raise UnconfirmedError(
+        raise UnconfirmedRowsError(
             f"{doubt}. If these are the same rows in the same order, confirm that once with "
             "--same-rows, or InteractiveClustering.resume(journal, X, same_rows=True) in Python",
             doubt,

@@ -10,7 +10,7 @@ from truedraw.cluster import records
 from truedraw.cluster.concepts.protocol import Concepts
 from truedraw.cluster.concepts.subsets import Subsets
 from truedraw.cluster.data import Data, digest
-from truedraw.cluster.errors import OtherDataError
+from truedraw.cluster.errors import DataMismatchError
 from truedraw.cluster.following import Saved, follow
 from truedraw.cluster.history import History
 from truedraw.cluster.journal import (
@@ -55,7 +55,7 @@ def begin(
             opened = reopen(path, data, concepts, unless_changed=True)
             _check_same(opened.header, header, [*unstated, "init"])
             _check_same_init(opened.settings.init, settings.init)
-        except OtherDataError:
+        except DataMismatchError:
             raise
         except ModelError as error:
             raise type(error)(

@@ -26,7 +26,7 @@ class Target:
         """All its rows, for the exact solvers. The program's variables come first."""
         return (self.extension or self.program).system(limits)
 
-    def hidden_bound(self, limits: Limits) -> float:
+    def hidden_log_weight_bound(self, limits: Limits) -> float:
         """An upper bound on the log weight of any point's extension."""
         if self.extension is None or not self.extension.weight.any():
             return 0.0

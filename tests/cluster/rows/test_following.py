@@ -25,7 +25,7 @@ from truedraw.cluster import (
     SimulatedUser,
     Split,
 )
-from truedraw.cluster.errors import OtherDataError, SetAsideWarning, UnconfirmedError
+from truedraw.cluster.errors import DataMismatchError, SetAsideWarning, UnconfirmedRowsError
 from truedraw.ui import load_items
 
 resume = InteractiveClustering.resume
@@ -197,17 +197,17 @@ def numbered(seed):
 @pytest.mark.parametrize("other", [lambda seed: customers(90, seed), numbered])
 def test_another_table_of_the_same_form_is_refused(other):
     answered(load_items(other(0)))
-    with pytest.raises(OtherDataError):
+    with pytest.raises(DataMismatchError):
         resume("j", load_items(other(1)))
 
 
 def test_rescaled_numbers_are_confirmed_once_but_never_in_another_order():
     X, _ = blobs(30)
     run = answered(X)
-    with pytest.raises(UnconfirmedError, match="same_rows=True"):
+    with pytest.raises(UnconfirmedRowsError, match="same_rows=True"):
         resume("j", 3 * X + 1)
     for other in (np.random.default_rng(0).permutation(X), X[1:]):
-        with pytest.raises(OtherDataError, match="in their old order"):
+        with pytest.raises(DataMismatchError, match="in their old order"):
             resume("j", 3 * other + 1, same_rows=True)
     assert resume("j", 3 * X + 1, same_rows=True).answers == run.answers
     assert resume("j", 3 * X + 1).labels_.tolist() == run.labels_.tolist()

@@ -86,7 +86,7 @@ class BoxEnvelope(HasTransients):
         return Accepted(points.T, self.boxes.hidden[boxes], proposed, work)
 
     @property
-    def region_masses(self) -> Floats:
+    def region_log_masses(self) -> Floats:
         return self.boxes.log_mass
 
     def region(self, index: int) -> Region:

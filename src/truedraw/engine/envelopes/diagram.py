@@ -82,7 +82,7 @@ class DiagramEnvelope(HasTransients):
         return self.diagram.moments(self._rates)[1]
 
     @property
-    def region_masses(self) -> Floats:
+    def region_log_masses(self) -> Floats:
         return np.array([self.log_mass])
 
     def region(self, index: int) -> Region:

@@ -62,7 +62,7 @@ class MatchingEnvelope(HasTransients):
         return Accepted(points.T, self._hidden, proposed, work)
 
     @property
-    def region_masses(self) -> Floats:
+    def region_log_masses(self) -> Floats:
         return np.array([self.log_mass])
 
     def region(self, index: int) -> Region:

@@ -63,7 +63,7 @@ class Searchable(Protocol):
         """Whether q is the target itself, so that nothing is rejected."""
 
     @property
-    def region_masses(self) -> Floats:
+    def region_log_masses(self) -> Floats:
         """ln of the mass of each of the regions that make it up."""
 
     def region(self, index: int) -> Region: ...

@@ -57,7 +57,7 @@ class ShuffleEnvelope(HasTransients):
         return narrowed
 
     @property
-    def region_masses(self) -> Floats:
+    def region_log_masses(self) -> Floats:
         return np.array([self.log_mass])
 
     def region(self, index: int) -> Region:

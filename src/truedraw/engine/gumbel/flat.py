@@ -13,19 +13,29 @@ from truedraw.program.target import Target
 
 
 @dataclass(frozen=True, eq=False)
-class Flat:
+class FlatEnvelope:
+    """A constant envelope for the Gumbel search, whose one region is the whole box."""
+
     box: BoxRegion
     exact = False
 
     @staticmethod
-    def over(target: Target, limits: Limits) -> "Flat":
+    def over(target: Target, limits: Limits) -> "FlatEnvelope":
         upper = target.program.upper
-        zero = np.zeros_like(upper)
-        top = float(np.maximum(target.c, 0) @ upper) + target.hidden_bound(limits)
-        return Flat(BoxRegion(Computed(target.program, {}), zero, upper, zero, top))
+        # The maximum of c·x on 0 ≤ x ≤ upper, plus the most that hidden variables can add.
+        max_log_weight = float(np.maximum(target.c, 0) @ upper)
+        max_log_weight += target.hidden_log_weight_bound(limits)
+        box = BoxRegion(
+            computed=Computed(target.program, {}),  # every variable is drawn, and none computed
+            lower=np.zeros_like(upper),
+            upper=upper,
+            rates=np.zeros_like(upper),
+            offset=max_log_weight,
+        )
+        return FlatEnvelope(box)
 
     @property
-    def region_masses(self) -> Floats:
+    def region_log_masses(self) -> Floats:
         return np.array([self.box.log_mass])
 
     def region(self, index: int) -> Region:

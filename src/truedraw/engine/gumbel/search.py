@@ -180,7 +180,7 @@ class Search:
 
     def _root_arrivals(self, rng: np.random.Generator) -> Iterator[Arrival]:
         """The first arrival in each of the envelope's regions, largest first."""
-        noise = rng.gumbel(self._envelope.region_masses)
+        noise = rng.gumbel(self._envelope.region_log_masses)
         for index in map(int, np.argsort(-noise)):
             if index not in self._roots:
                 self._roots[index] = SearchNode(self._envelope.region(index))

@@ -12,7 +12,7 @@ from truedraw._errors import LimitError
 from truedraw._limits import Limits
 from truedraw.engine import costs
 from truedraw.engine.envelopes.protocol import Searchable, Tally
-from truedraw.engine.gumbel.flat import Flat
+from truedraw.engine.gumbel.flat import FlatEnvelope
 from truedraw.engine.gumbel.search import Search, Top
 from truedraw.engine.planner import Planner
 from truedraw.model import Floats
@@ -44,7 +44,7 @@ class Searches:
         fallback = planner.feasible_point(limits) if anytime else None
         envelope: Searchable
         if plain:
-            envelope = Flat.over(planner.target, limits)
+            envelope = FlatEnvelope.over(planner.target, limits)
         elif anytime:
             envelope = _anytime_envelope(planner, owed, limits)
         else:
@@ -80,5 +80,5 @@ def _anytime_envelope(planner: Planner, owed: int, limits: Limits) -> Searchable
     return (
         sampler.envelope
         if sampler
-        else Flat.over(planner.target, replace(limits, deadline=math.inf))
+        else FlatEnvelope.over(planner.target, replace(limits, deadline=math.inf))
     )

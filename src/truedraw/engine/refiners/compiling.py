@@ -103,7 +103,7 @@ class Compiler(HasTransients, ABC):
         graphs = list(self.advance(limits, in_pieces=False))
         if not graphs:
             return None
-        hidden = self.target.hidden_bound(limits) if self.leaves_hidden else None
+        hidden = self.target.hidden_log_weight_bound(limits) if self.leaves_hidden else None
         return DiagramEnvelope(Diagram(graphs[0], self.digits), self.target.c, hidden=hidden)
 
     @property

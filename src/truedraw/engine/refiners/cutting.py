@@ -62,8 +62,8 @@ class CutEnvelope:
         return self.inner.nbytes
 
     @property
-    def region_masses(self) -> Floats:
-        return self.inner.region_masses
+    def region_log_masses(self) -> Floats:
+        return self.inner.region_log_masses
 
     def region(self, index: int) -> Region:
         return self.inner.region(index)

@@ -29,7 +29,9 @@ class Matcher:
         self.spent += self.next_work
         self.next_work = math.inf
         if self._assignment:
-            return MatchingEnvelope(self._assignment, target.c, target.hidden_bound(limits), limits)
+            return MatchingEnvelope(
+                self._assignment, target.c, target.hidden_log_weight_bound(limits), limits
+            )
         self._assignment = find_assignment(target.program)
         if self._assignment:
             self.next_work = _BALANCING_WORK + _CELL_WORK * self._assignment.variable.size

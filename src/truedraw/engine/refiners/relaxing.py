@@ -174,7 +174,7 @@ class Relaxer:
         The gradient of the log mass in the multipliers is the relaxed rows' mean slack.
         """
         c = self._target.c
-        hidden = self._target.hidden_bound(limits) if self._target.extension else None
+        hidden = self._target.hidden_log_weight_bound(limits) if self._target.extension else None
         if not len(relaxed_rows):
             return _Built(DiagramEnvelope(diagram, c, None, hidden), relaxed_rows, shape)
         whole = self._structure.layout.program

@@ -41,7 +41,7 @@ class Shuffler:
             blocks = builder.with_listed(self._plain)
         self.spent += builder.spent
         target = self._target
-        return ShuffleEnvelope(network, blocks, target.c, target.hidden_bound(limits))
+        return ShuffleEnvelope(network, blocks, target.c, target.hidden_log_weight_bound(limits))
 
     def release(self) -> None:
         """Its blocks are its envelope, so they stay."""

@@ -83,7 +83,7 @@ def _resume(
     table: Path, journal: Path, same_rows: bool, flags: dict[str, Any]
 ) -> tuple["InteractiveClustering", Items]:
     """The run in the journal, and the table's items as that run sees them."""
-    from truedraw.cluster.errors import OtherDataError
+    from truedraw.cluster.errors import DataMismatchError
     from truedraw.cluster.journal import Journal, is_begun, latest
 
     if not is_begun(journal):
@@ -94,7 +94,7 @@ def _resume(
     items = _load(table, latest(Journal.open(journal)[1], "features"), flags)
     try:
         run = resuming.resume(journal, items, same_rows, may_ask=sys.stdin.isatty())
-    except OtherDataError as error:
+    except DataMismatchError as error:
         raise ModelError(f"{error}. TABLE is the one that was clustered first") from None
     return run, run.items or items
 

@@ -120,7 +120,7 @@ def _guided(sets: list[Items], journal: Path, same_rows: bool, keywords: dict[st
         except ModelError as error:
             raise ModelError(f"{error}. To start again, name another --journal") from None
         say(f"Resuming after {counted(len(run.answers), 'answer')} from {journal}.")
-        resuming.take_up(run)
+        resuming.report_and_save_changes(run)
     else:
         start = library.audit(*sets, **keywords).labels["coarse"]
         run = library.InteractiveClustering(

@@ -116,7 +116,7 @@ def cluster(
     else:
         kept = ", with the settings that it was started with" if settings else ""
         say(f"Resuming after {counted(len(run.answers), 'answer')} from {journal}{kept}.")
-        resuming.take_up(run)
+        resuming.report_and_save_changes(run)
     if run.done and reopen:
         run.undo()
     elif run.done:

@@ -1,4 +1,7 @@
-"""Opening saved answers from the command line."""
+"""Opening saved answers from the command line.
+
+Clustering is imported inside the functions, so that the other commands start quickly.
+"""
 
 import warnings
 from contextlib import suppress
@@ -21,26 +24,27 @@ same_rows_option = click.option(
 
 
 def resume(journal: Path, data: Any, same_rows: bool, may_ask: bool) -> "InteractiveClustering":
-    """The run in the journal. The person is asked about rows that only they can vouch for."""
+    """Resume the journal's run. If its rows cannot be matched, `may_ask` allows a prompt."""
     from truedraw.cluster import InteractiveClustering
-    from truedraw.cluster.errors import SetAsideWarning, UnconfirmedError
+    from truedraw.cluster.errors import SetAsideWarning, UnconfirmedRowsError
     from truedraw.ui.review.wording import sentence
     from truedraw.ui.terminal import say
     from truedraw.ui.terminal.prompt import agrees
 
-    with warnings.catch_warnings(action="ignore", category=SetAsideWarning):  # `changes` says it
+    # `report_and_save_changes` tells the person of answers that are set aside.
+    with warnings.catch_warnings(action="ignore", category=SetAsideWarning):
         try:
             return InteractiveClustering.resume(journal, data, same_rows=same_rows)
-        except UnconfirmedError as error:
+        except UnconfirmedRowsError as error:
             if not may_ask:
                 raise
-            say(sentence(error.doubt))
+            say(sentence(error.reason))
             if not agrees("Are these the same rows, in the same order?"):
                 raise
         return InteractiveClustering.resume(journal, data, same_rows=True)
 
 
-def take_up(run: "InteractiveClustering") -> None:
+def report_and_save_changes(run: "InteractiveClustering") -> None:
     """Say what has changed in the data, and save that now, in case no answer follows."""
     from truedraw.cluster.run import save_changes
     from truedraw.ui.terminal import say
