@@ -1,4 +1,4 @@
-"""The integer program, and the ways in: PuLP, arrays and files."""
+"""The integer program, and the ways in: modelling libraries, arrays and files."""
 
 from truedraw.model.core import Bools, Floats, Ints, Model
 from truedraw.model.files import as_model, read

@@ -137,7 +137,9 @@ class Model:
         labels = _names(
             map("x{}".format, range(columns)) if names is None else names, columns, "names"
         )
-        kinds = _vector(1 if integrality is None else integrality, "integrality", labels, 0.0)
+        kinds = _vector(
+            1 if integrality is None else integrality, "integrality", labels, missing=0.0
+        )
         if not np.isin(kinds, (0, 1)).all():
             raise ModelError("integrality must hold 0 for continuous and 1 for integer")
         return cls(
@@ -154,6 +156,7 @@ class Model:
 
         Its variables are those that `problem.variables()` lists, sorted by name with x2 before x10.
         """
+        # Imported here and in `to_pulp`, so that other models do not load PuLP.
         from truedraw.model.pulp_io import pulp_fields
 
         return cls(**pulp_fields(problem))

@@ -59,6 +59,7 @@ class ModelFile:
             limits.check_time()
         if self.evidence is None:
             return model
+        # Like the readers, this is imported only when it is needed.
         from truedraw.model.formats.evidence import with_evidence
 
         with _errors_naming(evidence := Path(self.evidence)):
@@ -170,6 +171,7 @@ def _read_bytes(file: Path, limits: Limits) -> bytearray:
 
 
 def _decompress(stream: BinaryIO, library: str, limits: Limits) -> bytearray:
+    # Only a compressed file needs these, for their error types.
     import lzma
     import zlib
 

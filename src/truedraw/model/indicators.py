@@ -35,6 +35,7 @@ def with_indicators(model: Model, indicators: Sequence[Indicator], limits: Limit
     bounded = _with_implied_bounds(model, limits)
     for indicator in indicators:
         for sign, side in ((1, indicator.high), (-1, -indicator.low)):
+            # Each side is written as sign·Σ terms ≤ side.
             if side == math.inf:
                 continue
             terms = {j: sign * a for j, a in indicator.terms.items() if a}

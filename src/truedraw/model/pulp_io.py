@@ -47,7 +47,7 @@ def pulp_fields(problem: Any) -> dict[str, Any]:
         (np.array(coefficients, dtype=np.float64), [column[key] for key in keys], starts),
         shape=(len(rows) + 1, len(order)),
     )[:, : len(variables)]
-    sign = -1.0 if problem.sense == pulp.LpMaximize else 1.0
+    sign = -1.0 if problem.sense == pulp.LpMaximize else 1.0  # a Model always minimises
     return {
         "A": terms[:-1],
         "row_lower": [None if r.sense == pulp.LpConstraintLE else -r.constant for r in rows],
@@ -66,7 +66,7 @@ def pulp_fields(problem: Any) -> dict[str, Any]:
 
 
 def is_integer(variable: Any) -> bool:
-    """PuLP turns "Binary" into "Integer", and solves any other category as continuous."""
+    """Whether it is an integer. PuLP stores "Binary" so, and solves other kinds as continuous."""
     return bool(variable.cat == pulp.LpInteger)
 
 

@@ -38,6 +38,7 @@ class FormulaBuilder:
         self._names = list(names)
         self._upper = array("q", [1]) * len(names) if upper is None else array("q", upper)
         self._helpers: dict[object, Literal] = {}
+        # The matrix in CSR form, and then the rows' sides.
         self._starts = array("q", [0])
         self._columns = array("q")
         self._coefficients = array("d")
@@ -119,7 +120,7 @@ class FormulaBuilder:
         maximise: bool = False,
         features: dict[str, str] | None = None,
     ) -> Model:
-        """`over` lists the sampled columns. By default they are all but the helpers."""
+        """The finished Model. `over` lists the sampled columns: by default, all but the helpers."""
         n = len(self._names)
         log_weight, log_constant = self._by_column(self.log_weight)
         objective, objective_constant = self._by_column(self.objective)

@@ -13,6 +13,8 @@ from truedraw.model.formats.tokens import error, expected
 
 @dataclass(frozen=True)
 class Header:
+    """The counts that `p cnf` states, and its line number."""
+
     variables: int
     clauses: int
     line: int = field(compare=False)
@@ -35,7 +37,7 @@ class Clauses:
         self._unfinished_line = 0  # the line of the last of those literals
 
     def write(self, text: str) -> None:
-        """The text must not end inside a number."""
+        """Take more text, which must not end inside a number."""
         self._buffer.append(text)
         self._buffer_size += len(text)
         if self._buffer_size >= PIECE:
@@ -44,6 +46,7 @@ class Clauses:
                 raise self._miscounted("more")
 
     def close(self) -> None:
+        """Parse what is left, and check that the clauses are all there."""
         self._parse()
         if self._unfinished:
             raise error(
@@ -54,6 +57,7 @@ class Clauses:
             raise self._miscounted(str(self._count))
 
     def _parse(self) -> None:
+        """Give the buffer's complete clauses to the builder, and keep the unfinished one."""
         text = "".join(self._buffer)
         self._buffer = []
         self._buffer_size = 0

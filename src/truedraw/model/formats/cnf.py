@@ -1,10 +1,13 @@
 """DIMACS CNF. Lines of plain literals are parsed in bulk, and the few others one by one.
 
+Those *special* lines are the header, comments, and what model counters add: the projection (the
+variables to sample, as in `c p show`) and the weights of literals.
+
 The header may be repeated, and its number of clauses reveals a truncated file. `c p show 0` lists
 no variable, so the count is 1 if the clauses can be satisfied. Cachet's weight -1 means none.
 
-In `c 7 CONFIG_KILL bool`, the feature's name is the first word, or all of them if first words
-repeat. Such lines count if variable 1 has one, or at least three variables do.
+A *label* such as `c 7 CONFIG_KILL bool` names a variable's feature: by its first word, or by all of
+them if first words repeat. Labels count if variable 1 has one, or at least three variables do.
 """
 
 import re
@@ -25,17 +28,33 @@ from truedraw.model.formats.tokens import (
     integer,
 )
 
-# A line that holds anything but short integers, spaces and tabs, or too many to match quickly.
-_OTHER_LINE = re.compile(
-    r"^(?!(?:[ \t]{0,99}+-?[0-9]{1,9}+(?![^ \t\n])){0,99999}+[ \t]{0,99}+$).+", re.MULTILINE
+# A *plain* line holds only short integers, spaces and tabs. Repeats are capped and possessive, so
+# that a match is quick. A line that exceeds a cap is read as a special one, a word at a time.
+_BLANKS = r"[ \t]{0,99}+"
+_SHORT_INTEGER = r"-?[0-9]{1,9}+(?![^ \t\n])"  # as a whole word
+_PLAIN_LINE = rf"(?:{_BLANKS}{_SHORT_INTEGER}){{0,99999}}+{_BLANKS}$"
+_SPECIAL_LINE = re.compile(rf"^(?!{_PLAIN_LINE}).+", re.MULTILINE)
+_LABEL = re.compile(
+    r"""
+    \s* [cC] \s+
+    (?P<variable> [0-9]{1,9} )
+    \$?                          # marks an auxiliary variable
+    \s+ (?P<text> \S.{0,999} )
+    """,
+    re.VERBOSE,
 )
-_LABEL = re.compile(r"\s*[cC]\s+([0-9]{1,9})\$?\s+(\S.{0,999})")  # a $ marks a made-up variable
-_FIRST_WORD = re.compile(r'"[^"]+"|\S+')
+_FIRST_WORD = re.compile(r'"[^"]+"|\S+')  # a quoted phrase counts as one word
 _MIN_FEATURES = 3
 _OPENING_WORDS = 6  # enough to tell what kind of line it is
 _HEADER = "the header 'p cnf VARIABLES CLAUSES'"
-_FORMATS = ("cnf", "pcnf", "wpcnf")  # the last two announce `vp` lines
-_REFUSED = {"x": "XOR clauses", "a": "quantifiers", "e": "quantifiers", "b": "BNN constraints"}
+_FORMATS = ("cnf", "pcnf", "wpcnf")  # the last two announce projection lines that start with `vp`
+# Extensions of the format, by the letter that starts their lines.
+_REFUSED_LINES = {
+    "x": "XOR clauses",
+    "a": "quantifiers",
+    "e": "quantifiers",
+    "b": "BNN constraints",
+}
 
 
 def read_cnf(text: str, limits: Limits = UNLIMITED) -> Model:
@@ -48,7 +67,7 @@ def read_cnf(text: str, limits: Limits = UNLIMITED) -> Model:
             return literal
         raise expected(line, "a variable", word)
 
-    reader.counting.weigh(clauses.builder, literal_of, cachet=True)
+    reader.counting.add_weights(clauses.builder, literal_of, cachet=True)
     over = reader.counting.projection(literal_of)
     return clauses.builder.model(over=over, features=_features(reader.labels, n))
 
@@ -69,6 +88,8 @@ def _features(labels: list[tuple[int, str]], variables: int) -> dict[str, str]:
 
 
 class _Reader:
+    """Sorts a file's lines into `clauses`, `labels`, and the projection and weight lines."""
+
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.counting = CountingLines(limits)
@@ -88,19 +109,20 @@ class _Reader:
     def _read_piece(self, piece: str) -> bool:
         """Read some whole lines. Return False if they hold the mark that ends the clauses."""
         position = 0
-        for other in _OTHER_LINE.finditer(piece):
-            self._literals(piece[position : other.start()])
-            position = other.end()
-            content = other[0]
+        for special in _SPECIAL_LINE.finditer(piece):
+            self._read_plain_lines(piece[position : special.start()])
+            position = special.end()
+            content = special[0]
             self.limits.check_time()
+            # Words are cut short, since one may be as long as the file.
             opening = [word[:PIECE].lower() for word in content.split(maxsplit=_OPENING_WORDS)]
             if opening == ["%"]:  # ends a SATLIB file
                 return False
-            self._other_line(content, opening)
-        self._literals(piece[position:])
+            self._read_special_line(content, opening)
+        self._read_plain_lines(piece[position:])
         return True
 
-    def _literals(self, text: str) -> None:
+    def _read_plain_lines(self, text: str) -> None:
         if self.clauses is not None:
             self.clauses.write(text)
         elif rest := text.lstrip():
@@ -108,10 +130,11 @@ class _Reader:
             raise error(line, f"expected {_HEADER} before any clause")
         self.line += text.count("\n")
 
-    def _other_line(self, content: str, opening: list[str]) -> None:
+    def _read_special_line(self, content: str, opening: list[str]) -> None:
+        """Read the line `content`, whose first words in lower case are `opening`."""
         line = self.line
 
-        def after(count: int) -> str:
+        def after_words(count: int) -> str:
             """The line without its first `count` words."""
             return "".join(content.split(maxsplit=count)[count:])
 
@@ -119,24 +142,24 @@ class _Reader:
             case []:
                 pass
             case ["c", "p", "show", *_]:
-                self.counting.shown.append((line, after(3)))
+                self.counting.projections.append((line, after_words(3)))
             case ["c", "ind", first, *_] if INTEGER.fullmatch(first):
-                self.counting.shown.append((line, after(2)))
+                self.counting.projections.append((line, after_words(2)))
             case ["vp", *_]:
-                self.counting.shown.append((line, after(1)))
+                self.counting.projections.append((line, after_words(1)))
             case ["c", "p", "weight", *_]:
-                self.counting.weights.append((line, after(3)))
+                self.counting.weights.append((line, after_words(3)))
             case ["w", *_]:
-                self.counting.weights.append((line, after(1)))
+                self.counting.weights.append((line, after_words(1)))
             case ["c", "weights", first, *_] if first[0].isdigit():
                 raise error(line, "'c weights' is not supported: write 'c p weight LITERAL W 0'")
             case [first, *_] if first[0] == "c":
                 if label := _LABEL.match(content):
-                    self.labels.append((int(label[1]), label[2].rstrip()))
+                    self.labels.append((int(label["variable"]), label["text"].rstrip()))
             case ["p", *rest]:
-                self._begin(_header(rest, line))
-            case [first, *_] if (kind := first.rstrip("-0123456789")) in _REFUSED:
-                raise error(line, f"{_REFUSED[kind]} are not supported")
+                self._accept_header(_header(rest, line))
+            case [first, *_] if (kind := first.rstrip("-0123456789")) in _REFUSED_LINES:
+                raise error(line, f"{_REFUSED_LINES[kind]} are not supported")
             case _ if self.clauses is None:
                 raise expected(line, _HEADER, content)
             case _:  # literals with a plus sign or unusual spaces, or else a mistake
@@ -144,7 +167,8 @@ class _Reader:
                 for word in words(content, self.limits):
                     self.clauses.write(f"{integer(word, line, 'a literal', -n, n)} ")
 
-    def _begin(self, header: Header) -> None:
+    def _accept_header(self, header: Header) -> None:
+        """Start the clauses at the first header. A later one must repeat it."""
         if self.clauses is None:
             names = numbered(range(1, header.variables + 1), self.limits)
             self.clauses = Clauses(header, FormulaBuilder(names, self.limits))
@@ -153,6 +177,7 @@ class _Reader:
 
 
 def _header(fields: list[str], line: int) -> Header:
+    """The header whose words after the `p` are `fields`."""
     if fields and fields[0] not in _FORMATS:
         raise error(line, f"the format {brief(fields[0])!r} is not supported, only 'p cnf'")
     # A projected file may add how many variables it shows, which its other lines say too.

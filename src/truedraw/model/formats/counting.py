@@ -1,4 +1,8 @@
-"""The projection and weight lines that model counters add to CNF and OPB files."""
+"""The projection and weight lines that model counters add to CNF and OPB files.
+
+A projection line lists variables to sample, as in `c p show 1 2 0`. A weight line gives the weight
+of a literal, as in `c p weight -1 0.3 0`.
+"""
 
 import math
 from collections.abc import Callable
@@ -24,21 +28,21 @@ class _Weight:
 
 @dataclass
 class CountingLines:
-    """The line number and text of each projection (`shown`) line and each weight line.
+    """The line number and text of each projection line and each weight line.
 
     They are parsed last, since they may precede the header.
     """
 
     limits: Limits
-    shown: list[tuple[int, str]] = field(default_factory=list)
+    projections: list[tuple[int, str]] = field(default_factory=list)
     weights: list[tuple[int, str]] = field(default_factory=list)
 
     def projection(self, literal_of: LiteralOf) -> list[int] | None:
         """The sampled columns, or None if no line lists any. `show 0` gives an empty list."""
-        if not self.shown:
+        if not self.projections:
             return None
         columns: set[int] = set()
-        for line, text in self.limits.checked(self.shown):
+        for line, text in self.limits.checked(self.projections):
             if text.rsplit(maxsplit=1)[-1:] != ["0"]:
                 raise error(line, "the list of sampled variables does not end in 0")
             for word in words(text.rstrip().removesuffix("0"), self.limits):
@@ -48,7 +52,9 @@ class CountingLines:
                 columns.add(literal - 1)
         return sorted(columns)
 
-    def weigh(self, builder: FormulaBuilder, literal_of: LiteralOf, cachet: bool = False) -> None:
+    def add_weights(
+        self, builder: FormulaBuilder, literal_of: LiteralOf, cachet: bool = False
+    ) -> None:
         """Add the literals' weights to the builder. A weight w alone gives its negation 1 − w.
 
         With `cachet`, Cachet's syntax is read too: a line with no closing 0 holds a probability, or
@@ -78,17 +84,17 @@ class CountingLines:
 
 def _fraction(word: str, line: int) -> float:
     """A weight written as a decimal, or as a ratio such as 1/3."""
-    top, slash, bottom = word.partition("/")
-    divisor = integer(bottom, line, "a divisor", 1, _MAX_DIVISOR) if slash else 1
-    numerator = weight(top, line)
+    before, slash, after = word.partition("/")
+    divisor = integer(after, line, "a divisor", 1, _MAX_DIVISOR) if slash else 1
+    numerator = weight(before, line)
     if numerator and not numerator / divisor:
         raise expected(line, "a weight that a float can hold", word)
     return numerator / divisor
 
 
-def _add_weight(builder: FormulaBuilder, literal: Literal, mass: float, line: int) -> None:
-    """Multiply the literal's weight by `mass`. A mass of 0 forbids the literal."""
-    if mass:
-        builder.log_weight[literal] += math.log(mass)
+def _add_weight(builder: FormulaBuilder, literal: Literal, factor: float, line: int) -> None:
+    """Multiply the literal's weight by `factor`. A factor of 0 forbids the literal."""
+    if factor:
+        builder.log_weight[literal] += math.log(factor)
     else:
         builder.clause(f"line {line}", [-literal])

@@ -56,6 +56,8 @@ class DraftRow:
 
 @dataclass
 class Draft:
+    """What a reader has gathered so far. `position` maps a column's name to its index."""
+
     columns: list[DraftColumn] = field(default_factory=list)
     position: dict[str, int] = field(default_factory=dict)
     rows: list[DraftRow] = field(default_factory=list)
@@ -71,6 +73,7 @@ class Draft:
         return j
 
     def model(self, last_line: int, limits: Limits) -> Model:
+        """The finished Model. `last_line` is for an error about the whole file."""
         dropped = self._dummy()
         if len(self.columns) == len(dropped):
             raise error(last_line, "the file declares no variables")
@@ -83,7 +86,7 @@ class Draft:
         kept = np.delete(np.arange(len(self.columns)), [] if indicators else dropped)
         columns = [self.columns[j] for j in kept]
         lower, upper = np.array([column.bounds() for column in limits.checked(columns)]).T
-        sign = -1.0 if self.maximise else 1.0
+        sign = -1.0 if self.maximise else 1.0  # a Model's objective is always minimised
         A = matrix_of([row.terms for row in plain], len(self.columns))[:, kept]
         limits.check_time()
         objective = matrix_of([self.objective], len(self.columns)).toarray()[0, kept]
@@ -104,9 +107,8 @@ class Draft:
         if not indicators:
             return model
         terms = sum(len(indicator.terms) for indicator in indicators)
-        return limits.wait_for(
-            lambda: with_indicators(model, indicators, limits), _INDICATOR_TERM_COST * terms
-        )
+        size = _INDICATOR_TERM_COST * terms
+        return limits.wait_for(lambda: with_indicators(model, indicators, limits), size)
 
     def _refuse_lookalikes(self, limits: Limits) -> None:
         """Refuse names that differ only invisibly, since that would split one variable in two."""
@@ -126,6 +128,7 @@ class Draft:
         return [j] if j is not None and self.columns[j].bounds() == (0, 0) else []
 
     def _indicators(self, row: DraftRow) -> list[Indicator]:
+        """The row as implications `switch = value ⇒ row`: none, one, or two for `<->`."""
         if (condition := row.condition) is None:
             return []
         switch = self.columns[condition.column]

@@ -19,7 +19,7 @@ from truedraw._limits import UNLIMITED, Limits
 from truedraw.model.core import Model
 from truedraw.model.formats.draft import Draft, DraftRow, RowCondition
 from truedraw.model.formats.mps_bounds import WITH_VALUE, WITHOUT_VALUE, Bounds
-from truedraw.model.formats.pieces import PIECE, has_line, lines, stretches
+from truedraw.model.formats.pieces import PIECE, has_line, lines, word_pieces
 from truedraw.model.formats.tokens import bound, brief, decimal_sum, error, expected, number
 
 _ROW_SECTIONS = ("ROWS", "LAZYCONS", "DELAYEDROWS")
@@ -47,10 +47,18 @@ _INDICATORS = ("IF", "OI", "FF")  # if, only if, and both
 _MAX_FIELDS = 8  # more than any entry has
 # The start and end of each field in fixed format: a type, two names, a number, a name and a number.
 _FIXED_FIELDS = ((1, 3), (4, 12), (14, 22), (24, 36), (39, 47), (49, 61))
-# A line of fixed format keeps the gaps between its fields, and has a type or a second name.
-_FIXED_LINE = re.compile(r" (?=.?\S|.{13} *\S).{2} .{8}  .{8}  .{12}   .{8}  .{12} ")
-_REMARK = re.compile(r"[*#%!;]|//")
-_SHORT_EXPONENT = re.compile(r"\.\d{12}e(\d|-\d\b)")
+# The first 62 characters of a line in fixed format.
+_FIXED_LINE = re.compile(
+    r"""
+    [ ] (?= .?\S | .{13}[ ]*\S )  # it has a type, or something from the second name on
+    .{2} [ ] .{8} [ ][ ]          # each field is followed by its gap of spaces
+    .{8} [ ][ ] .{12} [ ][ ][ ]
+    .{8} [ ][ ] .{12} [ ]
+    """,
+    re.VERBOSE,
+)
+_REMARK = re.compile(r"[*#%!;]|//")  # how other languages begin a comment
+_SHORT_EXPONENT = re.compile(r"\.\d{12}e(\d|-\d\b)")  # as in 1.000000000000e0, not e+00 or e-01
 _FORTRAN_EXPONENT = str.maketrans("dD", "ee")
 
 
@@ -94,6 +102,8 @@ def _fixed_fields(line: str) -> list[str]:
 
 
 class _Reader:
+    """One pass over a file, which fills a `Draft` of columns and rows."""
+
     def __init__(self, text: str, limits: Limits) -> None:
         self.text = text
         self.limits = limits
@@ -113,7 +123,7 @@ class _Reader:
         # PuLP 2 and 3 record the sense in this comment alone. PuLP 4 writes the same comment but
         # negates the objective; only its exponents (e0 for e+00) tell the two apart.
         if self.from_pulp and "*SENSE:Maximize" in text:
-            self.draft.maximise = not any(map(_SHORT_EXPONENT.search, stretches(text, limits)))
+            self.draft.maximise = not any(map(_SHORT_EXPONENT.search, word_pieces(text, limits)))
 
     def read(self, split: Callable[[str], list[str]]) -> Model:
         contents = lines(self.text, self.limits)
@@ -122,13 +132,13 @@ class _Reader:
             if not fields or self._is_comment(content, fields):
                 continue
             if self._is_heading(content, fields):
-                self._begin(fields)
+                self._enter_section(fields)
             elif self.section != "ENDATA":
                 if "$" in content:
                     fields = self._uncommented(fields)
                 if _REMARK.search(content, 0, PIECE):
                     fields = self._without_remark(content, fields)
-                self._entry(fields)
+                self._read_entry(fields)
         if self.section != "ENDATA":
             raise error(self.line, "ENDATA is missing: the file is truncated")
         self._finish_rows()
@@ -140,7 +150,10 @@ class _Reader:
         return content[0] == "*" or fields[0] in ("*", "$")
 
     def _is_heading(self, content: str, fields: list[str]) -> bool:
-        """A column may be called RHS or NAME, but then its line has more fields."""
+        """Whether the line starts a section.
+
+        A column may be called RHS or NAME, but then its line has more fields.
+        """
         word = fields[0].upper()
         if word not in _SECTIONS:
             return False
@@ -150,7 +163,7 @@ class _Reader:
             return True
         return len(fields) == 2 and not content[0].isspace() and word not in self.rows
 
-    def _begin(self, fields: list[str]) -> None:
+    def _enter_section(self, fields: list[str]) -> None:
         word = fields[0].upper()
         if word in _REFUSED:
             raise error(self.line, f"{_REFUSED[word]} are not supported: write them as linear rows")
@@ -158,7 +171,7 @@ class _Reader:
             raise error(self.line, f"the model goes on after ENDATA, with {word}")
         self.section = word
         if word in _SETTINGS and word != "NAME" and fields[1:] and fields[1][:1] != "$":
-            self._entry(self._uncommented(fields[1:]))
+            self._read_entry(self._uncommented(fields[1:]))
 
     def _uncommented(self, fields: list[str]) -> list[str]:
         """The fields before any `$` comment. A field that starts with $ may also be a name."""
@@ -200,16 +213,16 @@ class _Reader:
                 )
         return fields
 
-    def _entry(self, fields: list[str]) -> None:
+    def _read_entry(self, fields: list[str]) -> None:
         match self.section:
             case "COLUMNS":
-                self._coefficients(fields)
+                self._read_coefficients(fields)
             case "BOUNDS":
-                self._bound(fields)
+                self._read_bound(fields)
             case "RHS" | "RANGES":
-                self._sides(fields)
+                self._read_sides(fields)
             case "INDICATORS":
-                self._indicator(fields)
+                self._read_indicator(fields)
             case "OBJSENSE" | "OBJSENS":
                 if " ".join(fields).upper() not in _MAXIMISE:
                     raise expected(self.line, "MAX or MIN", " ".join(fields))
@@ -236,7 +249,7 @@ class _Reader:
         if kind != "N" and self.section in _ROW_SECTIONS:
             self.draft.rows.append(self.rows[name])
 
-    def _coefficients(self, fields: list[str]) -> None:
+    def _read_coefficients(self, fields: list[str]) -> None:
         """Read a line of COLUMNS: an integer marker, or a column and one or two coefficients."""
         if len(fields) > 1 and fields[-2].upper() == "'MARKER'":
             if (marker := fields[-1].upper()) not in ("'INTORG'", "'INTEND'"):
@@ -265,7 +278,7 @@ class _Reader:
                 )
             terms[j] = number(fields[at + 1].translate(_FORTRAN_EXPONENT), self.line)
 
-    def _sides(self, fields: list[str]) -> None:
+    def _read_sides(self, fields: list[str]) -> None:
         """Read a line of RHS or RANGES: perhaps a set's name, then pairs of a row and a number."""
         if not 2 <= len(fields) <= 5:
             raise expected(self.line, "a row and a number", " ".join(fields))
@@ -278,7 +291,7 @@ class _Reader:
             if values.setdefault(name, value) != value:
                 raise error(self.line, f"{self.section} has two different values for {name!r}")
 
-    def _bound(self, fields: list[str]) -> None:
+    def _read_bound(self, fields: list[str]) -> None:
         kind, *rest = fields
         kind = kind.upper()
         if kind in ("SC", "SI"):
@@ -309,7 +322,7 @@ class _Reader:
         """Whether two fields are a column and a number, rather than a set's name and a column."""
         return first in self.draft.position and second not in self.draft.position
 
-    def _indicator(self, fields: list[str]) -> None:
+    def _read_indicator(self, fields: list[str]) -> None:
         kind = fields[0].upper()
         if (
             len(fields) != 4
@@ -347,6 +360,7 @@ class _Reader:
         return self.draft.position[name]
 
     def _finish_rows(self) -> None:
+        """Give the rows their sides, and pick the objective from the N rows."""
         sides = self.values["RHS"]
         for row in self.limits.checked(self.draft.rows):
             width = self.values["RANGES"].get(row.name)
@@ -359,12 +373,13 @@ class _Reader:
         if free_rows:
             objective = self.rows[free_rows[0]]
             self.draft.objective = objective.terms
+            # By the format's convention, the objective's RHS is the negative of its constant.
             self.draft.objective_constant = -sides.get(objective.name, 0.0)
             if math.isinf(self.draft.objective_constant):
                 raise error(objective.line, "the objective's constant in RHS is infinite")
 
     def _finish_bounds(self) -> None:
-        """An integer column with no entry in BOUNDS is binary."""
+        """Make each integer column binary that has no entry in BOUNDS."""
         for j, column in enumerate(self.limits.checked(self.draft.columns)):
             column.binary = column.integer and j not in self.bounds
 

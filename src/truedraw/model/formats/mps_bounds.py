@@ -1,4 +1,8 @@
-"""The entries of an MPS file's BOUNDS section, taken together for one column."""
+"""The entries of an MPS file's BOUNDS section, taken together for one column.
+
+LO and UP set a lower and an upper bound, LI and UI do so for an integer, and FX sets both. MI and
+PL remove the lower and the upper bound, and FR both. BV makes the column binary.
+"""
 
 import math
 from dataclasses import dataclass

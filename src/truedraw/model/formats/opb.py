@@ -15,14 +15,34 @@ from truedraw.model.core import Model
 from truedraw.model.formats.builder import FormulaBuilder, Literal, numbered
 from truedraw.model.formats.counting import CountingLines
 from truedraw.model.formats.pieces import lines
-from truedraw.model.formats.tokens import EXACT, MAX_ROWS, MAX_VARIABLES, error, expected, integer
+from truedraw.model.formats.tokens import (
+    MAX_EXACT_INTEGER,
+    MAX_ROWS,
+    MAX_VARIABLES,
+    error,
+    expected,
+    integer,
+)
 
 _HEADER = re.compile(r"\*\s*#variable\s*=\s*(\S+)\s+#constraint\s*=\s*(\S+)", re.IGNORECASE)
 # After `ind` or `w`, only a number or a numbered variable tells these lines from prose.
-_SHOWN = re.compile(r"\*\s*(?:p\s+show\b|ind(?=\s+[-~]?x?[0-9]))(.*)", re.IGNORECASE)
-_WEIGHT = re.compile(r"\*\s*(?:p\s+weight\b|w(?=\s+[-~]?x?[0-9]))(.*)", re.IGNORECASE)
+_BEFORE_LITERAL = r"(?=\s+[-~]?x?[0-9])"
+_PROJECTION = re.compile(rf"\*\s*(?:p\s+show\b|ind{_BEFORE_LITERAL})(.*)", re.IGNORECASE)
+_WEIGHT = re.compile(rf"\*\s*(?:p\s+weight\b|w{_BEFORE_LITERAL})(.*)", re.IGNORECASE)
 _GLOBAL_WEIGHT = re.compile(r"\*\s*p\s+gweight\b", re.IGNORECASE)
-_TOKEN = re.compile(r"[\s*]*+([<>=!]+|[;\[]|(?i:min|max|soft)\s*:|[+-]?[^\s;<>=!*+-]+|.|$)")
+_TOKEN = re.compile(
+    r"""
+    [\s*]*+                      # skip spaces, and the * of a product
+    ( [<>=!]+                    # a relation
+    | [;\[]                      # the end of a statement, or the start of a soft one
+    | (?i:min|max|soft) \s* :
+    | [+-]? [^\s;<>=!*+-]+       # a number or a literal
+    | .                          # a stray character, for the parser to refuse
+    | $                          # nothing, at the end of the line
+    )
+    """,
+    re.VERBOSE,
+)
 _LITERAL = re.compile(r"~?[A-Za-z_][\w\[\](),.]*")
 _NUMBERED = re.compile(r"[xX]([1-9][0-9]{0,17})")
 
@@ -53,8 +73,8 @@ class _Comments:
         if self.rows is None and (match := _HEADER.match(content)):
             self.variables = integer(match[1], line, "a number of variables", 0, MAX_VARIABLES)
             self.rows = integer(match[2], line, "a number of constraints", 0, MAX_ROWS)
-        elif match := _SHOWN.match(content):
-            self.counting.shown.append((line, match[1].removesuffix(";")))
+        elif match := _PROJECTION.match(content):
+            self.counting.projections.append((line, match[1].removesuffix(";")))
         elif match := _WEIGHT.match(content):
             self.counting.weights.append((line, match[1].removesuffix(";")))
         elif _GLOBAL_WEIGHT.match(content):
@@ -91,6 +111,7 @@ def read_opb(text: str, limits: Limits = UNLIMITED) -> Model:
         ]
         if statement.is_objective:
             for literal, a in terms:
+                # A Model's objective is always minimised.
                 builder.objective[literal] += a if statement.kind == "min:" else -a
         else:
             low = -math.inf if statement.kind == "<=" else statement.side
@@ -105,7 +126,7 @@ def read_opb(text: str, limits: Limits = UNLIMITED) -> Model:
                 return literal_by_name[spelling] if name == word else -literal_by_name[spelling]
         raise expected(line, "a variable of this file", word)
 
-    comments.counting.weigh(builder, literal_of)
+    comments.counting.add_weights(builder, literal_of)
     maximise = any(statement.kind == "max:" for statement in statements)
     return builder.model(over=comments.counting.projection(literal_of), maximise=maximise)
 
@@ -130,6 +151,7 @@ def _tokens(text: str, comments: _Comments, limits: Limits) -> Iterator[_Token]:
 
 
 def _statements(tokens: Iterator[_Token], last_line: int, limits: Limits) -> Iterator[_Statement]:
+    """The objective and the constraints, each of which ends in a semicolon."""
     pending: list[_Token] = []
     has_objective = False
     for token in tokens:
@@ -148,6 +170,7 @@ def _statements(tokens: Iterator[_Token], last_line: int, limits: Limits) -> Ite
 
 
 def _statement(tokens: list[_Token], limits: Limits) -> _Statement:
+    """Parse one statement from its tokens, without the semicolon."""
     start, first = tokens[0]
     kind = "".join(first.lower().split())
     side = 0
@@ -161,7 +184,7 @@ def _statement(tokens: list[_Token], limits: Limits) -> _Statement:
             raise expected(tokens[-1][0], "'>=', '<=' or '=' and an integer before ';'", found)
         body = tokens[:-2]
         kind = tokens[-2][1]
-        side = integer(tokens[-1][1], tokens[-1][0], "an integer", -EXACT, EXACT)
+        side = _exact_integer(tokens[-1], "an integer")
     terms: list[tuple[int, list[str]]] = []
     for line, token in limits.checked(body):
         if terms and _LITERAL.fullmatch(token):
@@ -169,12 +192,18 @@ def _statement(tokens: list[_Token], limits: Limits) -> _Statement:
         elif terms and not terms[-1][1]:
             raise expected(line, "a variable", token)
         else:
-            terms.append((integer(token, line, "an integer coefficient", -EXACT, EXACT), []))
+            coefficient = _exact_integer((line, token), "an integer coefficient")
+            terms.append((coefficient, []))
     if terms and not terms[-1][1]:
         raise error(body[-1][0], "the last coefficient has no variable")
-    if abs(side) + sum(abs(a) for a, _ in terms) > EXACT:
+    if abs(side) + sum(abs(a) for a, _ in terms) > MAX_EXACT_INTEGER:
         raise error(start, "coefficients that sum past 2^53 are not supported")
     return _Statement(start, kind, terms, side)
+
+
+def _exact_integer(token: _Token, what: str) -> int:
+    line, text = token
+    return integer(text, line, what, low=-MAX_EXACT_INTEGER, high=MAX_EXACT_INTEGER)
 
 
 def _variables(statements: list[_Statement], declared: int | None, limits: Limits) -> list[str]:

@@ -14,7 +14,7 @@ _REST_OF_WORD = re.compile(r"\S*+")
 
 
 def pieces(text: str, limits: Limits) -> Iterator[str]:
-    """Runs of whole lines, with their line ends."""
+    """The text in pieces of about PIECE characters, each of whole lines with their line ends."""
     start = 0
     while start < len(text):
         limits.check_time()
@@ -30,8 +30,8 @@ def lines(text: str, limits: Limits) -> Iterator[str]:
         yield from found
 
 
-def stretches(text: str, limits: Limits) -> Iterator[str]:
-    """Runs of whole words, however long the lines."""
+def word_pieces(text: str, limits: Limits) -> Iterator[str]:
+    """The text in pieces of about PIECE characters, each of whole words."""
     start = 0
     while start < len(text):
         limits.check_time()
@@ -44,7 +44,7 @@ def stretches(text: str, limits: Limits) -> Iterator[str]:
 def words(line: str, limits: Limits) -> Iterator[str]:
     if len(line) <= PIECE:
         return iter(line.split())
-    return (word for stretch in stretches(line, limits) for word in stretch.split())
+    return (word for piece in word_pieces(line, limits) for word in piece.split())
 
 
 def has_line(text: str, first_word: str, limits: Limits) -> bool:

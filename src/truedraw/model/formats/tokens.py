@@ -9,10 +9,11 @@ from truedraw._errors import ModelError
 
 MAX_VARIABLES = 2_000_000
 MAX_ROWS = 20_000_000
-EXACT = 2**53  # floats hold every integer up to here
+MAX_EXACT_INTEGER = 2**53  # floats hold every integer up to here
 _MIN_MAGNITUDE = 1e-308  # below this a float loses digits
 _INFINITE = 1e20  # CPLEX, SCIP and HiGHS treat a bound of this size as infinite
 
+# Group 1 is the mantissa, without its sign.
 _DECIMAL = re.compile(r"[+-]?([0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _INFINITY = re.compile(r"[+-]?inf(?:inity)?", re.IGNORECASE | re.ASCII)
 INTEGER = re.compile(r"[+-]?[0-9]+")
@@ -60,7 +61,7 @@ def number(token: str, line: int) -> float:
     if not (match := _DECIMAL.fullmatch(token)):
         raise expected(line, "a number", token)
     value = float(token)
-    if not _MIN_MAGNITUDE <= abs(value) < EXACT:
+    if not _MIN_MAGNITUDE <= abs(value) < MAX_EXACT_INTEGER:
         underflows = abs(value) < _MIN_MAGNITUDE and match[1].strip("0.")
         if math.isinf(value) or underflows:
             raise expected(line, "0, or a number of a size from 1e-308 to 1e308", token)

@@ -59,7 +59,7 @@ def read_uai(text: str, limits: Limits = UNLIMITED) -> Model:
     sizes = [tokens.integer("a domain size", 1, MAX_TABLE) for _ in range(n)]
     functions = tokens.integer("a number of functions", 0, MAX_ROWS)
     scopes = [_scope(tokens, sizes) for _ in range(functions)]
-    builder = FormulaBuilder(numbered(range(n), limits), limits, [size - 1 for size in sizes])
+    builder = FormulaBuilder(numbered(range(n), limits), limits, upper=[size - 1 for size in sizes])
 
     def literals(event: Event) -> list[int]:
         return [builder.at_least(v, k) * (1 if holds else -1) for v, k, holds in event]
@@ -69,14 +69,14 @@ def read_uai(text: str, limits: Limits = UNLIMITED) -> Model:
         table = _table(tokens, [sizes[v] for v in scope])
         for event in _forbidden_events(scope, table == 0, limits):
             builder.clause(f"line {tokens.line}", [-literal for literal in literals(event)])
-        for event, value in limits.checked(_log_terms(scope, table, limits).items()):
-            log_weight[event] += value
+        for event, log_factor in limits.checked(_log_terms(scope, table, limits).items()):
+            log_weight[event] += log_factor
     if (extra := next(tokens.rest, None)) is not None:
         raise expected(tokens.line, "the end of the file after the last table", extra)
-    builder.log_weight_constant = log_weight.pop((), 0.0)
-    for event, value in limits.checked(log_weight.items()):
-        if value:
-            builder.log_weight[builder.conjunction(literals(event))] += value
+    builder.log_weight_constant = log_weight.pop((), 0.0)  # the empty event always holds
+    for event, log_factor in limits.checked(log_weight.items()):
+        if log_factor:
+            builder.log_weight[builder.conjunction(literals(event))] += log_factor
     return builder.model()
 
 
@@ -151,37 +151,38 @@ def _log_terms(scope: list[int], table: Floats, limits: Limits) -> dict[Event, f
     positive = np.asarray(table > 0)
     if not positive.any():
         return {}
-    logs = np.log(np.where(positive, table, 1.0))
-    values, counts = np.unique(logs[positive], return_counts=True)
-    commonest = float(values[counts.argmax()])
-    is_exception = positive & (logs != commonest)
+    log_table = np.log(np.where(positive, table, 1.0))
+    log_values, counts = np.unique(log_table[positive], return_counts=True)
+    log_commonest = float(log_values[counts.argmax()])
+    is_exception = positive & (log_table != log_commonest)
     if 1 < table.size <= _MAX_INVERTED_TABLE:
-        steps = _mobius_inversion(logs, ~positive)
-        corners = list(_cells(steps != 0))
+        increments = _mobius_inversion(log_table, free=~positive)
+        corners = list(_cells(increments != 0))
         products = sum(len(cell) - cell.count(0) > 1 for cell in corners)
         if products <= is_exception.sum():
-            return {_threshold_event(scope, cell): float(steps[cell]) for cell in corners}
+            return {_threshold_event(scope, cell): float(increments[cell]) for cell in corners}
     exceptions = limits.checked(_cells(is_exception))
     terms = {
-        _equality_event(scope, table.shape, cell): float(logs[cell]) - commonest
+        _equality_event(scope, table.shape, cell): float(log_table[cell]) - log_commonest
         for cell in exceptions
     }
-    return terms | {(): commonest}
+    return terms | {(): log_commonest}
 
 
-def _mobius_inversion(logs: Floats, free: Bools) -> Floats:
-    """The `steps` for which logs[x] = Σ steps[k] over k ≤ x, except at the `free` entries.
+def _mobius_inversion(log_table: Floats, free: Bools) -> Floats:
+    """The increments whose sum over k ≤ x is log_table[x], except at the `free` entries.
 
-    A free entry may take any value, so it gets the one that makes its own step zero.
+    A free entry may take any value, so it gets the one that makes its own increment zero.
     """
-    steps = logs
-    for axis in range(logs.ndim):
-        steps = np.diff(steps, axis=axis, prepend=0.0)
-    # Changing one entry moves the steps at it and just after it, with alternating signs.
-    signs = (-1.0) ** np.indices((2,) * logs.ndim).sum(axis=0) if free.any() else steps
+    increments = log_table
+    for axis in range(log_table.ndim):
+        increments = np.diff(increments, axis=axis, prepend=0.0)
+    # Changing one entry moves the increments at it and just after it, with alternating signs.
+    # With no free entry `signs` is not used, so it is not built.
+    signs = (-1.0) ** np.indices((2,) * log_table.ndim).sum(axis=0) if free.any() else increments
     for cell in _cells(free):
-        after = steps[tuple(slice(k, k + 2) for k in cell)]
-        after -= steps[cell] * signs[tuple(map(slice, after.shape))]
+        after = increments[tuple(slice(k, k + 2) for k in cell)]
+        after -= increments[cell] * signs[tuple(map(slice, after.shape))]
     # What is left of a difference that is zero but for rounding is not worth a variable.
-    steps[np.abs(steps) <= _ROUNDING * np.abs(logs).max()] = 0
-    return steps
+    increments[np.abs(increments) <= _ROUNDING * np.abs(log_table).max()] = 0
+    return increments

@@ -1,7 +1,9 @@
-"""Circuits over arcs, each of which is in use where its literal is 1.
+"""Circuit and route constraints on a directed graph, whose nodes are called *stops*.
 
-As rows, each stop has a helper for the number of steps from it to the root, which falls by one
-along every arc in use. No cycle can then miss the root (Miller, Tucker and Zemlin, 1960).
+Each arc has a 0/1 expression, its *literal*, which is 1 if the arc is in use. The *root* is the
+first stop that is not skipped. Each stop gets an auxiliary variable (a *helper*) for its number of
+steps to the root, which falls by one along every arc in use. No cycle can then miss the root
+(Miller, Tucker and Zemlin, 1960).
 """
 
 from collections import defaultdict
@@ -10,10 +12,10 @@ from typing import NamedTuple
 
 from truedraw.model.definitions import Operation
 from truedraw.model.logic.builder import check_size
-from truedraw.model.logic.conditions import Condition, Every, Shortcut, Some, at_most, equal
+from truedraw.model.logic.conditions import Condition, Every, Some, TwoEncodings, at_most, equal
 from truedraw.model.logic.constraints import equalities
 from truedraw.model.logic.encoder import Encoder
-from truedraw.model.logic.linear import FALSE, TRUE, Linear, constant, total, weighted
+from truedraw.model.logic.linear import TRUE, ZERO, Linear, constant, total, weighted
 
 
 class Arc(NamedTuple):
@@ -53,7 +55,7 @@ def routes(encoder: Encoder, arcs: Sequence[Arc]) -> Condition:
     no_loop = [1 - arc.literal for arc in arcs if arc.tail == arc.head == 0]
     # With one arc into and out of every other stop, as many arcs leave the depot as enter it. The
     # depot is the root wherever its own arcs lead, so one fixed arc stands in for them all.
-    onward = [Arc(0, size - 1, TRUE), *(arc for arc in arcs if arc.tail)]
+    onward = [Arc(tail=0, head=size - 1, literal=TRUE), *(arc for arc in arcs if arc.tail)]
     return Every(
         [*no_loop, *_once_each(arcs, range(1, size)), _all_reach_root(encoder, onward, size)]
     )
@@ -86,16 +88,16 @@ def _all_reach_root(encoder: Encoder, arcs: Sequence[Arc], size: int) -> Conditi
     for arc in arcs:
         leaving[arc.tail].append(arc)
     is_skipped = [
-        encoder.truth(Some([arc.literal for arc in outgoing if arc.head == arc.tail]))
+        encoder.reify(Some([arc.literal for arc in outgoing if arc.head == arc.tail]))
         for outgoing in leaving
     ]
     is_root = []
     all_skipped = TRUE
     for skipped in is_skipped:
-        is_root.append(encoder.truth(Every([all_skipped, 1 - skipped])))
-        all_skipped = encoder.truth(Every([all_skipped, skipped]))
+        is_root.append(encoder.reify(Every([all_skipped, 1 - skipped])))
+        all_skipped = encoder.reify(Every([all_skipped, skipped]))
 
-    def meaning() -> Condition:
+    def decompose() -> Condition:
         """Reachability unrolled, one arc a round. Unlike `post`, this can be negated."""
         check_size(size * len(arcs))
         reaches = is_root
@@ -104,41 +106,42 @@ def _all_reach_root(encoder: Encoder, arcs: Sequence[Arc], size: int) -> Conditi
                 [Every([arc.literal, reaches[arc.head]]) for arc in outgoing]
                 for outgoing in leaving
             )
-            reaches = [encoder.truth(Some([x, *way])) for x, way in zip(is_root, ways, strict=True)]
+            reaches = [encoder.reify(Some([x, *way])) for x, way in zip(is_root, ways, strict=True)]
         return Every([Some(either) for either in zip(reaches, is_skipped, strict=True)])
 
     def post() -> None:
         successors = [weighted((arc.head, arc.literal) for arc in outgoing) for outgoing in leaving]
-        with encoder.defining(Operation.SUBTOURS, FALSE, successors):
-            steps = _steps(encoder, [arc.literal for arc in arcs], successors, is_root)
+        # Together, these rows say that the number of subtours is zero.
+        with encoder.defining(Operation.SUBTOURS, ZERO, successors):
+            steps = _steps_to_root(encoder, [arc.literal for arc in arcs], successors, is_root)
             for distance, skipped, root in zip(steps, is_skipped, is_root, strict=True):
-                encoder.require(equal(distance, 0), [skipped])
-                encoder.require(equal(distance, 0), [root])
+                encoder.require(equal(distance, 0), when=[skipped])
+                encoder.require(equal(distance, 0), when=[root])
             for tail, head, literal in arcs:
                 if tail != head:
                     falls = equal(steps[tail], steps[head] + 1)
-                    encoder.require(falls, [literal, 1 - is_root[tail]])
+                    encoder.require(falls, when=[literal, 1 - is_root[tail]])
             # Forbid 2-cycles that miss the root. These rows are redundant, but they spare a MIP
             # solver most of its search.
             onward = {(tail, head): literal for tail, head, literal in arcs if tail < head}
             for tail, head, back in arcs:
                 if (head, tail) in onward:
                     there_and_back = onward[head, tail] + back
-                    encoder.require(at_most(there_and_back, 1), [1 - is_root[head]])
+                    encoder.require(at_most(there_and_back, 1), when=[1 - is_root[head]])
 
-    return Shortcut(meaning, post) if size > 1 else TRUE
+    return TwoEncodings(decompose, post) if size > 1 else TRUE
 
 
-def _steps(
+def _steps_to_root(
     encoder: Encoder, inputs: list[Linear], successors: list[Linear], is_root: list[Linear]
 ) -> list[Linear]:
     """For each stop, a helper for its number of steps to the root."""
     steps = []
     for stop, root in enumerate(is_root):
-        if not root.terms and root.constant:
+        if not root.terms and root.constant:  # this stop is always the root
             steps.append(constant(0))
             continue
         steps.append(encoder.helper((0, len(successors) - 1), inputs))
-        encoder.define(Operation.STEPS, steps[-1], successors, [stop])
+        encoder.define(Operation.STEPS, steps[-1], successors, parameters=[stop])
         inputs = steps[-1:]  # this helper already depends on all the inputs
     return steps

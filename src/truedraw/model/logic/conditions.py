@@ -31,19 +31,19 @@ class Some:
 
 
 @dataclass(frozen=True, eq=False)
-class Shortcut:
+class TwoEncodings:
     """A condition with two encodings.
 
-    `meaning` returns the general one, which can be negated or made conditional. `post` writes fewer
-    rows, but serves only where the condition must hold unconditionally.
+    `decompose` returns the general one, which can be negated or made conditional. `post` writes
+    fewer rows, but serves only where the condition must hold unconditionally.
     """
 
-    meaning: Callable[[], "Condition"]
+    decompose: Callable[[], "Condition"]
     post: Callable[[], None]
 
 
 # A Linear here is a literal, which holds when it is 1.
-Condition = Linear | Within | Every | Some | Shortcut
+Condition = Linear | Within | Every | Some | TwoEncodings
 
 
 def negation(condition: Condition) -> Condition:
@@ -56,8 +56,8 @@ def negation(condition: Condition) -> Condition:
             return Some([negation(part) for part in parts])
         case Some(parts):
             return Every([negation(part) for part in parts])
-        case Shortcut(meaning):
-            return negation(meaning())
+        case TwoEncodings(decompose):
+            return negation(decompose())
 
 
 def implies(premise: Condition, conclusion: Condition) -> Condition:

@@ -1,4 +1,8 @@
-"""Global constraints, as conditions."""
+"""Global constraints of constraint programming, decomposed into simpler conditions.
+
+The *items* of a constraint are linear expressions. A *literal* is one whose value is 0 or 1.
+Nothing is enforced until the caller gives the returned condition to `Encoder.require`.
+"""
 
 import math
 from collections import defaultdict
@@ -10,8 +14,8 @@ from truedraw.model.logic.builder import check_size
 from truedraw.model.logic.conditions import (
     Condition,
     Every,
-    Shortcut,
     Some,
+    TwoEncodings,
     among,
     at_least,
     at_most,
@@ -38,7 +42,7 @@ _MAX_VALUES_PER_ITEM = 4
 
 def odd(encoder: Encoder, conditions: Sequence[Condition]) -> Condition:
     """An odd number of them hold."""
-    count = total(map(encoder.truth, conditions))
+    count = total(map(encoder.reify, conditions))
     if len(conditions) < 3:  # 1 is the only odd count
         return equal(count, 1)
     _, remainder = divide(encoder, count, constant(2))
@@ -51,14 +55,18 @@ def different(encoder: Encoder, first: Linear, second: Linear) -> Condition:
     plain = negation(equal(difference, 0))
     if len(difference.terms) != 2 or not difference.is_whole:
         return plain
+    # Write first ≠ second as a·x[i] + constant ≠ −b·x[j].
     (i, a), (j, b) = difference.terms.items()
     pair = [Linear({i: a}, difference.constant), Linear({j: -b})]
     if any(encoder.count_values(item) > FEW_VALUES for item in pair):
         return plain
-    return Shortcut(lambda: plain, lambda: encoder.require(_each_value_once(encoder, pair)))
+    return TwoEncodings(
+        decompose=lambda: plain, post=lambda: encoder.require(_each_value_once(encoder, pair))
+    )
 
 
 def all_different(encoder: Encoder, items: Sequence[Linear]) -> Condition:
+    """No two items are equal: by one row for each value, or else by comparing each pair."""
     max_values = max(FEW_VALUES, _MAX_VALUES_PER_ITEM * len(items))
     counts = [encoder.count_values(item) for item in items]
     if all(item.is_whole for item in items) and max(counts, default=0) <= max_values:
@@ -97,7 +105,7 @@ def precedence(encoder: Encoder, items: Sequence[Linear], values: Sequence[float
         seen = FALSE
         for item in items:
             parts.append(implies(equal(item, later), seen))
-            seen = encoder.truth(Some([seen, equal(item, earlier)]))
+            seen = encoder.reify(Some([seen, equal(item, earlier)]))
     return Every(parts)
 
 
@@ -120,15 +128,15 @@ def lexicographic(
     parts: list[Condition] = []
     for x, y in zip(first, second, strict=True):
         parts.append(implies(tied, at_most(x, y)))
-        tied = encoder.truth(Every([tied, at_least(x, y)]))
+        tied = encoder.reify(Every([tied, at_least(x, y)]))
     return Every([*parts, 1 - tied] if strict else parts)
 
 
 def equalities(encoder: Encoder, item: Linear, values: Sequence[int]) -> dict[int, Linear]:
     """For each value, the literal that the item has it."""
     if encoder.count_values(item) <= 2 * len(values):
-        encoder.one_hot(item)  # `truth` then reuses its literals
-    return {value: encoder.truth(equal(item, value)) for value in values}
+        encoder.one_hot(item)  # `reify` then reuses its literals
+    return {value: encoder.reify(equal(item, value)) for value in values}
 
 
 def pairs_of(things: Sequence[T]) -> Iterator[tuple[T, T]]:

@@ -1,4 +1,7 @@
-"""Functions that count items or their values, each as a sum of literals."""
+"""Functions that count items or their values, each as a sum of literals.
+
+An *item* is a linear expression, and a *literal* is one whose value is 0 or 1.
+"""
 
 import math
 from collections import defaultdict
@@ -12,12 +15,12 @@ from truedraw.model.logic.linear import Linear, total
 
 def occurrences(encoder: Encoder, items: Sequence[Linear], value: Linear) -> Linear:
     """How many items equal the value."""
-    return total(encoder.truth(equal(item, value)) for item in items)
+    return total(encoder.reify(equal(item, value)) for item in items)
 
 
 def count_among(encoder: Encoder, items: Sequence[Linear], values: Sequence[float]) -> Linear:
     """How many items have one of the values."""
-    return total(encoder.truth(among(item, values)) for item in items)
+    return total(encoder.reify(among(item, values)) for item in items)
 
 
 def count_distinct(
@@ -32,7 +35,7 @@ def count_distinct(
         for value, literal in encoder.one_hot(item).items():
             literals_by_value[value].append(literal)
     return total(
-        encoder.truth(Some(literals_by_value[value]))
+        encoder.reify(Some(literals_by_value[value]))
         for value in literals_by_value
         if value not in ignored
     )
@@ -46,5 +49,5 @@ def _count_first_occurrences(
     firsts = []
     for position, item in enumerate(items):
         repeats = [equal(item, earlier) for earlier in items[:position]]
-        firsts.append(encoder.truth(negation(Some([among(item, ignored), *repeats]))))
+        firsts.append(encoder.reify(negation(Some([among(item, ignored), *repeats]))))
     return total(firsts)

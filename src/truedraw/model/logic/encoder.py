@@ -1,8 +1,9 @@
-"""Encode conditions as rows: `require` enforces one, and `truth` reifies it as a literal.
+"""Encode conditions as rows: `require` enforces one, and `reify` gives a literal for it.
 
-A condition on a linear expression is first restated on the integer k of its `Grid`, as *runs*:
-disjoint intervals of k. Runs are then encoded by big-M rows, threshold literals [k ≥ t], or a
-one-hot encoding of k.
+A *literal* is a linear expression whose value is 0 or 1. A *helper* is an auxiliary variable that
+its inputs determine. An expression in integer variables takes evenly spaced values, which its
+`Grid` numbers by an integer k. A condition on it is first restated as *runs*: disjoint intervals of
+k. Runs are then encoded by big-M rows, threshold literals [k ≥ t], or a one-hot encoding of k.
 """
 
 import math
@@ -16,8 +17,8 @@ from truedraw.model.logic.builder import Builder, check_size
 from truedraw.model.logic.conditions import (
     Condition,
     Every,
-    Shortcut,
     Some,
+    TwoEncodings,
     Within,
     at_least,
     at_most,
@@ -52,7 +53,7 @@ class Encoder(Builder):
             return
         when = [literal for literal in when if literal.terms]
         match condition:
-            case Linear() if not _is_constant(condition, 1):
+            case Linear() if not _is_constant(condition, 1):  # a clause: it holds, or `when` fails
                 self.add_row(condition + _count_false(when), low=1)
             case Within():
                 self._require_within(condition, when)
@@ -61,49 +62,50 @@ class Encoder(Builder):
                     self.require(part, when)
             case Some(parts):
                 # The last part needs no literal: it must hold where the others do not.
-                *others, last = sorted(parts, key=self._cost_of_truth) or [FALSE]
-                self.require(last, [*when, *(1 - self.truth(part) for part in others)])
-            case Shortcut(meaning) if when:
-                self.require(meaning(), when)
-            case Shortcut(_, post):
+                *others, last = sorted(parts, key=self._cost_to_reify) or [FALSE]
+                self.require(last, when=[*when, *(1 - self.reify(part) for part in others)])
+            case TwoEncodings(decompose) if when:
+                self.require(decompose(), when)
+            case TwoEncodings(_, post):
                 post()
 
-    def truth(self, condition: Condition) -> Linear:
+    def reify(self, condition: Condition) -> Linear:
         """A literal that is 1 exactly where the condition holds."""
         match condition:
             case Linear():
                 return condition
             case Within(expression, intervals, outside):
                 grid = self.grid(expression)
-                return self._truth_within(grid, grid.runs(intervals, outside))
+                return self._reify_runs(grid, grid.runs(intervals, outside))
             case Every(parts):
-                return self._conjunction([self.truth(part) for part in parts])
+                return self._conjunction([self.reify(part) for part in parts])
             case Some(parts):
-                return 1 - self._conjunction([1 - self.truth(part) for part in parts])
-            case Shortcut(meaning):
-                return self.truth(meaning())
+                return 1 - self._conjunction([1 - self.reify(part) for part in parts])
+            case TwoEncodings(decompose):
+                return self.reify(decompose())
 
     def either(self, first: Within, second: Within) -> Condition:
         """The disjunction of two mutually exclusive conditions, encoded with a single binary."""
 
         def post() -> None:
-            switch = self.helper((0, 1), [first.expression, second.expression])
-            if grid := self.known.grid(first.expression):
+            switch = self.binary_helper(inputs=[first.expression, second.expression])
+            # If there is a grid, record that the switch is 1 just where k is in the first's runs.
+            if grid := self.propagator.grid(first.expression):
                 runs = grid.runs(first.intervals, first.outside)
                 ends = [
                     int(min(max(end, -_UNBOUNDED_END), _UNBOUNDED_END))
                     for run in runs
                     for end in run
                 ]
-                self.define(Operation.MEMBER, switch, [grid.k], ends)
-            self.require(first, [switch])
-            self.require(second, [1 - switch])
+                self.define(Operation.MEMBER, switch, [grid.k], parameters=ends)
+            self.require(first, when=[switch])
+            self.require(second, when=[1 - switch])
 
-        return Shortcut(lambda: Some([first, second]), post)
+        return TwoEncodings(decompose=lambda: Some([first, second]), post=post)
 
     def grid(self, expression: Linear) -> Grid:
         """The expression's Grid, or ModelError if it has none."""
-        if grid := self.known.grid(expression):
+        if grid := self.propagator.grid(expression):
             return grid
         raise ModelError(
             "it needs integer variables, and coefficients that are whole numbers or short decimals"
@@ -125,7 +127,7 @@ class Encoder(Builder):
         if grid.terms in self._one_hots:
             return self._one_hots[grid.terms]
         k = grid.k
-        size = self.finite(grid.k, _count_members(runs))
+        size = self.require_finite(grid.k, _count_members(runs))
         check_size(size)
         values = members(runs)
         if size == grid.size == 1:
@@ -133,21 +135,21 @@ class Encoder(Builder):
         elif size == grid.size == 2:  # k is its own literal, up to a shift
             literals = [values[1] - k, k - values[0]]
         else:
-            literals = [self.helper((0, 1), [k]) for _ in values]
+            literals = [self.binary_helper(inputs=[k]) for _ in values]
             self.add_one_hot(k, dict(zip(values, literals, strict=True)))
         self._one_hots[grid.terms] = dict(zip(values, literals, strict=True))
         return self._one_hots[grid.terms]
 
-    def _cost_of_truth(self, condition: Condition) -> int:
+    def _cost_to_reify(self, condition: Condition) -> int:
         """A rank of how costly the condition is to reify. One with no grid cannot be reified."""
         if isinstance(condition, Within):
-            return 1 if self.known.grid(condition.expression) else 3
+            return 1 if self.propagator.grid(condition.expression) else 3
         return 0 if isinstance(condition, Linear) else 2
 
     def _require_within(self, condition: Within, when: Sequence[Linear]) -> None:
         """Enforce the condition where `when` holds, by the encoding that suits its runs."""
         is_interval = len(condition.intervals) == 1 and not condition.outside
-        if is_interval and not self.known.grid(condition.expression):
+        if is_interval and not self.propagator.grid(condition.expression):
             self._require_continuous(condition.expression, condition.intervals[0], when)
             return
         grid = self.grid(condition.expression)
@@ -155,11 +157,11 @@ class Encoder(Builder):
         if not runs:
             self.require(FALSE, when)
         elif grid.terms in self._one_hots:
-            self.require(self._truth_within(grid, runs), when)
+            self.require(self._reify_runs(grid, runs), when)
         elif len(runs) == 1:
             self._require_run(grid, runs[0], when)
         elif when and _has_few_values(grid):
-            self.require(self._truth_within(grid, runs), when)
+            self.require(self._reify_runs(grid, runs), when)
         elif (
             not when
             and len(grid.terms) == 1
@@ -187,9 +189,11 @@ class Encoder(Builder):
             self.add_row(k, low, high)
             return
         if start > grid.low:
-            self.add_row(k + _count_false(when) * (start - self.finite(k, grid.low)), low=start)
+            big_m = start - self.require_finite(k, grid.low)
+            self.add_row(k + _count_false(when) * big_m, low=start)
         if end < grid.high:
-            self.add_row(k - _count_false(when) * (self.finite(k, grid.high) - end), high=end)
+            big_m = self.require_finite(k, grid.high) - end
+            self.add_row(k - _count_false(when) * big_m, high=end)
 
     def _require_continuous(self, expression: Linear, sides: Span, when: Sequence[Linear]) -> None:
         """Keep an expression that has no grid between the sides, where `when` holds."""
@@ -202,13 +206,14 @@ class Encoder(Builder):
         is_column = coefficients == [1] and literal.constant == 0
         is_negated_column = coefficients == [-1] and literal.constant == 1
         if not (is_column or is_negated_column):
-            copy = self.helper((0, 1), [literal])
-            self.add_row(copy - literal, 0, 0)
+            copy = self.binary_helper(inputs=[literal])
+            self.add_row(copy - literal, low=0, high=0)
             literal = copy
         (switch,) = literal.terms
-        self.add_indicator(switch, int(not literal.constant), expression, sides)
+        value = 0 if literal.constant else 1  # of the switch, where the literal is 1
+        self.add_indicator(switch, value, expression, sides)
 
-    def _truth_within(self, grid: Grid, runs: list[Span]) -> Linear:
+    def _reify_runs(self, grid: Grid, runs: list[Span]) -> Linear:
         """The literal that k lies in one of the runs."""
         if not runs or runs == [(grid.low, grid.high)]:
             return TRUE if runs else FALSE
@@ -236,10 +241,11 @@ class Encoder(Builder):
         if grid.size == 2:
             return grid.k - grid.low
         if (key := (grid.terms, least)) not in self._thresholds:
-            literal = self._thresholds[key] = self.helper((0, 1), [grid.k])
-            with self.defining(Operation.MEMBER, literal, [grid.k], [int(least), _UNBOUNDED_END]):
-                self._require_run(grid, (least, grid.high), [literal])
-                self._require_run(grid, (grid.low, least - 1), [1 - literal])
+            literal = self._thresholds[key] = self.binary_helper(inputs=[grid.k])
+            interval = [int(least), _UNBOUNDED_END]
+            with self.defining(Operation.MEMBER, literal, [grid.k], parameters=interval):
+                self._require_run(grid, (least, grid.high), when=[literal])
+                self._require_run(grid, (grid.low, least - 1), when=[1 - literal])
         return self._thresholds[key]
 
     def _conjunction(self, literals: Sequence[Linear]) -> Linear:
@@ -251,8 +257,9 @@ class Encoder(Builder):
             return next(iter(distinct.values()), TRUE)
         if (key := frozenset(distinct)) not in self._conjunctions:
             parts = list(distinct.values())
-            gate = self._conjunctions[key] = self.helper((0, 1), parts)
-            with self.defining(Operation.MEMBER, gate, [_count_false(parts)], [0, 0]):
+            gate = self._conjunctions[key] = self.binary_helper(inputs=parts)
+            # The gate is 1 where the number of false parts is in the interval [0, 0].
+            with self.defining(Operation.MEMBER, gate, [_count_false(parts)], parameters=[0, 0]):
                 for part in parts:
                     self.add_row(gate - part, high=0)
                 self.add_row(gate + _count_false(parts), low=1)

@@ -1,4 +1,9 @@
-"""Nonlinear functions, each as a linear expression in helpers. All have a value everywhere."""
+"""Nonlinear functions, linearised. Each has a value everywhere, even for a divisor of 0.
+
+Each function adds rows and *helpers*, which are auxiliary variables that their inputs determine,
+and returns a linear expression in them. A *literal* is an expression whose value is 0 or 1.
+`encoder.defining` also records which function a helper is, for the engine to compute directly.
+"""
 
 import math
 from collections.abc import Sequence
@@ -10,8 +15,8 @@ from truedraw.model.logic.conditions import Condition, Every, Some, at_least, at
 from truedraw.model.logic.encoder import Encoder
 from truedraw.model.logic.grid import common_denominator
 from truedraw.model.logic.linear import (
-    FALSE,
-    TRUE,
+    ONE,
+    ZERO,
     Linear,
     Span,
     constant,
@@ -24,15 +29,15 @@ _MAX_DIVISORS = 1000  # each value of a variable divisor takes a division of its
 _MAX_PRODUCT = 2**40  # a larger product gets no helper of its own, and stays a sum over digits
 
 # An operation, and its arguments.
-Meaning = tuple[Operation, Sequence[Linear]]
+Formula = tuple[Operation, Sequence[Linear]]
 
 
 def select(
-    encoder: Encoder, cases: Sequence[tuple[Linear, Linear]], meaning: Meaning | None = None
+    encoder: Encoder, cases: Sequence[tuple[Linear, Linear]], formula: Formula | None = None
 ) -> Linear:
     """From pairs of a literal and a value: the value whose literal is 1. Exactly one must be.
 
-    `meaning` is the definition to record for the result, if there is one more direct than ELEMENT.
+    `formula` is the definition to record for the result, if there is one more direct than ELEMENT.
     """
     cases = [(literal, value) for literal, value in cases if literal.terms or literal.constant]
     if len(cases) == 1:
@@ -45,36 +50,38 @@ def select(
         return Linear(chosen.terms, chosen.constant, span)
     result = _result_helper(encoder, values, span, [literal for literal, _ in cases])
     position = weighted(enumerate(literal for literal, _ in cases))
-    operation, arguments = meaning or (Operation.ELEMENT, [position, *values])
+    operation, arguments = formula or (Operation.ELEMENT, [position, *values])
     with encoder.defining(operation, result, arguments):
         for literal, value in cases:
-            encoder.require(equal(result, value), [literal])
+            encoder.require(equal(result, value), when=[literal])
     return result
 
 
 def if_then_else(encoder: Encoder, condition: Condition, then: Linear, other: Linear) -> Linear:
-    literal = encoder.truth(condition)
+    literal = encoder.reify(condition)
     return select(encoder, [(literal, then), (1 - literal, other)])
 
 
 def element(encoder: Encoder, items: Sequence[Linear], index: Linear) -> Linear:
     """items[index], or items[0] where the index is out of range: the caller must handle that."""
     if not items:
-        return FALSE
+        return ZERO
     if encoder.count_values(index) <= 2 * len(items):
-        encoder.one_hot(index)  # `truth` then reuses its literals
-    literals = [encoder.truth(equal(index, position)) for position in range(len(items))]
-    low, high = encoder.known.bounds(index)
+        encoder.one_hot(index)  # `reify` then reuses its literals
+    literals = [encoder.reify(equal(index, position)) for position in range(len(items))]
+    low, high = encoder.propagator.bounds(index)
     if low < 0 or high >= len(items):
         literals[0] = 1 - count_of_exclusive(literals[1:])
     return select(
-        encoder, list(zip(literals, items, strict=True)), (Operation.ELEMENT, [index, *items])
+        encoder,
+        list(zip(literals, items, strict=True)),
+        formula=(Operation.ELEMENT, [index, *items]),
     )
 
 
 def maximum(encoder: Encoder, items: Sequence[Linear]) -> Linear:
     if all(_is_literal(encoder, item) for item in items):
-        return encoder.truth(Some(items))
+        return encoder.reify(Some(items))
     return reduce(partial(_larger, encoder), items)
 
 
@@ -84,13 +91,13 @@ def minimum(encoder: Encoder, items: Sequence[Linear]) -> Linear:
 
 
 def absolute(encoder: Encoder, value: Linear) -> Linear:
-    return _larger(encoder, value, -value, (Operation.ABSOLUTE, [value]), least=0)
+    return _larger(encoder, value, -value, formula=(Operation.ABSOLUTE, [value]), lower_bound=0)
 
 
 def product(encoder: Encoder, factors: Sequence[Linear]) -> Linear:
     if all(_is_literal(encoder, factor) for factor in factors):
-        return encoder.truth(Every(factors))
-    return reduce(partial(_times, encoder), factors, TRUE)
+        return encoder.reify(Every(factors))
+    return reduce(partial(_times, encoder), factors, ONE)
 
 
 def divide(encoder: Encoder, dividend: Linear, divisor: Linear) -> tuple[Linear, Linear]:
@@ -103,13 +110,13 @@ def divide(encoder: Encoder, dividend: Linear, divisor: Linear) -> tuple[Linear,
             f"division by a variable with more than {_MAX_DIVISORS} values is not supported"
         )
     cases = [
-        (literal, _divide_by(encoder, dividend, int(value)) if value else (FALSE, FALSE))
+        (literal, _divide_by(encoder, dividend, int(value)) if value else (ZERO, ZERO))
         for value, literal in encoder.one_hot(divisor).items()
     ]
     quotients = [(literal, quotient) for literal, (quotient, _) in cases]
     remainders = [(literal, remainder) for literal, (_, remainder) in cases]
-    quotient = select(encoder, quotients, (Operation.QUOTIENT, [dividend, divisor]))
-    remainder = select(encoder, remainders, (Operation.REMAINDER, [dividend, divisor]))
+    quotient = select(encoder, quotients, formula=(Operation.QUOTIENT, [dividend, divisor]))
+    remainder = select(encoder, remainders, formula=(Operation.REMAINDER, [dividend, divisor]))
     return quotient, remainder
 
 
@@ -119,6 +126,7 @@ def _divide_by(encoder: Encoder, dividend: Linear, divisor: int) -> tuple[Linear
     size = abs(divisor)
     least, most = (end // size if end >= 0 else -(abs(end) // size) for end in (low, high))
     quotient = encoder.helper((least, most), [dividend])
+    # The remainder has the dividend's sign, and is smaller than the divisor in size.
     remainder = encoder.helper(
         (max(min(low, 0), 1 - size), min(max(high, 0), size - 1)), [dividend]
     )
@@ -127,10 +135,10 @@ def _divide_by(encoder: Encoder, dividend: Linear, divisor: int) -> tuple[Linear
         encoder.defining(Operation.QUOTIENT, quotient, arguments),
         encoder.defining(Operation.REMAINDER, remainder, arguments),
     ):
-        encoder.add_row(dividend - quotient * size - remainder, 0, 0)
-        positive = encoder.truth(at_least(dividend, 0))
-        encoder.require(at_least(remainder, 0), [positive])
-        encoder.require(at_most(remainder, 0), [1 - positive])
+        encoder.add_row(dividend - quotient * size - remainder, low=0, high=0)
+        positive = encoder.reify(at_least(dividend, 0))
+        encoder.require(at_least(remainder, 0), when=[positive])
+        encoder.require(at_most(remainder, 0), when=[1 - positive])
     return (quotient if divisor > 0 else -quotient), remainder
 
 
@@ -138,26 +146,28 @@ def _larger(
     encoder: Encoder,
     first: Linear,
     second: Linear,
-    meaning: Meaning | None = None,
-    least: float = -math.inf,
+    formula: Formula | None = None,
+    lower_bound: float = -math.inf,
 ) -> Linear:
-    """max(first, second). `least` is a lower bound on it that the caller knows."""
-    min_difference, max_difference = encoder.known.bounds(first - second)
+    """max(first, second). The caller may know a `lower_bound` on the result."""
+    min_difference, max_difference = encoder.propagator.bounds(first - second)
     if min_difference >= 0:
         return first
     if max_difference <= 0:
         return second
     lows, highs = zip(_bounds(encoder, first), _bounds(encoder, second), strict=True)
-    result = _result_helper(encoder, [first, second], (max(least, *lows), max(highs)), [])
-    if encoder.known.grid(result):
-        first_wins = encoder.truth(at_least(first, second))
+    result = _result_helper(
+        encoder, [first, second], (max(lower_bound, *lows), max(highs)), literals=[]
+    )
+    if encoder.propagator.grid(result):
+        first_wins = encoder.reify(at_least(first, second))
     else:
-        first_wins = encoder.helper((0, 1), [result])  # free at a tie
-    operation, arguments = meaning or (Operation.MAXIMUM, [first, second])
+        first_wins = encoder.binary_helper(inputs=[result])  # free at a tie
+    operation, arguments = formula or (Operation.MAXIMUM, [first, second])
     with encoder.defining(operation, result, arguments):
         for literal, value in ((first_wins, first), (1 - first_wins, second)):
             encoder.require(at_least(result, value))
-            encoder.require(at_most(result, value), [literal])
+            encoder.require(at_most(result, value), when=[literal])
     return result
 
 
@@ -166,7 +176,7 @@ def _times(encoder: Encoder, first: Linear, second: Linear) -> Linear:
     if not (first.terms and second.terms):
         return first * second.constant if first.terms else second * first.constant
     factors = [first, second]
-    ends = [encoder.known.bounds(factor) for factor in factors]
+    ends = [encoder.propagator.bounds(factor) for factor in factors]
     if not encoder.is_whole(factors) or not all(1 < high - low < math.inf for low, high in ends):
         return _times_by_digits(encoder, first, second)
     corners = [a * b for a in ends[0] for b in ends[1]]
@@ -174,36 +184,37 @@ def _times(encoder: Encoder, first: Linear, second: Linear) -> Linear:
         return _times_by_digits(encoder, first, second)
     result = encoder.helper((min(corners), max(corners)), factors)
     with encoder.defining(Operation.PRODUCT, result, factors):
-        encoder.add_row(result - _times_by_digits(encoder, first, second), 0, 0)
+        encoder.add_row(result - _times_by_digits(encoder, first, second), low=0, high=0)
     return result
 
 
 def _times_by_digits(encoder: Encoder, first: Linear, second: Linear) -> Linear:
-    """Write the factor with fewer values in binary, and multiply the other by each digit."""
+    """first·second by binary expansion: the factor with fewer values is written in digits."""
     choices = [
         (grid, other)
         for factor, other in ((first, second), (second, first))
-        if (grid := encoder.known.grid(factor))
+        if (grid := encoder.propagator.grid(factor))
     ]
     if not choices:
         raise ModelError("a product of two continuous variables is not supported")
     grid, other = min(choices, key=lambda choice: choice[0].size)
-    width = int(encoder.finite(grid.k, grid.size)) - 1
+    # That factor takes evenly spaced values, numbered by k. The digits are those of k − grid.low.
+    width = int(encoder.require_finite(grid.k, grid.size)) - 1
     if width == 1:
         digits = [grid.k - grid.low]
     else:
-        digits = [encoder.helper((0, 1), [grid.k]) for _ in range(width.bit_length())]
+        digits = [encoder.binary_helper(inputs=[grid.k]) for _ in range(width.bit_length())]
         from_digits = total(digit * 2**place for place, digit in enumerate(digits))
         for place, digit in enumerate(digits):
-            encoder.define(Operation.DIGIT, digit, [grid.k - int(grid.low)], [place])
-        encoder.add_row(grid.k - from_digits, grid.low, grid.low)
+            encoder.define(Operation.DIGIT, digit, [grid.k - int(grid.low)], parameters=[place])
+        encoder.add_row(grid.k - from_digits, low=grid.low, high=grid.low)
     step = grid.stride if grid.scale == 1 else grid.stride / grid.scale
     parts = [(grid.value(int(grid.low)), other)]
     for place, digit in enumerate(digits):
         if _is_literal(encoder, other):
-            parts.append((step * 2**place, encoder.truth(Every([digit, other]))))
+            parts.append((step * 2**place, encoder.reify(Every([digit, other]))))
         else:
-            parts.append((step * 2**place, if_then_else(encoder, digit, other, FALSE)))
+            parts.append((step * 2**place, if_then_else(encoder, digit, other, ZERO)))
     return weighted(parts)
 
 
@@ -211,9 +222,9 @@ def _result_helper(
     encoder: Encoder, values: Sequence[Linear], span: Span, literals: Sequence[Linear]
 ) -> Linear:
     """A helper that can equal each value: a multiple of an integer, if they all are."""
-    values = [encoder.known.resolved(value) for value in values]
+    values = [encoder.propagator.resolved(value) for value in values]
     scale = common_denominator(a for each in values for a in (each.constant, *each.terms.values()))
-    if scale and all(encoder.known.integer[j] for value in values for j in value.terms):
+    if scale and all(encoder.propagator.integer[j] for value in values for j in value.terms):
         bounds = math.floor(span[0] * scale), math.ceil(span[1] * scale)
         whole = encoder.helper(bounds, [*values, *literals])
         return whole if scale == 1 else whole * (1 / scale)
@@ -223,12 +234,12 @@ def _result_helper(
 
 def _bounds(encoder: Encoder, value: Linear) -> Span:
     """The value's bounds, or ModelError if one is infinite."""
-    low, high = encoder.known.bounds(value)
-    return encoder.finite(value, low), encoder.finite(value, high)
+    low, high = encoder.propagator.bounds(value)
+    return encoder.require_finite(value, low), encoder.require_finite(value, high)
 
 
 def _is_literal(encoder: Encoder, value: Linear) -> bool:
     if not encoder.is_whole([value]):
         return False
-    low, high = encoder.known.bounds(value)
+    low, high = encoder.propagator.bounds(value)
     return low >= 0 and high <= 1

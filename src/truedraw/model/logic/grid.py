@@ -13,7 +13,7 @@ from truedraw._errors import ModelError
 from truedraw.model.logic.linear import Linear, Span
 from truedraw.model.numbers import exact, simple_fraction, steps
 
-Terms = tuple[tuple[int, int], ...]
+Terms = tuple[tuple[int, int], ...]  # pairs of a column and its coefficient
 
 _MAX_SCALE = 10**9  # with a finer grid than this, big-M rows would soon outgrow a float
 
@@ -46,6 +46,7 @@ class Grid:
 
     def steps_within(self, low: float, high: float) -> Span:
         """The least and the greatest k that put the expression between these numbers."""
+        # The least number of strides is the greatest for the negated expression, negated.
         least = -self._max_strides(-low, -self.offset)
         most = self._max_strides(high, self.offset)
         return (least, most) if self.stride > 0 else (-most, -least)
@@ -74,10 +75,10 @@ class Grid:
             return bound
         if isinstance(bound, int) and isinstance(offset, int):
             return (bound - offset) * self.scale // abs(self.stride)
-        read = steps(np.array([float(exact(bound) - exact(offset))]), float(self.scale))
-        if read.blurred[0]:
+        in_steps = steps(np.array([float(exact(bound) - exact(offset))]), float(self.scale))
+        if in_steps.blurred[0]:  # rounding error could change the answer
             raise ModelError(f"the number {bound - offset!r} has too many digits to be exact")
-        return int(read.floor[0]) // abs(self.stride)
+        return int(in_steps.floor[0]) // abs(self.stride)
 
 
 def common_denominator(numbers: Iterable[float]) -> int | None:
@@ -105,8 +106,10 @@ def grid_of(expression: Linear) -> Grid | None:
     stride = math.gcd(*(a for _, a in whole)) or 1
     if whole and whole[0][1] < 0:
         stride = -stride
-    return Grid(tuple((j, a // stride) for j, a in whole), stride, scale, expression.constant)
+    terms = tuple((j, a // stride) for j, a in whole)
+    return Grid(terms, stride, scale, offset=expression.constant)
 
 
 def members(runs: Sequence[Span]) -> list[int]:
+    """Every integer in these closed intervals."""
     return [k for start, end in runs for k in range(int(start), int(end) + 1)]

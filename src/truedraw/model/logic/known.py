@@ -1,4 +1,9 @@
-"""Bound propagation on the rows written so far, which gives the big-M values."""
+"""Bound propagation on the rows written so far, which gives the big-M values.
+
+A *span* is a pair of a lower and an upper bound. An *alias* is a continuous variable written in
+integer ones, by solving an equality. The *grid* of an expression in integer variables is the
+evenly spaced values that it can take.
+"""
 
 import math
 from collections import Counter, defaultdict, deque
@@ -16,6 +21,8 @@ _MARGIN = 1e-9  # of the size of a row's terms: far more than rounding, or any s
 
 @dataclass(frozen=True, eq=False)
 class Row:
+    """low ≤ Σ terms[j]·x[j] ≤ high."""
+
     terms: dict[int, float]
     low: float
     high: float
@@ -23,11 +30,11 @@ class Row:
     is_implied: bool = False  # by the definitions and the other rows
 
 
-class Known:
-    """Each variable's range, and *aliases*: continuous variables written in integer ones.
+class BoundPropagator:
+    """Tracks each variable's span and alias, as columns and rows are added.
 
-    An alias comes from an equality. Propagation is lazy: a row of several terms is read only when
-    an expression is asked about that has a continuous or wide variable.
+    Propagation is lazy: a row of several terms is read only when an expression is asked about that
+    has a continuous or wide variable.
     """
 
     def __init__(self) -> None:
@@ -35,25 +42,27 @@ class Known:
         self._spans: list[Span] = []
         self._aliases: dict[int, Linear] = {}
         self._unread: deque[Row] = deque()
-        self._pending: dict[Row, None] = {}
+        self._pending: dict[Row, None] = {}  # the rows to propagate again, as an ordered set
+        # For each variable, the rows to propagate again when it changes.
         self._watching: dict[int, list[Row]] = defaultdict(list)
         self._narrowings: Counter[int] = Counter()
 
     def add_column(self, lower: float, upper: float, integer: bool) -> None:
         self.integer.append(integer)
+        # Crossed bounds mean that there is no solution, and then any span will do.
         self._spans.append((lower, max(lower, upper)))
 
     def add_row(self, row: Row) -> None:
         self._unread.append(row)
         if len(row.terms) == 1:
-            self._learn(row)
+            self._propagate_row(row)
 
     def spans(self) -> list[Span]:
         self._propagate()
         return self._spans
 
     def resolved(self, expression: Linear) -> Linear:
-        """The same expression, with continuous variables replaced by their aliases where known."""
+        """The same expression, with continuous variables replaced by their aliases, if any."""
         expression = self._substituted(expression)
         if self._unread and any(map(self._may_improve, expression.terms)):
             self._propagate()
@@ -63,7 +72,7 @@ class Known:
         return self._bounds(self.resolved(expression))
 
     def grid(self, expression: Linear) -> Grid | None:
-        """None if the expression has a continuous variable, or a coefficient of many digits."""
+        """Its Grid, or None if it has a continuous variable, or a coefficient of many digits."""
         expression = self.resolved(expression)
         if not all(self.integer[j] for j in expression.terms) or not (grid := grid_of(expression)):
             return None
@@ -88,7 +97,7 @@ class Known:
         return replace(weighted(parts) + expression.constant, span=expression.span)
 
     def _propagate(self) -> None:
-        """Learn from the unread rows, and from those that they affect, until nothing changes."""
+        """Propagate the unread rows, and those that they affect, until nothing changes."""
         while self._unread:
             row = self._unread.popleft()
             for j in filter(self._may_improve, row.terms):
@@ -98,12 +107,12 @@ class Known:
             rows = self._pending
             self._pending = {}
             for row in rows:
-                self._learn(row)
+                self._propagate_row(row)
 
-    def _learn(self, row: Row) -> None:
+    def _propagate_row(self, row: Row) -> None:
         self._find_alias(row)
-        self._narrow(row, 1, row.high)
-        self._narrow(row, -1, -row.low)
+        self._narrow(row, sign=1, side=row.high)
+        self._narrow(row, sign=-1, side=-row.low)
 
     def _may_improve(self, j: int) -> bool:
         """Whether rows of several terms could give the variable a narrower range, or an alias."""
@@ -141,6 +150,7 @@ class Known:
             if len(minima) > 1 and not (self._is_wide(j) and self._narrowings[j] < _MAX_NARROWINGS):
                 continue
             a = sign * row.terms[j]
+            # An upper bound on x[j] if a is positive, and on −x[j] otherwise.
             limit = (slack + (0 if unbounded else minima[j])) / abs(a)
             limit = math.floor(limit) if self.integer[j] else math.ceil(limit)
             span = _intersection(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-Span = tuple[float, float]
+Span = tuple[float, float]  # a lower and an upper bound
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +59,7 @@ def total(parts: Iterable[Linear]) -> Linear:
 
 
 def weighted(parts: Iterable[tuple[float, Linear]]) -> Linear:
+    """Σ weight·expression over the pairs."""
     terms: dict[int, float] = {}
     offset: float = 0
     for weight, part in parts:
@@ -74,5 +75,6 @@ def count_of_exclusive(literals: Iterable[Linear]) -> Linear:
     return Linear(count.terms, count.constant, (0, 1))
 
 
-TRUE = constant(1)
-FALSE = constant(0)
+# The same two constants, as numbers and as literals.
+ZERO = FALSE = constant(0)
+ONE = TRUE = constant(1)

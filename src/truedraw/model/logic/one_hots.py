@@ -62,13 +62,13 @@ def rewritten(
         if not encoded or row in definitions or not _is_small_and_whole(row):
             yield row
         elif len(encoded) == 1 and len(others) <= 1 and binaries >= set(others):
-            yield from _ruling_out(row, encoded[0], one_hots[encoded[0]], others)
+            yield from _ruling_out(row, encoded[0], one_hots[encoded[0]], switch=others)
         elif len(encoded) == 2 and not others and row.low == row.high:
             yield from _value_by_value(row, one_hots)
         else:
             values = (one_hots[j].value if j in one_hots else Linear({j: 1}) for j in row.terms)
             expression = weighted(zip(row.terms.values(), values, strict=True))
-            new = _row(expression, row.low, row.high, row)
+            new = _row(expression, row.low, row.high, original=row)
             yield new if _is_small_and_whole(new) else row
 
 
@@ -84,7 +84,7 @@ def _ruling_out(row: Row, column: int, one_hot: OneHotVariable, switch: list[int
     a = row.terms[column]
     for shift, is_off in settings:
         if barred := {v for v in one_hot.literals if not row.low <= a * v + shift <= row.high}:
-            yield _row(one_hot.among(barred) - is_off, -math.inf, 0, row)
+            yield _row(one_hot.among(barred) - is_off, low=-math.inf, high=0, original=row)
 
 
 def _value_by_value(row: Row, one_hots: Mapping[int, OneHotVariable]) -> Iterator[Row]:
@@ -93,10 +93,11 @@ def _value_by_value(row: Row, one_hots: Mapping[int, OneHotVariable]) -> Iterato
     left = {a * value: each for value, each in one_hots[x].literals.items()}
     right = {row.low - b * value: each for value, each in one_hots[y].literals.items()}
     for value in sorted(left.keys() | right.keys()):
-        yield _row(left.get(value, FALSE) - right.get(value, FALSE), 0, 0, row)
+        yield _row(left.get(value, FALSE) - right.get(value, FALSE), low=0, high=0, original=row)
 
 
 def _row(expression: Linear, low: float, high: float, original: Row) -> Row:
+    """The row low ≤ expression ≤ high, to stand in for `original`."""
     low, high = low - expression.constant, high - expression.constant
     return Row(dict(expression.terms), low, high, original.name, original.is_implied)
 

@@ -1,4 +1,4 @@
-"""Constraints on tasks and events in time, as conditions."""
+"""Scheduling constraints (no-overlap, cumulative and reservoir), decomposed into conditions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from truedraw.model.logic.linear import TRUE, Linear, Span, constant, total, wei
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """It takes the time from `start` up to start + size, if the literal `present` is 1."""
+    """An interval from `start` up to start + size. It counts only where `present` is 1."""
 
     start: Linear
     size: Linear
@@ -55,7 +55,7 @@ def cumulative(
         load = []
         for task, demand in zip(tasks, demands, strict=True):
             running = Every([task.present, at_most(task.start, moment), less(moment, task.end)])
-            load.append(product(encoder, [encoder.truth(running), demand]))
+            load.append(product(encoder, [encoder.reify(running), demand]))
         parts.append(at_most(total(load), capacity))
     return Every(parts)
 
@@ -73,7 +73,7 @@ def reservoir(
     parts = []
     for moment in moments:
         happened = [
-            encoder.truth(Every([present, at_most(time, moment)]))
+            encoder.reify(Every([present, at_most(time, moment)]))
             for time, present in zip(times, presence, strict=True)
         ]
         parts.append(between(weighted(zip(changes, happened, strict=True)), *levels))
@@ -84,7 +84,7 @@ def _moments(encoder: Encoder, times: Sequence[Linear]) -> Sequence[Linear]:
     """The times at which to check a load: those given, or every step of a short horizon."""
     if not times or not all(time.is_whole for time in times):
         return times
-    lows, highs = zip(*map(encoder.known.bounds, times), strict=True)
+    lows, highs = zip(*map(encoder.propagator.bounds, times), strict=True)
     first, last = min(lows), max(highs)
     if last - first > len(times):
         return times
@@ -95,5 +95,5 @@ def _apart(encoder: Encoder, first: Task, second: Task) -> Condition:
     """One of the two tasks ends before the other starts."""
     orders = at_most(first.end, second.start), at_most(second.end, first.start)
     # Both orders hold only if the sizes add up to 0 or less.
-    exclusive = encoder.known.bounds(first.size + second.size)[0] > 0
+    exclusive = encoder.propagator.bounds(first.size + second.size)[0] > 0
     return encoder.either(*orders) if exclusive else Some(orders)

@@ -1,4 +1,9 @@
-"""Constraints that list what is allowed: the rows of a table, or the moves of an automaton."""
+"""Table and regular constraints, which list the allowed tuples, or the moves of an automaton.
+
+The *items* are the linear expressions that are constrained. A *literal* is one whose value is 0 or
+1. Each constraint has two encodings: `decompose` can be negated or made conditional, and `post`,
+which cannot, writes fewer rows.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -6,7 +11,7 @@ from typing import NamedTuple
 
 from truedraw.model.definitions import Operation
 from truedraw.model.logic.builder import check_size
-from truedraw.model.logic.conditions import Condition, Every, Shortcut, Some, equal
+from truedraw.model.logic.conditions import Condition, Every, Some, TwoEncodings, equal
 from truedraw.model.logic.constraints import equalities
 from truedraw.model.logic.encoder import FEW_VALUES, Encoder
 from truedraw.model.logic.linear import FALSE, TRUE, Linear, count_of_exclusive, total, weighted
@@ -25,23 +30,24 @@ def table(
     distinct = list(dict.fromkeys(map(tuple, rows)))
     check_size(len(distinct))
 
-    def meaning() -> Condition:
+    def decompose() -> Condition:
         pairs = (zip(items, row, strict=True) for row in distinct)
         return Some([Every([equal(x, v) for x, v in row if v is not None]) for row in pairs])
 
     def post() -> None:
         # One binary selects each row. The rows are distinct, so the items determine the binaries.
+        # No value is None here: `or 0` is for the type checker.
         ordered = sorted(tuple(int(value or 0) for value in row) for row in distinct)
-        chosen = [encoder.helper((0, 1), items) for _ in ordered]
+        chosen = [encoder.binary_helper(inputs=items) for _ in ordered]
         cells = [value for row in ordered for value in row]
-        with encoder.defining(Operation.TABLE, chosen, items, cells):
-            encoder.add_row(total(chosen), 1, 1)
+        with encoder.defining(Operation.TABLE, chosen, items, parameters=cells):
+            encoder.add_row(total(chosen), low=1, high=1)
             for item, column in zip(items, zip(*ordered, strict=True), strict=True):
                 _tie_to_column(encoder, item, column, chosen)
 
     if not items or not distinct or any(None in row for row in distinct):
-        return meaning()
-    return Shortcut(meaning, post)
+        return decompose()
+    return TwoEncodings(decompose, post)
 
 
 def automaton(
@@ -63,11 +69,11 @@ def automaton(
         return TRUE if not items and 0 in ends else FALSE
     check_size(sum(map(len, layers)))
 
-    def meaning() -> Condition:
-        in_state: dict[float, Linear] = {0: TRUE}
+    def decompose() -> Condition:
+        in_state: dict[float, Linear] = {0: TRUE}  # the literal that the automaton is in each state
         for item, layer in zip(items, layers, strict=True):
             reads = equalities(encoder, item, sorted({move.value for move in layer}))
-            taken = [encoder.truth(Every([in_state[m.state], reads[m.value]])) for m in layer]
+            taken = [encoder.reify(Every([in_state[m.state], reads[m.value]])) for m in layer]
             in_state = _by_value([move.next_state for move in layer], taken)
         return count_of_exclusive(in_state.values())
 
@@ -76,18 +82,18 @@ def automaton(
         in_state: dict[float, Linear] = {0: TRUE}
         earlier: list[Linear] = []
         for item, layer in zip(items, layers, strict=True):
-            taken = [encoder.helper((0, 1), [item, *earlier]) for _ in layer]
+            taken = [encoder.binary_helper(inputs=[item, *earlier]) for _ in layer]
             states, values, next_states = zip(*layer, strict=True)
             cells = [cell for move in layer for cell in (move.state, move.value)]
             arguments = [weighted(in_state.items()), item]
-            with encoder.defining(Operation.TABLE, taken, arguments, cells):
-                encoder.add_row(total(taken), 1, 1)
+            with encoder.defining(Operation.TABLE, taken, arguments, parameters=cells):
+                encoder.add_row(total(taken), low=1, high=1)
                 _equate_literals(encoder, in_state, _by_value(states, taken))
                 _tie_to_column(encoder, item, values, taken)
             in_state = _by_value(next_states, taken)
             earlier = taken[:1]  # this helper already depends on all the items so far
 
-    return Shortcut(meaning, post)
+    return TwoEncodings(decompose, post)
 
 
 def _layers(moves: list[_Move], length: int, ends: set[int]) -> list[list[_Move]]:
@@ -108,7 +114,7 @@ def _tie_to_column(
 ) -> None:
     """Make the item equal the column's entry in the chosen row."""
     if encoder.count_values(item) > FEW_VALUES:
-        encoder.add_row(item - weighted(zip(column, chosen, strict=True)), 0, 0)
+        encoder.add_row(item - weighted(zip(column, chosen, strict=True)), low=0, high=0)
     else:
         _equate_literals(encoder, encoder.one_hot(item), _by_value(column, chosen))
 
@@ -126,4 +132,4 @@ def _equate_literals(
 ) -> None:
     """Make the two literals for each value equal. A missing one counts as 0."""
     for value in dict.fromkeys([*first, *second]):
-        encoder.add_row(first.get(value, FALSE) - second.get(value, FALSE), 0, 0)
+        encoder.add_row(first.get(value, FALSE) - second.get(value, FALSE), low=0, high=0)

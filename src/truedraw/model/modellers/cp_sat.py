@@ -30,7 +30,17 @@ from truedraw.model.logic.conditions import (
     negation,
 )
 from truedraw.model.logic.encoder import Encoder
-from truedraw.model.logic.linear import FALSE, TRUE, Linear, Span, constant, number, total, weighted
+from truedraw.model.logic.linear import (
+    FALSE,
+    TRUE,
+    ZERO,
+    Linear,
+    Span,
+    constant,
+    number,
+    total,
+    weighted,
+)
 from truedraw.model.logic.scheduling import Task
 from truedraw.model.modellers.protocol import Reference, distinct_names, not_a_model, unsupported
 
@@ -47,6 +57,8 @@ _MAX_MESSAGE_LENGTH = 300  # characters of CP-SAT's own message
 
 
 class Adapter:
+    """The `Modeller` protocol for CP-SAT."""
+
     def read(self, problem: Any, limits: Limits) -> Model:
         if not isinstance(problem, cp_model.CpModel):
             raise not_a_model(problem, "a cp_model.CpModel")
@@ -61,19 +73,19 @@ class Adapter:
             if _is_constant(thing.proto):
                 return Reference("", offset=thing.proto.domain[0], sign=0)
             return Reference(thing.name, thing.index)
-        if hasattr(thing, "negated") and thing.index < 0:
+        if hasattr(thing, "negated") and thing.index < 0:  # the negation of a Boolean
             plain = self.reference(thing.negated())
             return plain and plain.negated()
         return None
 
     def members(self, thing: Any) -> None:
-        return None
+        return None  # CP-SAT has no collection type of its own
 
     def variables(self, problem: Any) -> dict[str, Any]:
         return {name: index for index, name in enumerate(_names(problem.proto))}
 
     def assign(self, problem: Any, values: Iterable[tuple[Any, float]]) -> None:
-        """A variable with two hints makes the model invalid, so an earlier one is replaced."""
+        """Set the values as hints. They replace earlier ones: two for a variable are invalid."""
         earlier = problem.proto.solution_hint
         hints = dict(zip(earlier.vars, earlier.values, strict=True)) | dict(values)
         problem.clear_hints()
@@ -82,6 +94,8 @@ class Adapter:
 
 
 class _Reader:
+    """Translates one model for an `Encoder`, which writes its constraints as linear rows."""
+
     def __init__(self, proto: Any, limits: Limits) -> None:
         self._proto = proto
         self._encoder = Encoder(limits)
@@ -101,22 +115,22 @@ class _Reader:
                 self._variables.append(encoder.variable(name, domain[0][0], domain[-1][1]))
         for name, variable, domain in zip(names, self._variables, domains, strict=True):
             if len(domain) > 1:
-                with encoder.at(f"the domain of {name}"):
+                with encoder.named_after(f"the domain of {name}"):
                     encoder.require(Within(variable, domain))
-        with encoder.at("the assumptions"):
+        with encoder.named_after("the assumptions"):
             encoder.require(Every(self._literals(proto.assumptions)))
 
         kinds = [_kind(constraint) for constraint in self._constraints]
         goes_last = list(map(_needs_ranges, kinds, self._constraints))
         for index in sorted(range(len(kinds)), key=lambda index: goes_last[index]):
             constraint, kind = self._constraints[index], kinds[index]
-            with encoder.at(constraint.name or f"{kind} #{index}"):
+            with encoder.named_after(constraint.name or f"{kind} #{index}"):
                 when = self._literals(constraint.enforcement_literal)
                 if when and kind == "lin_max" and not len(constraint.lin_max.exprs):
                     # CP-SAT ignores the literals or not, by the order of the constraints.
                     raise ModelError("the min or max of nothing has no value: give it an item")
                 encoder.require(self._condition(kind, getattr(constraint, kind, None)), when)
-        with encoder.at("the objective"):
+        with encoder.named_after("the objective"):
             return encoder.model(*self._objective())
 
     def _objective(self) -> tuple[Linear, bool]:
@@ -125,14 +139,16 @@ class _Reader:
             goal = self._proto.floating_point_objective
             return self._sum(goal) + goal.offset, goal.maximize
         if not _has(self._proto, "objective"):
-            return FALSE, False
+            return ZERO, False
         goal = self._proto.objective
         if len(goal.domain):
             self._encoder.require(Within(self._sum(goal), _intervals(goal.domain)))
+        # CP-SAT stores a maximised objective negated, with a negative factor. 0 means no factor.
         factor = goal.scaling_factor or 1
         return (self._sum(goal) + goal.offset) * factor, factor < 0
 
     def _condition(self, kind: str, body: Any) -> Condition:
+        """What a constraint states, given its kind and the protobuf message of that kind."""
         encoder = self._encoder
         match kind:
             case "empty":
@@ -211,14 +227,14 @@ class _Reader:
     def _tasks(self, indices: Iterable[int]) -> list[Task]:
         tasks = []
         for constraint in map(self._constraints.__getitem__, indices):
-            present = self._encoder.truth(Every(self._literals(constraint.enforcement_literal)))
+            present = self._encoder.reify(Every(self._literals(constraint.enforcement_literal)))
             start = constraint.interval.start
             size = constraint.interval.size
             tasks.append(Task(self._expression(start), self._expression(size), present))
         return tasks
 
     def _items(self, body: Any) -> list[Linear]:
-        """Older releases list variables where newer ones list expressions."""
+        """A constraint's arguments. Older releases list variables, and newer ones expressions."""
         variables = [self._variable(index) for index in getattr(body, "vars", ())]
         return variables or [self._expression(each) for each in getattr(body, "exprs", ())]
 
@@ -254,7 +270,10 @@ def _intervals(domain: Iterable[int]) -> list[Span]:
 
 
 def _kind(constraint: Any) -> str:
-    """The field that holds its body. Some constraints on an empty list are left with none."""
+    """The name of the field that holds a constraint's body, or "empty" if it has none.
+
+    Some constraints on an empty list are left with none.
+    """
     for kind in _KINDS:
         if _has(constraint, kind):
             return kind

@@ -36,7 +36,7 @@ from truedraw.model.logic.conditions import (
     negation,
 )
 from truedraw.model.logic.encoder import Encoder
-from truedraw.model.logic.linear import FALSE, Linear, constant, number, total, weighted
+from truedraw.model.logic.linear import ZERO, Linear, constant, number, total, weighted
 from truedraw.model.modellers.cpmpy_globals import counting_function, global_constraint
 from truedraw.model.modellers.protocol import (
     Declaration,
@@ -47,6 +47,8 @@ from truedraw.model.modellers.protocol import (
 
 
 class Adapter:
+    """The `Modeller` protocol for CPMpy."""
+
     def read(self, problem: Any, limits: Limits) -> Model:
         if not isinstance(problem, cpmpy.Model):
             raise not_a_model(problem, "a cpmpy.Model")
@@ -57,14 +59,14 @@ class Adapter:
             plain = self.reference(~thing)
             return plain and plain.negated()
         if isinstance(thing, _NumVarImpl):
-            return Reference(thing.name, declared=Declaration(thing.lb, thing.ub, True))
+            return Reference(thing.name, declared=Declaration(thing.lb, thing.ub, integer=True))
         return None
 
     def members(self, thing: Any) -> Any:
         return np.asarray(thing) if isinstance(thing, np.ndarray) else None
 
     def variables(self, problem: Any) -> dict[str, Any]:
-        """Those that a constraint or the objective mentions. CPMpy knows a variable by its name."""
+        """The variables in a constraint or the objective. CPMpy knows each by its name."""
         found: dict[str, Any] = {}
         seen: set[int] = set()
         waiting = [problem.constraints, getattr(problem.objective_, "vars", problem.objective_)]
@@ -90,23 +92,26 @@ class Adapter:
 
 
 class _Reader:
+    """Translates one model for an `Encoder`, which writes its constraints as linear rows."""
+
     def __init__(self, variables: dict[str, Any], limits: Limits) -> None:
         self._encoder = encoder = Encoder(limits)
         self._variables = {x.name: encoder.variable(x.name, x.lb, x.ub) for x in variables.values()}
-        # What the expressions being read need in order to have a value, such as an index in range.
-        self._needs: list[Condition] = []
-        # By a node's id: the node, which keeps that id in use, its value and its needs.
+        # The conditions for the expressions being read to have a value, such as an index in range.
+        self._definedness: list[Condition] = []
+        # By a node's id: the node, which keeps that id in use, its value and its definedness.
         self._values: dict[int, tuple[Any, Linear, list[Condition]]] = {}
 
     def model(self, problem: Any) -> Model:
         encoder = self._encoder
         listed = list(enumerate(flatlist(problem.constraints)))
-        for index, constraint in sorted(listed, key=lambda pair: not _is_bound(pair[1])):
-            with encoder.at(f"{getattr(constraint, 'name', constraint)} #{index}"):
+        listed.sort(key=lambda pair: not _narrows_one_variable(pair[1]))
+        for index, constraint in listed:
+            with encoder.named_after(f"{getattr(constraint, 'name', constraint)} #{index}"):
                 encoder.require(self._condition(constraint))
-        with encoder.at("the objective"):
-            objective = FALSE if problem.objective_ is None else self._value(problem.objective_)
-            encoder.require(Every(self._needs))
+        with encoder.named_after("the objective"):
+            objective = ZERO if problem.objective_ is None else self._value(problem.objective_)
+            encoder.require(Every(self._definedness))
             return encoder.model(objective, maximise=problem.objective_is_min is False)
 
     def _condition(self, node: Any) -> Condition:
@@ -116,14 +121,14 @@ class _Reader:
         """
         if isinstance(node, _NumVarImpl | BoolVal) or not isinstance(node, Expression):
             return self._value(node)
-        outer = self._needs
-        self._needs = []
-        condition = self._meaning(node)
-        needs = self._needs
-        self._needs = outer
-        return Every([*needs, condition]) if needs else condition
+        outer = self._definedness
+        self._definedness = []
+        condition = self._condition_if_defined(node)
+        definedness = self._definedness
+        self._definedness = outer
+        return Every([*definedness, condition]) if definedness else condition
 
-    def _meaning(self, node: Any) -> Condition:
+    def _condition_if_defined(self, node: Any) -> Condition:
         """The condition that a Boolean node states, assuming that its arguments are defined."""
         encoder = self._encoder
         args = node.args
@@ -140,7 +145,7 @@ class _Reader:
                 return negation(self._condition(args[0]))
             case "ite":
                 test, then, otherwise = self._conditions(args)
-                holds = encoder.truth(test)
+                holds = encoder.reify(test)
                 return Every([implies(holds, then), implies(1 - holds, otherwise)])
             case "xor":
                 return constraints.odd(encoder, self._conditions(args))
@@ -151,7 +156,7 @@ class _Reader:
             case "regular":
                 moves = [(state, value, to) for (state, value), to in node.trans_dict.items()]
                 return tables.automaton(encoder, self._items(args[0]), moves, *args[2:])
-        condition = global_constraint(encoder, node, self._nested)
+        condition = global_constraint(encoder, node, self._nested_values)
         if condition is None:
             raise _unsupported(node)
         return condition
@@ -174,6 +179,7 @@ class _Reader:
         return equal(first, second) if operator == "==" else compare(first, second)
 
     def _value(self, node: Any) -> Linear:
+        """The node as a linear expression. The conditions for it to be defined are noted."""
         if isinstance(node, NegBoolView):
             return 1 - self._value(~node)
         if isinstance(node, _NumVarImpl):
@@ -183,16 +189,16 @@ class _Reader:
         if not hasattr(node, "name"):
             return constant(node)
         if id(node) not in self._values:  # an expression that is used twice gets its helpers once
-            outer = self._needs
-            self._needs = []
+            outer = self._definedness
+            self._definedness = []
             is_condition = isinstance(node, Expression) and node.is_bool()
             value = (
-                self._encoder.truth(self._condition(node)) if is_condition else self._numeric(node)
+                self._encoder.reify(self._condition(node)) if is_condition else self._numeric(node)
             )
-            self._values[id(node)] = node, value, self._needs
-            self._needs = outer
-        _, value, needs = self._values[id(node)]
-        self._needs += needs
+            self._values[id(node)] = node, value, self._definedness
+            self._definedness = outer
+        _, value, definedness = self._values[id(node)]
+        self._definedness += definedness
         return value
 
     def _numeric(self, node: Any) -> Linear:
@@ -217,7 +223,7 @@ class _Reader:
                 return functions.product(encoder, [self._value(args[0])] * int(args[1]))
             case "div" | "mod":
                 dividend, divisor = self._items(args)
-                self._needs.append(negation(equal(divisor, 0)))
+                self._definedness.append(negation(equal(divisor, 0)))
                 quotient, remainder = functions.divide(encoder, dividend, divisor)
                 return remainder if node.name == "mod" else quotient
             case "min":
@@ -228,7 +234,7 @@ class _Reader:
                 return functions.absolute(encoder, self._value(args[0]))
             case "element" | "nd_element":
                 return self._element(args[0], self._items(args[1:]))
-        count = counting_function(encoder, node, self._nested)
+        count = counting_function(encoder, node, self._nested_values)
         if count is None:
             raise _unsupported(node)
         return count
@@ -236,9 +242,9 @@ class _Reader:
     def _element(self, array: Any, indices: list[Linear]) -> Linear:
         """array[indices], as an element of the array flattened in row-major order."""
         shape = array.shape if isinstance(array, np.ndarray) else (len(array),)
-        position = FALSE
+        position = ZERO
         for size, index in zip(shape, indices, strict=True):
-            self._needs.append(between(index, 0, size - 1))
+            self._definedness.append(between(index, 0, size - 1))
             position = position * size + index
         return functions.element(self._encoder, self._items(array), position)
 
@@ -248,10 +254,10 @@ class _Reader:
     def _items(self, nodes: Any) -> list[Linear]:
         return [self._value(node) for node in flatlist(nodes)]
 
-    def _nested(self, nodes: Any) -> Any:
+    def _nested_values(self, nodes: Any) -> Any:
         """Lists or arrays, nested in any way, as lists of the same shape that hold their values."""
         if isinstance(nodes, Iterable):
-            return [self._nested(each) for each in nodes]
+            return [self._nested_values(each) for each in nodes]
         return self._value(nodes)
 
 
@@ -259,7 +265,7 @@ def _unsupported(node: Any) -> ModelError:
     return unsupported(f"CPMpy's {type(node).__name__} ({node.name})")
 
 
-def _is_bound(constraint: Any) -> bool:
+def _narrows_one_variable(constraint: Any) -> bool:
     """Whether it narrows one variable. Such constraints go first, and spare the others helpers."""
     if getattr(constraint, "name", "") not in ("==", "!=", "<=", "<", ">=", ">", "indomain"):
         return False

@@ -23,7 +23,7 @@ from truedraw.model.logic.conditions import (
     less,
 )
 from truedraw.model.logic.encoder import Encoder
-from truedraw.model.logic.linear import FALSE, TRUE, Linear, constant, number, total
+from truedraw.model.logic.linear import TRUE, ZERO, Linear, constant, number, total
 from truedraw.model.logic.scheduling import Task, cumulative, no_overlap, reservoir
 
 Items = Sequence[Linear]
@@ -136,10 +136,10 @@ def _tasks(times: Sequence[Items], presence: Items) -> tuple[list[Task], Conditi
 
 
 def _no_overlap(encoder: Encoder, times: Sequence[Items], presence: Items) -> Condition:
-    """In CPMpy a task that takes no time overlaps nothing."""
+    """No two tasks overlap. In CPMpy a task that takes no time overlaps nothing."""
     tasks, are_valid = _tasks(times, presence)
     lasting = [
-        Task(task.start, task.size, encoder.truth(Every([task.present, less(FALSE, task.size)])))
+        Task(task.start, task.size, encoder.reify(Every([task.present, less(ZERO, task.size)])))
         for task in tasks
     ]
     return Every([are_valid, no_overlap(encoder, lasting)])

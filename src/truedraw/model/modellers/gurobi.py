@@ -46,6 +46,8 @@ class _General(NamedTuple):
 
 
 class Adapter:
+    """The `Modeller` protocol for gurobipy."""
+
     def read(self, problem: Any, limits: Limits) -> Model:
         if not isinstance(problem, gurobipy.Model):
             raise not_a_model(problem, "a gurobipy.Model")
@@ -81,6 +83,8 @@ class Adapter:
 
 
 class _Reader:
+    """Translates one model for an `Encoder`, which writes its constraints as linear rows."""
+
     def __init__(self, problem: Any, variables: dict[str, Any], limits: Limits) -> None:
         self._problem = problem
         self._encoder = Encoder(limits)
@@ -93,23 +97,23 @@ class _Reader:
             elif kind == GRB.GENCONSTR_INDICATOR:
                 binary.add(parts[0].index)
         self._variables = [
-            self._variable(name, x, x.index in binary) for name, x in variables.items()
+            self._variable(name, x, is_binary=x.index in binary) for name, x in variables.items()
         ]
 
     def model(self) -> Model:
         encoder = self._encoder
         problem = self._problem
         for row in problem.getConstrs():
-            with encoder.at(row.ConstrName):
+            with encoder.named_after(row.ConstrName):
                 encoder.add_row(self._sum(problem.getRow(row)), *_sides(row.Sense, row.RHS))
         self._add_functions()
         for index, row in enumerate(problem.getQConstrs()):
-            with encoder.at(row.QCName or f"quadratic constraint #{index}"):
+            with encoder.named_after(row.QCName or f"quadratic constraint #{index}"):
                 encoder.add_row(self._sum(problem.getQCRow(row)), *_sides(row.QCSense, row.QCRHS))
         for each in self._general:
             if each.kind == GRB.GENCONSTR_INDICATOR:
                 self._add_indicator(each.name, *each.parts)
-        with encoder.at("the objective"):
+        with encoder.named_after("the objective"):
             objective = self._sum(problem.getObjective())
             return encoder.model(objective, maximise=problem.ModelSense == GRB.MAXIMIZE)
 
@@ -126,10 +130,11 @@ class _Reader:
         if is_binary or kind == GRB.BINARY:
             lower, upper = max(lower, 0), min(upper, 1)
         if kind not in (GRB.SEMICONT, GRB.SEMIINT):
-            return encoder.variable(name, lower, upper, is_binary or kind != GRB.CONTINUOUS)
-        with encoder.at(name):
+            return encoder.variable(name, lower, upper, integer=is_binary or kind != GRB.CONTINUOUS)
+        with encoder.named_after(name):
             if kind == GRB.SEMICONT:
                 raise unsupported("a semi-continuous variable")
+            # A semi-integer variable is 0, or an integer within its bounds.
             column = encoder.variable(name, min(lower, 0), max(upper, 0))
             encoder.require(Within(column, [(0, 0), (lower, upper)]))
         return column
@@ -141,18 +146,18 @@ class _Reader:
         those whose arguments are discrete, then over those whose arguments are bounded, and then
         over the rest.
         """
-        known = self._encoder.known
+        propagator = self._encoder.propagator
 
         def is_bounded(argument: Linear) -> bool:
-            return all(map(math.isfinite, known.bounds(argument)))
+            return all(map(math.isfinite, propagator.bounds(argument)))
 
         def is_discrete(argument: Linear) -> bool:
-            return is_bounded(argument) and known.grid(argument) is not None
+            return is_bounded(argument) and propagator.grid(argument) is not None
 
         waiting = [each for each in self._general if each.kind != GRB.GENCONSTR_INDICATOR]
         for is_ready in (is_discrete, is_bounded, lambda _: True):
             count = None
-            while count != len(waiting):
+            while count != len(waiting):  # until a pass adds none
                 count = len(waiting)
                 candidates = waiting
                 waiting = []
@@ -174,27 +179,27 @@ class _Reader:
     def _add_function(self, function: _General) -> None:
         encoder = self._encoder
         arguments = self._arguments(function)
-        with encoder.at(function.name):
+        with encoder.named_after(function.name):
             match function.kind:
                 case GRB.GENCONSTR_AND:
-                    result = encoder.truth(Every(arguments))
+                    result = encoder.reify(Every(arguments))
                 case GRB.GENCONSTR_OR:
-                    result = encoder.truth(Some(arguments))
+                    result = encoder.reify(Some(arguments))
                 case GRB.GENCONSTR_ABS:
                     result = functions.absolute(encoder, arguments[0])
                 case GRB.GENCONSTR_MAX:
                     result = functions.maximum(encoder, arguments)
                 case _:
                     result = functions.minimum(encoder, arguments)
-            encoder.add_row(self._variables[function.parts[0].index] - result, 0, 0)
+            encoder.add_row(self._variables[function.parts[0].index] - result, low=0, high=0)
 
     def _add_indicator(
         self, name: str, switch: Any, value: bool, left: Any, sense: str, right: float
     ) -> None:
         literal = self._variables[switch.index]
-        with self._encoder.at(name):
+        with self._encoder.named_after(name):
             row = between(self._sum(left), *_sides(sense, right))
-            self._encoder.require(row, [literal if value else 1 - literal])
+            self._encoder.require(row, when=[literal if value else 1 - literal])
 
     def _sum(self, expression: Any) -> Linear:
         terms = []

@@ -39,17 +39,19 @@ class Reference:
 
 
 class Modeller(Protocol):
+    """How truedraw reads one library's models, and recognises and sets its variables."""
+
     def read(self, problem: Any, limits: Limits) -> Model:
         """The same feasible points and objective. `problem` is left as it is."""
 
     def reference(self, thing: Any) -> Reference | None:
-        """None unless `thing` is a single variable, or the negation of one."""
+        """What `thing` refers to, or None unless it is a single variable or the negation of one."""
 
     def members(self, thing: Any) -> Any:
         """The library's own collection of variables as a dict or an array; otherwise None."""
 
     def variables(self, problem: Any) -> dict[str, Any]:
-        """By name, what `assign` knows each variable by."""
+        """For each variable's name, the library's handle on it that `assign` takes."""
 
     def assign(self, problem: Any, values: Iterable[tuple[Any, float]]) -> None:
         """Give each of these variables its value."""

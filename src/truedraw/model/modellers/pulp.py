@@ -12,6 +12,8 @@ from truedraw.model.pulp_io import is_integer
 
 
 class Adapter:
+    """The `Modeller` protocol for PuLP."""
+
     def read(self, problem: Any, limits: Limits) -> Model:
         return Model.from_pulp(problem)
 
@@ -22,7 +24,7 @@ class Adapter:
         return Reference(thing.name, declared=declared)
 
     def members(self, thing: Any) -> None:
-        return None
+        return None  # PuLP has no collection type of its own
 
     def variables(self, problem: Any) -> dict[str, Any]:
         return {variable.name: variable for variable in problem.variables()}

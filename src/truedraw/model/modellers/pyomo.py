@@ -22,7 +22,7 @@ from truedraw._limits import Limits
 from truedraw.model.core import Model
 from truedraw.model.logic.conditions import Condition, among, at_least, between, equal
 from truedraw.model.logic.encoder import Encoder
-from truedraw.model.logic.linear import FALSE, Linear, number, total
+from truedraw.model.logic.linear import ZERO, Linear, number, total
 from truedraw.model.modellers.protocol import Reference, not_a_model, unsupported
 from truedraw.model.modellers.pyomo_expressions import Expressions, polynomial_form
 
@@ -42,6 +42,8 @@ _PASSIVE = {
 
 
 class Adapter:
+    """The `Modeller` protocol for Pyomo."""
+
     def read(self, problem: Any, limits: Limits) -> Model:
         if not isinstance(problem, BlockData):
             raise not_a_model(problem, "a ConcreteModel or a Block of pyomo.environ")
@@ -81,6 +83,8 @@ class Adapter:
 
 
 class _Reader:
+    """Translates one model for an `Encoder`, which writes its constraints as linear rows."""
+
     def __init__(self, limits: Limits) -> None:
         self._encoder = Encoder(limits)
         self._expressions = Expressions(self._encoder, self._column)
@@ -94,20 +98,22 @@ class _Reader:
         for variable in _declared(problem, active=True):
             column = self._column(variable)
             if variable.fixed and _underlying(variable) is not variable:
-                with encoder.at(f"the fixed value of {variable.name}"):
+                with encoder.named_after(f"the fixed value of {variable.name}"):
                     encoder.require(equal(column, number(pyo.value(variable))))
-        self._add_block(problem, [])
-        self._add_loose_disjuncts(problem, [])
+        self._add_block(problem, when=[])
+        self._add_loose_disjuncts(problem, when=[])
         for constraint, when in self._deferred:
-            with encoder.at(constraint.name):
+            with encoder.named_after(constraint.name):
                 encoder.require(self._constraint(constraint), when)
         objectives = list(problem.component_data_objects(pyo.Objective, active=True))
         if len(objectives) > 1:
             names = " and ".join(each.name for each in objectives[:2])
             raise ModelError(f"the objectives {names} are both active: deactivate all but one")
-        with encoder.at("the objective"):
-            objective = self._expressions.value(objectives[0].expr) if objectives else FALSE
-            return encoder.model(objective, any(o.sense == pyo.maximize for o in objectives))
+        with encoder.named_after("the objective"):
+            objective = self._expressions.value(objectives[0].expr) if objectives else ZERO
+            return encoder.model(
+                objective, maximise=any(o.sense == pyo.maximize for o in objectives)
+            )
 
     def _add_block(self, block: Any, when: list[Linear]) -> None:
         """Add or defer a block's constraints, which hold where all indicators in `when` are 1."""
@@ -118,7 +124,7 @@ class _Reader:
             if kind is pyo.Objective and when:
                 raise ModelError(f"the objective {component.name} is in a disjunct: move it out")
         for constraint in block.component_data_objects(pyo.Constraint, active=True):
-            with self._encoder.at(constraint.name):
+            with self._encoder.named_after(constraint.name):
                 form = None if when else polynomial_form(constraint.body)
                 if form is not None and form.is_linear():
                     self._encoder.add_row(self._expressions.polynomial(form), *_bounds(constraint))
@@ -168,7 +174,7 @@ class _Reader:
         is_boolean = isinstance(variable, BooleanVarData)
         lower, upper = (0, 1) if is_boolean else _bounds(variable)
         integer = is_boolean or variable.is_integer()
-        values = None
+        values = None  # those of a finite domain, if it is not a range of integers
         if variable.fixed:
             if variable.value is None:
                 raise ModelError(f"{name!r} is fixed, but has no value: give it one")
@@ -181,7 +187,7 @@ class _Reader:
             integer = True
         column = self._columns[id(variable)] = encoder.variable(name, lower, upper, integer)
         if values is not None:
-            with encoder.at(f"the domain of {name}"):
+            with encoder.named_after(f"the domain of {name}"):
                 encoder.require(among(column, values))
         return column
 
@@ -193,11 +199,13 @@ class _Reader:
             return self._expressions.condition(constraint.expr)
         low, high = _bounds(constraint)
         if isinstance(constraint.body, numeric_expr.AbsExpression) and low <= 0:
+            # |x| ≤ high is −high ≤ x ≤ high, which needs no auxiliary variable.
             return between(self._expressions.value(constraint.body.args[0]), -high, high)
         return between(self._expressions.value(constraint.body), low, high)
 
 
 def _declared(block: Any, active: bool | None) -> Any:
+    """The variables of a block and all within it. With `active=None`, deactivated blocks too."""
     inside = (pyo.Block, Disjunct)
     return block.component_data_objects(
         (pyo.Var, pyo.BooleanVar), active=active, descend_into=inside

@@ -24,7 +24,7 @@ from truedraw.model.logic.conditions import (
     negation,
 )
 from truedraw.model.logic.encoder import Encoder
-from truedraw.model.logic.linear import FALSE, Linear, constant, number, total, weighted
+from truedraw.model.logic.linear import ZERO, Linear, constant, number, total, weighted
 from truedraw.model.modellers.protocol import unsupported
 
 
@@ -83,10 +83,12 @@ class Expressions:
         raise unsupported(f"Pyomo's {type(node).__name__} as a condition")
 
     def value(self, node: Any) -> Linear:
+        """A numeric expression as a linear one, with auxiliary variables for nonlinear parts."""
         form = polynomial_form(node)
         return self._function(node) if form is None else self.polynomial(form)
 
     def polynomial(self, form: Any) -> Linear:
+        """The result of `polynomial_form` as a linear expression, with its products linearised."""
         terms = list(zip(form.linear_coefs, map(self._column, form.linear_vars), strict=True))
         for coefficient, pair in zip(form.quadratic_coefs, form.quadratic_vars, strict=True):
             factors = [self._column(variable) for variable in pair]
@@ -107,7 +109,7 @@ class Expressions:
             case numeric_expr.NegationExpression():
                 return -self.value(args[0])
             case numeric_expr.ProductExpression() if any(map(_is_zero, args)):
-                return FALSE  # a parameter of 0 may switch off a term that cannot be read
+                return ZERO  # a parameter of 0 may switch off a term that cannot be read
             case numeric_expr.ProductExpression():
                 return functions.product(encoder, self._values(args))
             case numeric_expr.DivisionExpression():
@@ -143,7 +145,7 @@ class Expressions:
 
     def _count(self, conditions: Iterable[Any]) -> Linear:
         """How many of the conditions hold."""
-        return total(self._encoder.truth(self.condition(each)) for each in conditions)
+        return total(self._encoder.reify(self.condition(each)) for each in conditions)
 
     def _values(self, nodes: Iterable[Any]) -> list[Linear]:
         return [self.value(node) for node in nodes]
