@@ -1,4 +1,8 @@
-"""What a person is shown, and what they can say about it."""
+"""What a person is shown, and what they can say about it.
+
+An answer names clusters by their positions in a question. `resolve` attaches the rows that it is
+about, and all later code reads those. m is the number of rows in the table.
+"""
 
 import unicodedata
 from dataclasses import dataclass, field, fields, replace

@@ -1,4 +1,4 @@
-"""A clustering as a person sees it: an id for each row, and a name for some ids."""
+"""The *board*: a clustering as a person sees it, with an id for each row and names for some ids."""
 
 from dataclasses import dataclass, field, replace
 
@@ -22,19 +22,20 @@ class Board:
     unused: int = 0
 
     def question(self) -> Question:
+        """The clusters as lists of rows, in order of id."""
         clusters = tuple(frozen(rows) for rows in clusters_of(self.labels))
         return Question(clusters, tuple(int(self.labels[rows[0]]) for rows in clusters))
 
     def members(self, id: int) -> Ints:
         return np.flatnonzero(self.labels == id)
 
-    def home(self, rows: Ints) -> int:
-        """The cluster that has most of these rows."""
+    def majority_id(self, rows: Ints) -> int:
+        """The id of the cluster that has most of these rows."""
         ids, counts = np.unique(self.labels[rows], return_counts=True)
         return int(ids[counts.argmax()])
 
-    def called(self, name: ClusterName) -> int | None:
-        """The cluster of this name, if there is one."""
+    def id_of_name(self, name: ClusterName) -> int | None:
+        """The id of the cluster of this name, if there is one."""
         key = name_key(name)
         return next((id for id, title in self.names.items() if name_key(title) == key), None)
 

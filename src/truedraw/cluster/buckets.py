@@ -26,12 +26,13 @@ def partition(members: Bools, group: Ints, k: int | None) -> Ints:
     """Each row's bucket, at the highest purity that leaves few enough of them.
 
     `members` says which columns each sample holds, and `group` has each row's column. Purer buckets
-    lead to more merges, which settle more than splits do.
+    lead to more merges, which settle more than splits do. `k` is the number of true clusters, or
+    None to estimate it.
     """
     holders = pack(members)
     if k is None:
         share = np.bincount(labels_of(list(buckets(holders, _PURITIES[-1])))[group]) / len(group)
-        k = max(2, int(1 / (share @ share)))  # the effective number of rough buckets
+        k = max(2, int(1 / (share @ share)))  # the inverse Simpson index of the coarsest buckets
     for purity in _PURITIES[:-1]:
         found = list(islice(buckets(holders, purity), _MAX_BUCKETS_PER_CLUSTER * k + 1))
         if len(found) <= _MAX_BUCKETS_PER_CLUSTER * k:
@@ -49,6 +50,8 @@ def pack(members: Bools) -> Bits:
 
 def buckets(holders: Bits, purity: float) -> Iterator[Ints]:
     """The buckets as sets of columns, each anchored at the most often held column that is left.
+
+    `holders` has a bit for each sample that holds a column, as `pack` writes it.
 
     Of the samples that hold a bucket's anchor, a share of at least `purity` holds all of it, and
     adding any column of a later bucket would break that. A split then removes that share of the

@@ -1,4 +1,8 @@
-"""Small groups of near rows, over which the posterior of a large table stays a small program."""
+"""Cells: small groups of near rows, which keep the posterior of a large table a small program.
+
+They are found by principal direction divisive partitioning: the cell with the largest sum of
+squares is cut at its mean, across its first principal component.
+"""
 
 import heapq
 from dataclasses import dataclass

@@ -27,6 +27,7 @@ class Data:
 
     @classmethod
     def of(cls, given: Any) -> "Data":
+        """From the user's X: an array, a DataFrame or `Items`."""
         if isinstance(given, Data):
             return given
         if (items := items_of(given)) is not None:
@@ -39,9 +40,11 @@ class Data:
 
     @property
     def items(self) -> Items | None:
+        """The one set of items that all the rows came from, or None if there is not just one."""
         return self.sets[0] if len(self.sets) == 1 else None
 
     def cells(self) -> CellHashes:
+        """The hashes of the input's cells, by which a journal recognises its rows."""
         return (
             CellHashes.of_items(self.sets)
             if self.sets
@@ -64,11 +67,12 @@ class Data:
 
         if (items := self.items) is None:
             return pd.Series(shares, self.columns, name="importance")
+        # Each feature's column. All the features of a text or an image come from one.
         owners = items.owners if items.kind == "table" else np.full(len(shares), items.used[0])
         totals = np.bincount(owners, shares, items.table.shape[1])
         return pd.Series(totals, items.table.columns, name="importance")
 
-    def alike(self, given: Any) -> Floats:
+    def features_of(self, given: Any) -> Floats:
         """The features of new rows, encoded as those of X were."""
         if self.items is not None:
             given = self.items.features_of(given)

@@ -24,6 +24,7 @@ from truedraw.cluster.errors import NoFitError
 from truedraw.cluster.evidence import Evidence
 from truedraw.model.core import Bools, Ints
 
+_COARSE = True  # the draws only choose a question, so a concept class may encode a smaller model
 _DRAWS_PER_CLUSTER = 96  # a batch has k times this many
 _MAX_DRAWS = 4096
 _STEPS_PER_CLUSTER = 16  # up to k times this many doublings and halvings come from one batch
@@ -40,7 +41,10 @@ _MIN_EFFECTIVE_SHARE = 0.25  # a reweighted batch's effective sample size, over 
 
 @dataclass(frozen=True)
 class Cover:
-    """The driver's state: a concept's weight is doubled `doublings[i]` times if it holds row i."""
+    """The driver's state: its guess `k` at the number of clusters, and its weights.
+
+    A concept's weight is doubled `doublings[i]` times if it holds row i.
+    """
 
     k: int
     doublings: dict[int, int] = field(default_factory=dict)
@@ -52,7 +56,8 @@ def propose(
     """Labels of the next question, and the cover to start from after it.
 
     Any draws that are valid make a sound question, so chains may stand in for exact ones.
-    Raises LimitError if neither comes in time.
+    Raises LimitError if neither comes in time. `stated_k` is the user's `max_clusters`, and
+    `options` are keywords for the sampler.
     """
     options = options | {"progress": False, "exact": False, "time_limit": SECONDS}
     try:
@@ -70,7 +75,8 @@ def _cover(
 ) -> tuple[Bools, Ints, Cover]:
     """Reweight until a batch covers every row.
 
-    Returns which columns each sample of that batch holds, each row's column, and the new state.
+    Returns which columns each sample of that batch holds, each row's column, and the new state. A
+    column stands for one row, or for a group of rows that are tied together.
     """
     k = cover.k
     doublings = cover.doublings
@@ -84,7 +90,7 @@ def _cover(
         marked = np.array(sorted(doublings), dtype=np.int64)
         # A doubled row needs an indicator variable to carry its weight.
         if encoding is None or (encoding.indicator[marked] < 0).any():
-            encoding = family.encode(evidence.together, evidence.apart, marked, True)
+            encoding = family.encode(evidence.together, evidence.apart, marked, _COARSE)
             sampler = td.Sampler(_weighted(encoding, doublings), **options)
         else:
             sampler.reweight(_weighted(encoding, doublings).log_weight)
@@ -111,6 +117,7 @@ def _cover(
 
 
 def _weighted(encoding: Encoding, doublings: dict[int, int]) -> td.Model:
+    """The encoding's model, with ln 2 added to a row's log weight for each of its doublings."""
     log_weight = encoding.model.log_weight.copy()
     for row, times in doublings.items():
         log_weight[encoding.indicator[row]] += times * np.log(2)
@@ -160,7 +167,7 @@ def _rebalance(
 
 def _check_coverable(row: int, family: Family, evidence: Evidence, options: dict[str, Any]) -> None:
     """Raises InfeasibleError if no valid concept holds the row, as then no doubling can help."""
-    encoding = family.encode(evidence.together, evidence.apart, np.array([row]), True)
+    encoding = family.encode(evidence.together, evidence.apart, np.array([row]), _COARSE)
     lower = encoding.model.lower.copy()
     lower[encoding.indicator[row]] = 1
     td.sample(replace(encoding.model, lower=lower), 1, **options)

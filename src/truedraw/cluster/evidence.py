@@ -1,4 +1,8 @@
-"""What the answers say, whatever the concept class, and which of them contradict each other."""
+"""What the answers say, whatever the concept class, and which of them contradict each other.
+
+`Evidence` holds them as hard constraints on a table of m rows: must-link *groups*, closed under
+transitivity, and sets of rows that cannot all lie in one cluster.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -42,6 +46,7 @@ class Evidence:
 
     @classmethod
     def of(cls, m: int, answers: Sequence[Answer]) -> "Evidence":
+        """What these answers say about a table of m rows."""
         return cls(np.arange(m)).given(answers)
 
     def given(self, answers: Sequence[Answer]) -> "Evidence":
@@ -57,7 +62,7 @@ class Evidence:
             if isinstance(answer, Joining):
                 joined = np.zeros(len(group), dtype=bool)
                 joined[group[rows]] = True
-                group[joined[group]] = joined.argmax()
+                group[joined[group]] = joined.argmax()  # the lowest of the joined labels
             elif isinstance(answer, Split | Different):
                 mixed.append(rows)
             elif isinstance(answer, Accept):
@@ -159,16 +164,16 @@ def conflicts(m: int, earlier: Sequence[Answer], new: Sequence[Answer]) -> list[
     m, answers = _compress(m, [*earlier, *new])
     base = Evidence.of(m, answers[len(earlier) :])
 
-    def quickxplain(known: Evidence, candidates: list[int]) -> list[int]:
-        """Junker's QuickXplain: a minimal subset of the candidates that contradicts `known`."""
-        if not known.is_consistent():
+    def quickxplain(evidence: Evidence, candidates: list[int]) -> list[int]:
+        """Junker's QuickXplain: a minimal subset of the candidates that contradicts `evidence`."""
+        if not evidence.is_consistent():
             return []
         if len(candidates) == 1:
             return candidates
         head = candidates[: len(candidates) // 2]
         tail = candidates[len(candidates) // 2 :]
-        from_tail = quickxplain(known.given([answers[a] for a in head]), tail)
-        return quickxplain(known.given([answers[a] for a in from_tail]), head) + from_tail
+        from_tail = quickxplain(evidence.given([answers[a] for a in head]), tail)
+        return quickxplain(evidence.given([answers[a] for a in from_tail]), head) + from_tail
 
     # QuickXplain prefers the front of its list, and a pair costs least to give up.
     standing = sorted(range(len(earlier)), key=lambda a: sum(map(len, answers[a].rows)))

@@ -1,4 +1,9 @@
-"""Matching the current data to the table that a journal saw last: its rows and its features."""
+"""Matching the current data to the table that a journal saw last: its rows and its features.
+
+A journal's `Register` has hashes of every row that it has seen, each under a lasting number, and
+its `Recipe` says how the features were made from the columns. Rows are matched by their hashes
+where that is sure, and otherwise by position, which the user may have to confirm.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -56,63 +61,63 @@ def follow(saved: Saved, given: Data, same_rows: bool) -> Followed:
     """
     register = saved.register
     before = register.table
-    data, cells, found, is_refitted = _with_features(saved, given)
+    data, cells, row_match, is_refitted = _with_features(saved, given)
     m = len(register.numbers)
     # If the first m rows have the stored hash of X, they are the old rows, recognised or not.
-    needs_confirmation = not found.is_sure and digest(data.X[:m]) != register.features
+    needs_confirmation = not row_match.is_sure and digest(data.X[:m]) != register.features
     if needs_confirmation:
         cause = "too few of its rows can be recognised"
         check_count(saved.path, data, m, cause)
-        has_moved = found.has_moved or are_scattered(data.X, saved.clusters)
+        has_moved = row_match.has_moved or are_scattered(data.X, saved.clusters)
         check_same_rows_claim(saved.path, cause, has_moved, same_rows)
-    if found.is_sure:
-        changes = column_changes(found, before.names, cells.names)
+    if row_match.is_sure:
+        changes = column_changes(row_match, before.names, cells.names)
     else:
         # Match by position: the first m rows are the old ones, and any others are new.
         source = np.where(np.arange(len(data.X)) < m, np.arange(len(data.X)), -1)
-        found = replace(found, source=source, corrected={})
+        row_match = replace(row_match, source=source, corrected={})
         changes = [CONFIRMED] if needs_confirmation else []
-    changes += row_changes(found, before.names, m, data.title)
+    changes += row_changes(row_match, before.names, m, data.title)
 
-    table = Fingerprint.of(cells)
-    numbers = register.numbered(table, found.source)
+    fingerprint = Fingerprint.of(cells)
+    numbers = register.numbered(fingerprint, row_match.source)
     features = digest(data.X)
     record: Record = {}
     if changes or is_refitted or features != register.features:
-        record["data"] = register.record(table, numbers, features)
+        record["data"] = register.record(fingerprint, numbers, features)
     if is_refitted and data.items is not None:
         record["features"] = data.items.recipe
         changes.append(f"Rows are now compared by {described(data.items.recipe)}.")
     elif record and not changes:
         changes.append("The rows are the same, but their features came out differently.")
-    return Followed(data, numbers, record, changes, needs_confirmation)
+    return Followed(data, numbers, record, changes, was_confirmed=needs_confirmation)
 
 
 def check_count(path: PathLike, data: Data, rows: int, cause: str) -> None:
     """Raise unless the data has as many rows as the journal, as matching by position needs."""
     if len(data.X) != rows:
+        mismatch = _mismatch_message(path, cause)
         raise DataMismatchError(
-            f"{_doubt(path, cause)}, and it knows {counted(rows, 'row')}, not {len(data.X):,}. "
-            f"{_REMEDY}"
+            f"{mismatch}, and it knows {counted(rows, 'row')}, not {len(data.X):,}. {_REMEDY}"
         )
 
 
 def check_same_rows_claim(path: PathLike, cause: str, has_moved: bool, same_rows: bool) -> None:
     """Raise unless rows may be matched by position: none seem to have moved, and `same_rows`."""
-    doubt = _doubt(path, cause)
+    mismatch = _mismatch_message(path, cause)
     if has_moved:
         raise DataMismatchError(
-            f"{doubt}, and these seem to be other rows, or in another order. {_REMEDY}"
+            f"{mismatch}, and these seem to be other rows, or in another order. {_REMEDY}"
         )
     if not same_rows:
         raise UnconfirmedRowsError(
-            f"{doubt}. If these are the same rows in the same order, confirm that once with "
+            f"{mismatch}. If these are the same rows in the same order, confirm that once with "
             "--same-rows, or InteractiveClustering.resume(journal, X, same_rows=True) in Python",
-            doubt,
+            mismatch,
         )
 
 
-def _doubt(path: PathLike, cause: str) -> str:
+def _mismatch_message(path: PathLike, cause: str) -> str:
     return f"the journal {path} may be about other data: {cause}"
 
 
@@ -132,12 +137,12 @@ def _with_features(saved: Saved, given: Data) -> tuple[Data, CellHashes, RowMatc
     if items is None or recipe is None or items.departs_from(recipe):
         return *matched(given), items is not None
     fits = items.has_columns_of(recipe)
-    data, cells, found = matched(Data.of(items.as_begun(recipe)) if fits else given)
+    data, cells, row_match = matched(Data.of(items.as_begun(recipe)) if fits else given)
     wanted = set(map(bare, columns_used(recipe)))
     used = {at for at, name in enumerate(before.names) if bare(name) in wanted}
     # Scales that were fitted to a column's old values do not suit its new ones.
-    is_stale = recipe["kind"] == "table" and not used.isdisjoint(found.rewritten)
+    is_stale = recipe["kind"] == "table" and not used.isdisjoint(row_match.rewritten)
     if fits and not is_stale:
-        return data, cells, found, False
-    names = [cells.names[to] for at, to in sorted(found.places.items()) if at in used]
+        return data, cells, row_match, False
+    names = [cells.names[to] for at, to in sorted(row_match.places.items()) if at in used]
     return *matched(Data.of(items.refitted(recipe, names)) if names else given), True

@@ -1,4 +1,10 @@
-"""The one store of answers. Each change reaches the journal before it takes effect."""
+"""The one store of answers. Each change reaches the journal before it takes effect.
+
+A `tell` adds one or more answers, and may drop earlier ones. With them it stores the loop's state,
+so that undoing and resuming lead to the same clusters: the *board* (the clustering on show, with
+its ids and names), and at tolerance 0 the question and the *cover* (the weights with which
+`driver.py` chose it).
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -42,8 +48,8 @@ class _Entry:
 class History:
     """The answers that stand about m rows, each with the loop's state when it was given.
 
-    `evidence` is what the firm ones say, and is always consistent. Without a tolerance all answers
-    are firm. With one, only those that compare or name single rows are.
+    `evidence` has the answers that are hard constraints, and is always consistent. Without a
+    tolerance all are. With one, only those that compare or name single rows are.
 
     A row keeps its number when the table is edited. An answer whose rows are missing is set aside,
     and stands again when they are back.
@@ -70,10 +76,12 @@ class History:
 
     @property
     def skipped(self) -> list[tuple[int, int]]:
+        """The pairs of rows that the person was unsure about."""
         return [(int(a.i), int(a.j)) for a in self.answers if isinstance(a, Unsure)]
 
     @property
     def placed(self) -> Ints:
+        """The rows that an answer has put in a cluster one by one."""
         return placed_rows(self.answers)
 
     @property
@@ -89,6 +97,7 @@ class History:
 
     @property
     def set_aside(self) -> int:
+        """How many answers do not count for now, after an edit of the table."""
         return len(self._aside)
 
     @property
@@ -108,13 +117,13 @@ class History:
         return None
 
     @property
-    def unasked(self) -> int:
+    def next_question_id(self) -> int:
         """The lowest id past those of every question that was answered."""
         return max(
             (int(e.asked.max()) + 1 for e in self._entries if e.asked is not None), default=0
         )
 
-    def first_labels(self, labels: Ints | None) -> Ints | None:
+    def moved_from_first_table(self, labels: Ints | None) -> Ints | None:
         """Labels given for the journal's first table, moved to the current rows."""
         return None if labels is None else self._moved(labels, np.arange(len(labels)))
 
@@ -150,23 +159,24 @@ class History:
     def is_weakened(self, position: int) -> bool:
         return self._entries[position].is_weakened
 
-    def is_firm(self, answer: Answer) -> bool:
+    def is_hard(self, answer: Answer) -> bool:
+        """Whether the answer is a hard constraint, true of every row that it names."""
         return not self._tolerant or isinstance(answer, Label | Same | Different)
 
     def evidence_of(self, answers: Sequence[Answer]) -> Evidence:
-        return Evidence.of(self._m, list(filter(self.is_firm, answers)))
+        return Evidence.of(self._m, list(filter(self.is_hard, answers)))
 
     def contradicted(self, new: Sequence[Answer]) -> list[int]:
-        """Positions of the firm answers that cannot stand beside the new ones that are firm."""
-        new = list(filter(self.is_firm, new))
+        """Positions of the earlier answers that contradict the new ones, as hard constraints."""
+        new = list(filter(self.is_hard, new))
         if self.evidence.given(new).is_consistent():
             return []
         answers = self.answers
-        firm = [at for at, answer in enumerate(answers) if self.is_firm(answer)]
-        earlier = [answers[at] for at in firm]
+        hard = [at for at, answer in enumerate(answers) if self.is_hard(answer)]
+        earlier = [answers[at] for at in hard]
         if not self.evidence_of(new).is_consistent():
             raise self.refusal(new, [])
-        return [firm[at] for at in conflicts(self._m, earlier, new)]
+        return [hard[at] for at in conflicts(self._m, earlier, new)]
 
     def refusal(self, new: Sequence[Answer], positions: Sequence[int]) -> ConflictError:
         """The error for new answers that contradict those at `positions`, or else each other."""
@@ -205,13 +215,23 @@ class History:
         dropped = [self._entries.pop(position) for position in sorted(drop, reverse=True)]
         asked = None if asked is None else _narrowed(asked)
         for serial, answer in enumerate(new, start=self._told):
-            state = cover, asked, dropped, self.unused
-            self._entries.append(_Entry(answer, answer, self._numbers, serial, self._told, *state))
+            entry = _Entry(
+                answer=answer,
+                told=answer,
+                numbers=self._numbers,
+                serial=serial,
+                tell_serial=self._told,
+                cover=cover,
+                asked=asked,
+                dropped=dropped,
+                unused=self.unused,
+            )
+            self._entries.append(entry)
         self._told += len(new)
         if drop:
             self.evidence = self.evidence_of(self.answers)
         else:
-            self.evidence = self.evidence.given(list(filter(self.is_firm, new)))
+            self.evidence = self.evidence.given(list(filter(self.is_hard, new)))
         if board:
             self.keep_board(board, len(self._entries))
             self._written = board.labels
@@ -313,12 +333,12 @@ class History:
 
     def _consistent_subset(self, entries: list[_Entry]) -> list[_Entry]:
         """A greedy consistent subset. Weakened splits give way first, and then older answers."""
-        known = self.evidence_of([])
+        evidence = self.evidence_of([])
         kept = []
         for entry in sorted(entries, key=lambda entry: (entry.is_weakened, -entry.serial)):
-            with_it = known.given([entry.answer]) if self.is_firm(entry.answer) else known
+            with_it = evidence.given([entry.answer]) if self.is_hard(entry.answer) else evidence
             if with_it.is_consistent():
-                known = with_it
+                evidence = with_it
                 kept.append(entry)
         return sorted(kept, key=_serial)
 

@@ -1,5 +1,6 @@
 """The journal's file: one JSON object a line, only ever appended to, by one writer at a time.
 
+A crash can leave a *torn* last line, which is ignored on reading and replaced by the next write.
 `records.py` says what the lines hold.
 """
 

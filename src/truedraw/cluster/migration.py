@@ -1,8 +1,9 @@
 """Converting a version 1 journal. Nothing else knows that format, or the first release's features.
 
-Version 1 knows its table only by a hash of X, and at best by a recipe for X. So the rows are the
-old ones if X can be made again bit for bit, and otherwise only if the user confirms it with
-`same_rows`. Its other lines are the same in version 2.
+Version 1 knows its table only by a hash of the feature matrix X, and at best by a *recipe*, which
+says how X was made from the columns. So the rows are the old ones if X can be made again bit for
+bit, and otherwise only if the user confirms it with `same_rows`. Its other lines are the same in
+version 2.
 """
 
 import functools
@@ -49,28 +50,30 @@ _DIGITS = 9  # of a cell that is worked out from its column's mean and spread
 class Converted:
     """A journal and its `lines` in version 2, on the assumption that `data` has its rows.
 
-    `doubt` says why that is no more than an assumption, if it is.
+    `why_unproved` says why that could not be proved, or is None if it was.
     """
 
     journal: Journal
     lines: dict[int, Record]
     data: Data
     recipe: Recipe | None
-    doubt: str | None
+    why_unproved: str | None
     changes: list[str]
 
     def confirm(self, clusters: Sequence[Ints], same_rows: bool) -> list[str]:
         """Raise unless the rows are the old ones. Returns what the person should be told."""
-        if self.doubt is None:
+        if self.why_unproved is None:
             return self.changes
-        check_same_rows_claim(self.journal.path, self.doubt, self._has_moved(clusters), same_rows)
+        check_same_rows_claim(
+            self.journal.path, self.why_unproved, self._has_moved(clusters), same_rows
+        )
         return [CONFIRMED]
 
     def _has_moved(self, clusters: Sequence[Ints]) -> bool:
         """Whether the rows seem to be in another order than the journal's."""
         X = self.data.X
         encoder = _table_encoder(self.data, self.recipe)
-        if encoder is None or encoder.rows != len(X) or _shifts(self.data, self.recipe):
+        if encoder is None or encoder.rows != len(X) or _changed_moments(self.data, self.recipe):
             return are_scattered(X, clusters)
         # Each numeric column has its old values, yet the hash differs. So either a categorical cell
         # was edited, or the rows moved.
@@ -82,7 +85,7 @@ def convert(journal: Journal, lines: dict[int, Record], given: Data) -> Converte
     """The journal in version 2, in memory. The file stays as it is until the next write."""
     first = min(lines)
     recipe = lines[first].get("features")
-    sizes = {}
+    sizes = {}  # the table's length at each line that gives one; the last such line has the hash
     for number in [first, *(number for number, record in lines.items() if "data" in record)]:
         with reading_line(journal.path, number):
             stored = lines[number]["data"]
@@ -93,22 +96,22 @@ def convert(journal: Journal, lines: dict[int, Record], given: Data) -> Converte
         return X[: shape[0]].shape == shape and digest(X[: shape[0]]) == sha256
 
     tried = []
-    for data in _attempts(given, recipe, sizes[first]):
+    for data in _candidate_encodings(given, recipe, sizes[first]):
         if has_stored_hash(data.X):
-            return Converted(*_in_version_2(journal, lines, sizes, data), data, recipe, None, [])
+            journal, lines = _in_version_2(journal, lines, sizes, data)
+            return Converted(journal, lines, data, recipe, why_unproved=None, changes=[])
         tried.append(data)
     # No features give the stored hash. Try to explain that by a sort or by one corrected cell.
     data = next((data for data in tried if data.X.shape == shape), tried[0])
-    doubt = None
+    why_unproved = None
     order = _old_order(data, recipe, has_stored_hash)
     cell = _corrected_cell(data, recipe, has_stored_hash)
     if order is None and cell is None:
-        doubt = _doubt(data, recipe)
-        check_count(journal.path, data, shape[0], doubt)
+        why_unproved = _why_unproved(data, recipe)
+        check_count(journal.path, data, shape[0], why_unproved)
     changes = [f"1 row changed: {cell}."] if cell else []
-    return Converted(
-        *_in_version_2(journal, lines, sizes, data, order), data, recipe, doubt, changes
-    )
+    journal, lines = _in_version_2(journal, lines, sizes, data, order)
+    return Converted(journal, lines, data, recipe, why_unproved, changes)
 
 
 def _in_version_2(
@@ -164,7 +167,7 @@ class _ConvertedJournal(Journal):
         self.original, self.end, self.pending = b"", len(lines), b""
 
 
-def _attempts(given: Data, recipe: Recipe | None, rows: int) -> Iterator[Data]:
+def _candidate_encodings(given: Data, recipe: Recipe | None, rows: int) -> Iterator[Data]:
     """The data on each set of features that the journal may have been begun with."""
     items = given.items
     if recipe is not None and items is not None and items.has_columns_of(recipe):
@@ -197,22 +200,26 @@ class _SourceWithUnits(Source):
         return Parsed(self.name, self.table, spelling.decimal, spelling.day_first, body=body)
 
 
-def _doubt(data: Data, recipe: Recipe | None) -> str:
+def _why_unproved(data: Data, recipe: Recipe | None) -> str:
     """Why the rows cannot be shown to be the old ones, as part of an error message."""
-    doubt = "it knows its rows only by a hash of their features, which has changed"
-    if shifts := _shifts(data, recipe):
-        return f"{doubt}, with the values of {listed(excerpt(r.name, 40) for r, *_ in shifts)}"
+    why_unproved = "it knows its rows only by a hash of their features, which has changed"
+    if shifts := _changed_moments(data, recipe):
+        return (
+            f"{why_unproved}, with the values of {listed(excerpt(r.name, 40) for r, *_ in shifts)}"
+        )
     if data.sets and data.sets[0].kind != "table":
-        return f"{doubt}, as it does on another machine or with another onnxruntime"
+        return f"{why_unproved}, as it does on another machine or with another onnxruntime"
     if data.sets and recipe is None:
-        return f"{doubt} (repeat the flags that it was begun with, if there were any)"
-    return doubt
+        return f"{why_unproved} (repeat the flags that it was begun with, if there were any)"
+    return why_unproved
 
 
 # What a table's recipe tells: the mean and the spread that each column of numbers once had.
 
 
-def _shifts(data: Data, recipe: Recipe | None) -> list[tuple[FeatureSpec, int, float, float]]:
+def _changed_moments(
+    data: Data, recipe: Recipe | None
+) -> list[tuple[FeatureSpec, int, float, float]]:
     """(spec, feature index, change in sum, change in sum of squares) of each changed column.
 
     The sums are of z-scores on the recipe's scales. Those added up to 0 when the recipe was
@@ -256,11 +263,12 @@ def _corrected_cell(
 
     The sum moved by new − old, and the sum of squares by new² − old², which gives both.
     """
-    shifts = _shifts(data, recipe)
+    shifts = _changed_moments(data, recipe)
     encoder, items = _table_encoder(data, recipe), data.items
     if len(shifts) != 1 or encoder is None or items is None or abs(shifts[0][2]) <= _SUM_TOLERANCE:
         return None
     [(column, at, total, squares)] = shifts
+    # `new` is the cell's z-score now, and `old` its former value in the column's own units.
     new = (squares / total + total) / 2
     old = column.from_log_scale((new - total) * encoder.spread[at] + encoder.centre[at])
     if not column.knee:  # a log scale is rounded anyway
@@ -365,6 +373,7 @@ class _FirstTableEncoder(TableEncoder):
         return np.where(words == "", np.nan, words == np.array(spec.levels, dtype=object))
 
     def filled(self, z_scores: Floats, own: bool) -> Floats:
+        """The z-scores with gaps imputed. `own` says that they are of the encoder's own table."""
         if not own:
             return _filled_from_itself(z_scores)
         begun = z_scores[: self.rows]
@@ -385,6 +394,7 @@ def _filled_from_itself(z_scores: Floats) -> Floats:
 
 
 def _words(table: Parsed, at: int) -> Any:
+    """Each row's text in column `at`, stripped and case-folded, or empty if it is blank."""
     column = table.columns[at]
     words = np.array([str(cell).strip().casefold() for cell in column.cells], dtype=object)
     return np.where(column.blank, "", words[column.codes])

@@ -45,7 +45,7 @@ def moved_labels(labels: Ints, places: Ints, m: int) -> Ints:
 
 
 def moved_cover(cover: Cover, places: Ints, m: int) -> Cover:
-    """The driver's state without the doublings of missing rows."""
+    """The weights that `driver.py` keeps for rows, without those of the rows that are missing."""
     doublings = {int(places[row]): times for row, times in cover.doublings.items()}
     doublings.pop(-1, None)
     return Cover(min(cover.k, m), doublings)

@@ -1,4 +1,8 @@
-"""Neighbourhoods: groups of rows that are known to be pure, and to differ from each other."""
+"""Neighbourhoods: groups of rows that are known to be pure, and to differ from each other.
+
+The term is from active clustering with pair questions: each neighbourhood stands for one cluster,
+and a new row is compared with one after another.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -51,7 +55,7 @@ class Neighbourhoods:
         return a != b and b not in self.rivals.get(a, ())
 
 
-def neighbourhoods(evidence: Evidence, k: int | None) -> Neighbourhoods:
+def find_neighbourhoods(evidence: Evidence, k: int | None) -> Neighbourhoods:
     """The evidence's neighbourhoods, with the rows that k places by elimination.
 
     Once k neighbourhoods are known, a group that differs from k − 1 of them lies in the last.
@@ -59,24 +63,24 @@ def neighbourhoods(evidence: Evidence, k: int | None) -> Neighbourhoods:
     """
     m = len(evidence.group)
     if k == 1 and not evidence.apart:
-        return _organise(Evidence(np.zeros(m, dtype=np.int64)))
-    known = without_k = _organise(evidence)
-    while len(known.anchors) == k:
-        anchors = set(known.anchors)
-        target = np.arange(m)
-        for group in known.rivals.keys() - anchors:
-            if len(left := anchors - known.rivals[group]) == 1:
-                target[group] = left.pop()
-        if np.array_equal(target[known.group], known.group):
-            return known
-        eliminated = replace(evidence, group=target[known.group])
+        return _with_anchors(Evidence(np.zeros(m, dtype=np.int64)))
+    current = without_k = _with_anchors(evidence)
+    while len(current.anchors) == k:
+        anchors = set(current.anchors)
+        merged_into = np.arange(m)
+        for group in current.rivals.keys() - anchors:
+            if len(left := anchors - current.rivals[group]) == 1:
+                merged_into[group] = left.pop()
+        if np.array_equal(merged_into[current.group], current.group):
+            return current
+        eliminated = replace(evidence, group=merged_into[current.group])
         if not eliminated.is_consistent():
             break
-        known = _organise(eliminated)
-    return known if len(known.anchors) < (k or 0) else without_k
+        current = _with_anchors(eliminated)
+    return current if len(current.anchors) < (k or 0) else without_k
 
 
-def _organise(evidence: Evidence) -> Neighbourhoods:
+def _with_anchors(evidence: Evidence) -> Neighbourhoods:
     """Choose the anchors: a clique of rivals, grown greedily from the group that has most."""
     rivals = evidence.rivals
     size = np.bincount(evidence.group)

@@ -1,4 +1,8 @@
-"""Beginning a journal, and opening one again: its table, its settings and its answers."""
+"""Beginning a journal, and opening one again: its table, its settings and its answers.
+
+To open one is to replay its lines, and then to match the current data to the rows that it saw last.
+`Register` keeps those rows' hashes, and `History` the answers.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -53,7 +57,7 @@ def begin(
     if path is not None and is_begun(path):
         try:
             opened = reopen(path, data, concepts, unless_changed=True)
-            _check_same(opened.header, header, [*unstated, "init"])
+            _check_same(opened.header, header, ignored=[*unstated, "init"])
             _check_same_init(opened.settings.init, settings.init)
         except DataMismatchError:
             raise
@@ -90,6 +94,7 @@ def reopen(
     first = min(lines)
     converted = None
     if lines[first]["version"] < VERSION:
+        # Only an old journal needs this module, and the encoders that it imports.
         from truedraw.cluster.migration import convert
 
         converted = convert(journal, lines, data)
@@ -106,18 +111,21 @@ def reopen(
     # These are tested for lying close together, which the clusters of Subsets need not do.
     clusters = [] if isinstance(concepts, Subsets) else history.clusters_shown()
     changes = converted.confirm(clusters, same_rows) if converted else []
-    followed = follow(Saved(path, register, latest(lines, "features"), clusters), data, same_rows)
+    saved = Saved(path, register, recipe=latest(lines, "features"), clusters=clusters)
+    followed = follow(saved, data, same_rows)
     history.follow(followed.numbers)
     history.journal = journal
     if followed.record:
         journal.pending += line_of(followed.record)
-    if followed.was_confirmed or (converted and converted.doubt):
-        journal.append()
+    if followed.was_confirmed or (converted and converted.why_unproved):
+        journal.append()  # writes what is pending
     changes = [*changes, *followed.changes]
     if aside := history.set_aside:
         changes.append(f"{counted(aside, 'answer')} set aside, about rows that are missing.")
-    settings = replace(settings, init=history.first_labels(settings.init))
-    return Opened(followed.data, concepts, settings, history, lines[first], tuple(changes))
+    settings = replace(settings, init=history.moved_from_first_table(settings.init))
+    return Opened(
+        followed.data, concepts, settings, history, header=lines[first], changes=tuple(changes)
+    )
 
 
 def _replayed(
@@ -139,6 +147,7 @@ def _replayed(
 
 
 def _check_same(begun: Record, wanted: Record, ignored: list[str]) -> None:
+    """Raise unless the journal's header has the wanted settings."""
     for name, value in wanted.items():
         if begun.get(name) != value and name not in ignored:
             raise _begun_with(f"{name}={begun.get(name)!r}")

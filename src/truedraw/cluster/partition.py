@@ -40,13 +40,13 @@ def components(m: int, sets: Iterable[Ints], edges: Ints | None = None) -> Ints:
     return connected_components(graph, directed=False)[1].astype(np.int64)
 
 
-def thinned(labels: Ints, most: int) -> Ints:
-    """The rows whose label is not −1, cut down to about `most` if there are more.
+def thinned(labels: Ints, max_rows: int) -> Ints:
+    """The rows whose label is not −1, cut down to about `max_rows` if there are more.
 
     Each label then gets an equal share, filled by evenly spaced rows.
     """
     parts = [np.flatnonzero(labels == label) for label in np.unique(labels[labels >= 0])]
-    share = len(labels) if sum(map(len, parts)) <= most else max(2, most // len(parts))
+    share = len(labels) if sum(map(len, parts)) <= max_rows else max(2, max_rows // len(parts))
     kept = [rows[:: math.ceil(len(rows) / share)] for rows in parts]
     return np.concatenate([np.arange(0), *kept])
 

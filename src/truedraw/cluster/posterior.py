@@ -1,4 +1,8 @@
-"""The posterior over single clusters: prior × validity."""
+"""The posterior over single clusters, as `run.posterior` gives it to the user.
+
+It is prior × validity: the concept class's prior, restricted to the clusters that fit the answers.
+An `Encoding` states that as an integer program, from which the exact sampler draws.
+"""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -19,7 +23,10 @@ _MAX_DRAWS = 10**8
 
 @dataclass(frozen=True)
 class Consistency:
-    """An estimate of P(S ⊆ c), and an interval that holds it with probability at least 1 − δ."""
+    """An estimate of the chance that a cluster holds a given set of rows.
+
+    The true chance lies between `low` and `high` with probability at least 1 − δ.
+    """
 
     value: float
     low: float
@@ -63,14 +70,14 @@ class Posterior:
         """The chance that a cluster holds all these rows, within ε with probability 1 − δ."""
         n = hoeffding_size(epsilon, delta)
         chosen = np.array(list(rows))
-        m = self._rows
+        m = self._row_count
         if chosen.size and (chosen.dtype.kind not in "iu" or chosen.min() < 0 or chosen.max() >= m):
             raise td.ModelError(f"rows must be row numbers from 0 to {m - 1}")
         hits = sum(int(c[:, chosen.astype(int).ravel()].all(axis=1).sum()) for c in self._blocks(n))
         return Consistency(hits / n, max(hits / n - epsilon, 0.0), min(hits / n + epsilon, 1.0))
 
     @property
-    def _rows(self) -> int:
+    def _row_count(self) -> int:
         return len(self._encoding.indicator)
 
     @cached_property
@@ -79,7 +86,7 @@ class Posterior:
 
     def _blocks(self, n: int) -> Iterator[Bools]:
         """n draws as booleans of shape (draws, rows), a block at a time to bound the memory."""
-        step = max(1, _BLOCK_VALUES // max(self._rows, len(self.model.names)))
+        step = max(1, _BLOCK_VALUES // max(self._row_count, len(self.model.names)))
         group = self._encoding.group
         for start in range(0, n, step):
             members = self._encoding.members(self._sampler.sample(min(step, n - start)).values)

@@ -1,4 +1,9 @@
-"""Answers, boards and concept classes as JSON. docs/journals.md has the format."""
+"""The parts of a journal's lines, to and from JSON. docs/journals.md has the format.
+
+They are answers, concept classes, *boards* (the clustering on show, with its ids and names) and
+*covers* (the weights with which `driver.py` chose a question). m is the number of rows in the
+table.
+"""
 
 from dataclasses import asdict, is_dataclass
 from importlib import import_module

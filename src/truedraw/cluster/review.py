@@ -1,4 +1,8 @@
-"""What the posterior says of a question: where to look, what to do next, and how good it is."""
+"""What the posterior says of a question: where to look, what to do next, and how good it is.
+
+`joint` is the posterior over every row's label. A cluster's *position* is its index in the
+question, and a *slip* is a mistaken answer.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,10 +28,10 @@ _MAX_SPLITS = 2  # after this many, the advice is to name rows
 
 @dataclass(frozen=True)
 class Review:
-    """`order` has every position in the question, by doubt, and `merges` pairs that are likely one.
+    """`order` has the clusters' positions, the most doubtful first.
 
-    `next` is what is most worth doing now. `suspect` is the position in `run.answers` of an answer
-    that looks wrong, if one does.
+    `merges` has pairs of positions that are likely one cluster. `next` is what is most worth doing
+    now. `suspect` is the position in `run.answers` of an answer that looks wrong, if one does.
     """
 
     order: tuple[int, ...]

@@ -1,4 +1,7 @@
-"""The feedback loop, as its user sees it."""
+"""The feedback loop, as its user sees it.
+
+A *stray* is a row of another kind than most of its cluster.
+"""
 
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -57,6 +60,7 @@ class InteractiveClustering:
         data = Data.of(X)
         concepts = _checked(Neighbors() if concepts is None else concepts)
         m = len(data.X)
+        # For the settings that the user left out, an existing journal's values hold.
         unstated = ["seed"] if seed is None else []
         unstated += ["tolerance"] if isinstance(tolerance, Default) else []
         settings = Settings.checked(m, max_clusters, init, seed, method, backend, tolerance)
@@ -90,8 +94,9 @@ class InteractiveClustering:
         self._settings = settings = opened.settings
         self._history = opened.history
         self._question: Question | None = None  # the last one asked, to which positions refer
-        kind = TolerantLoop if settings.tolerance else ExactLoop
-        self._loop: Loop = kind(self._history, LabelModel(opened.data.X, settings), opened.concepts)
+        loop_class = TolerantLoop if settings.tolerance else ExactLoop
+        model = LabelModel(opened.data.X, settings)
+        self._loop: Loop = loop_class(self._history, model, opened.concepts)
 
     def ask(self) -> Question:
         """The partition to show next. It stays the same until the answers change."""
@@ -100,7 +105,7 @@ class InteractiveClustering:
 
     def review(self) -> Review:
         """Where to look first, what to do next, and the share of rows likely to be misplaced."""
-        return self._loop.kept("review", self._loop.review)
+        return self._loop.cached("review", self._loop.review)
 
     def ask_pair(self) -> tuple[int, int] | None:
         """The most informative pair of rows, or None when no pair is left to ask about."""
@@ -111,7 +116,7 @@ class InteractiveClustering:
 
     def ask_row(self, skip: Iterable[int] = ()) -> int | None:
         """The row most worth naming, other than those in `skip`, or None when none is left."""
-        return None if self.done else self._loop.row(as_rows(skip, "skip"))
+        return None if self.done else self._loop.next_row(as_rows(skip, "skip"))
 
     def tell(self, answer: Answer | Sequence[Answer], *, drop_conflicts: bool = False) -> None:
         """Record an answer, or a list of them, all or none. Positions refer to the last `ask`.
@@ -128,7 +133,7 @@ class InteractiveClustering:
     def undo(self, index: int = -1) -> Answer:
         """Take back `answers[index]`, and return it. Answers that it dropped come back."""
         answer = self._history.undo(index)
-        self._loop.forget()
+        self._loop.clear_cache()
         return answer
 
     def continue_with(self, concepts: Concepts) -> None:
@@ -151,12 +156,12 @@ class InteractiveClustering:
 
     def predict(self, X_new: Any) -> Ints:
         """For each new row, the label of the nearest row of X, or −1 if it is unlike them all."""
-        nearest = known_neighbours(self._data.alike(X_new), self._data.X)
+        nearest = known_neighbours(self._data.features_of(X_new), self._data.X)
         return np.where(nearest < 0, -1, self.labels_[nearest])
 
     def predict_confidence(self, X_new: Any) -> Floats:
         """For each new row, the confidence of the nearest row of X, or 0 where `predict` is −1."""
-        nearest = known_neighbours(self._data.alike(X_new), self._data.X)
+        nearest = known_neighbours(self._data.features_of(X_new), self._data.X)
         return np.where(nearest < 0, 0.0, self.confidence_[nearest])
 
     @property
@@ -207,7 +212,7 @@ class InteractiveClustering:
     @property
     def feature_importances_(self) -> Any:
         """How much each column of the table decides the clusters: a Series that sums to 1."""
-        return self._data.by_column(self._loop.kept("importances", self._loop.importances))
+        return self._data.by_column(self._loop.cached("importances", self._loop.importances))
 
     @property
     def posterior(self) -> Posterior:

@@ -24,6 +24,7 @@ QUESTIONS, POSTERIOR, LABELLINGS, CUTS = range(4)  # the streams of random numbe
 class Settings:
     """A run's options. `k` is the user's `max_clusters`.
 
+    `tolerance` is the share of a cluster's rows that may be of another kind, and yet be overlooked.
     `init` has each row's starting label, or −1 for a row that was added later.
     """
 
@@ -54,7 +55,8 @@ class Settings:
         if seed is None or isinstance(seed, np.random.Generator):
             seed = int(np.random.default_rng(seed).integers(2**32))
         if (method, backend) != ("auto", "highs"):  # a misspelt one must not reach the journal
-            td.sample(td.Model.from_arrays([[1]], [0], [1]), 1, method=method, backend=backend)
+            trivial = td.Model.from_arrays([[1]], [0], [1])
+            td.sample(trivial, 1, method=method, backend=backend)
         return cls(
             k=None if max_clusters is None else as_count(max_clusters, "max_clusters", 1),
             init=None if init is None else as_init(init, m),
@@ -66,6 +68,7 @@ class Settings:
 
     @classmethod
     def read(cls, header: Record) -> Self:
+        """From a journal's first line: the inverse of `record`."""
         given = (header[name] for name in ("max_clusters", "init", "seed", "method", "backend"))
         max_clusters, init, seed, method, backend = given
         m = header["data"]["rows"]
@@ -82,7 +85,7 @@ class Settings:
             "tolerance": self.tolerance,
         }
 
-    def sampling(self, stream: int, answers: int) -> dict[str, Any]:
+    def sampler_options(self, stream: int, answers: int) -> dict[str, Any]:
         """The sampler's keywords for one random stream, after this many answers.
 
         The seed does not depend on what else was drawn before.

@@ -1,8 +1,9 @@
 """Where to split a cluster that a person calls mixed.
 
-It holds either two clusters of theirs, or one and many strays. A first split cuts it where exact
-draws of `Neighbors` most often do. If much the same rows are split again, the rows that the
-posterior takes for strays are split off instead.
+It holds either two clusters of theirs, or one and many *strays*: scattered rows of other kinds. A
+first split cuts it where exact draws of `Neighbors` most often do. If much the same rows are split
+again, the rows that the posterior takes for strays are split off instead. `board` is the clustering
+on show.
 """
 
 from collections.abc import Sequence
@@ -29,12 +30,12 @@ _DRAWS = 200
 _MAX_MERGES_KEPT = 4  # a cut respects this many of the latest merges within the cluster
 
 
-def leaving(
-    model: LabelModel, board: Board, id: int, known: Evidence, earlier: Sequence[Answer]
+def rows_to_split_off(
+    model: LabelModel, board: Board, id: int, evidence: Evidence, earlier: Sequence[Answer]
 ) -> Ints:
-    """The rows that leave this cluster for a new one: none, only if all are known to be one."""
+    """The rows that leave cluster `id` for a new one. Empty only if all are known to be one."""
     rows = board.members(id)
-    group = np.unique(known.group[rows], return_inverse=True)[1]
+    group = np.unique(evidence.group[rows], return_inverse=True)[1]
     if group.max() == 0:
         return rows[:0]
 
@@ -46,16 +47,17 @@ def leaving(
     # Try the strays if it is their turn, then a cut, then the first group, until one divides.
     repeats = sum(isinstance(a, Split) and _are_alike(a.rows[0], rows) for a in earlier)
     if repeats % _SPLIT_CYCLE != 0:
-        posterior = model.given(board, earlier, known)
+        posterior = model.posterior(board, earlier, evidence)
         label = np.searchsorted(posterior.ids, board.labels[rows])
         own_log_odds = log_odds(posterior.joint.chances[rows], label)
+        # The rows that are no likelier here than elsewhere, or else the least likely.
         side = whole_groups(own_log_odds <= max(0, own_log_odds.min()))
     if side.all() or not side.any():
         side = whole_groups(_cut(model, rows, earlier))
     if side.all() or not side.any():
         side = group == 0
     # The name stays with the labelled rows, and else the id with the larger side.
-    labelled = np.isin(known.group[rows], known.group[list(known.named.values())])
+    labelled = np.isin(evidence.group[rows], evidence.group[list(evidence.named.values())])
     stays = side[labelled].all() if labelled.any() else side.mean() > 0.5
     return rows[~side if stays else side]
 
@@ -75,14 +77,13 @@ def _cut(model: LabelModel, rows: Ints, earlier: Sequence[Answer]) -> Bools:
     ]
     points = model.geometry.points[rows].astype(float)
     cells = cells_of(points, np.zeros(len(rows), dtype=np.int64), _CELLS)
-    family = Neighbors().over(cells.centres, None)
+    family = Neighbors().over(cells.centres, init=None)
     encoding = encode_over(
         family, cells.of_row, merges[-_MAX_MERGES_KEPT:], model.settings.tolerance
     )
-    options = model.settings.sampling(CUTS, len(earlier)) | {"progress": False}
-    holds = td.sample(encoding.model, _DRAWS, **options).values[
-        :, encoding.indicator[cells.medoids]
-    ]
+    options = model.settings.sampler_options(CUTS, len(earlier)) | {"progress": False}
+    draws = td.sample(encoding.model, _DRAWS, **options).values
+    holds = draws[:, encoding.indicator[cells.medoids]]  # whether each draw holds each cell
     sizes = np.bincount(cells.of_row)
     centred = holds - np.average(holds, axis=1, weights=sizes)[:, None]
     component = np.linalg.svd(centred * np.sqrt(sizes), full_matrices=False)[2][0]

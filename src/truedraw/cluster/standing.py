@@ -1,4 +1,9 @@
-"""Which answers about clusters still count, when a person has since said otherwise."""
+"""Which answers about clusters still count, when a person has since said otherwise.
+
+With a tolerance, an answer about a set of rows may overlook that share of *strays*, rows of another
+kind. So two answers contradict each other only if they do after that allowance. `board` is the
+clustering on show.
+"""
 
 from collections.abc import Sequence
 
@@ -6,7 +11,7 @@ import numpy as np
 
 from truedraw.cluster.answers import Answer, Different, Label, Merge, Move, Name, Same, Split
 from truedraw.cluster.board import Board
-from truedraw.cluster.validity import strays
+from truedraw.cluster.validity import max_strays
 from truedraw.model.core import Ints
 
 
@@ -25,14 +30,14 @@ def _is_overruled(answer: Answer, later: Sequence[Answer], board: Board, toleran
         joins = (other for other in later if isinstance(other, Merge | Name))
         return any(_contradicts(join, answer, tolerance) for join in joins)
     if isinstance(answer, Move):
-        has_left = board.labels[answer.row] != board.home(answer.rows[1])
+        has_left = board.labels[answer.row] != board.majority_id(answer.rows[1])
         return bool(has_left and answer.row in _mentioned(later))
     if not isinstance(answer, Merge | Name):
         return False
     if any(_contradicts(answer, other, tolerance) for other in later if isinstance(other, Split)):
         return True
-    home = board.home(np.concatenate(answer.rows))
-    if isinstance(answer, Name) and board.called(answer.name) != home:
+    home = board.majority_id(np.concatenate(answer.rows))
+    if isinstance(answer, Name) and board.id_of_name(answer.name) != home:
         renames = (other for other in later if isinstance(other, Name | Merge))
         if any(
             np.isin(answer.rows[0], np.concatenate(other.rows)).mean() > 0.5 for other in renames
@@ -41,16 +46,16 @@ def _is_overruled(answer: Answer, later: Sequence[Answer], board: Board, toleran
     # Otherwise it falls once more of its rows were taken out one by one than it may overlook.
     mentioned = _mentioned(later)
     taken_out = mentioned[board.labels[mentioned] != home]
-    return any(np.isin(taken_out, rows).sum() > strays(rows, tolerance) for rows in answer.rows)
+    return any(np.isin(taken_out, rows).sum() > max_strays(rows, tolerance) for rows in answer.rows)
 
 
 def _contradicts(join: Merge | Name, split: Split, tolerance: float) -> bool:
     """Whether a cluster that holds the joined rows must hold those that were split, too."""
     [mixed] = split.rows
     held = sum(
-        max(0, int(np.isin(rows, mixed).sum()) - strays(rows, tolerance)) for rows in join.rows
+        max(0, int(np.isin(rows, mixed).sum()) - max_strays(rows, tolerance)) for rows in join.rows
     )
-    return held >= len(mixed) - strays(mixed, tolerance)
+    return held >= len(mixed) - max_strays(mixed, tolerance)
 
 
 def _mentioned(answers: Sequence[Answer]) -> Ints:

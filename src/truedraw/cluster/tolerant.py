@@ -1,4 +1,8 @@
-"""The tolerant loop: the clusters on show are the best guess, and each answer edits them."""
+"""The feedback loop with a tolerance, in which an answer may overlook a few misplaced rows.
+
+The question is the best guess itself. It is kept as a *board*, a cluster id for each row and names
+for some ids, which each answer edits through `Editor`.
+"""
 
 from collections.abc import Sequence
 
@@ -15,7 +19,7 @@ from truedraw.cluster.loop import Loop
 from truedraw.cluster.standing import not_overruled
 from truedraw.cluster.validity import encode_over
 
-_CELLS = 120  # the posterior of a larger table is over about this many cells of rows
+_CELLS = 120  # the posterior of a larger table is over about this many groups of near rows
 
 
 class TolerantLoop(Loop):
@@ -28,32 +32,33 @@ class TolerantLoop(Loop):
         # Apply the new answers, drop the earlier ones that stood in their way, and try again.
         while True:
             kept = [answer for at, answer in enumerate(answers) if at not in drop]
-            known = self.history.evidence_of(kept) if drop else self.history.evidence
-            editor = Editor(self.model, board, kept, known)
+            evidence = self.history.evidence_of(kept) if drop else self.history.evidence
+            editor = Editor(self.model, board, kept, evidence)
             for answer in new:
                 editor.apply(answer)
             in_the_way = {id(answer) for answer in editor.obstacles}
             if in_the_way & {id(answer) for answer in new}:
-                raise self.history.refusal(new, [])
+                raise self.history.refusal(new, positions=[])  # they contradict each other
             if not in_the_way:
                 break
             drop |= {at for at, answer in enumerate(answers) if id(answer) in in_the_way}
         if drop and not drop_conflicts:
             raise self.history.refusal(new, sorted(drop))
         self.history.tell(new, drop, board=self._finished(editor, new))
-        self.forget()
+        self.clear_cache()
 
     def question(self) -> Question:
-        return self.kept("question", lambda: self.board().question())
+        return self.cached("question", lambda: self.board().question())
 
     def board(self) -> Board:
-        return self.kept("board", self._catch_up)
+        return self.cached("board", self._catch_up)
 
     def encoding(self) -> Encoding:
         tolerance = self.settings.tolerance
         answers = not_overruled(self.history.answers, self.board(), tolerance)
         if len(self.X) <= _CELLS:
-            return encode_over(self.family, np.arange(len(self.X)), answers, tolerance)
+            one_cell_a_row = np.arange(len(self.X))
+            return encode_over(self.family, one_cell_a_row, answers, tolerance)
         cells = cells_of(self.model.geometry.points.astype(float), self.board().labels, _CELLS)
         family = self.concepts.over(self.X[cells.medoids], None)
         return encode_over(family, cells.of_row, answers, tolerance)
@@ -73,12 +78,13 @@ class TolerantLoop(Loop):
         return self._finished(editor, answers[start:])
 
     def _first_board(self) -> Board:
-        board = Board(self.model.first)
-        return board if self.init is not None else self.shaped(board, Evidence.of(len(self.X), []))
+        """The board before any answer. The user's `init` is shown as it was given."""
+        board = Board(self.model.initial_labels)
+        return board if self.init is not None else self.recut(board, Evidence.of(len(self.X), []))
 
     def _finished(self, editor: Editor, new: Sequence[Answer]) -> Board:
-        """The editor's board, relabelled if a new answer was about rows, and then shaped."""
+        """The editor's board, relabelled if a new answer was about rows, and then recut."""
         board = editor.board
         if any(isinstance(answer, Label | Same | Different) for answer in new):
-            board = relabelled(self.model, board, editor.answers, editor.known)
-        return self.shaped(board, editor.known, editor.answers)
+            board = relabelled(self.model, board, editor.answers, editor.evidence)
+        return self.recut(board, editor.evidence, editor.answers)

@@ -1,13 +1,13 @@
-"""The validity indicator with a tolerance η, as linear rows.
+"""Which clusters fit the answers, with a tolerance η, as the linear rows of an integer program.
 
 μ(Q) is the share of the rows Q that a cluster holds. It holds Q "mostly" when μ(Q) ≥ 1 − η, and
 "hardly" when μ(Q) ≤ η. A valid cluster holds every set of a merge, or of a name, mostly, or every
 one hardly. It does not mostly hold any set that was split, nor the sets of two different names. A
 single row is a set like any other, so answers about rows come out exact. At η = 0 all answers do.
 
-Let xᵢ be 1 if the cluster holds row i, and s = ⌊η·|Q|⌋ the strays allowed. A merge has one 0/1
-switch z, and 0 ≤ Σ xᵢ − (|Q| − s)·z ≤ s for each set. A split has Σ xᵢ ≤ |Q| − s − 1. Each name has
-a switch, and at most one of those is on.
+Let xᵢ be 1 if the cluster holds row i, and s = ⌊η·|Q|⌋ the *strays* allowed: rows of another
+kind that an answer may overlook. A merge has one 0/1 switch z, and 0 ≤ Σ xᵢ − (|Q| − s)·z ≤ s for
+each set. A split has Σ xᵢ ≤ |Q| − s − 1. Each name has a switch, and at most one of those is on.
 """
 
 import math
@@ -34,7 +34,7 @@ from truedraw.cluster.concepts.protocol import Encoding, Family
 from truedraw.model.core import Bools, Ints
 
 
-def strays(rows: Ints, tolerance: float) -> int:
+def max_strays(rows: Ints, tolerance: float) -> int:
     """How many of these rows an answer may overlook: ⌊η·|Q|⌋.
 
     η is read as a simple fraction, so that its rounding as a float cannot lower the result.
@@ -45,9 +45,14 @@ def strays(rows: Ints, tolerance: float) -> int:
 def encode_over(
     family: Family, cell: Ints, answers: Sequence[Answer], tolerance: float
 ) -> Encoding:
-    """Prior × validity over the unions of cells. The family lies over one point for each cell."""
+    """The posterior over clusters that are unions of cells, as an integer program.
+
+    Row i of the table lies in `cell[i]`, and `family` was built on one point for each cell.
+    """
     count = int(cell.max()) + 1
-    prior = family.encode([], [], np.arange(count), False)
+    # The full model with no answers, and an indicator variable for every cell.
+    marked, coarse = np.arange(count), False
+    prior = family.encode([], [], marked, coarse)
     constraints = _AnswerConstraints(
         ProgramBuilder.extending(prior.model), prior.indicator[cell], tolerance
     )
@@ -87,13 +92,16 @@ class _AnswerConstraints:
         for rows in sets:
             columns, counts = np.unique(self._indicator[rows], return_counts=True)
             # 0 ≤ Σx ≤ s when z = 0, and |Q| − s ≤ Σx ≤ |Q| when z = 1, are one ranged row.
-            overlooked = strays(rows, self._tolerance)
-            self.program.rows([*columns, switch], [*counts, overlooked - len(rows)], 0, overlooked)
+            overlooked = max_strays(rows, self._tolerance)
+            self.program.rows(
+                [*columns, switch], [*counts, overlooked - len(rows)], lower=0, upper=overlooked
+            )
         return switch
 
     def mixed(self, rows: Ints) -> None:
+        """The cluster does not mostly hold these rows."""
         columns, counts = np.unique(self._indicator[rows], return_counts=True)
-        self.program.rows(columns, counts, upper=len(rows) - strays(rows, self._tolerance) - 1)
+        self.program.rows(columns, counts, upper=len(rows) - max_strays(rows, self._tolerance) - 1)
 
     def distinct(self, clusters: Sequence[Sequence[Ints]]) -> None:
         """The sets of each entry lie together, and apart from those of the others."""

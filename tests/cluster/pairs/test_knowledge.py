@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from truedraw.cluster import ActiveClustering, Different, Same
 from truedraw.cluster.evidence import Evidence
-from truedraw.cluster.neighbourhoods import neighbourhoods
+from truedraw.cluster.neighbourhoods import find_neighbourhoods
 
 N = 6
 CLUSTERINGS = np.array(list(product(*(range(i + 1) for i in range(N)))))
@@ -28,7 +28,7 @@ def closure(m, together, apart, k):
         for kind, pairs in [(Same, together), (Different, apart)]
         for pair in pairs
     ]
-    return neighbourhoods(Evidence.of(m, answers), k)
+    return find_neighbourhoods(Evidence.of(m, answers), k)
 
 
 def fitting(y, asked, k):

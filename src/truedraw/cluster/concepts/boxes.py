@@ -1,4 +1,4 @@
-"""Axis-parallel boxes, by the ranks of their faces."""
+"""The concept class of axis-parallel boxes, as an integer program on the ranks of their faces."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -35,7 +35,9 @@ class Boxes:
 
 @dataclass(frozen=True, eq=False)
 class _Boxes:
-    """`depth[i, f]` counts the distinct values between row i and the data's edge at face f.
+    """The `Family` of boxes over one table.
+
+    `depth[i, f]` counts the distinct values between row i and the data's edge at face f.
 
     A box is 2d integers, and holds row i when face[f] ≤ depth[i, f] for every f. Faces f and
     f + d are opposite. The bounding box of some rows is the least of their depths.
@@ -54,22 +56,22 @@ class _Boxes:
     ) -> Encoding:
         m = len(self.depth)
         d = self.depth.shape[1] // 2
-        top = self.depth.max(axis=0)
+        max_depth = self.depth.max(axis=0)
         # A face at 0 or below is open. The range below 0 gives that its prior chance.
-        bottom = -(top + 1) * max(d - 1, 1)
+        min_face = -(max_depth + 1) * max(d - 1, 1)
         program = ProgramBuilder()
-        face = program.variables("face", 2 * d, bottom, top)
+        face = program.variables("face", 2 * d, lower=min_face, upper=max_depth)
         reach_variables: dict[tuple[int, int], int] = {}
 
         def reaches(box: Ints) -> Ints:
             """Indicators of face[f] ≤ box[f], leaving out those that always hold."""
-            wanted = [(f, t) for f, t in enumerate(box.tolist()) if t < top[f]]
+            wanted = [(f, t) for f, t in enumerate(box.tolist()) if t < max_depth[f]]
             for f, t in wanted:
                 if (f, t) not in reach_variables:
                     reach_variables[f, t] = z = int(program.variables("reach", 1)[0])
                     # Big-M rows for z = 1 if and only if face[f] ≤ t.
-                    program.rows([face[f], z], [1, top[f] - t], upper=top[f])
-                    program.rows([face[f], z], [1, t + 1 - bottom[f]], lower=t + 1)
+                    program.rows([face[f], z], [1, max_depth[f] - t], upper=max_depth[f])
+                    program.rows([face[f], z], [1, t + 1 - min_face[f]], lower=t + 1)
             return np.array([reach_variables[key] for key in wanted], dtype=np.int64)
 
         @cache
@@ -78,10 +80,10 @@ class _Boxes:
             return int(program.conjunctions("holds", reaches(np.array(box))[None])[0])
 
         merged = [self.depth[rows].min(axis=0) for rows in together]
-        merged = _fuse(merged, top) if coarse else _outermost(merged)
+        merged = _fuse_overlapping(merged, max_depth) if coarse else _outermost(merged)
         for box in merged:
             # A box that meets this one reaches its far side from every face, and must hold it.
-            meets = reaches(_far(box, top))
+            meets = reaches(_far_side_depth(box, max_depth))
             program.rows([*meets, holds(*box)], [1] * len(meets) + [-1], upper=len(meets) - 1)
 
         def grown(box: Ints) -> Ints:
@@ -90,7 +92,7 @@ class _Boxes:
             A valid concept holds one just when it holds the other, and more rows share the grown
             box.
             """
-            met = [other for other in merged if (other <= _far(box, top)).all()]
+            met = [other for other in merged if (other <= _far_side_depth(box, max_depth)).all()]
             return np.asarray(np.min([box, *met], axis=0))
 
         for box in _innermost(grown(self.depth[rows].min(axis=0)) for rows in apart):
@@ -109,17 +111,17 @@ class _Boxes:
         return members
 
 
-def _far(box: Ints, top: Ints) -> Ints:
+def _far_side_depth(box: Ints, max_depth: Ints) -> Ints:
     """The depth of the box's far side from each face."""
-    return top - np.roll(box, len(box) // 2)
+    return max_depth - np.roll(box, len(box) // 2)
 
 
-def _fuse(boxes: list[Ints], top: Ints) -> list[Ints]:
+def _fuse_overlapping(boxes: list[Ints], max_depth: Ints) -> list[Ints]:
     """Replace boxes that meet by their bounding box: true clusters' boxes do not overlap."""
     fused: list[Ints] = []
     while boxes:
         box = boxes.pop()
-        far = _far(box, top)
+        far = _far_side_depth(box, max_depth)
         met = next((at for at, other in enumerate(fused) if (other <= far).all()), None)
         if met is None:
             fused.append(box)

@@ -67,7 +67,7 @@ def _whitened(X: Floats, dimensions: int) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class _Halfspaces:
-    """Halfspaces over one table, whose rows are rounded to the integer points `grid`.
+    """The `Family` of halfspaces over one table, whose rows are rounded to the integers `grid`.
 
     A halfspace and its complement are convex, so rows are all in it, or all out of it, just when
     the corners of their hull are. Only corners enter the model.
@@ -97,7 +97,7 @@ class _Halfspaces:
         unit = _GRID_STEPS * self.resolution
         inputs = np.column_stack([self.grid, np.full(m, unit)])
         program = ProgramBuilder()
-        layer, max_abs = self._layer(program)
+        plane, max_abs_plane = self._add_plane(program)
         group = components(m, [self.closure(rows) for rows in together])
 
         @cache
@@ -106,9 +106,9 @@ class _Halfspaces:
             rows = np.flatnonzero(group == label)
             x = int(program.variables("holds", 1)[0])
             for z in inputs[self._hull(rows)[0] if len(rows) > 1 else rows]:
-                big_m = int(max_abs @ np.abs(z)) + 1
-                # One ranged row: z·layer ≥ 0 when x = 1, and z·layer ≤ −1 when x = 0.
-                program.rows([*layer, x], [*z, -big_m], -big_m, -1)
+                big_m = int(max_abs_plane @ np.abs(z)) + 1
+                # One ranged row: z·plane ≥ 0 when x = 1, and z·plane ≤ −1 when x = 0.
+                program.rows([*plane, x], [*z, -big_m], lower=-big_m, upper=-1)
             return x
 
         for label in np.flatnonzero(np.bincount(group) > 1).tolist():
@@ -122,25 +122,25 @@ class _Halfspaces:
         indicator[marked] = [holds(label) for label in group[marked].tolist()]
 
         def members(values: Ints) -> Bools:
-            return np.asarray(values[:, layer].astype(float) @ inputs.T.astype(float) >= 0)
+            return np.asarray(values[:, plane].astype(float) @ inputs.T.astype(float) >= 0)
 
         return Encoding(program.model(), indicator, members)
 
-    def _layer(self, program: ProgramBuilder) -> tuple[Ints, Ints]:
+    def _add_plane(self, program: ProgramBuilder) -> tuple[Ints, Ints]:
         """New variables for the weights and then the bias, and the largest magnitude of each.
 
-        Multiples of a layer are one halfspace, so the weights are kept to the faces of their cube.
+        Multiples of (w, b) are one halfspace, so the weights are kept to the faces of their cube.
         That leaves the sampler one dimension fewer to search.
         """
         d = self.grid.shape[1]
         R = self.resolution
         # At this bias, every plane clears all the rows.
         max_bias = int(np.abs(self.grid).sum(axis=1).max()) // _GRID_STEPS + 1
-        w = program.variables("weight", d, -R, R)
-        bias = program.variables("bias", 1, -max_bias, max_bias)
+        w = program.variables("weight", d, lower=-R, upper=R)
+        bias = program.variables("bias", 1, lower=-max_bias, upper=max_bias)
         # Exactly one face is chosen, and it pins one weight to R or to −R.
         face = program.variables("face", 2 * d)
-        program.rows(face, 1, 1, 1)
+        program.rows(face, 1, lower=1, upper=1)
         program.rows(np.column_stack([w, face[:d]]), [1, -2 * R], lower=-R)
         program.rows(np.column_stack([w, face[d:]]), [1, 2 * R], upper=R)
         return np.r_[w, bias], np.array([*[R] * d, max_bias])

@@ -1,4 +1,4 @@
-"""All subsets, under an Ising prior on a spanning tree of the data.
+"""The default concept class: all subsets, under an Ising prior on a spanning tree of the data.
 
 The tree is a minimum spanning tree of the graph of nearest neighbours, after smoothing. Edge e is
 cut with chance 1 − exp(−rₑ). The rates rₑ follow the Ward distance of the groups that e joins,
@@ -88,7 +88,7 @@ def _floored(score: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """The edges of a spanning tree, and the chance that each is cut."""
+    """The `Family` of `Neighbors`: a spanning tree's edges, and the chance that each is cut."""
 
     edges: Ints
     cut: Floats

@@ -16,7 +16,7 @@ class ProgramBuilder:
     def __init__(self) -> None:
         self._names: list[str] = []
         self._columns: list[Floats] = []  # lower, upper and log weight
-        self._blocks: list[tuple[Ints, Floats, float, float]] = []
+        self._blocks: list[tuple[Ints, Floats, float, float]] = []  # the arguments of `rows`
 
     @classmethod
     def extending(cls, model: Model) -> "ProgramBuilder":
@@ -60,7 +60,7 @@ class ProgramBuilder:
         """Rows that make the variables with one label equal."""
         order = np.argsort(labels, kind="stable")
         links = np.column_stack([x[order[:-1]], x[order[1:]]])
-        self.rows(links[np.diff(labels[order]) == 0], [1, -1], 0, 0)
+        self.rows(links[np.diff(labels[order]) == 0], [1, -1], lower=0, upper=0)
 
     def not_all(self, columns: Ints) -> None:
         """A row that keeps these 0/1 variables from all being 1, as a split requires."""
@@ -76,6 +76,7 @@ class ProgramBuilder:
 
     def model(self) -> Model:
         lower, upper, log_weight = np.concatenate(self._columns, axis=1)
+        # The empty block lets a program without rows be concatenated too.
         blocks = [(np.empty((0, 1), np.int64), np.empty((0, 1)), 0.0, 0.0), *self._blocks]
         columns, values, row_lower, row_upper = zip(*blocks, strict=True)
         counts = [len(block) for block in columns]

@@ -1,5 +1,7 @@
 """What the posterior and the driver need from a concept class.
 
+A *concept* is a set of rows that one cluster may be, and is *valid* if it fits the answers.
+
 The prior goes in the model's `log_weight`. Only the `marked` rows need an indicator, so a model
 need not grow with the table. docs/clustering-reference.md has an example.
 """
@@ -53,7 +55,7 @@ class Concepts(Protocol):
 
 @runtime_checkable
 class Shaped(Protocol):
-    """A family whose clusters can be told apart by straight cuts. The best guess is cut so."""
+    """A `Family` whose clusters can be told apart by straight cuts. The best guess is recut so."""
 
     def directions(self, rows: Ints, labels: Ints, weights: Floats) -> Floats:
         """The rows' positions, a column for each direction across which a cut is worth trying."""

@@ -1,4 +1,4 @@
-"""All subsets of the rows, equally likely."""
+"""The concept class of all subsets of the rows, equally likely."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -38,6 +38,8 @@ def box_closure(X: Floats | Ints, rows: Ints) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class _Subsets:
+    """The `Family` of subsets over one table, with a 0/1 variable for each row or tied group."""
+
     X: Floats
     boxed: bool
 

@@ -3,6 +3,9 @@
 A row whose label has log odds x against its strongest rival is right with chance σ(a·x + b), as in
 Platt scaling. The pair (a, b) has a posterior on a grid. Which rows were asked about depends only
 on their odds, so it biases nothing, and the random ones show how far high odds can be trusted.
+
+A *held-out guess* is the learners' label for a row that the person has placed, predicted without
+that row.
 """
 
 from dataclasses import dataclass
@@ -14,8 +17,8 @@ from truedraw.cluster.inference.model import LabelPosterior
 from truedraw.model.core import Bools, Floats, Ints
 
 # The means and deviations of ln a and b over the benchmark's tuning sets.
-_LOG_SLOPE = (0.1, 0.55)
-_OFFSET = (-0.5, 0.6)
+_LOG_SLOPE_PRIOR = (0.1, 0.55)
+_OFFSET_PRIOR = (-0.5, 0.6)
 _SLOPE_FACTOR = 1.25  # steeper than for a held-out row, around which the examples leave a hole
 _GRID = np.linspace(-3, 3, 15)  # for ln a and b, in deviations from their means
 # Equally likely shares of rows that are of a kind with no cluster, before any row is placed.
@@ -55,25 +58,29 @@ def calibrated(
     slope_z, offset_z, unseen_share = (
         axis.ravel() for axis in np.meshgrid(_GRID, _GRID, _UNSEEN_SHARES)
     )
-    slope = np.exp(_LOG_SLOPE[0] + _LOG_SLOPE[1] * slope_z)
-    offset = _OFFSET[0] + _OFFSET[1] * offset_z
+    slope = np.exp(_LOG_SLOPE_PRIOR[0] + _LOG_SLOPE_PRIOR[1] * slope_z)
+    offset = _OFFSET_PRIOR[0] + _OFFSET_PRIOR[1] * offset_z
     examples = posterior.examples
+    # An example that is alone in its cluster cannot be predicted from the others.
     is_judged = examples.is_placed & examples.has_company
     held_out = posterior.prior[examples.rows[is_judged]]
     guess = held_out.argmax(axis=1)
+    # 1 − σ(x) = σ(−x), so a wrong guess flips the sign of its logit.
     sign = np.where(guess == examples.labels[is_judged], 1, -1)
     guess_logits = np.outer(slope, log_odds(held_out, guess)) + offset[:, None]
     log_likelihood = log_expit(sign * guess_logits)
     weight = softmax(log_likelihood.sum(axis=1) - (slope_z**2 + offset_z**2) / 2)
 
-    # right[g, l] is the chance, at grid point g, that a row with log odds levels[l] is right.
-    odds = log_odds(posterior.joint.chances, labels)
-    levels = np.linspace(odds.min(), odds.max() + _MIN_CHANCE, _BINS)
-    right = expit(np.outer(slope * _SLOPE_FACTOR, levels) + offset[:, None])
+    # right[g, l] is the chance, at grid point g, that a row at log_odds_levels[l] is right.
+    row_log_odds = log_odds(posterior.joint.chances, labels)
+    log_odds_levels = np.linspace(row_log_odds.min(), row_log_odds.max() + _MIN_CHANCE, _BINS)
+    right = expit(np.outer(slope * _SLOPE_FACTOR, log_odds_levels) + offset[:, None])
     right *= 1 - unseen_share[:, None] * examples.new_kinds**2
-    confidence = np.where(is_certain, 1.0, np.interp(odds, levels, weight @ right))
+    confidence = np.where(is_certain, 1.0, np.interp(row_log_odds, log_odds_levels, weight @ right))
     # The interval: weighted quantiles, over the grid, of the expected share of wrong rows.
-    nearest = np.searchsorted((levels[1:] + levels[:-1]) / 2, odds[~is_certain])
+    nearest = np.searchsorted(
+        (log_odds_levels[1:] + log_odds_levels[:-1]) / 2, row_log_odds[~is_certain]
+    )
     wrong = (1 - right) @ np.bincount(nearest, minlength=_BINS) / len(labels)
     order = np.argsort(wrong)
     low, high = np.interp([_TAIL, 1 - _TAIL], weight[order].cumsum(), wrong[order])

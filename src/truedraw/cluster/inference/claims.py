@@ -1,4 +1,7 @@
-"""The answers in terms of the board's clusters: examples for learners, claims for `joint.py`.
+"""The answers in terms of the clusters on show: examples for learners, claims for `joint.py`.
+
+`board` has those clusters. A row is *placed* if an answer about that row put it in its cluster, and
+a cluster's *leader* is its best example.
 
 The examples are the placed rows, a few random rows of each set that was merged or named, and the
 most typical row of any cluster that those do not show. Their number is capped, evenly over the
@@ -78,11 +81,12 @@ class Examples:
 
 
 def examples_of(
-    geometry: Geometry, first: Ints, board: Board, answers: Sequence[Answer], group: Ints
+    geometry: Geometry, initial_labels: Ints, board: Board, answers: Sequence[Answer], group: Ints
 ) -> Examples:
     """The training set that the board and the answers give.
 
-    `first` is the first clustering. Rows with one `group` label are known to share a cluster.
+    `initial_labels` is the clustering before any answer. Rows with one `group` label are known to
+    share a cluster.
     """
     labels = np.unique(board.labels, return_inverse=True)[1]
     size = np.bincount(group)[group]
@@ -95,7 +99,7 @@ def examples_of(
     leaders, presumed = [], []
     for rows in clusters_of(labels):
         if is_placed[rows].sum() < _MIN_PLACED_ROWS:
-            rows = geometry.core(rows, first)
+            rows = geometry.typical_rows(rows, initial_labels)
         # The leader is in the largest group, then placed, then clearest: lexsort's last key leads.
         leaders.append(rows[np.lexsort((-clarity[rows], ~is_placed[rows], -size[rows]))[0]])
         presumed.append(not is_placed[leaders[-1]])
@@ -105,9 +109,15 @@ def examples_of(
         if isinstance(answer, Merge | Name | Move):
             for part in answer.rows:
                 seen = geometry.random_subset(part, _REPRESENTATIVES)
-                is_taught[seen[board.labels[seen] == board.home(part)]] = True
+                is_taught[seen[board.labels[seen] == board.majority_id(part)]] = True
     rows = np.union1d(thinned(np.where(is_taught, labels, -1), _MAX_EXAMPLES), leaders)
-    return Examples(rows, labels[rows], is_placed[rows], np.array(presumed), np.array(leaders))
+    return Examples(
+        rows=rows,
+        labels=labels[rows],
+        is_placed=is_placed[rows],
+        presumed=np.array(presumed),
+        leaders=np.array(leaders),
+    )
 
 
 def claims_of(geometry: Geometry, board: Board, answers: Sequence[Answer]) -> tuple[Claim, ...]:
@@ -119,16 +129,22 @@ def claims_of(geometry: Geometry, board: Board, answers: Sequence[Answer]) -> tu
     about_rows, about_clusters = [], []
     for position, answer in enumerate(answers):
         if isinstance(answer, Label | Move):
-            about_rows.append(Claim(position, (int(answer.row),), int(labels[answer.row]), True))
+            about_rows.append(
+                Claim(position, rows=(int(answer.row),), label=int(labels[answer.row]), holds=True)
+            )
         elif isinstance(answer, Same | Different):
             holds = isinstance(answer, Same)
-            about_rows.append(Claim(position, (int(answer.i),), int(labels[answer.j]), holds))
+            about_rows.append(
+                Claim(position, rows=(int(answer.i),), label=int(labels[answer.j]), holds=holds)
+            )
         elif isinstance(answer, Merge | Name | Split):
             about_clusters.append((position, answer))
     claims = about_rows[-_MAX_ROW_ANSWERS:]
     for position, answer in about_clusters[-_MAX_CLUSTER_ANSWERS:]:
-        label = int(np.searchsorted(ids, board.home(np.concatenate(answer.rows))))
+        label = int(np.searchsorted(ids, board.majority_id(np.concatenate(answer.rows))))
         for part in answer.rows:
             seen = tuple(geometry.random_subset(part, _REPRESENTATIVES).tolist())
-            claims.append(Claim(position, seen, label, not isinstance(answer, Split)))
+            claims.append(
+                Claim(position, rows=seen, label=label, holds=not isinstance(answer, Split))
+            )
     return tuple(claims)

@@ -1,4 +1,8 @@
-"""The clustering before any answer: k-means, or the communities of a graph of neighbours."""
+"""The clustering before any answer: k-means, or the communities of a graph of neighbours.
+
+It is found on the *landmarks*, a fixed random sample of the rows, and every other row takes the
+label of its nearest landmark. Without k, the silhouette score chooses among the candidates.
+"""
 
 import warnings
 
@@ -31,14 +35,16 @@ def first_clustering(geometry: Geometry, k: int | None) -> Ints:
     for _ in range(min(_MAX_SMOOTHING_STEPS, len(points) // _ROWS_PER_STEP)):
         smooth = geometry.graph @ smooth / geometry.graph.sum(axis=1)[:, None]
     counts = [] if k else range(2, min(_MAX_K, len(smooth) // 2) + 1)
-    silhouettes = {n: _silhouette(smooth, _kmeans(smooth, n, geometry.seed, 1)) for n in counts}
+    silhouettes = {
+        n: _silhouette(smooth, _kmeans(smooth, n, geometry.seed, starts=1)) for n in counts
+    }
     best = max(silhouettes, key=silhouettes.__getitem__, default=k or 1)
     labels = _kmeans(smooth, best, geometry.seed, _KMEANS_STARTS)
     if not k and len(smooth) > _MAX_ROWS_WITHOUT_COMMUNITIES:
         found = _communities(points, geometry.seed)
         if _silhouette(smooth, found) + _HEAD_START > silhouettes[best] > -1:
             labels = found
-    return labels_of(sorted(clusters_of(labels), key=len, reverse=True))[geometry.nearest]
+    return labels_of(sorted(clusters_of(labels), key=len, reverse=True))[geometry.nearest_landmark]
 
 
 def _communities(points: Floats, seed: int) -> Ints:

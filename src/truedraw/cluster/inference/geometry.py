@@ -33,7 +33,10 @@ def deviations(X: Floats, constant: float) -> Floats:
 
 
 class Geometry:
-    """`random_ranks` has a fixed random rank for each row, and the lowest are the landmarks."""
+    """The views of the feature matrix X that the learners share, each computed on first use.
+
+    `random_ranks` has a fixed random rank for each row, and the lowest are the landmarks.
+    """
 
     def __init__(self, X: Floats, seed: int) -> None:
         self.X = X
@@ -42,7 +45,7 @@ class Geometry:
         self.landmarks = np.flatnonzero(self.random_ranks < LANDMARKS)
         sample = X[self.landmarks]
         self._mean = sample.mean(axis=0)
-        self._deviation = deviations(sample, np.inf)
+        self._deviation = deviations(sample, constant=np.inf)  # a constant column's z-scores are 0
 
     @cached_property
     def columns(self) -> Singles:
@@ -69,7 +72,7 @@ class Geometry:
         return np.asarray(points - points[self.landmarks].mean(axis=0))
 
     @cached_property
-    def nearest(self) -> Ints:
+    def nearest_landmark(self) -> Ints:
         """For each row, the position of the nearest landmark."""
         if len(self.landmarks) == len(self.X):
             return self.landmarks
@@ -97,7 +100,7 @@ class Geometry:
         edges = csr_array((weight.ravel(), near.ravel(), np.arange(n + 1) * count), (n, n))
         return csr_array(edges + edges.T)
 
-    def core(self, rows: Ints, pieces: Ints) -> Ints:
+    def typical_rows(self, rows: Ints, pieces: Ints) -> Ints:
         """The typical rows among these, the most typical first.
 
         `pieces` labels every row of the table. The result is the central half of the largest piece

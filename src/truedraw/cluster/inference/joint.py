@@ -19,7 +19,7 @@ from scipy.sparse import csr_array
 import truedraw as td
 from truedraw.cluster.concepts.program import ProgramBuilder
 from truedraw.cluster.inference.claims import Claim
-from truedraw.cluster.validity import strays
+from truedraw.cluster.validity import max_strays
 from truedraw.model.core import Bools, Floats, Ints
 
 _MAX_CHOICES = 3  # a node's likeliest labels, beside those that an answer claims for it
@@ -38,13 +38,19 @@ class CellTree:
     own_coupling: float  # between a row and its cell
 
     def scaled(self, factor: float) -> "CellTree":
-        return CellTree(self.cell, self.edges, factor * self.coupling, factor * self.own_coupling)
+        return CellTree(
+            self.cell,
+            self.edges,
+            coupling=factor * self.coupling,
+            own_coupling=factor * self.own_coupling,
+        )
 
 
 class JointPosterior:
-    """The program, its marginals and its draws.
+    """The Potts model as an integer program, with its marginals and its draws.
 
-    `prior` has the learners' chance of each label for each row.
+    `prior` has the learners' chance of each label for each row, and `claims` what the answers say
+    of the labels. `error_rate` is the share of slips, and `options` are keywords for the sampler.
     """
 
     def __init__(
@@ -58,7 +64,7 @@ class JointPosterior:
     ) -> None:
         cells = len(tree.edges) + 1
         single_rows = np.unique([c.rows[0] for c in claims if len(c.rows) == 1]).astype(np.int64)
-        self._node = tree.cell.copy()
+        self._node = tree.cell.copy()  # each row's node
         self._node[single_rows] = cells + np.arange(len(single_rows))
         self._prior = prior
         members = csr_array((np.ones(len(prior)), (tree.cell, np.arange(len(prior)))))
@@ -66,6 +72,7 @@ class JointPosterior:
         self._unary = np.vstack([cell_priors, prior[single_rows]])
 
         program = ProgramBuilder()
+        # _x[node, label] is a 0/1 variable, or −1 if the node is not offered that label.
         self._x = _add_labels(program, self._unary, self._offered(claims))
         _add_edges(program, self._x, tree.edges, tree.coupling)
         row_edges = np.column_stack([tree.cell[single_rows], self._node[single_rows]])
@@ -124,8 +131,8 @@ class JointPosterior:
     ) -> dict[int, int]:
         """Add the claims' rows, and return each answer's switch by the answer's position.
 
-        A slip names any of the labels, with equal chances. Below, Q is a claim's rows, s the strays
-        that it may overlook, and x their variables for its label.
+        A slip names any of the labels, with equal chances. Below, Q is a claim's rows, s how many
+        of them it may overlook, and x their variables for its label.
         """
         error_rate = max(error_rate, _MIN_ERROR_RATE)
         odds = (1 - error_rate) / error_rate * self._x.shape[1]
@@ -134,7 +141,7 @@ class JointPosterior:
         switches = dict(zip(positions, columns.tolist(), strict=True))
         for claim in claims:
             x = self._x[self._node[list(claim.rows)], claim.label]
-            overlooked = strays(x, tolerance)
+            overlooked = max_strays(x, tolerance)
             terms = [*x, switches[claim.position]]
             if claim.holds:  # Σx ≥ (|Q| − s)·on
                 program.rows(terms, [*[1] * len(x), overlooked - len(x)], lower=0)
@@ -150,7 +157,7 @@ def _add_labels(program: ProgramBuilder, chances: Floats, offered: Bools) -> Int
     choices = offered.sum(axis=1)
     for count in np.unique(choices):
         alike = choices == count
-        program.rows(x[alike][offered[alike]].reshape(-1, count), 1, 1, 1)
+        program.rows(x[alike][offered[alike]].reshape(-1, count), 1, lower=1, upper=1)
     return x
 
 

@@ -1,4 +1,7 @@
-"""Standard classifiers. Each scores every label for any rows, and for held-out examples."""
+"""Standard classifiers. Each scores every label for any rows, and for held-out examples.
+
+The *examples* are the training rows, with their labels. `pool.py` combines the classifiers.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -53,7 +56,7 @@ def graph_kernel(geometry: Geometry) -> Kernel:
     covariance = np.linalg.inv((1 + _STOP_CHANCE) * identity - weights / root / root[:, None])
     deviation = np.sqrt(covariance.diagonal())
     correlation = (covariance / deviation / deviation[:, None]).astype(np.float32)
-    nearest = geometry.nearest
+    nearest = geometry.nearest_landmark
     return lambda rows, others: correlation[:, nearest[others]][nearest[rows]]
 
 

@@ -4,6 +4,10 @@
 - Radial kernels suit smooth borders, and when whitened, kinds that differ along minor directions.
 - Randomised trees, and a kernel on their columns, suit a few columns that matter among many.
 - Two discriminants, fitted to all rows by EM, suit Gaussian kinds with few answers.
+
+The *examples* are the training rows, and the *landmarks* a fixed random sample of all rows. An
+example is *judged*, or used to weigh the learners, if the person placed it and its cluster has
+another example.
 """
 
 from collections.abc import Sequence
@@ -39,35 +43,35 @@ _BLOCK_ROWS = 10_000  # rows that are scored at a time
 
 @dataclass(frozen=True, eq=False)
 class Chances:
-    """`table[i, l]` is row i's chance of label l. A placed example's is predicted without it.
+    """`by_row[i, l]` is row i's chance of label l. A placed example's is predicted without it.
 
     `graph_trust` is the share of the pool that went to the learners which follow neighbours.
     """
 
-    table: Floats
+    by_row: Floats
     graph_trust: float
 
 
 class Pool:
-    """A stacked ensemble of learners on one table. `first` is the clustering before any answer."""
+    """A stacked ensemble of learners. `initial_labels` is the clustering before any answer."""
 
-    def __init__(self, geometry: Geometry, first: Ints) -> None:
+    def __init__(self, geometry: Geometry, initial_labels: Ints) -> None:
         self._geometry = geometry
         points, landmarks = geometry.points, geometry.landmarks
         variance = points[landmarks].var(axis=0)
         floor = variance.mean() * _WHITENING_FLOOR * len(variance) / len(landmarks)
         white = points / np.sqrt(variance + floor + TINY)
         self.graph = learners.graph_kernel(geometry)
-        self.radial = learners.radial_kernel(lambda rows: points[rows], landmarks, 0.85)
-        self._whitened = learners.radial_kernel(lambda rows: white[rows], landmarks, 3.5)
-        self._first = learners.block_kernel(first)
+        self.radial = learners.radial_kernel(lambda rows: points[rows], landmarks, width=0.85)
+        self._whitened = learners.radial_kernel(lambda rows: white[rows], landmarks, width=3.5)
+        self._first = learners.block_kernel(initial_labels)
 
     def chances(self, examples: Examples) -> Chances:
         """Fit the learners to the examples, weigh them by stacking, and score every row."""
         geometry = self._geometry
         m = len(geometry.X)
-        if len(examples.leaders) == 1:
-            return Chances(np.ones((m, 1)), 1.0)
+        if len(examples.leaders) == 1:  # there is only one cluster
+            return Chances(np.ones((m, 1)), graph_trust=1.0)
         sample = np.union1d(geometry.landmarks, examples.rows)
         example_places = np.searchsorted(sample, examples.rows)
         is_judged = examples.is_placed & examples.has_company
@@ -77,20 +81,20 @@ class Pool:
         scores[:, example_places[is_judged]] = [
             fits[name].held_out[is_judged] for name in _PRIOR_WEIGHTS
         ]
-        lengths = np.array([_length(learner_scores) for learner_scores in scores])
-        judged = scores[:, example_places[is_judged]] / lengths[:, None, None]
+        norms = np.array([_mean_norm(learner_scores) for learner_scores in scores])
+        judged = scores[:, example_places[is_judged]] / norms[:, None, None]
         trust = stack(judged, examples.labels[is_judged], np.array(list(_PRIOR_WEIGHTS.values())))
-        weights = _SHARPNESS * trust / lengths
+        weights = _SHARPNESS * trust / norms
         pooled = np.tensordot(weights, scores, 1)
 
         discriminants = self._discriminants(sample, pooled, examples)
         final = pooled + _summed(discriminants, sample)
         # The discriminants have seen the examples' labels, so they cannot judge them.
-        final[example_places] = pooled[example_places] * _length(final) / _length(pooled)
+        final[example_places] = pooled[example_places] * _mean_norm(final) / _mean_norm(pooled)
 
         # The sample is scored already. The other rows follow in blocks.
-        table = np.empty((m, final.shape[1]))
-        table[sample] = softmax(final, axis=1)
+        by_row = np.empty((m, final.shape[1]))
+        by_row[sample] = softmax(final, axis=1)
         terms = [
             (weight, fits[name].scores)
             for weight, name in zip(weights, _PRIOR_WEIGHTS, strict=True)
@@ -98,24 +102,29 @@ class Pool:
         rest = np.setdiff1d(np.arange(m), sample)
         for start in range(0, len(rest), _BLOCK_ROWS):
             rows = rest[start : start + _BLOCK_ROWS]
-            table[rows] = softmax(_summed(terms + discriminants, rows), axis=1)
-        table += _MIN_CHANCE
+            by_row[rows] = softmax(_summed(terms + discriminants, rows), axis=1)
+        by_row += _MIN_CHANCE
         shares = dict(zip(_PRIOR_WEIGHTS, trust.tolist(), strict=True))
-        return Chances(table / table.sum(axis=1, keepdims=True), shares["graph"] + shares["first"])
+        return Chances(
+            by_row / by_row.sum(axis=1, keepdims=True),
+            graph_trust=shares["graph"] + shares["first"],
+        )
 
     def _fits(self, examples: Examples) -> dict[str, FittedLearner]:
         columns, landmarks = self._geometry.columns, self._geometry.landmarks
         trees, importance = learners.extra_trees(columns, examples.rows, examples.indicators)
         used = np.argsort(-importance, kind="stable")[:_MAX_RELEVANT_COLUMNS]
         scale = np.sqrt(importance[used], dtype=np.float32)
-        relevant = learners.radial_kernel(lambda rows: columns[rows][:, used] * scale, landmarks, 1)
-        on_graph = learners.gaussian_process(self.graph, 0.05, examples)
+        relevant = learners.radial_kernel(
+            lambda rows: columns[rows][:, used] * scale, landmarks, width=1
+        )
+        on_graph = learners.gaussian_process(self.graph, noise=0.05, examples=examples)
         return {
             "graph": learners.balanced(on_graph, landmarks),
-            "first": learners.gaussian_process(self._first, 0.3, examples),
-            "radial": learners.gaussian_process(self.radial, 0.03, examples),
-            "whitened": learners.gaussian_process(self._whitened, 0.01, examples),
-            "relevant": learners.gaussian_process(relevant, 0.03, examples),
+            "first": learners.gaussian_process(self._first, noise=0.3, examples=examples),
+            "radial": learners.gaussian_process(self.radial, noise=0.03, examples=examples),
+            "whitened": learners.gaussian_process(self._whitened, noise=0.01, examples=examples),
+            "relevant": learners.gaussian_process(relevant, noise=0.03, examples=examples),
             "trees": trees,
         }
 
@@ -133,7 +142,7 @@ class Pool:
             scorer = learners.discriminant(points, sample, pooled, examples, full)
             hits = np.mean(scorer(examples.rows).argmax(axis=1) == examples.labels)
             skill = max(0.0, float(k * hits - 1) / (k - 1))  # 0 for guessing
-            terms.append((max_weight * skill**3 / _length(scorer(sample)), scorer))
+            terms.append((max_weight * skill**3 / _mean_norm(scorer(sample)), scorer))
         return terms
 
 
@@ -146,28 +155,29 @@ def stack(scores: Floats, labels: Ints, prior: Floats) -> Floats:
     from scipy.optimize import minimize
 
     example_range = np.arange(len(labels))
-    truth = scores[:, example_range, labels].sum(axis=1)
+    true_label_scores = scores[:, example_range, labels].sum(axis=1)
     precision = np.r_[_SHARPNESS_PRECISION, np.full(len(prior), _WEIGHT_PRECISION)]
 
-    def loss(logs: Floats) -> tuple[float, Floats]:
+    def loss(log_factors: Floats) -> tuple[float, Floats]:
         """The negative log posterior and its gradient.
 
-        `logs` has the log sharpness, and then the log of each learner's factor on its prior.
+        `log_factors` has the log sharpness, and then for each learner the log of a factor on its
+        prior weight.
         """
-        weights = prior * np.exp(logs[0] + logs[1:])
+        weights = prior * np.exp(log_factors[0] + log_factors[1:])
         chances = softmax(np.tensordot(weights, scores, 1), axis=1)
-        slopes = weights * ((scores * chances).sum(axis=(1, 2)) - truth)
-        value = precision @ logs**2 / 2 - np.log(chances[example_range, labels] + TINY).sum()
-        return value, precision * logs + np.r_[slopes.sum(), slopes]
+        gradient = weights * ((scores * chances).sum(axis=(1, 2)) - true_label_scores)
+        value = precision @ log_factors**2 / 2 - np.log(chances[example_range, labels] + TINY).sum()
+        return value, precision * log_factors + np.r_[gradient.sum(), gradient]
 
-    logs = minimize(loss, np.zeros(len(precision)), jac=True, method="L-BFGS-B", tol=1e-4).x
-    return np.asarray(softmax(np.log(prior) + logs[1:]))
+    log_factors = minimize(loss, np.zeros(len(precision)), jac=True, method="L-BFGS-B", tol=1e-4).x
+    return np.asarray(softmax(np.log(prior) + log_factors[1:]))
 
 
 def _summed(terms: Sequence[tuple[float, Scorer]], rows: Ints) -> Floats:
     return np.asarray(sum(weight * scorer(rows) for weight, scorer in terms))
 
 
-def _length(scores: Floats) -> float:
-    """The mean length of a row's scores, about their mean."""
+def _mean_norm(scores: Floats) -> float:
+    """The mean Euclidean norm of a row's scores, about their mean."""
     return float(np.sqrt(scores.var(axis=1) * scores.shape[1]).mean()) + TINY

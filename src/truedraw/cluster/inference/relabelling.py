@@ -1,4 +1,8 @@
-"""After an answer about a row, giving the other rows their likeliest labels under the posterior."""
+"""After an answer about a row, giving the other rows their likeliest labels under the posterior.
+
+`board` is the clustering on show. A row is *placed* if an answer about that row put it in its
+cluster, and a cluster's *leader* is its best training example.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -21,25 +25,25 @@ _MAX_PASSES = 3
 
 
 def relabelled(
-    model: LabelModel, board: Board, answers: Sequence[Answer], known: Evidence
+    model: LabelModel, board: Board, answers: Sequence[Answer], evidence: Evidence
 ) -> Board:
     """Every row with its likeliest label, among the labellings that honour the answers.
 
     The learners are trained on the board's labels. If honouring the answers starts a cluster, or
     moves several of the rows that they mention, those labels were wrong, and the pass is repeated.
     """
-    spoken_of = np.union1d(placed_rows(answers), list(known.rivals)).astype(np.int64)
+    spoken_of = np.union1d(placed_rows(answers), list(evidence.rivals)).astype(np.int64)
     for _ in range(_MAX_PASSES):
         before = board.labels
-        board = _likeliest(model, board, answers, known)
+        board = _likeliest(model, board, answers, evidence)
         moved = spoken_of[before[spoken_of] != board.labels[spoken_of]]
-        if len(np.unique(known.group[moved])) < 2 and np.isin(board.labels[moved], before).all():
+        if len(np.unique(evidence.group[moved])) < 2 and np.isin(board.labels[moved], before).all():
             break
     return board
 
 
 def _likeliest(
-    model: LabelModel, board: Board, answers: Sequence[Answer], known: Evidence
+    model: LabelModel, board: Board, answers: Sequence[Answer], evidence: Evidence
 ) -> Board:
     """One pass: score the labels by the posterior, and pick the best that fit the answers."""
     about_clusters = [a for a in answers if not isinstance(a, Label | Same | Different | Unsure)]
@@ -47,19 +51,20 @@ def _likeliest(
     if model.settings.init is not None:
         user_clusters = np.unique(board.labels)
     board = _without_surplus_clusters(model, board, answers, user_clusters)
-    posterior = model.given(board, answers, known)
+    posterior = model.posterior(board, answers, evidence)
     all_rows = np.arange(len(board.labels))
     current = np.searchsorted(posterior.ids, board.labels)
     scores = posterior.joint.chances.copy()
+    # A cluster is `presumed` if its leader is not placed, but only typical.
     is_kept = posterior.examples.presumed & np.isin(posterior.ids, user_clusters)
     scores[all_rows, current] *= np.where(is_kept[current], _INERTIA, 1)
     accepted = accepted_rows(answers)
     scores[accepted, current[accepted]] += 1  # more than any chance: only an answer moves these
     # Where two must part, a named row outweighs any placed ones, and a placed one any leaders.
-    named = np.array(list(known.named.values()), dtype=np.int64)
+    named = np.array(list(evidence.named.values()), dtype=np.int64)
     for rank, rows in enumerate([posterior.examples.leaders, placed_rows(answers), named]):
         scores[rows, current[rows]] += (_INERTIA + 1) * float(len(all_rows)) ** rank
-    labels = constrained_labels(scores, known.together, known.apart)
+    labels = constrained_labels(scores, evidence.together, evidence.apart)
     # A label past the posterior's columns is a new cluster.
     ids = np.r_[posterior.ids, board.new_id() + np.arange(labels.max())]
     return board.moved(all_rows, ids[labels])
@@ -77,7 +82,9 @@ def _without_surplus_clusters(
     rows = np.flatnonzero(~np.isin(board.labels, [*board.names, *user_clusters, *compared]))
     if len(labels) < _MIN_SURVEYED or not len(rows):
         return board
-    names = {model.first[a.row]: name_key(a.name) for a in labels if model.is_typical[a.row]}
+    names = {
+        model.initial_labels[a.row]: name_key(a.name) for a in labels if model.is_typical[a.row]
+    }
     counts = list(Counter(names.values()).values())
     if (
         len(names) < _MIN_SURVEYED

@@ -1,4 +1,9 @@
-"""From scores to labels that honour every answer."""
+"""From scores to labels that honour every answer.
+
+This is a colouring problem on *groups*, the sets of rows that must share a label. No *mixed* set
+may be all of one colour. A greedy pass comes first, and an integer program only if that needs new
+labels.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,15 +25,15 @@ def constrained_labels(scores: Floats, together: Sequence[Ints], apart: Sequence
     opened only when a search finds no way without. The answers must be consistent.
     """
     group = components(len(scores), together)
-    total = np.zeros((group.max() + 1, scores.shape[1]))
-    np.add.at(total, group, scores)
-    best = total.argmax(axis=1)
-    ranked = np.sort(total, axis=1)
-    margin = ranked[:, -1] - (ranked[:, -2] if total.shape[1] > 1 else 0)
+    group_scores = np.zeros((group.max() + 1, scores.shape[1]))
+    np.add.at(group_scores, group, scores)
+    best = group_scores.argmax(axis=1)
+    ranked = np.sort(group_scores, axis=1)
+    margin = ranked[:, -1] - (ranked[:, -2] if group_scores.shape[1] > 1 else 0)
     sets = sorted({_witnesses(np.unique(group[rows]), best, margin) for rows in apart})
-    labels = _greedy(total, sets, margin)
-    if labels.max() >= total.shape[1]:
-        labels = _search(total, sets, labels)
+    labels = _greedy(group_scores, sets, margin)
+    if labels.max() >= group_scores.shape[1]:
+        labels = _search(group_scores, sets, labels)
     return labels[group]
 
 
@@ -44,7 +49,7 @@ def _witnesses(groups: Ints, best: Ints, margin: Floats) -> tuple[int, ...]:
     return tuple(groups.tolist())
 
 
-def _greedy(total: Floats, sets: list[tuple[int, ...]], margin: Floats) -> Ints:
+def _greedy(group_scores: Floats, sets: list[tuple[int, ...]], margin: Floats) -> Ints:
     """A label for each group, by greedy colouring with the surest groups first.
 
     The last group of a set to choose may not take a label that all its others share.
@@ -53,30 +58,30 @@ def _greedy(total: Floats, sets: list[tuple[int, ...]], margin: Floats) -> Ints:
     for groups in sets:
         for g in groups:
             within[g].append(groups)
-    labels: Ints = total.argmax(axis=1)
+    labels: Ints = group_scores.argmax(axis=1)
     chosen: dict[int, int] = {}
     for g in sorted(within, key=lambda g: -margin[g]):
         others = [{chosen.get(h) for h in groups if h != g} for groups in within[g]]
         barred = {label for seen in others if len(seen) == 1 for label in seen}
-        spare = range(total.shape[1], total.shape[1] + len(barred) + 1)
-        wishes = [*np.argsort(-total[g], kind="stable").tolist(), *spare]
+        spare = range(group_scores.shape[1], group_scores.shape[1] + len(barred) + 1)
+        wishes = [*np.argsort(-group_scores[g], kind="stable").tolist(), *spare]
         labels[g] = chosen[g] = next(label for label in wishes if label not in barred)
     return labels
 
 
-def _search(total: Floats, sets: list[tuple[int, ...]], fallback: Ints) -> Ints:
+def _search(group_scores: Floats, sets: list[tuple[int, ...]], fallback: Ints) -> Ints:
     """The best labelling within the given labels, as an integer program, or else the fallback."""
     from scipy.optimize import Bounds, LinearConstraint, milp
     from scipy.sparse import eye_array, kron
 
     groups, column = np.unique(np.concatenate(sets), return_inverse=True)
     sizes = np.array([len(groups) for groups in sets])
-    width = total.shape[1]
+    width = group_scores.shape[1]
     holds = coo_array((np.ones(len(column)), (np.repeat(np.arange(len(sets)), sizes), column)))
     one_label = LinearConstraint(kron(eye_array(len(groups)), np.ones((1, width))), 1, 1)
     not_alike = LinearConstraint(kron(holds, eye_array(width)), 0, np.repeat(sizes - 1, width))
     result = milp(
-        -total[groups].ravel(),
+        -group_scores[groups].ravel(),
         integrality=np.ones(len(groups) * width, dtype=int),
         bounds=Bounds(0, 1),
         constraints=[one_label, not_alike],

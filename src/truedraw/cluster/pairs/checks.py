@@ -2,7 +2,8 @@
 
 A *neighbourhood* is a group of rows that the answers tie together, and that stands for one cluster.
 A *check* is an extra question, either about one row's place or, as a *trial*, about whether two
-neighbourhoods are one cluster (`twins.py`).
+neighbourhoods are one cluster (`twins.py`). A neighbourhood's *anchor* is the label of its group,
+and a group's *rivals* are the groups known to differ from it.
 """
 
 from collections import Counter, defaultdict
@@ -95,13 +96,18 @@ class Checker:
         """
         state = self._pair_state()
         standing = self._standing()
-        known = state.known
+        neighbourhoods = state.neighbourhoods
         ballot_of = ballots(standing, self.dropped)
         asked = [(vote.i, vote.j) for vote in [*standing, *self.dropped]]
         used = set(map(frozenset, [*asked, *skipped]))
-        questions = Questions(known, skipped, np.arange(len(known.group)), state.posterior.prior)
+        questions = Questions(
+            neighbourhoods,
+            skipped,
+            rows=np.arange(len(neighbourhoods.group)),
+            chances=state.posterior.prior,
+        )
         self._is_trial = False
-        if len(known.anchors) > (self._k or 1):
+        if len(neighbourhoods.anchors) > (self._k or 1):
             for pair in twins.next_trials(state, questions, self._trials, error_rate):
                 if frozenset(pair) not in used:
                     self._is_trial = True
@@ -120,31 +126,33 @@ class Checker:
         self, state: PairState, ballot_of: dict[int, Ballot], error_rate: float
     ) -> list[tuple[float, int, list[int]]]:
         """(chance that its place is right, row, neighbourhoods to try), the least sure first."""
-        known = state.known
-        doubts = []
+        neighbourhoods = state.neighbourhoods
+        doubtful = []
         for i in sorted(ballot_of):
             posterior = self._posterior(state, i, ballot_of[i], error_rate)
-            own = known.labels[i]
+            own = neighbourhoods.labels[i]
             likeliest = np.argsort(-posterior[:-1], kind="stable")[:2].tolist()
-            rivals = known.rivals.get(known.group[i], set())
+            rivals = neighbourhoods.rivals.get(neighbourhoods.group[i], set())
             # A row that was placed through another cannot move their group.
-            leads = all(known.group[j] != known.group[i] for _, j in ballot_of[i].votes)
+            leads = all(
+                neighbourhoods.group[j] != neighbourhoods.group[i] for _, j in ballot_of[i].votes
+            )
             if own >= 0 and posterior[own] < SURE:
                 labels = [m for m in likeliest if posterior[m] > _MIN_PLAUSIBLE]
-                if known.sizes[i] == len(ballot_of[i].bloc):
+                if neighbourhoods.sizes[i] == len(ballot_of[i].bloc):
                     # The bloc is its whole neighbourhood. Comparing it with one that is not yet
                     # known to differ is left to the ordinary questions.
-                    labels = [m for m in labels if known.anchors[m] in rivals]
-                doubts.append((posterior[own], i, labels))
-            elif own < 0 and known.anchors[likeliest[0]] in rivals and leads:
-                doubts.append((0, i, likeliest[:1]))  # refused, and still its likeliest place
-        return sorted(doubts)
+                    labels = [m for m in labels if neighbourhoods.anchors[m] in rivals]
+                doubtful.append((posterior[own], i, labels))
+            elif own < 0 and neighbourhoods.anchors[likeliest[0]] in rivals and leads:
+                doubtful.append((0, i, likeliest[:1]))  # refused, and still its likeliest place
+        return sorted(doubtful)
 
     def tell(self, answer: Vote) -> None:
         """Record the answer to an ordinary question."""
-        before = len(self._pair_state().known.anchors)
+        before = len(self._pair_state().neighbourhoods.anchors)
         self._run.tell(answer)
-        if isinstance(answer, Same) and len(self._pair_state().known.anchors) < before:
+        if isinstance(answer, Same) and len(self._pair_state().neighbourhoods.anchors) < before:
             self._founders |= {answer.i, answer.j}
 
     def weigh(self, answer: Vote, error_rate: float) -> None:
@@ -162,7 +170,7 @@ class Checker:
 
     def _judge_twins(self, answer: Vote, error_rate: float) -> dict[Vote, bool]:
         """Whether each vote between the answer's two neighbourhoods is right."""
-        labels = self._pair_state().known.labels
+        labels = self._pair_state().neighbourhoods.labels
         ends = labels[answer.i], labels[answer.j]
         self._trials.append(answer)
         if twins.odds(self._trials, labels, ends, error_rate) < twins.DECISIVE:
@@ -174,7 +182,7 @@ class Checker:
         """Whether each vote about the answer's first row agrees with its likeliest place."""
         state = self._pair_state()
         i = answer.i
-        labels = state.known.labels
+        labels = state.neighbourhoods.labels
         self._checks[i] += 1
         ballot = ballots(self._standing(), self.dropped)[i]
 
@@ -196,19 +204,23 @@ class Checker:
 
     def _posterior(self, state: PairState, i: int, ballot: Ballot, error_rate: float) -> Floats:
         """Row i's chance of lying in each neighbourhood, and last in a cluster that has none."""
-        known = state.known
-        found = len(state.known.anchors)
+        neighbourhoods = state.neighbourhoods
+        found = len(state.neighbourhoods.anchors)
         chances = state.posterior.prior[i]
         odds = np.append((1 - DISTRUST) * chances + DISTRUST / found, _NEW_CLUSTER_ODDS)
-        if known.labels[i] >= 0 and known.sizes[i] == len(ballot.bloc):
+        if neighbourhoods.labels[i] >= 0 and neighbourhoods.sizes[i] == len(ballot.bloc):
             # No other row can vouch for a whole neighbourhood, and one too many is suspect.
-            odds[known.labels[i]] = _SURPLUS_ODDS if found > (self._k or found) else _LONE_ODDS
+            odds[neighbourhoods.labels[i]] = (
+                _SURPLUS_ODDS if found > (self._k or found) else _LONE_ODDS
+            )
         elif i in self._founders:  # a wrong answer here would fuse two whole clusters
             odds[-1] = _FOUNDER_ODDS
-        score = np.log(odds)
-        weight = np.log((1 - error_rate) / error_rate)
+        log_odds = np.log(odds)
+        log_likelihood_ratio = np.log((1 - error_rate) / error_rate)
         for vote, other in ballot.votes:
-            if (label := known.labels[other]) >= 0:
-                score[label] += weight if isinstance(vote, Same) else -weight
-        posterior: Floats = softmax(score)
+            if (label := neighbourhoods.labels[other]) >= 0:
+                log_odds[label] += (
+                    log_likelihood_ratio if isinstance(vote, Same) else -log_likelihood_ratio
+                )
+        posterior: Floats = softmax(log_odds)
         return posterior

@@ -1,4 +1,8 @@
-"""Pair questions as a scikit-learn estimator."""
+"""Pair questions as a scikit-learn estimator.
+
+An `Interview` chooses the questions and keeps the answers. The learned metric is held as its square
+root, `_factor`: a matrix, or its diagonal.
+"""
 
 import os
 import warnings
@@ -144,7 +148,14 @@ class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, Bas
                 'reduce them with PCA, or use metric="diagonal"'
             )
         n_penalized = as_count(self.n_penalized, "n_penalized", 0)
-        return PairOptions(aqm, self.strategy, self.error_rate, full, self.augment, n_penalized)
+        return PairOptions(
+            aqm=aqm,
+            strategy=self.strategy,
+            error_rate=self.error_rate,
+            full=full,
+            augment=self.augment,
+            n_penalized=n_penalized,
+        )
 
     def _start(self, X: Any, journal: str | os.PathLike[str] | None) -> InteractiveClustering:
         if journal is not None and is_begun(journal):

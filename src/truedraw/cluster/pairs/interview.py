@@ -1,4 +1,7 @@
-"""Routing each pair question to the default method, to AQM, or to the checker of wrong answers."""
+"""Routing each pair question to the default method, to AQM, or to the checker of wrong answers.
+
+AQM is query-augmented metric learning, the published method in `aqm/`.
+"""
 
 from dataclasses import dataclass
 
@@ -42,7 +45,7 @@ class Interview:
         self.asked = sum(isinstance(answer, Same | Different | Unsure) for answer in run.answers)
         self.checker = Checker(run, self.k, self._loop.pair_state)
         self._mean = self.X.mean(axis=0)
-        self._deviation = deviations(self.X, 1.0)
+        self._deviation = deviations(self.X, constant=1.0)
         self._method: tuple[PairOptions, AQM] | None = None
         self._is_check = False
 
@@ -51,9 +54,10 @@ class Interview:
         return z_scores
 
     def ask(self, options: PairOptions) -> Pair | None:
+        """A check if one is due, or else a new pair of rows. None if there is neither."""
         if self.run.done or len(self.X) == 1:
             return None
-        known = self._history.evidence
+        evidence = self._history.evidence
         skipped = self._history.skipped
         check = None
         if options.error_rate:
@@ -62,7 +66,7 @@ class Interview:
         if check:
             return check
         if options.aqm:
-            return self._aqm(options).next_pair(known, skipped)
+            return self._aqm(options).next_pair(evidence, skipped)
         wary = options.error_rate > 0
         return next_pair(self._loop.model, self._loop.pair_state(), skipped, options.strategy, wary)
 
@@ -78,31 +82,37 @@ class Interview:
 
     def result(self, options: PairOptions) -> tuple[Ints, Floats]:
         """Labels that honour every answer, and the root of the metric on standardised columns."""
-        known = self._history.evidence
+        evidence = self._history.evidence
         if len(self.X) == 1:
-            return known.group, np.ones(self.X.shape[1])
+            return evidence.group, np.ones(self.X.shape[1])
         if options.aqm:
             chances, factor = self._aqm(options).result(self.run.answers)
         else:
-            labels = self._loop.columns()
+            labels = self._loop.label_columns()
             # Adding 1 puts each row's current label first. Only the k largest clusters are kept.
             chances = self._loop.labelling().joint.chances + np.eye(labels.max() + 1)[labels]
             chances = chances[:, np.argsort(-np.bincount(labels), kind="stable")[: self.k]]
             factor = np.sqrt(self._loop.importances() * self.X.shape[1])
         if self.run.done:
             return self.run.labels_, factor
-        return constrained_labels(chances, known.together, known.apart), factor
+        return constrained_labels(chances, evidence.together, evidence.apart), factor
 
     def expect_slips(self, error_rate: float) -> None:
         """Set the rate of wrong answers in the posterior, in place of its default."""
         self._loop.model.error_rate = error_rate
-        self._loop.forget()
+        self._loop.clear_cache()
 
     def _aqm(self, options: PairOptions) -> AQM:
+        """The AQM for these options, which is kept until they change."""
         if self._method is None or self._method[0] != options:
-            chosen = options.strategy, options.full, options.augment, options.n_penalized
-            self._method = (
-                options,
-                AQM(self.standardise(self.X), self.k or 1, self._loop.settings.seed, *chosen),
+            method = AQM(
+                self.standardise(self.X),
+                k=self.k or 1,
+                seed=self._loop.settings.seed,
+                strategy=options.strategy,
+                full=options.full,
+                augment=options.augment,
+                n_penalized=options.n_penalized,
             )
+            self._method = options, method
         return self._method[1]

@@ -1,4 +1,7 @@
-"""How much a row is worth asking about, from r[i, m], the chance that i is in neighbourhood m."""
+"""How much a row is worth asking about, from r[i, m], the chance that i is in neighbourhood m.
+
+A *neighbourhood* is a group of rows that the answers tie together, and that stands for one cluster.
+"""
 
 import numpy as np
 from scipy.special import entr

@@ -3,6 +3,8 @@
 Once such a twin has a few rows, each of them looks well placed, so no check of one row finds it.
 The answers that parted the two cannot judge them either: a row went to the second because it was
 refused by the first. So a sequential probability ratio test on fresh pairs, the trials, decides.
+
+A *neighbourhood* is a group of rows that the answers tie together, and that stands for one cluster.
 """
 
 from collections import Counter
@@ -35,12 +37,14 @@ def next_trials(
     state: PairState, questions: Questions, trials: Sequence[Same | Different], error_rate: float
 ) -> Iterator[Pair]:
     """Pairs for the open tests, with the rows least tried first, as a row may be misplaced."""
-    known = state.known
+    neighbourhoods = state.neighbourhoods
     tried = Counter(row for vote in trials for row in (vote.i, vote.j))
-    pairs = list(combinations(range(len(known.anchors)), 2))
+    pairs = list(combinations(range(len(neighbourhoods.anchors)), 2))
     for a, b in by_overlap(pairs, state.posterior.prior)[:_MAX_SUSPECT_PAIRS]:
-        parted = known.anchors[b] in known.rivals.get(known.anchors[a], ())
-        if parted and 1 / DECISIVE < odds(trials, known.labels, (a, b), error_rate) < DECISIVE:
+        anchors = neighbourhoods.anchors
+        if anchors[b] not in neighbourhoods.rivals.get(anchors[a], ()):
+            continue  # no answer has parted the two
+        if 1 / DECISIVE < odds(trials, neighbourhoods.labels, (a, b), error_rate) < DECISIVE:
             rows = [questions.members(label)[:_MAX_ROWS] for label in (a, b)]
             if min(map(len, rows)) >= _MIN_ROWS:
                 yield from sorted(

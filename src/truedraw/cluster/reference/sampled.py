@@ -64,11 +64,13 @@ def efficient_cluster(
     rng = np.random.default_rng(seed)
     answers: list[Answer] = []
     while True:
-        known = Evidence.of(m, answers)
-        if not known.is_consistent():
+        evidence = Evidence.of(m, answers)
+        if not evidence.is_consistent():
             raise ModelError(f"{answers[-1]} contradicts earlier answers")
-        encoding = family.encode(merges(answers), known.apart, np.arange(0), False)
+        marked, coarse = np.arange(0), False  # the full model, with no indicators asked for
+        encoding = family.encode(merges(answers), evidence.apart, marked, coarse)
         draws = Posterior(encoding, {"seed": rng}).sample(n)
+        # Rows get one label if every draw holds both or neither.
         alike = np.unique(np.packbits(draws, axis=0), axis=1, return_inverse=True)[1].ravel()
         points = [rows.tolist() for rows in clusters_of(renumber(alike))]
         answer = consult(user, buckets(points, k, partial(_share, draws), epsilon))

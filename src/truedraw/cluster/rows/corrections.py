@@ -2,7 +2,10 @@
 
 As in Fellegi and Sunter's record linkage, each field is evidence for a pair of rows if it agrees,
 and against it if not, weighted by how rare its value is, in bits. A doubtful pair is left apart:
-its answers are then set aside, and never given to the wrong row. `pairing.py` defines `source`.
+its answers are then set aside, and never given to the wrong row.
+
+`old` and `new` have a hash for each *field* (a cell, or a run of cells) of each row, and `sketches`
+the SimHashes of texts or images. `source` has the old row that each new row is, or −1.
 """
 
 import numpy as np

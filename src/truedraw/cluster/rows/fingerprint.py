@@ -31,7 +31,7 @@ class Fingerprint:
 
     @classmethod
     def of(cls, cells: CellHashes) -> Self:
-        fields = fields_of(cells, runs(len(cells.names)))
+        fields = fields_of(cells, field_columns(len(cells.names)))
         return cls(cells.names, _sums(cells), fields, cells.sketches)
 
     def take(self, rows: Ints) -> Self:
@@ -65,7 +65,7 @@ class Fingerprint:
         return places
 
 
-def runs(columns: int) -> list[list[int]]:
+def field_columns(columns: int) -> list[list[int]]:
     """The columns that make up each field."""
     return [run.tolist() for run in np.array_split(np.arange(columns), min(columns, _MAX_FIELDS))]
 
@@ -74,11 +74,11 @@ def fields_of(cells: CellHashes, columns: Sequence[Sequence[int]]) -> Hashes:
     """For each row, a hash of FIELD_BYTES bytes for each of these runs of columns."""
     fields = np.empty((len(cells.hashes), len(columns)), dtype=np.uint64, order="F")
     for at, run in enumerate(columns):
-        fields[:, at] = keys(cells.hashes[:, run]) >> np.uint64(64 - 8 * FIELD_BYTES)
+        fields[:, at] = row_keys(cells.hashes[:, run]) >> np.uint64(64 - 8 * FIELD_BYTES)
     return fields
 
 
-def keys(hashes: Hashes) -> Hashes:
+def row_keys(hashes: Hashes) -> Hashes:
     """One hash for each row. It is a sum, so one column's term can be taken out again."""
     total = np.zeros(len(hashes), dtype=np.uint64)
     for at in range(hashes.shape[1]):

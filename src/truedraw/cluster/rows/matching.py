@@ -1,7 +1,8 @@
 """Which row of an earlier table each current row is, and what has changed in between.
 
-Rows are compared by their fields, the hashes of `fingerprint.py`. A field is *steady* if most rows
-still have their old value in it, and only steady fields are used.
+Rows are compared by hashes of their *fields*: single cells, or in a wide table runs of adjacent
+cells. A field is *steady* if most rows still have their old value in it, and only steady fields are
+used. A row's *key* is one hash of those. *Sketches* are SimHashes of texts or images.
 """
 
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from truedraw.cluster.rows.corrections import with_corrections
-from truedraw.cluster.rows.fingerprint import Fingerprint, fields_of, keys, runs
+from truedraw.cluster.rows.fingerprint import Fingerprint, field_columns, fields_of, row_keys
 from truedraw.cluster.rows.pairing import (
     counts,
     equal_rows,
@@ -47,7 +48,7 @@ class RowMatch:
 def match(before: Fingerprint, cells: CellHashes) -> RowMatch:
     """Pair the equal rows first, and the corrected ones if that shows the table to be the same."""
     places = before.places(cells)
-    columns = runs(len(before.names))
+    columns = field_columns(len(before.names))
     shared = np.array([at for at, run in enumerate(columns) if set(run) <= set(places)], dtype=int)
     old = before.fields[:, shared]
     new = fields_of(cells, [[places[column] for column in columns[at]] for at in shared])
@@ -57,8 +58,9 @@ def match(before: Fingerprint, cells: CellHashes) -> RowMatch:
     has_sketches = 0 < before.sketches.shape[1] == cells.sketches.shape[1]
     sketches = (before.sketches, cells.sketches) if has_sketches else None
 
-    old_keys, new_keys = keys(old), keys(new)
-    is_ambiguous = counts(old_keys) > counts(keys(before.fields))
+    old_keys, new_keys = row_keys(old), row_keys(new)
+    # Old rows that differed only in a field which is now left out cannot be told apart.
+    is_ambiguous = counts(old_keys) > counts(row_keys(before.fields))
     source = equal_rows(old_keys, new_keys, is_ambiguous)
     paired = np.flatnonzero(source >= 0)
     is_sure = len(steady) > 0 and _is_majority(len(paired), old, new)
@@ -96,7 +98,7 @@ def _steady(old: Hashes, new: Hashes) -> Bools:
         return len(ordered_pairs(before, now)[0])
 
     def most_agree(fields: Bools | list[int]) -> bool:
-        return _is_majority(common(keys(old[:, fields]), keys(new[:, fields])), old, new)
+        return _is_majority(common(row_keys(old[:, fields]), row_keys(new[:, fields])), old, new)
 
     is_steady = np.ones(old.shape[1], dtype=bool)
     if most_agree(is_steady):

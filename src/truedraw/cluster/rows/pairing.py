@@ -1,11 +1,12 @@
 """Pairing the rows of an old table and a new one, by a key for each row.
 
-A pairing is an array `source`: for each new row, the old row that it is, or −1.
+A pairing is an array `source`: for each new row, the old row that it is, or −1. A *field* is the
+hash of a cell or of a run of cells, and a row's *key* is one hash of its fields.
 """
 
 import numpy as np
 
-from truedraw.cluster.rows.fingerprint import keys
+from truedraw.cluster.rows.fingerprint import row_keys
 from truedraw.data.hashes import Hashes, mixed
 from truedraw.model.core import Bools, Floats, Ints
 
@@ -64,7 +65,7 @@ def is_in_order(source: Ints) -> bool:
 
 def keys_without_each(fields: Hashes) -> list[Hashes]:
     """For each field, the rows' keys on all the other fields."""
-    whole = keys(fields)
+    whole = row_keys(fields)
     return [whole - mixed(fields[:, at], at) for at in range(fields.shape[1])]
 
 

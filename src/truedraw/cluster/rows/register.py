@@ -1,4 +1,8 @@
-"""Every row that a journal has seen, under a number that it keeps when the table is edited."""
+"""Every row that a journal has seen, under a number that it keeps when the table is edited.
+
+A row is kept only as hashes, in a `Fingerprint`. Each `data` entry of the journal is a change from
+the one before.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,7 +11,7 @@ import numpy as np
 
 from truedraw.cluster.journal import Record
 from truedraw.cluster.packing import pack, unpack
-from truedraw.cluster.rows.fingerprint import FIELD_BYTES, Fingerprint, keys, runs
+from truedraw.cluster.rows.fingerprint import FIELD_BYTES, Fingerprint, field_columns, row_keys
 from truedraw.cluster.rows.pairing import ordered_pairs
 from truedraw.data.hashes import alike
 from truedraw.model.core import Ints
@@ -28,8 +32,13 @@ class Register:
 
     @classmethod
     def empty(cls) -> Self:
-        nothing = Fingerprint((), (), np.empty((0, 0), np.uint64), np.empty((0, 0), np.uint8))
-        return cls(nothing, np.arange(0), "")
+        nothing = Fingerprint(
+            names=(),
+            sums=(),
+            fields=np.empty((0, 0), np.uint64),
+            sketches=np.empty((0, 0), np.uint8),
+        )
+        return cls(seen=nothing, numbers=np.arange(0), features="")
 
     @property
     def table(self) -> Fingerprint:
@@ -47,7 +56,7 @@ class Register:
         if table.names == self.seen.names:
             absent = np.setdiff1d(np.arange(seen_count), self.numbers)
             new = np.flatnonzero(source < 0)
-            i, j = ordered_pairs(keys(self.seen.fields[absent]), keys(table.fields[new]))
+            i, j = ordered_pairs(row_keys(self.seen.fields[absent]), row_keys(table.fields[new]))
             numbers[new[j]] = absent[i]
         numbers[numbers < 0] = seen_count + np.arange(np.count_nonzero(numbers < 0))
         return numbers
@@ -56,20 +65,20 @@ class Register:
         """The journal's `data` entry for this table, with hashes only for new or changed rows."""
         is_written = np.ones(len(numbers), dtype=bool)
         if self._has_layout(table.names, table.sketches.shape[1]):
-            is_known = numbers < len(self.seen.fields)
-            before, now = self.seen.take(numbers[is_known]), table.take(np.flatnonzero(is_known))
+            is_seen = numbers < len(self.seen.fields)
+            before, now = self.seen.take(numbers[is_seen]), table.take(np.flatnonzero(is_seen))
             is_same = (before.fields == now.fields).all(axis=1)
-            is_written[is_known] = ~(is_same & alike(before.sketches, now.sketches))
+            is_written[is_seen] = ~(is_same & alike(before.sketches, now.sketches))
         return {
             "rows": len(numbers),
             "columns": list(table.names),
             "sums": list(table.sums),
             "sha256": features,
             "numbers": pack(np.diff(numbers, prepend=0), _NUMBER_BYTES),
-            "written": pack(is_written, 1),
+            "written": pack(is_written, width=1),
             "hashes": pack(table.fields[is_written], FIELD_BYTES),
             "sketch": table.sketches.shape[1],
-            "sketches": pack(table.sketches[is_written], 1),
+            "sketches": pack(table.sketches[is_written], width=1),
         }
 
     def after(self, record: Record) -> "Register":
@@ -83,14 +92,14 @@ class Register:
         is_valid = 0 <= numbers.min() <= numbers.max() < size and len(record["sums"]) == len(names)
         if not is_valid or not len(np.unique(numbers)) == len(numbers) == record["rows"]:
             raise ValueError("its rows do not follow from those of the lines before")
-        fields = np.zeros((size, len(runs(len(names)))), dtype=np.uint64)
+        fields = np.zeros((size, len(field_columns(len(names)))), dtype=np.uint64)
         sketches = np.zeros((size, record["sketch"]), dtype=np.uint8)
         if self._has_layout(names, record["sketch"]):
             fields[:seen_count], sketches[:seen_count] = self.seen.fields, self.seen.sketches
-        written = numbers[unpack(record["written"], 1) > 0]
+        written = numbers[unpack(record["written"], width=1) > 0]
         # `pack` writes column by column, hence the transposes.
         fields[written] = unpack(record["hashes"], FIELD_BYTES).reshape(fields[written].T.shape).T
-        sketches[written] = unpack(record["sketches"], 1).reshape(sketches[written].T.shape).T
+        sketches[written] = unpack(record["sketches"], width=1).reshape(sketches[written].T.shape).T
         seen = Fingerprint(names, tuple(map(str, record["sums"])), fields, sketches)
         return Register(seen, numbers, record["sha256"])
 

@@ -10,9 +10,9 @@ _NAME_WIDTH = 40
 _MAX_LISTED_COLUMNS = 4
 
 
-def column_changes(found: RowMatch, old: tuple[str, ...], new: tuple[str, ...]) -> list[str]:
+def column_changes(row_match: RowMatch, old: tuple[str, ...], new: tuple[str, ...]) -> list[str]:
     """Sentences on the columns that were renamed, added, removed or rewritten."""
-    places = found.places
+    places = row_match.places
     taken = set(places.values())
     kinds = {
         "Renamed": [
@@ -24,14 +24,14 @@ def column_changes(found: RowMatch, old: tuple[str, ...], new: tuple[str, ...]) 
         "Removed": [_short(name) for at, name in enumerate(old) if at not in places],
     }
     sentences = [f"{kind} columns: {listed(names)}." for kind, names in kinds.items() if names]
-    if found.rewritten:
-        names = listed(_short(old[at]) for at in found.rewritten)
+    if row_match.rewritten:
+        names = listed(_short(old[at]) for at in row_match.rewritten)
         sentences.append(f"Most rows have other values in {names}.")
     return sentences
 
 
 def row_changes(
-    found: RowMatch, old: tuple[str, ...], old_rows: int, title: Callable[[int], str]
+    row_match: RowMatch, old: tuple[str, ...], old_rows: int, title: Callable[[int], str]
 ) -> list[str]:
     """Sentences on the rows that were reordered, corrected, added or removed.
 
@@ -42,13 +42,13 @@ def row_changes(
         names = listed((_short(old[at]) for at in columns), _MAX_LISTED_COLUMNS)
         return f"{title(row)} ({names})" if 0 < len(columns) <= _MAX_LISTED_COLUMNS else title(row)
 
-    gone, added = unpaired(found.source, old_rows)
+    gone, added = unpaired(row_match.source, old_rows)
     sentences = []
-    if not is_in_order(found.source):
+    if not is_in_order(row_match.source):
         sentences.append("The rows are in another order, and the answers follow them.")
-    if found.corrected:
-        rows = listed(corrected(*change) for change in found.corrected.items())
-        sentences.append(f"{counted(len(found.corrected), 'row')} changed: {rows}.")
+    if row_match.corrected:
+        rows = listed(corrected(*change) for change in row_match.corrected.items())
+        sentences.append(f"{counted(len(row_match.corrected), 'row')} changed: {rows}.")
     if len(added):
         sentences.append(
             f"{counted(len(added), 'row')} added: {listed(map(title, added.tolist()))}."

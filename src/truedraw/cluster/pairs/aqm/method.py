@@ -6,6 +6,8 @@
 - The selective penalty shrinks the columns of lowest mean rank over the refits.
 - PCKMeans clusters in that metric, from the neighbourhoods' centres.
 - The next row leaves the least expected entropy over all pairs (MEE), by a random forest's chances.
+
+A *neighbourhood* is a group of rows that the answers tie together, and that stands for one cluster.
 """
 
 from collections.abc import Sequence
@@ -19,7 +21,7 @@ from scipy.special import softmax
 from truedraw.cluster.answers import Answer
 from truedraw.cluster.evidence import Evidence
 from truedraw.cluster.inference.geometry import TINY
-from truedraw.cluster.neighbourhoods import Neighbourhoods, neighbourhoods
+from truedraw.cluster.neighbourhoods import Neighbourhoods, find_neighbourhoods
 from truedraw.cluster.pairs.aqm import metric
 from truedraw.cluster.pairs.aqm.forest import forest_chances
 from truedraw.cluster.pairs.aqm.fuzzy import fuzzy_memberships
@@ -43,23 +45,30 @@ class Constraints:
     of the rows that answers mention. `same` and `different` are matrices over those.
     """
 
-    known: Neighbourhoods
+    neighbourhoods: Neighbourhoods
     rows: Ints
     asked: Ints
     same: Bools
     different: Bools
 
 
-def constraints(known: Neighbourhoods, seed: int) -> Constraints:
-    answered = (known.sizes > 1) | np.isin(known.group, list(known.rivals))
-    asked = thinned(np.where(answered, known.group, -1), _MAX_ASKED_ROWS)
-    m = len(known.group)
+def constraints(neighbourhoods: Neighbourhoods, seed: int) -> Constraints:
+    """The known pairs, on a random sample of the rows together with those that were asked about."""
+    answered = (neighbourhoods.sizes > 1) | np.isin(
+        neighbourhoods.group, list(neighbourhoods.rivals)
+    )
+    asked = thinned(np.where(answered, neighbourhoods.group, -1), _MAX_ASKED_ROWS)
+    m = len(neighbourhoods.group)
     rows = np.union1d(np.random.default_rng(seed).choice(m, min(m, SAMPLE), replace=False), asked)
-    groups, place = np.unique(known.group[asked], return_inverse=True)
-    different = np.array([np.isin(groups, list(known.rivals.get(g, ()))) for g in groups], bool)
+    groups, place = np.unique(neighbourhoods.group[asked], return_inverse=True)
+    different = np.array(
+        [np.isin(groups, list(neighbourhoods.rivals.get(g, ()))) for g in groups], bool
+    )
     different = different.reshape(len(groups), len(groups))[np.ix_(place, place)]
     same = (place[:, None] == place) & ~np.eye(len(asked), dtype=bool)
-    return Constraints(known, rows, np.searchsorted(rows, asked), same, different)
+    return Constraints(
+        neighbourhoods, rows, asked=np.searchsorted(rows, asked), same=same, different=different
+    )
 
 
 def project(X: Floats, factor: Floats) -> Floats:
@@ -80,21 +89,21 @@ class AQM:
     n_penalized: int = 10
 
     def next_pair(self, evidence: Evidence, skipped: Sequence[Pair]) -> Pair | None:
-        known = neighbourhoods(evidence, None)
-        if not known.anchors:  # any row will do as the first neighbourhood
+        neighbourhoods = find_neighbourhoods(evidence, k=None)
+        if not neighbourhoods.anchors:  # any row will do as the first neighbourhood
             first = np.random.default_rng([self.seed, len(skipped)]).integers(len(self.X))
-            known = Neighbourhoods(known.group, {}, [int(first)])
+            neighbourhoods = Neighbourhoods(neighbourhoods.group, rivals={}, anchors=[int(first)])
         # The model is refitted once a row is placed, and not between its comparisons.
-        if (key := known.labels.tobytes()) not in self._latest_fit:
+        if (key := neighbourhoods.labels.tobytes()) not in self._latest_fit:
             self._latest_fit.clear()
-            self._latest_fit[key] = self._refit(constraints(known, self.seed))
+            self._latest_fit[key] = self._refit(constraints(neighbourhoods, self.seed))
         rows, r, worth = self._latest_fit[key]
-        return next(Questions(known, skipped, rows, r).placings(worth), None)
+        return next(Questions(neighbourhoods, skipped, rows, r).placings(worth), None)
 
     def result(self, answers: Sequence[Answer]) -> tuple[Floats, Floats]:
         """Each row's memberships, and the metric's factor, after the selective penalty."""
-        known = neighbourhoods(Evidence.of(len(self.X), answers), None)
-        given = constraints(known, self.seed)
+        neighbourhoods = find_neighbourhoods(Evidence.of(len(self.X), answers), k=None)
+        given = constraints(neighbourhoods, self.seed)
         factor = self.learn(given, self._least_useful(answers))
         centres, labels = self._cluster(given, factor)
         chances = softmax(-cdist(project(self.X, factor), centres, "sqeuclidean") / 2, axis=1)
@@ -129,12 +138,13 @@ class AQM:
 
     def _memberships(self, given: Constraints) -> Floats:
         """The fuzzy memberships H. Rows that no answer mentions stay uniform, and infer no pair."""
-        known = given.known
+        neighbourhoods = given.neighbourhoods
         asked = given.rows[given.asked]
-        width = max(self.k, len(known.anchors))
+        width = max(self.k, len(neighbourhoods.anchors))
         # Rows known to be alike must agree on a label, so their tie between labels is broken.
         jitter = np.random.default_rng(self.seed).random((len(asked), width)) / 100
-        start = known.allowed(width)[asked] * (1 + jitter * (known.sizes[asked, None] > 1))
+        is_tied = neighbourhoods.sizes[asked, None] > 1
+        start = neighbourhoods.allowed(width)[asked] * (1 + jitter * is_tied)
         start /= start.sum(axis=1, keepdims=True)
         H = np.full((len(given.rows), width), 1 / width)
         H[given.asked] = fuzzy_memberships(start, given.same, given.different)
@@ -143,7 +153,7 @@ class AQM:
     def _cluster(self, given: Constraints, factor: Floats) -> tuple[Floats, Ints]:
         """PCKMeans from the neighbourhoods' centres, and k-means++ draws for those not yet met."""
         Z = project(self.X[given.rows], factor)
-        labels = given.known.labels[given.rows]
+        labels = given.neighbourhoods.labels[given.rows]
         centres = [Z[labels == label].mean(axis=0) for label in range(labels.max() + 1)]
         rng = np.random.default_rng(self.seed)
         while len(centres) < min(self.k, len(Z)):
@@ -153,11 +163,11 @@ class AQM:
 
     def _refit(self, given: Constraints) -> tuple[Ints, Floats, Floats]:
         """The sampled rows, their chances r of each neighbourhood, and their worth."""
-        placed = given.known.labels[given.rows]
+        placed = given.neighbourhoods.labels[given.rows]
         rng = np.random.default_rng([self.seed, int(np.sum(placed >= 0))])
         r = np.ones((len(placed), 1))
         if placed.max() > 0:
-            factor = self.learn(given, np.arange(0))
+            factor = self.learn(given, penalized=np.arange(0))
             labels = self._cluster(given, factor)[1]
             r = forest_chances(project(self.X[given.rows], factor), labels, placed, rng)
         if self.strategy == "random" or placed.max() == 0:
@@ -175,10 +185,11 @@ class AQM:
         step = 1 + len(answers) // _MAX_RANKINGS
         for start in range(0, len(answers) if count else 0, step):
             evidence = evidence.given(answers[start : start + step])
-            known = neighbourhoods(evidence, None)
-            if np.count_nonzero(known.labels >= 0) > placed:
-                placed = int(np.count_nonzero(known.labels >= 0))
-                ranks += rankdata(weights(self.learn(constraints(known, self.seed), np.arange(0))))
+            neighbourhoods = find_neighbourhoods(evidence, k=None)
+            if np.count_nonzero(neighbourhoods.labels >= 0) > placed:
+                placed = int(np.count_nonzero(neighbourhoods.labels >= 0))
+                factor = self.learn(constraints(neighbourhoods, self.seed), penalized=np.arange(0))
+                ranks += rankdata(weights(factor))
         return np.argsort(ranks, kind="stable")[: count if np.ptp(ranks) else 0]
 
 

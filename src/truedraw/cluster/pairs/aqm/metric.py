@@ -50,9 +50,9 @@ def weigh_pairs(X: Floats, same: Bools, different: Bools, H: Floats | None) -> P
 
     return Pairs(
         X,
-        mean(same) + mean(alike),
-        mean(different) + mean(unlike),
-        mean(different) + mean(np.sqrt(unlike)),
+        similar=mean(same) + mean(alike),
+        dissimilar=mean(different) + mean(unlike),
+        dissimilar_root=mean(different) + mean(np.sqrt(unlike)),
     )
 
 
