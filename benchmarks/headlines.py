@@ -5,7 +5,7 @@ from scipy.stats import gmean
 
 from benchmarks.clustering.person_data import HELD_OUT
 from benchmarks.harness import RESULTS
-from benchmarks.sampling import report
+from benchmarks.sampling import held_out, report
 from benchmarks.sampling.field import FIELD
 
 MINUTE = 60
@@ -13,11 +13,6 @@ MINUTE = 60
 
 def read(name):
     return pd.read_csv(RESULTS / f"{name}.csv")
-
-
-def first_try(method):
-    runs = read("first_try")
-    return runs[runs.method == method]
 
 
 def finished(runs):
@@ -42,19 +37,19 @@ def circuits():
 
 
 def exact_at_real_size():
-    runs = read("sampling").query("group == 'field' and sampler == 'truedraw'")
-    return finished(runs), finished(first_try("auto")), "no sample"
+    runs = read("sampling").query("sampler == 'truedraw'")
+    return *(finished(runs[runs.group == group]) for group in ("field", "held-out")), "no sample"
 
 
 def chains_at_real_size():
     runs = read("chain_reach").set_index("model")
-    return finished(runs.reindex(FIELD)), finished(first_try("exact=False")), "no sample"
+    return *(finished(runs.reindex(models)) for models in (FIELD, held_out.HELD_OUT)), "no sample"
 
 
 def outside_examples():
     runs = read("outside").query("is_solved_in_time")
-    tuned, held_out = (runs[runs.set == name] for name in ("tuning", "held out"))
-    cells = (f"{(some['sample'] == 'ok').sum()} of {len(some)}" for some in (tuned, held_out))
+    tuned, untuned = (runs[runs.set == name] for name in ("tuning", "held out"))
+    cells = (f"{(some['sample'] == 'ok').sum()} of {len(some)}" for some in (tuned, untuned))
     return *cells, "no sample"
 
 
@@ -70,7 +65,7 @@ ROWS = {
     "Public circuits: speed-up of `count` over the quicker of Ganak and d4": circuits,
     "Models of real size that give 100 exact samples within a minute": exact_at_real_size,
     "The same with `exact=False`": chains_at_real_size,
-    "Examples of CPMpy and OR-Tools that give 20 such samples within 5 s": outside_examples,
+    "Examples of CPMpy that give 20 such samples within 5 s": outside_examples,
     "Clustering: adjusted Rand index after 50 answers (margin sampling)": clustering,
 }
 

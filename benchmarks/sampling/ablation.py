@@ -58,7 +58,7 @@ def from_file(path):
 MODELS = {
     name: partial(from_group, group, name)
     for group, names in speed.GROUPS.items()
-    if group not in ("small", "fresh")
+    if group not in ("small", "fresh", "held-out")
     for name in names
 }
 MODELS |= {f"natural {name}": build for name, build in natural.MODELS.items()}

@@ -12,7 +12,8 @@ import numpy as np
 
 import truedraw as td
 from benchmarks import harness
-from benchmarks.sampling import chain_unseen, families, field
+from benchmarks.sampling import families, field
+from benchmarks.sampling.held_out import HELD_OUT
 
 
 def karate():
@@ -29,7 +30,7 @@ MODELS = {
     **field.FIELD,
     **{f"{name}-half": partial(build, 0.5) for name, build in field.FIELD.items()},
     **{f"nurse-x{staff}": partial(field.nurse, staff=staff) for staff in (3, 10)},
-    **chain_unseen.MODELS,
+    **HELD_OUT,
     "karate": karate,
 }
 COUNTED = ["queens-14", "latin-6", "permutation-30"]
@@ -128,7 +129,7 @@ def forecast(name, quick):
 
 
 STUDIES = {
-    "reach": (reach, [*field.FIELD, "karate", "nurse-x3", "nurse-x10", *chain_unseen.MODELS]),
+    "reach": (reach, [*field.FIELD, "karate", "nurse-x3", "nurse-x10", *HELD_OUT]),
     "speed": (speed, ["ecology", "reviewers", "nurse"]),
     "bias": (bias, CHECKED),
     "coverage": (coverage, COUNTED),

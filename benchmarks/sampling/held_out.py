@@ -6,8 +6,8 @@ import numpy as np
 import pulp
 from pulp import lpDot, lpSum
 
+from benchmarks.sampling.everyday import integers
 from benchmarks.sampling.field import binaries, label
-from benchmarks.sampling.unseen import integers
 
 
 def school_timetable():

@@ -12,9 +12,10 @@ import numpy as np
 import truedraw as td
 from benchmarks import harness
 from benchmarks.sampling import families, field
+from benchmarks.sampling.everyday import EVERYDAY
+from benchmarks.sampling.held_out import HELD_OUT
 from benchmarks.sampling.quality import assess
 from benchmarks.sampling.textbook import TEXTBOOK
-from benchmarks.sampling.unseen import UNSEEN
 
 # Each peer's module, and the package that it needs.
 PEERS = {
@@ -25,7 +26,7 @@ PEERS = {
     "gibbs": None,
     "random_objective": None,
 }
-SAMPLES = {"small": 10_000, "frontier": 100, "field": 100, "unseen": 100}
+SAMPLES = {"small": 10_000, "frontier": 100, "field": 100, "everyday": 100, "held-out": 100}
 PEER_LIMITS = {"small": 2}
 
 GROUPS = {
@@ -37,7 +38,8 @@ GROUPS = {
     "scaling": families.SCALING,
     "textbook": TEXTBOOK,
     "field": field.FIELD,
-    "unseen": UNSEEN,
+    "everyday": EVERYDAY,
+    "held-out": HELD_OUT,
 }
 VARIANTS = {"base": None, "shuffled": families.shuffled, "weighted": families.weighted}
 KEY = ("family", "variant", "sampler", "wanted")
@@ -115,7 +117,7 @@ def main():
     parser.add_argument("--variant", nargs="+", choices=VARIANTS, default=["base"])
     parser.add_argument("--sampler", nargs="+", choices=["truedraw", "peers", *PEERS])
     parser.add_argument(
-        "--samples", type=int, help="1000; small 10000, frontier, field, unseen 100"
+        "--samples", type=int, help="1000; small 10000; frontier and real-size models 100"
     )
     parser.add_argument("--limit", type=float, help="seconds: truedraw 60; peers 10, small 2")
     parser.add_argument("--repeats", type=int, default=1, help="median of runs under a second")

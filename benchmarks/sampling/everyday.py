@@ -1,7 +1,4 @@
-"""Twelve models that were written after the engine, and run once before any change to it.
-
-That first try is in results/first_try.csv. Later runs may have gained from what it showed.
-"""
+"""Twelve everyday models, as a PuLP user would write them."""
 
 from itertools import combinations, pairwise, product
 
@@ -195,7 +192,7 @@ def tour():
     return problem
 
 
-UNSEEN = {
+EVERYDAY = {
     build.__name__: build
     for build in (
         quiz,
