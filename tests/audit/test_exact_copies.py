@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from truedraw.audit.chance import Budget
 from truedraw.audit.copies import find_copies
-from truedraw.audit.near import Distinct
+from truedraw.audit.near import DistinctPoints
 from truedraw.cluster import audit
 from truedraw.ui.cli import main
 
@@ -27,7 +27,7 @@ def copying(real, generated, rows):
 
 
 def is_alarm(real, generated):
-    real, generated = Distinct(real + 0.0), Distinct(generated + 0.0)
+    real, generated = DistinctPoints(real + 0.0), DistinctPoints(generated + 0.0)
     columns = [slice(at, at + 1) for at in range(real.points.shape[1])]
     share = Budget.of(0.01, has_columns=True).copies
     return find_copies(real, real.nearest(2), generated, columns, share, 0.01, 0).is_alarm

@@ -10,7 +10,7 @@ from scipy.stats import binomtest, fisher_exact, hypergeom
 from truedraw.audit.birthday import support
 from truedraw.audit.chance import Budget, all_in_one_set, largest_allowed
 from truedraw.audit.modes import shares
-from truedraw.audit.near import Distinct
+from truedraw.audit.near import DistinctPoints
 
 
 def test_shares_agree_with_scipy():
@@ -43,7 +43,7 @@ def test_the_birthday_interval_covers_the_effective_support(weights):
 def test_duplicates_are_counted_as_by_all_distances(seed, d, radius):
     X = np.random.default_rng(seed).integers(0, 4, (15, d)).astype(float)
     X = np.vstack([X, X[:5], X[:3] + np.eye(d)[0]])
-    items = Distinct(X)
+    items = DistinctPoints(X)
     gap = items.nearest(1)[0][:, 0]
     assert gap == pytest.approx(np.sort(cdist(items.points, items.points))[:, 1])
     assert np.array_equal(items.within(radius, gap), (cdist(X, X) <= radius).sum(axis=1) - 1)

@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from truedraw import ModelError
 from truedraw.ui.cli.integer_csv import csv_header, csv_rows
-from truedraw.ui.cli.output import whole_file
+from truedraw.ui.cli.output import atomic_output
 
 
 @settings(derandomize=True, deadline=None)
@@ -42,7 +42,7 @@ def test_a_file_appears_only_when_whole(tmp_path):
     path.chmod(0o640)
 
     def write(stop):
-        with whole_file(path) as stream:
+        with atomic_output(path) as stream:
             stream.write(b"new")
             assert path.read_bytes() == b"old"
             if stop:
@@ -60,9 +60,9 @@ def test_a_file_appears_only_when_whole(tmp_path):
 def test_links_are_followed_and_inputs_are_safe(tmp_path):
     real, link = tmp_path / "real", tmp_path / "link"
     link.symlink_to(real)
-    with whole_file(link) as stream:
+    with atomic_output(link) as stream:
         stream.write(b"x")
     assert link.is_symlink()
-    with pytest.raises(ModelError, match="also an input"), whole_file(link, [real]):
+    with pytest.raises(ModelError, match="also an input"), atomic_output(link, [real]):
         pass
     assert real.read_bytes() == b"x"

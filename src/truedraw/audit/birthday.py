@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from truedraw.audit.near import Distinct
+from truedraw.audit.near import DistinctPoints
 from truedraw.model.core import Floats, Ints
 
 _MAX_PAIRS = 12
@@ -31,33 +31,34 @@ class Support:
     duplicates: int
 
 
-def support(duplicate_counts: Ints, miss: float = 0.05) -> Support:
+def support(duplicate_counts: Ints, alpha: float = 0.05) -> Support:
     """The estimate, from each item's number of duplicates in its own set.
 
-    The interval misses with probability about `miss`. It comes from Garwood's interval for a
+    The interval misses with probability about `alpha`. It comes from Garwood's interval for a
     Poisson count of duplicate pairs, widened for overdispersion.
     """
     from scipy.stats import gamma
 
-    pairs = len(duplicate_counts) * (len(duplicate_counts) - 1) / 2
+    n_pairs = len(duplicate_counts) * (len(duplicate_counts) - 1) / 2
     count = int(duplicate_counts.sum()) // 2
     if not count:
-        return Support(np.inf, float(pairs / -np.log(miss / 2)), np.inf, 0)
+        low = float(n_pairs / -np.log(alpha / 2))
+        return Support(value=np.inf, low=low, high=np.inf, duplicates=0)
     # Pairs that share an item are dependent. The count is a U-statistic, and this is the ratio of
     # its variance to that of a Poisson count.
     dispersion = max(len(duplicate_counts) * float(duplicate_counts.var()) / count - 1, 1)
-    max_count = dispersion * float(gamma.isf(miss / 2, count / dispersion + 1))
-    min_count = dispersion * float(gamma.ppf(miss / 2, count / dispersion))
-    low = max(pairs / max_count, 1)
-    high = pairs / min_count if min_count else np.inf
-    return Support(pairs / count, low, high, count)
+    max_count = dispersion * float(gamma.isf(alpha / 2, count / dispersion + 1))
+    min_count = dispersion * float(gamma.ppf(alpha / 2, count / dispersion))
+    low = max(n_pairs / max_count, 1)
+    high = n_pairs / min_count if min_count else np.inf
+    return Support(value=n_pairs / count, low=low, high=high, duplicates=count)
 
 
-def closest_pairs(items: Distinct, gap: Floats, neighbor: Ints) -> Any:
+def closest_pairs(items: DistinctPoints, gap: Floats, neighbor: Ints) -> Any:
     """A DataFrame of the closest pairs of rows, no two of which share a point.
 
-    Each point's nearest other point is `neighbor`, at the distance `gap`. A point that repeats is
-    paired with itself, and the most repeated come first.
+    A point stands for all the rows that equal it. Its nearest other point is `neighbor`, at the
+    distance `gap`. One that repeats is paired with itself, and the most repeated come first.
     """
     import pandas as pd
 

@@ -17,7 +17,11 @@ from truedraw.model.core import Floats
 
 @dataclass(frozen=True)
 class Budget:
-    """The chance of a false alarm that each family of tests is allowed. They add up to alpha."""
+    """The chance of a false alarm that each family of tests is allowed. They add up to alpha.
+
+    `beyond` is for generated values outside the real range, and `outliers` for those that a gap
+    also sets apart. `relations` is for pairs of columns, and `joint` for one against all the rest.
+    """
 
     clusters: float
     copies: float
@@ -33,7 +37,7 @@ class Budget:
     @classmethod
     def of(cls, alpha: float, has_columns: bool) -> "Budget":
         if not has_columns:
-            return cls(alpha / 3, alpha / 3, alpha / 3)
+            return cls(clusters=alpha / 3, copies=alpha / 3, support=alpha / 3)
         # The most goes to the tests that must decide from a handful of rows.
         return cls(
             clusters=0.10 * alpha,
@@ -49,7 +53,7 @@ class Budget:
         )
 
 
-def fisher(real: Any, of_real: Any, generated: Any, of_generated: Any) -> Floats:
+def fisher_p_value(real: Any, of_real: Any, generated: Any, of_generated: Any) -> Floats:
     """The two-sided p-value of Fisher's exact test that two shares are equal, elementwise.
 
     The shares are `real` out of `of_real`, and `generated` out of `of_generated`.

@@ -1,9 +1,10 @@
-"""Generated items that copy real ones.
+"""Find generated items that copy real ones, by the ratio of distances to the two nearest.
 
 An item's *ratio* is its distance to the nearest real item over its distance to the next nearest. A
 copy has a small one. So do some real items, each measured against the other real ones, and they
 show how often that happens by chance. Exact copies get tests of their own (`exact.py`), since
-chance gives far fewer of them.
+chance gives far fewer of them. A *point* stands for all the items of a set that are equal, and an
+item is *rare* if it is too unlikely to occur twice by coincidence.
 """
 
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from truedraw.audit.exact import Matches, exact_matches
-from truedraw.audit.near import Distinct
+from truedraw.audit.near import DistinctPoints
 from truedraw.model.core import Floats, Ints
 
 # Loose limits catch blurred copies. Tight ones suit few columns, where chance gives low ratios.
@@ -39,9 +40,9 @@ class Copies:
 
 
 def find_copies(
-    real: Distinct,
+    real: DistinctPoints,
     real_nearest: tuple[Floats, Ints],
-    generated: Distinct,
+    generated: DistinctPoints,
     columns: list[slice],
     check_alpha: float,
     alpha: float,
@@ -55,9 +56,9 @@ def find_copies(
     import pandas as pd
     from scipy.stats import binom
 
-    distance, source = real.nearest(2, generated.points)
-    twin = np.where(distance[:, 0] == 0, source[:, 0], -1)
-    distance, source = distance[generated.point_of], source[generated.point_of]
+    distance, nearest_real = real.nearest(2, generated.points)
+    equal_real_point = np.where(distance[:, 0] == 0, nearest_real[:, 0], -1)
+    distance, nearest_real = distance[generated.point_of], nearest_real[generated.point_of]
     ratio = distance[:, 0] / distance[:, 1]
     real_distance, real_neighbor = real_nearest
     real_ratio = real_distance[:, 0] / real_distance[:, 1]
@@ -71,7 +72,7 @@ def find_copies(
 
     def p_value(limit: float) -> float:
         """A binomial test of the close pairs `across` the sets against those `among` real items."""
-        across = len(np.unique(source[tested, 0][ratio[tested] < limit]))
+        across = len(np.unique(nearest_real[tested, 0][ratio[tested] < limit]))
         among = len(np.unique(real_pairs[(real_ratio < limit) & (real.count == 1)], axis=0))
         among += n_real - len(real.points)  # exact repeats
         return float(binom.sf(across - 1, across + among, cross_share))
@@ -84,22 +85,22 @@ def find_copies(
     expected = len(ratio) * real.count[real_ratio < limit].sum() / n_real
     is_alarm = p <= level
 
-    all_matches, rare_matches = exact_matches(real, generated, twin, columns)
+    all_matches, rare_matches = exact_matches(real, generated, equal_real_point, columns)
     clearest = min(all_matches, rare_matches, key=lambda matches: matches.p_value)
     if not is_alarm and (clearest.p_value <= level or _has_enough_rare_copies(rare_matches, alpha)):
         rows, limit, expected, is_alarm = clearest.rows, 0.0, clearest.expected, True
     pairs = {
         "generated": rows,
-        "real": real.first[source[rows, 0]],
+        "real": real.first[nearest_real[rows, 0]],
         "distance": distance[rows, 0],
         "ratio": ratio[rows],
     }
     return Copies(
-        pd.DataFrame(pairs),
-        limit,
-        float(expected),
-        is_alarm,
-        rare_matches.copied > rare_matches.repeats,
+        pairs=pd.DataFrame(pairs),
+        limit=limit,
+        expected=float(expected),
+        is_alarm=is_alarm,
+        has_rare_copies=rare_matches.copied > rare_matches.repeats,
     )
 
 

@@ -1,14 +1,15 @@
-"""Generated items that equal a real one in every feature.
+"""Find generated items that equal a real one in every feature, and test whether chance did it.
 
-If both sets have one distribution, two equal items lie in different sets at most half of the
-time. So the items that are repeated within one set show how many chance puts across the two.
+If both sets have one distribution, two equal items lie in different sets at most half of the time.
+So the items that are repeated within one set show how many chance puts across the two. A *point*
+stands for all the items of a set that are equal, and `point_of` gives each item's point.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from truedraw.audit.near import Distinct
+from truedraw.audit.near import DistinctPoints
 from truedraw.model.core import Bools, Floats, Ints
 
 # Repeats within the generated set count up to this many times the real rate. Otherwise a generator
@@ -31,16 +32,16 @@ class Matches:
 
 
 def exact_matches(
-    real: Distinct, generated: Distinct, twin: Ints, columns: list[slice]
+    real: DistinctPoints, generated: DistinctPoints, equal_real_point: Ints, columns: list[slice]
 ) -> tuple[Matches, Matches]:
     """The matches among all items, and among those too rare to be equal by coincidence.
 
-    `twin` is the real point that each generated point equals, or −1. Each of the `columns` spans
-    the features of one number or one category.
+    `equal_real_point` has the real point that each generated point equals, or −1. Each of the
+    `columns` spans the features of one number or one category.
     """
-    is_copy = twin >= 0
+    is_copy = equal_real_point >= 0
     pooled_count = real.count.copy()  # in both sets together
-    np.add.at(pooled_count, twin[is_copy], generated.count[is_copy])
+    np.add.at(pooled_count, equal_real_point[is_copy], generated.count[is_copy])
     is_new_repeat = ~is_copy & (generated.count > 1)
     # The points that occur more than once: first the real ones, then those that are only generated.
     points = np.vstack([real.points[pooled_count > 1], generated.points[is_new_repeat]])
@@ -53,7 +54,7 @@ def exact_matches(
 
     def matches_among(chosen: Bools) -> Matches:
         copied = repeated_real[(chosen & (in_real == 1))[: len(repeated_real)]]
-        rows = np.flatnonzero(np.isin(twin, copied)[generated.point_of])
+        rows = np.flatnonzero(np.isin(equal_real_point, copied)[generated.point_of])
         real_repeats = int(np.sum(chosen & (in_real > 1)))
         max_generated_repeats = np.ceil(
             _MAX_REPEAT_RATIO * (real_repeats + 1) * (n_generated / n_real) ** 2
@@ -62,7 +63,9 @@ def exact_matches(
         repeats = real_repeats + generated_repeats
         p_value = _p_value(len(copied), repeats, n_real / (n_real + n_generated))
         expected = 2 * real_repeats * n_generated / n_real
-        return Matches(rows, len(copied), repeats, expected, p_value)
+        return Matches(
+            rows, copied=len(copied), repeats=repeats, expected=expected, p_value=p_value
+        )
 
     is_rare = _are_rare(points, sizes, (real, generated), columns)
     return matches_among(np.ones(len(points), dtype=bool)), matches_among(is_rare)
@@ -81,7 +84,7 @@ def _p_value(copied: int, repeats: int, real_share: float) -> float:
 
 
 def _are_rare(
-    points: Floats, sizes: Ints, sets: tuple[Distinct, Distinct], columns: list[slice]
+    points: Floats, sizes: Ints, sets: tuple[DistinctPoints, DistinctPoints], columns: list[slice]
 ) -> Bools:
     """For each point, whether it is too unlikely to occur twice by coincidence.
 

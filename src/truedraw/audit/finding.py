@@ -1,4 +1,4 @@
-"""What a check found, in plain words, with the evidence for it."""
+"""What a check of generated data against real data found, in plain words, with its evidence."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -30,7 +30,7 @@ def _no_rows() -> Ints:
 
 @dataclass(frozen=True)
 class Bar:
-    """The share of each set that `label` describes."""
+    """A pair of bars in a chart: the share of the real and of the generated set under `label`."""
 
     label: str
     real: float
@@ -40,7 +40,10 @@ class Bar:
 
 @dataclass(frozen=True, eq=False)
 class Exhibit:
-    """`real` and `generated` are the rows concerned, by position in the input, clearest first."""
+    """A piece of evidence: a chart, some rows, and the name of their `cluster` if they are one.
+
+    `real` and `generated` are the rows concerned, by position in the input, clearest first.
+    """
 
     caption: str = ""
     bars: tuple[Bar, ...] = ()
@@ -88,5 +91,5 @@ def worst_first(findings: list[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda found: (states.index(found.state), -found.size))
 
 
-def both_shares(real: float, generated: float, noun: str = "rows") -> str:
+def describe_shares(real: float, generated: float, noun: str = "rows") -> str:
     return f"{percent(real)} of the real {noun} and {percent(generated)} of the generated"

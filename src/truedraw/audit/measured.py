@@ -1,4 +1,9 @@
-"""All that an audit measured."""
+"""The numbers that an audit measured, from which its findings and its page are worded.
+
+The real and generated items are clustered together, at the *levels* "coarse" and "fine". A set's
+*support* is the number of distinct things that it seems to be drawn from. Items within
+`duplicate_distance` count as one thing.
+"""
 
 import functools
 from collections.abc import Callable
@@ -13,18 +18,19 @@ from truedraw.audit.sets import Dataset
 from truedraw.model.core import Floats, Ints
 
 if TYPE_CHECKING:
-    from truedraw.audit.columns.checks import Compared
+    from truedraw.audit.columns.checks import ColumnComparison
 
-_TRAITS = 2
+_MAX_TRAITS = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Measured:
-    """`X` and `labels` hold the real items, then the generated ones. `compared` is for tables.
+class Measurements:
+    """`X` and `labels` hold the real items, then the generated ones.
 
-    `guided` says that the coarse clusters came from the user, and `narrow` that the generator's
-    support is small enough for an alarm. `clusters` is the DataFrame of `modes.shares`, and
-    `closest` that of `birthday.closest_pairs`.
+    `guided` says that the coarse clusters came from the user, and `is_support_too_small` that the
+    generator's support raises an alarm. `clusters` is the DataFrame of `modes.shares`, and
+    `closest` that of `birthday.closest_pairs`. `compared` has the tests of columns, and is None but
+    for tables.
     """
 
     real: Dataset
@@ -38,9 +44,9 @@ class Measured:
     duplicate_distance: float
     support: Support
     real_support: Support
-    narrow: bool
+    is_support_too_small: bool
     closest: Any
-    compared: "Compared | None"
+    compared: "ColumnComparison | None"
 
     def copied_rows(self) -> Any:
         """The pairs of `copies`, by their positions in the input."""
@@ -68,11 +74,11 @@ class Measured:
         """What sets a cluster apart from the other items, if the features have names."""
         if not (self.real.specs and self.generated.specs):
             return []
-        return self._traits(np.flatnonzero(self.labels[level] == cluster), _TRAITS)
+        return self._traits(np.flatnonzero(self.labels[level] == cluster), _MAX_TRAITS)
 
     @functools.cached_property
     def _traits(self) -> Callable[[Ints, int], list[str]]:
         from truedraw.data.features.traits import Traits
 
         values = np.vstack([self.real.values, self.generated.values])
-        return Traits(self.real.specs, values, "{} ({}, elsewhere {})")
+        return Traits(self.real.specs, values, form="{} ({}, elsewhere {})")

@@ -1,14 +1,15 @@
-"""Cluster both sets together, and compare their shares of each cluster.
+"""Find modes that a generator drops or invents, by clustering real and generated items together.
 
-The clustering never sees which set an item is from. So if both come from one distribution, a
-cluster's count of generated items is hypergeometric, and Fisher's test is exact.
+k-means gives *coarse* clusters, and cuts each into *fine* ones. It never sees which set an item is
+from. So if both come from one distribution, a cluster's count of generated items is hypergeometric,
+and Fisher's test of the two sets' shares in it is exact.
 """
 
 from typing import Any
 
 import numpy as np
 
-from truedraw.audit.chance import fisher
+from truedraw.audit.chance import fisher_p_value
 from truedraw.cluster.partition import clusters_of, labels_of
 from truedraw.model.core import Floats, Ints
 
@@ -21,9 +22,8 @@ _MISSING_RATIO, _SKEWED_RATIO = 5, 1.5  # ratios of the two shares that earn a v
 
 def coarse_labels(X: Floats, smaller_size: int, seed: int) -> Ints:
     """Each item's coarse cluster, by k-means. `smaller_size` is that of the smaller set."""
-    return by_size(
-        _k_means(X, int(np.clip(smaller_size // (2 * _MIN_EXPECTED), 2, _MAX_COARSE)), seed)
-    )
+    k = int(np.clip(smaller_size // (2 * _MIN_EXPECTED), 2, _MAX_COARSE))
+    return by_size(_k_means(X, k, seed))
 
 
 def fine_labels(X: Floats, coarse: Ints, smaller_size: int, seed: int) -> Ints:
@@ -69,7 +69,7 @@ def shares(coarse: Ints, fine: Ints, n_real: int, alpha: float) -> Any:
         table[f"{name}_share"] = k / n
         table[f"{name}_low"] = np.where(k > 0, beta.ppf(0.025, k, n - k + 1), 0.0)
         table[f"{name}_high"] = np.where(k < n, beta.ppf(0.975, k + 1, n - k), 1.0)
-    p_values = fisher(table.real, n_real, table.generated, sizes["generated"])
+    p_values = fisher_p_value(table.real, n_real, table.generated, sizes["generated"])
     table["p_value"] = np.minimum(p_values * len(table), 1)  # with Bonferroni's factor
     generated_share, real_share = table.generated_share, table.real_share
     verdicts = {  # the first that holds is given

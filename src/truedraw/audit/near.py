@@ -9,8 +9,8 @@ from truedraw.model.core import Floats, Ints
 _MAX_PAIRS_AT_ONCE = 1 << 23  # bounds the memory of a radius search
 
 
-class Distinct:
-    """A set's distinct `points`.
+class DistinctPoints:
+    """The distinct rows of X, as `points`, with an index for finding neighbours.
 
     Point p first occurs in row `first[p]`, and `count[p]` times in all. Row i is `point_of[i]`.
     """

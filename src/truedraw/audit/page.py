@@ -1,4 +1,8 @@
-"""The audit as one HTML page, with no script and nothing to fetch."""
+"""Render an audit as one HTML page, with no script and nothing to fetch.
+
+The layout is in the Jinja template `page.html`, which calls `_item` and `_examples` to show rows. A
+*side* is the real set or the generated one.
+"""
 
 from dataclasses import dataclass
 from importlib.resources import files
@@ -7,12 +11,12 @@ import numpy as np
 
 from truedraw._text import counted, excerpt, percent
 from truedraw.audit.finding import Finding
-from truedraw.audit.measured import Measured
+from truedraw.audit.measured import Measurements
 from truedraw.audit.sets import Dataset
 from truedraw.audit.wording import cluster_evidence, cluster_lines, verdict
 from truedraw.model.core import Ints
 
-_PICTURES, _LINES = 4, 2  # examples from each set
+_EXAMPLE_PICTURES, _EXAMPLE_LINES = 4, 2  # examples from each set
 _MAX_CELLS = 12  # of a row
 _MAX_COPIES = 12
 _MAX_WITH_EVIDENCE = 40  # findings
@@ -36,7 +40,7 @@ class _Item:
     more: int = 0
 
 
-def render(measured: Measured, findings: list[Finding]) -> str:
+def render(measured: Measurements, findings: list[Finding]) -> str:
     """The page's HTML. The findings must be sorted worst first, so that the passes come last."""
     from jinja2 import Environment, FunctionLoader, StrictUndefined
 
@@ -66,7 +70,7 @@ def render(measured: Measured, findings: list[Finding]) -> str:
 
 def _examples(side: Dataset, rows: Ints, columns: tuple[str, ...]) -> list[_Item]:
     """A few rows, spread over the first half: a cluster's last rows are its least typical."""
-    count = _PICTURES if side.picture else _LINES
+    count = _EXAMPLE_PICTURES if side.picture else _EXAMPLE_LINES
     step = max(1, len(rows) // (2 * count))
     return [_item(side, row, columns) for row in rows[::step][:count].tolist()]
 
@@ -78,7 +82,7 @@ def _item(side: Dataset, row: int, columns: tuple[str, ...] = ()) -> _Item:
     if side.picture:
         return _Item(side.label(row), side.picture(row))
     names = list(side.cells.columns)
-    flagged = set(map(bare, columns))
+    flagged = set(map(bare, columns))  # names match whatever their letter case and spacing
     is_flagged = [bool(flagged) and bare(name) in flagged for name in names]
     order = sorted(
         range(len(names)), key=lambda at: (not is_flagged[at], names[at] not in side.leading)
@@ -87,7 +91,7 @@ def _item(side: Dataset, row: int, columns: tuple[str, ...] = ()) -> _Item:
         _Cell(excerpt(names[at], 30), _text(side.cells.iat[row, at]), is_flagged[at])
         for at in order[:_MAX_CELLS]
     )
-    return _Item(side.label(row), None, cells, len(names) - len(cells))
+    return _Item(side.label(row), picture=None, cells=cells, more=len(names) - len(cells))
 
 
 def _text(cell: object) -> str:

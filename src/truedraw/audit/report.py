@@ -1,4 +1,9 @@
-"""The audit, and what it finds."""
+"""`audit` compares generated data with the real data behind it, and `Audit` holds the result.
+
+Both sets are put on the same features. Then come four groups of tests: each set's share of joint
+clusters (`modes.py`), copies of real items (`copies.py`), the *support* or number of distinct
+things (`birthday.py`), and a table's columns. They split the chance of a false alarm, `alpha`.
+"""
 
 import os
 from collections.abc import Callable, Sequence
@@ -14,8 +19,8 @@ from truedraw.audit.birthday import Support, closest_pairs, support
 from truedraw.audit.chance import Budget
 from truedraw.audit.copies import find_copies
 from truedraw.audit.finding import CHECKS, without_false_passes, worst_first
-from truedraw.audit.measured import Measured
-from truedraw.audit.near import Distinct
+from truedraw.audit.measured import Measurements
+from truedraw.audit.near import DistinctPoints
 from truedraw.audit.sets import Dataset, as_sets
 from truedraw.audit.wording import item_findings, verdict
 from truedraw.cluster.answers import Answer, Question
@@ -24,19 +29,19 @@ from truedraw.cluster.table import as_count, as_init
 from truedraw.model.core import Floats, Ints
 
 if TYPE_CHECKING:
-    from truedraw.audit.columns.checks import Compared
+    from truedraw.audit.columns.checks import ColumnComparison
 
 _DUPLICATE_RADIUS = 1 / 3  # of the median distance from a real item to the next
 _MIN_SUPPORT_RATIO = 2  # real support over generated support, for an alarm
 _MAX_PRINTED = 40  # findings
 _MEDIAN_ROWS = 1000  # about so many rows give the median that features are centred on
-_SQUARABLE = (1e-100, 1e100)
+_SQUARABLE_RANGE = (1e-100, 1e100)  # of magnitudes whose squares are well within a float's range
 
 
 class Audit:
     """What `audit` found. Printing it gives the findings, worst first, and the verdict."""
 
-    def __init__(self, measured: Measured) -> None:
+    def __init__(self, measured: Measurements) -> None:
         self._measured = measured
         on_columns = measured.compared.findings if measured.compared else []
         self._findings = worst_first(without_false_passes(item_findings(measured) + on_columns))
@@ -140,12 +145,12 @@ def audit(
     if user is not None and labels is not None:
         raise ModelError("give user or labels, not both")
     seed = as_count(seed, "seed", 0) % 2**32
-    sets = as_sets(real, generated)
-    budget = Budget.of(alpha, has_columns=all(side.table for side in sets))
-    X = _pooled(*sets)
-    n_real = len(sets[0].X)
-    smaller_size = min(len(items.X) for items in sets)
-    real_points, generated_points = Distinct(X[:n_real]), Distinct(X[n_real:])
+    real_set, generated_set = as_sets(real, generated)
+    budget = Budget.of(alpha, has_columns=bool(real_set.table and generated_set.table))
+    X = _pooled(real_set, generated_set)
+    n_real = len(real_set.X)
+    smaller_size = min(n_real, len(generated_set.X))
+    real_points, generated_points = DistinctPoints(X[:n_real]), DistinctPoints(X[n_real:])
     if len(real_points.points) < 3:
         raise ModelError("an audit needs at least 3 real items that differ")
 
@@ -169,13 +174,20 @@ def audit(
     real_duplicates = real_points.within(duplicate_distance, real_gap)
     duplicates = generated_points.within(duplicate_distance, gap[:, 0])
     copies = find_copies(
-        real_points, real_nearest, generated_points, sets[0].columns, budget.copies, alpha, seed
+        real_points,
+        real_nearest,
+        generated_points,
+        columns=real_set.columns,
+        check_alpha=budget.copies,
+        alpha=alpha,
+        seed=seed,
     )
-    max_support = support(duplicates, budget.support).high
+    max_support = support(duplicates, alpha=budget.support).high
+    min_real_support = support(real_duplicates, alpha=budget.support).low
     return Audit(
-        Measured(
-            real=sets[0],
-            generated=sets[1],
+        Measurements(
+            real=real_set,
+            generated=generated_set,
             X=X,
             guided=user is not None or labels is not None,
             alpha=alpha,
@@ -185,19 +197,19 @@ def audit(
             duplicate_distance=duplicate_distance,
             support=support(duplicates),
             real_support=support(real_duplicates),
-            narrow=_MIN_SUPPORT_RATIO * max_support < support(real_duplicates, budget.support).low,
+            is_support_too_small=_MIN_SUPPORT_RATIO * max_support < min_real_support,
             closest=closest_pairs(generated_points, gap[:, 0], neighbor[:, 0]),
-            compared=_compared(*sets, budget),
+            compared=_compared(real_set, generated_set, budget),
         )
     )
 
 
-def _compared(real: Dataset, generated: Dataset, budget: Budget) -> "Compared | None":
+def _compared(real: Dataset, generated: Dataset, budget: Budget) -> "ColumnComparison | None":
     from truedraw.audit.columns.checks import compare  # which needs pandas
 
     if real.table is None or generated.table is None:
         return None
-    return compare(real.table, generated.table, real.excluded, budget, real.rows)
+    return compare(real.table, generated.table, real.excluded, budget, items=real.rows)
 
 
 def _pooled(real: Dataset, generated: Dataset) -> Floats:
@@ -205,7 +217,7 @@ def _pooled(real: Dataset, generated: Dataset) -> Floats:
     X = np.vstack([real.X, generated.X], dtype=float)
     X -= np.median(X[:: 1 + len(X) // _MEDIAN_ROWS], axis=0)
     spread = max(X.max(), -X.min())
-    if spread and not _SQUARABLE[0] <= spread <= _SQUARABLE[1]:
+    if spread and not _SQUARABLE_RANGE[0] <= spread <= _SQUARABLE_RANGE[1]:
         raise ModelError(f"values that differ by {spread:.0e} cannot be squared: rescale both sets")
     X += 0.0  # −0.0 becomes 0.0, so that equal items have equal bytes
     return X

@@ -1,4 +1,8 @@
-"""The two sets of items: their features, and what is needed to show one to a person."""
+"""Turn the two inputs of an audit into `Dataset`s: features, and a way to show each item.
+
+The inputs are `Items` from `load_items`, DataFrames or arrays. The real set decides the features. A
+*side* is either of the two sets, and a *spec* says how one column of a table became features.
+"""
 
 import base64
 import io
@@ -23,8 +27,8 @@ if TYPE_CHECKING:
 
 _MIN_ITEMS, _MAX_ITEMS = 10, 200_000
 _CHANNELS = (1, 3, 4)
-_THUMBNAIL = 96  # pixels
-_NAMES = ("real", "generated")
+_THUMBNAIL_SIDE = 96  # pixels
+_SET_NAMES = ("real", "generated")
 _GREY_SCALE_IMAGES = 1000  # whose pixels set the scale of grey
 _BLACK_AND_WHITE = (0.01, 0.99)  # quantiles of their pixels
 
@@ -63,12 +67,13 @@ class Dataset:
         return excerpt(self.cells.iat[row, 0], 60) if is_file else str(row + self.first_number)
 
     def named(self, rows: Ints) -> str:
+        """A phrase for these rows, such as "rows 3, 7"."""
         return f"{self.noun}{'s' * (len(rows) > 1)} {listed(map(self.label, rows.tolist()))}"
 
 
 def as_sets(real: Any, generated: Any) -> tuple[Dataset, Dataset]:
     """Both sets, checked, on the same features in the same order."""
-    for source, name in zip((real, generated), _NAMES, strict=True):
+    for source, name in zip((real, generated), _SET_NAMES, strict=True):
         if isinstance(source, str) or hasattr(source, "__fspath__"):
             raise ModelError(
                 f"{name} must be an array or a DataFrame: `truedraw audit` reads files"
@@ -87,7 +92,7 @@ def as_sets(real: Any, generated: Any) -> tuple[Dataset, Dataset]:
 
 
 def _check_sizes(*sets: Any) -> None:
-    for items, name in zip(sets, _NAMES, strict=True):
+    for items, name in zip(sets, _SET_NAMES, strict=True):
         if not _MIN_ITEMS <= len(items) <= _MAX_ITEMS:
             advice = ": audit a random sample of them" if len(items) > _MAX_ITEMS else ""
             raise ModelError(
@@ -97,18 +102,20 @@ def _check_sizes(*sets: Any) -> None:
 
 
 def _from_items(items: Items) -> Dataset:
-    side = Dataset(items.X, items.name, items.table, items.rows, first_number=1, notes=items.notes)
+    side = Dataset(
+        items.X, items.name, cells=items.table, rows=items.rows, first_number=1, notes=items.notes
+    )
     if items.kind == "images":
 
         def picture(row: int) -> str | None:
-            return items.thumbnail(int(np.searchsorted(items.rows, row)), _THUMBNAIL)
+            return items.thumbnail(int(np.searchsorted(items.rows, row)), _THUMBNAIL_SIDE)
 
         return replace(side, noun="image", picture=picture)
     table = items.source.parsed
     side = replace(side, table=table, specs=items.specs, values=items.values)
     if items.kind == "text":
         side = replace(side, leading=(table.names[items.used[0]],))
-    if items.source.earlier is None:  # the choice names the real table's columns
+    if items.source.earlier is None:  # the real table, whose columns the user's choice names
         side = replace(side, excluded=items.choice.excluded(table))
     return side
 
@@ -127,27 +134,28 @@ def _from_frames(real: Any, generated: Any) -> tuple[Dataset, Dataset]:
     frames = real, generated
     sources = [
         Source.open(frame, ReadOptions(), name=f"the {name} table")
-        for frame, name in zip(frames, _NAMES, strict=True)
+        for frame, name in zip(frames, _SET_NAMES, strict=True)
     ]
     with suppress(ModelError):  # raised by anything but numbers with no gap
-        first, second = map(_as_given, map(as_table, frames), frames, _NAMES, sources)
+        first, second = map(_as_given, map(as_table, frames), frames, _SET_NAMES, sources)
         return first, second
     first, second = (
         replace(_from_items(items), name=name, first_number=0, notes=())
-        for items, name in zip(load_sets(sources), _NAMES, strict=True)
+        for items, name in zip(load_sets(sources), _SET_NAMES, strict=True)
     )
     return first, second
 
 
 def _as_given(X: Floats, frame: Any, name: str, source: "Source") -> Dataset:
+    """The set of a DataFrame whose numbers X are its features, with no scaling."""
     table = source.parsed
     specs = tuple(FeatureSpec(str(column), at, "number") for at, column in enumerate(frame.columns))
     rows = np.arange(len(X))
-    return Dataset(X, name, table.table.cells, rows, table=table, specs=specs, values=X)
+    return Dataset(X, name, cells=table.table.cells, rows=rows, table=table, specs=specs, values=X)
 
 
 def _from_arrays(real: Any, generated: Any) -> tuple[Dataset, Dataset]:
-    (first, shape), (second, other_shape) = map(_array, (real, generated), _NAMES)
+    (first, shape), (second, other_shape) = map(_array, (real, generated), _SET_NAMES)
     if first.X.shape[1] != second.X.shape[1]:
         raise ModelError(
             f"a real item has {first.X.shape[1]} features and a generated one "
@@ -190,7 +198,7 @@ def _array(source: Any, name: str) -> tuple[Dataset, tuple[int, ...]]:
     except ModelError as error:
         raise ModelError(f"in the {name} set, {error}") from None
     cells = pd.DataFrame(X, columns=[""] * X.shape[1], copy=False)
-    side = Dataset(X, name, cells, np.arange(len(X)), noun="item")
+    side = Dataset(X, name, cells=cells, rows=np.arange(len(X)), noun="item")
     are_images = len(shape) == 3 or (len(shape) == 4 and shape[3] in _CHANNELS)
     if not are_images:
         return side, ()
@@ -201,6 +209,6 @@ def _png(pixels: Floats, shape: tuple[int, ...], greys: tuple[float, float]) -> 
     from PIL import Image
 
     image = Image.fromarray(np.interp(pixels, greys, (0, 255)).reshape(shape).astype(np.uint8))
-    image.thumbnail((_THUMBNAIL, _THUMBNAIL))
+    image.thumbnail((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
     image.save(png := io.BytesIO(), "PNG")
     return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"

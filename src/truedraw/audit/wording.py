@@ -1,4 +1,9 @@
-"""The checks on whole items as findings, and the verdict."""
+"""Word an audit's measurements of clusters, copies and support as findings, and give its verdict.
+
+A finding's state is "alarm", "ok", or "look" for what could be chance. A *line* is a row of the
+DataFrame of clusters, which are "coarse", or "fine" parts of a coarse `parent`. The *support* is
+the number of distinct things that a set seems to be drawn from.
+"""
 
 from collections import defaultdict
 from typing import Any
@@ -7,10 +12,10 @@ import numpy as np
 
 from truedraw._text import counted, excerpt, listed
 from truedraw.audit.birthday import Support
-from truedraw.audit.finding import Bar, Exhibit, Finding, State, both_shares
-from truedraw.audit.measured import Measured
+from truedraw.audit.finding import Bar, Exhibit, Finding, State, describe_shares
+from truedraw.audit.measured import Measurements
 
-_NAMED = 3  # items that stand for a cluster in a sentence
+_MAX_NAMED = 3  # items that stand for a cluster in a sentence
 _OPENINGS = {
     "dropped": "The generator has dropped",
     "invented": "The generator has invented",
@@ -19,7 +24,7 @@ _OPENINGS = {
 }
 
 
-def item_findings(measured: Measured) -> list[Finding]:
+def item_findings(measured: Measurements) -> list[Finding]:
     return [
         *_clusters(measured, "dropped", "dropped"),
         *_clusters(measured, "invented", "invented"),
@@ -29,7 +34,8 @@ def item_findings(measured: Measured) -> list[Finding]:
     ]
 
 
-def verdict(measured: Measured, findings: list[Finding]) -> str:
+def verdict(measured: Measurements, findings: list[Finding]) -> str:
+    """The closing sentences: how many alarms there are, and which columns were not tested."""
     alarms = sum(found.state == "alarm" for found in findings)
     looks = sum(found.state == "look" for found in findings)
     text = counted(alarms, "alarm") if alarms else "No alarm"
@@ -46,7 +52,7 @@ def verdict(measured: Measured, findings: list[Finding]) -> str:
     return f"{text} Not tested: {reasons}."
 
 
-def cluster_lines(measured: Measured) -> list[Any]:
+def cluster_lines(measured: Measurements) -> list[Any]:
     """The table of clusters, with coarse ones named by their number and their parts 3a, 3b, …."""
     clusters = measured.clusters
     place = clusters.groupby(["level", "parent"]).cumcount()
@@ -55,13 +61,14 @@ def cluster_lines(measured: Measured) -> list[Any]:
     return list(clusters.assign(name=names).itertuples())
 
 
-def cluster_evidence(measured: Measured, line: Any) -> Exhibit:
+def cluster_evidence(measured: Measurements, line: Any) -> Exhibit:
     bar = Bar("share of the set", line.real_share, line.generated_share, bool(line.verdict))
     traits = "; ".join(measured.traits(line.level, line.cluster))
-    return Exhibit(traits, (bar,), *measured.members(line.level, line.cluster), cluster=line.name)
+    real, generated = measured.members(line.level, line.cluster)
+    return Exhibit(caption=traits, bars=(bar,), real=real, generated=generated, cluster=line.name)
 
 
-def _clusters(measured: Measured, check: str, *verdicts: str) -> list[Finding]:
+def _clusters(measured: Measurements, check: str, *verdicts: str) -> list[Finding]:
     """A finding for each of these verdicts that some cluster has, or else one that says "ok".
 
     A fine cluster is left out if its coarse cluster has the same verdict.
@@ -79,26 +86,26 @@ def _clusters(measured: Measured, check: str, *verdicts: str) -> list[Finding]:
     return findings or [Finding(check, "ok", "Nothing found.")]
 
 
-def _cluster_finding(measured: Measured, check: str, lines: list[Any]) -> Finding:
+def _cluster_finding(measured: Measurements, check: str, lines: list[Any]) -> Finding:
     evidence = tuple(cluster_evidence(measured, line) for line in lines)
     real = sum(line.real_share for line in lines)
     generated = sum(line.generated_share for line in lines)
     largest = evidence[0]
     if real > generated:
-        like = f"real {measured.real.named(largest.real[:_NAMED])}"
+        like = f"real {measured.real.named(largest.real[:_MAX_NAMED])}"
     else:
-        like = f"generated {measured.generated.named(largest.generated[:_NAMED])}"
+        like = f"generated {measured.generated.named(largest.generated[:_MAX_NAMED])}"
     noun = measured.real.noun
     kinds = f"one kind of {noun}," if len(lines) == 1 else f"{len(lines)} kinds of {noun}, one"
     traits = f", with {largest.caption}" if largest.caption else ""
     text = (
         f"{_OPENINGS[lines[0].verdict]} {kinds} like the {like}{traits}. "
-        f"They are {both_shares(real, generated, f'{noun}s')}."
+        f"They are {describe_shares(real, generated, f'{noun}s')}."
     )
-    return Finding(check, "alarm", text, abs(real - generated), evidence)
+    return Finding(check, "alarm", text, size=abs(real - generated), evidence=evidence)
 
 
-def _copies(measured: Measured) -> Finding:
+def _copies(measured: Measurements) -> Finding:
     pairs = measured.copied_rows()
     expected = measured.copies.expected
     count = len(pairs)
@@ -107,7 +114,7 @@ def _copies(measured: Measured) -> Finding:
         return Finding("copies", "ok", "Nothing found.")
     exact = np.count_nonzero(pairs.distance == 0)
     subject = counted(count, f"generated {noun}")
-    if measured.copies.limit:
+    if measured.copies.limit:  # on the distance ratio, and 0 if only exact copies are reported
         text = f"{subject} {'lie' if count > 1 else 'lies'} very near a real one"
         text += f", {exact:,} exactly on it." if exact else "."
     else:
@@ -118,16 +125,19 @@ def _copies(measured: Measured) -> Finding:
     if state == "look":
         text += " Chance is not ruled out."
     size = max(count - expected, 0) / len(measured.generated.X) if state != "ok" else 0
-    return Finding("copies", state, text, size, (Exhibit(generated=pairs.generated.to_numpy()),))
+    evidence = Exhibit(generated=pairs.generated.to_numpy())
+    return Finding("copies", state, text, size=size, evidence=(evidence,))
 
 
-def _support(measured: Measured) -> Finding:
+def _support(measured: Measurements) -> Finding:
     generated = measured.support
     real = measured.real_support
     noun = measured.real.noun
     if not generated.duplicates:
         return Finding("support", "ok", f"No two generated {noun}s are near-duplicates.")
-    state: State = "alarm" if measured.narrow else "look" if generated.high < real.low else "ok"
+    state: State = (
+        "alarm" if measured.is_support_too_small else "look" if generated.high < real.low else "ok"
+    )
     text = f"Two generated {noun}s picked at random are near-duplicates {_how_often(generated)}; "
     text += f"two real ones {_how_often(real)}." if real.duplicates else "no two real ones are."
     if state == "ok":
@@ -136,7 +146,8 @@ def _support(measured: Measured) -> Finding:
     estimate = _rounded(generated.value)
     text += f" It is as if the generator picked from only about {estimate} ({interval})."
     repeated = min(generated.duplicates / len(measured.generated.X), 1)
-    return Finding("support", state, text, repeated * (1 - min(generated.value / real.value, 1)))
+    lost_variety = 1 - min(generated.value / real.value, 1)
+    return Finding("support", state, text, size=repeated * lost_variety)
 
 
 def _how_often(support: Support) -> str:

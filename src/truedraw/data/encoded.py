@@ -1,4 +1,7 @@
-"""Rows, images or texts as a matrix of features, with what is needed to show each one."""
+"""`Encoded`: rows, images or texts as a matrix of features, with what is needed to show each.
+
+A *spec* says how one column of a table becomes features. A column may give several, or none.
+"""
 
 import functools
 from collections.abc import Collection, Sequence
@@ -35,7 +38,7 @@ class Encoded:
     values: Floats = field(default_factory=lambda: np.empty((0, 0)))  # X in the input's units
     used: tuple[int, ...] = ()  # the positions in `table` of the columns that X comes from
     images: Sequence[Any] = ()  # a path, an array or a PIL image for each row of X
-    separator: str = ""
+    separator: str = ""  # of the input's cells, if it was delimited text
 
     def __len__(self) -> int:
         return len(self.X)
@@ -78,7 +81,8 @@ class Encoded:
     ) -> list[str]:
         """What sets these rows of X apart from the rest, as in "plan: pro (92% vs 14%)".
 
-        The columns at the positions `first` are mentioned before any other.
+        There are at `most` so many phrases. The rest is `against`, or else all other rows. The
+        columns at the positions `first` are mentioned before any other.
         """
         if not self.specs:
             return []

@@ -1,4 +1,7 @@
-"""The encoder that suits a source, fitted anew or restored from a journal."""
+"""Pick the encoder that turns a table, a column of texts or a folder of images into features.
+
+It is fitted anew, or restored from a *recipe*: the JSON that a journal keeps of its features.
+"""
 
 from typing import Protocol
 
@@ -21,6 +24,7 @@ class FeatureEncoder(Protocol):
 
 
 def fit(source: Source, choice: Choice, text: str | None, model: str | None) -> FeatureEncoder:
+    """A new encoder. `choice` has the user's columns, and `text` names one to embed by `model`."""
     if not source.is_table:
         if choice.columns or text:
             raise ModelError(

@@ -110,7 +110,9 @@ def _shared_columns(tables: Sequence["Parsed"]) -> tuple[list[str], list[list[in
     places: list[list[int]] = [[] for _ in tables]
     for at, name in enumerate(tables[0].names):
         with suppress(ModelError):  # a name that another table has twice
-            found = [place for table in tables if (place := table.place(name, at)) is not None]
+            found = [
+                place for table in tables if (place := table.position_of(name, at)) is not None
+            ]
             if len(found) == len(tables):
                 names.append(name)
                 for positions, place in zip(places, found, strict=True):
@@ -125,19 +127,20 @@ def _of_column(table: "Parsed", at: int) -> Hashes:
     is_word = ~(np.abs(values) < _MAX_EXACT_INTEGER) & ~table.columns[at].blank
     if is_word.any():
         words = table.words(at)
-        spelt = _of_bytes(word.encode(errors="replace") for word in words.plain)
-        hashes[is_word] = spelt[words.codes[is_word]]
+        word_hashes = _of_bytes(word.encode(errors="replace") for word in words.normalised)
+        hashes[is_word] = word_hashes[words.codes[is_word]]
     return hashes
 
 
 def _values(table: "Parsed", at: int) -> Floats:
     """Each cell as a date, number, time or flag. NaN where it is none, or is ambiguous."""
+    # Imported here, since they need pandas.
     from truedraw.data.tables.dates import holds_serials
     from truedraw.data.tables.times import holds_times
 
     column = table.columns[at]
     try:
-        if at in table.dated or holds_serials(column):
+        if at in table.date_columns or holds_serials(column):
             return table.days(at)
         if column.numeric:
             return table.numbers(at)

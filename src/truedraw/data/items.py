@@ -1,6 +1,8 @@
-"""Load a table, images or texts for clustering, and later ones in the same way.
+"""Load a table, images or texts as features for clustering, and later ones in the same way.
 
-The readers are imported on first use, since they need pandas.
+A *recipe* is the JSON that a journal keeps of how its features were made. A source's `spelling` is
+its `ReadOptions`, such as the sheet and the decimal mark. The readers are imported on first use,
+since they need pandas.
 """
 
 import weakref
@@ -39,7 +41,7 @@ class Items(Encoded):
     choice: "Choice"
     asked: Recipe
 
-    def transform(self, source: Any, **spelling: Any) -> "Items":
+    def transform(self, source: Any, **read_options: Any) -> "Items":
         """New rows, with the same columns, scales and categories.
 
         `sheet`, `header`, `encoding`, `decimal` and `day_first` are as in `load_items`. Those not
@@ -57,10 +59,12 @@ class Items(Encoded):
             inherited = replace(
                 inherited,
                 sheet=inherited.sheet if is_workbook else None,
-                header=0 if inherited.header == 0 else None,
+                header=0 if inherited.header == 0 else None,  # 0 means that there is none
             )
-            given = {name: value for name, value in spelling.items() if value is not None}
-            opened = Source.open(source, replace(inherited, **given), self.source, "the new table")
+            given = {name: value for name, value in read_options.items() if value is not None}
+            opened = Source.open(
+                source, replace(inherited, **given), earlier=self.source, name="the new table"
+            )
         return _encoded(opened, self.encoder, self.choice, self.asked)
 
     def features_of(self, data: Any) -> Any:
@@ -141,14 +145,16 @@ def load_sets(
     text: str | None = None,
     model: str | None = None,
     scale: bool | None = None,
-    **spelling: Any,
+    **read_options: Any,
 ) -> list[Items]:
     """Several sources on the same features. The first one decides the columns and their scale."""
     from truedraw.data import encoders
     from truedraw.data.features.kinds import Choice
     from truedraw.data.source import ReadOptions, Source
 
-    choice = Choice(_names(columns), _names(ignore), scale is None or bool(scale))
+    choice = Choice(
+        columns=_names(columns), ignore=_names(ignore), scale=scale is None or bool(scale)
+    )
     keywords = {
         "columns": list(choice.columns) or None,
         "ignore": list(choice.ignore) or None,
@@ -157,20 +163,20 @@ def load_sets(
         "model": None if model is None else str(model),
     }
     asked = {name: value for name, value in keywords.items() if value is not None}
-    first = Source.open(sources[0], ReadOptions(**spelling))
-    others = [Source.open(source, first.spelling, first) for source in sources[1:]]
+    first = Source.open(sources[0], ReadOptions(**read_options))
+    others = [Source.open(source, first.spelling, earlier=first) for source in sources[1:]]
     encoder = encoders.fit(first, choice, text, model)
     return [_encoded(source, encoder, choice, asked) for source in (first, *others)]
 
 
-def load_as_begun(source: Any, recipe: Recipe) -> Items:
+def load_by_recipe(source: Any, recipe: Recipe) -> Items:
     """A source with a journal's features, read as it was read then."""
     from truedraw.data.features.kinds import Choice
     from truedraw.data.source import ReadOptions, Source
 
     with recipes.checked(recipe):
-        spelling = ReadOptions(**recipe["file"])
-    return _restored(Source.open(source, spelling), recipe, Choice())
+        read_options = ReadOptions(**recipe["file"])
+    return _restored(Source.open(source, read_options), recipe, Choice())
 
 
 def items_of(data: Any) -> Items | None:
@@ -214,7 +220,7 @@ def _restored(source: "Source", recipe: Recipe, choice: "Choice") -> Items:
         decimal = now.decimal
         if decimal is None and before.decimal and source.is_table:
             # The file may since have been saved with the other decimal mark.
-            has_other_mark = source.parsed.marks == {".", ","} - {before.decimal}
+            has_other_mark = source.parsed.decimal_marks == {".", ","} - {before.decimal}
             decimal = None if has_other_mark else before.decimal
         day_first = before.day_first if now.day_first is None else now.day_first
         settled = replace(now, decimal=decimal, day_first=day_first)

@@ -33,6 +33,7 @@ def columns_used(recipe: Recipe) -> list[str]:
 
 
 def described(recipe: Recipe) -> str:
+    """The recipe's features as a phrase for a message."""
     names = listed(excerpt(name, 40) for name in columns_used(recipe))
     if recipe["kind"] == "table":
         return names if recipe["scale"] else f"{names}, unscaled"

@@ -87,7 +87,12 @@ class Source:
 
     @functools.cached_property
     def parsed(self) -> Parsed:
+        """The table, with its cells ready to be read as numbers, dates, flags or words."""
         earlier = self.earlier.parsed if self.earlier else None
         return Parsed(
-            self.name, self.table, self.spelling.decimal, self.spelling.day_first, earlier
+            self.name,
+            self.table,
+            decimal=self.spelling.decimal,
+            day_first=self.spelling.day_first,
+            earlier=earlier,
         )

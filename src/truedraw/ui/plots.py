@@ -1,4 +1,7 @@
-"""Matplotlib plots of a run. Each draws on `ax`, or on a new figure, and returns the axes."""
+"""Matplotlib plots of a clustering run. Each draws on `ax` or a new figure, and returns the axes.
+
+The *best guess* is the run's `labels_`. A posterior draw is one cluster, as a mask over the rows.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -68,8 +71,8 @@ def plot_comembership(run: InteractiveClustering, n: int = 1000, *, ax: Any = No
     order = order[
         np.linspace(0, len(order) - 1, min(len(order), _MAX_HEATMAP_ROWS)).round().astype(int)
     ]
-    members = run.posterior.sample(n)[:, order].astype(float)
-    both = members.T @ members
+    membership = run.posterior.sample(n)[:, order].astype(float)
+    both = membership.T @ membership
     either = np.add.outer(both.diagonal(), both.diagonal()) - both
     shares = np.divide(both, either, out=np.full_like(both, np.nan), where=either > 0)
     _fill_certain_pairs(shares, order, run)
@@ -95,7 +98,7 @@ def plot_comembership(run: InteractiveClustering, n: int = 1000, *, ax: Any = No
 def _fill_certain_pairs(shares: Floats, order: Ints, run: InteractiveClustering) -> None:
     """Fill in the pairs on which every possible draw agrees, whether or not one was drawn."""
     np.fill_diagonal(shares, 1)
-    if run.tolerance:  # any row may be one of the strays that an answer overlooks
+    if run.tolerance:  # an answer may then overlook some rows, so no pair is certain
         return
     for rows in merges(run.answers):
         tied = np.isin(order, rows)

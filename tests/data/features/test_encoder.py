@@ -15,7 +15,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from truedraw import ModelError
 from truedraw.cluster import InteractiveClustering
-from truedraw.data.items import load_as_begun
+from truedraw.data.items import load_by_recipe
 from truedraw.ui import load_items
 
 TABLE = customers()
@@ -91,11 +91,11 @@ def test_a_subset_loaded_on_its_own_is_put_on_the_scales_of_the_run():
 def test_the_recipe_gives_the_same_features_after_rows_are_appended():
     recipe = json.loads(json.dumps(ITEMS.recipe))
     later = customers(50, seed=1).assign(region="West")
-    longer = load_as_begun(pd.concat([TABLE, later]), recipe)
+    longer = load_by_recipe(pd.concat([TABLE, later]), recipe)
     assert np.array_equal(longer.X, np.vstack([ITEMS.X, ITEMS.transform(later).X]))
     assert "region: unseen categories" in "\n".join(longer.notes)
     with pytest.raises(ModelError, match="damaged"):
-        load_as_begun(TABLE, recipe | {"columns": [3]})
+        load_by_recipe(TABLE, recipe | {"columns": [3]})
 
 
 def test_a_trait_gives_dates_as_dates():

@@ -62,7 +62,7 @@ def test_finding_nothing_is_said(word, message):
 
 def test_an_excerpt_holds_the_word():
     text = "Straße e\u0301 " * 80 + "Zürich" + " and on" * 80
-    excerpt = search([text, "other"])("zurich").around(text, 30)
+    excerpt = search([text, "other"])("zurich").excerpt_around(text, 30)
     assert "Zürich" in excerpt
     assert len(excerpt) == 30
 

@@ -38,8 +38,8 @@ def test_the_sample_hardly_changes_when_a_row_leaves():
 def test_the_doubtful_are_near_another_cluster_or_far_from_all():
     X = np.array([0, 0.1, 0.2, -0.1, -0.2, 4, -6, 10, 10.1])[:, None]
     labels = np.repeat([3, 8], [7, 2])
-    assert summarise(X, labels, {}, [])[3].doubtful(2) == [5, 6]
-    assert summarise(X, labels, {}, [5])[3].doubtful(1) == [6]
+    assert summarise(X, labels, {}, [])[3].likely_strays(2) == [5, 6]
+    assert summarise(X, labels, {}, [5])[3].likely_strays(1) == [6]
     assert summarise(X, labels, {}, [])[3].nearest == 8
 
 

@@ -1,7 +1,9 @@
-"""Categories that only one of the tables has.
+"""Find categories that only the real table has (dropped), or only the generated one (invented).
 
 A category of k rows lies wholly in one of two equal sets once in 2^k times. Categories may raise an
-alarm from the largest down, until those chances add up to the test's level.
+alarm from the largest down, until those chances add up to the test's level. A "look" is a weaker
+finding, at a looser level. A *bin* is one category, or all the rare ones together. A column numbers
+its categories by *codes*, and a *side* is the real table (0) or the generated one (1).
 """
 
 from itertools import compress
@@ -11,12 +13,12 @@ import numpy as np
 from truedraw._text import counted, listed, percent
 from truedraw.audit.chance import all_in_one_set, largest_allowed
 from truedraw.audit.columns.column import Bin, Categories
-from truedraw.audit.columns.shares import only_value
+from truedraw.audit.columns.shares import sole_generated_value
 from truedraw.audit.finding import Finding, State
 from truedraw.model.core import Bools, Floats, Ints
 
 _LOOK_FACTOR = 50  # the level of a "look", over that of an alarm
-_NAMED = 4  # categories in a sentence
+_MAX_NAMED = 4  # categories in a sentence
 _CHECK_OF_SIDE = ("dropped", "invented")  # for a category that is only real, or only generated
 
 
@@ -50,7 +52,7 @@ def _chances(column: Categories) -> tuple[Ints, Floats]:
 
 def _finding(column: Categories, state: State, is_reported: Bools) -> Finding:
     """`is_reported[side, bin]` marks the bins that only the real (0) or generated (1) set has."""
-    counts = np.diff(column.below)
+    counts = column.counts_by_code
     tested = column.tested_bins()
     sides = np.flatnonzero(is_reported.any(axis=1)).tolist()
     sentences = []
@@ -66,21 +68,29 @@ def _finding(column: Categories, state: State, is_reported: Bools) -> Finding:
         sentences.append(
             _sentence(column, side, side_bins, f"{counted(rows, 'row')} ({percent(share)})")
         )
-        bins += side_bins[:_NAMED]
+        bins += side_bins[:_MAX_NAMED]
         size = max(size, share)
         flagged |= np.isin(column.codes, codes)
     if state == "look":
         sentences.append("Chance is not ruled out.")
     evidence = column.evidence(flagged, column.chart(*bins))
-    also = tuple(_CHECK_OF_SIDE[side] for side in sides)
+    also_fails = tuple(_CHECK_OF_SIDE[side] for side in sides)
     text = " ".join(sentences)
-    return Finding("categories", state, text, size, (evidence,), (column.name,), also)
+    return Finding(
+        "categories",
+        state,
+        text,
+        size=size,
+        evidence=(evidence,),
+        columns=(column.name,),
+        also_fails=also_fails,
+    )
 
 
 def _sentence(column: Categories, side: int, bins: list[Bin], rows: str) -> str:
-    names = listed((bin.label for bin in bins), _NAMED)
+    names = listed((bin.label for bin in bins), _MAX_NAMED)
     if side == 1:
         return f"{column.title} is {names} in {rows} of the generated table, and in no real row."
-    only = only_value(column)
+    only = sole_generated_value(column)
     start = f"is always {only.label}, and never" if only else "is never"
     return f"The generated {column.title} {start} {names}, which the real table has in {rows}."

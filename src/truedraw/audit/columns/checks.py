@@ -1,4 +1,7 @@
-"""Every check on the columns of two tables."""
+"""Run every check on the columns of a real and a generated table, and gather the findings.
+
+Each family of tests gets its own part of the chance of a false alarm, from a `Budget`.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -21,8 +24,8 @@ _CHECKS = ("distribution", "categories", "range", "blanks", "relations")
 
 
 @dataclass(frozen=True)
-class Compared:
-    """`untested` says of each column that was left out, wholly or in part, why."""
+class ColumnComparison:
+    """The result of `compare`. `untested` says why each column was left out, wholly or in part."""
 
     columns: list[PooledColumn]
     untested: dict[str, str]
@@ -35,33 +38,39 @@ def compare(
     excluded: Collection[int],
     budget: Budget,
     items: Ints | None = None,
-) -> Compared:
-    """`items` are the real rows that decide what each column holds, if not all do."""
+) -> ColumnComparison:
+    """Test each column that both tables have, but for those at the positions `excluded`.
+
+    `items` are the real rows that decide what each column holds, or None if all do.
+    """
     columns, untested = match(real, generated, excluded, items)
-    filled = [column for column in columns if column.totals.all()]
-    related = [column for column in filled if column.name not in untested]
-    for column in related[MAX_COLUMNS:]:
+    nonempty = [column for column in columns if column.totals.all()]
+    fully_tested = [column for column in nonempty if column.name not in untested]
+    for column in fully_tested[MAX_COLUMNS:]:
         untested[column.name] = f"relations only: past the first {MAX_COLUMNS} columns"
 
     specific = [
-        *dropped_and_invented([c for c in filled if isinstance(c, Categories)], budget.categories),
-        *out_of_range([column for column in filled if isinstance(column, Numbers)], budget),
+        *dropped_and_invented(
+            [c for c in nonempty if isinstance(c, Categories)], budget.categories
+        ),
+        *out_of_range([column for column in nonempty if isinstance(column, Numbers)], budget),
     ]
-    shifts = distributions(filled, budget.distribution)
+    shifts = distributions(nonempty, budget.distribution)
     findings = [
         *specific,
         *_unexplained(shifts, specific),
         *blanks(columns, budget.blanks),
-        *relations(related[:MAX_COLUMNS], budget.relations),
+        *relations(fully_tested[:MAX_COLUMNS], budget.relations),
     ]
     # The joint test leaves out each column that is the main subject of an alarm already.
     blamed = {name for found in findings if found.state == "alarm" for name in found.columns[:1]}
-    unblamed = [column for column in related[:MAX_COLUMNS] if column.name not in blamed]
+    unblamed = [column for column in fully_tested[:MAX_COLUMNS] if column.name not in blamed]
     findings += joint_relation(unblamed, budget.joint)
     failed = {found.check for found in findings + shifts}  # a shift that is explained is no pass
     findings += [Finding(check, "ok", "Nothing found.") for check in _CHECKS if check not in failed]
+    # `body` marks the rows that are data, and not units or totals.
     rows = [np.flatnonzero(table.body) for table in (real, generated)]
-    return Compared(columns, untested, [_by_input_rows(found, *rows) for found in findings])
+    return ColumnComparison(columns, untested, [_by_input_rows(found, *rows) for found in findings])
 
 
 def _by_input_rows(finding: Finding, real: Ints, generated: Ints) -> Finding:

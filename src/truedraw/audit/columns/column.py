@@ -1,6 +1,7 @@
-"""One column of both tables, and the bins into which its values are cut.
+"""One column of the real and the generated table together, and the bins that it is cut into.
 
-The cuts depend only on the values of both tables together, which keeps the tests on them exact.
+Tests compare the two tables' counts in each bin. The cuts depend only on the pooled values, which
+keeps those tests exact. A *heap* is a single value that is common enough for a bin of its own.
 """
 
 import functools
@@ -13,8 +14,8 @@ import numpy as np
 
 from truedraw._text import excerpt
 from truedraw.audit.finding import Bar, Exhibit
-from truedraw.data.tables.dates import written
-from truedraw.data.tables.times import written_time
+from truedraw.data.tables.dates import format_date
+from truedraw.data.tables.times import format_time
 from truedraw.model.core import Bools, Floats, Ints
 
 _TENTHS = tuple(np.arange(1, 10) / 10)
@@ -49,29 +50,34 @@ class PooledColumn(ABC):
     blank: Bools
 
     @functools.cached_property
-    def below(self) -> Ints:
-        """`below[side, code]` counts the real (0) or generated (1) rows with a lower code."""
+    def cumulative_counts(self) -> Ints:
+        """Entry [side, code] counts the real (0) or generated (1) rows with a lower code."""
         sides = np.split(self.codes, [self.n_real])
         width = int(self.codes.max()) + 1
         counts = [np.bincount(codes[codes >= 0], minlength=width) for codes in sides]
         return np.pad(np.cumsum(counts, axis=1), [(0, 0), (1, 0)])
 
     @property
+    def counts_by_code(self) -> Ints:
+        """Entry [side, code] counts the real (0) or generated (1) rows with that code."""
+        return np.diff(self.cumulative_counts)
+
+    @property
     def totals(self) -> Ints:
         """The real and generated rows that have a value."""
-        return self.below[:, -1]
+        return self.cumulative_counts[:, -1]
 
     @property
     def width(self) -> int:
         """The number of codes."""
-        return int(self.below.shape[1]) - 1
+        return int(self.cumulative_counts.shape[1]) - 1
 
     @property
     def title(self) -> str:
         return excerpt(self.name, 40) or "The unnamed column"
 
     def counts(self, bin: Bin) -> Ints:
-        counts: Ints = self.below[:, bin.stop] - self.below[:, bin.start]
+        counts: Ints = self.cumulative_counts[:, bin.stop] - self.cumulative_counts[:, bin.start]
         return counts
 
     def shares(self, bin: Bin) -> Floats:
@@ -80,9 +86,11 @@ class PooledColumn(ABC):
         return shares
 
     def within(self, bin: Bin, rows: slice = slice(None)) -> Bools:
+        """For each of the `rows`, whether its value is in the bin."""
         return (self.codes[rows] >= bin.start) & (self.codes[rows] < bin.stop)
 
     def evidence(self, flagged: Bools, bars: tuple[Bar, ...]) -> Exhibit:
+        """What a report shows for a finding: a chart, and the rows that are `flagged`."""
         real, generated = map(np.flatnonzero, np.split(flagged, [self.n_real]))
         return Exhibit(bars=bars, real=real, generated=generated)
 
@@ -117,7 +125,7 @@ class PooledColumn(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Numbers(PooledColumn):
-    """A code is a position among the sorted distinct `values`.
+    """A column of numbers, dates or times. A code is a position among the sorted `values`.
 
     Where the `content` is dates, those are days since 1970, and where it is times, seconds.
     """
@@ -129,16 +137,16 @@ class Numbers(PooledColumn):
     def is_date(self) -> bool:
         return self.content == "date"
 
-    def spelt(self, code: int) -> str:
+    def formatted(self, code: int) -> str:
         value = float(self.values[code])
         if self.is_date:
-            return written(value)
+            return format_date(value)
         if self.content == "time":
-            return written_time(value)
+            return format_time(value)
         return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.6g}"
 
     def bin(self, start: int, stop: int) -> Bin:
-        low, high = self.spelt(start), self.spelt(stop - 1)
+        low, high = self.formatted(start), self.formatted(stop - 1)
         return Bin(low if low == high else f"{low} to {high}", start, stop)
 
     def tested_bins(self) -> list[Bin]:
@@ -154,13 +162,13 @@ class Numbers(PooledColumn):
 
     def _cuts(self, quantiles: tuple[float, ...]) -> set[int]:
         """The cuts that come nearest to these quantiles of both tables together."""
-        pooled = self.below.sum(axis=0)
+        pooled = self.cumulative_counts.sum(axis=0)
         codes = np.interp(np.multiply(quantiles, pooled[-1]), pooled, np.arange(len(pooled)))
         return set(np.clip(codes.round(), 1, self.width - 1).astype(int).tolist())
 
     def _heaps(self) -> set[int]:
         """The cuts on either side of each very common value."""
-        counts = np.diff(self.below.sum(axis=0))
+        counts = np.diff(self.cumulative_counts.sum(axis=0))
         heaps = np.flatnonzero(counts >= _MIN_HEAP_SHARE * counts.sum())
         return {*heaps.tolist(), *(heaps + 1).tolist()}
 
@@ -171,16 +179,16 @@ class Numbers(PooledColumn):
         """For each cut, a bin of all the values on its smaller side."""
         less, more = ("earlier", "later") if self.is_date else ("less", "more")
         return [
-            Bin(f"{self.spelt(cut - 1)} or {less}", 0, cut)
-            if 2 * self.below[:, cut].sum() <= self.totals.sum()
-            else Bin(f"{self.spelt(cut)} or {more}", cut, self.width)
+            Bin(f"{self.formatted(cut - 1)} or {less}", 0, cut)
+            if 2 * self.cumulative_counts[:, cut].sum() <= self.totals.sum()
+            else Bin(f"{self.formatted(cut)} or {more}", cut, self.width)
             for cut in sorted(cuts - {0, self.width})
         ]
 
 
 @dataclass(frozen=True, eq=False)
 class Categories(PooledColumn):
-    """A code is a position among the `words`, of which the commonest come first."""
+    """A column of categories. A code is a position among the `words`, the commonest first."""
 
     words: Any
 
@@ -193,6 +201,7 @@ class Categories(PooledColumn):
         return self._between(set(range(self._common_count() + 1)))
 
     def relation_bins(self) -> list[Bin]:
+        # Of two categories, the second is the complement of the first, and adds nothing.
         count = 1 if self.width == 2 else min(self._common_count(), _MAX_CATEGORIES)
         return [self.bin(code, code + 1) for code in range(count)]
 
@@ -202,4 +211,6 @@ class Categories(PooledColumn):
 
     def _common_count(self) -> int:
         """How many categories have enough rows to be tested by themselves."""
-        return int(np.count_nonzero(np.diff(self.below.sum(axis=0)) >= _MIN_CATEGORY_ROWS))
+        return int(
+            np.count_nonzero(np.diff(self.cumulative_counts.sum(axis=0)) >= _MIN_CATEGORY_ROWS)
+        )

@@ -1,10 +1,11 @@
-"""A column that depends on all the others together more in one table than in the other.
+"""Find a column that depends on all the others more in one table than in the other.
 
-This finds what is spread too thinly for any one pair of columns to show. The indicator of each bin
-of a column is predicted from those of the other columns, by ridge regression on both tables
-together. A row's *agreement* is the dot product of its centred indicators with their predictions:
-positive if its value lies on the side that was predicted. The fit is blind to where a row is from,
-so Wilcoxon's rank-sum test on the agreements holds, however well or badly it fits.
+This finds what is spread too thinly for any one pair of columns to show. Each column is cut into
+*bins*, such as "age is 28 or less". The indicator of each bin is predicted from those of the other
+columns, by ridge regression on the real and generated rows together. A row's *agreement* is the dot
+product of its centred indicators with their predictions: positive if its value lies on the side
+that was predicted. The fit is blind to where a row is from, so Wilcoxon's rank-sum test on the
+agreements holds, however well or badly it fits.
 """
 
 from collections.abc import Iterator
@@ -14,12 +15,12 @@ import numpy as np
 
 from truedraw.audit.columns.column import PooledColumn
 from truedraw.audit.columns.relations import min_correlation_change
-from truedraw.audit.finding import Bar, Exhibit, Finding, both_shares
+from truedraw.audit.finding import Bar, Exhibit, Finding, describe_shares
 from truedraw.model.core import Floats, Ints
 
 _MAX_ROWS = 4000  # of each table: enough to detect the smallest change that counts
 _RIDGE = 0.5  # the penalty per bin, so that many bins and few rows do not fit noise
-_NAMED = 2  # columns that predict best
+_MAX_NAMED = 2  # columns that predict best
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class _Fit:
     predictors: list[PooledColumn]
 
     def agreements(self) -> list[Floats]:
-        """Of the real rows, and of the generated."""
+        """The agreements of the real rows, and those of the generated."""
         return np.split((self.actual * self.predicted).sum(axis=1), [self.n_real])
 
     def correlations(self) -> tuple[float, float]:
@@ -45,14 +46,17 @@ class _Fit:
 
 
 def joint_relation(columns: list[PooledColumn], level: float) -> list[Finding]:
-    """At most one finding: a column that has changed also spoils the prediction of the others."""
+    """A finding on the column whose dependence on the others changed most, if any did.
+
+    There is at most one, since a column that has changed also spoils the prediction of the others.
+    """
     from scipy.stats import mannwhitneyu
 
     columns = [column for column in columns if column.width > 1 and column.relation_bins()]
-    if len(columns) < 3:
+    if len(columns) < 3:  # `relations` tests a pair
         return []
-    real = _thinned(0, columns[0].n_real)
-    generated = _thinned(columns[0].n_real, len(columns[0].codes))
+    real = _evenly_spaced_rows(0, columns[0].n_real)
+    generated = _evenly_spaced_rows(columns[0].n_real, len(columns[0].codes))
     changed = []
     for fit in _fits(columns, np.concatenate([real, generated]), len(real)):
         # The agreements also move when one column alone changes, and the correlation does not.
@@ -68,7 +72,7 @@ def joint_relation(columns: list[PooledColumn], level: float) -> list[Finding]:
     return [_finding(culprit, generated - columns[0].n_real)]
 
 
-def _thinned(start: int, stop: int) -> Ints:
+def _evenly_spaced_rows(start: int, stop: int) -> Ints:
     return np.linspace(start, stop - 1, min(stop - start, _MAX_ROWS)).round().astype(np.int64)
 
 
@@ -87,9 +91,13 @@ def _fits(columns: list[PooledColumn], rows: Ints, n_real: int) -> Iterator[_Fit
         weights[is_own] = 0
         # The sum of squares that each other column explains.
         explained = np.bincount(owner, (weights * gram[:, is_own]).sum(axis=1))
-        best = [other for other in np.argsort(-explained).tolist() if other != at][:_NAMED]
+        best = [other for other in np.argsort(-explained).tolist() if other != at][:_MAX_NAMED]
         yield _Fit(
-            column, indicators[:, is_own], indicators @ weights, n_real, [columns[i] for i in best]
+            column,
+            actual=indicators[:, is_own],
+            predicted=indicators @ weights,
+            n_real=n_real,
+            predictors=[columns[i] for i in best],
         )
 
 
@@ -111,7 +119,7 @@ def _finding(fit: _Fit, generated_rows: Ints) -> Finding:
     text = (
         f"{title} goes with the other columns, above all {names}, "
         f"{'less' if is_looser else 'more'} closely than in the real rows. It is not what they "
-        f"suggest in {both_shares(real_share, generated_share)}."
+        f"suggest in {describe_shares(real_share, generated_share)}."
     )
     excess = -generated if is_looser else generated
     rows = generated_rows[np.argsort(-excess, kind="stable")[: np.count_nonzero(excess > 0)]]
@@ -119,4 +127,4 @@ def _finding(fit: _Fit, generated_rows: Ints) -> Finding:
     columns = tuple(column.name for column in (fit.column, *fit.predictors))
     size = abs(real_share - generated_share)
     evidence = Exhibit(bars=(bar,), generated=rows)
-    return Finding("relations", "alarm", text, size, (evidence,), columns)
+    return Finding("relations", "alarm", text, size=size, evidence=(evidence,), columns=columns)

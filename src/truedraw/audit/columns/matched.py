@@ -1,4 +1,8 @@
-"""The columns of two tables side by side. The real table decides what kind each one is."""
+"""Match the columns of a real and a generated table by name, and pool the values of each pair.
+
+The real table decides what kind each column is. A pooled column numbers its distinct values by
+*codes*, with −1 for no value. Only a table's `body` counts: its rows but for units and totals.
+"""
 
 from collections.abc import Collection
 
@@ -24,13 +28,15 @@ def match(
     columns: list[PooledColumn] = []
     untested = {}
     deciding = real if items is None else real.only(items)
-    places = [generated.place(name, at) for at, name in enumerate(real.names)]
+    places = [generated.position_of(name, at) for at, name in enumerate(real.names)]
     for at, (name, place) in enumerate(zip(real.names, places, strict=True)):
         if at in excluded:
             untested[name] = "as asked"
         elif place is None:
             untested[name] = "not in the generated table"
-        elif at in real.dated and (real.date_doubt(at) or generated.date_doubt(place)):
+        elif at in real.date_columns and (
+            real.date_ambiguity(at) or generated.date_ambiguity(place)
+        ):
             untested[name] = "ambiguous dates: give --day-first or --month-first"
         else:
             content = content_of(deciding, at)
@@ -49,13 +55,13 @@ def _column(content: str, *places: _Place) -> PooledColumn:
     n_real = int(table.body.sum())
     read = {"number": Parsed.numbers, "date": Parsed.days, "time": Parsed.times}.get(content)
     if read is None:
-        return _categories(name, n_real, places, content == "flag")
+        return _categories(name, n_real, places, is_flag=content == "flag")
     values = _at_one_precision([read(table, at)[table.body] for table, at in places])
     has_value = ~np.isnan(values)
     codes = np.full(len(values), -1)
     distinct, codes[has_value] = np.unique(values[has_value], return_inverse=True)
     blank: Bools = np.concatenate([table.columns[at].blank[table.body] for table, at in places])
-    return Numbers(name, n_real, codes, blank, distinct, content)
+    return Numbers(name, n_real, codes, blank, values=distinct, content=content)
 
 
 def _at_one_precision(sides: list[Floats]) -> Floats:
@@ -72,21 +78,24 @@ def _at_one_precision(sides: list[Floats]) -> Floats:
 
 
 def _categories(name: str, n_real: int, places: tuple[_Place, ...], is_flag: bool) -> Categories:
-    plain = []
-    spelt = []
+    """The pooled column of categories, with the codes in order of falling frequency."""
+    normalised = []
+    as_written = []
     for table, at in places:
         words = table.words(at)
-        cells = words.plain[words.codes]
+        cells = words.normalised[words.codes]
         if is_flag:  # "yes" in one table may be "True" in the other
             flags = table.flags(at)
             cells = np.select([flags == 1, flags == 0], ["yes", "no"], cells)
-        plain.append(cells[table.body])
-        spelt.append(words.spelt[words.codes][table.body])
-    cells = np.concatenate(plain)
+        normalised.append(cells[table.body])
+        as_written.append(words.as_written[words.codes][table.body])
+    cells = np.concatenate(normalised)
     blank = cells == ""
-    found, _ = pd.factorize(cells[~blank], sort=True)  # so that ties do not favour the real table
-    order = np.argsort(-np.bincount(found), kind="stable")
+    # Sorted, so that ties do not favour the real table.
+    alphabetical_codes, _ = pd.factorize(cells[~blank], sort=True)
+    order = np.argsort(-np.bincount(alphabetical_codes), kind="stable")
     codes = np.full(len(cells), -1)
-    codes[~blank] = np.argsort(order)[found]
-    first = np.unique(found, return_index=True)[1]
-    return Categories(name, n_real, codes, blank, np.concatenate(spelt)[~blank][first][order])
+    codes[~blank] = np.argsort(order)[alphabetical_codes]
+    first = np.unique(alphabetical_codes, return_index=True)[1]
+    first_spellings = np.concatenate(as_written)[~blank][first]
+    return Categories(name, n_real, codes, blank, words=first_spellings[order])

@@ -1,8 +1,10 @@
-"""Generated numbers and dates that lie beyond all the real ones.
+"""Find generated numbers and dates that lie beyond all the real ones.
 
 Chance puts the k most extreme values of a column in the generated half once in 2^k times. Over many
 columns, that takes some 15 rows to be sure. Fewer do where they are *outliers*: a wide gap, or
-zero, separates them from the rest. Few columns have such a group, so each gets more of the budget.
+zero, separates them from the rest. Few columns have such a group, so each gets more of the budget
+for false alarms. A "look" is a finding short of an alarm, and a *code* is a value's rank among the
+distinct values of both tables.
 """
 
 from dataclasses import dataclass
@@ -40,11 +42,10 @@ class _Tail:
     @classmethod
     def of(cls, column: Numbers, is_low: bool) -> "_Tail":
         step = 1 if is_low else -1
-        counts = np.diff(column.below)[:, ::step]
+        counts = column.counts_by_code[:, ::step]
         outside = np.concatenate([[0], np.cumsum(counts.sum(axis=0))])
-        return cls(
-            column, is_low, step * column.values[::step], outside, int(np.argmax(counts[0] > 0))
-        )
+        first_real = int(np.argmax(counts[0] > 0))
+        return cls(column, is_low, step * column.values[::step], outside, first_real)
 
     @property
     def beyond(self) -> int:
@@ -76,7 +77,7 @@ class _Tail:
         Far means by more than their whole range, or by several ranges if they have a long tail.
         """
         column = self.column
-        real = np.repeat(column.values, np.diff(column.below[0]))
+        real = np.repeat(column.values, column.counts_by_code[0])
         minimum, low, high, maximum = np.quantile(real, (0, *_BULK, 1))
         has_long_tail = maximum - minimum > 2 * (high - low)
         allowed_ranges = _LONG_TAIL_RANGES if has_long_tail else 1
@@ -104,7 +105,7 @@ def out_of_range(columns: list[Numbers], budget: Budget) -> list[Finding]:
 
 def _beyond(tail: _Tail, state: State) -> Finding:
     column = tail.column
-    real_codes = np.flatnonzero(np.diff(column.below[0])).tolist()
+    real_codes = np.flatnonzero(column.counts_by_code[0]).tolist()
     bin = (
         column.bin(0, real_codes[0])
         if tail.is_low
@@ -116,15 +117,14 @@ def _beyond(tail: _Tail, state: State) -> Finding:
         text += " Chance is not ruled out."
     evidence = column.evidence(column.within(bin), column.chart(bin))
     size = float(column.shares(bin)[1])
-    return Finding("range", state, text, size, (evidence,), (column.name,))
+    return Finding("range", state, text, size=size, evidence=(evidence,), columns=(column.name,))
 
 
 def _real_range(column: Numbers, real_codes: list[int]) -> str:
     if len(real_codes) == 1:
-        return f"In the real rows it is always {column.spelt(real_codes[0])}."
-    return (
-        f"The real values run from {column.spelt(real_codes[0])} to {column.spelt(real_codes[-1])}."
-    )
+        return f"In the real rows it is always {column.formatted(real_codes[0])}."
+    low, high = column.formatted(real_codes[0]), column.formatted(real_codes[-1])
+    return f"The real values run from {low} to {high}."
 
 
 def _fractions(column: Numbers) -> Finding | None:
@@ -133,11 +133,11 @@ def _fractions(column: Numbers) -> Finding | None:
     It is never an alarm, since rounding them is often left to the user.
     """
     fractional = column.values != column.values.round()
-    real, generated = np.diff(column.below)[:, fractional].sum(axis=1).tolist()
+    real, generated = column.counts_by_code[:, fractional].sum(axis=1).tolist()
     if real or generated < 2 or column.content != "number" or column.totals[0] < _MIN_WHOLE_VALUES:
         return None
     share = generated / int(column.totals[1])
     text = f"{column.title} is a whole number in all real rows, and not in {percent(share)} "
     text += "of the generated."
-    evidence = column.evidence(fractional[column.codes] & (column.codes >= 0), ())
-    return Finding("range", "look", text, share, (evidence,), (column.name,))
+    evidence = column.evidence(fractional[column.codes] & (column.codes >= 0), bars=())
+    return Finding("range", "look", text, size=share, evidence=(evidence,), columns=(column.name,))

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from truedraw._text import listed, percent
-from truedraw.audit.chance import fisher
+from truedraw.audit.chance import fisher_p_value
 from truedraw.audit.columns.column import Bin, PooledColumn
 from truedraw.audit.finding import Bar, Exhibit, Finding
 from truedraw.model.core import Bools, Floats, Ints
@@ -114,7 +114,7 @@ def _changed(columns: list[PooledColumn], level: float) -> list[_Relation]:
         i, j = np.nonzero(tested & _is_notable(real, generated))
     counts = [table[i, j] for one in (real, generated) for table in (one.both, one.first)]
     best = _best_of_each_pair(owner[i], owner[j], _z_scores(*counts))
-    beyond_chance = fisher(*(count[best] for count in counts)) * tested.sum() <= level
+    beyond_chance = fisher_p_value(*(count[best] for count in counts)) * tested.sum() <= level
 
     found = []
     for at in best[beyond_chance].tolist():
@@ -163,7 +163,14 @@ def _finding(culprit: PooledColumn, changed: list[_Relation]) -> Finding:
     text = f"The relation of {culprit.title} to {names} differs between the tables. "
     text += evidence[0].caption
     columns = tuple(column.name for column in (culprit, *others))
-    return Finding("relations", "alarm", text, max(one.size for one in changed), evidence, columns)
+    return Finding(
+        "relations",
+        "alarm",
+        text,
+        size=max(one.size for one in changed),
+        evidence=evidence,
+        columns=columns,
+    )
 
 
 def _evidence(relation: _Relation) -> Exhibit:
@@ -181,4 +188,4 @@ def _evidence(relation: _Relation) -> Exhibit:
     in_excess = in_outcome if generated > real else ~in_outcome
     rows = given.within(relation.condition) & in_excess & (other.codes >= 0)
     bar = Bar(f"{outcome}, where {condition}", real, generated, flagged=True)
-    return Exhibit(caption, (bar,), generated=np.flatnonzero(rows[given.n_real :]))
+    return Exhibit(caption, bars=(bar,), generated=np.flatnonzero(rows[given.n_real :]))

@@ -1,4 +1,7 @@
-"""Embedding with a progress bar and a cache on disk, so that nothing is embedded twice."""
+"""Embed texts or image files with a progress bar, and cache the vectors in SQLite.
+
+The key is a SHA-256 digest of the embedder's identity and the item's content.
+"""
 
 import hashlib
 import os

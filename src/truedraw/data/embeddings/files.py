@@ -1,4 +1,4 @@
-"""A pretrained model's files."""
+"""Find a pretrained model's files, and download those that are not cached."""
 
 import functools
 import json

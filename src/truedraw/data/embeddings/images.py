@@ -1,6 +1,7 @@
-"""An image as a vector of unit length, prepared and pooled as the model's files say.
+"""Embed an image as a vector of unit length, prepared and pooled as the model's files say.
 
-The whole picture is squeezed into the model's frame: a crop could cut off what sets it apart.
+The model is a pretrained network, or "pixels" for a small copy of the image itself. The whole
+picture is squeezed into the network's input, its *frame*: a crop could cut off what sets it apart.
 """
 
 from collections.abc import Callable
@@ -47,9 +48,11 @@ def image_embedder(model: str, framing: Callable[[Any], Frame] | None = None) ->
     """
     if model == "pixels":
         return Embedder(
-            f"pixels {_PIXELS_SIDE}",
-            lambda path: open_image(path, _PIXELS_SIDE).resize((_PIXELS_SIDE, _PIXELS_SIDE)),
-            lambda image: np.asarray(image).ravel() / (255 * _PIXELS_SIDE),
+            identity=f"pixels {_PIXELS_SIDE}",
+            prepare=lambda path: open_image(path, _PIXELS_SIDE).resize(
+                (_PIXELS_SIDE, _PIXELS_SIDE)
+            ),
+            run=lambda image: np.asarray(image).ravel() / (255 * _PIXELS_SIDE),
         )
     files = ModelFiles(model)
     config = files.settings("config.json")
@@ -85,11 +88,13 @@ def image_embedder(model: str, framing: Callable[[Any], Frame] | None = None) ->
             vector = vector.mean(axis=0 if vector.ndim == 2 else (1, 2))
         return unit_length(vector)
 
+    # The identity is part of the cache's keys, so its form must not change.
     described = frame if follows_files else f"{frame.width} {frame.mean} {frame.std}"
     return Embedder(f"{identity(weights)} {described}", prepare, run)
 
 
 def square_frame(settings: dict[str, Any]) -> Frame:
+    """A square frame from a preprocessor's size, mean and std, ignoring its other settings."""
     size = settings.get("crop_size") or settings.get("size", _USUAL_SIDE)
     side = min(size.values()) if isinstance(size, dict) else size
     return Frame(side, side, settings.get("image_mean", 0), settings.get("image_std", 1))

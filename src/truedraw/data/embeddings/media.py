@@ -1,4 +1,7 @@
-"""A folder of images, or a column of texts, as items."""
+"""The encoders that embed a folder of images, or a column of texts, by a pretrained model.
+
+An encoder's *recipe* is the JSON from which a journal can make it again.
+"""
 
 import os
 import re
@@ -27,6 +30,8 @@ _NOT_PICTURES = {".pdf", ".ps", ".eps", ".h5", ".hdf", ".mpg", ".mpeg", ".bufr",
 
 @dataclass(frozen=True)
 class FolderEncoder:
+    """The `FeatureEncoder` for a folder of images. Unreadable ones are left out, with a note."""
+
     model: str
 
     @property
@@ -42,6 +47,8 @@ class FolderEncoder:
 
 @dataclass(frozen=True)
 class TextEncoder:
+    """The `FeatureEncoder` for one column of texts. Rows with no text are left out."""
+
     column: str
     model: str
 
@@ -82,7 +89,9 @@ def _from_folder(folder: Path, encoder: FolderEncoder) -> Encoded:
     images = [folder.absolute() / files[at] for at in rows]
     if model != "pixels" and max(open_image(images[0], _MIN_USEFUL_SIDE).size) < _MIN_USEFUL_SIDE:
         notes.append("For images this small, --model pixels may need fewer answers")
-    return Encoded(X, table, rows, "images", name, tuple(notes), used=(0,), images=images)
+    return Encoded(
+        X, table, rows, kind="images", name=name, notes=tuple(notes), used=(0,), images=images
+    )
 
 
 def _walk(folder: Path) -> list[Path]:
@@ -131,5 +140,12 @@ def _from_texts(source: Source, encoder: TextEncoder) -> Encoded:
         without = counted(len(empty), "row")
         notes.append(f"{without} with no text will get no cluster: row {listed(empty + 1)}")
     return Encoded(
-        X, table.cells, rows, "text", name, tuple(notes), used=(at,), separator=table.separator
+        X,
+        table.cells,
+        rows,
+        kind="text",
+        name=name,
+        notes=tuple(notes),
+        used=(at,),
+        separator=table.separator,
     )

@@ -13,7 +13,10 @@ _FATAL = 4  # ONNX Runtime's highest level of logging
 
 
 class OnnxModel:
-    """Loaded on first use, which never comes when every vector is in the cache."""
+    """A network that is loaded on first use, and so never if every vector is in the cache.
+
+    `graph` returns the path or the bytes of its ONNX file. `model` is its name, for errors.
+    """
 
     def __init__(self, model: str, graph: Callable[[], str | bytes]) -> None:
         self._model = model

@@ -60,6 +60,7 @@ def text_embedder(model: str, steps: TextPipeline | None = None) -> Embedder:
         raise ModelError("the model 'pixels' is for images, not texts")
     files = ModelFiles(model)
     weights = files.get(*ONNX)
+    # The default model's steps need no reading: they are the defaults of `TextPipeline`.
     follows_files = steps is None and model != TEXT_MODEL
     steps = _read_pipeline(files) if follows_files else steps or TextPipeline()
     tokenizer = _tokenizer(files, steps.most_tokens)

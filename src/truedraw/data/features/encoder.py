@@ -1,8 +1,11 @@
-"""One encoder for numbers, amounts, categories, flags and dates, fitted once and then kept.
+"""`TableEncoder` turns a table's columns into features, by z-scores and one-hot encoding.
 
-Every column gets about equal weight. Two rows differ in a standardised number by a squared
-distance of 2 on average. They differ by 2 as well if their flag or their category differs,
-however many categories the column has.
+Every column gets about equal weight. Two rows differ in a standardised number by a squared distance
+of 2 on average. They differ by 2 as well if their flag or their category differs, however many
+categories the column has.
+
+A *spec* says how one column is read, and a column with none is *only shown*. An *amount* is a
+number on a log scale, and a *gap* a missing value. A *recipe* is the encoder as a journal's JSON.
 """
 
 import functools
@@ -30,7 +33,7 @@ _FLAG_SPREAD = 0.5**0.5  # dividing by it puts 0 and 1 at a squared distance of 
 
 @dataclass(frozen=True, eq=False)
 class TableEncoder:
-    """Turns tables into features. It was fitted to the first `rows` items of `source`, or to all.
+    """A `FeatureEncoder`, fitted to the first `rows` items of `source`, or to all if that is None.
 
     A feature's z-score is (its value on the log scale − `centre`) / `spread`. `reasons` says why
     each column of the source that has no spec is only shown. `cluster/migration.py` overrides
@@ -50,7 +53,7 @@ class TableEncoder:
         table = source.parsed
         specs, reasons = choose(table, choice)
         if not specs:
-            causes = [notes.grouped(table, reasons), *notes.doubts(table, reasons)]
+            causes = [notes.grouped(table, reasons), *notes.ambiguous_dates(table, reasons)]
             texts = [table.names[at] for at, why in reasons.items() if why == "free text"]
             flag = f"--text {shlex.quote(excerpt(texts[0], 80))}" if texts else "--text"
             raise ModelError(
@@ -73,12 +76,20 @@ class TableEncoder:
             FeatureSpec(**column | {key: tuple(column[key]) for key in ("levels", "spelt")})
             for column in recipe["columns"]
         )
-        places = _places(table, specs)
-        moved = tuple(replace(spec, at=at) for spec, at in zip(specs, places, strict=True))
-        others = [at for at in range(len(table.names)) if at not in places]
+        positions = _column_positions(table, specs)
+        moved = tuple(replace(spec, at=at) for spec, at in zip(specs, positions, strict=True))
+        others = [at for at in range(len(table.names)) if at not in positions]
         reasons = {at: recipe["shown"].get(table.names[at], "added later") for at in others}
         centre, spread = (np.array(recipe[key], dtype=float) for key in ("centre", "spread"))
-        return cls(source, moved, reasons, recipe["scale"], recipe["rows"], centre, spread)
+        return cls(
+            source,
+            specs=moved,
+            reasons=reasons,
+            scale=recipe["scale"],
+            rows=recipe["rows"],
+            centre=centre,
+            spread=spread,
+        )
 
     @property
     def recipe(self) -> Recipe:
@@ -94,25 +105,25 @@ class TableEncoder:
 
     def standardised(self) -> Self:
         """A copy with each feature's mean and standard deviation as its centre and spread."""
-        logged = log_scaled(self.specs, self._training_values)
-        spread = np.nanstd(logged, axis=0)
-        spread[np.nanmin(logged, axis=0) == np.nanmax(logged, axis=0)] = 1
-        return replace(self, centre=np.nanmean(logged, axis=0), spread=spread)
+        log_values = log_scaled(self.specs, self._training_values)
+        spread = np.nanstd(log_values, axis=0)
+        spread[np.nanmin(log_values, axis=0) == np.nanmax(log_values, axis=0)] = 1
+        return replace(self, centre=np.nanmean(log_values, axis=0), spread=spread)
 
     def encode(self, source: Source) -> Encoded:
         table = source.parsed
-        places = _places(table, self.specs)
-        values, kept = self._values(table, places)
+        positions = _column_positions(table, self.specs)
+        values, kept = self._values(table, positions)
         return Encoded(
             X=self.features(values, own=source is self.source),
             table=table.table.cells,
             rows=np.flatnonzero(kept),
             kind="table",
             name=source.name,
-            notes=tuple(self._notes(source, places, values, kept)),
+            notes=tuple(self._notes(source, positions, values, kept)),
             specs=self.specs,
             values=values,
-            used=tuple(places),
+            used=tuple(positions),
             separator=table.table.separator,
         )
 
@@ -132,22 +143,22 @@ class TableEncoder:
         """The z-scores of values that are in the input's units. Gaps stay NaN."""
         return (log_scaled(self.specs, values) - self.centre) / self.spread
 
-    def filled(self, standard: Floats, own: bool) -> Floats:
+    def filled(self, z_scores: Floats, own: bool) -> Floats:
         """The z-scores with their gaps imputed from the rows that the encoder was fitted to.
 
         `own` says that these are the rows of the encoder's source, and so begin with those rows.
         """
-        if not np.isnan(standard).any():
-            return standard
-        training = standard[: self.rows] if own else self.standard(self._training_values)
-        return fill(standard, training)
+        if not np.isnan(z_scores).any():
+            return z_scores
+        training = z_scores[: self.rows] if own else self.standard(self._training_values)
+        return fill(z_scores, training)
 
     @functools.cached_property
     def _training_values(self) -> Floats:
-        places = [spec.at for spec in self.specs]
-        return self._values(self.source.parsed, places)[0][: self.rows]
+        positions = [spec.at for spec in self.specs]
+        return self._values(self.source.parsed, positions)[0][: self.rows]
 
-    def _values(self, table: Parsed, places: list[int]) -> tuple[Floats, Bools]:
+    def _values(self, table: Parsed, positions: list[int]) -> tuple[Floats, Bools]:
         """The features in their own units, for the rows that have any, and which rows those are."""
         width = sum(len(spec.features) for spec in self.specs)
         if width * len(table.body) > _MAX_CELLS:
@@ -157,7 +168,7 @@ class TableEncoder:
             )
         blocks = []
         kept = np.zeros(len(table.body), dtype=bool)
-        for spec, at in zip(self.specs, places, strict=True):
+        for spec, at in zip(self.specs, positions, strict=True):
             self._check_unit(spec, table, at)
             blocks.append(self.read(spec, table, at))
             if spec.kind in ("category", "filled"):
@@ -181,7 +192,10 @@ class TableEncoder:
                 f"{self.source.name}: convert it"
             )
 
-    def _notes(self, source: Source, places: list[int], values: Floats, kept: Bools) -> list[str]:
+    def _notes(
+        self, source: Source, positions: list[int], values: Floats, kept: Bools
+    ) -> list[str]:
+        """What the user is told: how columns were read, what was imputed, and what is new."""
         table = source.parsed
         training_table = self.source.parsed
         is_own_source = source is self.source
@@ -189,7 +203,7 @@ class TableEncoder:
         is_new = kept & (np.cumsum(kept) > first_new)
         gaps = []
         changes = []
-        for spec, at, span in zip(self.specs, places, spans(self.specs), strict=True):
+        for spec, at, span in zip(self.specs, positions, spans(self.specs), strict=True):
             missing = np.zeros_like(kept)
             missing[kept] = np.isnan(values[:, span.start])
             if missing.any():
@@ -197,10 +211,10 @@ class TableEncoder:
             if is_new.any() and spec.kind == "category":
                 words = training_table.words(spec.at)
                 training_rows = ~is_new if is_own_source else training_table.body
-                seen = set(words.plain[words.counts(training_rows) > 0])
+                seen = set(words.normalised[words.counts(training_rows) > 0])
                 changes += notes.unseen(table, at, is_new, seen)
             elif is_new.any():
-                changes += notes.beyond(
+                changes += notes.out_of_range(
                     spec.name, values[first_new:, span], self._training_values[:, span]
                 )
         return [
@@ -212,15 +226,17 @@ class TableEncoder:
         ]
 
 
-def _places(table: Parsed, specs: tuple[FeatureSpec, ...]) -> list[int]:
+def _column_positions(table: Parsed, specs: tuple[FeatureSpec, ...]) -> list[int]:
     """The position of each spec's column in this table. A missing column is an error."""
-    places = [table.place(spec.name, spec.at) for spec in specs]
-    if missing := [repr(spec.name) for spec, at in zip(specs, places, strict=True) if at is None]:
+    positions = [table.position_of(spec.name, spec.at) for spec in specs]
+    if missing := [
+        repr(spec.name) for spec, at in zip(specs, positions, strict=True) if at is None
+    ]:
         raise ModelError(
             f"{table.name} has no column {listed(missing)}: add what is missing, even with empty "
             f"cells. It has {listed(table.names, 20)}"
         )
-    return [at for at in places if at is not None]
+    return [at for at in positions if at is not None]
 
 
 def _kinds(specs: tuple[FeatureSpec, ...]) -> Any:

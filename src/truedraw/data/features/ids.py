@@ -1,6 +1,7 @@
-"""Columns of numbers that measure nothing: ids, labels and constants.
+"""Recognise columns of numbers that measure nothing: ids, labels and constants.
 
-`cluster/migration.py` needs these rules to stay as they are, so new ones go in `kinds.py`.
+`cluster/migration.py` rebuilds the features of older journals by these rules. So they must stay as
+they are, and new ones go in `kinds.py`.
 """
 
 import re

@@ -8,6 +8,10 @@ A column of numbers is not always a measurement:
 
 A number with a long tail is an *amount*, and gets a log scale. The exception is a table of 15 or
 more bare numbers, under a quarter of them with a long tail: it is taken to hold measurements.
+
+The log scale is asinh(x / *knee*), about linear below the knee. A *spec* records how one column is
+read, and a column with none is *only shown*. A *flag* is a yes or a no. `at` is a column's
+position, and `table.body` marks the rows that are data, and not units or totals.
 """
 
 import re
@@ -122,7 +126,7 @@ def content_of(table: Parsed, at: int, named: bool = False) -> Content:
         bool(ID_NAME.fullmatch(column.name) or _IDENTIFIER_NAME.fullmatch(column.name))
         and not named
     )
-    if (at in table.dated or holds_serials(column)) and not (has_id_name and column.numeric):
+    if (at in table.date_columns or holds_serials(column)) and not (has_id_name and column.numeric):
         return "date"
     if column.numeric:
         return _numeric_content(table, at, has_id_name, named)
@@ -186,7 +190,7 @@ def _is_mostly_blank(table: Parsed, at: int, content: Content) -> bool:
 
 
 def _has_few_words(table: Parsed, at: int) -> bool:
-    return len(table.words(at).plain) <= _MAX_CODES
+    return len(table.words(at).normalised) <= _MAX_CODES
 
 
 def _why_no_feature(table: Parsed, at: int, content: Content) -> str | None:
@@ -197,7 +201,7 @@ def _why_no_feature(table: Parsed, at: int, content: Content) -> str | None:
         return content
     if content == "number":
         return why_no_measure(table, at)
-    if content == "date" and table.date_doubt(at):
+    if content == "date" and table.date_ambiguity(at):
         return "ambiguous dates"
     if content in ("date", "time"):
         values = (table.days(at) if content == "date" else table.times(at))[table.body]
@@ -229,12 +233,18 @@ def _spec(table: Parsed, at: int, content: Content, scale: bool) -> FeatureSpec:
         return FeatureSpec(name, at, "amount" if knee else "number", knee=knee)
     words = table.words(at)
     common = _common_words(table, at)
-    if not common or (content == "free text" and len(words.plain) > _MAX_LEVELS):
+    if not common or (content == "free text" and len(words.normalised) > _MAX_LEVELS):
         raise ModelError(
-            f"column {name!r} has {len(words.plain):,} different texts, and few of them repeat: "
-            "leave it out, or embed it with --text"
+            f"column {name!r} has {len(words.normalised):,} different texts, and few of them "
+            "repeat: leave it out, or embed it with --text"
         )
-    return FeatureSpec(name, at, "category", tuple(words.plain[common]), tuple(words.spelt[common]))
+    return FeatureSpec(
+        name,
+        at,
+        "category",
+        levels=tuple(words.normalised[common]),
+        spelt=tuple(words.as_written[common]),
+    )
 
 
 def _common_words(table: Parsed, at: int) -> list[int]:
@@ -242,8 +252,8 @@ def _common_words(table: Parsed, at: int) -> list[int]:
     words = table.words(at)
     counts = words.counts(table.body)
     frequent = np.flatnonzero(counts >= _MIN_LEVEL_SHARE * counts.sum()).tolist()
-    ranked = sorted(frequent, key=lambda word: (-counts[word], words.plain[word]))
-    return sorted(ranked[:_MAX_LEVELS], key=lambda word: words.plain[word])
+    ranked = sorted(frequent, key=lambda word: (-counts[word], words.normalised[word]))
+    return sorted(ranked[:_MAX_LEVELS], key=lambda word: words.normalised[word])
 
 
 def _knee(values: Floats) -> float:

@@ -1,4 +1,9 @@
-"""What a person is told about how a table was read."""
+"""The notes that tell a person how a table was turned into features.
+
+A *spec* says how one column is read, and a category's *levels* are the words that get a feature. A
+column with no spec is *only shown*, and `reasons` says why, by its position `at`. A *serial* is a
+spreadsheet's day number, and a table's `body` marks the rows that are data.
+"""
 
 from collections import defaultdict
 
@@ -7,7 +12,7 @@ import numpy as np
 from truedraw._arrays import Bools, Floats
 from truedraw._text import counted, excerpt, listed
 from truedraw.data.features.spec import FeatureSpec, has_value
-from truedraw.data.tables.dates import from_serials, may_hold_serials, written
+from truedraw.data.tables.dates import format_date, from_serials, may_hold_serials
 from truedraw.data.tables.parsed import Parsed
 
 _MAX_NAMES = 40  # of columns, in one line
@@ -37,7 +42,7 @@ def summary(table: Parsed, specs: tuple[FeatureSpec, ...], reasons: dict[int, st
                 notes.append(f"{heading}: {listed(names, _MAX_NAMES)}")
     if reasons:
         notes.append(f"Only shown: {grouped(table, reasons)}")
-    return notes + doubts(table, reasons) + truncated(_possible_dates(table, specs))
+    return notes + ambiguous_dates(table, reasons) + truncated(_possible_dates(table, specs))
 
 
 def grouped(table: Parsed, reasons: dict[int, str]) -> str:
@@ -48,9 +53,11 @@ def grouped(table: Parsed, reasons: dict[int, str]) -> str:
     return "; ".join(f"{listed(names)} ({reason})" for reason, names in groups.items())
 
 
-def doubts(table: Parsed, reasons: dict[int, str]) -> list[str]:
+def ambiguous_dates(table: Parsed, reasons: dict[int, str]) -> list[str]:
     """A note for each column that is left out because its dates are ambiguous."""
-    return [str(table.date_doubt(at)) for at, why in reasons.items() if why == "ambiguous dates"]
+    return [
+        str(table.date_ambiguity(at)) for at, why in reasons.items() if why == "ambiguous dates"
+    ]
 
 
 def _possible_dates(table: Parsed, specs: tuple[FeatureSpec, ...]) -> list[str]:
@@ -66,7 +73,7 @@ def _possible_dates(table: Parsed, specs: tuple[FeatureSpec, ...]) -> list[str]:
 
 
 def _date_range(days: Floats) -> str:
-    return f"{written(np.nanmin(days))} to {written(np.nanmax(days))}"
+    return f"{format_date(np.nanmin(days))} to {format_date(np.nanmax(days))}"
 
 
 def _described(table: Parsed, spec: FeatureSpec, rows: Bools) -> str:
@@ -109,18 +116,20 @@ def left_out(table: Parsed, kept: Bools) -> list[str]:
 def unseen(table: Parsed, at: int, rows: Bools, seen: set[str]) -> list[str]:
     """A note on the words in `rows` of a column that are not among those `seen`, if any."""
     words = table.words(at)
-    new = np.array([word not in seen for word in words.plain])
+    new = np.array([word not in seen for word in words.normalised])
     found = rows & new[words.codes]
     if not found.any():
         return []
-    spelt = (excerpt(words.spelt[word], 30) or "(blank)" for word in np.unique(words.codes[found]))
+    spelt = (
+        excerpt(words.as_written[word], 30) or "(blank)" for word in np.unique(words.codes[found])
+    )
     return [
         f"{table.names[at]}: unseen categories, which count as unlike every known one: "
         f"{listed(spelt)}, in row {listed(np.flatnonzero(found) + 1)}"
     ]
 
 
-def beyond(name: str, new: Floats, training: Floats) -> list[str]:
+def out_of_range(name: str, new: Floats, training: Floats) -> list[str]:
     """A note if many new values lie outside the old range, as after a change of unit or era."""
     outside = np.count_nonzero((new < np.nanmin(training)) | (new > np.nanmax(training)))
     if outside <= max(_MAX_OUTSIDE_SHARE * len(new), 1):

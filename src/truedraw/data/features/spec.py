@@ -1,4 +1,4 @@
-"""How one column becomes features."""
+"""`FeatureSpec`: how one column of a table becomes features, and which scale they are on."""
 
 import itertools
 from dataclasses import dataclass
@@ -65,7 +65,7 @@ class FeatureSpec:
         encoder = OneHotEncoder(
             categories=[list(self.levels)], handle_unknown="ignore", sparse_output=False
         )
-        ones: Floats = encoder.fit_transform(words.plain[:, None])[words.codes]
+        ones: Floats = encoder.fit_transform(words.normalised[:, None])[words.codes]
         return ones
 
     def to_log_scale(self, values: Floats) -> Floats:
@@ -74,15 +74,15 @@ class FeatureSpec:
             return values
         if self.kind == "date":  # a later day counts as the latest, so that new rows stay near
             values = np.minimum(values - self.latest, 0)
-        logged: Floats = (
+        log_values: Floats = (
             np.round(np.arcsinh(values / self.knee) * _LOG_FIXED_POINT_SCALE)
             / _LOG_FIXED_POINT_SCALE
         )
-        return logged
+        return log_values
 
-    def from_log_scale(self, logged: float) -> float:
+    def from_log_scale(self, log_value: float) -> float:
         """The inverse of `to_log_scale`."""
-        return float(self.latest + self.knee * np.sinh(logged)) if self.knee else logged
+        return float(self.latest + self.knee * np.sinh(log_value)) if self.knee else log_value
 
 
 def has_value(specs: tuple[FeatureSpec, ...], table: "Parsed") -> Bools:

@@ -1,4 +1,8 @@
-"""What sets some rows apart from the others, in a few words."""
+"""Say what sets some rows apart from the others, such as "high age (61 vs 38)".
+
+Columns are ranked by effect size: the difference of the means, in standard deviations. A *spec*
+says how one column became features, and a category has a one-hot feature for each *level*.
+"""
 
 import math
 from collections.abc import Collection
@@ -8,8 +12,8 @@ import numpy as np
 from truedraw._arrays import Floats, Ints
 from truedraw._text import excerpt, figure, percent
 from truedraw.data.features.spec import YES_OR_NO, FeatureSpec, log_scaled, spans
-from truedraw.data.tables.dates import written
-from truedraw.data.tables.times import written_time
+from truedraw.data.tables.dates import format_date
+from truedraw.data.tables.times import format_time
 
 _MIN_EFFECT_SIZE = 0.5  # standard deviations between the rows' mean and that of the rest
 # The largest standard deviation that a 0/1 feature can have. Differences in a share are divided by
@@ -29,9 +33,9 @@ class Traits:
     ) -> None:
         self._form = form
         self._specs = specs
-        self._logged = log_scaled(specs, values)
-        self._sums_and_counts = _sums_and_counts(self._logged)
-        self._spread = np.ma.masked_invalid(self._logged).std(axis=0).filled(0)
+        self._log_values = log_scaled(specs, values)
+        self._sums_and_counts = _sums_and_counts(self._log_values)
+        self._std = np.ma.masked_invalid(self._log_values).std(axis=0).filled(0)
 
     def __call__(
         self,
@@ -44,16 +48,16 @@ class Traits:
 
         The largest effects come first, except that the columns in `first` precede all others.
         """
-        totals = _sums_and_counts(self._logged[rows])
+        totals = _sums_and_counts(self._log_values[rows])
         others = (
             self._sums_and_counts - totals
             if against is None
-            else _sums_and_counts(self._logged[against])
+            else _sums_and_counts(self._log_values[against])
         )
         with np.errstate(divide="ignore", invalid="ignore"):
             mean, other_mean = np.divide(*totals), np.divide(*others)
             difference = np.nan_to_num(mean - other_mean, posinf=0, neginf=0)
-            standardised_difference = np.nan_to_num(np.abs(difference) / self._spread, posinf=0)
+            standardised_difference = np.nan_to_num(np.abs(difference) / self._std, posinf=0)
         found = []
         for spec, span in zip(self._specs, spans(self._specs), strict=True):
             level = int(difference[span].argmax())  # of a category, the most over-represented
@@ -88,10 +92,10 @@ def _phrase(spec: FeatureSpec, level: int, here: float, rest: float) -> tuple[st
         return f"{name}: {yes if higher else no}", percent(here), percent(rest)
     here, rest = spec.from_log_scale(here), spec.from_log_scale(rest)
     if spec.kind == "date":
-        return f"{'late' if higher else 'early'} {name}", written(here), written(rest)
+        return f"{'late' if higher else 'early'} {name}", format_date(here), format_date(rest)
     trait = f"{'high' if higher else 'low'} {name}"
     if spec.kind == "time":
-        return trait, written_time(here), written_time(rest)
+        return trait, format_time(here), format_time(rest)
     return trait, *_distinct_figures(here, rest)
 
 

@@ -1,6 +1,8 @@
-"""Dates as people type them: 2026-11-20, 20/11/26, 20.11.2026, Nov 20, 2026 and 20-Nov-26 2:30 PM.
+"""Parse dates as people type them: 2026-11-20, 20/11/26, Nov 20, 2026 and 20-Nov-26 2:30 PM.
 
-A date is a number of days since 1970. A time with a zone is moved to UTC.
+A date is a number of days since 1970. A time with a zone is moved to UTC. Each cell is read both
+day first and month first, and the cells that allow only one of those settle the order. A `Column`
+holds its distinct `cells`, and their values as numbers with a decimal `point` or `comma`.
 """
 
 import re
@@ -14,7 +16,7 @@ from truedraw._arrays import Floats
 from truedraw.data.tables.numbers import Column
 
 _MIN_DATE_SHARE = 0.8  # of a column's filled cells: a few codes look like dates by chance
-_MAX_PROBED_CELLS = 200  # that are tried before a whole column is read
+_MAX_SAMPLED_CELLS = 200  # that are tried before a whole column is read
 _MAX_CHARACTERS = 64
 _YEARS = (1800, 2200)  # beyond these, a date such as 9999-12-31 stands for "none"
 _LAST_SHORT_YEAR = 2049  # as in Windows, "49" is 2049 and "50" is 1950
@@ -66,7 +68,7 @@ class Dates:
         return cls(column.cells, column.codes, *_read(column.cells))
 
     @property
-    def orders(self) -> set[bool]:
+    def date_orders(self) -> set[bool]:
         """Each value of `day_first` that some cell needs: True for 20/11/26, False for 11/20/26."""
         day = ~np.isnan(self.day_first)
         month = ~np.isnan(self.month_first)
@@ -74,8 +76,11 @@ class Dates:
             order for order, only in ((True, day & ~month), (False, month & ~day)) if only.any()
         }
 
-    def doubt(self, orders: set[bool]) -> str | None:
-        """A cell that can be read both ways, if `orders` does not settle which."""
+    def ambiguous_cell(self, orders: set[bool]) -> str | None:
+        """A cell that can be read both ways, or None. `orders` is as in `date_orders`.
+
+        If it has one member, that settles the order, and no cell is ambiguous.
+        """
         if len(orders) == 1:
             return None
         ambiguous = map(str, self.cells[np.abs(self.day_first - self.month_first) > 0])
@@ -91,15 +96,15 @@ class Dates:
         return days
 
 
-def probe(column: Column) -> Any:
+def sample_cells(column: Column) -> Any:
     """A few filled cells, spread over the column."""
     cells = column.cells[column.codes][~column.blank]
-    return cells[:: 1 + len(cells) // _MAX_PROBED_CELLS]
+    return cells[:: 1 + len(cells) // _MAX_SAMPLED_CELLS]
 
 
 def holds_dates(column: Column) -> bool:
     """Whether most of a sample of the cells are dates. Of numbers, only those like 20261120 are."""
-    cells = probe(column)
+    cells = sample_cells(column)
     if column.numeric and not all(re.fullmatch(r"\d{8}", _text(cell)) for cell in cells):
         return False
     if not any(re.search(r"\d", _text(cell)) for cell in cells):
@@ -135,7 +140,7 @@ def from_serials(serials: Floats) -> Floats:
     )
 
 
-def written(days: float) -> str:
+def format_date(days: float) -> str:
     date = pd.Timestamp(0) + pd.Timedelta(days=int(np.floor(days)))
     return f"{date.day} {date:%b %Y}"
 

@@ -1,4 +1,8 @@
-"""Where a table lies in a grid of cells: its separator, its header and its rows."""
+"""Find where a table lies in a file: its separator, its header and its first row of data.
+
+Files may have titles above the header, or no header. The choice is made from `top`: the first few
+records that are not empty.
+"""
 
 import csv
 import itertools
@@ -14,7 +18,7 @@ from truedraw.data.tables.numbers import is_number, read_number
 NumberedRecord = tuple[int, Sequence[Any]]  # its first line, counted from 1, and its cells
 IsKnownName = Callable[[str], object]  # true for a name that the header is expected to hold
 
-TOP = 60  # rows that the layout is judged from
+TOP_ROWS = 60  # rows that the layout is judged from
 _MAX_COLUMNS_INSPECTED = 200  # for the same purpose
 
 

@@ -19,8 +19,8 @@ _MAX_UNIT_ROWS = 3  # such as units, types and descriptions
 _MAX_ROWS_INSPECTED = 200
 
 
-def body_of(cells: Any, is_alone: IsAlone) -> Bools:
-    """For each row, whether it is data."""
+def data_rows(cells: Any, is_alone: IsAlone) -> Bools:
+    """For each row of the DataFrame, whether it is data, and not units or totals."""
     body = np.ones(len(cells), dtype=bool)
     last = enumerate(cells.iloc[-1])
     body[-1] = not any(_TOTAL.fullmatch(str(cell)) and is_alone(at, cell) for at, cell in last)

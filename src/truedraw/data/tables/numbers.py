@@ -1,4 +1,8 @@
-"""Numbers as people type them: 1,234.5 and 1.234,5, (12), −3, $5 and 40 mm."""
+"""Parse numbers as people type them: 1,234.5 and 1.234,5, (12), −3, $5 and 40 mm.
+
+The decimal *mark* may be a point or a comma. So each cell is read both ways, and the cells that
+allow only one reading settle the others.
+"""
 
 import math
 import re
@@ -80,7 +84,14 @@ class Column:
         if column.dtype.kind in "iuf":
             values = column.to_numpy(dtype=float, na_value=np.nan)
             finite = np.where(np.isfinite(values), values, np.nan)
-            return cls(name, values, slice(None), finite, finite, np.isnan(values))
+            return cls(
+                name,
+                cells=values,
+                codes=slice(None),
+                point=finite,
+                comma=finite,
+                empty=np.isnan(values),
+            )
         try:
             codes, distinct = pd.factorize(column, use_na_sentinel=False)
         except (TypeError, NotImplementedError):  # lists or records, as Parquet may hold
@@ -93,7 +104,7 @@ class Column:
             empty[at] = str(cells[at]).strip().lower() in _BLANKS
         return cls(name, cells, codes, point, comma, empty, unit)
 
-    def spread(self, rows: Bools) -> "Column":
+    def padded(self, rows: Bools) -> "Column":
         """A longer column, with these cells in the marked `rows` and blanks in the others."""
         place = np.full(len(rows), len(self.cells))  # of the blank, which is put last
         place[rows] = np.arange(len(self.cells))[self.codes]
@@ -117,7 +128,7 @@ class Column:
         return bool(2 * found.sum() > (~self.blank).sum())
 
     @property
-    def marks(self) -> set[str]:
+    def decimal_marks(self) -> set[str]:
         """The decimal marks that some cell can only be read with."""
         point = ~np.isnan(self.point)
         comma = ~np.isnan(self.comma)
@@ -132,12 +143,12 @@ class Column:
         """
         ambiguous = np.flatnonzero(np.abs(self.point - self.comma) > 0)  # false for a NaN
         if len(ambiguous) and not decimal:
-            evidence = self.marks or marks
+            evidence = self.decimal_marks or marks
             if evidence not in ({"."}, {","}):
-                doubts = [c for c in self.cells[ambiguous] if separator == ";" or "," in c]
-                if doubts:
+                unsettled = [c for c in self.cells[ambiguous] if separator == ";" or "," in c]
+                if unsettled:
                     raise ModelError(
-                        f"{doubts[0]!r} in column {self.name!r} could be thousands or decimals: "
+                        f"{unsettled[0]!r} in column {self.name!r} could be thousands or decimals: "
                         "pass --decimal . or --decimal , to say which mark starts the decimals"
                     )
             decimal = "," if evidence == {","} else "."

@@ -1,4 +1,8 @@
-"""The one reader of table files. Cells are kept as they were written."""
+"""Read a table from delimited text, a workbook, or a Parquet or .npy file.
+
+Cells are kept as they were written. The separator and the header are found from `top`, the first
+few rows. A `NumberedRecord` is a row's line number and its cells.
+"""
 
 import codecs
 import csv
@@ -19,7 +23,7 @@ from truedraw._extras import need
 from truedraw._limits import UNLIMITED, Limits
 from truedraw._text import counted, excerpt, listed
 from truedraw.data.tables.layout import (
-    TOP,
+    TOP_ROWS,
     IsKnownName,
     NumberedRecord,
     filled,
@@ -123,7 +127,7 @@ def _delimited(path: Path, encoding: str, header: _Header, limits: Limits) -> Ta
     if codecs.lookup(encoding).name == "utf-8":
         encoding = "utf-8-sig"  # which drops a byte-order mark
     with path.open(encoding=encoding) as stream:
-        top = list(itertools.islice(stream, TOP))
+        top = list(itertools.islice(stream, TOP_ROWS))
         if top and "\0" in top[0]:  # valid UTF-8, but never text
             raise UnicodeError
         separator = find_separator(top)
@@ -144,8 +148,9 @@ def _delimited(path: Path, encoding: str, header: _Header, limits: Limits) -> Ta
 
 
 def _from_rows(all_rows: Iterable[NumberedRecord], header: _Header) -> Table:
+    """The table in these rows, without titles, empty rows, or empty columns that have no name."""
     rows = (row for row in all_rows if row[0] >= (header.line or 0) and _holds_anything(row[1]))
-    top = list(itertools.islice(rows, TOP))
+    top = list(itertools.islice(rows, TOP_ROWS))
     if not top:
         raise ModelError(
             f"it has nothing from line {header.line} on" if header.line else "it is empty"
@@ -212,10 +217,12 @@ def _workbook(path: Path, sheet: str | None, header: _Header, limits: Limits) ->
 
         names = [page.title for page in results.worksheets]
         if sheet is None:
-            sheet = max(names, key=lambda name: _filled_cells(itertools.islice(rows(name), TOP)))
+            sheet = max(
+                names, key=lambda name: _filled_cells(itertools.islice(rows(name), TOP_ROWS))
+            )
         elif sheet not in names:
             raise ModelError(f"it has no sheet {sheet!r}, only {listed(names)}")
-        top = list(itertools.islice(rows(sheet), TOP))
+        top = list(itertools.islice(rows(sheet), TOP_ROWS))
         width = max((len(cells) for _, cells in top), default=0)
         padded = ((line, [*cells, *[""] * (width - len(cells))]) for line, cells in rows(sheet))
         table = _from_rows(padded, header)

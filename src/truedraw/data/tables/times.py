@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from truedraw._arrays import Floats
-from truedraw.data.tables.dates import probe
+from truedraw.data.tables.dates import sample_cells
 from truedraw.data.tables.numbers import Column
 
 _MIN_TIME_SHARE = 0.8  # of a column's filled cells
@@ -24,7 +24,7 @@ def holds_times(column: Column) -> bool:
 
     Mixed forms are ambiguous: beside 1:02:03, 12:30 may well be minutes and seconds.
     """
-    fields = _fields(probe(column))
+    fields = _fields(sample_cells(column))
     is_time = fields["hours"].notna()
     return bool(
         is_time.mean() >= _MIN_TIME_SHARE and fields["seconds"][is_time].isna().nunique() == 1
@@ -42,7 +42,7 @@ def seconds(column: Column) -> Floats:
     return times
 
 
-def written_time(seconds: float) -> str:
+def format_time(seconds: float) -> str:
     minutes, second = divmod(round(seconds), 60)
     hours, minute = divmod(minutes, 60)
     return f"{hours}:{minute:02}:{second:02}"

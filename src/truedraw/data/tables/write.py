@@ -1,4 +1,7 @@
-"""A table as the bytes of a file, with every text still text when a spreadsheet opens it."""
+"""Add the columns of clusters to a table, and write it as CSV, TSV, xlsx or Parquet.
+
+A text must stay text when a spreadsheet opens the file, and never run as a formula.
+"""
 
 import contextlib
 import csv
@@ -98,11 +101,12 @@ def _with_numbers(frame: Any) -> Any:
         for at, (name, cells) in enumerate(frame.items())
         if all(isinstance(cell, str) and _PLAIN_NUMBER.fullmatch(cell) for cell in cells)
     }
-    marks = {mark for column in columns.values() for mark in column.marks}
+    marks = {mark for column in columns.values() for mark in column.decimal_marks}
     frame = frame.copy()
     for at, column in columns.items():
         with contextlib.suppress(ModelError):
-            values = pd.Series(column.values(None, marks, ";"))
+            # With the separator ";", any cell whose decimal mark stays in doubt is an error.
+            values = pd.Series(column.values(decimal=None, marks=marks, separator=";"))
             whole = all(cell.lstrip("-").isdigit() for cell in column.cells if cell)
             frame.isetitem(at, values.astype("Int64") if whole else values)
     return frame

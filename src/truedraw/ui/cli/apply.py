@@ -1,4 +1,8 @@
-"""`truedraw apply`."""
+"""`truedraw apply`: label a new table from the answers saved about an old one.
+
+The answers are in a *journal*, with the *recipe* of the features that they were given on. The slow
+imports are inside the functions, so that `--help` starts quickly.
+"""
 
 import sys
 from collections import Counter
@@ -12,7 +16,7 @@ import click
 from truedraw._errors import ModelError
 from truedraw._text import counted, excerpt, listed
 from truedraw.data.encoded import Recipe
-from truedraw.data.items import Items, load_as_begun, load_items
+from truedraw.data.items import Items, load_by_recipe, load_items
 from truedraw.data.recipes import checked
 from truedraw.model.core import Ints
 from truedraw.ui.cli import options, resuming
@@ -21,7 +25,7 @@ from truedraw.ui.cli.labelled import LabelledCopy, confidence_option, journal_of
 if TYPE_CHECKING:
     from truedraw.cluster import InteractiveClustering
 
-_LISTED = 20  # clusters, or rows, in a closing line
+_MAX_LISTED = 20  # clusters, or rows, in a closing line
 
 
 @click.command()
@@ -58,7 +62,9 @@ def apply(
     items = clustered.transform(
         new, **{part.name: flags[part.name] for part in fields(ReadOptions)}
     )
-    copy = LabelledCopy(items, new, output, [table, new, *clustered.images, *items.images])
+    copy = LabelledCopy(
+        items, table=new, output=output, inputs=[table, new, *clustered.images, *items.images]
+    )
     copy.check(journal)
 
     say(f"{items.name}: {counted(len(items.table), 'row')}", bold=True)
@@ -69,7 +75,7 @@ def apply(
     say(f"Using the {state} clusters of {clustered.name}, after {answers}.")
     for change in run.changes:
         say(f"{clustered.name}: {change}")
-    labels = run.predict(items)
+    labels = run.predict(items)  # negative for a row that is unlike every old one
     written = copy.write(labels, run, run.predict_confidence(items) if confidence else None)
     if (labels >= 0).any():
         say(_sizes(labels[labels >= 0], run))
@@ -91,7 +97,8 @@ def _resume(
             f"there are no saved answers in {journal}: run `truedraw cluster` on {table} first, "
             "or name the answers with --journal"
         )
-    items = _load(table, latest(Journal.open(journal)[1], "features"), flags)
+    _, records = Journal.open(journal)
+    items = _load(table, recipe=latest(records, "features"), flags=flags)
     try:
         run = resuming.resume(journal, items, same_rows, may_ask=sys.stdin.isatty())
     except DataMismatchError as error:
@@ -105,11 +112,11 @@ def _load(table: Path, recipe: Recipe | None, flags: dict[str, Any]) -> Items:
 
     if recipe is None:
         return load_items(table, **flags)
-    spelling = {part.name for part in fields(ReadOptions)}
-    chosen = {name: value for name, value in flags.items() if name not in spelling}
+    read_options = {part.name for part in fields(ReadOptions)}
+    chosen = {name: value for name, value in flags.items() if name not in read_options}
     if all(value in (None, ()) for value in chosen.values()):
         with suppress(ModelError):  # a column may have been renamed
-            return load_as_begun(table, recipe)
+            return load_by_recipe(table, recipe)
     with checked(recipe):
         return load_items(table, **recipe["file"], **chosen)
 
@@ -117,7 +124,7 @@ def _load(table: Path, recipe: Recipe | None, flags: dict[str, Any]) -> Items:
 def _unlike(numbers: Ints, clustered: Items) -> str:
     return (
         f"No cluster for {counted(len(numbers), 'row')} unlike every row of {clustered.name}: "
-        f"row {listed(numbers.tolist(), _LISTED)}."
+        f"row {listed(numbers.tolist(), _MAX_LISTED)}."
     )
 
 
@@ -127,4 +134,4 @@ def _sizes(labels: Ints, run: "InteractiveClustering") -> str:
         f"{size:,} in {f'cluster {id}' if names[id] is None else excerpt(str(names[id]), 30)}"
         for id, size in Counter(labels.tolist()).most_common()
     )
-    return f"Rows: {listed(sizes, _LISTED)}."
+    return f"Rows: {listed(sizes, _MAX_LISTED)}."

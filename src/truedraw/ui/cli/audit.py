@@ -1,4 +1,8 @@
-"""`truedraw audit`."""
+"""`truedraw audit`: compare generated data with real data, and write an HTML report.
+
+With a *journal*, a file of saved answers, a person first shapes the clusters that are compared. The
+slow imports are inside the functions, so that `--help` starts quickly.
+"""
 
 from dataclasses import replace
 from pathlib import Path
@@ -11,8 +15,8 @@ from truedraw._errors import ModelError
 from truedraw._text import counted
 from truedraw.data.items import Items, load_sets
 from truedraw.ui.cli import options, resuming
-from truedraw.ui.cli.labelled import numbered
-from truedraw.ui.cli.output import whole_file
+from truedraw.ui.cli.labelled import numbered_paths
+from truedraw.ui.cli.output import atomic_output
 
 if TYPE_CHECKING:
     from truedraw.cluster import Audit
@@ -64,7 +68,7 @@ def audit(real: Path, generated: Path, output: Path | None, **flags: Any) -> Non
     if interactive and journal is None:
         journal = Path(f"{generated.resolve()}.audit.jsonl")
     if output is None:  # a name that the user did not choose never replaces a file
-        output = next(path for path in numbered(Path("audit.html")) if not path.exists())
+        output = next(path for path in numbered_paths(Path("audit.html")) if not path.exists())
     if journal and output.resolve() == journal.resolve():
         raise ModelError(f"the output {output} is where the answers are saved: choose another name")
 
@@ -74,7 +78,7 @@ def audit(real: Path, generated: Path, output: Path | None, **flags: Any) -> Non
         for note in items.notes:
             say(note)
     pictures = [image for items in sets for image in items.images if isinstance(image, Path)]
-    with whole_file(output, [real, generated, *pictures]) as stream:
+    with atomic_output(output, [real, generated, *pictures]) as stream:
         if journal:
             report = _guided(sets, journal, same_rows, keywords)
         else:

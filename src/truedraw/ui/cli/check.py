@@ -1,4 +1,4 @@
-"""`truedraw check`."""
+"""`truedraw check`: test a file of samples against the exact distribution of a model."""
 
 from pathlib import Path
 from typing import Any
@@ -84,7 +84,7 @@ def read_samples(
     columns = []
     for header, cells in limits.checked(table.cells.items()):
         if name := variable(header):
-            values = Column.of(name, cells).values(decimal, set(), table.separator)
+            values = Column.of(name, cells).values(decimal, marks=set(), separator=table.separator)
             unread = np.isnan(values)  # left as written, for the message about them
             found.append(name)
             columns.append(np.where(unread, cells, values) if unread.any() else values)

@@ -1,4 +1,8 @@
-"""`truedraw cluster`."""
+"""`truedraw cluster`: load a table, ask a person about its clusters, and write it with labels.
+
+Answers are saved in a *journal*, from which the same command resumes. The slow imports are inside
+the functions, so that `--help` starts quickly.
+"""
 
 import os
 import sys
@@ -18,7 +22,7 @@ from truedraw.ui.cli.labelled import (
     LabelledCopy,
     confidence_option,
     journal_of,
-    numbered,
+    numbered_paths,
     output_option,
 )
 
@@ -108,7 +112,7 @@ def cluster(
     truth = None if answering is None else _labels(items, answering)
     if init is not None:
         settings["init"] = _labels(items, init)
-    copy = LabelledCopy(items, table, output, [table, *items.images])
+    copy = LabelledCopy(items, table, output, inputs=[table, *items.images])
     copy.check(journal)
 
     if run is None:
@@ -118,14 +122,14 @@ def cluster(
         say(f"Resuming after {counted(len(run.answers), 'answer')} from {journal}{kept}.")
         resuming.report_and_save_changes(run)
     if run.done and reopen:
-        run.undo()
+        run.undo()  # the last answer is the one that accepted
     elif run.done:
         say("This clustering was accepted: --reopen goes on with it, and --restart starts again.")
     if truth is None:
         converse(run, items, pairs)
     else:
-        simulate(run, truth, pairs, max_questions, settings.get("seed", 0))
-    if copy.goes_beside and not run.answers:
+        simulate(run, truth, pairs, limit=max_questions, seed=settings.get("seed", 0))
+    if copy.has_default_name and not run.answers:
         return say("No answers yet, so nothing was written.")
     written = copy.write(run.labels_, run, run.confidence_ if confidence else None)
     report(run, items)
@@ -159,6 +163,7 @@ def _resume(items: Items, journal: Path, same_rows: bool, may_ask: bool) -> "Int
 
 
 def _start(items: Items, journal: Path | None, settings: dict[str, Any]) -> "InteractiveClustering":
+    """A new run. An existing journal is renamed, so that its answers are not lost."""
     import truedraw.cluster as library
     from truedraw.cluster.journal import is_begun
     from truedraw.ui.terminal import say
@@ -166,7 +171,7 @@ def _start(items: Items, journal: Path | None, settings: dict[str, Any]) -> "Int
     if journal and not os.access(journal.parent, os.W_OK):
         raise ModelError(f"cannot save answers in {journal}: name another place with --journal")
     if journal and is_begun(journal):
-        aside = next(path for path in numbered(journal) if not path.exists())
+        aside = next(path for path in numbered_paths(journal) if not path.exists())
         say(f"The earlier answers are now in {journal.rename(aside)}.")
     if "concepts" in settings:
         settings = settings | {"concepts": getattr(library, settings["concepts"].title())()}

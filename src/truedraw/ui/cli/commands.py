@@ -37,6 +37,8 @@ def _show_warning(message: Warning | str, *source: Any, **more: Any) -> None:
 
 
 class _Commands(click.Group):
+    """A group that imports its commands lazily, and turns errors into one-line messages."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 

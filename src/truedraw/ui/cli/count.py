@@ -1,4 +1,4 @@
-"""`truedraw count`."""
+"""`truedraw count`: print the exact number of a model's solutions, however many digits it has."""
 
 import decimal
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import truedraw
-from truedraw.api.progress import lines
+from truedraw.api import progress
 from truedraw.ui.cli import options
 
 _MAX_DIRECT_BITS = 4096
@@ -21,7 +21,7 @@ _MAX_DIRECT_BITS = 4096
 @options.memory_limit
 def count(model: Path, **keywords: Any) -> None:
     """Print the exact number of feasible points of MODEL."""
-    with lines(lambda: "still counting; `truedraw forecast` gives an estimate in seconds"):
+    with progress.lines(lambda: "still counting; `truedraw forecast` gives an estimate in seconds"):
         problem, keywords = options.load(model, keywords)
         total = truedraw.count(problem, **keywords)
     with decimal.localcontext(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX):

@@ -1,4 +1,4 @@
-"""`truedraw diverse`."""
+"""`truedraw diverse`: write solutions of a model that are far from each other, as CSV."""
 
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ import click
 import truedraw
 from truedraw.ui.cli import options
 from truedraw.ui.cli.integer_csv import csv_header, csv_rows
-from truedraw.ui.cli.output import whole_file
+from truedraw.ui.cli.output import atomic_output
 
 
 @click.command()
@@ -26,7 +26,7 @@ def diverse(model: Path, n: int, output: Path | None, **keywords: Any) -> None:
     They are not random.
     """
     problem, keywords = options.load(model, keywords)
-    with whole_file(output, problem.paths) as stream:
+    with atomic_output(output, problem.paths) as stream:
         solutions = truedraw.diverse(problem, n, **keywords)
         stream.write(csv_header(solutions.names))
         stream.writelines(csv_rows(solutions.values))

@@ -1,4 +1,4 @@
-"""`truedraw forecast`."""
+"""`truedraw forecast`: estimate a model's number of solutions, and the cost of exact samples."""
 
 from pathlib import Path
 from typing import Any
@@ -7,7 +7,7 @@ import click
 
 import truedraw
 from truedraw._text import printable
-from truedraw.api.progress import lines
+from truedraw.api import progress
 from truedraw.ui.cli import options
 
 
@@ -23,7 +23,7 @@ from truedraw.ui.cli import options
 @options.memory_limit
 def forecast(model: Path, **keywords: Any) -> None:
     """Estimate how many solutions MODEL has, and how long exact samples would take."""
-    with lines(lambda: "still estimating"):
+    with progress.lines(lambda: "still estimating"):
         problem, keywords = options.load(model, keywords)
         result = truedraw.forecast(problem, **keywords)
     for line in str(result).splitlines():

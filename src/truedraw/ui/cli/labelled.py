@@ -14,7 +14,7 @@ from truedraw._errors import ModelError
 from truedraw._text import counted
 from truedraw.data.items import Items
 from truedraw.model.core import Floats, Ints
-from truedraw.ui.cli.output import whole_file
+from truedraw.ui.cli.output import atomic_output
 
 if TYPE_CHECKING:
     from truedraw.cluster import InteractiveClustering
@@ -34,10 +34,11 @@ confidence_option = click.option(
 
 
 def journal_of(table: Path) -> Path:
+    """The default path of the journal: the file of a table's saved answers."""
     return _beside(table, f"{table.absolute().resolve().name}.answers.jsonl")
 
 
-def numbered(path: Path) -> Iterator[Path]:
+def numbered_paths(path: Path) -> Iterator[Path]:
     """The path, and then the same with -2, -3, … after its stem."""
     yield path
     yield from (path.with_stem(f"{path.stem}-{n}") for n in itertools.count(2))
@@ -53,7 +54,7 @@ class LabelledCopy:
     inputs: list[Path]
 
     @property
-    def goes_beside(self) -> bool:
+    def has_default_name(self) -> bool:
         """Whether it gets a name of our choosing, beside the table."""
         return self.output is None and sys.stdout.isatty()
 
@@ -91,11 +92,11 @@ class LabelledCopy:
             labelled, second = with_confidence(labelled, items.rows, confidence)
             added = f"columns {column} and {second}"
         content = table_bytes(labelled, output.suffix.lower() if output else "", items.separator)
-        if self.goes_beside:  # a name that the user did not choose never replaces a file
+        if self.has_default_name:  # a name that the user did not choose never replaces a file
             stem = self.table.resolve().name if self.table.is_dir() else self.table.stem
-            free = numbered(_beside(self.table, f"{stem}-clustered.csv"))
+            free = numbered_paths(_beside(self.table, f"{stem}-clustered.csv"))
             output = next(p for p in free if not p.exists() or p.read_bytes() == content)
-        with whole_file(output, self.inputs) as stream:
+        with atomic_output(output, self.inputs) as stream:
             stream.write(content)
 
         place = "standard output" if output is None or str(output) == "-" else output

@@ -1,4 +1,4 @@
-"""`truedraw lottery`."""
+"""`truedraw lottery`: write the lottery over a model's solutions with the best least chance."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -8,7 +8,7 @@ import click
 
 import truedraw
 from truedraw.ui.cli import options
-from truedraw.ui.cli.output import csv_table, whole_file
+from truedraw.ui.cli.output import atomic_output, csv_table
 
 
 @click.command()
@@ -30,12 +30,14 @@ def lottery(model: Path, output: Path | None, chances: Path | None, **keywords: 
     if chances and chances.resolve() == (output or Path("-")).resolve():
         raise click.UsageError("--chances needs another file than the list")
     problem, keywords = options.load(model, keywords)
-    with whole_file(output, problem.paths) as stream, ExitStack() as stack:
-        second = stack.enter_context(whole_file(chances, problem.paths)) if chances else None
+    with atomic_output(output, problem.paths) as stream, ExitStack() as stack:
+        chances_stream = (
+            stack.enter_context(atomic_output(chances, problem.paths)) if chances else None
+        )
         result = truedraw.lottery(problem, **keywords)
         stream.write(result.as_csv().encode())
-        if second:
-            second.write(csv_table(result.chances.rename_axis("variable").reset_index()))
+        if chances_stream:
+            chances_stream.write(csv_table(result.chances.rename_axis("variable").reset_index()))
     click.echo(
         f"Chances are from {result.chances.min():.3%} to {result.chances.max():.3%}. No lottery "
         f"has a least chance above {result.bound:.3%}.",

@@ -12,7 +12,7 @@ from truedraw.model.files import ModelFile
 _WEIGHT = re.compile(r"\s*(-?\d{1,19})(?:\.\.(-?\d{1,19}))?\s*:(.+)")
 
 
-def _bytes(text: str) -> int:
+def _parse_size(text: str) -> int:
     match = re.fullmatch(r"(\d{1,20}(?:\.\d+)?(?:e\d\d?)?) ?(?:([kmgt])(i?))?b?", text.lower())
     if not match:
         raise ValueError(f"{text!r} is not a size such as 500MB or 4GB.")
@@ -20,11 +20,12 @@ def _bytes(text: str) -> int:
     return int(float(match[1]) * (1024 if match[3] else 1000) ** power)
 
 
-def _gap(text: str) -> float | str:
+def _parse_gap(text: str) -> float | str:
     return text if "%" in text else float(text)
 
 
-def _weights(text: str) -> tuple[str, dict[range, float]]:
+def _parse_weights(text: str) -> tuple[str, dict[range, float]]:
+    """The variables' names, and a weight for each range of values, from "size=0:1,6:5"."""
     names, _, listed = text.rpartition("=")
     weights = [_WEIGHT.fullmatch(entry) for entry in listed.split(",")]
     if not names or not all(weights):
@@ -47,7 +48,7 @@ progress = click.option(
 weights = click.option(
     "--weights",
     multiple=True,
-    type=_weights,
+    type=_parse_weights,
     metavar="NAMES=VALUE:WEIGHT,...",
     help="Weigh values, as in size=0:1,6:5 or length=1..4:10; any other has 1. Repeat the flag.",
 )
@@ -58,7 +59,10 @@ beta = click.option(
     "--beta", default=0.0, help="Favour good objective values by exp(beta × gain); 0 is uniform."
 )
 within = click.option(
-    "--within", type=_gap, metavar="GAP", help="Only points this near the optimum: 3.5, or 2%."
+    "--within",
+    type=_parse_gap,
+    metavar="GAP",
+    help="Only points this near the optimum: 3.5, or 2%.",
 )
 over = click.option(
     "--over",
@@ -71,7 +75,7 @@ time_limit = click.option(
     "--time-limit", type=float, metavar="SECONDS", help="Stop with an error after this long."
 )
 memory_limit = click.option(
-    "--memory-limit", type=_bytes, metavar="SIZE", help="Bytes, or a size such as 4GB."
+    "--memory-limit", type=_parse_size, metavar="SIZE", help="Bytes, or a size such as 4GB."
 )
 decimal = click.option(
     "--decimal", type=click.Choice(".,"), help="The decimal mark, where a file leaves it open."
@@ -90,7 +94,7 @@ def model(command: Callable[..., Any]) -> Any:
 
 
 def load(path: Path, keywords: dict[str, Any]) -> tuple[ModelFile, dict[str, Any]]:
-    """The problem, and the flags that were given as keywords for it."""
+    """The model's file, not yet read, and the other flags that were given, as keywords."""
     given = {name: value for name, value in keywords.items() if value is not None}
     problem = ModelFile(path, given.pop("encoding", None), given.pop("evidence", None))
     if patterns := given.pop("over"):

@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all."""
+"""Write output files atomically, through a temporary file, so they appear whole or not at all."""
 
 import csv
 import os
@@ -17,7 +17,7 @@ from truedraw._text import spreadsheet_safe
 
 
 @contextmanager
-def whole_file(path: Path | None, inputs: Iterable[Path] = ()) -> Iterator[BinaryIO]:
+def atomic_output(path: Path | None, inputs: Iterable[Path] = ()) -> Iterator[BinaryIO]:
     """A stream that becomes `path` only if the block succeeds; standard output for None or -."""
     if path is None or str(path) == "-":
         yield sys.stdout.buffer

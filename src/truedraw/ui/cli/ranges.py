@@ -1,4 +1,4 @@
-"""`truedraw ranges`."""
+"""`truedraw ranges`: write each variable's least and greatest feasible value, as CSV."""
 
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ import click
 import truedraw
 from truedraw._text import counted
 from truedraw.ui.cli import options
-from truedraw.ui.cli.output import csv_table, whole_file
+from truedraw.ui.cli.output import atomic_output, csv_table
 
 
 @click.command()
@@ -21,7 +21,7 @@ from truedraw.ui.cli.output import csv_table, whole_file
 def ranges(model: Path, output: Path | None, **keywords: Any) -> None:
     """Write each variable's least and greatest value in the solutions of MODEL as CSV."""
     problem, keywords = options.load(model, keywords)
-    with whole_file(output, problem.paths) as stream:
+    with atomic_output(output, problem.paths) as stream:
         frame = truedraw.ranges(problem, **keywords)
         stream.write(csv_table(frame.reset_index(names="variable")))
     forced = int((frame.low == frame.high).sum())

@@ -1,6 +1,7 @@
-"""Opening saved answers from the command line.
+"""Resume a clustering run from its *journal*, the file of saved answers, on the command line.
 
-Clustering is imported inside the functions, so that the other commands start quickly.
+The table may have been edited since, and answers that no longer apply are *set aside*. Clustering
+is imported inside the functions, so that the other commands start quickly.
 """
 
 import warnings

@@ -1,4 +1,4 @@
-"""`truedraw sample`."""
+"""`truedraw sample`: write random solutions of a model as CSV, and say if they are not exact."""
 
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ import click
 import truedraw
 from truedraw.ui.cli import options
 from truedraw.ui.cli.integer_csv import csv_header, csv_rows
-from truedraw.ui.cli.output import whole_file
+from truedraw.ui.cli.output import atomic_output
 
 
 @click.command()
@@ -40,7 +40,7 @@ def sample(model: Path, n: int, output: Path | None, **keywords: Any) -> None:
     problem, keywords = options.load(model, keywords)
     reached_limit = False
     chain_statistics = []
-    with whole_file(output, problem.paths) as stream:
+    with atomic_output(output, problem.paths) as stream:
         sampler = truedraw.Sampler(problem, **keywords)
         for index, batch in enumerate(sampler.batches(n)):
             if index == 0:

@@ -21,8 +21,8 @@ def simulate(
 
     With a tolerance, the simulated person sees only a few rows of each cluster.
     """
-    user = SimulatedUser(truth, seed=seed)
-    person = SimulatedPerson(truth, seed=seed)
+    exact_user = SimulatedUser(truth, seed=seed)
+    skimming_user = SimulatedPerson(truth, seed=seed)
     if limit is None and (pairs or run.tolerance):
         limit = _MAX_ANSWERS
     questions = itertools.count() if limit is None else range(limit)
@@ -33,7 +33,7 @@ def simulate(
             break
         else:
             try:
-                run.tell(person.answer(run) if run.tolerance else user(run.ask()))
+                run.tell(skimming_user.answer(run) if run.tolerance else exact_user(run.ask()))
             except NoFitError:
                 raise ModelError(f"{NO_FIT}: --concepts neighbors allows any") from None
     say(f"Adjusted Rand index against the labels: {adjusted_rand_score(truth, run.labels_):.3f}")

@@ -12,7 +12,10 @@ _STEP_WORDS: dict[Step, str] = {"clusters": "work on clusters", "rows": "name ro
 
 @dataclass(frozen=True)
 class Advice:
-    """`suspect` is the number of an answer, counted from 1."""
+    """The `quality` of a clustering as a sentence, and the kind of answer to give `next`.
+
+    `suspect` is the number of an answer that looks wrong, counted from 1, or None.
+    """
 
     quality: str
     next: Step
@@ -24,13 +27,14 @@ class Advice:
             review = run.review()
         except (NoFitError, LimitError):  # there is no question, but there is still a guess
             share = percent(1 - run.confidence_.mean())
-            return cls(f"Likely misplaced: {share} of rows.", "rows", None)
+            return cls(f"Likely misplaced: {share} of rows.", next="rows", suspect=None)
         misplaced = review.misplaced
         interval = f"{percent(misplaced.low)} to {percent(misplaced.high)}"
         quality = f"Likely misplaced: {percent(misplaced.value)} of rows ({interval})."
         if run.done:
-            return cls(quality, "done", None)
-        return cls(quality, review.next, None if review.suspect is None else review.suspect + 1)
+            return cls(quality, next="done", suspect=None)
+        suspect = None if review.suspect is None else review.suspect + 1
+        return cls(quality, next=review.next, suspect=suspect)
 
     def sentence(self, how: str = "") -> str:
         """The advice in words. `how` says how to take the next step from the current screen."""

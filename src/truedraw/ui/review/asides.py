@@ -1,6 +1,6 @@
-"""What a person did that left no answer in the run, such as a skip, kept so that Undo finds it.
+"""The undo history of *asides*: actions that leave no answer in the run, such as a skip.
 
-It is kept until the person quits, and not in the journal.
+They are kept until the person quits, and not in the journal.
 """
 
 from collections.abc import Callable
@@ -20,6 +20,8 @@ class Aside:
 
 
 class Asides:
+    """The asides of one run, the oldest first."""
+
     def __init__(self, run: InteractiveClustering) -> None:
         self._run = run
         self._asides: list[Aside] = []

@@ -1,4 +1,4 @@
-"""The rows as coloured points on a plane."""
+"""A colour for each cluster and a 2D point for each row, for the plots and the widget's map."""
 
 import colorsys
 from typing import Any
@@ -12,13 +12,13 @@ from truedraw.model.core import Floats
 
 # The Tableau 10 palette.
 _COLOURS = "4e79a7 f28e2b 59a14f e15759 b07aa1 76b7b2 edc948 ff9da7 9c755f bab0ac".split()  # noqa: SIM905
-_GOLDEN = 0.618  # of the colour wheel: steps of this size keep any number of hues apart
+_GOLDEN_STEP = 0.618  # of the colour wheel: steps of this size keep any number of hues apart
 
 
 def colour(id: int) -> str:
     if id < len(_COLOURS):
         return f"#{_COLOURS[id]}"
-    parts = colorsys.hls_to_rgb(h=id * _GOLDEN % 1, l=0.35 + 0.1 * (id % 3), s=0.65)
+    parts = colorsys.hls_to_rgb(h=id * _GOLDEN_STEP % 1, l=0.35 + 0.1 * (id % 3), s=0.65)
     return "#" + bytes(round(255 * part) for part in parts).hex()
 
 

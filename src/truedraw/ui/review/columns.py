@@ -1,4 +1,8 @@
-"""The order of a table's columns on a screen: those that decide the clusters come first."""
+"""Order a table's columns for a screen, by the run's feature importances.
+
+The few *leading* columns, which decide the clusters, come first. A column that is no feature is
+*only shown*. `items.used` has the positions of those that are features.
+"""
 
 import math
 from functools import cached_property
@@ -15,7 +19,7 @@ from truedraw.data.items import Items
 from truedraw.model.core import Floats, Ints
 
 _MAX_LEADING = 5
-_CAPTIONS = 2  # columns that are only shown, such as a row's name, come before the lesser features
+_CAPTION_COLUMNS = 2  # so many only-shown columns, such as a row's name, precede lesser features
 # Importances waver from one answer to the next, so the order has hysteresis. To overtake another, a
 # column needs this many times its importance, and this lead, which is smaller in a wide table.
 _OVERTAKING_RATIO, _OVERTAKING_LEAD = 1.25, 0.05
@@ -26,7 +30,7 @@ _MAX_NAME_LENGTH = 24
 
 
 class ColumnOrder:
-    """Columns are given by their positions in the table that is shown."""
+    """Keeps the order up to date. Columns are given by their positions in the table on screen."""
 
     def __init__(self, run: InteractiveClustering, items: Items) -> None:
         self._run = run
@@ -46,7 +50,7 @@ class ColumnOrder:
         first = self.leading() if items.kind == "table" else list(items.used)
         features = [at for at in self._ranked if at not in first]
         shown = sorted(set(range(items.table.shape[1])) - {*first, *features})
-        return [*first, *shown[:_CAPTIONS], *features, *shown[_CAPTIONS:]]
+        return [*first, *shown[:_CAPTION_COLUMNS], *features, *shown[_CAPTION_COLUMNS:]]
 
     def sentence(self) -> str:
         names = [excerpt(self._items.table.columns[at], _MAX_NAME_LENGTH) for at in self.leading()]
@@ -63,9 +67,9 @@ class ColumnOrder:
             self._leading = []
             return
         shares = self._run.feature_importances_.to_numpy()
-        is_shown = self._places >= 0
+        is_shown = self._table_positions >= 0
         scores = np.zeros(self._items.table.shape[1])
-        np.add.at(scores, self._places[is_shown], shares[is_shown])
+        np.add.at(scores, self._table_positions[is_shown], shares[is_shown])
         equal_share = 1 / max(1, int(np.count_nonzero(shares)))
         self._ranked += [at for at in np.flatnonzero(scores).tolist() if at not in self._ranked]
         if is_first:
@@ -77,7 +81,7 @@ class ColumnOrder:
         del self._leading[_MAX_LEADING:]
 
     @cached_property
-    def _places(self) -> Ints:
+    def _table_positions(self) -> Ints:
         """For each of the run's columns, its position in the table that is shown, or −1."""
         table = self._items.table
         run_items = self._run.items
@@ -85,7 +89,7 @@ class ColumnOrder:
             return np.arange(table.shape[1])
         names = self._run.feature_importances_.index
         if run_items is None and not all(isinstance(name, str) for name in names):
-            return _recognised(loop_of(self._run).X, self._items)
+            return _match_by_ranks(loop_of(self._run).X, self._items)
         position_of = {name: at for at, name in enumerate(table.columns)}
         return np.array([position_of.get(name, -1) for name in names])
 
@@ -103,13 +107,12 @@ def reranked(order: list[int], scores: Floats, lead: float) -> list[int]:
     return ranked
 
 
-def _recognised(X: Floats, items: Items) -> Ints:
+def _match_by_ranks(X: Floats, items: Items) -> Ints:
     """For each column of X, the table's column that puts the rows in the same order, or −1."""
     stride = math.ceil(len(X) / _MAX_COMPARED_ROWS)
     correlation = _unit_ranks(X[::stride]).T @ _unit_ranks(items.X[::stride])
-    correlation += 1e-9 * np.eye(
-        *correlation.shape
-    )  # of two equal columns, each is taken for itself
+    # A tie-break: of two equal columns, each is taken for itself.
+    correlation += 1e-9 * np.eye(*correlation.shape)
     return np.where(
         correlation.max(axis=1) > _MIN_RANK_CORRELATION,
         items.owners[correlation.argmax(axis=1)],

@@ -42,12 +42,14 @@ Phrase = tuple[str, ...]
 
 
 class Keywords:
+    """Ranks a cluster's phrases by their terms in its KL divergence from all the `texts`."""
+
     def __init__(self, texts: Sequence[object]) -> None:
         self._texts = texts
 
     def __call__(self, rows: Ints) -> list[str]:
         """The keywords of these rows, the most telling first. No two share a word."""
-        sample = _thinned(rows, _TEXTS_OF_CLUSTER)
+        sample = _random_sample(rows, _TEXTS_OF_CLUSTER)
         counts = self._count(sample)
         cluster_share = len(rows) / len(self._texts)
         scores = {}
@@ -72,7 +74,7 @@ class Keywords:
 
     @cached_property
     def _overall_shares(self) -> dict[Phrase, float]:
-        sample = _thinned(np.arange(len(self._texts)), _TEXTS_OF_TABLE)
+        sample = _random_sample(np.arange(len(self._texts)), _TEXTS_OF_TABLE)
         return {phrase: count / len(sample) for phrase, count in self._count(sample).items()}
 
     def _count(self, rows: Ints) -> Counter[Phrase]:
@@ -80,7 +82,7 @@ class Keywords:
         return Counter(phrase for row in rows for phrase in set(_phrases(str(self._texts[row]))))
 
 
-def _thinned(rows: Ints, max_rows: int) -> Ints:
+def _random_sample(rows: Ints, max_rows: int) -> Ints:
     return np.random.default_rng(0).permutation(rows)[:max_rows]
 
 

@@ -1,4 +1,10 @@
-"""The clusters that a person is shown, in an order that stays stable from answer to answer."""
+"""The clusters that a person is shown, in an order that stays stable from answer to answer.
+
+A *question* is the clustering that the run asks about. With a *tolerance*, the share of wrong rows
+that an answer may overlook, it is the run's best guess. With none, it is drawn afresh after each
+answer. A cluster's *id* is the number on the screen, and its *position* is its index in the
+question. A cluster is *doubtful* if it is likely to be mixed or to hold misplaced rows.
+"""
 
 from collections import Counter
 
@@ -12,11 +18,11 @@ from truedraw.data.items import Items
 from truedraw.model.core import Ints
 from truedraw.ui.review.columns import ColumnOrder
 from truedraw.ui.review.summary import Summary, summarise
-from truedraw.ui.review.traits import WORDS, TraitDescriber
+from truedraw.ui.review.traits import KEYWORDS_PREFIX, TraitDescriber
 from truedraw.ui.review.wording import names_of
 
 _MAX_REMINDER_LENGTH = 40  # characters that recall a cluster beside its id
-_RECALLED_WORDS = 3
+_REMINDER_WORDS = 3
 
 
 class Lineup:
@@ -58,7 +64,7 @@ class Lineup:
             raise ModelError(f"there is no cluster {id}: they are {listed(self._summaries, 20)}")
         return self._summaries[id]
 
-    def holding(self, row: int) -> Summary:
+    def cluster_of(self, row: int) -> Summary:
         self._refresh()
         return self._summaries[self._labels[row]]
 
@@ -67,7 +73,7 @@ class Lineup:
         answers = reversed(self._run.answers)
         return list(dict.fromkeys(int(a.row) for a in answers if isinstance(a, Label | Move)))
 
-    def homes(self, rows: Ints) -> list[str]:
+    def cluster_titles(self, rows: Ints) -> list[str]:
         """Where the best guess has each row: its cluster's name, or else its id."""
         names = names_of(self._run)
         return [names.get(id, str(id)) for id in self._run.labels_[rows].tolist()]
@@ -78,17 +84,17 @@ class Lineup:
         for first, second in self._run.review().merges:
             if summary.id in (pair := {ids[first], ids[second]}):
                 [other] = pair - {summary.id}
-                return f"merge with {self._recalled(other, summary)}?"
+                return f"merge with {self._reminder(other, summary)}?"
         if summary.nearest is None:
             return ""
-        return f"nearest to {self._recalled(summary.nearest, summary)}"
+        return f"nearest to {self._reminder(summary.nearest, summary)}"
 
-    def _recalled(self, id: int, beside: Summary) -> str:
+    def _reminder(self, id: int, beside: Summary) -> str:
         """A cluster's id with its name, or else with what tells it from the cluster `beside`."""
         summary = self.cluster(id)
-        if summary.name is None and (traits := self.traits(summary.rows, beside.rows)):
-            gist = traits[0].removeprefix(WORDS).partition(" (")[0]
-            first_words = ", ".join(gist.split(", ")[:_RECALLED_WORDS])
+        if summary.name is None and (traits := self.traits(summary.rows, against=beside.rows)):
+            gist = traits[0].removeprefix(KEYWORDS_PREFIX).partition(" (")[0]
+            first_words = ", ".join(gist.split(", ")[:_REMINDER_WORDS])
             return f"{id} ({excerpt(first_words, _MAX_REMINDER_LENGTH)})"
         return excerpt(summary.title, _MAX_REMINDER_LENGTH)
 

@@ -1,6 +1,6 @@
-"""The rows that hold a word. The word is plain text, and letter case and accents do not count.
+"""Find the rows that hold a word, a phrase or a part of a word.
 
-The word may be a phrase, or a part of a word.
+It is plain text, not a pattern. Both sides are *folded*, so letter case and accents do not count.
 """
 
 import re
@@ -35,7 +35,7 @@ def folded(text: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class SearchResult:
     """The `rows` of X that hold the word, and the `columns` of the table that it stands in."""
 
     word: str
@@ -47,7 +47,7 @@ class Found:
         verb = "matches" if len(self.rows) == 1 else "match"
         return f'{counted(len(self.rows), "row")} {verb} "{excerpt(self.word, _MAX_QUOTED_LENGTH)}"'
 
-    def around(self, text: str, width: int) -> str:
+    def excerpt_around(self, text: str, width: int) -> str:
         """An excerpt that has the word in it, if the text has."""
         text = " ".join(text.split())
         word = folded(self.word)
@@ -66,7 +66,7 @@ class TextSearch:
     def __init__(self, items: Items) -> None:
         self._items = items
 
-    def __call__(self, word: str) -> Found:
+    def __call__(self, word: str) -> SearchResult:
         wanted = folded(word)
         if not wanted:
             raise ModelError("give a word to look for")
@@ -76,7 +76,7 @@ class TextSearch:
             if (holds := np.array([wanted in text for text in texts])).any():
                 matches |= holds[codes]
                 columns.append(at)
-        found = Found(" ".join(word.split()), np.flatnonzero(matches), columns)
+        found = SearchResult(" ".join(word.split()), np.flatnonzero(matches), columns)
         if not columns:
             has_digits = any(map(str.isdigit, wanted))
             raise ModelError(

@@ -1,4 +1,10 @@
-"""A run, addressed as a person sees it: clusters by their ids, and rows by their numbers."""
+"""Turn a person's commands into a clustering run's answers, for the terminal and the widget.
+
+A person calls clusters by their ids, and rows and answers by *numbers* that count from 1. The run
+takes a cluster's position in its current question, and a `row` of X. Its *tolerance* is the share
+of wrong rows that an answer may overlook: at 0, each question's clusters are drawn afresh. `lineup`
+has the clusters on the screen, and an *aside* is an undoable action that leaves no answer.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -35,9 +41,9 @@ _MAX_NAME_LENGTH = 200  # more is a text pasted by mistake
 
 
 class Contradiction(ModelError):
-    """`earlier` holds the contradicted answers by their numbers, counted from 1.
+    """Raised when the `new` answers, which `stated` puts in words, contradict `earlier` ones.
 
-    `Session.insist` drops them, and records the `new` ones all the same. `stated` words them.
+    Those are keyed by their numbers. `Session.insist` drops them, and records the new ones.
     """
 
     def __init__(self, new: Sequence[Answer], stated: str, earlier: dict[int, Answer]) -> None:
@@ -50,15 +56,15 @@ class Contradiction(ModelError):
 
 
 class Session:
-    """Turns a person's commands into answers. Each returns a sentence on what was recorded."""
+    """Has a method for each command, which returns a sentence on what was recorded."""
 
     def __init__(self, run: InteractiveClustering, items: Items) -> None:
         self.run = run
         self.items = items
         self.lineup = Lineup(run, items)
         self.find = TextSearch(items)
-        self._refused: Sequence[Answer] = ()
-        self._skipped: list[int] = []
+        self._refused: Sequence[Answer] = ()  # the answers that `insist` would record
+        self._skipped: list[int] = []  # rows that the person could not name
         self._confirmed: list[Answer] = []  # they looked wrong, and the person stands by them
         self._asides = Asides(run)
 
@@ -86,10 +92,10 @@ class Session:
             raise ModelError(f"there is no answer {number}: you have given {len(answers):,}")
         return answers[number - 1]
 
-    def suspicion(self, number: int) -> str:
-        return f"Answer {number} looks wrong: {self._stated([self.answer(number)])}."
+    def describe_suspect(self, number: int) -> str:
+        return f"Answer {number} looks wrong: {self._describe_with_ids([self.answer(number)])}."
 
-    def question_of(self, number: int) -> tuple[int, ...]:
+    def rows_to_ask_again(self, number: int) -> tuple[int, ...]:
         """The row or the pair to ask about again. An answer about clusters has none."""
         match self.answer(number):
             case Label(row):
@@ -129,10 +135,11 @@ class Session:
             raise ModelError("a merge needs two different clusters")
         rows = self._rows_of(ids)
         self._tell([Merge(first, other) for other in others])
-        return f"Merged {listed(dict.fromkeys(ids))}{self._into(rows)}.{self._kept_apart(rows)}"
+        said = f"Merged {listed(dict.fromkeys(ids))}{self._destination_phrase(rows)}."
+        return said + self._kept_apart_sentence(rows)
 
     def name(self, name: str, *ids: int) -> str:
-        name = _tidy(name)
+        name = _checked_name(name)
         positions = self._positions(ids)
         rows = self._rows_of(ids)
         joined = len(positions) > 1 or any(
@@ -140,13 +147,17 @@ class Session:
             for id, other in names_of(self.run).items()
         )
         self._tell([Name(position, name) for position in positions])
-        merged = f" Equal names merge{self._into(rows)}." if joined else ""
-        return f'Named {listed(dict.fromkeys(ids))} "{name}".{merged}{self._kept_apart(rows)}'
+        merged = f" Equal names merge{self._destination_phrase(rows)}." if joined else ""
+        return (
+            f'Named {listed(dict.fromkeys(ids))} "{name}".{merged}{self._kept_apart_sentence(rows)}'
+        )
 
     def label(self, name: str, *rows: int) -> str:
         if not rows:
             raise ModelError("choose a row")
-        return self._note([Label(row, _tidy(name)) for row in dict.fromkeys(rows)])
+        return self._record_about_rows(
+            [Label(row, _checked_name(name)) for row in dict.fromkeys(rows)]
+        )
 
     def _skip(self, row: int) -> str:
         def reverse() -> str:
@@ -160,7 +171,7 @@ class Session:
     def move(self, row: int, id: int | None) -> str:
         """Put the row in cluster `id`. With None, take it out by parting it from a central row."""
         number = self.items.number(row)
-        current = self.lineup.holding(row)
+        current = self.lineup.cluster_of(row)
         if id == current.id:
             raise ModelError(f"row {number} is in cluster {id} already")
         if id is not None:
@@ -168,17 +179,17 @@ class Session:
         elif len(current.rows) == 1:
             raise ModelError(f"row {number} is alone in its cluster already")
         else:
-            self._tell(
-                [Different(row, next(other for other in current.central(2) if other != row))]
-            )
-        return f"Moved row {number}{self._into([row])}."
+            central = next(other for other in current.central(2) if other != row)
+            self._tell([Different(row, central)])
+        return f"Moved row {number}{self._destination_phrase([row])}."
 
     def pair(self, i: int, j: int, same: bool | None) -> str:
+        """Record whether two rows belong together. None means that the person can't tell."""
         if i == j:
             raise ModelError("give two different rows")
         if same is None:
-            return self._note([Unsure(i, j)])
-        return self._note([Same(i, j) if same else Different(i, j)])
+            return self._record_about_rows([Unsure(i, j)])
+        return self._record_about_rows([Same(i, j) if same else Different(i, j)])
 
     def reply(self, asked: Sequence[int], reply: str | bool | None, again: int | None) -> str:
         """Record the reply to a question about the one or two rows `asked`.
@@ -237,12 +248,12 @@ class Session:
     def _correct(self, number: int, reply: str | bool | None) -> str:
         """Replace an answer by the reply, or confirm it if they agree, or take it back for None."""
         old = self.answer(number)
-        rows = self.question_of(number)
+        rows = self.rows_to_ask_again(number)
         if reply is None:
             return self.take_back(number)
         new: Answer
         if isinstance(reply, str):
-            new = Label(rows[0], _tidy(reply))
+            new = Label(rows[0], _checked_name(reply))
             is_unchanged = isinstance(old, Label) and name_key(old.name) == name_key(reply)
         else:
             new = (Same if reply else Different)(*rows)
@@ -267,7 +278,7 @@ class Session:
         dropped = counted(before + len(answers) - len(self.run.answers), "earlier answer")
         told = self.run.answers[-len(answers) :]
         joined = [rows for one in told if isinstance(one, Merge | Name) for rows in one.rows]
-        apart = self._kept_apart(np.unique(np.concatenate(joined))) if joined else ""
+        apart = self._kept_apart_sentence(np.unique(np.concatenate(joined))) if joined else ""
         return f"Recorded it, and dropped {dropped}. Undo reverses both.{apart}"
 
     def _undo(self, positions: list[int]) -> str:
@@ -278,7 +289,7 @@ class Session:
             return f"{said} Brought back {counted(restored, 'answer')}."
         return said
 
-    def _note(self, answers: Sequence[Label | Same | Different | Unsure]) -> str:
+    def _record_about_rows(self, answers: Sequence[Label | Same | Different | Unsure]) -> str:
         """Record answers about rows, and say how many other rows changed cluster as a result."""
         before = self._output_labels() if self.run.tolerance else None
         self._tell(answers)
@@ -296,7 +307,7 @@ class Session:
         names = names_of(self.run)
         return np.array([names.get(id, id) for id in ids.tolist()], object)[inverse]
 
-    def _stated(self, answers: Sequence[Answer]) -> str:
+    def _describe_with_ids(self, answers: Sequence[Answer]) -> str:
         """The answers as a phrase, with the ids that their clusters have on the screen."""
         said = describe_all(answers, self.items)
         sets = [r for one in answers if isinstance(one, Split | Merge | Name) for r in one.rows]
@@ -307,7 +318,7 @@ class Session:
         ids = dict.fromkeys(_commonest(labels[rows]) for rows in sets)
         return f"{said}, in cluster{'s' if len(ids) > 1 else ''} {listed(ids)}"
 
-    def _into(self, rows: Ints | list[int]) -> str:
+    def _destination_phrase(self, rows: Ints | list[int]) -> str:
         """A phrase on where most of the rows went.
 
         It is empty with no tolerance, where the next question's clusters are drawn afresh.
@@ -316,7 +327,7 @@ class Session:
             return ""
         return f" into {self.lineup.cluster(_commonest(self.run.labels_[rows])).title}"
 
-    def _kept_apart(self, rows: Ints) -> str:
+    def _kept_apart_sentence(self, rows: Ints) -> str:
         """A sentence on the rows that did not join the rest, or "" if all did.
 
         Answers about single rows win over one about their cluster.
@@ -339,6 +350,7 @@ class Session:
         return [self.run.ask().ids.index(self.lineup.cluster(id).id) for id in dict.fromkeys(ids)]
 
     def _tell(self, answers: Sequence[Answer], drop_conflicts: bool = False) -> None:
+        """Give the answers to the run. A conflict with earlier ones raises `Contradiction`."""
         self._refused = ()
         if self.run.done:
             raise ModelError("the clustering is accepted: undo that to go on")
@@ -354,7 +366,7 @@ class Session:
             earlier = {
                 at + 1: one for at, one in zip(error.positions, error.conflicts, strict=True)
             }
-            raise Contradiction(new, self._stated(new), earlier) from None
+            raise Contradiction(new, self._describe_with_ids(new), earlier) from None
 
 
 def _commonest(labels: Ints) -> int:
@@ -362,7 +374,7 @@ def _commonest(labels: Ints) -> int:
     return int(ids[counts.argmax()])
 
 
-def _tidy(name: str) -> str:
+def _checked_name(name: str) -> str:
     name = " ".join(name.split())
     if not name:
         raise ModelError("the name is empty")

@@ -1,4 +1,7 @@
-"""The rows that show what a cluster is: a fair sample of it, and its likeliest strays."""
+"""Choose the rows that show a person what a cluster is: a fair sample, and its likeliest strays.
+
+A *stray* is a row of another kind than most of its cluster. Both choices use distances alone.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -72,9 +75,9 @@ class Summary:
         ].tolist()
         return drawn
 
-    def doubtful(self, count: int, shown: Sequence[int] = ()) -> list[int]:
+    def likely_strays(self, count: int, shown: Sequence[int] = ()) -> list[int]:
         """The likeliest strays, but for rows already shown or placed by the person."""
-        ranked = self._by_doubt
+        ranked = self._strays_first
         strays: list[int] = ranked[~np.isin(ranked, [*shown, *self.placed])][:count].tolist()
         return strays
 
@@ -103,8 +106,8 @@ class Summary:
         return self.rows[np.argsort(points @ axis, kind="stable")]
 
     @cached_property
-    def _by_doubt(self) -> Ints:
-        """The rows, the most doubtful first.
+    def _strays_first(self) -> Ints:
+        """The rows, the likeliest strays first.
 
         Two rankings are interleaved: being close to another cluster, and being far from this one.
         """
@@ -126,12 +129,14 @@ def summarise(
     ids = np.unique(labels).tolist()
     clusters = clusters_of(labels)
     centres = np.array([X[rows].mean(axis=0) for rows in clusters])
-    partition = _Partition(X, np.random.default_rng(0).random(len(X)), ids, centres)
+    partition = _Partition(
+        X, priorities=np.random.default_rng(0).random(len(X)), ids=ids, centres=centres
+    )
     placed_in: dict[int, list[int]] = {id: [] for id in ids}
     for row in placed:
         placed_in[labels[row]].append(row)
     return {
-        id: Summary(partition, at, clusters[at], names.get(id), placed_in[id])
+        id: Summary(partition, at, rows=clusters[at], name=names.get(id), placed=placed_in[id])
         for at, id in enumerate(ids)
     }
 

@@ -1,4 +1,8 @@
-"""What sets a cluster apart from the other rows, in a few words."""
+"""Say what sets a cluster apart from the other rows, in a few phrases called *traits*.
+
+They come from the keywords of its texts, from a column of categories that is *only shown* (is no
+feature), and from the features whose means differ most.
+"""
 
 from functools import cached_property
 
@@ -11,10 +15,10 @@ from truedraw.model.core import Ints
 from truedraw.ui.review.columns import ColumnOrder
 from truedraw.ui.review.keywords import Keywords
 
-WORDS = "words: "  # what a list of keywords begins with
+KEYWORDS_PREFIX = "words: "  # what a list of keywords begins with
 
-_MAX_LEVELS = 50
-_MAX_COLUMNS = 50
+_MAX_LEVELS = 50  # distinct values, for a column to count as categories
+_MAX_COLUMNS = 50  # only-shown ones that are looked at
 
 
 class TraitDescriber:
@@ -66,7 +70,7 @@ class TraitDescriber:
     def _words(self, rows: Ints) -> list[str]:
         if self._items.kind != "text" or not (words := self._keywords(rows)):
             return []
-        return [f"{WORDS}{', '.join(excerpt(word, 30) for word in words)}"]
+        return [f"{KEYWORDS_PREFIX}{', '.join(excerpt(word, 30) for word in words)}"]
 
     @cached_property
     def _keywords(self) -> Keywords:

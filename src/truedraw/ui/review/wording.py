@@ -1,4 +1,7 @@
-"""Answers in a person's words."""
+"""Put a clustering run's answers into a person's words.
+
+A recorded answer's `rows` has an array of rows for each cluster or row that it was about.
+"""
 
 from collections.abc import Sequence
 
@@ -19,7 +22,7 @@ from truedraw.data.items import Items
 
 
 def meanings(tolerance: float) -> dict[str, str]:
-    """What a person vouches for with each answer about clusters."""
+    """What a person vouches for with a split or a merge, which a `tolerance` of strays weakens."""
     if tolerance:
         return {
             "split": "it mixes kinds, beyond a few strays",
@@ -71,5 +74,6 @@ def examples(answer: Answer, per_set: int) -> list[list[int]]:
 
 
 def sentence(error: object) -> str:
+    """An error's message with a capital and a full stop."""
     text = str(error).rstrip(".")
     return f"{text[:1].upper()}{text[1:]}."

@@ -1,11 +1,16 @@
-"""The lines under every screen: how the clustering stands, and what may be typed."""
+"""The lines under every screen: how the clustering stands, and what may be typed.
+
+The *mode* is what the screen shows: clusters, a pair to compare, a row to name, or the rows that a
+search found. If the run has no `tolerance` for wrong rows in an answer, the clusters on the screen
+are a finer *question*, and not its best guess.
+"""
 
 from typing import Literal
 
 from truedraw.cluster.review import Step
 from truedraw.ui.review.session import Session
 from truedraw.ui.review.wording import meanings
-from truedraw.ui.terminal.text import fit, width
+from truedraw.ui.terminal.text import fit, terminal_width
 
 Mode = Literal["clusters", "pair", "name", "found"]
 
@@ -18,7 +23,9 @@ def status_lines(session: Session, mode: Mode) -> list[str]:
     lines = [_QUESTION] if mode == "clusters" and not session.run.tolerance else []
     lines += [*_columns(session), advice.sentence(_how(advice.next, mode))]
     if number := advice.suspect:
-        lines.append(f"{session.suspicion(number)} check corrects it, u {number} takes it back.")
+        lines.append(
+            f"{session.describe_suspect(number)} check corrects it, u {number} takes it back."
+        )
     return lines
 
 
@@ -28,7 +35,7 @@ def closing(session: Session) -> list[str]:
     how = {"clusters": "rerun: s, m", "rows": "rerun: label", "done": ""}
     lines = [*_columns(session), advice.sentence(how[advice.next])]
     if advice.suspect:
-        lines.append(f"{session.suspicion(advice.suspect)} Run again, and type check.")
+        lines.append(f"{session.describe_suspect(advice.suspect)} Run again, and type check.")
     return lines
 
 
@@ -56,7 +63,7 @@ def hints(mode: Mode, tolerance: float, guess: str | None) -> list[str]:
 
 def _columns(session: Session) -> list[str]:
     sentence = session.lineup.columns.sentence()
-    return [fit(sentence, width()).rstrip()] if sentence else []
+    return [fit(sentence, terminal_width()).rstrip()] if sentence else []
 
 
 def _how(step: Step, mode: Mode) -> str:

@@ -1,4 +1,10 @@
-"""Reads a person's commands, one a line, and turns them into answers."""
+"""The terminal's loop: draw a screen, read a command, and turn it into an answer or a new screen.
+
+`Session` records the answers, its `lineup` has the clusters in the order shown, and `Screen`
+prints. The *mode* is "clusters", "pair" (compare two rows), "name" (name a row) or "found" (search
+results). The *guess* is the run's `labels_`. With no `tolerance` for wrong rows in an answer, the
+screen shows a clustering that is finer than the guess, and is drawn afresh after each answer.
+"""
 
 from collections.abc import Iterable
 
@@ -22,12 +28,12 @@ _OPENING_LINES = 2  # beside the notes: the table's size, and where the answers 
 
 
 def converse(run: InteractiveClustering, items: Items, pairs: bool = False) -> None:
-    """Return when the person accepts or quits, or their input ends."""
+    """Ask a person about the run's clusters until they accept or quit, or their input ends."""
     _Conversation(Session(run, items), "pair" if pairs else "clusters").run_loop()
 
 
 def report(run: InteractiveClustering, items: Items) -> None:
-    """The clusters that are written, a line each."""
+    """Print the clusters of the best guess, a line each, and the advice on what to do next."""
     session = Session(run, items)
     clusters = session.lineup.guess()
     verdict = "Accepted" if run.done else "Not accepted yet. The best guess is"
@@ -53,7 +59,7 @@ class _Conversation:
         self.pager = Pager()
         self.mode = mode
         self.asked: tuple[int, ...] = ()  # the pair or the row on the screen
-        self.checked: int | None = None  # the number of the answer that is being asked again
+        self.reasked_number: int | None = None  # of the answer that is being asked again
         self.matches: FoundPager | None = None  # in the mode "found"
 
     def run_loop(self) -> None:
@@ -101,8 +107,8 @@ class _Conversation:
 
     def ask(self) -> tuple[int, ...]:
         """The row or the pair to ask about, or () if this mode has none."""
-        if self.checked:
-            return self.session.question_of(self.checked)
+        if self.reasked_number:
+            return self.session.rows_to_ask_again(self.reasked_number)
         if self.mode == "pair":
             return self.run.ask_pair() or ()
         row = self.session.ask_row() if self.mode == "name" else None
@@ -110,7 +116,7 @@ class _Conversation:
 
     def enter(self, mode: Mode) -> None:
         self.mode = mode
-        self.checked = None
+        self.reasked_number = None
         self.matches = None
 
     def guessed_name(self) -> str | None:
@@ -146,7 +152,7 @@ class _Conversation:
             message = self.session.insist()
         if message is None:
             return self.navigate(command)
-        self.checked = None
+        self.reasked_number = None
         if not self.run.tolerance:  # the next question is drawn afresh
             self.pager.rewind()
         return message
@@ -166,11 +172,11 @@ class _Conversation:
                 return self.reply({"same": True, "different": False}.get(command.verb))
             case "name", "label", []:
                 return self.reply(name)
-            case "name", "like", [id]:
+            case "name", "like", [id]:  # "#3": the name of cluster 3
                 if (existing := names_of(self.run).get(id)) is None:
                     raise ModelError(f"no name has the number {id}: type the name itself")
                 return self.reply(existing)
-            case "name", "same", []:
+            case "name", "same", []:  # "y": the name that was offered
                 if (existing := self.guessed_name()) is None:
                     raise ModelError("there is no guess for this row: type its name")
                 return self.reply(existing)
@@ -203,7 +209,7 @@ class _Conversation:
         return None
 
     def reply(self, reply: str | bool | None) -> str:
-        return self.session.reply(self.asked, reply, self.checked)
+        return self.session.reply(self.asked, reply, again=self.reasked_number)
 
     def navigate(self, command: Command) -> str | None:
         """Go to another page, or another kind of question."""
@@ -242,13 +248,13 @@ class _Conversation:
         if number is None:
             raise ModelError("no answer looks wrong")
         said = f"Answer {number} was: {describe(session.answer(number), session.items)}."
-        if rows := session.question_of(number):
+        if rows := session.rows_to_ask_again(number):
             self.enter("name" if len(rows) == 1 else "pair")
-            self.checked = number
+            self.reasked_number = number
             return f"{said} Answer again, or k takes it back."
         say(said, fg="yellow")
         self.screen.examples([session.answer(number)])
-        self.checked = None
+        self.reasked_number = None
         return session.take_back(number) if agrees("Take it back?") else session.confirm(number)
 
     def start_again(self) -> None:
@@ -272,7 +278,7 @@ class _Conversation:
             case "row", [row]:
                 self.screen.row(self.session.row(row))
             case "row", [_, _] as rows:
-                self.screen.asked([self.session.row(row) for row in rows], {}, lines_taken=2)
+                self.screen.asked([self.session.row(row) for row in rows], names={}, lines_taken=2)
             case "list", []:
                 self.screen.overview(self.lineup.guess(), "The best guess so far")
                 say(self.session.advice().quality)

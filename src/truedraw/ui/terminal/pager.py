@@ -1,7 +1,7 @@
 """Which of the clusters, or of the rows that were found, are on the screen."""
 
 from truedraw.model.core import Ints
-from truedraw.ui.review.search import Found
+from truedraw.ui.review.search import SearchResult
 from truedraw.ui.review.summary import Summary
 
 
@@ -26,7 +26,7 @@ class Pager:
         return clusters[self.start : self.start + size]
 
     def forward(self) -> bool:
-        """Whether there was a further page."""
+        """Turn to the next page, and return whether there is one."""
         self.start += self._size
         return self.start < len(self._ids)
 
@@ -41,7 +41,7 @@ class Pager:
 class FoundPager:
     """Pages of the rows that a search found. `listed` has the rows on the screen."""
 
-    def __init__(self, found: Found) -> None:
+    def __init__(self, found: SearchResult) -> None:
         self.found = found
         self.start = 0
         self.listed: Ints = found.rows[:0]
@@ -53,7 +53,7 @@ class FoundPager:
         return self.listed
 
     def forward(self) -> bool:
-        """Whether there was a further page. If not, the first comes again."""
+        """Turn to the next page, and return whether there is one. If not, turn to the first."""
         self.start += self._size
         if self.start >= len(self.found.rows):
             self.start = 0

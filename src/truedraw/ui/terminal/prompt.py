@@ -1,4 +1,7 @@
-"""Lines that a person types. Standard output is kept for the result, unless it is the terminal."""
+"""Read the lines that a person types, with history and the completion of cluster names.
+
+Prompts go to standard error: standard output is kept for the result, unless it is the terminal.
+"""
 
 import contextlib
 import io
@@ -16,7 +19,7 @@ _BEFORE_A_NAME = re.compile(r"\s*(name|nm|label|l)(\s*[\d,\s]*\d|\s+all)\s+|\s*"
 def read(prompt: str, names: Sequence[str] = ()) -> str | None:
     """A line, or None at the end of the input. Tab completes one of the `names`."""
     if sys.stdin.isatty() and sys.stdout.isatty():
-        return _edited(prompt, names)
+        return _read_with_editing(prompt, names)
     click.echo(prompt, nl=False, err=True)
     # A backspace over an accented letter can leave half of its bytes in the line.
     line = sys.stdin.buffer.readline().decode(errors="replace")
@@ -36,7 +39,7 @@ def completions(line: str, names: Sequence[str]) -> list[str]:
     return [command + printable(name) for name in names if name.casefold().startswith(begun)]
 
 
-def _edited(prompt: str, names: Sequence[str]) -> str | None:
+def _read_with_editing(prompt: str, names: Sequence[str]) -> str | None:
     """A line read with arrow keys and history, which Python offers only on standard output."""
     with contextlib.suppress(ImportError):  # Windows has no readline: its console edits lines
         import readline

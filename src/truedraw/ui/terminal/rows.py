@@ -1,4 +1,8 @@
-"""Rows as lines of a terminal: cells in columns, or thumbnails."""
+"""Print a table's rows in the terminal: cells in aligned columns, or images as coloured blocks.
+
+A row is *placed* if the person named or moved it. Its *home* is its cluster's name or id. `fit`
+cuts or pads a text to a width.
+"""
 
 import itertools
 import textwrap
@@ -10,11 +14,11 @@ import numpy as np
 from truedraw._text import counted, excerpt
 from truedraw.data.items import Items
 from truedraw.ui.review.pictures import picture
-from truedraw.ui.review.search import Found
-from truedraw.ui.terminal.text import echo, fit, in_colour, length, say, width
+from truedraw.ui.review.search import SearchResult
+from truedraw.ui.terminal.text import display_width, echo, fit, in_colour, say, terminal_width
 
-PIXELS = 12  # a side of a thumbnail; a character is one pixel wide and two high
-_THUMBNAIL_STEP = PIXELS + 3
+THUMBNAIL_SIDE = 12  # a side of a thumbnail; a character is one pixel wide and two high
+_THUMBNAIL_STEP = THUMBNAIL_SIDE + 3
 _LARGE_PIXELS = 24
 _MAX_FIELDS = 40  # of a row or a pair that is asked about
 _FRAME_LINES = 3  # around rows side by side: a gap, their numbers, and what was left out
@@ -45,26 +49,26 @@ class RowPrinter:
         return bool(len(self._items.images)) and in_colour()
 
     @property
-    def across(self) -> int:
+    def thumbnails_across(self) -> int:
         """How many thumbnails fit side by side."""
-        return (width() - _GAP) // _THUMBNAIL_STEP
+        return (terminal_width() - _GAP) // _THUMBNAIL_STEP
 
     def widths(self, rows: Sequence[int], places: Sequence[int], taken: int = 0) -> Widths:
         """The widths of as many of these columns as fit, in order, beside `taken` characters."""
         items = self._items
         names = self._items.table.columns
-        room = width() - self._margin - taken
+        room = terminal_width() - self._margin - taken
         longest = _MAX_CELL_WIDTH if items.kind == "table" else room
         widths = {}
         for at in places:
-            cells = (length(excerpt(items.cell(row, at), longest)) for row in rows)
-            need = max(1, min(length(names[at]), _MIN_NAME_WIDTH), *cells)
+            cells = (display_width(excerpt(items.cell(row, at), longest)) for row in rows)
+            need = max(1, min(display_width(names[at]), _MIN_NAME_WIDTH), *cells)
             if min(need, _MIN_CELL_WIDTH) + _GAP > room:
                 break
             widths[at] = min(need, room - _GAP)
             room -= widths[at] + _GAP
         for at in widths:  # a long name gets what is left: it must not push a column out
-            more = max(0, min(room, min(length(names[at]), _MAX_NAME_WIDTH) - widths[at]))
+            more = max(0, min(room, min(display_width(names[at]), _MAX_NAME_WIDTH) - widths[at]))
             widths[at] += more
             room -= more
         return widths
@@ -82,23 +86,23 @@ class RowPrinter:
                 cells = (fit(self._items.cell(row, at), room) for at, room in widths.items())
                 echo(f"{numbers[row]:>{self._margin}}  {'  '.join(cells)}".rstrip())
             return
-        for start in range(0, len(rows), self.across):
-            part = rows[start : start + self.across]
-            for line in self._pictures(part, PIXELS, _THUMBNAIL_STEP):
+        for start in range(0, len(rows), self.thumbnails_across):
+            part = rows[start : start + self.thumbnails_across]
+            for line in self._pictures(part, THUMBNAIL_SIDE, _THUMBNAIL_STEP):
                 echo(f"  {line}")
             labels = "".join(fit(numbers[row], _THUMBNAIL_STEP) for row in part)
             echo(click.style(f"  {labels}".rstrip(), dim=True))
 
     def matches(
         self,
-        found: Found,
+        found: SearchResult,
         homes: Mapping[int, str],
         order: Sequence[int],
         placed: Sequence[int],
     ) -> None:
         """A line for each row that was found, with its cluster, which `homes` gives."""
         items = self._items
-        room = min(_MAX_CELL_WIDTH, max(map(length, ["cluster", *homes.values()])))
+        room = min(_MAX_CELL_WIDTH, max(map(display_width, ["cluster", *homes.values()])))
         places = list(dict.fromkeys([*found.columns[:_MATCHED_COLUMNS], *order]))
         available = self.widths(list(homes), places, taken=room + _GAP)
         widths = {at: available[at] for at in order if at in available}
@@ -110,7 +114,8 @@ class RowPrinter:
         echo(click.style(line("row", "cluster", items.table.columns[list(widths)]), dim=True))
         for row, home in homes.items():
             cells = (
-                found.around(items.cell(row, at), cell_width) for at, cell_width in widths.items()
+                found.excerpt_around(items.cell(row, at), cell_width)
+                for at, cell_width in widths.items()
             )
             echo(line(self._number(row, placed), home, cells))
 
@@ -118,7 +123,7 @@ class RowPrinter:
     def min_lines(self) -> int:
         """The lines that `side_by_side` needs to show the first few columns."""
         fields = _MIN_FIELDS if self._items.kind == "text" else self._items.table.shape[1]
-        image_lines = PIXELS // 2 if self.shows_images else 0
+        image_lines = THUMBNAIL_SIDE // 2 if self.shows_images else 0
         return _FRAME_LINES + min(fields, _MIN_FIELDS) + image_lines
 
     def side_by_side(self, rows: Sequence[int], order: Sequence[int], lines: int | None) -> None:
@@ -133,18 +138,20 @@ class RowPrinter:
         spare_lines = _MAX_CELL_LINES * len(places)
         image_side = _LARGE_PIXELS
         if lines is not None:
-            image_side = max(PIXELS // 2, min(image_side, 2 * (lines - _FRAME_LINES - 1)))
+            image_side = max(THUMBNAIL_SIDE // 2, min(image_side, 2 * (lines - _FRAME_LINES - 1)))
             image_lines = image_side // 2 if self.shows_images else 0
             spare_lines = max(1, lines - _FRAME_LINES - image_lines)
             if len(rows) > 1 and len(places) > min(spare_lines, _MAX_FIELDS):
                 differing = [at for at in places if len({items.cell(i, at) for i in rows}) > 1]
                 places = differing or places
             places = places[: min(spare_lines, _MAX_FIELDS)]
-        margin = max(length(excerpt(names[at], _MAX_NAME_WIDTH)) for at in places) + _GAP
-        room = (width() - margin) // len(rows) - _GAP
+        margin = max(display_width(excerpt(names[at], _MAX_NAME_WIDTH)) for at in places) + _GAP
+        room = (terminal_width() - margin) // len(rows) - _GAP
         max_characters = min(_MAX_CELL_LINES, spare_lines) * room
         fields = [[excerpt(items.cell(i, at), max_characters) for i in rows] for at in places]
-        room = min(room, max(_LARGE_PIXELS, *(length(cell) for cells in fields for cell in cells)))
+        room = min(
+            room, max(_LARGE_PIXELS, *(display_width(cell) for cells in fields for cell in cells))
+        )
         say()
         numbers = "  ".join(fit(f"row {items.number(row)}", room) for row in rows)
         echo(click.style(" " * margin + numbers.rstrip(), bold=True))
@@ -183,11 +190,11 @@ def _field(name: str, cells: list[str], room: int) -> list[str]:
     """The lines for one column: its name, and each row's cell wrapped to `room`."""
     # textwrap counts characters, and a wide one takes two columns.
     columns = [
-        textwrap.wrap(cell, room if length(cell) == len(cell) else room // 2) or [""]
+        textwrap.wrap(cell, room if display_width(cell) == len(cell) else room // 2) or [""]
         for cell in cells
     ]
     lines = []
     for at, parts in enumerate(itertools.zip_longest(*columns, fillvalue="")):
-        lead = " " * length(name) if at else click.style(name, dim=True)
+        lead = " " * display_width(name) if at else click.style(name, dim=True)
         lines.append(f"{lead}  {'  '.join(fit(part, room) for part in parts).rstrip()}")
     return lines

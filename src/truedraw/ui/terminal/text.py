@@ -24,7 +24,9 @@ def say(text: str = "", indent: int = 2, **style: Any) -> None:
 
 def wrapped(text: str, indent: int = 2) -> list[str]:
     later = " " * indent
-    lines = textwrap.wrap(printable(text), width(), subsequent_indent=later, break_on_hyphens=False)
+    lines = textwrap.wrap(
+        printable(text), terminal_width(), subsequent_indent=later, break_on_hyphens=False
+    )
     return lines or [""]
 
 
@@ -37,15 +39,15 @@ def in_colour() -> bool:
     return sys.stderr.isatty() and not os.environ.get("NO_COLOR") and os.getenv("TERM") != "dumb"
 
 
-def width() -> int:
+def terminal_width() -> int:
     return max(_MIN_WIDTH, _size().columns - 1)
 
 
-def height() -> int:
+def terminal_height() -> int:
     return _size().lines
 
 
-def length(text: str) -> int:
+def display_width(text: str) -> int:
     """The text's width in columns of the terminal."""
     wide = sum(unicodedata.east_asian_width(c) in "WF" for c in text)
     return len(text) + wide - sum(bool(unicodedata.combining(c)) for c in text)
@@ -54,13 +56,14 @@ def length(text: str) -> int:
 def fit(text: str, room: int) -> str:
     """The text, cut or padded to exactly `room` columns of the terminal."""
     limit = room
-    while length(cut := excerpt(text, limit)) > room:
+    while display_width(cut := excerpt(text, limit)) > room:
         limit -= 1
-    return cut + " " * (room - length(cut))
+    return cut + " " * (room - display_width(cut))
 
 
 def as_many_as_fit(phrases: list[str], room: int) -> str:
-    while len(phrases) > 1 and length("; ".join(phrases)) > room:
+    """The first phrases that fit in `room` columns, joined by semicolons. One may be cut."""
+    while len(phrases) > 1 and display_width("; ".join(phrases)) > room:
         phrases = phrases[:-1]
     return fit("; ".join(phrases), room).rstrip()
 

@@ -1,4 +1,10 @@
-"""The widget's Python half. It holds the state, and obeys the page's commands."""
+"""The notebook widget's Python half: it holds the state, and obeys its JavaScript page.
+
+The page sends a command, `Session` turns it into an answer, and `View` builds the next screen as
+JSON, which a synced trait carries back. The *mode* is "clusters" (a card for each), "rows" (name
+one), "pairs" (compare two) or "found" (search results). The *guess* is the run's `labels_`. With no
+`tolerance` for wrong rows in an answer, the cards show a finer clustering than the guess.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -17,13 +23,13 @@ from truedraw.data.items import Items
 from truedraw.model.core import Ints
 from truedraw.ui.review.chart import as_items, plane
 from truedraw.ui.review.pictures import check_present
-from truedraw.ui.review.search import Found
+from truedraw.ui.review.search import SearchResult
 from truedraw.ui.review.session import Contradiction, Session
 from truedraw.ui.review.wording import describe, meanings, names_of, sentence
 from truedraw.ui.widget.view import Json, View
 
 _Base: Any = need("anywidget", "widget").AnyWidget
-_traits = need("traitlets", "widget")
+_traitlets = need("traitlets", "widget")
 
 _HERE = Path(__file__).parent
 _SCRIPTS = ("elements", "cards", "content", "actions", "map", "keys", "typing", "widget")
@@ -50,9 +56,9 @@ class ClusterWidget(_Base):  # type: ignore[misc]
     # anywidget loads a single module, which cannot import its neighbours.
     _esm = "\n".join((_HERE / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS)
     _css = _HERE / "widget.css"
-    _map = _traits.Dict().tag(sync=True)  # what never changes
-    _screen = _traits.Dict().tag(sync=True)
-    _looked = _traits.Dict().tag(sync=True)  # the row that was last picked up, in full
+    _map = _traitlets.Dict().tag(sync=True)  # what never changes
+    _screen = _traitlets.Dict().tag(sync=True)
+    _looked = _traitlets.Dict().tag(sync=True)  # the row that was last picked up, in full
 
     def __init__(
         self,
@@ -79,8 +85,8 @@ class ClusterWidget(_Base):  # type: ignore[misc]
         self._view = View(self._session.lineup, items)
         self._mode = "clusters"
         self._asked: tuple[int, ...] = ()  # the pair or the row on the screen
-        self._checked: int | None = None  # the number of the answer that is being asked again
-        self._found: Found | None = None  # in the mode "found"
+        self._reasked_number: int | None = None  # of the answer that is being asked again
+        self._found: SearchResult | None = None  # in the mode "found"
         self._map = self._view.map(points, axes, notes) | {"meanings": meanings(run.tolerance)}
         resumed = f"Going on after {counted(len(run.answers), 'answer')}." if run.answers else ""
         self._draw(message=" ".join([resumed, *run.changes]).strip())
@@ -104,7 +110,7 @@ class ClusterWidget(_Base):  # type: ignore[misc]
             return
         try:
             if message.get("turn") != self._screen["turn"] or self._was_told_elsewhere():
-                self._checked = None
+                self._reasked_number = None
                 raise ModelError("the question had changed, so nothing was recorded")
             self._draw(**self._obey(command, arguments))
         except Contradiction as error:
@@ -137,9 +143,9 @@ class ClusterWidget(_Base):  # type: ignore[misc]
             case "check":
                 said = describe(self._session.answer(arguments[0]), self._session.items)
                 self._enter(
-                    "rows" if len(self._session.question_of(arguments[0])) == 1 else "pairs"
+                    "rows" if len(self._session.rows_to_ask_again(arguments[0])) == 1 else "pairs"
                 )
-                self._checked = arguments[0]
+                self._reasked_number = arguments[0]
                 return {"message": f"Answer {arguments[0]} was: {said}. Can't tell takes it back."}
             case "page":
                 self._view.turn_to(arguments[0])
@@ -153,11 +159,12 @@ class ClusterWidget(_Base):  # type: ignore[misc]
 
     def _enter(self, mode: str) -> None:
         self._mode = mode
-        self._checked = None
+        self._reasked_number = None
         self._found = None
         self._view.turn_to(0)
 
     def _answer(self, command: str, arguments: list[Any]) -> Json:
+        """Carry out a command that gives or takes back answers. Returns keywords for `_draw`."""
         session = self._session
         followed = None  # a row whose cluster the person will want to see next
         if command in ("split", "merge", "name"):
@@ -182,11 +189,11 @@ class ClusterWidget(_Base):  # type: ignore[misc]
             "insist": session.insist,
         }
         message = answer[command](*arguments)
-        self._checked = None
+        self._reasked_number = None
         return {"message": message, "followed": followed}
 
     def _reply(self, reply: str | bool | None) -> str:
-        return self._session.reply(self._asked, reply, self._checked)
+        return self._session.reply(self._asked, reply, again=self._reasked_number)
 
     def _was_told_elsewhere(self) -> bool:
         """Whether a cell of the notebook gave or took back an answer since the screen was drawn."""
@@ -208,7 +215,7 @@ class ClusterWidget(_Base):  # type: ignore[misc]
             self._mode, self._found = "clusters", None
         self.history = {n: labels for n, labels in self.history.items() if n < len(run.answers)}
         self.history[len(run.answers)] = labels = run.labels_
-        self._asked = self._ask()
+        self._asked = self._rows_to_ask()
         if self._mode in ("rows", "pairs") and not self._asked:
             left = f"No {self._mode.removesuffix('s')} is left to ask about."
             screen["message"] = f"{screen.get('message', '')} {left}".strip()
@@ -227,12 +234,12 @@ class ClusterWidget(_Base):  # type: ignore[misc]
         if self._found:
             screen |= self._view.found(self._found)
         else:
-            screen |= self._view.page(cards, screen.get("reveal"), relate=not run.done)
+            screen |= self._view.page(cards, holding=screen.get("reveal"), relate=not run.done)
         screen["asked"] = [self._view.item(row, large=True) for row in self._asked]
         if self._mode == "rows":
             screen["guess"] = names_of(run).get(labels[self._asked[0]])
-        if faults := self._view.take_faults():
-            screen |= {"message": f"{screen.get('message', '')} {faults[0]}", "tone": "error"}
+        if image_errors := self._view.take_image_errors():
+            screen |= {"message": f"{screen.get('message', '')} {image_errors[0]}", "tone": "error"}
         self._screen = screen | {
             "turn": self._screen.get("turn", 0) + 1,
             "mode": self._mode,
@@ -254,13 +261,13 @@ class ClusterWidget(_Base):  # type: ignore[misc]
             how = f"{advice.next.title()}, key {advice.next[0].upper()}"
         screen: Json = {"advice": advice.sentence("" if self.run.done else how)}
         if number := advice.suspect:
-            text, rows = session.suspicion(number), session.question_of(number)
+            text, rows = session.describe_suspect(number), session.rows_to_ask_again(number)
             screen["suspect"] = {"number": number, "text": text, "askable": bool(rows)}
         return screen
 
-    def _ask(self) -> tuple[int, ...]:
-        if self._checked:
-            return self._session.question_of(self._checked)
+    def _rows_to_ask(self) -> tuple[int, ...]:
+        if self._reasked_number:
+            return self._session.rows_to_ask_again(self._reasked_number)
         if self._mode == "pairs":
             return self.run.ask_pair() or ()
         row = self._session.ask_row() if self._mode == "rows" else None
