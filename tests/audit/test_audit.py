@@ -1,5 +1,8 @@
 """Planted faults on digits, with a Gaussian mixture as the generator."""
 
+import pickle
+import subprocess
+import sys
 from functools import cache
 
 import numpy as np
@@ -34,6 +37,14 @@ def noise(shape, size=0.5):
 def test_held_out_real_data_raises_no_alarm(seed):
     first, second = np.array_split(np.random.default_rng(seed).permutation(DIGITS), 2)
     assert audit(first, second, seed=seed).alarms == ()
+
+
+def test_a_pickled_report_opens_in_a_new_process():
+    report = audit(POINTS, POINTS)
+    script = "import pickle, sys; print(*pickle.load(sys.stdin.buffer).alarms)"
+    printed = subprocess.check_output([sys.executable, "-c", script], input=pickle.dumps(report))
+    assert "copies" in report.alarms
+    assert tuple(printed.decode().split()) == report.alarms
 
 
 def test_a_faithful_generator_raises_no_alarm():

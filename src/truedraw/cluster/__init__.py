@@ -1,8 +1,8 @@
 """Clustering from a person's feedback, on exact posterior draws."""
 
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from truedraw.audit.report import Audit, audit
 from truedraw.cluster.answers import (
     Accept,
     Different,
@@ -25,6 +25,7 @@ from truedraw.cluster.run import InteractiveClustering
 from truedraw.cluster.users import SimulatedPerson, SimulatedUser
 
 if TYPE_CHECKING:
+    from truedraw.audit.report import Audit, audit
     from truedraw.cluster.pairs.estimator import ActiveClustering
 
 __all__ = [
@@ -53,11 +54,15 @@ __all__ = [
     "audit",
 ]
 
+# Imported on first use: scikit-learn is slow to import, and the audit itself imports this package.
+_LAZY_MODULES = {
+    "ActiveClustering": "truedraw.cluster.pairs.estimator",
+    "Audit": "truedraw.audit.report",
+    "audit": "truedraw.audit.report",
+}
 
-def __getattr__(name: str) -> type:
-    if name != "ActiveClustering":
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY_MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    # On first use, since importing scikit-learn takes longer than all the rest.
-    from truedraw.cluster.pairs.estimator import ActiveClustering
-
-    return ActiveClustering
+    return getattr(import_module(_LAZY_MODULES[name]), name)
