@@ -93,7 +93,7 @@ def given(name, calls=10_000):
     _, seconds = timed(lambda: [sampler.sample(given=each) for each in conditions])
     yield {"seconds": seconds, "figure": 1000 * seconds / calls}
     anew = td.Sampler(model, seed=0)
-    anew._conditioner.sift = lambda *_: ()
+    anew._conditioner.draw_by_rejection = lambda *_: ()
     with suppress(td.LimitError):
         _, seconds = timed(lambda: [anew.sample(given=each) for each in conditions[:20]])
         yield {"peer": 1000 * seconds / 20}

@@ -23,10 +23,10 @@ from truedraw.ui.cli.commands import main
 
 @pytest.fixture(autouse=True)
 def _brief(monkeypatch):
-    monkeypatch.setattr(totals, "_MIN_ANNEALING", 2e5)
+    monkeypatch.setattr(totals, "_MIN_ANNEALING_WORK", 2e5)
     forecasts = importlib.import_module("truedraw.api.forecast")
-    monkeypatch.setattr(forecasts, "_PLANNING", 5e7)
-    monkeypatch.setattr(forecasts, "_ANNEALING", 2e8)
+    monkeypatch.setattr(forecasts, "_PLANNING_WORK", 5e7)
+    monkeypatch.setattr(forecasts, "_ANNEALING_WORK", 2e8)
 
 
 def tables(size):

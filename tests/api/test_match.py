@@ -12,7 +12,7 @@ from scipy.special import softmax, xlogy
 import truedraw as td
 from truedraw._limits import Limits
 from truedraw.api.distribution import Distribution
-from truedraw.api.fitting import Tilted
+from truedraw.api.fitting import ExponentialFamily
 
 
 @pytest.fixture
@@ -217,7 +217,7 @@ def test_at_the_time_limit_the_nearest_weights_so_far_stay(evaluations, monkeypa
     sampler = td.Sampler(MODELS["knapsack"](), seed=0, time_limit=60)
     before = sampler.marginals()["mean"]["x0"]
     calls = iter(range(evaluations))
-    means = Tilted.means
+    means = ExponentialFamily.means
 
     def until_the_limit(tilted):
         if next(calls, None) is None:
@@ -225,7 +225,7 @@ def test_at_the_time_limit_the_nearest_weights_so_far_stay(evaluations, monkeypa
             raise td.LimitError("time_limit was reached")
         return means(tilted)
 
-    monkeypatch.setattr(Tilted, "means", until_the_limit)
+    monkeypatch.setattr(ExponentialFamily, "means", until_the_limit)
     with pytest.warns(UserWarning, match="time_limit"):
         result = sampler.match({"x0": 0.9})
     assert not result.met
@@ -251,7 +251,7 @@ def test_an_interrupted_match_leaves_no_weight_in_the_plans_of_a_condition(monke
     sampler.sample(given={"x0": 1})
 
     def interrupted(tilted, _):
-        tilted.weigh(np.array([3.0]))
+        tilted.set_log_weights(np.array([3.0]))
         raise KeyboardInterrupt
 
     monkeypatch.setattr("truedraw.api.match.fit_exactly", interrupted)

@@ -6,11 +6,11 @@ import pytest
 INTERRUPTED = """
 import signal, threading
 import numpy as np, truedraw as td
-from truedraw.api.blocks import Drawer
+from truedraw.api.blocks import BlockDrawer
 
 A = np.random.default_rng(0).integers(1, 30, (2, 40))
 sampler = td.Sampler(td.Model.from_arrays(A, None, A.sum(axis=1) // 2), n_jobs=2, seed=0)
-task, first, running = Drawer._task, threading.Lock(), []
+task, first, running = BlockDrawer._task, threading.Lock(), []
 
 def endless(self, orders, limits):
     running.append(1)
@@ -22,7 +22,7 @@ def endless(self, orders, limits):
     finally:
         running.pop()
 
-Drawer._task = endless
+BlockDrawer._task = endless
 signal.signal(signal.SIGINT, signal.default_int_handler)
 try:
     sampler.sample(100_000)

@@ -52,7 +52,7 @@ def test_weights_on_values_match_enumeration(name, method):
 def test_weights_that_are_a_third_too_weak_fail_that_test(name, monkeypatch):
     of = _Staircase.of
     monkeypatch.setattr(
-        _Staircase, "of", lambda *own: replace(s := of(*own), heights=s.heights / 1.5)
+        _Staircase, "of", lambda *own: replace(s := of(*own), log_heights=s.log_heights / 1.5)
     )
     samples = td.sample(model := MODELS[name](), 3000, weights=CASES[name], seed=0)
     assert p_value(samples.values, weighted(model, CASES[name])) < FITS

@@ -116,7 +116,7 @@ def test_the_rule_is_fixed_for_every_release():
     assert winning_ticket(12345) == winning_ticket("12345") == digest % 10**12
 
 
-@pytest.mark.parametrize("step", ["_deal", "_minimise"])
+@pytest.mark.parametrize("step", ["_add_greedily", "_minimise"])
 def test_at_the_time_limit_it_returns_the_best_so_far(step, monkeypatch):
     def stop(*_):
         raise td.LimitError("time_limit was reached")

@@ -15,7 +15,7 @@ from ways import EXACT_WAYS, LIMITS, searched, shuffled, shuffled_with_lists
 from whole import Whole
 
 import truedraw as td
-from truedraw.api.values import Values
+from truedraw.api.values import IntegerSet
 from truedraw.engine.conditioning import Compiled
 from truedraw.engine.envelopes.blocks import Blocks
 from truedraw.engine.envelopes.shuffle import ShuffleEnvelope
@@ -41,7 +41,7 @@ def random_requirements(points, rng):
         factors = rng.choice([1, 1, -1, 2, -3, 16], len(variables))
         sums = points[:, variables] @ factors
         starts = (rng.choice(sums, rng.integers(1, 4)) - rng.integers(2)).tolist()
-        values = Values.joining((k, k + int(rng.choice([0, 1, 9]))) for k in starts)
+        values = IntegerSet.joining((k, k + int(rng.choice([0, 1, 9]))) for k in starts)
         terms = list(zip(variables.tolist(), factors.tolist(), strict=True))
         requirements.append(Requirement(terms, values.runs))
         meets &= values.contain(sums)

@@ -1,4 +1,8 @@
-"""What to try after a LimitError."""
+"""Write the advice that follows a LimitError: whether more time would help, and what else to try.
+
+It tells apart chains that did not converge, a limit on memory, slow but steady drawing, and
+planning that found no usable envelope.
+"""
 
 import time
 from contextlib import suppress
@@ -47,6 +51,7 @@ def advice(
     elif seconds_left is not None and seconds_left < _MAX_SUGGESTED_WAIT:
         assert options.time_limit is not None
         outlook = f"At this rate the rest takes {duration(seconds_left)}. "
+        # Rounded to two significant digits.
         enough = float(f"{max(1, _TIME_MARGIN * (options.time_limit + seconds_left)):.2g}")
         suggestions.append(f"time_limit={enough:.0f}")
     elif progress.is_planning:
@@ -71,13 +76,14 @@ def advice(
 def _chain_advice(
     error: UnsettledError, options: Options, distribution: Distribution | None
 ) -> str:
-    if error.is_in_sight:
+    """The advice for chains that did not converge, by whether they were on their way."""
+    if error.is_converging:
         return "They were on their way, so a longer time_limit should help"
     # Models with few, scattered solutions defeat chains, and suit a search.
     suggestions = ['method="auto" with exact=False'] if options.method == "chain" else []
     if _needs_lp_per_point(distribution):
         suggestions.append(_WITHOUT_HIDDEN)
-    if error.is_in_sight is None:
+    if error.is_converging is None:
         suggestions += ["a longer time_limit", _loosening_advice(distribution)]
         return f"Try {', or '.join(suggestions)}"
     suggestions += ["fixing those variables with given= and sampling each case apart"]
@@ -97,8 +103,9 @@ def _loosening_advice(distribution: Distribution | None) -> str:
     """The suggestion to loosen constraints, with examples if they can be found quickly."""
     names = []
     if distribution and distribution.model.A.nnz <= _MAX_NAMING_TERMS:
+        # A part's number of terms stands in for its time, which was not measured.
         sizes = [float(part.target.program.A.nnz) for part in distribution.parts]
-        soon = Limits(time.time() + _NAMING_SECONDS)
+        soon = Limits(deadline=time.time() + _NAMING_SECONDS)
         with suppress(LimitError):
             rng = np.random.default_rng(0)
             names = costliest_rows(distribution, sizes, rng, soon)[:_MAX_NAMED_ROWS]

@@ -1,4 +1,9 @@
-"""Draw blocks of samples from frozen envelopes. A block depends on its seed and size alone."""
+"""Draw samples in blocks, from one planned source for each part, on any number of workers.
+
+A *block* is the samples drawn from one seed. It depends on that seed and its size alone, so the
+result does not depend on the workers. A *task* is the blocks that a worker takes at once, and a
+*wave* is the tasks that are handed to joblib together.
+"""
 
 import time
 from collections.abc import Iterator
@@ -20,8 +25,7 @@ from truedraw.engine.gumbel.searches import Searches
 from truedraw.engine.rejection import RejectionSampler
 from truedraw.model import Floats
 
-# A *block* is the samples drawn from one seed, and a *task* is the blocks that a worker takes at
-# once. Both are limited by work and by *cells*: samples times variables.
+# Blocks and tasks are limited by work and by *cells*: samples times variables.
 _BLOCK_WORK = 5e7
 _BLOCK_CELLS = 2**18  # this many stay in the processor's cache
 _MIN_BLOCK_SAMPLES = 32  # a pass over the rows costs little more for this many than for one
@@ -36,9 +40,11 @@ Source = RejectionSampler | Searches | ChainDraws
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Some samples, one in each row of `values`, with the `gaps` of `Samples`.
+    """Some samples, one in each row of `values`, and how they were drawn.
 
-    `tally` counts the effort of drawing them. `mixing` is None unless some part came from chains.
+    `gaps` has, for each, the nats that a stopped Gumbel search might still have gained: 0 if exact.
+    `tally` counts proposals, nodes and LP solves. `mixing` has the chains' convergence diagnostics,
+    and is None unless some part came from chains.
     """
 
     values: NDArray[Any]
@@ -56,7 +62,7 @@ def block_size(work: float, restorer: Restorer) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Drawer:
+class BlockDrawer:
     """Draws whole samples, from one source for each part of a presolved model."""
 
     restorer: Restorer
@@ -80,21 +86,21 @@ class Drawer:
         if n_jobs == 1 or n <= size or self._chains:
             yield from (self._block(*request, limits) for request in requests)
             return
-        from joblib import Parallel, delayed, effective_n_jobs
+        from joblib import Parallel, delayed, effective_n_jobs  # slow to import
 
         if self._runs_in_kernels:
             workers = "threads"
-            tasks = _TASKS_PER_THREAD * effective_n_jobs(n_jobs)
+            n_tasks = _TASKS_PER_THREAD * effective_n_jobs(n_jobs)
             task_work = _TASK_WORK
         else:
             workers = "processes"
-            tasks = effective_n_jobs(n_jobs)
+            n_tasks = effective_n_jobs(n_jobs)
             task_work = _PROCESS_TASK_WORK
         blocks_per_task = max(1, int(min(task_work / work, _TASK_CELLS / width) / size))
         with Tasks(limits) as running, Parallel(n_jobs, prefer=workers, batch_size=1) as parallel:
-            while wave := list(islice(requests, tasks * blocks_per_task)):
+            while wave := list(islice(requests, n_tasks * blocks_per_task)):
                 # Split the wave evenly among the tasks.
-                ends = sorted({len(wave) * k // tasks for k in range(tasks + 1)})
+                ends = sorted({len(wave) * k // n_tasks for k in range(n_tasks + 1)})
                 shares = (wave[start:end] for start, end in pairwise(ends))
                 jobs = (partial(self._task, share) for share in shares)
                 for blocks in parallel(map(delayed(running.run), jobs)):
@@ -119,6 +125,7 @@ class Drawer:
         return [self._block(n, owed, seed, limits) for n, owed, seed in requests]
 
     def _block(self, n: int, owed: int, seed: np.random.SeedSequence, limits: Limits) -> Block:
+        """Draw n samples, of the `owed` that the call has still to draw."""
         rng = np.random.default_rng(seed)
         tally = Tally()
         gaps = np.zeros(n)
@@ -131,11 +138,12 @@ class Drawer:
                 continue
             parts_left = len(self.sources) - done
             part_deadline = time.time() + (block_deadline - time.time()) / parts_left
-            tops = list(source.tops(n, 1, rng, limits, tally, part_deadline))
-            if not all(top.points for top in tops):
+            # Each of n searches finds the one best point under its own Gumbel perturbation.
+            results = list(source.tops(n, 1, rng, limits, tally, part_deadline))
+            if not all(result.points for result in results):
                 raise InfeasibleError
-            points.append(np.stack([top.points[0] for top in tops], axis=1))
-            gaps += [top.gap for top in tops]
+            points.append(np.stack([result.points[0] for result in results], axis=1))
+            gaps += [result.gap for result in results]
         mixing = Mixing.worst(chains.mixing for chains in self._chains)
         values = self.restorer.values(self.restorer.presolved.join(points, n))
         return Block(values, gaps, tally, mixing)

@@ -1,4 +1,9 @@
-"""The columns of a model that a keyword names: by object, name or pattern."""
+"""Find the columns of a model that a keyword names: by object, name or pattern.
+
+A *column* is a variable's index in the model. Each of the user's objects becomes a `Reference`,
+whose value is offset + sign·variable: a negated Boolean is 1 − x, and a constant has sign 0. A
+*feature* is an alias that a model file gives a variable.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Set
@@ -84,10 +89,10 @@ class Columns:
         the values in an error.
         """
         entries = []
-        for variables, thing in self._pairs(given, is_single, kind):
-            if is_single is None:
-                self._check_constant(variables, thing)
-            entries += [Entry(each, self._column(each), thing) for each in self._expand(variables)]
+        for variables, item in self._pairs(given, is_single, kind):
+            if is_single is None:  # so `item` is a value, and not a weighting of values
+                self._check_constant(variables, item)
+            entries += [Entry(each, self._column(each), item) for each in self._expand(variables)]
         return entries
 
     def constants(
@@ -95,8 +100,8 @@ class Columns:
     ) -> list[tuple[int, Any]]:
         """The constants that `entries` leaves out, each with what was given for it."""
         return [
-            (reference.offset, thing)
-            for variables, thing in self._pairs(given, is_single, kind)
+            (reference.offset, item)
+            for variables, item in self._pairs(given, is_single, kind)
             for reference in references(variables)
             if not reference.sign
         ]
@@ -104,36 +109,38 @@ class Columns:
     def _pairs(
         self, given: Any, is_single: Callable[[Any], bool] | None, kind: str
     ) -> Iterator[tuple[Any, Any]]:
+        """The mapping or pairs in `given`, split until each pair has variables and one item."""
         pairs = list(given.items()) if hasattr(given, "items") else given
         pairs = list(pairs) if isinstance(pairs, Iterable) else [pairs]
         if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
             raise ModelError(f"{self._keyword} takes a dict from variables to {kind}, or pairs")
-        for variables, things in pairs:
-            yield from self._match_shapes(variables, things, is_single)
+        for variables, items in pairs:
+            yield from self._match_shapes(variables, items, is_single)
 
     def _match_shapes(
-        self, variables: Any, things: Any, is_single: Callable[[Any], bool] | None
+        self, variables: Any, items: Any, is_single: Callable[[Any], bool] | None
     ) -> Iterator[tuple[Any, Any]]:
         """Split collections of the same shape, recursively, into pairs of variables and an item."""
-        if isinstance(things, np.ndarray) and not things.ndim:
-            things = things.item()
+        if isinstance(items, np.ndarray) and not items.ndim:
+            items = items.item()
         if reference := reference_to(variables):
-            yield reference if modeller_of(variables) else variables, things
+            variable = reference if modeller_of(variables) else variables
+            yield variable, items
             return
-        is_scalar = isinstance(things, str) or not isinstance(things, Iterable)
-        if is_scalar or (is_single and is_single(things)):
-            yield variables, things
+        is_scalar = isinstance(items, str) or not isinstance(items, Iterable)
+        if is_scalar or (is_single and is_single(items)):
+            yield variables, items
             return
         members = _by_key(plain_collection(variables))
-        things_by_key = _by_key(plain_collection(things))
-        if members.keys() != things_by_key.keys():
+        items_by_key = _by_key(plain_collection(items))
+        if members.keys() != items_by_key.keys():
             raise ModelError(f"{self._keyword} has variables and numbers of different shapes")
         for key, member in members.items():
-            yield from self._match_shapes(member, things_by_key[key], is_single)
+            yield from self._match_shapes(member, items_by_key[key], is_single)
 
-    def _check_constant(self, variable: Any, thing: Any) -> None:
+    def _check_constant(self, variable: Any, item: Any) -> None:
         """Refuse a value for a constant that differs from that constant."""
-        allowed = thing if isinstance(thing, range | Set) else [thing]
+        allowed = item if isinstance(item, range | Set) else [item]
         if isinstance(variable, Reference) and not variable.sign and variable.offset not in allowed:
             raise ModelError(f"{self._keyword} cannot change the constant {variable.offset}")
 
@@ -144,7 +151,7 @@ class Columns:
                 continue  # a constant among the variables, such as a clue in a grid
             if reference.declared or name_among(self._position, reference) in self._position:
                 yield reference
-            elif reference.index is None:
+            elif reference.index is None:  # a bare name, which may be a pattern
                 yield from map(Reference, self._matching(reference.name))
             else:
                 raise self._unknown(reference.name)

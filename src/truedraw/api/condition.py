@@ -11,7 +11,7 @@ from truedraw._errors import InfeasibleError
 from truedraw._limits import Limits
 from truedraw.api.distribution import Distribution
 from truedraw.api.thresholds import restricted
-from truedraw.api.values import Values
+from truedraw.api.values import IntegerSet
 from truedraw.model import Bools, Model
 
 
@@ -19,12 +19,12 @@ from truedraw.model import Bools, Model
 class ValueCondition:
     """The model's column `columns[k]` must have one of `values[k]`.
 
-    `places[k]` is that variable's position in a sample.
+    `sample_positions[k]` is that variable's position in a sample.
     """
 
     columns: tuple[int, ...]
-    places: tuple[int, ...]
-    values: tuple[Values, ...]
+    sample_positions: tuple[int, ...]
+    values: tuple[IntegerSet, ...]
 
     @classmethod
     def of(cls, given: Any, distribution: Distribution) -> "ValueCondition | None":
@@ -34,33 +34,38 @@ class ValueCondition:
         model = distribution.model
         columns = []
         allowed = []
-        fixed_values: dict[int, Values] = {}
+        fixed_values: dict[int, IntegerSet] = {}
         entries = distribution.columns("given").entries(given)
-        for reference, j, thing in entries:
+        for reference, j, given_values in entries:
             name = model.names[j]
-            stated = Values.of(thing, f"given of {reference.name!r}").of_variable(reference)
+            label = f"given of {reference.name!r}"
+            requested = IntegerSet.of(given_values, label).of_variable(reference)
             lower, upper = model.lower.item(j), model.upper.item(j)
             # A bound that is a hair short of an integer is read as that integer.
-            values = stated.between(lower - 0.5, upper + 0.5)
-            if not values.runs:
-                what = stated.least if stated.least == stated.most else "values that are all"
+            values = requested.between(lower - 0.5, upper + 0.5)
+            if not values.runs:  # the set is empty
+                what = (
+                    requested.least if requested.least == requested.most else "values that are all"
+                )
                 raise InfeasibleError(
-                    f"{distribution.caveat}given sets {name!r} to {what}, outside its bounds "
+                    f"{distribution.error_prefix}given sets {name!r} to {what}, outside its bounds "
                     f"{lower:g} and {upper:g}"
                 )
-            if values.least == values.most and fixed_values.setdefault(j, values) != values:
+            is_single_value = values.least == values.most
+            if is_single_value and fixed_values.setdefault(j, values) != values:
                 raise InfeasibleError(f"given sets {name!r} to two different values")
             columns.append(j)
             allowed.append(values)
-        places = distribution.places(columns, "given")
-        return cls(tuple(columns), tuple(places), tuple(allowed)) if columns else None
+        sample_positions = distribution.sample_positions(columns, "given")
+        return cls(tuple(columns), tuple(sample_positions), tuple(allowed)) if columns else None
 
     def applied_to(self, model: Model, limits: Limits) -> Model:
+        """The model restricted to the points that meet the condition."""
         return restricted(model, zip(self.columns, self.values, strict=True), "given", limits)
 
     def holds(self, samples: NDArray[Any]) -> Bools:
         """Whether each sample, a row of `samples`, meets the condition."""
-        named = samples[:, self.places].astype(np.int64)
+        named = samples[:, self.sample_positions].astype(np.int64)
         least, most = self._bounds
         holds = np.asarray(((named >= least) & (named <= most)).all(axis=1))
         for k, values in enumerate(self.values):

@@ -1,4 +1,8 @@
-"""The rows of a model that cost exact sampling most."""
+"""Name the rows of a model that cost exact sampling most, for forecasts and advice.
+
+It draws the variables independently, ignoring the rows, and ranks the rows by how often those
+proposals violate them. A row's *activity* is its value A·x at a point.
+"""
 
 import numpy as np
 
@@ -37,6 +41,7 @@ def costliest_rows(
     for k in slowest_first[:_MAX_PARTS].tolist():
         if parts[k].target.program.A.nnz and seconds[k] >= _MIN_TIME_SHARE * max(seconds):
             points[k] = _proposals(RowSpace(parts[k].target, limits), n, rng)
+    # Keep the rows whose variables are all known, as only those have values.
     unknown_terms = row_sums(model.A, ~np.isin(model.A.indices, presolved.known))
     rows = np.flatnonzero(unknown_terms == 0)
     A = model.A[rows][:, presolved.known]
@@ -44,7 +49,8 @@ def costliest_rows(
     excess = np.maximum(
         activity - model.row_upper[rows, None], model.row_lower[rows, None] - activity
     )
-    rounding = _ROUNDING * (1 + row_sums(A, np.abs(A.data) * presolved.reach[A.indices]))
+    max_abs_x = presolved.reach
+    rounding = _ROUNDING * (1 + row_sums(A, np.abs(A.data) * max_abs_x[A.indices]))
     violation_rate = (excess > rounding[:, None]).mean(axis=1)
     violation_rate[np.ptp(activity, axis=1) == 0] = 0  # a row of a part that was left at zero
     # A minimum and a maximum on the same sum are two rows, but cost as one. Such rows are found by
@@ -58,7 +64,10 @@ def costliest_rows(
 
 
 def _proposals(space: RowSpace, n: int, rng: np.random.Generator) -> Floats:
-    """n draws that need not satisfy the rows, one in each column."""
+    """n draws from the tilted product measure that chains start from, one in each column.
+
+    They need not satisfy the rows.
+    """
     landscape = space.landscape
     points = [landscape.draw_base(rng) for _ in range(n)]
     if landscape.gates:  # a chain computes them as it starts

@@ -3,7 +3,9 @@
 Independent samples with their repeats left out are those same top points, in order, and are far
 cheaper. When repeats take over, a search of the whole model finds the rest: the order of the points
 not yet seen is independent of the past, so a fresh perturbation may decide it. That search
-cannot use a shuffle, which has no way to leave out the heavy points.
+cannot use a shuffle envelope, which has no way to leave out the heavy points.
+
+A sample's *gap* is the nats that a search stopped early might still have gained, and 0 if exact.
 """
 
 from collections.abc import Callable, Iterator
@@ -46,7 +48,7 @@ def distinct_blocks(
     seen: set[bytes] = set()
     widest_gap = 0.0
 
-    def unseen(block: Block) -> Block:
+    def without_repeats(block: Block) -> Block:
         """The block without repeats, and with each gap raised to the widest so far.
 
         A stopped search biases every point after it, even if its own is left out as a repeat.
@@ -62,47 +64,50 @@ def distinct_blocks(
         return replace(block, values=block.values[fresh], gaps=gaps[fresh])
 
     drawn = 0
-    counted = options.searches
+    is_count_checked = options.uses_gumbel
     searches = None
-    if options.searches:
+    if options.uses_gumbel:
         with prepared() as distribution:
             _check_count(n, distribution, limits)
             searches = options.plan_searches(distribution.whole, n, limits)
+    # Draw independently and drop repeats, unless there is a search that can find the top n.
     while len(seen) < n and (searches is None or isinstance(searches.envelope, ShuffleEnvelope)):
         if drawn >= _MAX_DRAWS_PER_POINT * len(seen) + _SPARE_DRAWS:
             break
         size = max(min(n - len(seen), _BATCH), drawn // 2)
         for block in independent(size):
-            yield unseen(block)
+            yield without_repeats(block)
             if len(seen) == n:
                 return
         drawn += size
         # Most draws are repeats, so there may be fewer than n points in all.
-        if not counted and drawn > 2 * len(seen):
-            counted = True
+        if not is_count_checked and drawn > 2 * len(seen):
+            is_count_checked = True
             with prepared() as distribution:
                 _check_count(n, distribution, limits)
     with prepared() as distribution:
-        if not counted:
+        if not is_count_checked:
             _check_count(n, distribution, limits)
         searches = searches or options.plan_searches(distribution.whole, n, limits)
         if isinstance(searches.envelope, ShuffleEnvelope):
             searches = options.plan_searches(Planner(searches.target, shuffles=False), n, limits)
-        yield unseen(_top(n, distribution, searches, rng, limits))
+        yield without_repeats(_top_points(n, distribution, searches, rng, limits))
     assert len(seen) == n, "presolve keeps points one to one with samples"
 
 
-def _top(
+def _top_points(
     n: int, distribution: Distribution, searches: Searches, rng: np.random.Generator, limits: Limits
 ) -> Block:
     """The top n points of one Gumbel perturbation."""
     tally = Tally()
-    (top,) = searches.tops(1, n, rng, limits, tally, limits.deadline)
-    if len(top.points) < n:
-        if top.gap:
-            raise LimitError(f"the search stopped with only {len(top.points)} distinct points")
-        raise _too_few(len(top.points), n)
-    return Block(distribution.restorer.values(np.stack(top.points, 1)), np.full(n, top.gap), tally)
+    n_searches = 1
+    (result,) = searches.tops(n_searches, n, rng, limits, tally, limits.deadline)
+    if len(result.points) < n:
+        if result.gap:
+            raise LimitError(f"the search stopped with only {len(result.points)} distinct points")
+        raise _too_few(len(result.points), n)
+    values = distribution.restorer.values(np.stack(result.points, axis=1))
+    return Block(values, gaps=np.full(n, result.gap), tally=tally)
 
 
 def _check_count(n: int, distribution: Distribution, limits: Limits) -> None:
@@ -118,7 +123,7 @@ def _check_count(n: int, distribution: Distribution, limits: Limits) -> None:
 
 def _too_few(total: int, n: int) -> InfeasibleError:
     if not total:
-        return InfeasibleError()
+        return InfeasibleError()  # `prepared` adds the message, which names the conflicting rows
     return InfeasibleError(
         f"{n} distinct samples were asked for, but only {total} exist: ask for at most {total}, "
         "or use replace=True"

@@ -1,6 +1,8 @@
-"""Find weights that give stated means: by L-BFGS on exact sums, or Newton steps on samples.
+"""Find log weights that give stated means: by L-BFGS on exact sums, or Newton steps on samples.
 
-Both minimise the convex dual that `match.py` describes.
+This is maximum-entropy moment matching. Both methods minimise the convex dual ln Z(λ) − λ·aim over
+the log weights λ, whose gradient is the means less the aim. The *goal* is the means that the user
+wants, and the *aim* is those that one fit tries for: the goal, or the nearest that seem attainable.
 """
 
 from collections.abc import Callable, Mapping
@@ -13,11 +15,11 @@ from truedraw.api.distribution import Distribution
 from truedraw.model import Floats, Ints
 
 # The weights for unattainable means grow without end, so the search gives up at this size.
-_MAX_TRIAL_WEIGHT = 60.0
+_MAX_TRIAL_LOG_WEIGHT = 60.0
 # The limit for means that are known to be attainable. Those on a face of the convex hull need
 # weights along its normal, large enough that the variable with the smallest coefficient in the
 # normal gets about 20. Variables with larger coefficients get proportionally more.
-_MAX_WEIGHT = 1e6
+_MAX_LOG_WEIGHT = 1e6
 _GRADIENT_TOLERANCE = 1e-8  # about the least that L-BFGS can resolve in float64
 _MEAN_TOLERANCE = 1e-5  # as a share of each variable's scale
 _MAX_EVALUATIONS = 1000
@@ -48,8 +50,8 @@ class Fit:
     reached: bool
 
 
-class Tilted:
-    """An exponential tilting: the distribution with extra log weights on some columns.
+class ExponentialFamily:
+    """The distributions p(x)·exp(λ·x), for extra log weights λ on some columns.
 
     `goal` maps those columns to their wanted means, and `lower` and `upper` are finite bounds on
     them. `draw(k)` returns their values in k samples, and a *round* is n samples. `best` holds the
@@ -75,19 +77,19 @@ class Tilted:
         self._draw = draw
         self._n = n
         self._limits = limits
-        self._weights = np.zeros(len(columns))
+        self._log_weights = np.zeros(len(columns))
         unmeasured = Fit(np.full(len(columns), np.nan), np.nan, exact=False, reached=False)
-        self.best = self._weights, unmeasured
+        self.best = self._log_weights, unmeasured
         self._best_distance = np.inf
 
-    def weigh(self, weights: Floats, limits: Limits | None = None) -> None:
+    def set_log_weights(self, log_weights: Floats, limits: Limits | None = None) -> None:
         """Set the extra log weights, in the underlying distribution."""
         limits = limits or self._limits
         limits.check_time()
-        log_weight = self.model.log_weight.copy()
-        log_weight[self.columns] += weights
-        self._distribution.reweight(log_weight, limits)
-        self._weights = weights
+        total = self.model.log_weight.copy()
+        total[self.columns] += log_weights
+        self._distribution.reweight(total, limits)
+        self._log_weights = log_weights
 
     def compiles(self) -> bool:
         """Whether every part's means can be computed exactly."""
@@ -95,6 +97,7 @@ class Tilted:
         return not np.isnan(self._distribution.means(columns, self._limits)).any()
 
     def means(self) -> Floats:
+        """The columns' exact means under the present weights, which may become `best`."""
         means = self._distribution.means(self.columns, self._limits)
         self._record(Fit(means, stderr=0.0, exact=True, reached=False))
         return means
@@ -123,7 +126,7 @@ class Tilted:
         distance = np.linalg.norm((fit.means - self.goal) / self.scale(self.goal))
         if distance < self._best_distance:
             self._best_distance = float(distance)
-            self.best = self._weights, fit
+            self.best = self._log_weights, fit
 
     def scale(self, means: Floats) -> Floats:
         """About the most that each variable can spread around its mean, and at least 1."""
@@ -131,20 +134,20 @@ class Tilted:
         return scale
 
 
-def fit_exactly(tilted: Tilted, aim: Floats, is_attainable: bool = False) -> Fit:
+def fit_exactly(family: ExponentialFamily, aim: Floats, is_attainable: bool = False) -> Fit:
     """Fit the means to `aim` by L-BFGS on the dual, with exact ln Z and means.
 
     The search runs on weights times `scale`, so that variables of different ranges are comparable.
     """
-    from scipy.optimize import Bounds, minimize
+    from scipy.optimize import Bounds, minimize  # slow to import
 
-    scale = tilted.scale(aim)
-    max_scaled = (_MAX_WEIGHT if is_attainable else _MAX_TRIAL_WEIGHT) * scale
+    scale = family.scale(aim)
+    max_scaled = (_MAX_LOG_WEIGHT if is_attainable else _MAX_TRIAL_LOG_WEIGHT) * scale
 
     def dual(scaled: Floats) -> tuple[float, Floats]:
-        weights = scaled / scale
-        tilted.weigh(weights)
-        return tilted.log_partition() - float(weights @ aim), (tilted.means() - aim) / scale
+        log_weights = scaled / scale
+        family.set_log_weights(log_weights)
+        return family.log_partition() - float(log_weights @ aim), (family.means() - aim) / scale
 
     result = minimize(
         dual,
@@ -159,25 +162,25 @@ def fit_exactly(tilted: Tilted, aim: Floats, is_attainable: bool = False) -> Fit
             "maxcor": _REMEMBERED_STEPS,
         },
     )
-    tilted.weigh(result.x / scale)
-    means = tilted.means()
+    family.set_log_weights(result.x / scale)
+    means = family.means()
     reached = bool((np.abs(means - aim) <= _MEAN_TOLERANCE * scale).all())
     return Fit(means, stderr=0.0, exact=True, reached=reached)
 
 
-def fit_from_samples(tilted: Tilted, aim: Floats) -> Fit:
+def fit_from_samples(family: ExponentialFamily, aim: Floats) -> Fit:
     """Fit the means to `aim` by damped Newton steps, from each round's mean and covariance.
 
     The last round only measures, so the means returned are those of the final weights.
     """
-    weights = np.zeros(len(aim))
-    scale = tilted.scale(aim)
+    log_weights = np.zeros(len(aim))
+    scale = family.scale(aim)
     step_size = 1.0
     last_mean_square_z = np.inf
     settled_rounds = 0
     for rounds_left in reversed(range(_MAX_ROUNDS)):
-        tilted.weigh(weights)
-        values = tilted.draw()
+        family.set_log_weights(log_weights)
+        values = family.draw()
         means = values.mean(axis=0)
         # A value that was seldom seen has too small a variance, and would get too long a step.
         variance = np.maximum(values.var(axis=0), np.abs(aim - means) * scale / 2)
@@ -197,7 +200,7 @@ def fit_from_samples(tilted: Tilted, aim: Floats) -> Fit:
         step = _newton_step(values - means, variance, aim - means)
         step /= max(1.0, np.abs(step * scale).max() / _MAX_STEP)
         fraction = min(step_size, 1 / (1 + settled_rounds)) if within_noise else step_size
-        weights = weights + step * fraction
+        log_weights = log_weights + step * fraction
     return Fit(means, _stderr(values), exact=False, reached=bool(within_noise))
 
 
@@ -212,7 +215,7 @@ def _newton_step(centred: Floats, variance: Floats, residual: Floats) -> Floats:
     The covariance is applied through the `centred` samples, and never formed. Its diagonal is
     replaced by `variance`, by which the system is also scaled.
     """
-    from scipy.sparse.linalg import LinearOperator, cg
+    from scipy.sparse.linalg import LinearOperator, cg  # slow to import
 
     deviation = np.sqrt(variance)
     standardised = centred / (deviation * np.sqrt(len(centred)))

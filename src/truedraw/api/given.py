@@ -3,6 +3,9 @@
 A compiled part is summed again under the condition, and a shuffle draws only from the values that
 the condition allows. Other draws are rejected unless they meet it. Only where that is slow, or
 under the Gumbel and chain methods, are the parts that the condition touches planned again.
+
+To *narrow* a plan is to restrict it to the condition without planning again. A *requirement* is the
+condition on one variable, restated as intervals for a linear form in the presolved variables.
 """
 
 from collections.abc import Iterator
@@ -28,17 +31,17 @@ from truedraw.program.requirement import Requirement
 # that while a sample costs no more than this many plain ones.
 _MAX_DRAWS_PER_SAMPLE = 25
 _MAX_BATCH_GROWTH = 4  # a batch is at most this many times the draws so far, or n
-_PRESOLVE_WORK = 1e7
+_PRESOLVE_WORK = 1e7  # what presolving the model again is taken to cost
 # The whole model gets this much planning for the first condition, and more with each that needs
 # plans of its own: a sampler that is asked under many conditions is likely to be asked again.
-_FIRST_PLANNING = 1e8
-_PLANNING_SHARE = 2
+_FIRST_PLANNING_BUDGET = 1e8
+_PLANNING_SHARE = 2  # work added to that budget for each unit spent on planning under a condition
 
 
 class Conditioner:
     """Samples one distribution under conditions, and keeps the work that they can share.
 
-    With `compiles`, the whole model's plans are used only if every part is compiled.
+    With `must_compile`, the whole model's plans are used only if every part is compiled.
     """
 
     # Each of these two caches holds only the latest condition.
@@ -46,13 +49,13 @@ class Conditioner:
     _narrowed: tuple[ValueCondition, ConditionedDraws] | None
     _plans: "_Plans | None"
 
-    def __init__(self, distribution: Distribution, compiles: bool) -> None:
+    def __init__(self, distribution: Distribution, must_compile: bool) -> None:
         self._distribution = distribution
-        self._compiles = compiles
-        self._planning = _FIRST_PLANNING
+        self._must_compile = must_compile
+        self._planning_budget = _FIRST_PLANNING_BUDGET
         self._reset()
 
-    def sift(
+    def draw_by_rejection(
         self, n: int, condition: ValueCondition, seeds: np.random.SeedSequence, limits: Limits
     ) -> Iterator[Block]:
         """Up to n samples by rejection from the whole model's plans; fewer if new ones look faster.
@@ -62,26 +65,26 @@ class Conditioner:
         """
         self._drop_if_stale()
         if self._replanned and self._replanned[0] == condition:
-            return
+            return  # this condition already has plans of its own
         with self._explaining(condition):
             if (draws := self._draws(n, condition, limits)) is None:
                 return
             rng = np.random.default_rng(seeds.spawn(1)[0])
             restorer = self._distribution.restorer
             max_size = block_size(draws.work, restorer)
-            allowance = draws.spent + self._replanning_work
+            max_spent = draws.spent + self._replanning_work
             drawn = kept = 0
-            while kept < n and draws.spent <= allowance:
+            while kept < n and draws.spent <= max_spent:
                 needed = (n - kept) * (drawn + 1) // (kept + 1)  # at the acceptance rate so far
                 size = min(needed, max(n, _MAX_BATCH_GROWTH * drawn), max_size)
-                work = allowance - draws.spent
+                work = max_spent - draws.spent
                 tally = Tally()
                 values = restorer.values(draws.draw(size, work, rng, limits, tally))
                 drawn += len(values)
                 values = values[condition.holds(values)][: n - kept]
                 kept += len(values)
-                allowance += _MAX_DRAWS_PER_SAMPLE * draws.work * len(values)
-                yield Block(values, np.zeros(len(values)), tally)
+                max_spent += _MAX_DRAWS_PER_SAMPLE * draws.work * len(values)
+                yield Block(values, gaps=np.zeros(len(values)), tally=tally)
 
     @contextmanager
     def replanned(self, condition: ValueCondition, limits: Limits) -> Iterator[Distribution]:
@@ -91,12 +94,12 @@ class Conditioner:
             if not (self._replanned and self._replanned[0] == condition):
                 self._replanned = None  # frees its memory first
                 model = condition.applied_to(self._model, limits)
-                self._replanned = condition, self._distribution.under(model, limits)
-                self._planning += _PLANNING_SHARE * _PRESOLVE_WORK
+                self._replanned = condition, self._distribution.copy_for(model, limits)
+                self._planning_budget += _PLANNING_SHARE * _PRESOLVE_WORK
             distribution = self._replanned[1]
             before = _planning_spent(distribution)
             yield distribution
-            self._planning += _PLANNING_SHARE * (_planning_spent(distribution) - before)
+            self._planning_budget += _PLANNING_SHARE * (_planning_spent(distribution) - before)
 
     def _drop_if_stale(self) -> None:
         """Clear the caches if the distribution has been reweighted.
@@ -114,11 +117,12 @@ class Conditioner:
 
     @property
     def _replanning_work(self) -> float:
+        """A guess at the work of new plans: presolve, and as much planning as the model has had."""
         return _PRESOLVE_WORK + _planning_spent(self._distribution)
 
     def _draws(self, n: int, condition: ValueCondition, limits: Limits) -> ConditionedDraws | None:
         """The whole model's plans, narrowed to the condition. None if that costs too much."""
-        if self._plans is None or not self._plans.suit(n, self._planning):
+        if self._plans is None or not self._plans.suffice_for(n, self._planning_budget):
             self._narrowed = None
             self._plans = self._make_plans(n, limits)
         if self._plans is None:
@@ -136,12 +140,12 @@ class Conditioner:
         compiled = []
         pieces = []
         for part, variables in zip(distribution.parts, distribution.presolved.parts, strict=True):
-            if envelope := part.exact_envelope(self._planning, limits):
+            if envelope := part.exact_envelope(self._planning_budget, limits):
                 envelopes.append(envelope)
                 compiled.append(variables)
-            elif self._compiles:
+            elif self._must_compile:
                 return None
-            elif sampler := part.plan_within(n, part.spent + self._planning / 2, limits):
+            elif sampler := part.plan_within(n, part.spent + self._planning_budget / 2, limits):
                 pieces.append(Piece(variables, sampler))
             else:
                 return None
@@ -149,7 +153,7 @@ class Conditioner:
         if not Compiled.fits(envelopes, limits):
             return None
         whole = Compiled(envelopes, compiled) if envelopes else None
-        return _Plans(whole, pieces, self._planning)
+        return _Plans(whole, pieces, self._planning_budget)
 
     def _requirements(self, condition: ValueCondition) -> list[Requirement]:
         """The condition, restated on the presolved variables."""
@@ -176,19 +180,21 @@ class Conditioner:
 
 @dataclass(frozen=True, eq=False)
 class _Plans:
-    """The whole model's envelopes, made with a budget of `planning` work.
+    """The whole model's envelopes, made with `planning_budget` work.
 
     `compiled` joins the parts that have an exact diagram, and `pieces` has the others.
     """
 
     compiled: Compiled | None
     pieces: list[Piece]
-    planning: float
+    planning_budget: float
 
-    def suit(self, n: int, planning: float) -> bool:
-        """Whether these plans still serve for n samples, now that the budget is `planning`."""
+    def suffice_for(self, n: int, planning_budget: float) -> bool:
+        """Whether these plans still serve for n samples, under the present budget of planning."""
         drawing = n * sum(piece.sampler.work for piece in self.pieces)
-        return not self.pieces or (planning < 2 * self.planning and drawing <= planning)
+        has_budget_doubled = planning_budget >= 2 * self.planning_budget
+        # With every part compiled, more planning has nothing to improve.
+        return not self.pieces or (not has_budget_doubled and drawing <= planning_budget)
 
     def given(self, requirements: list[Requirement], work: float) -> ConditionedDraws | None:
         """Draws narrowed by the requirements, or None if that takes more than `work`."""
@@ -200,7 +206,8 @@ class _Plans:
                 return None
             narrowed = compiled.variables, envelope
             size += len(compiled.variables)
-        return ConditionedDraws([each.given(requirements) for each in self.pieces], narrowed, size)
+        pieces = [piece.given(requirements) for piece in self.pieces]
+        return ConditionedDraws(pieces, compiled=narrowed, size=size)
 
 
 class _Explanation:

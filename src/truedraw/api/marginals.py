@@ -19,7 +19,7 @@ def exact_or_sampled(
 
     if not 0 < confidence < 1:
         raise ModelError(f"confidence must be between 0 and 1, not {confidence!r}")
-    with distribution.naming_conflicts(limits):
+    with distribution.explaining_infeasibility(limits):
         means = distribution.means(distribution.presolved.columns, limits, keep_tiny=True)
         frame = pd.DataFrame(
             {"mean": means, "low": means, "high": means}, index=list(distribution.names)

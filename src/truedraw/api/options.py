@@ -44,12 +44,12 @@ class Options:
         if not isinstance(self.exact, bool | np.bool_):
             raise ModelError(f"exact must be True or False, not {self.exact!r}")
         check_within(self.within)
-        if self.anytime and not self.searches:
+        if self.anytime and not self.uses_gumbel:
             raise ModelError('anytime=True stops a Gumbel search early: use method="gumbel"')
-        backend_name(self.backend)
+        backend_name(self.backend)  # raises ModelError for an unknown backend
 
     @property
-    def searches(self) -> bool:
+    def uses_gumbel(self) -> bool:
         """Whether the method is a Gumbel search."""
         return self.method.startswith("gumbel")
 
@@ -59,14 +59,14 @@ class Options:
 
     def plan_searches(self, planner: Planner, owed: int, limits: Limits) -> Searches:
         """The Gumbel searches for `owed` samples of one part."""
-        plain = self.method == "gumbel-plain"
-        return Searches.plan(planner, owed, self.backend, plain, self.anytime, limits)
+        is_plain = self.method == "gumbel-plain"
+        return Searches.plan(planner, owed, self.backend, is_plain, self.anytime, limits)
 
     def limits(self, spent: float = 0.0) -> Limits:
         """The limits of a call that has already run for `spent` seconds."""
         seconds = math.inf if self.time_limit is None else self.time_limit
         memory = DEFAULT_MEMORY if self.memory_limit is None else min(self.memory_limit, 2**62)
-        return Limits(time.time() + seconds - spent, int(memory))
+        return Limits(deadline=time.time() + seconds - spent, memory=int(memory))
 
 
 def whole_number(value: Any, name: str, least: int) -> int:
@@ -79,4 +79,4 @@ def whole_number(value: Any, name: str, least: int) -> int:
 def seed_sequence(seed: Seed) -> np.random.SeedSequence:
     if isinstance(seed, np.random.Generator):
         return np.random.SeedSequence(seed.integers(2**63, size=4).tolist())
-    return np.random.SeedSequence(None if seed is None else whole_number(seed, "seed", 0))
+    return np.random.SeedSequence(None if seed is None else whole_number(seed, "seed", least=0))

@@ -1,4 +1,8 @@
-"""`over`: the variables that a call is about."""
+"""Resolve the keyword `over` to the columns of the variables that a call is about.
+
+The default is the model's own `over`. *Helpers*, the auxiliary variables that the user did not
+write, are left out of defaults and warnings.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +21,7 @@ from truedraw.model.modellers import Reference
 from truedraw.presolve.sampled import without_helpers
 
 
-def chosen(model: Model, over: Any, limits: Limits) -> tuple[Model, Ints | None]:
+def resolve_over(model: Model, over: Any, limits: Limits) -> tuple[Model, Ints | None]:
     """The model, and the columns that `over` or else `model.over` names (None if neither).
 
     The model gains a column for any variable in `over` that it does not mention.
@@ -35,9 +39,9 @@ def chosen(model: Model, over: Any, limits: Limits) -> tuple[Model, Ints | None]
     return model, columns
 
 
-def chosen_integers(model: Model, over: Any, limits: Limits) -> tuple[Model, Ints]:
-    """As `chosen`, but the columns must be integers. The default is all the user's integers."""
-    model, columns = chosen(model, over, limits)
+def resolve_integer_over(model: Model, over: Any, limits: Limits) -> tuple[Model, Ints]:
+    """As `resolve_over`, but for integers only. The default is all the user's integers."""
+    model, columns = resolve_over(model, over, limits)
     if columns is None:
         columns = without_helpers(model, np.flatnonzero(model.integer))
         if not len(columns):
@@ -66,7 +70,10 @@ def warn_of_left_out(model: Model, columns: Ints) -> None:
 
 
 def _with_declared(model: Model, variables: Sequence[Reference]) -> Model:
-    """The model with those of these variables that it lacks because nothing in it mentions them."""
+    """The model with a column for each of these variables that nothing in it mentions.
+
+    Some modellers learn of a variable only from a constraint, so its reference carries its bounds.
+    """
     declared = {v.name: v.declared for v in variables if v.declared}
     existing = set(model.names) if declared else set()
     new = {name: declaration for name, declaration in declared.items() if name not in existing}

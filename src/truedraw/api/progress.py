@@ -19,7 +19,7 @@ WORK_SECONDS = 1e-9  # about what a unit of the engine's work takes
 
 # In seconds.
 _BAR_DELAY = 1.0  # before a bar is shown
-_REFRESH = 0.2
+_REFRESH_INTERVAL = 0.2
 _FIRST_LINE = 10.0  # before the first line of a log
 _MAX_LINE_INTERVAL = 300.0
 _YEAR = 365.25 * 86400
@@ -27,7 +27,7 @@ _UNITS = (("years", _YEAR), ("days", 86400), ("hours", 3600), ("minutes", 60))
 
 
 @dataclass
-class Steps:
+class StepProgress:
     """The progress of a call that draws no samples, counted in some other `unit`."""
 
     unit: str
@@ -47,20 +47,21 @@ class Progress:
     def __init__(self, total: int) -> None:
         self.total = total
         self.done = 0
-        self._worker: Planner | Chains | None = None
+        self._followed: Planner | Chains | None = None
         self._tally = Tally()
-        self._work: float | None = None  # of one sample, once drawing has begun
+        self._sample_work: float | None = None  # of one sample, once drawing has begun
         self._drawing_since = 0.0
         self._last_advance = 0.0
 
-    def follow(self, worker: Planner | Chains) -> None:
+    def follow(self, followed: Planner | Chains) -> None:
         """Report on this planner or these chains from now on."""
-        self._worker = worker
+        self._followed = followed
 
     def start_drawing(self, work: float) -> None:
+        """Note that planning is over, and that each sample will take this much work."""
         self._drawing_since = self._drawing_since or time.time()
-        self._work = work
-        self._worker = None
+        self._sample_work = work
+        self._followed = None
 
     def advance(self, count: int, tally: Tally) -> None:
         self._last_advance = time.time()
@@ -69,34 +70,37 @@ class Progress:
 
     @property
     def is_planning(self) -> bool:
-        return isinstance(self._worker, Planner)
+        return isinstance(self._followed, Planner)
 
     def seconds_left(self) -> float | None:
         """The time to finish at the present rate, or None if there is no estimate yet."""
         owed = self.total - self.done
-        worker = self._worker
+        followed = self._followed
         if self.done:
             return owed * (self._last_advance - self._drawing_since) / self.done
-        if isinstance(worker, Planner):
-            status = worker.status
+        if isinstance(followed, Planner):
+            status = followed.status
             if status.sampler and status.is_measured:
                 return owed * status.sampler.work * WORK_SECONDS
             return None
-        return None if worker or self._work is None else owed * self._work * WORK_SECONDS
+        if followed or self._sample_work is None:  # chains are converging, or nothing has begun
+            return None
+        return owed * self._sample_work * WORK_SECONDS
 
     def __str__(self) -> str:
-        worker = self._worker
+        followed = self._followed
         tally = self._tally
-        if isinstance(worker, Chains):
-            return worker.phase
-        if worker:
-            status = worker.status
+        if isinstance(followed, Chains):
+            return followed.phase
+        if followed:
+            status = followed.status
             words = [status.phase]
             if status.sampler:
-                bound = "" if status.is_measured else "under "
-                words.append(f"acceptance {bound}{status.sampler.rate:.2g}")
+                # Until enough proposals are accepted, the rate is not a measurement.
+                qualifier = "" if status.is_measured else "under "
+                words.append(f"acceptance {qualifier}{status.sampler.rate:.2g}")
         else:
-            words = ["preparing" if self._work is None else "drawing"]
+            words = ["preparing" if self._sample_work is None else "drawing"]
             if tally.proposed:
                 words.append(f"acceptance {min(1, tally.accepted / tally.proposed):.2g}")
         if (left := self.seconds_left()) is not None and self.done < self.total:
@@ -115,7 +119,7 @@ def duration(seconds: float) -> str:
 
 
 @contextmanager
-def shown(progress: Progress | Steps, show: Show) -> Iterator[None]:
+def show_progress(progress: Progress | StepProgress, show: Show) -> Iterator[None]:
     """Display the progress while the block runs.
 
     True always shows a bar, and False never. None shows one in a terminal or a notebook, once the
@@ -147,7 +151,7 @@ def lines(describe: Callable[[], str]) -> Iterator[None]:
         yield
 
 
-def _bar(progress: Progress | Steps, stop: threading.Event, at_once: bool) -> None:
+def _bar(progress: Progress | StepProgress, stop: threading.Event, at_once: bool) -> None:
     if not at_once and stop.wait(_BAR_DELAY):
         return
     from tqdm import tqdm
@@ -156,7 +160,7 @@ def _bar(progress: Progress | Steps, stop: threading.Event, at_once: bool) -> No
     with tqdm(total=progress.total, bar_format=layout, leave=at_once, file=sys.stderr) as bar:
         finished = False
         while not finished:
-            finished = stop.wait(_REFRESH)
+            finished = stop.wait(_REFRESH_INTERVAL)
             bar.n, bar.total = progress.done, progress.total
             bar.set_postfix_str(str(progress))
 

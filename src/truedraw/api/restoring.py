@@ -27,20 +27,21 @@ class Restorer:
         if len(known) < len(model.names):
             rows = rows[row_sums(A, ~np.isin(A.indices, known)) == 0]
             A = A[rows][:, known]
-        error = _ROUNDING * (1 + row_sums(A, np.abs(A.data) * presolved.reach[A.indices]))
+        max_abs_x = presolved.reach
+        tolerance = _ROUNDING * (1 + row_sums(A, np.abs(A.data) * max_abs_x[A.indices]))
         self._A = A
-        self._low = model.row_lower[rows] - error
-        self._high = model.row_upper[rows] + error
-        self._sampled = known.searchsorted(presolved.columns)
+        self._row_lower = model.row_lower[rows] - tolerance
+        self._row_upper = model.row_upper[rows] + tolerance
+        self._sampled_positions = known.searchsorted(presolved.columns)
 
     def values(self, points: Floats) -> NDArray[Any]:
         """The samples as rows, in the smallest integer type, from points that are columns."""
         known = self.presolved.restore(points)
         activity = times(self._A, known)
-        too_low = activity.min(axis=1, initial=np.inf) < self._low
-        too_high = activity.max(axis=1, initial=-np.inf) > self._high
+        too_low = activity.min(axis=1, initial=np.inf) < self._row_lower
+        too_high = activity.max(axis=1, initial=-np.inf) > self._row_upper
         if too_low.any() or too_high.any():
             raise TruedrawError("a sample breaks a row of the model: please report this bug")
         max_abs = max(known.max(initial=0), -known.min(initial=0))
         signed_type = np.min_scalar_type(-int(max_abs) - 1)  # it holds +max_abs too
-        return known.astype(signed_type)[self._sampled].T
+        return known.astype(signed_type)[self._sampled_positions].T

@@ -1,4 +1,9 @@
-"""`sample` and `Sampler`."""
+"""`sample`, `marginals` and `Sampler`: the public entry points for drawing samples.
+
+A `Distribution` presolves the model into parts. For each call, `SourceChooser` picks a method for
+each part, and `BlockDrawer` draws *blocks*: batches of samples, each from its own seed.
+`Conditioner` handles `given`, and `distinct_blocks` handles replace=False.
+"""
 
 import time
 from collections.abc import Callable, Iterator
@@ -13,7 +18,7 @@ import numpy as np
 from truedraw._errors import LimitError, ModelError
 from truedraw._limits import UNLIMITED, Limits
 from truedraw.api.advice import advice
-from truedraw.api.blocks import Block, Drawer
+from truedraw.api.blocks import Block, BlockDrawer
 from truedraw.api.condition import ValueCondition
 from truedraw.api.distinct import distinct_blocks
 from truedraw.api.distribution import Distribution
@@ -21,10 +26,10 @@ from truedraw.api.given import Conditioner
 from truedraw.api.marginals import exact_or_sampled
 from truedraw.api.match import Match, match
 from truedraw.api.options import Options, Seed, whole_number
-from truedraw.api.progress import Progress, Show, shown
+from truedraw.api.progress import Progress, Show, show_progress
 from truedraw.api.samples import Samples, Stats
 from truedraw.api.sharing import ForkAwareLock, Seeds
-from truedraw.api.sources import Chooser
+from truedraw.api.sources import SourceChooser
 from truedraw.api.within import Within
 from truedraw.backends import backend_name
 from truedraw.engine.chain.draws import Mixing
@@ -87,7 +92,16 @@ class Sampler:
             raise ModelError(f"n_jobs must be a number of workers, or -1 for all, not {n_jobs!r}")
         method = "gumbel" if anytime and method == "auto" else method
         options = Options(
-            beta, method, backend, time_limit, memory_limit, within, over, anytime, exact, weights
+            beta=beta,
+            method=method,
+            backend=backend,
+            time_limit=time_limit,
+            memory_limit=memory_limit,
+            within=within,
+            over=over,
+            anytime=anytime,
+            exact=exact,
+            weights=weights,
         )
         # These two keywords are dropped, as they hold the user's variables, which may not pickle.
         self._options = changed(options, over=None, weights=None)
@@ -100,13 +114,13 @@ class Sampler:
         model = as_model(problem, limits)
         with self._with_advice(lambda: "while preparing the model", limits):
             self._distribution = Distribution(model, options, limits)
-        self._conditioner = Conditioner(self._distribution, method == "compile")
-        self._unmatched = self._distribution.model  # without the weights that `match` adds
+        self._conditioner = Conditioner(self._distribution, must_compile=method == "compile")
+        self._unmatched_model = self._distribution.model  # without the weights that `match` adds
         self._setup_seconds = time.time() - start  # counted as part of the next call
 
     def sample(self, n: int = 1, *, given: Any = None) -> Samples:
         """Draw n samples. `given` has a value, a range or a set for some variables, this once."""
-        n = whole_number(n, "n", 0)
+        n = whole_number(n, "n", least=0)
         self._check_memory(n)
         with self._lock:
             start = time.time() - self._setup_seconds
@@ -118,7 +132,7 @@ class Sampler:
     def batches(self, n: int, *, given: Any = None) -> Iterator[Samples]:
         """The same samples as `sample(n)`, a batch at a time, in constant memory."""
         start = time.time() - self._setup_seconds
-        blocks = self._blocks(whole_number(n, "n", 0), given, self._call_limits())
+        blocks = self._blocks(whole_number(n, "n", least=0), given, self._call_limits())
         for block in self._lock.iterate_locked(blocks):
             if len(block.gaps):
                 yield self._samples(block, time.time() - start)
@@ -130,7 +144,7 @@ class Sampler:
         """Replace the model's `log_weight`: one number a variable, or a mapping from variables."""
         with self._lock:
             self._distribution.reweight(log_weight, self._options.limits())
-            self._unmatched = self._distribution.model
+            self._unmatched_model = self._distribution.model
 
     def match(self, targets: Any, *, n: int = 2000) -> Match:
         """Reweight, with the most entropy, until the variables in `targets` have those means.
@@ -139,20 +153,21 @@ class Sampler:
         each round of the search draws n samples. Targets that cannot be met give the nearest that
         can, and `time_limit` the nearest so far, with a warning.
         """
-        n = whole_number(n, "n", 100)
+        n = whole_number(n, "n", least=100)
         self._check_memory(n)
         with self._lock, self._estimating("while matching the means") as limits:
-            draw = partial(self._values, limits=limits)
-            return match(self._distribution, self._unmatched, targets, draw, n, limits)
+            draw = partial(self._draw_values, limits=limits)
+            return match(self._distribution, self._unmatched_model, targets, draw, n, limits)
 
     def marginals(self, n: int = 2000, confidence: float = 0.95) -> Any:
         """As `Samples.marginals`: exact where the model compiles, and elsewhere from n samples."""
-        n = whole_number(n, "n", 2)
+        n = whole_number(n, "n", least=2)
         with self._lock, self._estimating("while finding the means") as limits:
 
             def draw() -> Samples:
                 self._check_memory(n)
-                return self._samples(Block(self._values(n, limits), np.zeros(n), Tally()), 0.0)
+                block = Block(self._draw_values(n, limits), gaps=np.zeros(n), tally=Tally())
+                return self._samples(block, seconds=0.0)
 
             return exact_or_sampled(self._distribution, draw, confidence, limits)
 
@@ -195,7 +210,7 @@ class Sampler:
             self._with_advice(
                 lambda: f"with {progress.done} of {n} samples drawn", limits, progress
             ),
-            shown(progress, self._progress),
+            show_progress(progress, self._progress),
         ):
             for block in self._draw(n, condition, seeds, progress, limits):
                 progress.advance(len(block.gaps), block.tally)
@@ -217,13 +232,14 @@ class Sampler:
             return self._whole_model(limits)
 
         def independent(n: int) -> Iterator[Block]:
+            # Under a condition, rejection gives what it can cheaply, and new plans give the rest.
             if condition and self._options.method in ("auto", "compile"):
-                for block in self._conditioner.sift(n, condition, seeds, limits):
+                for block in self._conditioner.draw_by_rejection(n, condition, seeds, limits):
                     n -= len(block.gaps)
                     yield block
             if n:
                 with prepared() as distribution:
-                    yield from self._independent(distribution, seeds, progress, limits, n)
+                    yield from self._independent_blocks(distribution, seeds, progress, limits, n)
 
         if self._replace:
             return independent(n)
@@ -232,16 +248,16 @@ class Sampler:
 
     @contextmanager
     def _whole_model(self, limits: Limits) -> Iterator[Distribution]:
-        with self._distribution.naming_conflicts(limits):
+        with self._distribution.explaining_infeasibility(limits):
             yield self._distribution
 
-    def _values(self, n: int, limits: Limits) -> Ints:
+    def _draw_values(self, n: int, limits: Limits) -> Ints:
         """n draws with replacement, to estimate means from."""
         seeds = self._seeds.next()
-        draw = partial(self._independent, self._distribution, seeds, Progress(n), limits, n)
+        draw = partial(self._independent_blocks, self._distribution, seeds, Progress(n), limits, n)
         return self._gather(n, draw).values
 
-    def _independent(
+    def _independent_blocks(
         self,
         distribution: Distribution,
         seeds: np.random.SeedSequence,
@@ -253,13 +269,13 @@ class Sampler:
 
         The plan is for all the samples asked so far, as a sampler in use tends to stay in use.
         """
-        distribution.asked += n
-        chooser = Chooser(distribution, seeds, self._n_jobs, progress)
+        distribution.samples_asked += n
+        chooser = SourceChooser(distribution, seeds, self._n_jobs, progress)
         sources = chooser.sources(self._options, limits)
-        return Drawer(distribution.restorer, sources).blocks(n, seeds, self._n_jobs, limits)
+        return BlockDrawer(distribution.restorer, sources).blocks(n, seeds, self._n_jobs, limits)
 
     def _check_memory(self, n: int) -> None:
-        size = 8 * n * (len(self._distribution.names) + 1)
+        size = 8 * n * (len(self._distribution.names) + 1)  # each sample's values, and its gap
         if size > self._options.limits().memory:
             raise LimitError(
                 f"{n} samples take {size:,} bytes, more than memory_limit: raise it, or stream "
@@ -267,18 +283,29 @@ class Sampler:
             )
 
     def _samples(self, block: Block, seconds: float) -> Samples:
+        """Wrap a block as Samples, with the statistics of how it was drawn."""
         options = self._options
         tally = block.tally
         names = list(self._distribution.names)
         rate = min(1.0, tally.accepted / tally.proposed) if tally.proposed else 1.0
         backend = backend_name(options.backend)
-        stats = Stats(options.method, backend, seconds, tally.lp_solves, tally.nodes, rate)
+        stats = Stats(
+            method=options.method,
+            backend=backend,
+            seconds=seconds,
+            lp_solves=tally.lp_solves,
+            nodes=tally.nodes,
+            acceptance_rate=rate,
+        )
         # With method="chain", even a model that presolve leaves no rows in is not called exact.
-        if mixing := block.mixing or (Mixing() if options.method == "chain" else None):
+        mixing = block.mixing  # the chains' convergence diagnostics
+        if mixing is None and options.method == "chain":
+            mixing = Mixing()
+        if mixing is not None:
             ess = mixing.effective(len(block.gaps))
             stats = changed(stats, method="chain", rhat=mixing.rhat, ess=ess)
         values = np.ascontiguousarray(block.values, dtype=np.int64)
-        return Samples(values, names, stats, block.gaps, self._distribution.stated)
+        return Samples(values, names, stats, block.gaps, self._distribution.user_model)
 
     @contextmanager
     def _estimating(self, where: str) -> Iterator[Limits]:

@@ -1,4 +1,4 @@
-"""The result of sampling."""
+"""`Samples`, the result of sampling: values by variable, run statistics and intervals."""
 
 import operator
 from collections.abc import Iterator
@@ -104,14 +104,15 @@ class Samples:
             raise ModelError("marginals need at least two samples")
         model, columns = model_columns(self)
         lower, upper = model.lower[columns], model.upper[columns]
-        level = (1 + confidence) / 2
+        quantile = (1 + confidence) / 2
         mean = self.values.mean(axis=0)
-        student_half = stdtrit(n - 1, level) * self.values.std(axis=0, ddof=1) / np.sqrt(n)
+        student_half_width = stdtrit(n - 1, quantile) * self.values.std(axis=0, ddof=1) / np.sqrt(n)
         is_binary = upper - lower == 1
-        shift, wilson_half = _wilson(np.where(is_binary, mean - lower, 0), n, level)
+        shift, wilson_half_width = _wilson(np.where(is_binary, mean - lower, 0), n, quantile)
         centre = np.where(is_binary, mean + shift, mean)
-        half = np.where(is_binary, wilson_half, student_half)
-        low, high = np.clip(centre - half, lower, mean), np.clip(centre + half, mean, upper)
+        half_width = np.where(is_binary, wilson_half_width, student_half_width)
+        low = np.clip(centre - half_width, lower, mean)
+        high = np.clip(centre + half_width, mean, upper)
         return pd.DataFrame({"mean": mean, "low": low, "high": high}, index=self.names)
 
     def assign(self, index: int, problem: Any) -> None:
@@ -139,7 +140,7 @@ class Samples:
         return point
 
 
-def chosen_samples(
+def non_random_samples(
     points: Ints, model: Model, columns: Ints, method: str, seconds: float
 ) -> Samples:
     """Samples that hold solutions which `method` chose. `points` has the values of `columns`."""
@@ -153,8 +154,8 @@ def model_columns(samples: Samples) -> tuple[Model, list[int]]:
     return samples._model, [position[name] for name in samples.names]
 
 
-def _wilson(share: Floats, n: int, level: float) -> tuple[Floats, Floats]:
+def _wilson(share: Floats, n: int, quantile: float) -> tuple[Floats, Floats]:
     """How far the centre of Wilson's interval lies from the share, and half of its width."""
-    z2 = NormalDist().inv_cdf(level) ** 2 / n
-    shift = z2 * (0.5 - share) / (1 + z2)
-    return shift, np.sqrt(z2 * share * (1 - share) + z2**2 / 4) / (1 + z2)
+    z2_over_n = NormalDist().inv_cdf(quantile) ** 2 / n
+    shift = z2_over_n * (0.5 - share) / (1 + z2_over_n)
+    return shift, np.sqrt(z2_over_n * share * (1 - share) + z2_over_n**2 / 4) / (1 + z2_over_n)

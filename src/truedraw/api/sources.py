@@ -1,4 +1,10 @@
-"""Choose, for each independent part of a model, where its samples come from."""
+"""Choose, for each independent part of a model, where its samples come from.
+
+A *source* is a rejection sampler, a Gumbel search or Markov chains. With exact=False, exact
+planning and chains take turns under growing budgets of work, and the first to be ready is used.
+Chains have *settled* once they agree. A part's *portfolio* runs its kinds of chain side by side,
+and their *patience* is the work after which they are given up if there is no time limit.
+"""
 
 import math
 from collections.abc import Callable, Iterator
@@ -25,7 +31,7 @@ _PROMISING_FACTOR = 8  # on that work, if enough proposals were accepted to meas
 # The chains' work for each unit of exact planning. At this share, the whole takes at most twice as
 # long as exact samples alone.
 _CHAIN_SHARE = 0.75
-_HOPEFUL_SHARE = 8  # the same, while the chains look close to agreeing and no exact plan is near
+_CONVERGING_CHAIN_SHARE = 8  # the same, while the chains are converging and no exact plan is near
 _BUDGET_GROWTH = 1.25  # of the exact plan's work, at each of its turns
 # An exact plan is near if its remaining work is within this many times the chains' work so far.
 _HORIZON = 8
@@ -37,13 +43,13 @@ _OUT_OF_WORK = "the work allowed without a time_limit was spent"
 
 
 class UnsettledError(LimitError):
-    """Chains did not come to agree. `is_in_sight`: whether they were on their way, if known."""
+    """Chains did not come to agree. `is_converging`: whether they were on their way, if known."""
 
-    is_in_sight: bool | None = None
+    is_converging: bool | None = None
 
 
 @dataclass(frozen=True)
-class Chooser:
+class SourceChooser:
     """Picks each part's source of samples for one call: an envelope, searches or chains."""
 
     distribution: Distribution
@@ -53,16 +59,16 @@ class Chooser:
 
     def sources(self, options: Options, limits: Limits) -> list[Source]:
         """A source for each part, planned for all the samples asked so far."""
-        owed = self.distribution.asked
+        n_samples = self.distribution.samples_asked
         chosen: list[Source] = []
         for part in self.distribution.parts:
             self.progress.follow(part)
-            if options.searches:
-                chosen.append(options.plan_searches(part, owed, limits))
+            if options.uses_gumbel:
+                chosen.append(options.plan_searches(part, n_samples, limits))
             elif options.method == "compile":
                 chosen.append(part.compiled(limits))
             elif not options.allows_chains or not has_rows(part):
-                chosen.append(part.plan(owed, limits))
+                chosen.append(part.plan(n_samples, limits))
             elif options.method == "chain":
                 chosen.append(self._by_chains(part, limits))
             else:
@@ -72,7 +78,7 @@ class Chooser:
         self.progress.start_drawing(sum(source.work for source in chosen))
         return chosen
 
-    def settled(self, part: Planner, chains: Chains, limits: Limits) -> Chains:
+    def settle(self, part: Planner, chains: Chains, limits: Limits) -> Chains:
         """Advance the chains until they agree, and return them."""
         self.progress.follow(chains)
         with self._naming_variables(part, lambda: chains):
@@ -83,6 +89,7 @@ class Chooser:
         return chains
 
     def _by_chains(self, part: Planner, limits: Limits) -> ChainDraws:
+        """Advance the part's portfolio until its best chains agree, and draw from those."""
         portfolio = self._portfolio(part, limits)
         with self._naming_variables(part, lambda: portfolio.best):
             while not portfolio.best.settled:
@@ -96,13 +103,13 @@ class Chooser:
 
         Exact planning and chains take turns, each with more work than before.
         """
-        owed = self.distribution.asked
+        n_samples = self.distribution.samples_asked
         work = _QUICK_WORK
-        if sampler := part.plan_within(owed, work, limits):
+        if sampler := part.plan_within(n_samples, work, limits):
             return sampler
-        if part.status.is_measured:
+        if part.status.is_measured:  # enough proposals were accepted to estimate their rate
             work *= _PROMISING_FACTOR
-            if sampler := part.plan_within(owed, work, limits):
+            if sampler := part.plan_within(n_samples, work, limits):
                 return sampler
         portfolio = self._portfolio(part, limits)
         with self._naming_variables(part, lambda: portfolio.best):
@@ -111,20 +118,23 @@ class Chooser:
                     # Slow exact samples are better than none.
                     self.progress.follow(part)
                     with suppress(LimitError):
-                        return part.plan(owed, limits)
+                        return part.plan(n_samples, limits)
                     raise LimitError(_OUT_OF_WORK)
                 horizon = _HORIZON if part.status.is_measured else _GUESSED_HORIZON
-                is_exact_near = part.foreseen_work(owed) <= horizon * portfolio.spent
-                is_hopeful = portfolio.best.is_in_sight and not is_exact_near
-                if portfolio.spent < work * (_HOPEFUL_SHARE if is_hopeful else _CHAIN_SHARE):
+                is_exact_near = part.foreseen_work(n_samples) <= horizon * portfolio.spent
+                is_converging = portfolio.best.is_in_sight
+                favours_chains = is_converging and not is_exact_near
+                chain_share = _CONVERGING_CHAIN_SHARE if favours_chains else _CHAIN_SHARE
+                if portfolio.spent < work * chain_share:
                     self._advance(portfolio, limits)
                     continue
                 work *= _BUDGET_GROWTH
-                if sampler := part.plan_within(owed, work, limits):
+                if sampler := part.plan_within(n_samples, work, limits):
                     return sampler
         # Many samples can pay for an exact plan that a few could not.
-        affordable = _DRAWING_SHARE * max(owed, CHAINS) * portfolio.best.record_work
-        sampler = part.plan_within(owed, affordable, limits) if affordable > work else None
+        work_per_sample = portfolio.best.record_work
+        affordable = _DRAWING_SHARE * max(n_samples, CHAINS) * work_per_sample
+        sampler = part.plan_within(n_samples, affordable, limits) if affordable > work else None
         return sampler or ChainDraws(portfolio.best)
 
     def _advance(self, portfolio: ChainPortfolio, limits: Limits) -> None:
@@ -138,7 +148,7 @@ class Chooser:
             rng = np.random.default_rng(self.seeds.spawn(1)[0])
             started[part] = ChainPortfolio(part.target, part.structure, rng, limits)
         if self.n_jobs != 1:
-            from joblib import effective_n_jobs
+            from joblib import effective_n_jobs  # slow to import
 
             started[part].use_threads(effective_n_jobs(self.n_jobs))
         return started[part]
@@ -164,7 +174,7 @@ class Chooser:
                 rhat = chains.agreement.rhat
                 trouble = f"the chains do not agree on variables such as {names} (R-hat {rhat:.2f})"
             unsettled = UnsettledError(f"{trouble}, and {error}")
-            unsettled.is_in_sight = chains.agreement.is_in_sight
+            unsettled.is_converging = chains.agreement.is_in_sight
             raise unsettled from None
 
 

@@ -1,6 +1,7 @@
-"""The targets of `match`: means of variables, and probabilities of their values.
+"""Parse the targets of `Sampler.match`: means of variables, and probabilities of their values.
 
-A probability is the mean of a helper that is 1 at that value, so one search serves both.
+A probability is the mean of an indicator [x = value], which is added to the model as a *helper*
+variable, so one search serves both. These targets are not the engine's `Target`.
 """
 
 from collections import defaultdict
@@ -11,8 +12,8 @@ from truedraw._errors import ModelError
 from truedraw._limits import Limits
 from truedraw.api.columns import Entry
 from truedraw.api.distribution import Distribution
-from truedraw.api.thresholds import Extender, spans
-from truedraw.api.values import Values
+from truedraw.api.thresholds import ModelExtender, implied_spans
+from truedraw.api.values import IntegerSet
 from truedraw.api.variables import ByVariable
 from truedraw.model import Floats, Ints, Model
 
@@ -29,8 +30,8 @@ class _Statistic(NamedTuple):
 class Targets:
     """The parsed targets.
 
-    `model` is `unmatched` with a helper for each value that has a target. `goal` maps columns of
-    that model to their wanted means.
+    `unmatched` is the model before any match, and `model` adds a helper for each value that has a
+    target. `goal` maps columns of `model` to their wanted means.
     """
 
     def __init__(
@@ -46,7 +47,9 @@ class Targets:
         if not means:
             raise ModelError("match needs a target for at least one variable")
         self._statistics = list(means)
-        self._places = distribution.places([statistic.column for statistic in means], "match")
+        self._sample_positions = distribution.sample_positions(
+            [statistic.column for statistic in means], "match"
+        )
 
         values = defaultdict(list)
         for j, value in means:
@@ -57,9 +60,9 @@ class Targets:
                         "integer variable with no target for its mean"
                     )
                 values[j].append(value)
-        extender = Extender(unmatched, "match", distribution.for_chains)
+        extender = ModelExtender(unmatched, "match", distribution.for_chains)
         helpers: dict[_Statistic, int] = {}
-        span_of = spans(unmatched, list(values), limits) if values else {}
+        span_of = implied_spans(unmatched, list(values), limits) if values else {}
         for j, span in span_of.items():
             indicators = extender.indicators(j, span, values[j])
             helpers |= {
@@ -77,7 +80,7 @@ class Targets:
 
     def of(self, samples: Ints) -> Ints:
         """The statistics' values, with a row for each sample."""
-        statistics = samples[:, self._places]
+        statistics = samples[:, self._sample_positions]
         for k, (_, value) in enumerate(self._statistics):
             if value is not None:
                 statistics[:, k] = statistics[:, k] == value
@@ -97,17 +100,17 @@ class Targets:
 def _chances(entry: Entry) -> dict[_Statistic, float]:
     """The target of each value, from one variable's dict of probabilities."""
     reference, j, chances = entry
-    place = f"match of {reference.name!r}"
+    label = f"match of {reference.name!r}"
     means = {}
     for key, chance in chances.items():
-        values = Values.of(key, f"a value in {place}").of_variable(reference)
+        values = IntegerSet.of(key, f"a value in {label}").of_variable(reference)
         if values.least < values.most:
-            raise ModelError(f"{place} takes the chances of single values, not of {key!r}")
+            raise ModelError(f"{label} takes the chances of single values, not of {key!r}")
         if not (isinstance(chance, Real) and 0 <= float(chance) <= 1):
-            raise ModelError(f"{place} at {key!r} must be a chance from 0 to 1, not {chance!r}")
+            raise ModelError(f"{label} at {key!r} must be a chance from 0 to 1, not {chance!r}")
         means[_Statistic(j, values.least)] = float(chance)
     if not means:
-        raise ModelError(f"{place} is empty: give the chance of at least one value")
+        raise ModelError(f"{label} is empty: give the chance of at least one value")
     if (total := sum(means.values())) > 1 + _ROUNDING:
-        raise ModelError(f"the chances in {place} add up to {total:g}, which is more than 1")
+        raise ModelError(f"the chances in {label} add up to {total:g}, which is more than 1")
     return means

@@ -1,4 +1,9 @@
-"""`count` and `log_partition`."""
+"""`count` and `log_partition`: the number of feasible points, and ln of their total weight, ln Z.
+
+Each independent part is summed exactly if it compiles. Otherwise its ln Z is estimated from the
+acceptance rate of proposals, from the maxima of Gumbel searches, or by annealed importance
+sampling.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -10,7 +15,7 @@ from truedraw._errors import InfeasibleError, LimitError
 from truedraw._limits import Limits
 from truedraw.api.distribution import Distribution
 from truedraw.api.options import Options, Seed, seed_sequence, whole_number
-from truedraw.api.sources import Chooser, has_rows
+from truedraw.api.sources import SourceChooser, has_rows
 from truedraw.api.within import Within
 from truedraw.engine import estimates, totals
 from truedraw.engine.chain.ensemble import Chains
@@ -19,10 +24,11 @@ from truedraw.engine.chain.space import RowSpace
 from truedraw.engine.estimates import Estimate
 from truedraw.engine.planner import Planner
 from truedraw.model import as_model
+from truedraw.program.target import Target
 
 _AUTO_WORK = 2e10  # "auto" spends this on the exact sum before it turns to an estimate
-_MIN_ANNEALING = 5e5  # work for each of the n samples
-_OTHER_WAYS = {"compile": 'method="auto"', "chain": "`forecast` for a rough figure"}
+_MIN_ANNEALING_WORK = 5e5  # work for each of the n samples
+_ADVICE_BY_METHOD = {"compile": 'method="auto"', "chain": "`forecast` for a rough figure"}
 
 
 @dataclass(frozen=True)
@@ -81,56 +87,66 @@ def log_partition(
     "chain" anneals Markov chains for about as long as n of their samples take.
     """
     options = Options(
-        beta, method, backend, time_limit, memory_limit, within, over, weights=weights
+        beta=beta,
+        method=method,
+        backend=backend,
+        time_limit=time_limit,
+        memory_limit=memory_limit,
+        within=within,
+        over=over,
+        weights=weights,
     )
     limits = options.limits()
-    n = whole_number(n, "n", 10)
+    n = whole_number(n, "n", least=10)
     seeds = seed_sequence(seed)
     model = as_model(problem, limits)
     rng = np.random.default_rng(seeds)
     try:
         distribution = Distribution(model, options, limits)
-        chooser = Chooser(distribution, seeds)
-        with distribution.naming_conflicts(limits):
+        chooser = SourceChooser(distribution, seeds)
+        with distribution.explaining_infeasibility(limits):
             # Parts multiply, so each is summed or estimated by itself.
-            results = [
-                _by_chains(chooser, part, n, rng, limits)
+            part_log_zs = [
+                _log_z_by_chains(chooser, part, n, rng, limits)
                 if method == "chain" and has_rows(part)
-                else _without_chains(part, options, n, rng, limits)
+                else _log_z_without_chains(part, options, n, rng, limits)
                 for part in distribution.parts
             ]
     except LimitError as error:
-        advice = _OTHER_WAYS.get(method, 'a smaller n, or method="chain"')
+        advice = _ADVICE_BY_METHOD.get(method, 'a smaller n, or method="chain"')
         raise LimitError(f"no ln Z: {error}. Try a higher limit, or {advice}") from None
-    value = math.fsum([distribution.log_constant, *(result.value for result in results)])
-    variance = sum(result.variance for result in results)
+    value = math.fsum([distribution.log_constant, *(log_z.value for log_z in part_log_zs)])
+    variance = sum(log_z.variance for log_z in part_log_zs)
     return LogPartition(value, math.sqrt(variance), exact=variance == 0)
 
 
-def _by_chains(
-    chooser: Chooser, part: Planner, n: int, rng: np.random.Generator, limits: Limits
+def _log_z_by_chains(
+    chooser: SourceChooser, part: Planner, n: int, rng: np.random.Generator, limits: Limits
 ) -> Estimate:
     """ln Z of one part, by annealing. Weights on hidden variables take a second set of chains."""
-    chains = chooser.settled(
-        part, Chains(RowSpace(visible(part.target), limits), rng, limits), limits
-    )
-    work = n * max(chains.record_work, _MIN_ANNEALING)
-    whole = None
+
+    def converged_chains(target: Target) -> Chains:
+        return chooser.settle(part, Chains(RowSpace(target, limits), rng, limits), limits)
+
+    without_hidden = visible(part.target)
+    chains = converged_chains(without_hidden)
+    work_per_sample = max(chains.record_work, _MIN_ANNEALING_WORK)
+    chains_with_hidden = None
     if part.target.extension and part.target.extension.weight.any():
-        whole = chooser.settled(part, Chains(RowSpace(part.target, limits), rng, limits), limits)
-    return log_mass(part.target, chains, work, rng, limits, whole)
+        chains_with_hidden = converged_chains(part.target)
+    return log_mass(part.target, chains, n * work_per_sample, rng, limits, chains_with_hidden)
 
 
-def _without_chains(
+def _log_z_without_chains(
     planner: Planner, options: Options, n: int, rng: np.random.Generator, limits: Limits
 ) -> Estimate:
     """ln Z of one part: from Gumbel maxima, an exact sum, or an acceptance rate."""
-    if options.searches:
+    if options.uses_gumbel:
         return estimates.from_maxima(options.plan_searches(planner, n, limits), n, rng, limits)
     if options.method == "compile":
-        return Estimate(totals.log_partition(planner, limits), 0.0)
+        return Estimate(totals.log_partition(planner, limits), variance=0.0)
     try:
-        return Estimate(totals.log_partition(planner, limits, _AUTO_WORK), 0.0)
+        return Estimate(totals.log_partition(planner, limits, _AUTO_WORK), variance=0.0)
     except LimitError:
         limits.check_time()  # unless time is up, fall back on an estimate
     return estimates.from_acceptance(planner.plan(n, limits), n, rng, limits)

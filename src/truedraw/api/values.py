@@ -19,7 +19,7 @@ _MAX_LISTED = 256  # members of a range with a step; a longer one keeps its step
 
 
 @dataclass(frozen=True)
-class Values:
+class IntegerSet:
     """A set of integers, as sorted runs with gaps between them.
 
     With a `step` above 1 there is a single run, of which only every step-th value belongs.
@@ -29,24 +29,24 @@ class Values:
     step: int = 1
 
     @classmethod
-    def of(cls, thing: Any, place: str) -> "Values":
-        """Parse a value, a range or a set. `place` starts an error, such as "given of 'x'"."""
+    def of(cls, thing: Any, label: str) -> "IntegerSet":
+        """Parse a value, a range or a set. `label` starts an error, such as "given of 'x'"."""
         if isinstance(thing, range):
             values = cls._of_range(thing if thing.step > 0 else thing[::-1])
         else:
             members = thing if isinstance(thing, Set) else [thing]
-            values = cls.listing(_whole(member, place) for member in members)
+            values = cls.listing(_whole(member, label) for member in members)
         if not values.runs:
             kind = "range" if isinstance(thing, range) else "set"
-            raise ModelError(f"{place} has an empty {kind}: give it at least one value")
+            raise ModelError(f"{label} has an empty {kind}: give it at least one value")
         return values
 
     @classmethod
-    def listing(cls, members: Iterable[int]) -> "Values":
+    def listing(cls, members: Iterable[int]) -> "IntegerSet":
         return cls.joining((member, member) for member in members)
 
     @classmethod
-    def joining(cls, runs: Iterable[Run]) -> "Values":
+    def joining(cls, runs: Iterable[Run]) -> "IntegerSet":
         """The union of runs, which may touch or overlap."""
         joined: list[Run] = []
         for first, last in sorted(runs):
@@ -57,7 +57,7 @@ class Values:
         return cls(tuple(joined))
 
     @classmethod
-    def _of_range(cls, ascending: range) -> "Values":
+    def _of_range(cls, ascending: range) -> "IntegerSet":
         if ascending.step == 1 and ascending:
             return cls(((_clamp(ascending.start), _clamp(ascending.stop - 1)),))
         if not ascending[_MAX_LISTED:]:  # `len` would overflow on a huge range
@@ -77,14 +77,14 @@ class Values:
     def has_gaps(self) -> bool:
         return len(self.runs) > 1 or self.step > 1
 
-    def of_variable(self, reference: Reference) -> "Values":
-        """The values of a variable at which the user's object, such as its negation, has these."""
+    def of_variable(self, reference: Reference) -> "IntegerSet":
+        """The values of x at which the user's object, offset + sign·x, is in this set."""
         if reference.sign == 1 and not reference.offset:
             return self
         ends = ([(end - reference.offset) * reference.sign for end in run] for run in self.runs)
-        return Values(tuple(sorted((min(run), max(run)) for run in ends)), self.step)
+        return IntegerSet(tuple(sorted((min(run), max(run)) for run in ends)), self.step)
 
-    def between(self, lower: float, upper: float) -> "Values":
+    def between(self, lower: float, upper: float) -> "IntegerSet":
         """The members from `lower` to `upper`, inclusive."""
         low = math.ceil(max(lower, -_MAX_MAGNITUDE))
         high = math.floor(min(upper, _MAX_MAGNITUDE))
@@ -96,7 +96,7 @@ class Values:
             if start <= end:
                 runs.append((start, end))
         keeps_step = runs and runs[0][0] < runs[0][1]  # a single value needs none
-        return Values(tuple(runs), self.step if keeps_step else 1)
+        return IntegerSet(tuple(runs), self.step if keeps_step else 1)
 
     def contain(self, numbers: Ints) -> Bools:
         """Whether each number is a member."""
@@ -112,13 +112,13 @@ def _clamp(number: int) -> int:
     return max(-_MAX_MAGNITUDE, min(number, _MAX_MAGNITUDE))
 
 
-def _whole(number: Any, place: str) -> int:
+def _whole(number: Any, label: str) -> int:
     if isinstance(number, int | Integral | np.bool_):
         return _clamp(int(number))
     if not (isinstance(number, Real) and math.isfinite(number)):
         raise ModelError(
-            f"{place} must be a finite number, or a range or a set of them, not {number!r}"
+            f"{label} must be a finite number, or a range or a set of them, not {number!r}"
         )
     if number != (whole := math.floor(number)):
-        raise ModelError(f"{place} must be a whole number, not {number!r}")
+        raise ModelError(f"{label} must be a whole number, not {number!r}")
     return _clamp(int(whole))

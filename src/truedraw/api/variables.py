@@ -1,4 +1,9 @@
-"""A user's variables, singly or in collections, and their values in the same shape."""
+"""Look up a user's variables, singly or in collections, and give their values in the same shape.
+
+A *modeller* adapts one library, such as PuLP or CP-SAT. It turns each of the user's objects into a
+`Reference`, whose value is offset + sign·variable: a negated Boolean is 1 − x, and a constant has
+sign 0. A *feature* is an alias that a model file gives a variable.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
@@ -48,16 +53,16 @@ def in_shape(variables: Any, value: Callable[[Reference], Any]) -> Any:
         return value(reference)
     variables = plain_collection(variables)
     if isinstance(variables, Mapping):
-        return {key: in_shape(each, value) for key, each in variables.items()}
+        return {key: in_shape(member, value) for key, member in variables.items()}
     if isinstance(variables, np.ndarray):
-        flat = np.array([in_shape(each, value) for each in variables.flat])
+        flat = np.array([in_shape(member, value) for member in variables.flat])
         return flat.reshape(variables.shape + flat.shape[1:])
     if _is_series(variables):
         import pandas as pd
 
         values = in_shape(variables.to_numpy(), value)
         return (pd.Series if values.ndim == 1 else pd.DataFrame)(values, index=variables.index)
-    members = [in_shape(each, value) for each in variables]
+    members = [in_shape(member, value) for member in variables]
     return tuple(members) if isinstance(variables, tuple) else members
 
 
@@ -69,8 +74,8 @@ def references(variables: Any) -> Iterator[Reference]:
         yield reference
         return
     variables = plain_collection(variables)
-    for each in variables.values() if isinstance(variables, Mapping) else variables:
-        yield from references(each)
+    for member in variables.values() if isinstance(variables, Mapping) else variables:
+        yield from references(member)
 
 
 def plain_collection(collection: Any) -> Any:
@@ -91,16 +96,16 @@ def _is_series(thing: Any) -> bool:
 
 def values_of(variables: Any, names: Sequence[str], values: Ints, model: Model) -> Any:
     """`variables` with its column of `values` in the place of each."""
-    place = with_features({name: k for k, name in enumerate(names)}, model)
+    position = with_features({name: k for k, name in enumerate(names)}, model)
 
     def column(reference: Reference) -> Ints:
         if not reference.sign:
             return np.full(len(values), reference.offset)
-        if (name := name_among(place, reference)) not in place:
+        if (name := name_among(position, reference)) not in position:
             raise ModelError(
                 f"{name!r} was not sampled: it is continuous, outside `over`, or not in the model"
             )
-        sampled: Ints = values[:, place[name]]
+        sampled: Ints = values[:, position[name]]
         return reference.offset + reference.sign * sampled
 
     return in_shape(variables, column)
@@ -162,6 +167,7 @@ class ByVariable(dict[str, Any]):
         stored = self[name_among(self, reference)]
         if isinstance(stored, dict):  # by value, as `match` has its chances
             return {
-                reference.offset + reference.sign * value: each for value, each in stored.items()
+                reference.offset + reference.sign * value: number
+                for value, number in stored.items()
             }
         return reference.offset + reference.sign * stored

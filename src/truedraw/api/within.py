@@ -42,12 +42,13 @@ def near_optimal(model: Model, within: Within, limits: Limits) -> Model:
     """The model with one more row, which holds the objective within `within` of its optimum."""
     if within is None or within == math.inf or not model.objective.any():
         return model
-    cost, scale = read_form(model.objective)
-    if (best := Mip(model, limits).vertex(cost)) is None:
+    # In exact arithmetic, so that a point on the edge of the gap is not lost to rounding.
+    cost, denominator = read_form(model.objective)  # integers, over that denominator
+    if (optimal_point := Mip(model, limits).vertex(cost)) is None:
         raise InfeasibleError
-    optimum = Fraction(best.value(cost), scale)
+    optimum = Fraction(optimal_point.value(cost), denominator)
     if isinstance(within, str):
         gap = relative_gap(within) * abs(optimum + exact(model.objective_constant))
     else:
         gap = exact(within)
-    return with_capped_objective(model, optimum + gap, best.floats())
+    return with_capped_objective(model, optimum + gap, optimal_point.floats())

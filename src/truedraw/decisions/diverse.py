@@ -1,4 +1,10 @@
-"""`diverse`: solutions that are far from each other."""
+"""`diverse`: solutions that are far from each other, by max-min diversity.
+
+A `Spread` starts as n *copies* of the optimum. Large neighbourhood search first makes them
+distinct, with an exact search as the fallback, and then moves them apart. Where ranges are too wide
+for that, the solutions are picked from random samples. The *box* is a finite lower and upper bound
+for each integer.
+"""
 
 import time
 from contextlib import suppress
@@ -10,13 +16,13 @@ import numpy as np
 from truedraw._errors import InfeasibleError, LimitError, ModelError, warn
 from truedraw._limits import Limits
 from truedraw._text import counted, listed
-from truedraw.api.distribution import naming_conflicts
+from truedraw.api.distribution import explaining_infeasibility
 from truedraw.api.options import Options, Seed, seed_sequence, whole_number
-from truedraw.api.over import chosen_integers
-from truedraw.api.progress import Show, Steps, shown
+from truedraw.api.over import resolve_integer_over
+from truedraw.api.progress import Show, StepProgress, show_progress
 from truedraw.api.sampler import sample
-from truedraw.api.samples import Samples, chosen_samples
-from truedraw.api.thresholds import Extender
+from truedraw.api.samples import Samples, non_random_samples
+from truedraw.api.thresholds import ModelExtender
 from truedraw.api.within import Within, near_optimal
 from truedraw.backends.mip import Mip, Unbounded
 from truedraw.backends.reading import CappedModel, Reading
@@ -51,17 +57,17 @@ def diverse(
     """
     start = time.time()
     limits = Options(time_limit=time_limit, within=within).limits()
-    if whole_number(n, "n", 1) > MAX_SOLUTIONS:
+    if whole_number(n, "n", least=1) > MAX_SOLUTIONS:
         raise ModelError(
             f"n is {n:,}, and at most {MAX_SOLUTIONS:,} solutions can be spread out: for more, "
             "use sample(replace=False)"
         )
     rng = np.random.default_rng(seed_sequence(seed))
-    steps = Steps("solutions", n)
-    with shown(steps, progress):
+    steps = StepProgress("solutions", n)
+    with show_progress(steps, progress):
         try:
-            model, columns = chosen_integers(as_model(problem, limits), over, limits)
-            with naming_conflicts(model, limits):
+            model, columns = resolve_integer_over(as_model(problem, limits), over, limits)
+            with explaining_infeasibility(model, limits):
                 model = near_optimal(model, within, limits)
                 optimum = _optimum(model, limits)
             box, is_unbounded = _box(model, optimum, limits)
@@ -70,12 +76,19 @@ def diverse(
             raise LimitError(f"no optimum to start from: {error}. Try a higher limit") from None
         limits = limits.holding_back_time(_RESERVED_TIME_SHARE)
         points = None
-        if (box[1] - box[0])[columns].max() > WIDEST:
+        lower, upper = box
+        if (upper - lower)[columns].max() > WIDEST:  # too wide for HiGHS to branch on
             points = _from_samples(model, columns, spread, n, rng, limits)
         if points is None:
-            polishing = Limits(start + _SECONDS_PER_SOLUTION * n) if time_limit is None else limits
-            points = _by_search(model, columns, is_unbounded, spread, steps, limits, polishing)
-    return chosen_samples(points.astype(np.int64), model, columns, "diverse", time.time() - start)
+            spreading_limits = (
+                Limits(deadline=start + _SECONDS_PER_SOLUTION * n) if time_limit is None else limits
+            )
+            points = _by_search(
+                model, columns, is_unbounded, spread, steps, limits, spreading_limits
+            )
+    return non_random_samples(
+        points.astype(np.int64), model, columns, "diverse", time.time() - start
+    )
 
 
 def _by_search(
@@ -83,11 +96,11 @@ def _by_search(
     columns: Ints,
     is_unbounded: Bools,
     spread: Spread,
-    steps: Steps,
+    steps: StepProgress,
     limits: Limits,
-    polishing: Limits,
+    spreading_limits: Limits,
 ) -> Floats:
-    """Make the solutions distinct within `limits`, and then move them apart within `polishing`.
+    """Make solutions distinct within `limits`, then move them apart within `spreading_limits`.
 
     If there are too few, it warns and returns those that it has.
     """
@@ -108,7 +121,7 @@ def _by_search(
     with suppress(LimitError):
         while has_enough and spread.can_improve:
             steps.state = f"least distance {spread.least_distance:.4g}"
-            spread.step(polishing)
+            spread.step(spreading_limits)
     return spread.distinct()
 
 
@@ -132,7 +145,7 @@ def _from_samples(
     distance_to_chosen = np.full(len(pool), np.inf)
     while len(points) < n:
         distance_to_chosen = np.minimum(
-            distance_to_chosen, np.abs(pool - points[-1]) @ spread.units
+            distance_to_chosen, np.abs(pool - points[-1]) @ spread.inverse_ranges
         )
         if not distance_to_chosen.any():
             return None  # every sample is chosen already
@@ -141,8 +154,9 @@ def _from_samples(
 
 
 def _optimum(model: Model, limits: Limits) -> Floats:
+    """An optimal point of the model."""
     if isinstance(model, CappedModel) and model.optimum is not None:
-        return model.optimum
+        return model.optimum  # `within` has found one already
     try:
         point = Mip(model, limits).minimise(model.objective)
     except Unbounded:
@@ -157,10 +171,11 @@ def _box(model: Model, optimum: Floats, limits: Limits) -> tuple[tuple[Floats, F
 
     Also returns which integers have neither, and so are kept near the optimum.
     """
-    reading = Reading(model, limits)
-    lower, upper = implied_bounds(reading, np.zeros_like(model.integer), limits)
+    exact_rows = Reading(model, limits)
+    none_sampled = np.zeros_like(model.integer)  # so that an unbounded integer is no error
+    lower, upper = implied_bounds(exact_rows, none_sampled, limits)
     ends = []
-    for declared, implied, sign in zip(reading.box, (lower, upper), (-1, 1), strict=True):
+    for declared, implied, sign in zip(exact_rows.box, (lower, upper), (-1, 1), strict=True):
         # A declared bound that is too large to sample counts as none.
         end = np.where(np.abs(declared) < np.abs(optimum) + 2**50, declared, implied)
         ends.append(
@@ -170,7 +185,7 @@ def _box(model: Model, optimum: Floats, limits: Limits) -> tuple[tuple[Floats, F
 
 
 def _make_distinct(
-    spread: Spread, model: Model, columns: Ints, steps: Steps, limits: Limits
+    spread: Spread, model: Model, columns: Ints, steps: StepProgress, limits: Limits
 ) -> bool:
     """Replace copies until all solutions differ.
 
@@ -194,17 +209,17 @@ def _different_solution(
 
     Each of them gets a no-good cut: a row that forbids agreeing with it in every column.
     """
-    extender = Extender(model, "diverse")
+    extender = ModelExtender(model, "diverse")
     agreements: list[dict[int, float]] = [{} for _ in found]
     for j, found_values in zip(columns.tolist(), found.T.astype(np.int64).tolist(), strict=True):
         values = sorted(set(found_values))
         span = int(box[0][j]), int(box[1][j])
-        extender.row({j: 1}, *span)
+        extender.add_row({j: 1}, *span)
         is_at = dict(zip(values, extender.indicators(j, span, values), strict=True))
         for agreement, value in zip(agreements, found_values, strict=True):
             agreement[is_at[value]] = 1
     for agreement in agreements:
-        extender.row(agreement, -np.inf, len(columns) - 1)
+        extender.add_row(agreement, -np.inf, len(columns) - 1)
     others = extender.model()
     point = Mip(others, limits).minimise(np.zeros(len(others.names)))
     return None if point is None else point[: len(model.names)]

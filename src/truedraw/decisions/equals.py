@@ -1,4 +1,8 @@
-"""Find the candidates that a model cannot tell apart, and give them equal chances."""
+"""Find the candidates of a lottery that a model cannot tell apart, and give them equal chances.
+
+A *candidate* is a 0/1 variable, which a solution chooses if it is 1. A lottery gives each solution
+some *tickets*, so a candidate's chance is its solutions' share of them.
+"""
 
 from collections import defaultdict
 from typing import Any

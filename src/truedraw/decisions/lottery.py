@@ -1,8 +1,10 @@
 """`lottery`: chances for some solutions, under which the unluckiest candidate does best.
 
-Candidates with the same coefficient in every row get equal chances, to one ticket in 10¹². Those
-that a symmetry exchanges, such as like households, are evened out last. `bound` is HiGHS's bound on
-a weighted mean of the chances.
+A *candidate* is a 0/1 variable, and its chance is that of being 1. Column generation finds the
+maximin mixture of solutions, whose shares are then rounded to 10¹² *tickets*. Candidates with the
+same coefficient in every row, or *twins*, get equal chances to within one ticket. Those that a
+symmetry exchanges, such as like households, are evened out last. `Lottery.bound` is an upper bound
+on the least chance: HiGHS's bound on a weighted mean of the chances.
 """
 
 import csv
@@ -20,11 +22,11 @@ import numpy as np
 from truedraw._errors import LimitError, ModelError, warn
 from truedraw._limits import Limits
 from truedraw._text import counted, listed, spreadsheet_safe
-from truedraw.api.distribution import naming_conflicts
+from truedraw.api.distribution import explaining_infeasibility
 from truedraw.api.options import Seed, seed_sequence
-from truedraw.api.over import chosen_integers, warn_of_left_out
-from truedraw.api.progress import Show, Steps, shown
-from truedraw.api.samples import Samples, chosen_samples
+from truedraw.api.over import resolve_integer_over, warn_of_left_out
+from truedraw.api.progress import Show, StepProgress, show_progress
+from truedraw.api.samples import Samples, non_random_samples
 from truedraw.api.variables import ByVariable
 from truedraw.decisions.equals import shared_evenly, twins
 from truedraw.decisions.maximin import Maximin
@@ -96,6 +98,7 @@ class Lottery:
 
 
 def winning_ticket(public_number: int | str) -> int:
+    """The ticket that the public number picks, by the rule that `Lottery.draw` states."""
     is_text = isinstance(public_number, str) and public_number != ""
     is_whole = isinstance(public_number, Integral) and not isinstance(public_number, bool)
     if not (is_text or (is_whole and int(public_number) >= 0)):
@@ -123,19 +126,19 @@ def lottery(
     start = time()
     limits = Limits.of(time_limit)
     rng = np.random.default_rng(seed_sequence(seed))
-    steps = Steps("solutions")
-    with shown(steps, progress):
-        model, columns = chosen_integers(as_model(problem, limits), over, limits)
+    steps = StepProgress("solutions")
+    with show_progress(steps, progress):
+        model, columns = resolve_integer_over(as_model(problem, limits), over, limits)
         if over is None and model.over is None:
             warn_of_left_out(model, columns)
         candidates = _candidates(model, columns)
         groups = twins(model, candidates)
         maximin = _solved(model, groups, rng, steps, limits.holding_back_time(_RESERVED_TIME_SHARE))
     points, tickets = _ticketed_solutions(maximin, groups, columns)
-    samples = chosen_samples(points, model, columns, "lottery", time() - start)
+    samples = non_random_samples(points, model, columns, "lottery", time() - start)
     tickets_held = np.einsum("i,ij->j", tickets, points)[np.isin(columns, candidates)]
     chances = pd.Series(tickets_held / TICKETS, [model.names[j] for j in candidates], name="chance")
-    return Lottery(samples, tickets, chances, maximin.bound)
+    return Lottery(samples, tickets, chances, bound=maximin.least_chance_bound)
 
 
 def _candidates(model: Model, columns: Ints) -> Ints:
@@ -155,23 +158,26 @@ def _candidates(model: Model, columns: Ints) -> Ints:
 
 
 def _solved(
-    model: Model, groups: list[Ints], rng: np.random.Generator, steps: Steps, limits: Limits
+    model: Model, groups: list[Ints], rng: np.random.Generator, steps: StepProgress, limits: Limits
 ) -> Maximin:
     """The fairest mixture, or with a warning the best that was found within the limits."""
     maximin = None
     try:
-        with naming_conflicts(model, limits):
+        with explaining_infeasibility(model, limits):
             maximin = Maximin(model, groups, rng, steps, limits)
             maximin.solve()
     except LimitError as error:
         if maximin is None or not maximin.points:
             raise LimitError(f"no solution was found: {error}. Try a higher limit") from None
         warn(f"the lottery is the best found while {steps.state}: {error}")
-    barred = [j for k in np.delete(np.arange(len(groups)), maximin.possible) for j in groups[k]]
-    if barred:
+    never_chosen = [
+        j for k in np.delete(np.arange(len(groups)), maximin.choosable_groups) for j in groups[k]
+    ]
+    if never_chosen:
+        names = listed(repr(model.names[j]) for j in sorted(never_chosen))
         warn(
-            f"no solution chooses {listed(repr(model.names[j]) for j in sorted(barred))}, so the "
-            "least chance and its bound are those of the other candidates"
+            f"no solution chooses {names}, so the least chance and its bound are those of the "
+            "other candidates"
         )
     return maximin
 
@@ -187,9 +193,9 @@ def _ticketed_solutions(maximin: Maximin, groups: list[Ints], columns: Ints) -> 
     # The list can be as long as it is wide, so it stays in small integers until the end.
     max_abs = int(np.abs(points).max())
     points = points.astype(np.min_scalar_type(-max_abs - 1))  # a signed type that holds ±max_abs
-    place = {j: k for k, j in enumerate(columns.tolist())}
-    places = [np.array([place[j] for j in group.tolist()]) for group in groups]
-    points, tickets = shared_evenly(points, tickets[used], places)
+    position = {j: k for k, j in enumerate(columns.tolist())}
+    group_positions = [np.array([position[j] for j in group.tolist()]) for group in groups]
+    points, tickets = shared_evenly(points, tickets[used], group_positions)
     # Solutions that are now equal pool their tickets on the first of them.
     first: dict[bytes, int] = {}
     first_equal = [first.setdefault(point.tobytes(), k) for k, point in enumerate(points)]

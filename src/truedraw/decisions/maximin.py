@@ -1,11 +1,13 @@
 """The fairest mixture of a model's solutions, by column generation (Flanigan and others, 2021).
 
-It works on groups of twins, and a group's *chance* is the mean share of it that is chosen. A group
-is *open* if some solution chooses a member and some solution leaves one out.
+It works on groups of *twins*: 0/1 variables that can change places in any solution. A group's
+*chance* is the mean share of it that is chosen. A group is *open* if some solution chooses a member
+and some solution leaves one out.
 
 The LP relaxation says what the least and greatest chance could be at best. A cheap greedy pass
-first *deals* solutions so as to keep every chance near that band. The master LP then mixes them,
-and its dual prices lead to the few that are still missing.
+first adds solutions so as to keep every chance near that band. The master LP then mixes them, and
+its dual prices lead to the few that are still missing, by LP diving or a short branch and bound. In
+both LPs, a *floor* is a variable held below some groups' chances, and a *ceiling* one held above.
 """
 
 from collections.abc import Iterator, Mapping
@@ -16,7 +18,7 @@ from scipy.sparse import csr_array
 
 from truedraw._errors import InfeasibleError
 from truedraw._limits import Limits
-from truedraw.api.progress import Steps
+from truedraw.api.progress import StepProgress
 from truedraw.backends.exploring import Explorer
 from truedraw.backends.mip import Mip
 from truedraw.backends.mixtures import Mixtures
@@ -24,23 +26,25 @@ from truedraw.backends.pricing import Pricer
 from truedraw.decisions.equals import look_alikes
 from truedraw.model import Floats, Ints, Model
 
-_DEALT_PER_GROUP = 2.5  # solutions, for each open group
-_DEALING_NOISE = 0.1  # in the prices for dealing, so that ties fall differently
+_GREEDY_PER_GROUP = 2.5  # solutions, for each open group
+_GREEDY_NOISE = 0.1  # in the greedy pass's prices, so that ties fall differently
 _MAX_DIVES = 30  # between two LPs
 _JITTER = 0.05  # of those dives' prices, as a share of their mean size
-_MAX_NODES = 1000
+_MAX_NODES = 1000  # of a branch and bound for one solution
+_ROOT_NODE_ONLY = 1
 _TOLERANCE = 1e-9
 # Work, in about nanoseconds. A stage ends once it is optimal, or after _AMPLE_WORK if its relative
 # gap is within _NEAR_GAP, or else after _MAX_WORK.
 _AMPLE_WORK, _MAX_WORK = 2e9, 2e10
 _NEAR_GAP = 1e-3
-_DEALING_WORK = 3e10
+_GREEDY_WORK = 3e10
 
 
 class Maximin:
     """At any time, `points` with these `shares` are the fairest mixture so far.
 
-    No mixture gives every group that is `possible` a chance above `bound`.
+    `choosable_groups` are those of which some solution chooses a member. No mixture gives them all
+    a chance above `least_chance_bound`.
     """
 
     def __init__(
@@ -48,7 +52,7 @@ class Maximin:
         model: Model,
         groups: list[Ints],
         rng: np.random.Generator,
-        steps: Steps,
+        steps: StepProgress,
         limits: Limits,
     ) -> None:
         self._model = model
@@ -66,48 +70,60 @@ class Maximin:
         )
         # Times a point, this gives the share of each group that the point chooses.
         self._chance_matrix = csr_array(entries, shape=(len(groups), len(model.names)))
-        self._values: list[Floats] = []  # of each point, by group
+        self._group_shares: list[Floats] = []  # for each point, the share of each group it chooses
         self.points: list[Floats] = []
         self.shares = np.zeros(0)
-        self.bound = 1.0
-        self.possible = np.arange(len(groups))
+        self.least_chance_bound = 1.0
+        self.choosable_groups = np.arange(len(groups))
 
     def solve(self) -> None:
         """Raise the least chance, then lower the greatest, then even out groups that look alike.
 
         Each stage keeps what the earlier ones have reached.
         """
-        open_groups = self._cover()
+        open_groups = self._find_open_groups()
         if not len(open_groups):
-            self.bound = float(len(self.possible) > 0)
+            self.least_chance_bound = float(len(self.choosable_groups) > 0)
             return
         relaxation = Mixtures.relaxed(self._explorer, self._chance_matrix)
-        floor, ceiling = relaxation.floor(self.possible), relaxation.ceiling(open_groups)
+        floor, ceiling = relaxation.floor(self.choosable_groups), relaxation.ceiling(open_groups)
 
         def ideal_most(least: float) -> float:
             """The relaxation's lowest greatest chance, given the least chance."""
             relaxation.hold(floor, least - _TOLERANCE, 1)
             return relaxation.minimise({ceiling: 1}, self._limits)
 
+        # The LPs only minimise, so the floor is maximised as its negative.
         ideal_least = -relaxation.minimise({floor: -1}, self._limits)
-        self._tighten_bound(relaxation.prices()[0])
-        self._deal(ideal_least, ideal_most(ideal_least), open_groups)
+        relaxed_prices, _ = relaxation.prices()
+        self._tighten_bound(relaxed_prices)
+        self._add_greedily(ideal_least, ideal_most(ideal_least), open_groups)
 
         master = Mixtures(len(self._groups))
-        master.add(np.array(self._values))
-        low = master.floor(self.possible)
-        least = -self._minimise(master, {low: -1}, None, "raising the least chance")
-        master.hold(low, least, 1)
-        high = master.ceiling(open_groups)
-        most = self._minimise(master, {high: 1}, ideal_most(least), "lowering the greatest chance")
-        master.hold(high, 0, most)
+        master.add(np.array(self._group_shares))
+        master_floor = master.floor(self.choosable_groups)
+        least = -self._minimise(
+            master, {master_floor: -1}, cost_lower_bound=None, state="raising the least chance"
+        )
+        master.hold(master_floor, least, 1)
+        master_ceiling = master.ceiling(open_groups)
+        most = self._minimise(
+            master,
+            {master_ceiling: 1},
+            cost_lower_bound=ideal_most(least),
+            state="lowering the greatest chance",
+        )
+        master.hold(master_ceiling, 0, most)
+        # The last cost is the sum, over sets of look-alikes, of greatest chance less least.
         spreads: dict[int, float] = {}
         for alike in look_alikes(self._model, self._groups):
             spreads |= {master.ceiling(alike): 1, master.floor(alike): -1}
         if spreads:
-            self._minimise(master, spreads, 0, "evening out equal candidates")
+            self._minimise(
+                master, spreads, cost_lower_bound=0, state="evening out equal candidates"
+            )
 
-    def _cover(self) -> Ints:
+    def _find_open_groups(self) -> Ints:
         """Find solutions with and without each group, where possible. Returns the open groups."""
         self._steps.state = "finding who can be chosen"
         is_chosen = is_left_out = np.zeros(len(self._groups), dtype=bool)
@@ -124,7 +140,7 @@ class Maximin:
                     break
             else:
                 break  # even the proved optimum shows nothing new
-        self.possible = np.flatnonzero(is_chosen)
+        self.choosable_groups = np.flatnonzero(is_chosen)
         return np.flatnonzero(is_chosen & is_left_out)
 
     def _points_by_effort(self, prices: Floats) -> Iterator[Floats]:
@@ -135,31 +151,33 @@ class Maximin:
         if (point := self._pricer.dive(prices @ self._chance_matrix, self._limits)) is not None:
             yield point
         signs = np.sign(prices @ self._chance_matrix)
-        if (point := self._pricer.search(signs, 1, self._limits)[0]) is not None:
+        if (point := self._pricer.search(signs, _ROOT_NODE_ONLY, self._limits)[0]) is not None:
             yield point
         if (point := Mip(self._model, self._limits).minimise(-signs)) is None:
             raise InfeasibleError
         yield point
 
-    def _deal(self, least: float, most: float, open_groups: Ints) -> None:
+    def _add_greedily(self, least: float, most: float, open_groups: Ints) -> None:
         """Add solutions greedily, aiming at chances between `least` and `most`.
 
         Each solution favours the groups that have fallen behind, and shuns those far ahead.
         """
         self._steps.state = "dealing solutions"
-        totals = np.sum(self._values, axis=0)
-        count = int(_DEALT_PER_GROUP * len(open_groups))
+        totals = np.sum(self._group_shares, axis=0)
+        count = int(_GREEDY_PER_GROUP * len(open_groups))
         self._steps.total = len(self.points) + count
-        end = self._pricer.spent + _DEALING_WORK
+        end = self._pricer.spent + _GREEDY_WORK
         for _ in range(count):
-            dealt = len(self.points) + 1
-            behind, ahead = least * dealt + 1 - totals, totals + 1 - most * dealt
+            n_with_next = len(self.points) + 1
+            behind, ahead = least * n_with_next + 1 - totals, totals + 1 - most * n_with_next
             prices = np.zeros(len(totals))
             prices[open_groups] = (np.maximum(behind, 0) - np.maximum(ahead, 0))[open_groups]
-            prices += _DEALING_NOISE * self._rng.random(len(prices))
+            prices += _GREEDY_NOISE * self._rng.random(len(prices))
             point = self._pricer.dive(prices @ self._chance_matrix, self._limits)
             if point is None:
-                point, _ = self._pricer.search(prices @ self._chance_matrix, 1, self._limits)
+                point, _ = self._pricer.search(
+                    prices @ self._chance_matrix, _ROOT_NODE_ONLY, self._limits
+                )
             if point is not None:
                 totals += self._keep(point)
                 self.shares = np.ones(len(self.points))
@@ -167,27 +185,34 @@ class Maximin:
                 return
 
     def _minimise(
-        self, master: Mixtures, cost: Mapping[int, float], ideal: float | None, state: str
+        self,
+        master: Mixtures,
+        cost: Mapping[int, float],
+        cost_lower_bound: float | None,
+        state: str,
     ) -> float:
         """One stage of column generation: add solutions while they lower the cost, and return it.
 
-        `ideal` is a lower bound on the cost. With None, the cost is −(least chance), and −`bound`
-        serves.
+        `cost` maps columns of the master LP to coefficients. If `cost_lower_bound` is None, the
+        cost is −(least chance), and −`least_chance_bound` serves, which this stage tightens.
         """
         start = master.spent + self._pricer.spent
         while True:
             value = master.minimise(cost, self._limits)
             self.shares = master.shares()
             self._steps.state = f"{state}, now {abs(value):.3%}"
+            # A solution improves the master only if its value at these prices exceeds `threshold`.
             prices, threshold = master.prices()
-            gap = value - (-self.bound if ideal is None else ideal)
+            gap = value - (
+                -self.least_chance_bound if cost_lower_bound is None else cost_lower_bound
+            )
             spent = master.spent + self._pricer.spent - start
             is_near = gap <= _NEAR_GAP * abs(value) and spent > _AMPLE_WORK
             if gap <= 10 * _TOLERANCE or is_near:
                 return value
             better = self._dives(prices, threshold) if spent <= _MAX_WORK else []
             if not better:
-                if ideal is None:
+                if cost_lower_bound is None:
                     point = self._tighten_bound(prices)
                 else:
                     point, _ = self._pricer.search(
@@ -221,24 +246,26 @@ class Maximin:
         )
 
     def _tighten_bound(self, prices: Floats) -> Floats | None:
-        """Lower `bound` with the prices as weights, and return the best solution found under them.
+        """Lower `least_chance_bound` with the prices as weights. Return the best solution found.
 
         The least chance is at most any weighted mean of the chances, and no mixture has a higher
         such mean than the best solution.
         """
         weights = np.zeros(len(prices))
-        weights[self.possible] = np.maximum(prices[self.possible], 0)
+        weights[self.choosable_groups] = np.maximum(prices[self.choosable_groups], 0)
         if not weights.any():
             return None
         weights /= weights.sum()
-        point, most = self._pricer.search(weights @ self._chance_matrix, _MAX_NODES, self._limits)
-        self.bound = min(self.bound, most + _TOLERANCE)
+        point, max_mean = self._pricer.search(
+            weights @ self._chance_matrix, _MAX_NODES, self._limits
+        )
+        self.least_chance_bound = min(self.least_chance_bound, max_mean + _TOLERANCE)
         return point
 
     def _keep(self, point: Floats) -> Floats:
         """Store a solution, and return the share of each group that it chooses."""
         self.points.append(point)
-        self._values.append(self._chance_matrix @ point)
+        self._group_shares.append(self._chance_matrix @ point)
         self._steps.done = len(self.points)
         self._steps.total = max(self._steps.total, len(self.points))
-        return self._values[-1]
+        return self._group_shares[-1]

@@ -10,10 +10,10 @@ import numpy as np
 
 from truedraw._errors import InfeasibleError, LimitError, ModelError
 from truedraw._limits import Limits
-from truedraw.api.distribution import naming_conflicts
+from truedraw.api.distribution import explaining_infeasibility
 from truedraw.api.options import Options
-from truedraw.api.over import chosen
-from truedraw.api.progress import Show, Steps, shown
+from truedraw.api.over import resolve_over
+from truedraw.api.progress import Show, StepProgress, show_progress
 from truedraw.api.within import Within, near_optimal
 from truedraw.backends.mip import Mip, Unbounded
 from truedraw.backends.reading import CappedModel, Reading
@@ -45,13 +45,13 @@ def ranges(
     import pandas as pd
 
     limits = Options(time_limit=time_limit, within=within).limits()
-    steps = Steps("ends of ranges")
+    steps = StepProgress("ends of ranges")
     try:
-        with shown(steps, progress):
-            model, columns = chosen(as_model(problem, limits), over, limits)
+        with show_progress(steps, progress):
+            model, columns = resolve_over(as_model(problem, limits), over, limits)
             if columns is None:
                 columns = without_helpers(model, np.arange(len(model.names)))
-            with naming_conflicts(model, limits):
+            with explaining_infeasibility(model, limits):
                 model = near_optimal(model, within, limits)
                 ends = _Ends(model, columns, steps, limits)
                 if not _by_compiling(model, ends, over is not None, limits):
@@ -73,30 +73,31 @@ def ranges(
 class _Ends:
     """The two ends of each variable's range: side 0 is the low end, and side 1 the high.
 
-    `seen` has the extreme values in the solutions so far, and `possible` has proved bounds, each
-    with a row for each side. An end is settled when the two agree.
+    `seen` has the extreme values in the solutions so far. It and `proved_bounds` have a row for
+    each side. An end is *settled* when the two agree, and *open* until then.
     """
 
-    def __init__(self, model: Model, columns: Ints, steps: Steps, limits: Limits) -> None:
+    def __init__(self, model: Model, columns: Ints, steps: StepProgress, limits: Limits) -> None:
         self.columns = columns
-        self.possible = np.array(Reading(model, limits).box)
+        self.proved_bounds = np.array(Reading(model, limits).box)
         self.seen = np.repeat([[np.inf], [-np.inf]], len(model.names), axis=1)
         self._steps = steps
         steps.total = 2 * len(columns)
 
-    def open(self) -> tuple[Ints, Ints]:
+    def unsettled(self) -> tuple[Ints, Ints]:
         """The side and the column of each end that is not settled. It also updates the progress."""
-        sides, places = np.nonzero((self.seen != self.possible)[:, self.columns])
+        sides, places = np.nonzero((self.seen != self.proved_bounds)[:, self.columns])
         self._steps.done = self._steps.total - len(sides)
         return sides, self.columns[places]
 
-    def see(self, columns: Ints | slice, points: Floats) -> None:
+    def record(self, columns: Ints | slice, points: Floats) -> None:
         """Record these columns' values at some solutions. `points` has a row for each column."""
         self.seen[0, columns] = np.minimum(self.seen[0, columns], points.min(axis=1))
         self.seen[1, columns] = np.maximum(self.seen[1, columns], points.max(axis=1))
 
     def prove(self, side: Any, column: Any, value: Any) -> None:
-        self.seen[side, column] = self.possible[side, column] = value
+        """Settle these ends at this value. Each argument may be an array."""
+        self.seen[side, column] = self.proved_bounds[side, column] = value
 
 
 def _by_compiling(model: Model, ends: _Ends, is_projected: bool, limits: Limits) -> bool:
@@ -125,39 +126,41 @@ def _by_compiling(model: Model, ends: _Ends, is_projected: bool, limits: Limits)
     if all_compiled:
         rng = np.random.default_rng(0)
         points = presolved.join([envelope.draw(_DRAWS, rng) for envelope in envelopes], _DRAWS)
-        ends.see(presolved.known, presolved.restore(points))
+        ends.record(presolved.known, presolved.restore(points))
     compiled = Compiled(envelopes, variables) if envelopes else None
-    for j in limits.checked(np.intersect1d(ends.open()[1], presolved.known).tolist()):
+    for j in limits.checked(np.intersect1d(ends.unsettled()[1], presolved.known).tolist()):
+        # Column j is a linear form in the presolved variables, plus an offset.
         form, offset = presolved.form(j)
-        if not form:
+        if not form:  # presolve fixed it
             ends.prove([0, 1], j, offset)
         elif compiled and compiled.covers(form):
             ends.prove([0, 1], j, np.add(compiled.range_of(form), offset))
-    return all_compiled and not len(ends.open()[0])
+    return all_compiled and not len(ends.unsettled()[0])
 
 
 def _by_solving(model: Model, ends: _Ends, limits: Limits) -> None:
     """Settle the open ends by MIP solves. A solution found for one end may settle others."""
     mip = Mip(model, limits)
-    first = model.optimum if isinstance(model, CappedModel) else None
-    if first is None and (first := mip.minimise(np.zeros(len(model.names)))) is None:
+    # Under `within`, the model comes with an optimal point.
+    first_point = model.optimum if isinstance(model, CappedModel) else None
+    if first_point is None and (first_point := mip.minimise(np.zeros(len(model.names)))) is None:
         raise InfeasibleError
-    ends.see(slice(None), first[:, None])
+    ends.record(slice(None), first_point[:, None])
     while _settle_two_valued(model, mip, ends):
         pass
     while True:
-        sides, columns = ends.open()
+        sides, columns = ends.unsettled()
         if not len(sides):
             return
         side, j = sides[0], columns[0]
         cost = np.zeros(len(model.names))
-        cost[j] = -1 if side else 1
+        cost[j] = -1 if side else 1  # the high end is the minimum of −x
         try:
             point = _optimal_point(mip, cost)
         except Unbounded:
             ends.prove(side, j, -cost[j] * np.inf)
         else:
-            ends.see(slice(None), point[:, None])
+            ends.record(slice(None), point[:, None])
             ends.prove(side, j, point[j])
 
 
@@ -166,8 +169,8 @@ def _settle_two_valued(model: Model, mip: Mip, ends: _Ends) -> bool:
 
     If even the optimum changes none of them, that one solve proves them all fixed.
     """
-    sides, columns = ends.open()
-    has_two = model.integer[columns] & (np.diff(ends.possible, axis=0)[0, columns] == 1)
+    sides, columns = ends.unsettled()
+    has_two = model.integer[columns] & (np.diff(ends.proved_bounds, axis=0)[0, columns] == 1)
     sides, columns = sides[has_two], columns[has_two]
     if not len(columns):
         return False
@@ -177,7 +180,7 @@ def _settle_two_valued(model: Model, mip: Mip, ends: _Ends) -> bool:
     point, is_best = mip.improve(cost, _QUICK_NODES)
     if point is None or ((point[columns] == seen_values).all() and not is_best):
         point = _optimal_point(mip, cost)
-    ends.see(slice(None), point[:, None])
+    ends.record(slice(None), point[:, None])
     if (point[columns] == seen_values).all():
         ends.prove(sides, columns, seen_values)
     return True

@@ -3,6 +3,9 @@
 A step takes one of the most crowded solutions, frees some of its variables, and asks HiGHS for the
 values that put it farthest from its nearest neighbour. Many small solves get further than a few
 whole ones: they can undo an early choice, and they end even where the whole model would not.
+
+A step's *objective* is that least distance, plus a small multiple of the mean distance to the
+nearest solutions. A step is *fruitless* if it freed every variable and still found nothing better.
 """
 
 from typing import Any
@@ -35,8 +38,9 @@ _PRECISION = 1e-6  # of a distance
 class Spread:
     """n solutions, which all start as the optimum. The first stays there.
 
-    A *copy* is a solution that equals an earlier one. Distance is the L1 norm over `columns`,
-    weighted by `units`, which makes each variable's range count as 1.
+    A *copy* is a solution that equals an earlier one. `box` has the variables' lower and upper
+    bounds. Distance is the L1 norm over `columns`, weighted by `inverse_ranges`, which makes each
+    variable's range count as 1.
     """
 
     def __init__(
@@ -50,15 +54,15 @@ class Spread:
         limits: Limits,
     ) -> None:
         self.box = box
-        self._explorer = Explorer(model, limits)
+        self._explorer = Explorer(model, limits)  # runs short HiGHS searches, and checks the points
         self._columns = columns
-        self.units = 1 / np.maximum(box[1] - box[0], 1)[columns]
+        self.inverse_ranges = 1 / np.maximum(box[1] - box[0], 1)[columns]
         self._rng = rng
         self._points = np.tile(optimum, (n, 1))
         self._distances = np.diag(np.full(n, np.inf))
         self._failures = np.zeros(n)  # steps since each last gained
         self._fruitless_steps = np.zeros(n)  # with every variable free, since any solution moved
-        self._steps_to_settle = _SETTLED_BINARY if (self.units == 1).all() else _SETTLED
+        self._steps_to_settle = _SETTLED_BINARY if (self.inverse_ranges == 1).all() else _SETTLED
         self._steps_left = _MAX_STEPS_PER_SOLUTION * n
         self._n_freed = float(_FIRST_FREED)
         self._iteration_budget = float(_FIRST_ITERATIONS)
@@ -96,24 +100,25 @@ class Spread:
         nearest = self._distances.min(axis=1)
         # Rank 0 is the most crowded, with ties broken at random.
         rank = np.argsort(np.argsort(nearest + _PRECISION * self._rng.random(len(nearest))))
-        urgency = np.where(
+        queue_position = np.where(
             self._fruitless_steps < self._steps_to_settle, rank + 2 * self._failures, np.inf
         )
-        self._move(1 + int(urgency[1:].argmin()), self._n_freed, limits)
+        k = 1 + int(queue_position[1:].argmin())  # solution 0 stays at the optimum
+        self._move(k, self._n_freed, limits)
         self._steps_left -= 1
 
     def _copies(self) -> Ints:
         return np.flatnonzero(np.tril(self._distances == 0).any(axis=1))
 
-    def _move(self, k: int, freed: float, limits: Limits) -> None:
-        """One step for solution k, with `freed` variables free. It then adapts the step's size."""
+    def _move(self, k: int, n_freed: float, limits: Limits) -> None:
+        """One step for solution k, with `n_freed` variables free. It then adapts the step size."""
         start = self._points[k]
-        goal = self._goal(k)
+        objective = self._linearised_objective(k)
         lower, upper = (end.copy() for end in self.box)
-        fixed = self._freeing_order(start, goal, limits)[int(freed) :]
+        fixed = self._freeing_order(start, objective, limits)[int(n_freed) :]
         lower[fixed] = upper[fixed] = start[fixed]
         nodes = int(self._iteration_budget / _ITERATIONS_PER_NODE)
-        outcome = self._explorer.improved(goal, start, (lower, upper), nodes, limits)
+        outcome = self._explorer.improved(objective, start, (lower, upper), nodes, limits)
         before = self._distances[k].copy()
         if self._accept(k, outcome, limits):
             self._fruitless_steps[:] = 0
@@ -127,7 +132,7 @@ class Spread:
         resizing = _RESIZING if outcome.iterations < self._iteration_budget else 1 / _RESIZING
         self._n_freed = float(np.clip(self._n_freed * resizing, 2, len(self._columns)))
 
-    def _goal(self, k: int) -> MaxMin:
+    def _linearised_objective(self, k: int) -> MaxMin:
         """A linear lower bound on the distances from solution k to its nearest neighbours.
 
         Each |x − other| becomes ±(x − other), with its present sign: equal now, and never more.
@@ -141,14 +146,18 @@ class Spread:
         lower, upper = (end[self._columns] for end in self.box)
         if self._fruitless_steps[k]:
             current = self._rng.uniform(lower, upper)
-        room_below = (current - lower) * self.units
+        room_below = (current - lower) * self.inverse_ranges
         outward = np.where(self._rng.random(len(current)) < room_below, -1, 1)
-        slopes = np.where(current == others, outward, np.sign(current - others)) * self.units
+        coefficients = (
+            np.where(current == others, outward, np.sign(current - others)) * self.inverse_ranges
+        )
         gains = np.zeros((len(others), self._points.shape[1]))
-        gains[:, self._columns] = slopes
-        return MaxMin(gains, -(slopes * others).sum(axis=1), _MEAN_WEIGHT)
+        gains[:, self._columns] = coefficients
+        return MaxMin(
+            gains, constants=-(coefficients * others).sum(axis=1), mean_weight=_MEAN_WEIGHT
+        )
 
-    def _freeing_order(self, start: Floats, goal: MaxMin, limits: Limits) -> Ints:
+    def _freeing_order(self, start: Floats, objective: MaxMin, limits: Limits) -> Ints:
         """The columns in the order in which to free them.
 
         That is by their distance from a random one, in the graph of variables and rows with random
@@ -165,17 +174,22 @@ class Spread:
         distances = dijkstra(graph, indices=columns[0])[columns]
         stays = np.zeros(len(columns), dtype=bool)
         asks_lp = rng.random() < 0.5 and self._n_freed < len(columns)
-        if asks_lp and (relaxed := self._explorer.relaxed(goal, *self.box, limits)) is not None:
+        if (
+            asks_lp
+            and (relaxed := self._explorer.relaxed(objective, *self.box, limits)) is not None
+        ):
             stays = np.abs(relaxed - start)[columns] < _PRECISION
         return columns[np.lexsort((distances, stays))]
 
     def _accept(self, k: int, outcome: Outcome, limits: Limits) -> bool:
         """Move solution k to the outcome's point if that is feasible and better. True if it moved.
 
-        The least distance must not fall. The goal must rise, unless the move makes a copy distinct.
+        The least distance must not fall. The objective must rise, unless the move makes a copy
+        distinct.
         """
         if outcome.point is None:
             return False
+        # Sorted distances to the others. The last, to itself, is infinite and is dropped.
         new = np.sort(self._distances_from(k, np.rint(outcome.point)))[:-1]
         old = np.sort(self._distances[k])[:-1]
         gain = new[0] - old[0] + _MEAN_WEIGHT * (new - old)[:_NEIGHBOURS].mean()
@@ -193,6 +207,8 @@ class Spread:
     def _distances_from(self, k: int, point: Floats) -> Floats:
         """The distance to each solution from a point for solution k, with infinity for k itself."""
         solutions = self._points[:, self._columns]
-        distances: Floats = cdist([point[self._columns]], solutions, "cityblock", w=self.units)[0]
+        distances: Floats = cdist(
+            [point[self._columns]], solutions, "cityblock", w=self.inverse_ranges
+        )[0]
         distances[k] = np.inf
         return distances
