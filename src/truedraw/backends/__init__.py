@@ -1,4 +1,9 @@
-"""LP and MIP solvers behind small protocols."""
+"""LP and MIP solvers, and the checks that make their floating-point answers safe to use.
+
+This file picks the solver behind a `Relaxation`, which gives safe upper bounds on an LP's maximum.
+A *backend* is "highs", the name of a PuLP solver, or such a solver itself. `pulp_lp` is imported
+only on demand, since it loads PuLP.
+"""
 
 from typing import Any
 

@@ -3,6 +3,9 @@
 A node is closed by a bound from weak duality with its rounding errors counted, or by the exact
 simplex method. A point is kept only if the exact method gives it. HiGHS's floats choose where to
 branch, which can make the search long but not wrong.
+
+An exact solve gives a `Vertex`, or a `Farkas` proof that the box has no point. An *estimate* is the
+cost of a node's LP optimum in floats. The *cutoff* is the most that a better point can cost.
 """
 
 import math
@@ -23,13 +26,13 @@ from truedraw.backends.linear import (
     float_ends,
     float_rows,
 )
-from truedraw.backends.lp import WITH_RAY, Lp, float_cost
+from truedraw.backends.lp import STATUSES_WITH_RAY, Lp, float_cost
 from truedraw.backends.simplex import Farkas, Vertex
 from truedraw.model import Floats
 from truedraw.model.numbers import MAX_STEPS, NOISE
 from truedraw.model.propagation import fill_bounds
 
-_FRACTIONAL = 1e-6  # a value nearer than this to an integer is left to the exact method
+_INTEGRALITY_TOLERANCE = 1e-6  # values this near an integer are left to the exact method
 _NODES_PER_EXACT_SOLVE = 10  # an exact solve costs about as much as this many in floats
 _MIN_GAIN = 1e-9  # so that a branch that gains nothing does not hide its sibling's gain
 
@@ -41,7 +44,7 @@ class _Branch:
     variable: int
     upward: bool
     distance: float  # from the variable's value in the parent's LP to its new bound
-    parent_bound: float
+    parent_estimate: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,14 +75,14 @@ class BranchAndBound:
         size = lp.system.size
         integer = lp.system.integer
         self._integers = np.flatnonzero(integer)
-        self._negated_cost = -float_cost(cost, size)
+        self._negated_cost = -float_cost(cost, size)  # since `lp.rows` bounds a maximum
         # With a cost on integers alone, a better point is better by a whole step.
-        self._step = math.gcd(*cost.values()) if integer[list(cost)].all() else 0
+        self._cost_step = math.gcd(*cost.values()) if integer[list(cost)].all() else 0
         self._best_cost: Number = 0
         self._cutoff = math.inf  # in the units of `float_cost`: no better point costs more
         self._root = _Node(float_ends(lower), float_ends(upper))
         self._stack = [self._root]
-        self._implied: tuple[Floats, Floats] | None = None
+        self._implied_box: tuple[Floats, Floats] | None = None
         # A pseudo-cost is gains / tries. Row 0 is for branching down, and row 1 for up.
         self._gains = np.zeros((2, size))
         self._tries = np.zeros((2, size))
@@ -118,7 +121,7 @@ class BranchAndBound:
         if (lower > upper).any():
             return True
         finite = bool(np.isfinite(upper - lower).all())
-        if status in WITH_RAY and finite:
+        if status in STATUSES_WITH_RAY and finite:
             ray = self._lp.ray()
             return ray is not None and self._lp.rows.refutes(ray, lower, upper)
         if status != Status.kOptimal:
@@ -128,30 +131,31 @@ class BranchAndBound:
         estimate = -float(self._negated_cost @ point)
         self._update_pseudo_costs(node.branch, estimate)
         if finite and self._cutoff < math.inf:
-            negated_bound, rates = self._lp.rows.bound_and_rates(
+            negated_min_cost, reduced_costs = self._lp.rows.bound_and_reduced_costs(
                 self._negated_cost, multipliers, lower, upper
             )
-            # No point of the node costs less than −negated_bound.
-            room = self._cutoff + negated_bound
-            if room < 0:
+            # No point of the node costs less than −negated_min_cost.
+            gap = self._cutoff + negated_min_cost
+            if gap < 0:
                 return True
-            node = self._narrowed(node, lower, upper, rates, room)
+            node = self._fixed_by_reduced_costs(node, lower, upper, reduced_costs, gap)
         elif estimate > self._cutoff:
             return False  # it looks closed, but in an infinite box only the exact method proves it
         return self._split_at_fraction(node, point, estimate)
 
-    def _narrowed(
-        self, node: _Node, lower: Floats, upper: Floats, rates: Floats, room: float
+    def _fixed_by_reduced_costs(
+        self, node: _Node, lower: Floats, upper: Floats, reduced_costs: Floats, gap: float
     ) -> _Node:
         """The node after reduced-cost fixing.
 
-        The bound on the cost rises by |rate| for each unit that a variable moves from the end that
-        it prefers. In a better point, no integer moves so far as to use up the `room` below the
-        cutoff.
+        The lower bound on the cost rises by |reduced cost| for each unit that a variable moves from
+        the end that it prefers. In a better point, no integer moves so far as to use up the `gap`
+        between that bound and the cutoff.
         """
-        j = self._integers[np.abs(rates[self._integers]) * (upper - lower)[self._integers] > room]
-        max_move = np.floor(room / np.abs(rates[j]) + _FRACTIONAL)
-        prefers_upper, prefers_lower = rates[j] > 0, rates[j] < 0
+        max_rise = np.abs(reduced_costs[self._integers]) * (upper - lower)[self._integers]
+        j = self._integers[max_rise > gap]
+        max_move = np.floor(gap / np.abs(reduced_costs[j]) + _INTEGRALITY_TOLERANCE)
+        prefers_upper, prefers_lower = reduced_costs[j] > 0, reduced_costs[j] < 0
         new_lower, new_upper = node.lower.copy(), node.upper.copy()
         new_lower[j[prefers_upper]] = np.maximum(upper[j] - max_move, node.lower[j])[prefers_upper]
         new_upper[j[prefers_lower]] = np.minimum(lower[j] + max_move, node.upper[j])[prefers_lower]
@@ -162,7 +166,7 @@ class BranchAndBound:
         j = self._integers
         fraction = point[j] % 1
         inside = (node.lower[j] < point[j]) & (point[j] < node.upper[j])
-        fractional = inside & (np.minimum(fraction, 1 - fraction) > _FRACTIONAL)
+        fractional = inside & (np.minimum(fraction, 1 - fraction) > _INTEGRALITY_TOLERANCE)
         if not fractional.any():
             return False
         j, fraction = j[fractional], fraction[fractional]
@@ -202,6 +206,7 @@ class BranchAndBound:
             free = {j: a for j, a in row.terms.items() if lower[j] != upper[j]}
             if row.equal and free and integer[list(free)].all():
                 fixed = sum(a * lower[j] for j, a in row.terms.items() if j not in free)
+                # The row allows sums from high − 2·noise to high, and one must be a multiple.
                 if (row.high - fixed) % math.gcd(*free.values()) > 2 * row.noise:
                     return True
         return False
@@ -213,34 +218,40 @@ class BranchAndBound:
         upper, lower = node.upper.copy(), node.lower.copy()
         upper[j] = floor
         lower[j] = floor + 1
-        down = _Node(node.lower, upper, _Branch(j, False, fraction, estimate))
-        up = _Node(lower, node.upper, _Branch(j, True, 1 - fraction, estimate))
+        down = _Node(
+            node.lower, upper, _Branch(j, upward=False, distance=fraction, parent_estimate=estimate)
+        )
+        up = _Node(
+            lower,
+            node.upper,
+            _Branch(j, upward=True, distance=1 - fraction, parent_estimate=estimate),
+        )
         self._stack += [down, up] if fraction > 0.5 else [up, down]
 
     def _update_pseudo_costs(self, branch: _Branch | None, estimate: float) -> None:
-        if branch is not None and branch.distance > _FRACTIONAL:
+        if branch is not None and branch.distance > _INTEGRALITY_TOLERANCE:
             at = int(branch.upward), branch.variable
-            self._gains[at] += max(estimate - branch.parent_bound, 0.0) / branch.distance
+            self._gains[at] += max(estimate - branch.parent_estimate, 0.0) / branch.distance
             self._tries[at] += 1
 
     def _improves(self, cost: Number) -> bool:
         if self.best is None:
             return True
-        return cost < self._best_cost and cost <= self._best_cost - self._step
+        return cost < self._best_cost and cost <= self._best_cost - self._cost_step
 
     def _set_incumbent(self, point: Vertex) -> None:
         self.best = point
         self._best_cost = point.value(self._cost)
-        cutoff = as_float(self._best_cost - self._step, float_divisor(self._cost))
+        cutoff = as_float(self._best_cost - self._cost_step, float_divisor(self._cost))
         self._cutoff = cutoff + NOISE * abs(cutoff)
         if not self._cost:
             self._stack.clear()  # with no cost, any feasible point is optimal
-        elif self._implied is not None and not np.isfinite(self._implied).all():
-            self._implied = None  # the cutoff may give the bounds that are missing
+        elif self._implied_box is not None and not np.isfinite(self._implied_box).all():
+            self._implied_box = None  # the cutoff may give the bounds that are missing
 
     def _implied_bounds(self) -> tuple[Floats, Floats]:
         """Bounds on every better point. Weak duality needs finite ones."""
-        if self._implied is None:
+        if self._implied_box is None:
             system = self._lp.system
             lower, upper = self._lp.outer_box(self._limits)
             lower, upper = np.maximum(lower, self._root.lower), np.minimum(upper, self._root.upper)
@@ -250,5 +261,5 @@ class BranchAndBound:
                 )
                 lower, upper = fill_bounds(rows.A, rows.low, rows.high, lower, upper, self._limits)
             lower = np.where(system.integer, np.ceil(lower), lower)
-            self._implied = lower, np.where(system.integer, np.floor(upper), upper)
-        return self._implied
+            self._implied_box = lower, np.where(system.integer, np.floor(upper), upper)
+        return self._implied_box

@@ -1,4 +1,8 @@
-"""Say why a model is infeasible, in terms of the user's own rows."""
+"""Say why a model is infeasible, in terms of the user's own rows.
+
+A *conflict* is a set of rows that cannot hold together. It is shrunk towards an irreducible
+infeasible subsystem for as long as time allows.
+"""
 
 import dataclasses
 import time
@@ -21,7 +25,7 @@ _NAMES_SHOWN = 10
 
 def infeasible_error(model: Model, limits: Limits) -> InfeasibleError:
     """The error for a model known to be infeasible, naming a conflict if one is found quickly."""
-    reading = Reading(model, Limits())
+    reading = Reading(model, Limits())  # with no deadline, so that this cannot raise LimitError
     lower, upper = reading.box
     if len(empty := np.flatnonzero(lower > upper)):
         j = empty[0]
@@ -54,7 +58,9 @@ def _conflict(reading: Reading, limits: Limits) -> list[str]:
     with suppress(LimitError):
         system = reading.system(limits)
         rows = list(system.rows)
-        outcome = Lp(system).minimise({}, system.lower, system.upper, limits)
+        outcome = Lp(system).minimise(
+            cost={}, lower=system.lower, upper=system.upper, limits=limits
+        )
         if isinstance(outcome, Farkas):
             proved = rows = [rows[i] for i in sorted(outcome.multipliers)]
         block_size = len(rows)

@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 from truedraw.model import Floats
 
 _MAX_DENSE_ENTRIES = 20_000  # below this a dense product beats scipy's call overhead
+# Limits on the power of two by which a row is divided.
 _MIN_EXPONENT = -200
 _MAX_EXPONENT = 20  # so that missing a scaled row by 1 stays above solver tolerances
 
@@ -30,9 +31,9 @@ class Bound:
 
 
 class Relaxation(Protocol):
-    """Fixed rows, maximised over many costs and boxes."""
+    """An LP with fixed rows, whose maximum is bounded for many costs and boxes."""
 
-    solves: int
+    solves: int  # the number of calls to `maximise` so far
 
     def reset(self) -> None:
         """Forget earlier solves, so that what follows is repeatable."""
@@ -42,7 +43,11 @@ class Relaxation(Protocol):
 
 
 class Rows:
-    """lower ≤ Ax ≤ upper, each row scaled by a power of two, which is exact."""
+    """The rows lower ≤ Ax ≤ upper, which turn any multipliers y into a safe bound.
+
+    Each row is scaled by a power of two, which is exact. In the methods, `lower` and `upper` are
+    the bounds on x.
+    """
 
     def __init__(self, A: "csr_array[np.float64]", lower: Floats, upper: Floats) -> None:
         A = A.copy()
@@ -69,7 +74,7 @@ class Rows:
         self._finite_upper = np.where(np.isfinite(self.upper), self.upper, 0.0)
         small = A.shape[0] * A.shape[1] <= _MAX_DENSE_ENTRIES
         self._transpose: Any = A.T.toarray() if small else A.T.tocsr()
-        self._magnitude: Any = abs(self._transpose)
+        self._abs_transpose: Any = abs(self._transpose)
         # Times the total size of the terms, this bounds the rounding error of a bound's sums.
         self._roundoff = (sum(A.shape) + 4) * 2.0**-52
         # These need no multipliers, and solvers tend to give none for them.
@@ -78,9 +83,9 @@ class Rows:
 
     def bound(self, cost: Floats | float, y: Floats, lower: Floats, upper: Floats) -> float:
         """An upper bound on cost·x by weak duality, rounding errors included."""
-        return self.bound_and_rates(cost, y, lower, upper)[0]
+        return self.bound_and_reduced_costs(cost, y, lower, upper)[0]
 
-    def bound_and_rates(
+    def bound_and_reduced_costs(
         self, cost: Floats | float, y: Floats, lower: Floats, upper: Floats
     ) -> tuple[float, Floats]:
         """The bound, and the reduced costs c − Aᵀy.
@@ -91,8 +96,9 @@ class Rows:
         sides = np.where(y > 0, self._finite_upper, self._finite_lower)
         reduced = cost - self._transpose @ y
         value = y @ sides + reduced @ np.where(reduced > 0, upper, lower)
-        y = np.abs(y)
-        size = y @ np.abs(sides) + (np.abs(cost) + self._magnitude @ y) @ np.maximum(upper, -lower)
+        abs_y = np.abs(y)
+        max_abs_x = np.maximum(upper, -lower)
+        size = abs_y @ np.abs(sides) + (np.abs(cost) + self._abs_transpose @ abs_y) @ max_abs_x
         safe = float(value + self._roundoff * size)
         return (safe if np.isfinite(safe) else np.inf), reduced
 

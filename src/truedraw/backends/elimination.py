@@ -1,4 +1,7 @@
-"""Solve a square, sparse system of equations exactly, by Gaussian elimination in integers."""
+"""Solve a square, sparse system of equations exactly, by Gaussian elimination in integers.
+
+An equation is its `Terms`, which are integer coefficients by variable, and a rational total.
+"""
 
 import heapq
 import math
@@ -33,6 +36,7 @@ def solve(equations: list[Terms], totals: list[Number], limits: Limits) -> dict[
             raise Singular
         for j in pivot:
             equations_with[j].discard(i)
+        # Solve for the variable in the fewest other equations, which causes the least fill.
         pivots[i] = variable = min(pivot, key=lambda j: len(equations_with[j]))
         if length == 1:
             totals[i] = ratio(totals[i], pivot[variable])

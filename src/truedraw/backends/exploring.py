@@ -22,7 +22,7 @@ from truedraw.backends.simplex import Farkas
 from truedraw.model import Floats, Model
 
 # HiGHS's options for many short searches. What is turned off here pays only in long ones.
-BRIEF: dict[str, Any] = {
+SHORT_SEARCH_OPTIONS: dict[str, Any] = {
     "mip_allow_restart": False,
     "mip_detect_symmetry": False,
     "mip_heuristic_run_feasibility_jump": False,
@@ -43,7 +43,10 @@ class MaxMin:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """HiGHS's best point, as yet unchecked, and whether it saw nothing much better in the box."""
+    """A search's best point, as yet unchecked, and the simplex iterations that it took.
+
+    `is_finished` says that HiGHS claims nothing much better is in the box.
+    """
 
     point: Floats | None
     is_finished: bool
@@ -73,6 +76,7 @@ class Explorer:
         values = whole.astype(np.int64).tolist()
         if self.integer.all():
             return whole if all(row.holds(values) for row in system.rows) else None
+        # Fix the integers, and let an exact LP with no cost find the continuous variables.
         lower, upper = list(system.lower), list(system.upper)
         for j in np.flatnonzero(self.integer).tolist():
             lower[j] = upper[j] = values[j]
@@ -81,7 +85,7 @@ class Explorer:
 
     def relaxed(self, goal: MaxMin, lower: Floats, upper: Floats, limits: Limits) -> Floats | None:
         """The optimum of the LP relaxation in the box, or None if HiGHS finds none."""
-        highs = self._loaded(goal, lower, upper, np.zeros_like(self.integer))
+        highs = self._highs_for(goal, lower, upper, integer=np.zeros_like(self.integer))
         if run_lp(highs, self.rows.A.nnz, limits) != Status.kOptimal:
             return None
         return np.array(highs.getSolution().col_value[:-1])
@@ -90,19 +94,27 @@ class Explorer:
         self, goal: MaxMin, start: Floats, box: tuple[Floats, Floats], nodes: int, limits: Limits
     ) -> Outcome:
         """Search the box for a better point than the feasible `start`, within so many nodes."""
-        options = BRIEF | {"mip_max_nodes": nodes, "mip_rel_gap": 1e-3}
-        highs = self._loaded(goal, box[0], box[1], self.integer, **options)
-        first: Any = highspy.HighsSolution()
-        first.col_value = np.append(start, (goal.gains @ start + goal.constants).min())
-        status = run_mip(highs, limits, first)
+        options = SHORT_SEARCH_OPTIONS | {"mip_max_nodes": nodes, "mip_rel_gap": 1e-3}
+        highs = self._highs_for(goal, box[0], box[1], self.integer, **options)
+        start_solution: Any = highspy.HighsSolution()
+        start_solution.col_value = np.append(start, (goal.gains @ start + goal.constants).min())
+        status = run_mip(highs, limits, start_solution)
         solution = highs.getSolution()
         point = np.array(solution.col_value[:-1]) if solution.value_valid else None
-        return Outcome(point, status == Status.kOptimal, highs.getInfo().simplex_iteration_count)
+        return Outcome(
+            point,
+            is_finished=status == Status.kOptimal,
+            iterations=highs.getInfo().simplex_iteration_count,
+        )
 
-    def _loaded(
+    def _highs_for(
         self, goal: MaxMin, lower: Floats, upper: Floats, integer: Any, **options: Any
     ) -> Any:
-        """A HiGHS model of the goal, in which one more column is at most each of its functions."""
+        """A HiGHS model of the goal, in epigraph form.
+
+        A last column t stands for the least of the goal's functions: t ≤ gains·x + constants.
+        HiGHS minimises, so the objective is negated.
+        """
         A = self.rows.A
         count = len(goal.constants)
         widened = csr_array((A.data, A.indices, A.indptr), shape=(A.shape[0], A.shape[1] + 1))
@@ -111,8 +123,13 @@ class Explorer:
             np.append(self.rows.lower, -goal.constants),
             np.append(self.rows.upper, np.full(count, np.inf)),
         )
-        ends = np.append(lower, -np.inf), np.append(upper, np.inf)
-        highs = load(rows, *ends, np.append(integer, False), **options)
+        highs = load(
+            rows,
+            lower=np.append(lower, -np.inf),
+            upper=np.append(upper, np.inf),
+            integer=np.append(integer, False),
+            **options,
+        )
         cost = -np.append(goal.mean_weight * goal.gains.mean(axis=0), 1)
         highs.changeColsCost(len(cost), np.arange(len(cost)), cost)
         highs.changeObjectiveOffset(-goal.mean_weight * goal.constants.mean())

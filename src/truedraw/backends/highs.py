@@ -1,4 +1,4 @@
-"""LP bounds from one warm-started HiGHS model."""
+"""Load a model into HiGHS, and get safe LP bounds from one that is kept warm between solves."""
 
 import os
 from typing import Any
@@ -23,7 +23,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def load(rows: Rows, lower: Floats, upper: Floats, integer: Bools, **options: Any) -> Any:
-    """A silent HiGHS that minimises zero over the rows and the box."""
+    """A silent HiGHS instance with these rows, bounds and integer variables, and no cost yet."""
     highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
     # By default HiGHS drops tiny coefficients and refuses huge ones.
     defaults = {"output_flag": False, "small_matrix_value": 1e-12, "large_matrix_value": np.inf}
@@ -43,9 +43,10 @@ def load(rows: Rows, lower: Floats, upper: Floats, integer: Bools, **options: An
 
 
 class HighsRelaxation:
-    """HiGHS suggests dual multipliers, which `Rows` turns into a bound that holds regardless.
+    """A `Relaxation` that takes its multipliers from HiGHS.
 
-    HiGHS minimises −cost, so its duals and rays are negated.
+    `Rows` turns them into a bound by weak duality, which holds even if they are wrong. HiGHS
+    minimises −cost, so its duals and rays are negated.
     """
 
     def __init__(self, rows: Rows) -> None:
@@ -58,6 +59,7 @@ class HighsRelaxation:
         self._highs: Any = None
 
     def maximise(self, cost: Floats, lower: Floats, upper: Floats) -> Bound:
+        """An upper bound on cost·x over the rows and the box; −inf if they have no point."""
         rows = self._rows
         self.solves += 1
         if rows.contradictory or (lower > upper).any():
@@ -92,7 +94,7 @@ class HighsRelaxation:
                 self._rows,
                 self._lower,
                 self._upper,
-                np.zeros(len(cost), dtype=bool),
+                integer=np.zeros(len(cost), dtype=bool),
                 presolve="off",
                 solver="simplex",
                 simplex_iteration_limit=_BASE_ITERATIONS + _ITERATIONS_PER_ROW_OR_COLUMN * size,

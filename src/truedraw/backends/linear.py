@@ -1,4 +1,8 @@
-"""Rows and programs in exact arithmetic."""
+"""Linear rows and systems in exact arithmetic, and their nearest floats for a solver.
+
+Coefficients are integers of any size, and bounds are rational. A row that was read from inexact
+floats has a tolerance, its `noise`.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,7 +20,7 @@ End = Number | float  # a bound: the only floats are ±inf
 Terms = dict[int, int]  # coefficients by variable, none of them 0
 
 _FLOAT_BITS = 20  # the size to which long integers are scaled for a solver
-_LARGEST_FLOAT = 10**300
+_MAX_FLOAT = 10**300
 
 
 def ratio(numerator: Number, denominator: Number) -> Number:
@@ -29,7 +33,7 @@ def as_float(number: End, divisor: int = 1) -> float:
     """The float nearest to number / divisor, or ±inf if there is none."""
     if isinstance(number, float):
         return number
-    if abs(number.numerator) > _LARGEST_FLOAT * divisor * number.denominator:
+    if abs(number.numerator) > _MAX_FLOAT * divisor * number.denominator:
         return math.inf if number > 0 else -math.inf
     return float(number / divisor)
 
@@ -59,10 +63,12 @@ class Constraint:
 
     @property
     def high(self) -> Number:
+        """The most that the sum may be."""
         return self.bound + self.noise
 
     @property
     def low(self) -> End:
+        """The least that the sum may be."""
         return self.bound - self.noise if self.equal else -math.inf
 
     def holds(self, point: Mapping[int, int] | Sequence[int]) -> bool:
@@ -74,8 +80,8 @@ class Constraint:
             return [self]
         opposite = {j: -a for j, a in self.terms.items()}
         return [
-            Constraint(self.terms, self.bound, False, self.noise, self.name),
-            Constraint(opposite, -self.bound, False, self.noise, self.name),
+            Constraint(self.terms, self.bound, equal=False, noise=self.noise, name=self.name),
+            Constraint(opposite, -self.bound, equal=False, noise=self.noise, name=self.name),
         ]
 
     def cancel(self, variable: int, other: "Constraint") -> "Constraint":
@@ -91,15 +97,13 @@ class Constraint:
         for j, a in other.terms.items():
             terms[j] = terms.get(j, 0) + other_factor * a
         divisor = math.gcd(*terms.values()) or 1
-        return Constraint(
-            {j: a // divisor for j, a in terms.items() if a},
-            ratio(own_factor * self.bound + other_factor * other.bound, divisor),
-            self.equal,
-            ratio(own_factor * self.noise + abs(other_factor) * other.noise, divisor),
-            self.name,
-        )
+        terms = {j: a // divisor for j, a in terms.items() if a}
+        bound = ratio(own_factor * self.bound + other_factor * other.bound, divisor)
+        noise = ratio(own_factor * self.noise + abs(other_factor) * other.noise, divisor)
+        return Constraint(terms, bound, self.equal, noise, self.name)
 
     def renumbered(self, position: Mapping[int, int] | Sequence[int]) -> "Constraint":
+        """The row with each variable j renamed to position[j]."""
         terms = {position[j]: a for j, a in self.terms.items()}
         return Constraint(terms, self.bound, self.equal, self.noise, self.name)
 

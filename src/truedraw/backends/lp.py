@@ -1,4 +1,8 @@
-"""A system's LP relaxation: HiGHS suggests a basis, and exact arithmetic decides."""
+"""Solve a system's LP relaxation: HiGHS suggests a basis, and the exact simplex method decides.
+
+An exact solve gives an optimal `Vertex`, or a `Farkas` proof of infeasibility. A *suggestion* is a
+solve in floats alone. The *quantities* of a basis are the variables, and then the rows' activities.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +15,7 @@ from truedraw.backends.duality import Rows
 from truedraw.backends.highs import Status, load
 from truedraw.backends.linear import End, Number, System, Terms, float_divisor, float_ends
 from truedraw.backends.running import run_lp
-from truedraw.backends.simplex import Farkas, Simplex, Vertex, resting_value
+from truedraw.backends.simplex import Farkas, Simplex, Vertex, first_finite_bound
 from truedraw.model import Floats
 from truedraw.model.propagation import fill_bounds
 
@@ -19,7 +23,7 @@ TOLERANCE = 1e-9  # HiGHS's. It decides nothing: a tight one only saves exact pi
 _MAX_BOUND = 1e19  # HiGHS takes a number past 10^20 for infinite, and then may refuse it
 # The statuses after which HiGHS may have a Farkas ray. It says "unknown" when the ray fails its own
 # test, which rounding on an unbounded variable can cause.
-WITH_RAY = (Status.kInfeasible, Status.kUnknown)
+STATUSES_WITH_RAY = (Status.kInfeasible, Status.kUnknown)
 _BASIC = highspy.HighsBasisStatus.kBasic.value
 _AT_UPPER = highspy.HighsBasisStatus.kUpper.value
 
@@ -54,7 +58,7 @@ class Lp:
             self.rows,
             self._lower,
             self._upper,
-            np.zeros(system.size, dtype=bool),
+            integer=np.zeros(system.size, dtype=bool),
             presolve="off",
             solver="simplex",
             primal_feasibility_tolerance=TOLERANCE,
@@ -66,11 +70,13 @@ class Lp:
     ) -> Vertex | Farkas:
         """An exact optimum in the box, or a proof that it has no point. May raise Unbounded."""
         if any(low > high for low, high in zip(lower, upper, strict=True)):
-            return Farkas({})
+            return Farkas(multipliers={})  # the box is empty, so the proof needs no row
         status = self.suggest(cost, float_ends(lower), float_ends(upper), limits)
+        # From here on, the bounds are those of all quantities.
         lower, upper = [*lower, *self._row_lower], [*upper, *self._row_upper]
         simplex = Simplex(self.system.rows, lower, upper, self._nonbasic(lower, upper), limits)
-        return simplex.minimise(cost, self._infeasible_quantity() if status in WITH_RAY else None)
+        suspect = self._infeasible_quantity() if status in STATUSES_WITH_RAY else None
+        return simplex.minimise(cost, suspect)
 
     def suggest(self, cost: Terms, lower: Floats, upper: Floats, limits: Limits) -> Any:
         """Solve in floats, and return HiGHS's status."""
@@ -89,7 +95,7 @@ class Lp:
 
     def refutes(self, cost: Terms, lower: Floats, upper: Floats, limits: Limits) -> bool:
         """Whether floats are enough to prove that the box has no point. Any cost will do."""
-        if self.suggest(cost, lower, upper, limits) not in WITH_RAY:
+        if self.suggest(cost, lower, upper, limits) not in STATUSES_WITH_RAY:
             return False
         outer_lower, outer_upper = self.outer_box(limits)
         lower, upper = np.maximum(lower, outer_lower), np.minimum(upper, outer_upper)
@@ -107,12 +113,15 @@ class Lp:
         return self._outer_box
 
     def solution(self) -> tuple[Floats, Floats]:
-        """The last suggestion's point, and multipliers for `rows.bound` of the negated cost."""
+        """The last suggestion's point, and its row multipliers.
+
+        `rows.bound` bounds a maximum, so the multipliers are negated to suit the negated cost.
+        """
         solution = self._highs.getSolution()
         return np.array(solution.col_value), -np.array(solution.row_dual)
 
     def ray(self) -> Floats | None:
-        """Multipliers for `rows.refutes`, after a suggestion of infeasibility."""
+        """HiGHS's Farkas ray for the last suggestion, signed for `rows.refutes`; None if none."""
         _, found, ray = self._highs.getDualRay()
         return -ray if found else None
 
@@ -124,9 +133,9 @@ class Lp:
         nonbasic = {}
         for quantity, status in enumerate(map(int, basis.col_status + basis.row_status)):
             if status == _AT_UPPER:
-                nonbasic[quantity] = resting_value(upper[quantity], lower[quantity])
+                nonbasic[quantity] = first_finite_bound(upper[quantity], lower[quantity])
             elif status != _BASIC:
-                nonbasic[quantity] = resting_value(lower[quantity], upper[quantity])
+                nonbasic[quantity] = first_finite_bound(lower[quantity], upper[quantity])
         return nonbasic
 
     def _infeasible_quantity(self) -> int | None:

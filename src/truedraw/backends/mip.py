@@ -2,6 +2,9 @@
 
 HiGHS's MIP solver suggests points. Each is checked exactly, and our own branch and bound proves
 that none is better.
+
+A *hint* is HiGHS's answer. It is `finished` if HiGHS claims an optimum or infeasibility, and
+`well_scaled` if no number comes near HiGHS's tolerances. A cost of {} asks only for feasibility.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,15 +17,15 @@ from truedraw.backends.linear import End, System, Terms
 from truedraw.backends.lp import Lp
 from truedraw.backends.reading import Reading, read_form
 from truedraw.backends.simplex import Unbounded, Vertex
-from truedraw.backends.suggestion import ANY_NODES, suggest
+from truedraw.backends.suggestion import UNLIMITED_NODES, suggest
 from truedraw.model import Floats, Model
 
 __all__ = ["Mip", "Unbounded", "is_feasible", "optimum"]
 
 _FIRST_NODES = 100  # these cost about as much as starting HiGHS's MIP solver
-# A node costs about as much as it has coefficients, plus this many.
+# Work is counted here in coefficients: a node costs as many as the LP has, plus the overhead.
 _NODE_OVERHEAD = 1000
-_PROOF_WORK = 5 * 10**6  # a second or two
+_QUICK_PROOF_WORK = 5 * 10**6  # a second or two
 _MAX_WORK = 2 * 10**8  # about a minute
 
 
@@ -44,12 +47,12 @@ def optimum(
     try:
         if search.run(_FIRST_NODES):
             return search.best
-        hint = suggest(lp, cost, lower, upper, ANY_NODES, limits)
+        hint = suggest(lp, cost, lower, upper, UNLIMITED_NODES, limits)
         # HiGHS's claim stands only if its point is exactly feasible, or if neither of us has a
         # point, and if our search then finds no better one.
         confirmed = search.best is None if hint.point is None else search.offer(hint.point)
         incumbent = search.best
-        if search.run(_PROOF_WORK // node_work):
+        if search.run(_QUICK_PROOF_WORK // node_work):
             return search.best
         if hint.too_wide:
             raise TooWide
@@ -62,7 +65,7 @@ def optimum(
             return None
         raise
     except TooWide:
-        pass
+        pass  # an integer is too large to branch on, which the error below covers
     raise LimitError(
         "a search over integer variables could not be finished in exact arithmetic: rescale very "
         "large or very small coefficients, and bound integer variables to ranges under 10^8"
@@ -83,8 +86,10 @@ def is_feasible(system: System, nodes: int, limits: Limits) -> bool | None:
                 return True
             if not hint.finished:
                 return None
-            ended = search.run(min(nodes, _PROOF_WORK // (_NODE_OVERHEAD + lp.rows.A.nnz)))
-            if not ended and (hint.point is not None or not hint.well_scaled):
+            is_settled = search.run(
+                min(nodes, _QUICK_PROOF_WORK // (_NODE_OVERHEAD + lp.rows.A.nnz))
+            )
+            if not is_settled and (hint.point is not None or not hint.well_scaled):
                 return None
     except TooWide:
         return None
@@ -92,7 +97,7 @@ def is_feasible(system: System, nodes: int, limits: Limits) -> bool | None:
 
 
 class Mip:
-    """One model or system, minimised over many costs and boxes."""
+    """A mixed-integer program with fixed rows, which is minimised exactly for many costs."""
 
     def __init__(self, problem: Model | System, limits: Limits) -> None:
         self._system = (
@@ -102,7 +107,8 @@ class Mip:
 
     def minimise(self, cost: Floats, fixed: Mapping[int, int] | None = None) -> Floats | None:
         """The floats nearest to an optimal point with the `fixed` values; None if there is none."""
-        if (best := self.vertex(read_form(cost)[0], fixed)) is None:
+        integer_cost, _ = read_form(cost)  # a positive multiple of the cost
+        if (best := self.vertex(integer_cost, fixed)) is None:
             return None
         return best.floats()
 

@@ -1,4 +1,8 @@
-"""The master LP of column generation: the means that mixtures of some solutions can have."""
+"""The master LP of column generation: the means that mixtures of some solutions can have.
+
+A *mixture* is a probability distribution on the solutions found so far, and a solution's *share*
+is its probability. The LP is solved in floats, by HiGHS.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -27,18 +31,19 @@ class Mixtures:
 
     def __init__(self, size: int) -> None:
         self._size = size
-        ties = csr_array(vstack([-eye_array(size), csr_array((1, size))]))
+        # The rows start as −mean = 0 and 0 = 1. Each solution's column adds its terms to them.
+        mean_rows = csr_array(vstack([-eye_array(size), csr_array((1, size))]))
         sides = np.append(np.zeros(size), 1)
         free = np.full(size, np.inf)
         self._highs: Any = load(
-            Rows(ties, sides, sides),
-            -free,
-            free,
-            np.zeros(size, dtype=bool),
+            Rows(mean_rows, lower=sides, upper=sides),
+            lower=-free,
+            upper=free,
+            integer=np.zeros(size, dtype=bool),
             primal_feasibility_tolerance=TOLERANCE,
             dual_feasibility_tolerance=TOLERANCE,
         )
-        self._solutions: list[int] = []  # their columns
+        self._solution_columns: list[int] = []
         self._cost: Mapping[int, float] = {}
         self.spent = 0.0
 
@@ -63,16 +68,16 @@ class Mixtures:
         """Add solutions to mix, each as a row of `values`."""
         count = len(values)
         columns = csc_array(np.c_[values, np.ones(count)].T)
-        first = self._add_columns(columns, np.zeros(count), np.full(count, np.inf))
-        self._solutions += range(first, first + count)
+        first = self._add_columns(columns, lower=np.zeros(count), upper=np.full(count, np.inf))
+        self._solution_columns += range(first, first + count)
 
     def floor(self, means: Ints) -> int:
         """Add a column that is at most each of these means, and return its index."""
-        return self._add_bounding_column(means, 0, np.inf)
+        return self._add_bounding_column(means, low=0, high=np.inf)
 
     def ceiling(self, means: Ints) -> int:
         """Add a column that is at least each of these means, and return its index."""
-        return self._add_bounding_column(means, -np.inf, 0)
+        return self._add_bounding_column(means, low=-np.inf, high=0)
 
     def hold(self, column: int, lower: float, upper: float) -> None:
         """Set a column's bounds."""
@@ -83,7 +88,7 @@ class Mixtures:
         for column in {*self._cost, *cost}:
             self._highs.changeColCost(column, cost.get(column, 0))
         self._cost = cost
-        status = run_lp(self._highs, self._size**2, limits)
+        status = run_lp(self._highs, entries=self._size**2, limits=limits)
         if status != Status.kOptimal:
             raise LimitError(f"HiGHS ended an LP with the status {status.name}")
         info = self._highs.getInfo()
@@ -94,7 +99,7 @@ class Mixtures:
 
     def shares(self) -> Floats:
         """Each solution's share at the last minimum."""
-        values: Floats = np.array(self._highs.getSolution().col_value)[self._solutions]
+        values: Floats = np.array(self._highs.getSolution().col_value)[self._solution_columns]
         return values.clip(min=0)
 
     def prices(self) -> tuple[Floats, float]:
@@ -115,7 +120,7 @@ class Mixtures:
 
     def _add_bounding_column(self, means: Ints, low: float, high: float) -> int:
         """Add a column in [0, 1], with low ≤ mean − column ≤ high for each of these means."""
-        column = self._add_columns(csc_array((self._size, 1)), np.zeros(1), np.ones(1))
+        column = self._add_columns(csc_array((self._size, 1)), lower=np.zeros(1), upper=np.ones(1))
         count = len(means)
         indices = np.c_[means, np.full(count, column)].ravel()
         sides = np.full(count, float(low)), np.full(count, float(high))

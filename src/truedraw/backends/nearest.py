@@ -1,4 +1,4 @@
-"""The attainable means that are nearest to some targets.
+"""Find the attainable means that are nearest to some wanted ones, the `targets`.
 
 The means that a distribution on the feasible points can have are the points of their convex hull.
 These answers only steer a search for weights, so the solver's tolerances cannot bias a sample.
@@ -31,7 +31,7 @@ _MAX_VERTICES = 200  # each costs an integer program
 _NEWTON_STEPS = 4  # after each new vertex
 _MAX_HALVINGS = 30
 _MIN_GAIN = 1e-9  # a vertex that can lower the divergence by less is not worth adding
-_NNLS_ITERATIONS = 30  # for each point
+_NNLS_ITERATIONS = 30  # allowed to non-negative least squares, for each point
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,15 +48,15 @@ class Divergence:
     lower: Floats
     upper: Floats
 
-    def slope(self, means: Floats) -> Floats:
-        """The gradient at `means`."""
+    def gradient(self, means: Floats) -> Floats:
         (_, below), (_, above) = self._sides(means)
         return above - below
 
-    def curvature(self, means: Floats) -> Floats:
+    def hessian_diagonal(self, means: Floats) -> Floats:
         """The Hessian's diagonal at `means`, with 1 for a fixed variable."""
         first, second = (
-            steepness**2 / np.where(room, room, 1) for room, steepness in self._sides(means)
+            steepness**2 / np.where(target_distance, target_distance, 1)
+            for target_distance, steepness in self._sides(means)
         )
         return np.where(self.lower < self.upper, first + second, 1.0)
 
@@ -64,9 +64,11 @@ class Divergence:
         """For each bound, the target's distance from it, and the slope of its logarithm's term."""
         sides = []
         for bound in (self.lower, self.upper):
-            room = np.abs(self.targets - bound)
-            distance = np.maximum(np.abs(means - bound), _MIN_DISTANCE_SHARE * room)
-            sides.append((room, room / np.where(room, distance, 1)))
+            target_distance = np.abs(self.targets - bound)
+            distance = np.maximum(np.abs(means - bound), _MIN_DISTANCE_SHARE * target_distance)
+            sides.append(
+                (target_distance, target_distance / np.where(target_distance, distance, 1))
+            )
         return sides
 
 
@@ -108,19 +110,19 @@ def _minimise_in_window(
     """
     size, count = len(model.names), len(columns)
     width = (end - start) / _PIECES
-    slopes = [divergence.slope(start + (k + 0.5) * width) for k in range(_PIECES)]
+    slopes = [divergence.gradient(start + (k + 0.5) * width) for k in range(_PIECES)]
     chosen = sparse.eye_array(size, format="csr")[columns]
     pieces = sparse.hstack([-sparse.eye_array(count)] * _PIECES)
     blocks: Any = [[model.A, None], [chosen, pieces]]
     A: Any = sparse.block_array(blocks, format="csr")
     highs: Any = load(
         Rows(A, np.r_[model.row_lower, start], np.r_[model.row_upper, start]),
-        np.r_[model.lower, np.zeros(count * _PIECES)],
-        np.r_[model.upper, np.tile(width, _PIECES)],
-        np.zeros(A.shape[1], dtype=bool),
+        lower=np.r_[model.lower, np.zeros(count * _PIECES)],
+        upper=np.r_[model.upper, np.tile(width, _PIECES)],
+        integer=np.zeros(A.shape[1], dtype=bool),
     )
-    places = np.arange(size, A.shape[1], dtype=np.int32)
-    highs.changeColsCost(len(places), places, np.concatenate(slopes))
+    piece_columns = np.arange(size, A.shape[1], dtype=np.int32)
+    highs.changeColsCost(len(piece_columns), piece_columns, np.concatenate(slopes))
     if run_lp(highs, A.nnz, limits) != Status.kOptimal:
         return None
     least: Floats = np.clip(np.array(highs.getSolution().col_value)[columns], start, end)
@@ -141,11 +143,10 @@ def nearest_in_hull(
     shares = np.ones(1)
     for _ in range(_MAX_VERTICES):
         nearest = shares @ points
-        cost[columns] = slope = divergence.slope(nearest)
+        cost[columns] = gradient = divergence.gradient(nearest)
         vertex = mip.minimise(cost)
-        if vertex is None or slope @ (nearest - vertex[columns]) <= _MIN_GAIN * (
-            1 + abs(slope).sum()
-        ):
+        min_gain = _MIN_GAIN * (1 + abs(gradient).sum())
+        if vertex is None or gradient @ (nearest - vertex[columns]) <= min_gain:
             return nearest, True
         points = np.vstack([points[shares > 0], vertex[columns]])
         shares = np.r_[shares[shares > 0], 0.0]
@@ -157,13 +158,13 @@ def nearest_in_hull(
 def _better_mixture(points: Floats, shares: Floats, divergence: Divergence) -> Floats:
     """The shares after a Newton step, which is halved until it does not overshoot by much."""
     means = shares @ points
-    slope = divergence.slope(means)
-    curvature = divergence.curvature(means)
-    # The quadratic model is a weighted distance from its minimum, at means − slope / curvature.
-    step = _min_norm_shares((points - means + slope / curvature) * np.sqrt(curvature)) - shares
+    gradient = divergence.gradient(means)
+    hessian = divergence.hessian_diagonal(means)
+    # The quadratic model is a weighted distance from its minimum, at means − gradient / hessian.
+    step = _min_norm_shares((points - means + gradient / hessian) * np.sqrt(hessian)) - shares
     for _ in range(_MAX_HALVINGS):
         move = step @ points
-        if divergence.slope(means + move) @ move <= abs(slope @ move) / 2:
+        if divergence.gradient(means + move) @ move <= abs(gradient @ move) / 2:
             break
         step /= 2
     return shares + step

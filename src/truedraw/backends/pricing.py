@@ -1,30 +1,37 @@
-"""The pricing step of column generation: find feasible points with a high value of prices·x."""
+"""The pricing step of column generation: find feasible points with a high value of prices·x.
+
+HiGHS searches in floats, by LP diving or by a short branch and bound. An `Explorer` supplies the
+model's rows and bounds, and its `checked` confirms each point in exact arithmetic.
+"""
 
 import numpy as np
 
 from truedraw._limits import Limits
-from truedraw.backends.exploring import BRIEF, Explorer
+from truedraw.backends.exploring import SHORT_SEARCH_OPTIONS, Explorer
 from truedraw.backends.highs import Status, load
 from truedraw.backends.lp import TOLERANCE
 from truedraw.backends.running import run_lp, run_mip
 from truedraw.model import Floats
 
-_FRACTIONAL = 1e-6  # a value nearer than this to an integer counts as whole
-_LARGEST_PRICE = 1e3  # prices are scaled to this, so that HiGHS's tolerances are small beside it
+_INTEGRALITY_TOLERANCE = 1e-6  # a value nearer than this to an integer counts as whole
+_MAX_SCALED_PRICE = 1e3  # large, so that HiGHS's tolerances are small beside it
 # Work, in about nanoseconds.
-_LP_CALL, _LP_COLUMN = 1.5e5, 300
-_MIP_CALL, _MIP_ITERATION = 2e7, 1e5
+_WORK_PER_LP, _WORK_PER_LP_COLUMN = 1.5e5, 300
+_WORK_PER_MIP, _WORK_PER_MIP_ITERATION = 2e7, 1e5
 
 
 class Pricer:
-    """Searches one model under prices that keep changing. `spent` counts its work."""
+    """Searches one model under prices that keep changing. `spent` counts its work.
+
+    HiGHS minimises, so it is given the negated prices.
+    """
 
     def __init__(self, explorer: Explorer) -> None:
         self._explorer = explorer
         self._integers = np.flatnonzero(explorer.integer)
-        relaxed = np.zeros_like(explorer.integer)
-        self._lp = load(explorer.rows, explorer.lower, explorer.upper, relaxed, presolve="off")
-        self._columns = np.arange(len(relaxed), dtype=np.int32)
+        no_integers = np.zeros_like(explorer.integer)
+        self._lp = load(explorer.rows, explorer.lower, explorer.upper, no_integers, presolve="off")
+        self._columns = np.arange(len(no_integers), dtype=np.int32)
         self.spent = 0.0
 
     def dive(self, prices: Floats, limits: Limits) -> Floats | None:
@@ -43,8 +50,8 @@ class Pricer:
             if point is None:
                 break
             # The shift makes a value just below an integer count as whole too.
-            fractions = (point[self._integers] + _FRACTIONAL) % 1
-            if fractions.max() <= 2 * _FRACTIONAL:
+            fractions = (point[self._integers] + _INTEGRALITY_TOLERANCE) % 1
+            if fractions.max() <= 2 * _INTEGRALITY_TOLERANCE:
                 return explorer.checked(point, limits)
             j = self._integers[fractions.argmax()]
             floor = np.floor(point[j])
@@ -60,14 +67,14 @@ class Pricer:
     def search(self, prices: Floats, nodes: int, limits: Limits) -> tuple[Floats | None, float]:
         """The best point that so many nodes find, if any, and HiGHS's upper bound on prices·x."""
         explorer = self._explorer
-        options = BRIEF | {"mip_max_nodes": nodes, "mip_rel_gap": 0.0}
+        options = SHORT_SEARCH_OPTIONS | {"mip_max_nodes": nodes, "mip_rel_gap": 0.0}
         options["mip_feasibility_tolerance"] = TOLERANCE
         highs = load(explorer.rows, explorer.lower, explorer.upper, explorer.integer, **options)
-        unit = (np.abs(prices).max() or 1) / _LARGEST_PRICE
+        unit = (np.abs(prices).max() or 1) / _MAX_SCALED_PRICE
         highs.changeColsCost(len(prices), self._columns, -prices / unit)
         status = run_mip(highs, limits)
         info, solution = highs.getInfo(), highs.getSolution()
-        self.spent += _MIP_CALL + _MIP_ITERATION * info.simplex_iteration_count
+        self.spent += _WORK_PER_MIP + _WORK_PER_MIP_ITERATION * info.simplex_iteration_count
         point = None
         if solution.value_valid:
             point = explorer.checked(np.array(solution.col_value), limits)
@@ -75,7 +82,8 @@ class Pricer:
         return point, (-unit * info.mip_dual_bound if has_bound else np.inf)
 
     def _solve_lp(self, limits: Limits) -> Floats | None:
-        self.spent += _LP_CALL + _LP_COLUMN * len(self._columns)
+        """The LP's optimum under its present bounds, or None if HiGHS finds none."""
+        self.spent += _WORK_PER_LP + _WORK_PER_LP_COLUMN * len(self._columns)
         if run_lp(self._lp, self._explorer.rows.A.nnz, limits) != Status.kOptimal:
             return None
         return np.array(self._lp.getSolution().col_value)

@@ -1,7 +1,8 @@
 """LP bounds from any PuLP solver.
 
 GLPK and SCIP report no duals through PuLP, so every solver is handed the dual LP, whose variables
-are the multipliers.
+are the multipliers. `Rows` turns any multipliers into a bound by weak duality, which holds even if
+the solver was wrong.
 """
 
 import copy
@@ -16,6 +17,7 @@ from truedraw.backends.duality import Bound, Rows
 from truedraw.model import Floats
 from truedraw.model.pulp_io import add_variable, constraints, linear
 
+# For each backend, PuLP's classes for it, and how to install it.
 _SOLVERS = {
     "cbc": (("COIN_CMD", "PULP_CBC_CMD"), 'pip install "pulp[cbc]"'),
     "glpk": (("GLPK_CMD",), "apt install glpk-utils, or conda install glpk"),
@@ -61,15 +63,16 @@ class PulpRelaxation:
         self._solver = solver
         # One multiplier for each finite side: ≥ 0 on an upper side, ≤ 0 on a lower one.
         above, below = (np.flatnonzero(np.isfinite(side)) for side in (rows.upper, rows.lower))
-        self._row = np.concatenate([above, below])
+        self._row_of_side = np.concatenate([above, below])
         self._sign = np.repeat([1.0, -1.0], [len(above), len(below)])
         self._sides = np.concatenate([rows.upper[above], -rows.lower[below]])
-        self._columns = (rows.A[self._row].T * self._sign).tocsr()
+        self._columns = (rows.A[self._row_of_side].T * self._sign).tocsr()
 
     def reset(self) -> None:
         """Every solve is cold already."""
 
     def maximise(self, cost: Floats, lower: Floats, upper: Floats) -> Bound:
+        """An upper bound on cost·x over the rows and the box; −inf if they have no point."""
         rows = self._rows
         self.solves += 1
         if rows.contradictory or (lower > upper).any():
@@ -86,29 +89,29 @@ class PulpRelaxation:
         if (lower == upper).all():
             return Bound(box_bound, corner)
         if cost.any():
-            y, point, optimal = self._solve_dual(cost, lower, upper, None)
+            y, point, optimal = self._solve_dual(cost, lower, upper, max_y=None)
             if optimal:
                 return Bound(min(box_bound, rows.bound(cost, y, lower, upper)), point)
         # An unbounded dual suggests infeasibility. With no cost and y capped, it yields the ray.
-        ray, point, _ = self._solve_dual(np.zeros(len(cost)), lower, upper, 1.0)
+        ray, point, _ = self._solve_dual(np.zeros(len(cost)), lower, upper, max_y=1.0)
         return Bound(-np.inf) if rows.refutes(ray, lower, upper) else Bound(box_bound, point)
 
     def _solve_dual(
-        self, cost: Floats, lower: Floats, upper: Floats, cap: float | None
+        self, cost: Floats, lower: Floats, upper: Floats, max_y: float | None
     ) -> tuple[Floats, Floats | None, bool]:
         """Minimise (b − A·lower)·y + (upper − lower)·s, where Aᵀy + s ≥ cost and y, s ≥ 0.
 
-        Here Ax ≤ b has every finite side as an upper bound, and `cap` limits y. Returns a
+        Here Ax ≤ b has every finite side as an upper bound, and `max_y` limits y. Returns a
         multiplier for each row, the primal point if the solver gives it, and whether the solve was
         optimal.
         """
         scale = float(np.abs(cost).max()) or 1.0
         dual = pulp.LpProblem("dual", pulp.LpMinimize)
         free = np.flatnonzero(lower < upper)
-        y = [add_variable(dual, f"y{i}", 0, cap) for i in range(len(self._row))]
+        y = [add_variable(dual, f"y{i}", 0, max_y) for i in range(len(self._row_of_side))]
         s = [add_variable(dual, f"s{j}", 0, None) for j in free]
-        prices = np.concatenate([self._sides - lower @ self._columns, (upper - lower)[free]])
-        dual += linear(y + s, prices.tolist())
+        dual_costs = np.concatenate([self._sides - lower @ self._columns, (upper - lower)[free]])
+        dual += linear(y + s, dual_costs.tolist())
         starts = self._columns.indptr
         indices = self._columns.indices
         data = self._columns.data
@@ -124,11 +127,13 @@ class PulpRelaxation:
             ) from error
         values = self._sign * scale * np.array([v.varValue or 0.0 for v in y])
         multipliers = np.zeros(len(self._rows.lower))
-        np.add.at(multipliers, self._row, values)
+        np.add.at(multipliers, self._row_of_side, values)
         # The duals of the dual, where the solver reports them, are x − lower.
         shifts = [row.pi for row in constraints(dual)]
         point = None
         if None not in shifts:
             point = lower.astype(np.float64)
             point[free] += shifts
-        return multipliers, point, int(getattr(outcome, "status", outcome)) == 1
+        # PuLP returns a status, or an object that has one, by its version. 1 is for optimal.
+        is_optimal = int(getattr(outcome, "status", outcome)) == 1
+        return multipliers, point, is_optimal

@@ -1,8 +1,11 @@
 """Read a model's float rows as exact ones, by the rules of `model.numbers`.
 
+A float that is close to a short decimal or a small fraction stands for that number. Any other is
+*inexact*, and its row may miss its bound by an allowance for rounding, its *noise*.
+
 A row's *scale* is the common denominator of its coefficients, so at integer points its sum moves in
 *steps* of 1 / scale. A bound is *on the grid* if it is a whole number of steps, and *blurred* if
-its float is too coarse to tell how many steps it allows.
+its float is too coarse to tell how many steps it allows. Floats count exactly up to MAX_STEPS.
 """
 
 import math
@@ -66,11 +69,12 @@ def _read_terms(
             # A coefficient is inexact (denominator 0), or the scale is too large: take the floats
             # at their binary values.
             ratios = list(map(float.as_integer_ratio, floats.tolist()))
-            scale = max(bottom for _, bottom in ratios)  # they are powers of two
-            wholes = (top * (scale // bottom) for top, bottom in ratios)
+            scale = max(denominator for _, denominator in ratios)  # they are powers of two
+            wholes = (numerator * (scale // denominator) for numerator, denominator in ratios)
             return dict(zip(columns.tolist(), wholes, strict=True)), scale, False
     entries = zip(columns.tolist(), numerators.tolist(), denominators.tolist(), strict=True)
-    return {j: int(top) * (scale // bottom) for j, top, bottom in entries}, scale, True
+    terms = {j: int(numerator) * (scale // denominator) for j, numerator, denominator in entries}
+    return terms, scale, True
 
 
 class Reading:
@@ -96,6 +100,7 @@ class Reading:
 
         self._sides = np.array([model.row_upper, -model.row_lower])  # both as upper bounds
         self._steps = steps(self._sides, self._scale)
+        # `floor` is the greatest whole number of steps that each side allows.
         self.high: Floats = self._steps.floor[0]
         self.low: Floats = -self._steps.floor[1]
         self.plain: Bools = self._has_scale.copy()
@@ -148,11 +153,11 @@ class Reading:
         small = self.row_sums(np.abs(self.data) > MAX_STEPS) == 0
         # Rounding a bound down to a whole step is valid only on integers, and if it is not blurred.
         settled = (self._steps.on_grid | ~(continuous | self._steps.blurred)).all(axis=0)
-        quick = (self.plain & small & settled)[rows].tolist()
+        is_quick = (self.plain & small & settled)[rows].tolist()
         data = np.clip(self.data, -MAX_STEPS, MAX_STEPS).astype(np.int64)
         result = []
         for at, row in enumerate(limits.checked(rows.tolist())):
-            if quick[at]:
+            if is_quick[at]:
                 span = slice(A.indptr[row], A.indptr[row + 1])
                 terms = dict(zip(A.indices[span].tolist(), data[span].tolist(), strict=True))
                 sides = [_whole_side(floor) for floor in self._steps.floor[:, row].tolist()]
@@ -190,9 +195,12 @@ class Reading:
         integer = model.integer[variables]
         whole = zip(upper[variables].tolist(), (-lower[variables]).tolist(), strict=True)
         given = np.array([model.upper, -model.lower]).T[variables[~integer]]
-        read = _continuous_sides(given.ravel(), 1)
+        continuous_sides = _continuous_sides(given.ravel(), scale=1)
         for is_integer, ends in zip(limits.checked(integer.tolist()), whole, strict=True):
-            yield [_whole_side(end) for end in ends] if is_integer else [next(read), next(read)]
+            if is_integer:
+                yield [_whole_side(end) for end in ends]
+            else:
+                yield [next(continuous_sides), next(continuous_sides)]
 
     def _common_denominators(self) -> tuple[Floats, Bools]:
         """Each row's scale, and whether it has one that floats hold. If not, 1 stands in for it."""
@@ -253,8 +261,8 @@ class Reading:
                 noise = 0 if is_exact else _noise(abs(bound) + term_size, scale)
                 sides.append(_Side(ratio(model.cap * scale, 1), noise))
             elif not is_exact:
-                literal = ratio(Fraction(bound) * scale, 1)
-                sides.append(_Side(literal, _noise(abs(bound) + term_size, scale)))
+                binary_value = ratio(Fraction(bound) * scale, 1)
+                sides.append(_Side(binary_value, _noise(abs(bound) + term_size, scale)))
             elif self._has_scale[row] and (on_grid or floored):
                 sides.append(_whole_side(self._steps.floor[side, row]))
             else:
@@ -287,6 +295,7 @@ class _Side:
 
 
 def _whole_side(floor: float) -> _Side | None:
+    """A bound of a whole number of steps, or None for an infinite one."""
     return None if floor == math.inf else _Side(int(floor))
 
 
@@ -313,19 +322,19 @@ def _continuous_sides(bounds: Floats, scale: int, term_size: float = 0.0) -> Ite
         elif denominators[at]:
             yield _Side(ratio(int(numerators[at]) * scale, int(denominators[at])))
         else:
-            literal = ratio(Fraction(bound) * scale, 1)
-            yield _Side(literal, _noise(abs(bound) + term_size, scale))
+            binary_value = ratio(Fraction(bound) * scale, 1)
+            yield _Side(binary_value, _noise(abs(bound) + term_size, scale))
 
 
 def _rows_between(terms: Terms, sides: list[_Side | None], name: str) -> list[Constraint]:
     """The constraints for a row's two sides: an equality if they meet, and otherwise one each."""
     above, below = sides
     if above and below and above.bound == -below.bound:
-        return [Constraint(terms, above.bound, True, above.noise, name)]
+        return [Constraint(terms, above.bound, equal=True, noise=above.noise, name=name)]
     rows = []
     if above:
-        rows.append(Constraint(terms, above.bound, False, above.noise, name))
+        rows.append(Constraint(terms, above.bound, noise=above.noise, name=name))
     if below:
         opposite = {j: -a for j, a in terms.items()}
-        rows.append(Constraint(opposite, below.bound, False, below.noise, name))
+        rows.append(Constraint(opposite, below.bound, noise=below.noise, name=name))
     return rows

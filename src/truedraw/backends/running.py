@@ -11,9 +11,10 @@ from truedraw._errors import LimitError
 from truedraw._limits import Limits
 from truedraw.backends.highs import Status
 
+# Limits on a *blocking* solve, which runs in the calling thread and cannot be interrupted.
 BLOCKING_SECONDS = 0.5
 _BLOCKING_ENTRIES = 10**7  # iterations times coefficients: a fraction of a second
-_ANY_ITERATIONS = 2**31 - 1
+_UNLIMITED_ITERATIONS = 2**31 - 1
 _POLL_SECONDS = 0.1
 _STOP_SECONDS = 0.5  # how long HiGHS is given to notice that it should stop
 
@@ -24,7 +25,7 @@ def run_lp(highs: Any, entries: int, limits: Limits) -> Any:
     highs.setOptionValue("simplex_iteration_limit", _BLOCKING_ENTRIES // (entries + 1))
     highs.run()
     if highs.getModelStatus() == Status.kIterationLimit:
-        highs.setOptionValue("simplex_iteration_limit", _ANY_ITERATIONS)
+        highs.setOptionValue("simplex_iteration_limit", _UNLIMITED_ITERATIONS)
         _run_in_thread(highs, highs.cbSimplexInterrupt, limits)
     return highs.getModelStatus()
 

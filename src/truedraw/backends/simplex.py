@@ -5,6 +5,7 @@ the work is one or two sparse eliminations. Pivots follow Bland's rule, which ca
 
 The *quantities* are the variables, and after them the rows' activities. As many of them as there
 are variables are nonbasic, each at a bound (or at 0, if it has none). They give the basic ones.
+Numbers are ints and Fractions, so a bound that is a float is infinite.
 """
 
 import math
@@ -46,6 +47,7 @@ class Vertex:
         return np.array([value / self.denominator for value in self.numerators], dtype=float)
 
     def value(self, terms: Terms) -> Number:
+        """The value of a linear form at this point."""
         return ratio(sum(a * self.numerators[j] for j, a in terms.items()), self.denominator)
 
 
@@ -85,7 +87,7 @@ class Simplex:
                 raise Singular
             self._values = self._evaluate(nonbasic)
         except Singular:
-            self._nonbasic = {j: resting_value(lower[j], upper[j]) for j in range(self._size)}
+            self._nonbasic = {j: first_finite_bound(lower[j], upper[j]) for j in range(self._size)}
             self._values = self._evaluate(self._nonbasic)
 
     def minimise(self, cost: Terms, suspect: int | None = None) -> Vertex | Farkas:
@@ -99,8 +101,8 @@ class Simplex:
             suspect = None
             if (proof := self._repair(quantity, violations[quantity])) is not None:
                 return proof
-        while cost and (move := self._entering(self._rates(cost))) is not None:
-            self._advance(*move)
+        while cost and (move := self._entering(self._reduced_costs(cost))) is not None:
+            self._ratio_test_and_pivot(*move)
         return Vertex(self._values.numerators[: self._size], self._values.denominator)
 
     def _violations(self) -> dict[int, int]:
@@ -108,7 +110,7 @@ class Simplex:
         scale = self._values.denominator
         violations = {}
         ends = zip(self._values.numerators, self._lower, self._upper, strict=True)
-        # A bound that is a float is infinite. The others are compared by cross-multiplying.
+        # Finite bounds are compared by cross-multiplying.
         for quantity, (value, low, high) in enumerate(ends):
             if not isinstance(high, float) and value * high.denominator > high.numerator * scale:
                 violations[quantity] = 1
@@ -123,38 +125,40 @@ class Simplex:
         """
         is_row = quantity >= self._size
         terms = self._rows[quantity - self._size].terms if is_row else {quantity: 1}
-        rates = self._rates({j: sign * a for j, a in terms.items()})
-        if (move := self._entering(rates)) is not None:
-            self._pivot(move[0], quantity, sign)
+        reduced_costs = self._reduced_costs({j: sign * a for j, a in terms.items()})
+        if (move := self._entering(reduced_costs)) is not None:
+            self._pivot(entering=move[0], leaving=quantity, side=sign)
             return None
-        multipliers = {k - self._size: -rate for k, rate in rates.items() if k >= self._size}
+        multipliers = {
+            k - self._size: -rate for k, rate in reduced_costs.items() if k >= self._size
+        }
         if is_row:
             multipliers[quantity - self._size] = sign
         return Farkas(multipliers)
 
-    def _entering(self, rates: dict[int, Number]) -> tuple[int, int] | None:
+    def _entering(self, reduced_costs: dict[int, Number]) -> tuple[int, int] | None:
         """The first nonbasic quantity that can move so as to lower a form, and its direction."""
-        for quantity in sorted(rates):
-            if rates[quantity] < 0 and self._nonbasic[quantity] < self._upper[quantity]:
+        for quantity in sorted(reduced_costs):
+            if reduced_costs[quantity] < 0 and self._nonbasic[quantity] < self._upper[quantity]:
                 return quantity, 1
-            if rates[quantity] > 0 and self._nonbasic[quantity] > self._lower[quantity]:
+            if reduced_costs[quantity] > 0 and self._nonbasic[quantity] > self._lower[quantity]:
                 return quantity, -1
         return None
 
-    def _advance(self, entering: int, direction: int) -> None:
-        """The ratio test: move `entering` until it or a basic quantity meets a bound; pivot."""
+    def _ratio_test_and_pivot(self, entering: int, direction: int) -> None:
+        """Move `entering` until it or a basic quantity meets a bound, and pivot on that one."""
         change = self._evaluate({k: direction * (k == entering) for k in self._nonbasic})
         stops = []
-        for quantity, speed in enumerate(change.numerators):
-            end = self._upper[quantity] if speed > 0 else self._lower[quantity]
-            if speed and not isinstance(end, float):
-                distance = Fraction(end - self._values[quantity]) / speed
-                stops.append((distance, quantity, 1 if speed > 0 else -1))
+        for quantity, rate in enumerate(change.numerators):
+            end = self._upper[quantity] if rate > 0 else self._lower[quantity]
+            if rate and not isinstance(end, float):
+                distance = Fraction(end - self._values[quantity]) / rate
+                stops.append((distance, quantity, 1 if rate > 0 else -1))
         if not stops:
             raise Unbounded
         # The nearest stop, and by Bland's rule the lowest quantity in a tie.
         _, quantity, side = min(stops)
-        self._pivot(entering, quantity, side)
+        self._pivot(entering, leaving=quantity, side=side)
 
     def _pivot(self, entering: int, leaving: int, side: int) -> None:
         """Make `entering` basic, and `leaving` nonbasic at its upper (side 1) or lower bound."""
@@ -191,8 +195,8 @@ class Simplex:
         activities = [sum([a * numerators[j] for j, a in row.terms.items()]) for row in self._rows]
         return Vertex(numerators + activities, scale)
 
-    def _rates(self, form: Terms) -> dict[int, Number]:
-        """The reduced costs: how a form changes with each nonbasic quantity. Zeros are left out."""
+    def _reduced_costs(self, form: Terms) -> dict[int, Number]:
+        """How a linear form changes with each nonbasic quantity. Zeros are left out."""
         nonbasic_rows = {
             k: self._rows[k - self._size].terms for k in self._nonbasic if k >= self._size
         }
@@ -202,17 +206,17 @@ class Simplex:
                 if j in columns:
                     columns[j][quantity] = a
         by_row = solve(list(columns.values()), [form.get(j, 0) for j in columns], self._limits)
-        rates: dict[int, Number] = {j: a for j, a in form.items() if j in self._nonbasic}
+        reduced_costs: dict[int, Number] = {j: a for j, a in form.items() if j in self._nonbasic}
         for quantity, rate in by_row.items():
             if rate:
-                rates[quantity] = rate
+                reduced_costs[quantity] = rate
                 for j, a in nonbasic_rows[quantity].items():
                     if j in self._nonbasic:
-                        rates[j] = rates.get(j, 0) - rate * a
-        return {quantity: rate for quantity, rate in rates.items() if rate}
+                        reduced_costs[j] = reduced_costs.get(j, 0) - rate * a
+        return {quantity: rate for quantity, rate in reduced_costs.items() if rate}
 
 
-def resting_value(first: End, second: End) -> Number:
+def first_finite_bound(first: End, second: End) -> Number:
     """The first of two bounds that is finite, or else 0."""
     if not isinstance(first, float):
         return first

@@ -11,7 +11,7 @@ from truedraw.backends.linear import End, System, Terms, float_ends
 from truedraw.backends.lp import TOLERANCE, Lp, float_cost, scaled_rows
 from truedraw.backends.running import run_mip
 
-ANY_NODES = 2**31 - 1
+UNLIMITED_NODES = 2**31 - 1
 _MAX_UNSHIFTED = 1000  # larger values are measured from the LP's point, or HiGHS loses points
 WIDEST = 1e8  # branching on wider integers, HiGHS loses points or never returns
 # Limits on a well scaled system, in which the smallest step stays far above TOLERANCE.
@@ -36,10 +36,10 @@ def suggest(
     low, high = float_ends(lower), float_ends(upper)
     if lp.suggest(cost, low, high, limits) != Status.kOptimal:
         return Suggestion()
-    centre = lp.solution()[0]
-    if (np.minimum(np.abs(centre), high - low)[lp.system.integer] > WIDEST).any():
+    lp_point, _ = lp.solution()
+    if (np.minimum(np.abs(lp_point), high - low)[lp.system.integer] > WIDEST).any():
         return Suggestion(too_wide=True)
-    origin = [round(value) if abs(value) > _MAX_UNSHIFTED else 0 for value in centre.tolist()]
+    origin = [round(value) if abs(value) > _MAX_UNSHIFTED else 0 for value in lp_point.tolist()]
     system = replace(lp.system, lower=lower, upper=upper).shifted(origin)
     well_scaled = _is_well_scaled(system, cost)
     if not well_scaled and np.isinf(high - low)[system.integer].any():
@@ -52,13 +52,13 @@ def suggest(
         system.integer,
         mip_rel_gap=0.0,
         mip_abs_gap=0.0,
-        mip_max_nodes=min(nodes, ANY_NODES),
+        mip_max_nodes=min(nodes, UNLIMITED_NODES),
         mip_heuristic_run_feasibility_jump=False,  # 10 ms a call, most of a small solve
         mip_feasibility_tolerance=TOLERANCE,
         primal_feasibility_tolerance=TOLERANCE,
         dual_feasibility_tolerance=TOLERANCE,
     )
-    if nodes < ANY_NODES:  # strong branching would cost far more than so few nodes
+    if nodes < UNLIMITED_NODES:  # strong branching would cost far more than so few nodes
         highs.setOptionValue("mip_pscost_minreliable", 0)
     highs.changeColsCost(system.size, np.arange(system.size), float_cost(cost, system.size))
     status = run_mip(highs, limits)
@@ -71,6 +71,7 @@ def suggest(
 
 
 def _is_well_scaled(system: System, cost: Terms) -> bool:
+    """Whether no row's coefficients differ hugely in size, and no two costs nearly tie."""
     rows = system.floats
     starts = rows.A.indptr[:-1][np.diff(rows.A.indptr) > 0]
     sizes = np.abs(rows.A.data)

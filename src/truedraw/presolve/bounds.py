@@ -1,4 +1,9 @@
-"""Bounds that the rows imply, for variables that have none or only very wide ones."""
+"""Find the bounds that the rows imply, for variables that have none or only very wide ones.
+
+Bound propagation goes first, and then optimisation-based bound tightening: an exact LP for each
+bound that is still *loose*, which means infinite or huge. A `Reading` is a model with its floats
+read as exact numbers, and an *end* is a lower or an upper bound.
+"""
 
 import math
 from collections import defaultdict
@@ -18,28 +23,25 @@ from truedraw.program.scaling import MAX_EXACT_SUM
 
 _LOOSE_BOUND = 2.0**31  # a bound beyond this may only stand for "none", so the rows are asked too
 _NO_BOUND = 1e20  # solvers take a bound of this size for infinite
-_MAX_HIDDEN = 100  # hidden integers can do without bounds, so only so many are worth an LP each
+_MAX_HIDDEN_LPS = 100  # if more hidden integers need an LP, they all go without bounds
 _FEASIBILITY_NODES = 1000
 _FIRST_ROWS = 32  # in the first LP for a bound
 _ROWS_GROWTH = 8  # the factor by which each further LP has more rows
 
 
 def implied_bounds(reading: Reading, sampled: Bools, limits: Limits) -> tuple[Floats, Floats]:
-    """Lower and upper bounds on every feasible point, rounded inwards for the integers.
-
-    Bound propagation goes first. Each bound of an integer that is still loose then gets an LP.
-    """
+    """Lower and upper bounds on every feasible point, rounded inwards for the integers."""
     model = reading.model
     lower, upper = _propagated(reading, *reading.box, limits)
     needs_lp = _loose(lower, upper).any(axis=0) & model.integer
-    if np.sum(needs_lp & ~sampled) > _MAX_HIDDEN:
+    if np.sum(needs_lp & ~sampled) > _MAX_HIDDEN_LPS:
         needs_lp &= sampled
     if not needs_lp.any():
         return lower, upper
     solver = _LocalLps(reading.system(limits), limits)
     ends = np.array([lower, upper])
-    for j, side in np.argwhere((_loose(lower, upper) & needs_lp).T).tolist():
-        ends[side, j] = end = solver.bound(j, 1 if side else -1)
+    for j, is_upper in np.argwhere((_loose(lower, upper) & needs_lp).T).tolist():
+        ends[is_upper, j] = end = solver.bound(j, sign=1 if is_upper else -1)
         if sampled[j] and abs(end) > MAX_EXACT_SUM:
             # That there is no integer point at all is the more useful thing to report.
             if is_feasible(solver.system, _FEASIBILITY_NODES, limits) is False:
@@ -104,12 +106,13 @@ class _LocalLps:
         max_rows = _FIRST_ROWS
         while True:
             system = self._subsystem_around(variable, max_rows)
+            cost = {0: -sign}  # to maximise sign·x, where x is the subsystem's variable 0
             try:
-                outcome = Lp(system).minimise({0: -sign}, system.lower, system.upper, self._limits)
+                outcome = Lp(system).minimise(cost, system.lower, system.upper, self._limits)
             except Unbounded:
                 maximum: End = math.inf
             else:
-                if isinstance(outcome, Farkas):
+                if isinstance(outcome, Farkas):  # a proof of infeasibility
                     raise InfeasibleError
                 maximum = math.floor(sign * outcome[0])
             if maximum <= _LOOSE_BOUND or len(system.rows) < max_rows:

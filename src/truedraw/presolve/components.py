@@ -1,4 +1,8 @@
-"""Split variables into parts that no row joins, which can be sampled apart."""
+"""Split variables into parts that no row joins, which can be sampled apart.
+
+The parts are the connected components of the matrix, except that tiny components may be put
+together in a *bundle*, which counts as one part.
+"""
 
 import numpy as np
 
@@ -6,7 +10,7 @@ from truedraw._core import kernels
 from truedraw.model import Floats, Ints
 from truedraw.program.inequalities import Matrix
 
-_TINY_BITS = 12  # a search goes through a box of 2^12 points in well under a millisecond
+_MAX_TINY_LOG2_VOLUME = 12  # a search covers 2^12 points in well under a millisecond
 _MIN_BUNDLED = 8  # with fewer tiny components than this, none is bundled
 _BUNDLE_VARIABLES = 4096  # the exact count of a part takes time that grows with its square
 # Components have labels from 0 to n − 1, so the other parts take negative ones.
@@ -17,7 +21,7 @@ _FIRST_BUNDLE_LABEL = -2
 def components(A: Matrix, upper: Floats | None = None) -> list[tuple[Ints, Ints]]:
     """The variables and the rows of each part. Variables in no row form one part together.
 
-    Given the variables' ranges, many tiny components are bundled too, since planning each by
+    Given the bounds 0 ≤ x ≤ `upper`, many tiny components are bundled too, since planning each by
     itself would cost more than compiling them all.
     """
     m, n = A.shape
@@ -25,7 +29,7 @@ def components(A: Matrix, upper: Floats | None = None) -> list[tuple[Ints, Ints]
     has_row = np.bincount(A.indices, minlength=n) > 0
     if upper is not None:
         log2_volumes = np.bincount(label, np.log2(1 + upper), n)
-        tiny = has_row & (log2_volumes[label] <= _TINY_BITS)
+        tiny = has_row & (log2_volumes[label] <= _MAX_TINY_LOG2_VOLUME)
         sizes = np.bincount(label[tiny], minlength=n)
         if np.count_nonzero(sizes) >= _MIN_BUNDLED:
             # Consecutive components share a bundle, until it has about _BUNDLE_VARIABLES.

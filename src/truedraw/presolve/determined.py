@@ -28,7 +28,10 @@ class RowDefinition:
 def definitions(
     program: Program, found: kernels.RowDefinitions | None = None
 ) -> dict[int, RowDefinition]:
-    """Definitions by variable, parents first. `found` saves looking for them again."""
+    """The definition of each determined variable, with parents before their children.
+
+    `found` is the kernel's result for this program, if the caller has it already.
+    """
     if found is None:
         found = kernels.RowDefinitions(program.compiled())
     # The kernel numbers a row's upper side 2·row, and its lower side 2·row + 1.

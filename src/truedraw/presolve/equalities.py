@@ -44,7 +44,8 @@ class _Parametrisation:
 def solve_equalities(program: Program, limits: Limits) -> Substitution | None:
     """The change from x to y in every system that gains by it, or None if none does.
 
-    The bounds on y do not imply those on x, so apply it with `Program.rewritten`.
+    The bounds on y do not imply those on x, so apply it with `Program.rewritten`, which keeps
+    those as rows.
     """
     is_equality = program.row_lower == program.row_upper
     if not is_equality.any():
@@ -105,8 +106,8 @@ def _solve(system: Program) -> _Parametrisation | None:
 
     None if LLL gives no basis, or if the numbers are too large for floats to hold exactly.
     """
-    upper = [int(top) for top in system.upper]
-    scales = [max(upper) // top for top in upper]  # so that all ranges look about equally long
+    upper = [int(high) for high in system.upper]
+    scales = [max(upper) // high for high in upper]  # so that all ranges look about equally long
     if (lattice := _lattice(system, scales)) is None:
         return None
     x0, basis = lattice
@@ -118,7 +119,9 @@ def _solve(system: Program) -> _Parametrisation | None:
         raise InfeasibleError  # some y has no integer between its bounds
     if max(map(abs, [*offset, *widths, *B.ravel()])) > MAX_EXACT_SUM:
         return None
-    return _Parametrisation(B.astype(float), offset.astype(float), np.array(widths, dtype=float))
+    return _Parametrisation(
+        basis=B.astype(float), offset=offset.astype(float), upper=np.array(widths, dtype=float)
+    )
 
 
 def _bounds_on_y(
@@ -130,7 +133,7 @@ def _bounds_on_y(
     weighted pseudo-inverse L = (BᵀWB)⁻¹BᵀW, with W = diag(scales²). Its rows are the shortest when
     each x is measured against its range, which keeps the bounds tight.
     """
-    from flint import fmpq, fmpq_mat, fmpz_mat
+    from flint import fmpq, fmpq_mat, fmpz_mat  # here, since most models never need it
 
     if not basis:
         return [], []  # x₀ is the only solution
@@ -141,7 +144,7 @@ def _bounds_on_y(
     upper_y: list[int] = []
     for row in left_inverse.tolist():
         # Each term of L(x − x₀), at x = 0 and at x = upper.
-        ends = [(-w * x, w * (top - x)) for w, x, top in zip(row, x0, upper, strict=True)]
+        ends = [(-w * x, w * (high - x)) for w, x, high in zip(row, x0, upper, strict=True)]
         lower_y.append(int(sum(map(min, ends), fmpq()).ceil()))
         upper_y.append(int(sum(map(max, ends), fmpq()).floor()))
     return lower_y, upper_y
@@ -161,27 +164,29 @@ def _lattice(system: Program, scales: list[int]) -> tuple[list[int], list[list[i
     unimodular. So if as many of its rows (x, t) satisfy Ax = bt as that space has dimensions, they
     generate all the integer points of that space.
     """
-    from flint import fmpz_mat
+    from flint import fmpz_mat  # here, since most models never need it
 
     size = system.size
     # The transpose of [A | −b]: a row for each x, and a last one for t.
-    terms: Any = np.column_stack([system.A.toarray(), -system.row_upper]).astype(np.int64).T
-    terms = fmpz_mat(terms.tolist())
+    coefficients: Any = np.column_stack([system.A.toarray(), -system.row_upper]).astype(np.int64).T
+    coefficients = fmpz_mat(coefficients.tolist())
     # No minor exceeds Hadamard's bound, and the solutions are made of minors.
     row_norms = 1 + np.sqrt(row_sums(system.A, system.A.data**2) + system.row_upper**2)
     penalty = max(scales) << (int(np.log2(row_norms).sum()) + size)
+    diagonal = [*scales, penalty]
     embedded = [
         [scale * (k == j) for k in range(size + 1)] + [penalty * penalty * int(a) for a in row]
-        for j, (scale, row) in enumerate(zip([*scales, penalty], terms.tolist(), strict=True))
+        for j, (scale, row) in enumerate(zip(diagonal, coefficients.tolist(), strict=True))
     ]
-    _, transform = fmpz_mat(embedded).lll(True)
+    _, transform = fmpz_mat(embedded).lll(True)  # True asks for the transform too
+    residuals = (transform * coefficients).tolist()  # Ax − bt for each row (x, t)
     solutions = [
         [int(x) for x in vector]
-        for vector, residual in zip(transform.tolist(), (transform * terms).tolist(), strict=True)
+        for vector, residual in zip(transform.tolist(), residuals, strict=True)
         if not any(residual)
     ]
     particular = [vector for vector in solutions if vector[-1]]
-    nullity = size + 1 - terms.rank()
+    nullity = size + 1 - coefficients.rank()
     if len(solutions) != nullity or len(particular) > 1:
         return None  # they do not span the solutions, or do not single out x₀
     # Every solution's t is a multiple of the particular one's, so t = 1 needs that to be ±1.
@@ -205,7 +210,7 @@ def _substitution(program: Program, solved: list[tuple[Ints, _Parametrisation]])
     row_order = np.argsort(np.concatenate([kept, rewritten]))
     column_order = np.argsort(np.concatenate(places), kind="stable")
     return Substitution(
-        csr_array(block_diag(blocks))[row_order][:, column_order],
-        offset[row_order],
-        upper[column_order],
+        matrix=csr_array(block_diag(blocks))[row_order][:, column_order],
+        offset=offset[row_order],
+        upper=upper[column_order],
     )

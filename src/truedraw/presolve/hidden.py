@@ -3,6 +3,9 @@
 Three exact steps, in rational arithmetic. A variable that the sampled ones pin to an integer joins
 them, which changes no count. One that an equality gives is substituted. One in few rows is
 projected out by Fourier–Motzkin. What is left stays hidden, for an LP or a search to decide.
+
+A row is Σ terms ≤ bound, or an equality. One with inexact numbers may miss its bound by its
+`noise`, and its `high` is bound + noise. An *unknown* variable is one that is not yet known.
 """
 
 import math
@@ -47,7 +50,7 @@ class Projection:
     is_left_to_search: bool = False
 
     def fold(self, log_weight: Floats) -> tuple[Floats, float]:
-        """The log weights, with substituted variables' moved to the others; and a constant."""
+        """The log weights after the substitutions, and the constant term that those leave."""
         return _fold(self.substituted, log_weight)
 
     def adopting(self, columns: Ints) -> "Projection":
@@ -81,10 +84,12 @@ def project(
     model = reading.model
     untouched = np.ones(model.A.shape[0], dtype=bool)
     if sampled.all():
-        return Projection(untouched, [], sampled, ~sampled)
+        return Projection(untouched, rows=[], known=sampled, hidden=~sampled)
     is_unweighted_integer = model.integer.all() and not weight[~sampled].any()
     if is_unweighted_integer and (np.sum(~sampled) > _MAX_REWRITTEN or reading.is_cnf):
-        return Projection(untouched, [], sampled, ~sampled, is_left_to_search=True)
+        return Projection(
+            untouched, rows=[], known=sampled, hidden=~sampled, is_left_to_search=True
+        )
     touched = reading.row_sums(~sampled[model.A.indices]) > 0
     system = _System(reading, sampled, touched, bounds, limits)
     system.adopt_determined()
@@ -97,7 +102,14 @@ def project(
     known = np.array(system.known)
     hidden = ~known
     hidden[[*projected, *substituted_columns]] = False
-    return Projection(~touched, list(system.rows.values()), known, hidden, substituted, projected)
+    return Projection(
+        untouched=~touched,
+        rows=list(system.rows.values()),
+        known=known,
+        hidden=hidden,
+        substituted=substituted,
+        projected=projected,
+    )
 
 
 def _as_ints(ends: Floats, limits: Limits) -> list[int | float]:
@@ -169,7 +181,10 @@ class _System:
         while waiting:
             left: list[int] = []
             for j in self._limits.checked(waiting):
-                (done if self._project_out(j) else left).append(j)
+                if self._project_out(j):
+                    done.append(j)
+                else:
+                    left.append(j)
             if len(left) > _MAX_SHARE_LEFT * len(waiting):
                 break
             waiting = left
@@ -180,21 +195,23 @@ class _System:
         rows = self._rows_of[j].values()
         if any(row.equal for row in rows):
             return False
-        above = self._tightest(j, [row for row in rows if row.terms[j] > 0])
-        below = self._tightest(j, [row for row in rows if row.terms[j] < 0])
-        if len(above) * len(below) > len(rows) + _MAX_NEW_ROWS:
+        upper_rows = self._tightest(j, [row for row in rows if row.terms[j] > 0])
+        lower_rows = self._tightest(j, [row for row in rows if row.terms[j] < 0])
+        if len(upper_rows) * len(lower_rows) > len(rows) + _MAX_NEW_ROWS:
             return False
-        terms_above, terms_below = self._unknown_terms(above), self._unknown_terms(below)
-        new_terms = len(below) * terms_above + len(above) * terms_below
-        if new_terms > self._unknown_terms(rows) + _MAX_NEW_TERMS:
+        upper_terms = self._count_unknown_terms(upper_rows)
+        lower_terms = self._count_unknown_terms(lower_rows)
+        new_terms = len(lower_rows) * upper_terms + len(upper_rows) * lower_terms
+        if new_terms > self._count_unknown_terms(rows) + _MAX_NEW_TERMS:
             return False
         # Fourier–Motzkin projects over the reals. That is exact for an integer too if the limits
         # on one side are all integers, since the tightest of them is then a value for it.
         if not any(
-            all(self._respects_integrality(j, row) for row in side) for side in (above, below)
+            all(self._respects_integrality(j, row) for row in side)
+            for side in (upper_rows, lower_rows)
         ):
             return False
-        self._replace(j, [high.cancel(j, low) for high, low in product(above, below)])
+        self._replace(j, [high.cancel(j, low) for high, low in product(upper_rows, lower_rows)])
         return True
 
     def _tightest(self, j: int, rows: list[Constraint]) -> list[Constraint]:
@@ -233,9 +250,8 @@ class _System:
         """Whether x[j] is continuous, or the row's limit on it is sure to be an integer."""
         if not self._integer[j]:
             return True
-        return all(self._integer[k] or self.known[k] for k in row.terms) and _gives_integer_limit(
-            row, j
-        )
+        is_over_integers = all(self._integer[k] or self.known[k] for k in row.terms)
+        return is_over_integers and _gives_integer_limit(row, j)
 
     def _pinned_to_integer(self, j: int) -> bool:
         """Whether the known variables provably leave x[j] at most one value, an integer."""
@@ -252,8 +268,8 @@ class _System:
             return False  # the proof needs finite bounds
         return single_valued(
             j,
-            ((tuple(row.terms.items()), math.floor(row.high)) for row in rows),
-            lambda k: (int(self._lower[k]), int(self._upper[k])),
+            rows=((tuple(row.terms.items()), math.floor(row.high)) for row in rows),
+            bounds=lambda k: (int(self._lower[k]), int(self._upper[k])),
         )
 
     def _unknown(self) -> list[int]:
@@ -262,7 +278,7 @@ class _System:
     def _unknown_in(self, row: Constraint) -> list[int]:
         return [j for j in row.terms if not self.known[j]]
 
-    def _unknown_terms(self, rows: Iterable[Constraint]) -> int:
+    def _count_unknown_terms(self, rows: Iterable[Constraint]) -> int:
         """The number of terms on unknown variables, apart from the one being removed."""
         return sum(len(self._unknown_in(row)) - 1 for row in rows)
 

@@ -1,4 +1,10 @@
-"""The rows over bounded integers as a program, with each variable counted from its lower bound."""
+"""Write a projected model in integer rows, with each variable measured from its lower bound.
+
+The engine's `Program` holds only bounded integers, in rows whose sums are exact in floats. A
+`Joint` is such a program plus what does not fit: the *leftover* rows, and the *other* variables,
+which are hidden and either continuous or too wide. A `WholeRow` is a row scaled to fit, which
+rounding may have relaxed.
+"""
 
 import math
 from collections.abc import Iterator
@@ -46,12 +52,16 @@ class IntegerForm:
         program, kept = simplified(self.joint.program, n_known, limits)
         joint = replace(self.joint, program=program)
         return IntegerForm(
-            _relaxed_program(program, n_known), joint, self.columns[kept], self.origin[kept]
+            relaxed=_relaxed_program(program, n_known),
+            joint=joint,
+            columns=self.columns[kept],
+            origin=self.origin[kept],
         )
 
     def worth_adopting(self) -> Ints:
-        """The hidden integers that the known ones determine, unless they far outnumber those.
+        """The columns of the hidden integers that should become known.
 
+        They are those that the known ones determine, or none if they far outnumber the known ones.
         Once known they are open to every compiler, but each sample then has to carry them.
         """
         n_known = self.relaxed.size
@@ -81,24 +91,26 @@ def integer_form(
     columns = np.concatenate([integers, others])
     origin = np.zeros(len(lower))
     origin[integers] = lower[integers]
-    tops = (upper - lower)[integers]
+    ranges = (upper - lower)[integers]
 
-    # Most rows are converted together, in floats that hold them exactly. A row with one of the
-    # `others` gets an infinite size, and so is not among them.
+    # Most rows are converted together, in floats that hold them exactly. They must be `plain`: the
+    # reading has them as integer coefficients `data`, between `low` and `high`. A row with one of
+    # the `others` gets an infinite size, and so is not among them.
     sizes = np.where(projection.known | bounded, np.maximum(max_abs_x, 1), np.inf)
     fits = reading.plain & (
         reading.row_sums(np.abs(reading.data) * sizes[model.A.indices]) <= MAX_EXACT_SUM
     )
-    quick, slow = (
-        np.flatnonzero(projection.untouched & fits),
-        np.flatnonzero(projection.untouched & ~fits),
-    )
+    bulk_rows = np.flatnonzero(projection.untouched & fits)
+    single_rows = np.flatnonzero(projection.untouched & ~fits)
     A = with_data(model.A, reading.data)
-    A = A if len(quick) == A.shape[0] else A[quick]
+    A = A if len(bulk_rows) == A.shape[0] else A[bulk_rows]
     activity_at_origin = A @ origin
     A = A if len(known) == len(lower) else A[:, integers].sorted_indices()
     program = Program(
-        A, reading.low[quick] - activity_at_origin, reading.high[quick] - activity_at_origin, tops
+        A,
+        row_lower=reading.low[bulk_rows] - activity_at_origin,
+        row_upper=reading.high[bulk_rows] - activity_at_origin,
+        upper=ranges,
     )
     limits.check_time()
 
@@ -107,23 +119,24 @@ def integer_form(
     exact: list[WholeRow] = []
     leftover: list[Constraint] = []
     implied: list[WholeRow] = []
-    if rows := [*projection.rows, *reading.constraints(slow, limits)]:
+    if rows := [*projection.rows, *reading.constraints(single_rows, limits)]:
         position = np.zeros(len(lower), dtype=np.int64)
         position[columns] = np.arange(len(columns))
         position_list = position.tolist()
-        whole_origin = _as_ints(origin)
-        whole_tops = _as_ints(tops)
+        int_origin = _as_ints(origin)
+        int_ranges = _as_ints(ranges)
         ends = (lower - origin)[columns].tolist(), (upper - origin)[columns].tolist()
         for given in limits.checked(rows):
-            row = given.shifted(whole_origin).renumbered(position_list)
-            if max(row.terms, default=-1) < len(integers):
-                whole = whole_row(row, whole_tops)
-                if has_same_points(whole, row, whole_tops):
+            row = given.shifted(int_origin).renumbered(position_list)
+            has_no_others = max(row.terms, default=-1) < len(integers)
+            if has_no_others:
+                whole = whole_row(row, int_ranges)
+                if has_same_points(whole, row, int_ranges):
                     exact.append(whole)
                     continue
             leftover.append(row)
             implied += [
-                whole_row(side, whole_tops) for side in _relaxed_row(row, len(known), *ends)
+                whole_row(side, int_ranges) for side in _relaxed_row(row, len(known), *ends)
             ]
 
     program = _with_rows(program, exact, limits)
@@ -144,9 +157,9 @@ def _relaxed_row(
     for side in row.sides():
         ends = {j: lower[j] if a > 0 else upper[j] for j, a in side.terms.items() if j >= n_known}
         if len(ends) < len(side.terms) and all(map(math.isfinite, ends.values())):
-            least = sum(side.terms[j] * _exact_number(end) for j, end in ends.items())
+            min_hidden_sum = sum(side.terms[j] * _exact_number(end) for j, end in ends.items())
             terms = {j: a for j, a in side.terms.items() if j < n_known}
-            yield Constraint(terms, side.high - least)
+            yield Constraint(terms, side.high - min_hidden_sum)
 
 
 def _exact_number(end: float) -> Number:

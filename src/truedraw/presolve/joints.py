@@ -1,4 +1,9 @@
-"""Carry the rows with hidden variables through presolve's change of variables, and into parts."""
+"""Carry the rows with hidden variables through presolve's change of variables, and into parts.
+
+A `Joint` has all the rows of a model. Its variables are the known ones, then the hidden bounded
+integers, and then the other hidden ones, which its `lower`, `upper` and `integer` describe. Its
+`program` has the integer rows over the first two kinds, and its `rows` are the rest.
+"""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -31,24 +36,24 @@ def reduced_joint(
     n_known = len(change.offset)
     if not adds_to_program(joint, n_known):
         return None
+    # Extend the change to the hidden integers, which it leaves as they are.
     hidden_upper = joint.program.upper[n_known:]
     matrix = csr_array(block_diag([change.matrix, eye_array(len(hidden_upper))]))
     offset = np.concatenate([change.offset, np.zeros(len(hidden_upper))])
-    extended = Substitution(matrix, offset, np.concatenate([program.upper, hidden_upper]))
+    full_change = Substitution(matrix, offset, np.concatenate([program.upper, hidden_upper]))
     A = joint.program.A
-    hidden_rows = joint.program.rows(np.flatnonzero(row_sums(A, A.indices >= n_known))).substitute(
-        extended
+    mentions_hidden = np.flatnonzero(row_sums(A, A.indices >= n_known))
+    hidden_rows = joint.program.rows(mentions_hidden).substitute(full_change)
+    combined = Program(
+        A=csr_array(vstack([_widened(program.A, hidden_rows.size), hidden_rows.A])),
+        row_lower=np.concatenate([program.row_lower, hidden_rows.row_lower]),
+        row_upper=np.concatenate([program.row_upper, hidden_rows.row_upper]),
+        upper=hidden_rows.upper,
     )
-    both = Program(
-        csr_array(vstack([_widened(program.A, hidden_rows.size), hidden_rows.A])),
-        np.concatenate([program.row_lower, hidden_rows.row_lower]),
-        np.concatenate([program.row_upper, hidden_rows.row_upper]),
-        hidden_rows.upper,
-    )
-    return replace(joint, program=both, rows=_substituted(joint, extended, limits))
+    return replace(joint, program=combined, rows=_substituted(joint, full_change, limits))
 
 
-def links(joint: Joint, limits: Limits) -> Matrix:
+def sparsity_pattern(joint: Joint, limits: Limits) -> Matrix:
     """The sparsity pattern of all of a joint's rows: its program's first, and then the others."""
     size = joint.program.size + len(joint.lower)
     columns = np.array([j for row in limits.checked(joint.rows) for j in row.terms], dtype=int)
@@ -60,7 +65,7 @@ def links(joint: Joint, limits: Limits) -> Matrix:
 def split_joint(
     joint: Joint | None, program: Program, parts: list[tuple[Ints, Ints]], limits: Limits
 ) -> list[Joint | None]:
-    """A joint for each of `parts`, which are the components of `links(joint)`.
+    """A joint for each of `parts`, which are the components of `sparsity_pattern(joint)`.
 
     A part gets None if the reduced `program` has all its variables and rows.
     """
@@ -75,11 +80,11 @@ def split_joint(
         position = {j: at for at, j in enumerate(variables.tolist())}
         others = variables[variables >= n_variables] - n_variables
         part = Joint(
-            joint.program.part(variables[variables < n_variables], rows[rows < n_rows]),
-            [joint.rows[i].renumbered(position) for i in rows[rows >= n_rows] - n_rows],
-            [joint.lower[j] for j in others],
-            [joint.upper[j] for j in others],
-            joint.integer[others],
+            program=joint.program.part(variables[variables < n_variables], rows[rows < n_rows]),
+            rows=[joint.rows[i].renumbered(position) for i in rows[rows >= n_rows] - n_rows],
+            lower=[joint.lower[j] for j in others],
+            upper=[joint.upper[j] for j in others],
+            integer=joint.integer[others],
         )
         joints.append(part)
     return joints
@@ -113,6 +118,6 @@ def _substituted(joint: Joint, change: Substitution, limits: Limits) -> list[Con
         changed = Constraint(nonzero, bound, row.equal, row.noise, row.name)
         if nonzero:
             rows.append(changed)
-        elif not changed.holds({}):
+        elif not changed.holds({}):  # no term is left, and 0 breaks the row
             raise InfeasibleError
     return rows

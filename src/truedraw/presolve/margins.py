@@ -20,9 +20,10 @@ _MIN_SUMS_PER_VARIABLE = 1.5  # on average, since a table's cells are in two or 
 
 
 def solve_margins(program: Program, limits: Limits) -> Substitution | None:
-    """The substitution that removes those cells, for `Program.rewritten`; None if there are none.
+    """The substitution that removes the cells which margins give; None if there are none.
 
-    Rows of mostly binary variables stay, as they are often choices.
+    Apply it with `Program.rewritten`, which keeps those cells' bounds as rows. Rows of mostly
+    binary variables stay, as they are often one-hot choices.
     """
     A = program.A
     is_sum = (program.row_lower == program.row_upper) & (row_sums(A, np.abs(A.data) != 1) == 0)
@@ -40,17 +41,17 @@ def solve_margins(program: Program, limits: Limits) -> Substitution | None:
         if (echelon := _echelon(sums.part(variables, rows))) is None:
             continue
         coefficients = echelon[:, :-1]
-        sides = echelon[:, -1]
+        right_sides = echelon[:, -1]
         variables = variables[::-1]  # as the echelon form's columns are
         pivots = variables[(coefficients != 0).argmax(axis=1)]
         row, column = coefficients.nonzero()
         solved.append(pivots)
         entries.append(np.array([coefficients[row, column], pivots[row], variables[column]]))
-        offset[pivots] = sides
+        offset[pivots] = right_sides
     if not solved:
         return None
 
-    # pivot = side − other terms
+    # pivot = right side − other terms
     terms, *places = np.concatenate(entries, axis=1)
     pivot_rows = csr_array((terms, np.array(places, dtype=int)), shape=(program.size,) * 2)
     kept = np.delete(np.arange(program.size), np.concatenate(solved))
@@ -69,12 +70,12 @@ def _echelon(system: Program) -> Floats | None:
     """
     if np.bincount(system.A.indices, minlength=system.size).mean() < _MIN_SUMS_PER_VARIABLE:
         return None
-    from flint import fmpz_mat
+    from flint import fmpz_mat  # here, since most models never need it
 
-    whole = np.column_stack([system.A.toarray()[:, ::-1], system.row_upper]).astype(np.int64)
-    scaled, denominator, rank = fmpz_mat(whole.tolist()).rref()
+    augmented = np.column_stack([system.A.toarray()[:, ::-1], system.row_upper]).astype(np.int64)
+    scaled, denominator, rank = fmpz_mat(augmented.tolist()).rref()
     numerators = np.array([[int(a) for a in row] for row in scaled.tolist()[:rank]], dtype=object)
-    is_independent = rank == len(whole)
+    is_independent = rank == len(augmented)
     if is_independent or (numerators % int(denominator)).any():
         return None
     echelon = numerators // int(denominator)

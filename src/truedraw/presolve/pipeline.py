@@ -1,4 +1,10 @@
-"""From a model to independent targets for the engine, and from their points back."""
+"""Presolve a model into independent targets for the engine, and map their points back.
+
+The steps are to bound the variables, project out those that are not sampled, write the rows in
+integers, reduce them, and split them into parts. *Columns* are the model's variables, and `over`
+lists those that the user wants. The `Program` has the integer rows on known variables alone. The
+*joint* has all the rows, hidden variables included, and is None if the program says as much.
+"""
 
 from dataclasses import replace
 
@@ -12,7 +18,7 @@ from truedraw.presolve.bounds import implied_bounds, too_wide
 from truedraw.presolve.components import components
 from truedraw.presolve.hidden import Projection, project
 from truedraw.presolve.integers import integer_form
-from truedraw.presolve.joints import adds_to_program, links, reduced_joint, split_joint
+from truedraw.presolve.joints import adds_to_program, reduced_joint, sparsity_pattern, split_joint
 from truedraw.presolve.reduce import counted_from, reduce, shift
 from truedraw.presolve.sampled import sampled_columns, shown_name, without_helpers
 from truedraw.presolve.structure.describing import Origin, PartDescriber
@@ -44,8 +50,8 @@ class Presolved:
         """Presolve for samples over the columns `over`, under the log weights `weight`.
 
         With `bundle`, many tiny parts become one. `near` has a value for each `known` variable.
-        Each is then counted from the end of its range that is nearer to that value, and no equality
-        is solved for any of them.
+        Each is then measured from the end of its range that is nearer to that value, and no
+        equality is solved for any of them.
         """
         # Bound the variables, and remove those that are not sampled where that is possible.
         sampled = sampled_columns(model, over)
@@ -62,7 +68,8 @@ class Presolved:
             j = int(np.argmax(np.where(projection.known, max_abs_x, 0)))
             raise too_wide(reading, j, max(lower[j], upper[j], key=abs))
 
-        # Write the rows in integers.
+        # Write the rows in integers. Hidden integers that the known ones determine may then be
+        # adopted as known, and the rows are written again.
         form = integer_form(reading, projection, lower, upper, limits)
         if not reading.is_cnf and len(adopted := form.worth_adopting()):
             projection = projection.adopting(adopted)
@@ -73,15 +80,18 @@ class Presolved:
         self.known = np.flatnonzero(projection.known)
         self.columns = without_helpers(model, self.known) if over is None else over
         self.reach = max_abs_x[self.known]
+        # The integer form measures each variable from an origin, and has the known ones first.
         origin, self._hidden_origin = np.split(form.origin, [len(self.known)])
         self._hidden = form.columns[len(self.known) :]
         self._model = model
 
         # Reduce the rows over the known variables, and carry the other rows along.
-        tops = form.relaxed.upper
-        start = shift(np.zeros(len(tops)), tops)
-        has_all_rows = not adds_to_program(form.joint, len(tops))
-        self._program, change = reduce(form.relaxed, start, limits, has_all_rows and near is None)
+        n_known = form.relaxed.size
+        drop_fixed = shift(lower=np.zeros(n_known), upper=form.relaxed.upper)
+        has_all_rows = not adds_to_program(form.joint, n_known)
+        self._program, change = reduce(
+            form.relaxed, drop_fixed, limits, rewrite=has_all_rows and near is None
+        )
         if near is not None:
             self._program, change = counted_from(near - origin, self._program, change)
         self._change = replace(change, offset=change.offset + origin)
@@ -89,17 +99,20 @@ class Presolved:
 
         # Split into parts.
         if joint := self._joint:
-            # Bundle only if the search decides the hidden variables: it takes a bundle apart
-            # again, and the LPs do not.
-            is_searched = not (joint.rows or joint.lower or weight[self._hidden].any())
-            ranges = joint.program.upper if bundle and is_searched else None
-            self._parts = components(links(joint, limits), ranges)
+            # The engine's search decides hidden variables that are unweighted bounded integers in
+            # integer rows, and LPs decide the rest. Bundle only for the search: it takes a bundle
+            # apart again, and the LPs do not.
+            needs_lps = joint.rows or joint.lower or weight[self._hidden].any()
+            ranges = joint.program.upper if bundle and not needs_lps else None
+            self._parts = components(sparsity_pattern(joint, limits), ranges)
         else:
             self._parts = components(self._program.A, self._program.upper if bundle else None)
-        self._programs = [self._part(*part) for part in limits.checked(self._parts)]
+        self._programs = [self._program_of_part(*part) for part in limits.checked(self._parts)]
         self._joints = split_joint(self._joint, self._program, self._parts, limits)
         self.parts = [variables[variables < self._program.size] for variables, _ in self._parts]
-        self._origin = Origin(model, projection, lower, upper, self._change, self.parts)
+        self._origin = Origin(
+            model, projection, lower, upper, change=self._change, variables=self.parts
+        )
         self._forms: dict[int, tuple[Terms, int]] = {}
 
     @property
@@ -126,40 +139,41 @@ class Presolved:
         It cannot if they put weight on a variable that was projected out for having none.
         """
         projection = self._projection
-        gone = (
+        projected_out = (
             np.flatnonzero(projection.hidden)
             if projection.is_left_to_search
             else list(projection.projected)
         )
         folded, _ = projection.fold(log_weight)
-        return not folded[gone].any()
+        return not folded[projected_out].any()
 
     def targets(self, log_weight: Floats, limits: Limits) -> tuple[list[Target], float]:
         """Each part under these weights, and the log weight that all points share."""
-        c, constant = self._weights(log_weight)
+        reduced_weight, constant = self._weights(log_weight)
         targets = []
         parts = zip(limits.checked(self._parts), self._programs, self._joints, strict=True)
         for part, ((variables, _), program, joint) in enumerate(parts):
-            visible, hidden = np.split(c[variables], [program.size])
-            extension = Extension(joint, hidden) if joint else None
-            if extension and hidden.any() and not extension.determines(limits):
-                weighed = variables[program.size + np.flatnonzero(hidden)[0]]
-                name = shown_name(self._model, self._hidden[weighed - self._program.size])
+            known_weight, hidden_weight = np.split(reduced_weight[variables], [program.size])
+            extension = Extension(joint, hidden_weight) if joint else None
+            if extension and hidden_weight.any() and not extension.determines(limits):
+                first_weighted = variables[program.size + np.flatnonzero(hidden_weight)[0]]
+                name = shown_name(self._model, self._hidden[first_weighted - self._program.size])
                 raise ModelError(
                     f"there is weight on variables such as {name!r} that are continuous or outside "
                     "`over`, and that the sampled variables do not determine: add them to `over` "
                     "if they are integers, or take their weight away (beta=0 ignores the objective)"
                 )
             describer = PartDescriber(self._origin, part, program)
-            targets.append(Target(program, visible, extension, describer))
+            targets.append(Target(program, known_weight, extension, describer))
         return targets, constant
 
     def whole(self, log_weight: Floats) -> Target:
         """All parts as one target, for what does not decompose, such as the top k points."""
-        visible, hidden = np.split(self._weights(log_weight)[0], [self._program.size])
-        extension = Extension(self._joint, hidden) if self._joint else None
+        known_weight, hidden_weight = np.split(self._weights(log_weight)[0], [self._program.size])
+        extension = Extension(self._joint, hidden_weight) if self._joint else None
         origin = replace(self._origin, variables=[np.arange(self._program.size)])
-        return Target(self._program, visible, extension, PartDescriber(origin, 0, self._program))
+        describer = PartDescriber(origin, part=0, program=self._program)
+        return Target(self._program, known_weight, extension, describer)
 
     def join(self, points: list[Floats], n: int) -> Floats:
         """Points of `whole` from those of the parts. A point is a column."""
@@ -189,10 +203,12 @@ class Presolved:
         weight, constant = self._projection.fold(log_weight)
         known = weight[self.known]
         hidden = weight[self._hidden]
-        c = np.concatenate([self._change.new_rates(known), hidden])
-        return c, constant + float(known @ self._change.offset + hidden @ self._hidden_origin)
+        reduced_weight = np.concatenate([self._change.new_rates(known), hidden])
+        at_origin = float(known @ self._change.offset + hidden @ self._hidden_origin)
+        return reduced_weight, constant + at_origin
 
-    def _part(self, variables: Ints, rows: Ints) -> Program:
+    def _program_of_part(self, variables: Ints, rows: Ints) -> Program:
+        """A part's share of the program. Indices past the program's belong to the joint."""
         program = self._program
         if len(self._parts) == 1:
             return program

@@ -1,5 +1,6 @@
 """Prove that a few rows leave an integer variable at most one value, whatever the others are.
 
+The proof assumes two neighbouring values, and refutes that by bound propagation and branching.
 The kernel `proof.cpp` does so for a whole program, in 64-bit integers. This runs before the rows
 are scaled to fit those, so it takes integers of any size.
 """
@@ -44,10 +45,12 @@ def _single_valued(rows: tuple[Inequality, ...], bounds: tuple[Range, ...]) -> b
     The values allowed form an interval, so it is enough to refute that v and v + 1 both are. They
     both are if v + 1 satisfies the rows that limit it from above, and v those from below.
     """
+    # Variable 0 stands for v. To put v + 1 in a row, move its coefficient into the bound.
     above = [(terms, bound - dict(terms)[0]) for terms, bound in rows if dict(terms)[0] > 0]
     below = [(terms, bound) for terms, bound in rows if dict(terms)[0] < 0]
     sums = [_add(*pair) for pair in product(above, below)] if len(rows) <= _MAX_PAIRED_ROWS else []
-    box = [(bounds[0][0], bounds[0][1] - 1), *bounds[1:]]
+    low, high = bounds[0]
+    box = [(low, high - 1), *bounds[1:]]  # v + 1 must be in range too
     return _refute(above + below + sums, box, _MAX_DEPTH)
 
 

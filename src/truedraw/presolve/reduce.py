@@ -1,4 +1,9 @@
-"""Apply the reductions on integer rows until none has more to give."""
+"""Apply the reductions on integer rows until none has more to give.
+
+Each reduction is a `Substitution`, x = matrix·y + offset, of new variables 0 ≤ y ≤ upper for the
+old ones. A *renaming* makes each old variable a constant, or a constant plus or minus one new
+variable. A *rewriting* solves equalities, and so may make it a sum of several.
+"""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,24 +14,24 @@ from truedraw._limits import Limits
 from truedraw.model import Floats
 from truedraw.presolve.equalities import solve_equalities
 from truedraw.presolve.margins import solve_margins
-from truedraw.presolve.slack import remove_slack, without_implied
+from truedraw.presolve.slack import remove_slack, without_rows_implied_by_choices
 from truedraw.program.inequalities import Matrix, times
 from truedraw.program.program import Program, Substitution
 
 # Each round costs a pass over the rows, and late ones seldom find anything.
-# A *renaming* makes each old variable a constant, or a constant plus or minus one new variable. A
-# *rewriting* solves equalities, and so may make it a sum of several.
-_RENAMING_ROUNDS = 20
-_REWRITING_ROUNDS = 3
+_MAX_RENAMING_ROUNDS = 20
+_MAX_REWRITING_ROUNDS = 3
 
 
 def shift(lower: Floats, upper: Floats) -> Substitution:
-    """Count each variable from its lower bound, and drop those with a single value."""
+    """The renaming that measures each variable from its lower bound, and drops the fixed ones."""
     if (lower > upper).any():
         raise InfeasibleError
     free = lower < upper
-    matrix = _selection_matrix(free.cumsum() - 1, free.astype(float))
-    return Substitution(matrix, lower, (upper - lower)[free], is_shift=bool(free.all()))
+    matrix = _selection_matrix(columns=free.cumsum() - 1, entries=free.astype(float))
+    return Substitution(
+        matrix, offset=lower, upper=(upper - lower)[free], is_shift=bool(free.all())
+    )
 
 
 def reduce(
@@ -37,7 +42,7 @@ def reduce(
     Without `rewrite`, that substitution is a renaming.
     """
     program, change = _simplified(program.substitute(change), change, limits)
-    for _ in range(_REWRITING_ROUNDS if rewrite else 0):
+    for _ in range(_MAX_REWRITING_ROUNDS if rewrite else 0):
         step = (
             solve_equalities(program, limits)
             or solve_margins(program, limits)
@@ -46,7 +51,7 @@ def reduce(
         if step is None:
             break
         program, change = _simplified(program.rewritten(step), change.then(step), limits)
-        program = without_implied(program)
+        program = without_rows_implied_by_choices(program)
     return program, change
 
 
@@ -62,7 +67,7 @@ def counted_from(
     copies: Floats = abs(renaming.matrix).sum(axis=0)
     is_high = times(renaming.matrix.T, near - renaming.offset) > copies * program.upper / 2
     signs = _selection_matrix(np.arange(program.size), np.where(is_high, -1.0, 1.0))
-    reflection = Substitution(signs, program.upper * is_high, program.upper)
+    reflection = Substitution(signs, offset=program.upper * is_high, upper=program.upper)
     return program.substitute(reflection), renaming.then(reflection)
 
 
@@ -75,7 +80,7 @@ def _simplified(
     """
     rows = kernels.tidy(program.compiled())
     total: kernels.Renaming | None = None
-    for _ in range(_RENAMING_ROUNDS):
+    for _ in range(_MAX_RENAMING_ROUNDS):
         limits.check_time()
         step = kernels.merge_copies(rows) or kernels.tighten_bounds(rows)
         if step is None:

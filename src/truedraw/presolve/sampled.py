@@ -1,6 +1,7 @@
 """Which variables are drawn, and which of those the user sees.
 
-A *helper* is a variable that samples leave out, and that others determine: see `Model.helpers`.
+`over` lists the columns that the user asked for. A *helper* is an auxiliary variable that samples
+leave out. `Model.helpers` maps its name to those of its inputs, which determine it.
 """
 
 import numpy as np

@@ -11,9 +11,10 @@ from truedraw.program.program import Program, Substitution
 
 
 def remove_slack(program: Program) -> Substitution | None:
-    """The substitution that removes them, for `Program.rewritten`; None if there are none.
+    """The substitution that removes the slack variables; None if there are none.
 
-    Binary variables stay, as their rows are often choices.
+    Apply it with `Program.rewritten`, which keeps their bounds as rows. Binary variables stay, as
+    their rows are often one-hot choices.
     """
     A = program.A
     is_equality = program.row_lower == program.row_upper
@@ -36,10 +37,12 @@ def remove_slack(program: Program) -> Substitution | None:
     solved = identity[slack].T @ diags_array(sign)
     kept = np.delete(np.arange(program.size), slack)
     matrix = (identity - solved @ A[rows]).tocsr()[:, kept]
-    return Substitution(matrix, times(solved, program.row_upper[rows]), program.upper[kept])
+    return Substitution(
+        matrix, offset=times(solved, program.row_upper[rows]), upper=program.upper[kept]
+    )
 
 
-def without_implied(program: Program) -> Program:
+def without_rows_implied_by_choices(program: Program) -> Program:
     """Drop each row that holds whichever binary of some choice is 1, as a slack's bounds often do.
 
     A choice is a row in which exactly one binary is 1.

@@ -1,4 +1,9 @@
-"""Find cardinality constraints, which count the nodes that have given values, and relate them."""
+"""Find cardinality constraints, which count the nodes that have given values, and relate them.
+
+In a network such a constraint is a sum node with only *literals*: terms (node, value, coefficient)
+that count when that node has that value. A *group* is a set of nodes with one such constraint for
+each *class* of values, as in an all-different or a global cardinality constraint.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -33,8 +38,9 @@ def find_cardinalities(nodes: Sequence[Node], limits: Limits) -> list[Cardinalit
         if signs in ({1}, {-1}) and len(values) == len(node.literals):
             (sign,) = signs
             # The node's bounds, less its constant, are bounds on sign·count.
-            ends = (sign * (end - node.parameters[0]) for end in (node.lower, node.upper))
-            cardinalities.append(Cardinality(k, sign, values, *sorted(ends)))
+            constant = node.parameters[0]
+            least, most = sorted(sign * (end - constant) for end in (node.lower, node.upper))
+            cardinalities.append(Cardinality(k, sign, values, least, most))
     return sorted(cardinalities, key=_fixed_and_longest_first)
 
 
@@ -43,6 +49,7 @@ def _fixed_and_longest_first(cardinality: Cardinality) -> tuple[bool, int]:
 
 
 def by_member(cardinalities: Iterable[Cardinality]) -> dict[int, list[Cardinality]]:
+    """For each node, the cardinalities that it is a member of."""
     cardinalities_of = defaultdict(list)
     for cardinality in cardinalities:
         for member in cardinality.values:

@@ -1,4 +1,9 @@
-"""Find the sets of binaries of which at most one is 1, and make each a single choice."""
+"""Find the sets of binaries of which at most one is 1, and make each a single choice.
+
+A choice is an integer variable, and a binary's *label* is the value that it stands for. Rows may
+overlap, so a greedy set packing picks disjoint ones. A row is low ≤ form ≤ high, and the form's
+`linear` has the coefficients by variable.
+"""
 
 import heapq
 import math
@@ -85,18 +90,19 @@ def _labelled_by_numbers(row: Bounded, numbers: Mapping[int, int]) -> OneHot | N
     option_numbers = [numbers.get(j, 0) for j in members] + [0] * is_optional
     least = min(option_numbers)
     step = math.gcd(*(number - least for number in option_numbers))
-    if max(option_numbers) - least > step * (
-        _MAX_SPAN_PER_LABEL * len(option_numbers) + _EXTRA_SPAN
-    ):
+    max_span = _MAX_SPAN_PER_LABEL * len(option_numbers) + _EXTRA_SPAN
+    if max(option_numbers) - least > step * max_span:
         return None
     labels = {j: (numbers.get(j, 0) - least) // step for j in members}
-    return OneHot(labels, -least // step if is_optional else None)
+    return OneHot(labels, none=-least // step if is_optional else None)
 
 
 def _labelled_by_rank(row: Bounded) -> OneHot:
+    """The row's choice, with its binaries labelled 0, 1, … in order."""
     members = sorted(row.form.linear)
     return OneHot(
-        {j: rank for rank, j in enumerate(members)}, None if row.low == 1 else len(members)
+        labels={j: rank for rank, j in enumerate(members)},
+        none=None if row.low == 1 else len(members),
     )
 
 
@@ -129,7 +135,7 @@ def _disjoint_rows(
                         heapq.heappush(waiting, (rows_left[j], j))
 
     def preference(at: int) -> tuple[int, int]:
-        """A row that must pick one, and then a short one, whose binaries have most in common."""
+        """Rows that need a 1 sort first, and then short ones, whose binaries are most alike."""
         return -rows[at].low, len(rows[at].form.linear)
 
     for at in limits.checked(first):

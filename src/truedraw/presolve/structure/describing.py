@@ -1,4 +1,10 @@
-"""Carry a modeller's definitions through presolve, to the parts that they belong to."""
+"""Carry a modeller's definitions through presolve, to the parts that they belong to.
+
+A *definition*, such as y = max(a, b), is what a modelling library stated before it was flattened
+into rows. Here each becomes a `Relation` between `Form`s, which are sums of terms in one part's
+variables. Those relations, and the rows that they do not imply, then give the part's network.
+A *helper* is an auxiliary variable of the flattening, which the user does not see.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -13,19 +19,19 @@ from truedraw._errors import InfeasibleError
 from truedraw._limits import Limits
 from truedraw.backends.reading import CappedModel, Reading
 from truedraw.model import Floats, Ints, Model
-from truedraw.model.definitions import Definitions, Operation
+from truedraw.model.definitions import Definitions
 from truedraw.model.logic.linear import Linear
 from truedraw.presolve.hidden import Projection
 from truedraw.presolve.integers import integer_form
 from truedraw.presolve.structure.finding import find_network
-from truedraw.presolve.structure.forms import FAR, Call, Form, Relation
+from truedraw.presolve.structure.forms import INT_INFINITY, Call, Form, Relation, in_interval
 from truedraw.presolve.structure.nodes import TooLargeError
 from truedraw.program.network import Network
 from truedraw.program.program import Program, Substitution
 
 
 @dataclass(frozen=True, eq=False)
-class _Stated:
+class _Description:
     """Relations and further rows that have the same points as a part's program."""
 
     relations: Sequence[Relation]
@@ -46,24 +52,25 @@ class Origin:
     upper: Floats
     change: Substitution
     variables: Sequence[Ints]
-    _stated: list[_Stated] | None = field(default=None, init=False)
+    _descriptions: list[_Description] | None = field(default=None, init=False)
 
     @property
     def definitions(self) -> Definitions | None:
         """The modeller's definitions. They are used only if every variable is known."""
         return self.model.definitions if self.projection.known.all() else None
 
-    def stated(self, part: int, limits: Limits) -> _Stated:
+    def description(self, part: int, limits: Limits) -> _Description:
         """A part's relations and rows. The first call works them out for all parts."""
         definitions = self.definitions
-        if self._stated is None:
+        if self._descriptions is None:
+            # The definitions are void if the model was loosened or rewritten after they were made.
             model = self.model
             sides, bounds = [model.row_lower, model.row_upper], [model.lower, model.upper]
             if definitions and definitions.hold_for(model.A, np.array(sides), np.array(bounds)):
-                self._stated = self._stated_by_part(definitions, limits)
+                self._descriptions = self._describe_parts(definitions, limits)
             else:
-                self._stated = [_Stated([], None)] * len(self.variables)
-        return self._stated[part]
+                self._descriptions = [_Description(relations=[], rows=None)] * len(self.variables)
+        return self._descriptions[part]
 
     def shown(self, part: int) -> list[Form]:
         """The user's variables that depend on this part alone, as forms in its variables."""
@@ -77,12 +84,13 @@ class Origin:
     def optimum(self, part: int) -> Floats | None:
         """The part's point at the model's optimum, or None if no optimum is at hand.
 
+        Only a `CappedModel`, which the option `within` makes, carries its optimum. The result is
         None too where presolve has changed to variables that copy none of the model's.
         """
         if not isinstance(self.model, CappedModel) or (point := self.model.optimum) is None:
             return None
         if ((point < self.lower) | (point > self.upper))[self.projection.known].any():
-            return None  # `given` has ruled it out
+            return None  # the bounds have been narrowed since, as by the option `given`
         matrix = self.change.matrix
         # Invert the change through the columns that depend on a single reduced variable.
         copies = np.flatnonzero(np.diff(matrix.indptr) == 1)
@@ -93,7 +101,7 @@ class Origin:
         part_values = values[self.variables[part]]
         return None if np.isnan(part_values).any() else part_values
 
-    def _stated_by_part(self, definitions: Definitions, limits: Limits) -> list[_Stated]:
+    def _describe_parts(self, definitions: Definitions, limits: Limits) -> list[_Description]:
         """Each part's relations, with the rows that those do not imply.
 
         A part is *entangled* if a relation or a row reaches beyond it, and then keeps its program's
@@ -124,28 +132,29 @@ class Origin:
                 )
         _check_fixed_relations(relations[None], limits)
 
-        plain = self._plain_rows(definitions, limits)
-        starts = plain.A.indptr[:-1]
-        entry_part = part_of[plain.A.indices]
+        unimplied = self._unimplied_rows(definitions, limits)
+        starts = unimplied.A.indptr[:-1]
+        entry_part = part_of[unimplied.A.indices]
         row_part = entry_part[starts]  # a row goes with its first variable
-        row_part_by_entry = np.repeat(row_part, np.diff(plain.A.indptr))
+        row_part_by_entry = np.repeat(row_part, np.diff(unimplied.A.indptr))
         is_mixed = row_part_by_entry != entry_part
         entangled.update(entry_part[is_mixed].tolist())
         entangled.update(row_part_by_entry[is_mixed].tolist())
         order = np.argsort(row_part, kind="stable")
         rows = np.split(order, row_part[order].searchsorted(np.arange(1, len(self.variables))))
         return [
-            _Stated(
-                relations[part], None if part in entangled else plain.part(variables, rows[part])
+            _Description(
+                relations[part],
+                None if part in entangled else unimplied.part(variables, rows[part]),
             )
             for part, variables in enumerate(limits.checked(self.variables))
         ]
 
-    def _plain_rows(self, definitions: Definitions, limits: Limits) -> Program:
+    def _unimplied_rows(self, definitions: Definitions, limits: Limits) -> Program:
         """The rows that the definitions do not imply, and the bounds, in the reduced variables."""
-        is_plain = self.projection.untouched.copy()
-        is_plain[definitions.implied_rows] = False
-        projection = replace(self.projection, untouched=is_plain)
+        is_unimplied = self.projection.untouched.copy()
+        is_unimplied[definitions.implied_rows] = False
+        projection = replace(self.projection, untouched=is_unimplied)
         form = integer_form(Reading(self.model, limits), projection, self.lower, self.upper, limits)
         change = replace(self.change, offset=self.change.offset - form.origin)
         return Program.from_compiled(kernels.tidy(form.relaxed.rewritten(change).compiled()))
@@ -164,10 +173,13 @@ class PartDescriber:
         return bool(self.origin.model.helpers)
 
     def network(self, limits: Limits) -> Network | None:
+        """The part's network, or None if its values could overflow."""
         with suppress(TooLargeError):
-            stated = self.origin.stated(self.part, limits)
+            description = self.origin.description(self.part, limits)
             shown = self.origin.shown(self.part)
-            return find_network(stated.rows or self.program, stated.relations, shown, limits)
+            return find_network(
+                description.rows or self.program, description.relations, shown, limits
+            )
         return None
 
     def optimum(self) -> Floats | None:
@@ -206,7 +218,7 @@ class _Translator:
 
 def _one_hot_relations(literals: Sequence[Form], call: Call) -> list[Relation]:
     """For each position k, the relation literals[k] = [call = k]."""
-    tests = (Call(Operation.MEMBER, [call], [at, at]) for at in range(len(literals)))
+    tests = (in_interval(call, at, at) for at in range(len(literals)))
     return list(map(Relation, literals, tests))
 
 
@@ -224,7 +236,8 @@ def _check_fixed_relations(relations: Sequence[Relation], limits: Limits) -> Non
     """InfeasibleError unless these relations, whose variables are all fixed, hold."""
     if not relations:
         return
-    nothing = Program(csr_array((0, 0)), np.zeros(0), np.zeros(0), np.zeros(0))
-    network = find_network(nothing, relations, [], limits)
-    if not len(kernels.DomainSearch(network.kernel).solutions(1, FAR)[0]):
+    empty_program = Program(csr_array((0, 0)), np.zeros(0), np.zeros(0), np.zeros(0))
+    network = find_network(empty_program, relations, shown=[], limits=limits)
+    solutions = kernels.DomainSearch(network.kernel).solutions(most=1, until=INT_INFINITY)[0]
+    if not len(solutions):
         raise InfeasibleError

@@ -1,4 +1,11 @@
-"""From rows, and any relations that a modeller has stated, to a network with the same points."""
+"""From rows, and any relations that a modeller has stated, to a network with the same points.
+
+Each one-hot set of binaries becomes one *choice*. As many variables as possible then get a *rule*,
+which computes them from others, and the rows that gave no rule become constraints.
+
+A `Form` is a sum of linear terms and of *tables*, each a function of one choice's value. A
+`Relation` says that a form, its `target`, equals a `Call`: an operation on other forms.
+"""
 
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
@@ -10,7 +17,7 @@ from truedraw._limits import Limits
 from truedraw.model.definitions import Operation
 from truedraw.presolve.structure.cardinalities import find_cardinalities
 from truedraw.presolve.structure.choices import OneHot, find_one_hots
-from truedraw.presolve.structure.forms import FAR, Bounded, Call, Form, Relation, domain_of
+from truedraw.presolve.structure.forms import INT_INFINITY, Bounded, Call, Form, Relation, domain_of
 from truedraw.presolve.structure.groups import find_groups
 from truedraw.presolve.structure.nodes import Nodes
 from truedraw.presolve.structure.pigeonholes import headcounts, without_zero_differences
@@ -43,35 +50,40 @@ def find_network(
     for relation in limits.checked(relations):
         if not rules.add_relation(relation):
             unsolved.append(relation)
-    for place, steps in place_rules(rows, counting_rows, variables.values, variables.widths):
-        rules.add(place, steps)
-    for gate, caps in limits.checked(gates(program)):
-        caps = [Bounded(variables.form(cap.form), cap.low, cap.high) for cap in caps]
-        if gate not in rules.of and (rule := gate_rule(gate, upper[gate], caps)):
+    for place, call in place_rules(rows, counting_rows, variables.values, variables.widths):
+        rules.add(place, call)
+    for gate, upper_rows in limits.checked(gates(program)):
+        upper_rows = [Bounded(variables.form(row.form), row.low, row.high) for row in upper_rows]
+        if gate not in rules.by_variable and (rule := gate_rule(gate, upper[gate], upper_rows)):
             rules.add(gate, rule)
     rows = rules.add_equalities(limits.checked(rows), counting_rows)
 
     # Build the nodes. The relations and rows that gave no rule become constraints on them.
-    writer = _Writer(
-        variables, rules, _unreferenced_steps(relations, unsolved, rows, rules), limits
-    )
+    unchecked = _unreferenced_steps(relations, unsolved, rows, rules)
+    writer = _NodeWriter(variables, rules, unchecked, limits)
     for relation in limits.checked(unsolved):
         difference = writer.value(relation.call).add(writer.value(relation.target), -1)
-        writer.nodes.require(difference, ((0, 0),))
+        writer.nodes.require(difference, domain=((0, 0),))
     for row in limits.checked(rows):
-        writer.nodes.require(writer.value(row.form), ((row.low, row.high),))
+        writer.nodes.require(writer.value(row.form), domain=((row.low, row.high),))
     outputs = [writer.node(variables.form(Form({j: 1}))) for j in limits.checked(range(len(upper)))]
 
     # Find the groups, and state what follows from them.
     cardinalities = find_cardinalities(writer.nodes.all, limits)
     groups = find_groups(writer.nodes.all, cardinalities, limits)
     nodes = without_zero_differences(writer.nodes.all, groups)
-    implied = list(headcounts(nodes, cardinalities, limits))
+    implied = list(headcounts(nodes, cardinalities, limits))  # by the pigeonhole principle
     shown_variables = [j for form in shown if form.length == 1 for j in form.linear]
-    spellings = [variables.spelling(variable) for variable in writer.free]
+    choice_forms = [variables.as_linear_form(variable) for variable in writer.free]
     has_structure = bool(relations or one_hots or groups)
     return Network(
-        [*nodes, *implied], outputs, groups, shown_variables, spellings, len(implied), has_structure
+        nodes=[*nodes, *implied],
+        outputs=outputs,
+        groups=groups,
+        shown=shown_variables,
+        spellings=choice_forms,
+        implied=len(implied),
+        has_structure=has_structure,
     )
 
 
@@ -79,7 +91,8 @@ def _rows(program: Program) -> Iterator[Bounded]:
     """The program's rows, as bounded forms."""
     A = program.A
     starts, columns, data = A.indptr.tolist(), A.indices.tolist(), A.data.astype(np.int64).tolist()
-    sides = np.clip([program.row_lower, program.row_upper], -FAR, FAR).astype(np.int64).T.tolist()
+    finite_sides = np.clip([program.row_lower, program.row_upper], -INT_INFINITY, INT_INFINITY)
+    sides = finite_sides.astype(np.int64).T.tolist()
     for start, end, (low, high) in zip(starts, starts[1:], sides, strict=False):
         yield Bounded(Form(dict(zip(columns[start:end], data[start:end], strict=True))), low, high)
 
@@ -93,8 +106,8 @@ def _one_hots(
 ) -> list[OneHot]:
     """The choices, labelled where possible by a form that the model has over their binaries."""
     targets = [relation.target for relation in relations]
-    stated = {j for target in targets if target.length == 1 for j in target.linear}
-    binaries = {j for j, top in enumerate(upper) if top == 1}
+    defined = {j for target in targets if target.length == 1 for j in target.linear}
+    binaries = {j for j, high in enumerate(upper) if high == 1}
     arguments = {  # by identity, since relations share them
         id(argument): argument
         for relation in relations
@@ -103,7 +116,7 @@ def _one_hots(
     }
     equalities = [row.form for row in rows if row.low == row.high]
     numberings = [*targets, *shown, *equalities, *arguments.values()]
-    return find_one_hots(rows, binaries, stated, numberings, limits)
+    return find_one_hots(rows, binaries, defined, numberings, limits)
 
 
 def _unreferenced_steps(
@@ -111,7 +124,8 @@ def _unreferenced_steps(
 ) -> set[int]:
     """The variables that a relation defines by `Operation.STEPS`, and that nothing else mentions.
 
-    A circuit keeps them in range, so they need computing only for a finished point.
+    Such a variable is the number of steps from a stop to the root of a circuit. The circuit keeps
+    them in range, so they need computing only for a finished point.
     """
     solved = set(relations).difference(unsolved)
     steps = {v for x in solved if x.call.operation == Operation.STEPS for v in x.target.linear}
@@ -144,7 +158,7 @@ class _Variables:
             for choice, one_hot in numbered.items()
             for j, label in one_hot.labels.items()
         }
-        plain = {j: ((0, top),) for j, top in enumerate(upper) if j not in self._options}
+        plain = {j: ((0, high),) for j, high in enumerate(upper) if j not in self._options}
         self.domains = plain | {choice: domain_of(values) for choice, values in self.values.items()}
         self.widths = {j: upper[j] + 1 for j in plain}
         self.widths |= {choice: len(values) for choice, values in self.values.items()}
@@ -167,14 +181,16 @@ class _Variables:
             self._make_linear(form, choice)
         return form
 
-    def spelling(self, variable: int) -> tuple[dict[int, int], int]:
+    def as_linear_form(self, variable: int) -> tuple[dict[int, int], int]:
         """A variable's value as terms in the program's variables, and a constant."""
         if (one_hot := self._one_hots.get(variable)) is None:
             return {variable: 1}, 0
+        # The value when all binaries are 0. If that cannot happen, −1 stands in, as it is no label.
         otherwise = -1 if one_hot.none is None else one_hot.none
         return {j: label - otherwise for j, label in one_hot.labels.items()}, otherwise
 
     def relation(self, original: Relation) -> Relation:
+        """A relation over the new variables, with a linear target where possible."""
         target = self.form(original.target)
         for choice in list(target.tables):
             self._make_linear(target, choice)
@@ -208,7 +224,7 @@ class _Variables:
             form.add(Form({choice: slope}, start - slope * first))
 
 
-class _Writer:
+class _NodeWriter:
     """Gives each variable its value in terms of nodes: a choice, or what its rule computes.
 
     `free` has the variables with no rule, which become the choices. A computed variable is required
@@ -223,19 +239,20 @@ class _Writer:
         self._arguments: dict[int, list[int]] = {}
         self._calls: dict[Call, Form] = {}
         self.free = sorted(
-            variables.domains.keys() - rules.of.keys(), key=variables.position.__getitem__
+            variables.domains.keys() - rules.by_variable.keys(), key=variables.position.__getitem__
         )
         for variable in limits.checked(self.free):
             self._values[variable] = Form({self.nodes.choice(variables.domains[variable]): 1})
         parents = {variable: sorted(its_parents) for variable, its_parents in rules.parents.items()}
         for variable in limits.checked(TopologicalSorter(parents).static_order()):
-            if rule := rules.of.get(variable):
+            if rule := rules.by_variable.get(variable):
                 value = self._values[variable] = self._value_of_rule(variable, rule, variables)
                 if variable not in unchecked:
                     self.nodes.require(value, variables.domains[variable])
 
     def node(self, form: Form) -> int:
-        return self.nodes.of(self.value(form))
+        """The index of the node that has this form's value."""
+        return self.nodes.node_for(self.value(form))
 
     def value(self, expression: Form | Call) -> Form:
         """A form or call over the variables, as a new form over the nodes."""
@@ -251,7 +268,7 @@ class _Writer:
             return self.nodes.call(call.operation, forms, call.parameters)
         key = id(call.arguments)  # which every stop of a circuit shares
         if key not in self._arguments:
-            self._arguments[key] = [self.nodes.of(self.value(x)) for x in call.arguments]
+            self._arguments[key] = [self.nodes.node_for(self.value(x)) for x in call.arguments]
         return self.nodes.operation(call.operation, self._arguments[key], call.parameters)
 
     def _value_of_rule(self, variable: int, rule: Form | Call, variables: _Variables) -> Form:
@@ -261,7 +278,7 @@ class _Writer:
         is_literal = not value.linear and [len(table) for table in value.tables.values()] == [1]
         if is_shifted_node or (is_literal and variable not in variables.values):
             return value
-        return Form({self.nodes.of(value): 1})
+        return Form({self.nodes.node_for(value): 1})
 
     def _value_of_form(self, form: Form) -> Form:
         result = Form(constant=form.constant)

@@ -1,4 +1,9 @@
-"""Sums of functions of single variables, and the statements that are made of them."""
+"""The expressions and statements from which a network is built.
+
+A `Form` is a sum of functions of single variables, and a `Call` is an operation on forms.
+`Relation` and `Bounded` state things about them. A `Domain` is a set of integers, written as sorted
+closed intervals, or *runs*.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,7 +11,7 @@ from dataclasses import dataclass, field
 from truedraw.model.definitions import Operation
 from truedraw.program.network import Domain
 
-FAR = 2**61  # stands for a missing bound, and no value comes near it
+INT_INFINITY = 2**61  # stands for a missing bound, and no value comes near it
 
 
 @dataclass(eq=False, slots=True)
@@ -88,7 +93,12 @@ def add_to(terms: dict[int, int], key: int, amount: int) -> None:
 
 def scaled(call: Call, factor: int, constant: int = 0) -> Call:
     """factor·call + constant."""
-    return Call(Operation.SUM, [call], [constant, factor])
+    return Call(Operation.SUM, [call], parameters=[constant, factor])
+
+
+def in_interval(expression: Form | Call, low: int, high: int) -> Call:
+    """1 if low ≤ expression ≤ high, and otherwise 0."""
+    return Call(Operation.MEMBER, [expression], parameters=[low, high])
 
 
 def domain_of(values: Iterable[int]) -> Domain:

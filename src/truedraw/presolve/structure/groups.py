@@ -1,4 +1,10 @@
-"""Find the groups among a network's choices, from the sums that count their values."""
+"""Find the groups among a network's choices, from the sums that count their values.
+
+A *group* is a global cardinality constraint, such as an all-different. Its *members* are choices,
+their values fall into *classes*, and a `Cardinality` limits how many members take a class. A
+*total* is the count that defines a class, and a *partial count* is a further one on that class. A
+*circuit* is a group whose members each choose the next stop of a tour.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -79,14 +85,14 @@ def _group(
             if not is_total:
                 partial_counts.append(count(cardinality, of_class))
     totals = tuple(count(cardinality, at) for at, cardinality in enumerate(classes))
-    return Group(tuple(members), values, totals, tuple(partial_counts))
+    return Group(tuple(members), values, totals, partial_counts=tuple(partial_counts))
 
 
 def _with_circuits(nodes: Sequence[Node], groups: list[Group]) -> list[Group]:
     """The groups, with each marked as a circuit whose members give a circuit's successors."""
     group_of = {choice: at for at, group in enumerate(groups) for choice in group.members}
     for node in nodes:
-        if node.operation != Operation.SUBTOURS:
+        if node.operation != Operation.SUBTOURS:  # its inputs are the successors of the stops
             continue
         successors = [_as_function(nodes, k) for k in node.inputs()]
         at = group_of.get(successors[0][0])
@@ -127,18 +133,19 @@ def _in_circuit_order(group: Group, successors: list[tuple[int, dict[int, int]]]
     place = {choice: at for at, choice in enumerate(group.members)}
     order = [place[choice] for choice, _ in successors]
     values = group.values[order]
-    links = {
+    class_stop_pairs = {
         (of_class, following.get(value))
         for (_, following), row in zip(successors, values.tolist(), strict=True)
         for of_class, value in enumerate(row)
         if value != ABSENT
     }
-    stop_of = {of_class: stop for of_class, stop in links if stop is not None}
-    if not len(links) == values.shape[1] == size or sorted(stop_of.values()) != list(range(size)):
+    stop_of = {of_class: stop for of_class, stop in class_stop_pairs if stop is not None}
+    has_one_stop_per_class = len(class_stop_pairs) == values.shape[1] == size
+    if not has_one_stop_per_class or sorted(stop_of.values()) != list(range(size)):
         return None
     stop_of_member = {old: new for new, old in enumerate(order)}
 
-    def moved(counts: Sequence[Count]) -> tuple[Count, ...]:
+    def renumbered(counts: Sequence[Count]) -> tuple[Count, ...]:
         return tuple(
             replace(
                 count,
@@ -151,5 +158,9 @@ def _in_circuit_order(group: Group, successors: list[tuple[int, dict[int, int]]]
     members = tuple(choice for choice, _ in successors)
     columns = sorted(stop_of, key=stop_of.__getitem__)
     return Group(
-        members, values[:, columns], moved(group.totals), moved(group.partial_counts), True
+        members,
+        values=values[:, columns],
+        totals=renumbered(group.totals),
+        partial_counts=renumbered(group.partial_counts),
+        is_circuit=True,
     )

@@ -1,4 +1,9 @@
-"""Build a network's nodes from forms, sharing those that are the same."""
+"""Build a network's nodes from forms, sharing common subexpressions.
+
+A `Form` is a constant, plus `linear` terms, plus `tables`: functions of one node's value, which are
+0 where they have no entry. A node is a choice or an operation on earlier nodes, and its *domain* is
+a set of closed intervals. A constraint is stated by narrowing a domain.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -7,7 +12,7 @@ from itertools import chain
 from truedraw._errors import InfeasibleError
 from truedraw.model.definitions import Operation
 from truedraw.presolve.structure.forms import (
-    FAR,
+    INT_INFINITY,
     Form,
     add_to,
     domain_of,
@@ -35,20 +40,23 @@ class Nodes:
         self._node_by_key: dict[tuple[object, ...], int] = {}
 
     def choice(self, domain: Domain) -> int:
+        """Add a choice, and return its index."""
         self.all.append(Node(Operation.CHOICE, domain))
         return len(self.all) - 1
 
     def call(self, operation: Operation, forms: Sequence[Form], parameters: Sequence[int]) -> Form:
         """The form of an operation on forms. Sums and simple tests need no node of their own."""
         if operation == Operation.SUM:
+            # The parameters are a constant, and then a factor for each form.
             total = Form(constant=parameters[0])
             for form, factor in zip(forms, parameters[1:], strict=True):
                 total.add(form, factor)
             return total
         if operation == Operation.MEMBER:
+            # The parameters are the ends of the intervals to test for.
             intervals = tuple(zip(parameters[::2], parameters[1::2], strict=True))
-            return self._member(forms[0], intervals)
-        return self.operation(operation, [self.of(form) for form in forms], parameters)
+            return self._interval_test(forms[0], intervals)
+        return self.operation(operation, [self.node_for(form) for form in forms], parameters)
 
     def operation(
         self, operation: Operation, arguments: Sequence[int], parameters: Sequence[int]
@@ -56,12 +64,17 @@ class Nodes:
         """The form of a single node, which applies an operation to other nodes."""
         bounds = _result_bounds(operation, [self.all[k] for k in arguments], parameters)
         terms = tuple((k, 1) for k in arguments)
+        can_fail = operation == Operation.TABLE  # it gives −1 if no row of the table matches
         node = Node(
-            operation, (bounds,), terms, (), tuple(parameters), operation == Operation.TABLE
+            operation,
+            domain=(bounds,),
+            arguments=terms,
+            parameters=tuple(parameters),
+            is_constraint=can_fail,
         )
         return Form({self._interned(node): 1})
 
-    def of(self, form: Form) -> int:
+    def node_for(self, form: Form) -> int:
         """The node that has the form's value."""
         form = self._simplified(form)
         if not form.constant and not form.tables and list(form.linear.values()) == [1]:
@@ -81,7 +94,7 @@ class Nodes:
             ((k, a),) = form.linear.items()
             self._narrow(k, preimage(domain, a, form.constant))
         else:
-            node = self._sum(Form(form.linear, 0, form.tables))
+            node = self._sum(Form(form.linear, constant=0, tables=form.tables))
             self._narrow(node, preimage(domain, 1, form.constant))
 
     def _narrow(self, k: int, domain: Domain) -> None:
@@ -95,7 +108,7 @@ class Nodes:
 
     def _interned(self, node: Node) -> int:
         """The index of the node that computes the same, which is added if there is none yet."""
-        if max(-node.lower, node.upper) >= FAR // 2:
+        if max(-node.lower, node.upper) >= INT_INFINITY // 2:
             raise TooLargeError
         key = node.operation, node.arguments, node.literals, node.parameters
         if key not in self._node_by_key:
@@ -124,10 +137,16 @@ class Nodes:
         ends = [sorted((a * self.all[k].lower, a * self.all[k].upper)) for k, a in arguments]
         low = constant + sum(end[0] for end in ends) + sum(a for _, _, a in literals if a < 0)
         high = constant + sum(end[1] for end in ends) + sum(a for _, _, a in literals if a > 0)
-        if sum(map(abs, chain(*ends))) >= FAR:
+        if sum(map(abs, chain(*ends))) >= INT_INFINITY:
             raise TooLargeError
-        terms = tuple(sorted(arguments)), tuple(sorted(literals))
-        return self._interned(Node(Operation.SUM, ((low, high),), *terms, (constant,)))
+        total = Node(
+            Operation.SUM,
+            domain=((low, high),),
+            arguments=tuple(sorted(arguments)),
+            literals=tuple(sorted(literals)),
+            parameters=(constant,),
+        )
+        return self._interned(total)
 
     def _lookup(self, k: int, table: dict[int, int]) -> int:
         """The node that applies a table to node k."""
@@ -136,10 +155,10 @@ class Nodes:
         (lookup,) = self.operation(Operation.LOOKUP, [k], [node.lower, *results]).linear
         return lookup
 
-    def _member(self, form: Form, intervals: Domain) -> Form:
+    def _interval_test(self, form: Form, intervals: Domain) -> Form:
         """The form that is 1 where `form` lies in one of the intervals, and otherwise 0."""
         form = self._simplified(form)
-        k = self.of(Form(form.linear, 0, form.tables))
+        k = self.node_for(Form(form.linear, constant=0, tables=form.tables))
         intervals = preimage(intervals, 1, form.constant)
         if form.length == 1 and form.tables:
             ((k, table),) = form.tables.items()
@@ -148,10 +167,10 @@ class Nodes:
         if form.length == 1:
             ((k, a),) = form.linear.items()
             intervals = preimage(intervals, a, 0)
-        return self._within(k, intervals)
+        return self._node_interval_test(k, intervals)
 
-    def _within(self, k: int, intervals: Domain) -> Form:
-        """As `_member`, for node k: a constant or a literal if possible, or else a new node."""
+    def _node_interval_test(self, k: int, intervals: Domain) -> Form:
+        """As `_interval_test`, for node k: a constant or a literal if possible, or a new node."""
         node = self.all[k]
         inside = intersection(((node.lower, node.upper),), intervals)
         if not inside or inside == ((node.lower, node.upper),):
@@ -176,7 +195,7 @@ class Nodes:
                 result.tables[k] = table
                 continue
             slope = result.linear.pop(k, 0)
-            result.add(_unary(k, {v: slope * v + table.get(v, 0) for v in node.values()}))
+            result.add(_shortest_form(k, {v: slope * v + table.get(v, 0) for v in node.values()}))
         return result
 
     def _with_intervals_merged(self, form: Form) -> Form:
@@ -195,13 +214,13 @@ class Nodes:
             wider, narrower = sorted(members, key=lambda k: self.all[k].parameters)
             outer, inner = self.all[wider].parameters, self.all[narrower].parameters
             if len(outer) == len(inner) == 2 and outer[1] == inner[1]:
-                between = self._within(tested, ((outer[0], inner[0] - 1),))
+                between = self._node_interval_test(tested, ((outer[0], inner[0] - 1),))
                 change = between.add(Form({wider: -1, narrower: 1}))
                 form = form.times(1).add(change, form.linear[wider])
         return form
 
 
-def _unary(k: int, results: dict[int, int]) -> Form:
+def _shortest_form(k: int, results: dict[int, int]) -> Form:
     """The shortest form that has these results for the values of node k.
 
     It is a constant, an affine function, or a table of the differences from the commonest result.
@@ -231,7 +250,7 @@ def _contains(domain: Domain, value: int) -> bool:
 def _result_bounds(
     operation: Operation, x: Sequence[Node], parameters: Sequence[int]
 ) -> tuple[int, int]:
-    """The least and the most that an operation can give, within its arguments' bounds."""
+    """The least and the most that an operation can give, within the bounds of its arguments `x`."""
     max_abs_first = max(-x[0].lower, x[0].upper)
     match operation:
         case Operation.LOOKUP:

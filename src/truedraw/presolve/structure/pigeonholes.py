@@ -2,6 +2,9 @@
 
 Neither step removes a solution. Together they let a search see that the eleven steps between twelve
 different notes take each size from 1 to 11, where the rows only allow each size from 0 to 11 once.
+
+An all-different is a group of nodes, its *members*, with an "at most one" for each *class* of
+values. A group's `values[member, class]` is the value by which a member takes a class, or ABSENT.
 """
 
 from collections import defaultdict
@@ -10,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from truedraw._limits import Limits
 from truedraw.model.definitions import Operation
 from truedraw.presolve.structure.cardinalities import Cardinality, by_member, classes_around
-from truedraw.presolve.structure.forms import FAR, intersection
+from truedraw.presolve.structure.forms import INT_INFINITY, intersection
 from truedraw.program.network import ABSENT, Group, Node
 
 _MAX_SPARE_SHARE = 0.25  # of the members: with more values to spare, running out of them is rare
@@ -26,7 +29,7 @@ def without_zero_differences(nodes: Sequence[Node], groups: Sequence[Group]) -> 
         has_one_value = (group.values == group.values.max(axis=0)) | (group.values == ABSENT)
         class_values = group.values.max(axis=0)
         is_distinct = has_one_value.all() and len(set(class_values.tolist())) == len(class_values)
-        if is_distinct and group.class_sizes[1].max() <= 1:
+        if is_distinct and group.class_sizes[1].max() <= 1:  # [1] has each class's upper limit
             group_of.update(dict.fromkeys(group.members, at))
     result = list(nodes)
     for k, node in enumerate(nodes):
@@ -35,7 +38,9 @@ def without_zero_differences(nodes: Sequence[Node], groups: Sequence[Group]) -> 
         (first, a), (second, b) = node.arguments
         if a == -b and first in group_of and group_of[first] == group_of.get(second):
             (zero,) = node.parameters  # the sum's constant: its value when the two are equal
-            domain = intersection(node.domain, ((-FAR, zero - 1), (zero + 1, FAR)))
+            domain = intersection(
+                node.domain, ((-INT_INFINITY, zero - 1), (zero + 1, INT_INFINITY))
+            )
             # Only a hole is made: the node's bounds stay as they are.
             if domain and (domain[0][0], domain[-1][1]) == (node.lower, node.upper):
                 result[k] = node._replace(domain=domain)
@@ -56,7 +61,7 @@ def headcounts(
     for seed in limits.checked(at_most_ones):
         if seed in used or seed.least or len(seed.values) < 3:
             continue
-        classes = classes_around(seed, cardinalities_of, set(), limits)
+        classes = classes_around(seed, cardinalities_of, taken=set(), limits=limits)
         used.update(classes)
         counted = defaultdict(set)
         for cardinality in classes:
@@ -77,5 +82,11 @@ def headcounts(
         constant = -sum(
             cardinality.sign * nodes[cardinality.node].parameters[0] for cardinality in classes
         )
-        everyone = ((len(counted), len(counted)),)
-        yield Node(Operation.SUM, everyone, arguments, literals, (constant,))
+        n_members = len(counted)
+        yield Node(
+            Operation.SUM,
+            domain=((n_members, n_members),),
+            arguments=arguments,
+            literals=literals,
+            parameters=(constant,),
+        )

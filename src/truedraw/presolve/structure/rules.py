@@ -1,11 +1,24 @@
-"""Decide which variables are computed from which, so that none depends on itself."""
+"""Decide which variables are computed from which, so that none depends on itself.
+
+Rules come from a modeller's relations (target = call), from gates, and from equalities. A rule is a
+`Call`, which is an operation, or a `Form`: a sum of `linear` terms and of `tables`, each a function
+of one choice's value. A *counting row* counts the choices that take given values.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from truedraw.model.definitions import Operation
 from truedraw.presolve.determined import definitions
-from truedraw.presolve.structure.forms import FAR, Bounded, Call, Form, Relation, scaled
+from truedraw.presolve.structure.forms import (
+    INT_INFINITY,
+    Bounded,
+    Call,
+    Form,
+    Relation,
+    in_interval,
+    scaled,
+)
 from truedraw.program.program import Program
 
 _MAX_ANCESTORS = 5000  # that are searched for a cycle, before one is assumed
@@ -15,26 +28,25 @@ _MAX_PIVOTS = 3  # variables that one equality is tried for
 class Rules:
     """An acyclic set of rules, where a variable's *rule* computes it from its `parents`.
 
-    `of` has the rules by variable. `widths` has the number of values of each variable that may get
-    one.
+    `widths` has the number of values of each variable that may get a rule.
     """
 
     def __init__(self, widths: Mapping[int, int]) -> None:
-        self.of: dict[int, Form | Call] = {}
+        self.by_variable: dict[int, Form | Call] = {}
         self.parents: dict[int, set[int]] = {}
         self._widths = widths
         self._is_parent: set[int] = set()
 
     def add(self, variable: int, rule: Form | Call) -> bool:
         """Give a variable a rule. False if it has one already, or if this would close a cycle."""
-        if variable in self.of or variable not in self._widths:
+        if variable in self.by_variable or variable not in self._widths:
             return False
         parents = set(rule.variables())
         if variable in parents:
             return False
         if variable in self._is_parent and self._may_depend_on(parents, variable):
             return False
-        self.of[variable] = rule
+        self.by_variable[variable] = rule
         self.parents[variable] = parents
         self._is_parent |= parents
         return True
@@ -45,21 +57,26 @@ class Rules:
         if target.tables or len(target.linear) != 1:
             return False
         ((variable, a),) = target.linear.items()
+        # a·variable + constant = call
         if abs(a) == 1:
-            return self.add(variable, scaled(relation.call, a, -a * target.constant))
+            return self.add(
+                variable, scaled(relation.call, factor=a, constant=-a * target.constant)
+            )
         # The quotient is rounded, so the relation stays, to check that the division is exact.
-        moved = scaled(relation.call, 1, -target.constant)
+        moved = scaled(relation.call, factor=1, constant=-target.constant)
         self.add(variable, Call(Operation.QUOTIENT, [moved, Form(constant=a)]))
         return False
 
-    def add_equalities(self, rows: Iterable[Bounded], counted: Sequence[Bounded]) -> list[Bounded]:
+    def add_equalities(
+        self, rows: Iterable[Bounded], counting_rows: Sequence[Bounded]
+    ) -> list[Bounded]:
         """Solve equalities for their widest variables, and return the rows that are left.
 
-        Variables whose values are `counted` together stay choices where they meet, as the cells of
-        a magic square do, since exchanging their values is then the better move.
+        An equality is not solved for a variable that shares a counting row with another of its
+        variables, as the cells of a magic square do. Exchanging their values is the better move.
         """
         counts_of = defaultdict(set)
-        for at, row in enumerate(counted):
+        for at, row in enumerate(counting_rows):
             for variable in row.form.tables:
                 counts_of[variable].add(at)
         left = []
@@ -76,7 +93,7 @@ class Rules:
         variable is in.
         """
         widths = self._widths
-        free = [v for v, a in form.linear.items() if abs(a) == 1 and v not in self.of]
+        free = [v for v, a in form.linear.items() if abs(a) == 1 and v not in self.by_variable]
         # Variables in no counting row come first, and then the widest, and then the last.
         free.sort(key=lambda v: (v in counts_of, -widths[v], -v))
         binaries = [v for v in form.linear if widths[v] == 2]
@@ -113,7 +130,7 @@ def _solved(row: Bounded, variable: int) -> Form:
 
 def gates(program: Program) -> Iterator[tuple[int, list[Bounded]]]:
     """Each variable that inequalities pin to one value, and its *caps*, which bound it above."""
-    rows = program.inequalities
+    rows = program.inequalities  # Gx ≤ h
     starts, columns = rows.G.indptr.tolist(), rows.G.indices.tolist()
     data = rows.G.data.astype(int).tolist()
     for variable, definition in definitions(program).items():
@@ -121,7 +138,11 @@ def gates(program: Program) -> Iterator[tuple[int, list[Bounded]]]:
             spans = (slice(starts[i], starts[i + 1]) for i in definition.rows)
             forms = (Form(dict(zip(columns[span], data[span], strict=True))) for span in spans)
             sides = zip(forms, rows.h[list(definition.rows)].tolist(), strict=True)
-            caps = [Bounded(form, -FAR, int(h)) for form, h in sides if form.linear[variable] > 0]
+            caps = [
+                Bounded(form, low=-INT_INFINITY, high=int(h))
+                for form, h in sides
+                if form.linear[variable] > 0
+            ]
             yield variable, caps
 
 
@@ -141,12 +162,12 @@ def gate_rule(variable: int, upper: int, caps: Sequence[Bounded]) -> Call | None
     if upper == 1:
         # A binary is 1 if all its caps allow that.
         tests = [
-            Call(Operation.MEMBER, [excess], [-FAR, -a])
+            in_interval(excess, low=-INT_INFINITY, high=-a)
             for a, excess in zip(factors, excesses, strict=True)
         ]
-        passed = Call(Operation.SUM, tests, [0] + [1] * len(tests))
-        return Call(Operation.MEMBER, [passed], [len(tests), len(tests)])
+        n_passed = Call(Operation.SUM, tests, parameters=[0] + [1] * len(tests))  # 0 + Σ 1·test
+        return in_interval(n_passed, low=len(tests), high=len(tests))
     if set(factors) != {1}:
         return None
     # min(upper, −excess, …), written as a maximum.
-    return scaled(Call(Operation.MAXIMUM, [*excesses, Form(constant=-upper)]), -1)
+    return scaled(Call(Operation.MAXIMUM, [*excesses, Form(constant=-upper)]), factor=-1)
