@@ -101,9 +101,9 @@ class InheritsAcrossEnvelopes(Search):
 
     def _solve(self, node):
         super()._solve(node)
-        if node.bound > -np.inf:
-            node.region = replace(node.region, offset=node.region.offset + node.bound)
-            node.bound = 0.0
+        if node.max_excess > -np.inf:
+            node.region = replace(node.region, offset=node.region.offset + node.max_excess)
+            node.max_excess = 0.0
 
 
 class PrunesOnThePlainBound(Search):

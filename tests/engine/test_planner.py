@@ -72,7 +72,7 @@ def test_the_one_refiner_that_would_finish_does():
 
     planner = Whole(grid(6, 6)).planner
     outsider = searcher(planner.structure, planner.target)
-    outsider.prior = 1e9
+    outsider.base_handicap = 1e9
     endless = Endless(handicap=0, next_work=1e6)
     while (envelope := next_in_turn([endless, outsider]).refine(LIMITS)) is None:
         pass
@@ -114,8 +114,8 @@ def test_a_released_compiler_comes_to_the_same_graph(kind, arguments):
 
 
 def test_a_hopeless_model_is_refused_with_no_time_limit(monkeypatch):
-    monkeypatch.setattr(planning, "_PATIENCE", 5e7)
-    monkeypatch.setattr(planning, "_LAST_PILOT", 2e7)
+    monkeypatch.setattr(planning, "_GIVE_UP_WORK", 5e7)
+    monkeypatch.setattr(planning, "_LAST_PILOT_WORK", 2e7)
     with pytest.raises(td.LimitError, match="accepts fewer than"):
         td.sample(market_split())
 

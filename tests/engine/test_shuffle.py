@@ -87,14 +87,16 @@ def test_tables_of_counts_that_are_equally_likely_are_noticed(monkeypatch):
 
 
 def test_a_ceiling_below_some_weights_is_noticed(monkeypatch):
-    most_weight = shuffle._most_weight
-    monkeypatch.setattr(shuffle, "_most_weight", lambda *given: most_weight(*given) - 3)
+    most_weight = shuffle._log_weight_bound
+    monkeypatch.setattr(shuffle, "_log_weight_bound", lambda *given: most_weight(*given) - 3)
     assert max(rejection_fit(weighted(different(), 0.8), shuffled)) < 1e-20
 
 
 def test_misses_that_take_no_time_are_noticed(monkeypatch):
-    draw = shuffle._Whole.draw_past_misses
-    monkeypatch.setattr(shuffle._Whole, "draw_past_misses", lambda *given: (draw(*given)[0], 0))
+    draw = shuffle._WholeRegion.draw_past_misses
+    monkeypatch.setattr(
+        shuffle._WholeRegion, "draw_past_misses", lambda *given: (draw(*given)[0], 0)
+    )
     assert search_fit(different(), shuffled, 400)[1] < 1e-20
 
 

@@ -43,7 +43,7 @@ def partly_compiled(planner):
         if relaxer.refine(LIMITS).relaxed is None:
             return product(planner)
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(relaxing, "_FIRST_EDGES", edges)
+            patch.setattr(relaxing, "_FIRST_JOIN_EDGES", edges)
             envelope, _ = relaxer._build(0, LIMITS)
         if envelope.envelope.relaxed:
             break

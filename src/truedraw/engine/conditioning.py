@@ -3,6 +3,9 @@
 A compiled part's diagram is restricted to the points that meet the requirements. A shuffle draws
 only from the values that they allow. Any other envelope stays as it is, so the caller must still
 test each draw.
+
+A *requirement* says that a sum of `terms`, each a variable and its coefficient, lies in one of some
+intervals, its `runs`. A diagram is over *digits*: wide variables may be written in binary.
 """
 
 import math
@@ -25,7 +28,7 @@ from truedraw.engine.tables.digits import Digits
 from truedraw.model import Floats, Ints
 from truedraw.program.requirement import Requirement, Terms
 
-_COPIES = 4  # copies of a graph that conditioning holds in memory at once
+_GRAPH_COPIES = 4  # copies of a graph that conditioning holds in memory at once
 
 
 class Compiled:
@@ -39,7 +42,7 @@ class Compiled:
 
     @staticmethod
     def fits(envelopes: Sequence[DiagramEnvelope], limits: Limits) -> bool:
-        return _COPIES * sum(envelope.nbytes for envelope in envelopes) <= limits.memory
+        return _GRAPH_COPIES * sum(envelope.nbytes for envelope in envelopes) <= limits.memory
 
     def covers(self, terms: Terms) -> bool:
         return all(j in self._position for j, _ in terms)
@@ -64,11 +67,14 @@ class Compiled:
         """Terms in the whole program's variables, rewritten in the diagram's digits."""
         if self._diagram.digits.places is None:
             return [(self._position[j], a) for j, a in terms]
-        spelt = self._spellings
-        return [(digit, a * place) for j, a in terms for digit, place in spelt[self._position[j]]]
+        return [
+            (digit, a * place_value)
+            for j, a in terms
+            for digit, place_value in self._digit_terms[self._position[j]]
+        ]
 
     @cached_property
-    def _spellings(self) -> list[Terms]:
+    def _digit_terms(self) -> list[Terms]:
         """For each variable, its digits with their place values."""
         places = self._diagram.digits.places
         assert places is not None
@@ -78,6 +84,7 @@ class Compiled:
 
 
 def _product(diagrams: Sequence[Diagram]) -> Diagram:
+    """The Cartesian product of diagrams over disjoint variables, numbered one after another."""
     if len(diagrams) == 1:
         return diagrams[0]
     digits = [diagram.digits for diagram in diagrams]
@@ -113,7 +120,8 @@ class Piece:
         ]
         if not local:
             return self
-        return Piece(self.variables, replace(self.sampler, envelope=envelope.given(local)), True)
+        sampler = replace(self.sampler, envelope=envelope.given(local))
+        return Piece(self.variables, sampler, is_narrowed=True)
 
     @cached_property
     def _position(self) -> dict[int, int]:
@@ -122,6 +130,9 @@ class Piece:
 
 class ConditionedDraws:
     """Independent, exact draws from a set that has every point which meets the requirements.
+
+    A point has `size` variables. `compiled` gives some of them and their exact envelope, and the
+    `pieces` draw the rest.
 
     `spent` is the work of all its proposals, priced by their number alone. So it tells nothing
     about the points drawn, and a caller may stop by it.
@@ -160,7 +171,7 @@ class ConditionedDraws:
             points[piece.variables, :n] = drawn
         if self._compiled:
             variables, envelope = self._compiled
-            points[variables, :n] = envelope.accept(n, n, rng).points
-            tally.add(Tally(n, n))
+            points[variables, :n] = envelope.accept(n, n, rng).points  # exact, so all n are kept
+            tally.add(Tally(proposed=n, accepted=n))
         self.spent += n * self._cell_work
         return points[:, :n]

@@ -1,4 +1,9 @@
-"""Ask a search, or HiGHS, whether a target has any point. Often they soon prove it has none."""
+"""Ask a search, or HiGHS, whether a target has any point. Often they soon prove it has none.
+
+Pilots alone cannot tell an infeasible target from a hard one. So while no point has been seen,
+checks run at geometrically growing intervals: a finite-domain search of the network first, and then
+branch and bound.
+"""
 
 import math
 
@@ -12,7 +17,7 @@ from truedraw.engine.structure import Structure
 from truedraw.model import Floats
 from truedraw.program.target import Target
 
-_FIRST_CHECK = 3e8  # work without a feasible point, after which the first check runs
+_FIRST_CHECK_WORK = 3e8  # work without a feasible point, after which the first check runs
 _GROWTH = 8  # of that work, from one check to the next
 _NODE_WORK = 1e7  # of one node of HiGHS's branch and bound
 _SEARCH_SHARE = 0.25  # the search's budget, as a share of the work so far
@@ -26,9 +31,9 @@ class Feasibility:
         self._structure = structure
         self._is_feasible = False
         network_work = structure.network_work if structure.network_work < math.inf else 0
-        self._next_check = max(_FIRST_CHECK, network_work / _SEARCH_SHARE)
+        self._next_check = max(_FIRST_CHECK_WORK, network_work / _SEARCH_SHARE)
 
-    def doubt(self, spent: float, limits: Limits) -> None:
+    def check_if_due(self, spent: float, limits: Limits) -> None:
         """Note that `spent` work has found no point, and check feasibility if a check is due.
 
         The check takes work in proportion to `spent`. Raises InfeasibleError on a proof.
@@ -37,10 +42,14 @@ class Feasibility:
             return
         self._next_check = _GROWTH * spent
         self._is_feasible = self._finds_point(_SEARCH_SHARE * spent, limits)
-        # Even HiGHS's first node takes seconds on the big-M rows of helpers.
-        if self._is_feasible or (self._structure.has_helpers and spent < _GROWTH * _FIRST_CHECK):
+        if self._is_feasible:
             return
-        feasible = Mip(self._target.system(limits), limits).feasible(int(spent / _NODE_WORK))
+        # Helper variables stand in for a modeller's constraints. Even HiGHS's first node takes
+        # seconds on their big-M rows, so it waits for a later check.
+        if self._structure.has_helpers and spent < _GROWTH * _FIRST_CHECK_WORK:
+            return
+        max_nodes = int(spent / _NODE_WORK)
+        feasible = Mip(self._target.system(limits), limits).feasible(max_nodes)  # None if undecided
         if feasible is False:
             raise InfeasibleError
         self._is_feasible = feasible is True
@@ -50,7 +59,7 @@ class Feasibility:
         system = self._target.system(limits)
         if (point := Mip(system, limits).minimise(np.zeros(system.size))) is None:
             raise InfeasibleError
-        return point[: self._target.program.size]
+        return point[: self._target.program.size]  # without the hidden variables
 
     def _finds_point(self, work: float, limits: Limits) -> bool:
         """Whether an optimum is known, or a search of the network finds a point within `work`."""
@@ -61,4 +70,7 @@ class Feasibility:
             return False
         network = self._structure.network(limits)
         rng = np.random.default_rng(0)
-        return network is not None and first_solution(network, work, rng, limits)[0] is not None
+        if network is None:
+            return False
+        solution, _ = first_solution(network, work, rng, limits)
+        return solution is not None

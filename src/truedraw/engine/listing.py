@@ -1,4 +1,9 @@
-"""List a target's points one by one, where its hidden variables cannot be summed out."""
+"""List a target's points one by one, where its hidden variables cannot be summed out.
+
+It is branch and prune on boxes of the sampled variables, held in arrays with a column for each box.
+The target's `extension` says whether any point of a box extends to the hidden variables, and with
+what weight.
+"""
 
 import numpy as np
 
@@ -19,19 +24,20 @@ class Listing:
         self._rows = target.program.compiled()
         upper = target.program.upper[:, None].copy()
         self._waiting = [(np.zeros_like(upper), upper)]
-        self._found: list[Floats] = []
+        self._log_weight_batches: list[Floats] = []
         self._spent = 0.0
         self.boxes = 0
 
     @property
     def is_full(self) -> bool:
+        """Whether it has tested as many boxes as it may."""
         return self.boxes >= _MAX_BOXES
 
     @property
     def log_weights(self) -> Floats:
-        return np.concatenate(self._found)
+        return np.concatenate(self._log_weight_batches)
 
-    def go_on(self, work: float, limits: Limits) -> bool:
+    def run(self, work: float, limits: Limits) -> bool:
         """Continue until about `work` is spent in all. True once every point is listed."""
         while self._waiting and self._spent < work and not self.is_full:
             before = costs.extension_work(self._target.extension)
@@ -47,11 +53,11 @@ class Listing:
         lower = lower[:, alive]
         upper = upper[:, alive]
         self.boxes += lower.shape[1]
-        hidden = target.extension.heaviest(lower, upper, limits)
-        single = (lower == upper).all(axis=0)
-        feasible = hidden > -np.inf
-        self._found.append((target.c @ lower + hidden)[single & feasible])
-        wide = np.flatnonzero(feasible & ~single)
+        hidden_log_weight = target.extension.heaviest(lower, upper, limits)
+        is_point = (lower == upper).all(axis=0)
+        feasible = hidden_log_weight > -np.inf
+        self._log_weight_batches.append((target.c @ lower + hidden_log_weight)[is_point & feasible])
+        wide = np.flatnonzero(feasible & ~is_point)
         for start in range(0, len(wide), _BATCH):
             boxes = wide[start : start + _BATCH]
             self._waiting.append(_halves(lower[:, boxes], upper[:, boxes]))

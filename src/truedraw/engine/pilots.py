@@ -35,7 +35,10 @@ class Trial:
         return 1 + self.work / self.proposed
 
     def charged_work(self, surcharge: float) -> float:
-        """The work of a proposal, plus `surcharge` unless a Gumbel search skips its misses."""
+        """The work of a proposal, plus the `surcharge` that a Gumbel search spends on it.
+
+        An envelope that `skips_misses` rejects inside its kernel, where the search pays nothing.
+        """
         return self.proposal_work + (0 if self.envelope.skips_misses else surcharge)
 
     def log_cost(self, surcharge: float) -> float:
@@ -61,12 +64,13 @@ class Pilots:
         self.spent = 0.0
 
     def begin(self, envelope: Envelope, limits: Limits) -> Trial:
+        """A new trial of the envelope, after a first small batch of proposals."""
         trial = Trial(envelope)
         self._propose(trial, _FIRST_PROPOSALS, limits)
         return trial
 
-    def go_on(self, trial: Trial, work: float, limits: Limits) -> None:
-        """Spend up to about `work`, while the hits are too few to judge by."""
+    def run(self, trial: Trial, work: float, limits: Limits) -> None:
+        """Make more proposals for up to about `work`, while the hits are too few to judge by."""
         end = self.spent + work
         while self.hits < _ENOUGH_HITS and self.spent < end and not trial.envelope.exact:
             affordable = min(end - self.spent, costs.SLICE) / trial.proposal_work
@@ -80,14 +84,14 @@ class Pilots:
         rate = 1.0 if envelope.exact else math.exp(min(max(log_rate, _MIN_LOG_RATE), 0))
         return RejectionSampler(self._target, envelope, rate, trial.proposal_work)
 
-    def _propose(self, trial: Trial, most: int, limits: Limits) -> None:
+    def _propose(self, trial: Trial, max_proposals: int, limits: Limits) -> None:
         wanted = 1 if trial.envelope.exact else max(_ENOUGH_HITS - self.hits, _MIN_WANTED)
         batch = RejectionSampler(self._target, trial.envelope).accept(
-            most, wanted, self._rng, limits
+            max_proposals, wanted, self._rng, limits
         )
         trial.proposed += batch.proposed
         trial.work += batch.work
         self.spent += batch.work + _BATCH_WORK
         self.hits += batch.points.shape[1]
-        exposure = math.log(batch.proposed) - trial.envelope.log_mass
-        self._log_exposure = float(np.logaddexp(self._log_exposure, exposure))
+        log_exposure = math.log(batch.proposed) - trial.envelope.log_mass
+        self._log_exposure = float(np.logaddexp(self._log_exposure, log_exposure))

@@ -1,4 +1,10 @@
-"""Tighten the envelope while the samples owed would cost more than the planning has.
+"""Choose an envelope for a target, by tightening it until more planning would not pay.
+
+Refiners take turns to build envelopes, and pilots estimate what a sample from each would cost. As
+in the ski-rental rule, planning stops once the samples *owed* would cost less than it has. A
+refiner's *handicap* divides its share of the work, and its *lag* multiplies that handicap when its
+envelope is behind the best. A *hit* is an accepted pilot proposal. A target's *extension* tests
+points on the hidden variables.
 
 Planning never sees the user's random numbers, and the envelope is frozen before a sample is drawn.
 So the plan decides only how long the samples take.
@@ -23,7 +29,7 @@ from truedraw.engine.refiners.relaxing import Relaxer
 from truedraw.engine.refiners.shuffling import Shuffler
 from truedraw.engine.refiners.splitting import Splitter
 from truedraw.engine.rejection import RejectionSampler
-from truedraw.engine.schedule import next_in_turn, room_for, turn
+from truedraw.engine.schedule import next_in_turn, room_for, virtual_time
 from truedraw.engine.structure import Structure
 from truedraw.model import Floats
 from truedraw.program.target import Target
@@ -33,9 +39,9 @@ _PILOT_SHARE = 0.15  # the pilots' work, as a share of the refiners'
 # Added to a refiner's lag for each factor e by which it costs more than the best.
 _LAG_PER_NAT = 3.0
 _MAX_LAG = 16.0
-_LAST_PILOT = 1e10  # the work of a final pilot, before giving up
-_PATIENCE = 3e10  # with no time limit, the work after which hopeless planning gives up
-_MONTH = 30 * 24 * 3600 * 1e9  # in units of work
+_LAST_PILOT_WORK = 1e10  # for one more pilot, before giving up
+_GIVE_UP_WORK = 3e10  # with no time limit, the work after which hopeless planning gives up
+_MONTH_OF_WORK = 30 * 24 * 3600 * 1e9
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,7 @@ class Planner:
         # Reset the cached properties, which depend on the weights.
         vars(self).pop("_pilots", None)
         vars(self).pop("feasibility", None)
+        # A diagram stays exact under new weights, unless the hidden variables now have some.
         if self._exact and not (target.extension and target.extension.weight.any()):
             self._adopt_exact(replace(self._exact, c=target.c))
             return
@@ -81,7 +88,7 @@ class Planner:
             self._compilers = compilers(self.structure, target)
         for compiler in self._compilers:
             compiler.target = target
-        self._relaxer = Relaxer(self.structure, target, self._relaxer)
+        self._relaxer = Relaxer(self.structure, target, old=self._relaxer)
         self.refiners: list[Refiner] = [
             *self._compilers,
             self._relaxer,
@@ -90,24 +97,24 @@ class Planner:
             Splitter(self.structure, target),
         ]
         if can_cut(target):
-            self._cutter = Cutter(target, Planner, self._cutter)
+            self._cutter = Cutter(target, new_planner=Planner, old=self._cutter)
             self.refiners.append(self._cutter)
         self._spent = 0.0
 
     def plan(self, owed: int, limits: Limits, surcharge: float = 0.0) -> RejectionSampler:
         """The cheapest way found to `owed` samples, if each proposal costs `surcharge` more."""
-        patience = _PATIENCE if limits.deadline == math.inf else math.inf
-        if not self._refine(owed, patience, surcharge, limits):
+        max_work = _GIVE_UP_WORK if limits.deadline == math.inf else math.inf
+        if not self._refine(owed, max_work, surcharge, limits):
             self._refuse_if_hopeless(owed, surcharge, limits)
             self._refine(owed, math.inf, surcharge, limits)
         return self._sampler(surcharge)
 
     def plan_within(self, owed: int, work: float, limits: Limits) -> RejectionSampler | None:
         """As `plan`, or None if planning or drawing would take more than about `work`."""
-        self._refine(owed, work, 0.0, limits)
-        if self._exact is None and self._drawing_work(owed, 0.0) > work:
+        self._refine(owed, work, surcharge=0.0, limits=limits)
+        if self._exact is None and self._drawing_work(owed, surcharge=0.0) > work:
             return None
-        return self._sampler(0.0)
+        return self._sampler(surcharge=0.0)
 
     def compiled(self, limits: Limits) -> RejectionSampler:
         """A sampler from a diagram of all the rows, or LimitError."""
@@ -117,14 +124,14 @@ class Planner:
             )
         if self.exact_envelope(math.inf, limits) is None:
             raise LimitError("compiling every row needs more than memory_limit allows")
-        return self._sampler(0.0)
+        return self._sampler(surcharge=0.0)
 
     def exact_envelope(self, work: float, limits: Limits) -> DiagramEnvelope | None:
         """A diagram of all the rows, if the compilers get to one with `work` between them."""
         while self._exact is None:
-            able = self._exact_compilers
-            compiler = next_in_turn(able)
-            if compiler is None or sum(c.spent for c in able) + compiler.next_work > work:
+            candidates = self._exact_compilers
+            compiler = next_in_turn(candidates)
+            if compiler is None or sum(c.spent for c in candidates) + compiler.next_work > work:
                 break
             self._step(compiler, limits)
         return self._exact
@@ -132,7 +139,7 @@ class Planner:
     def foreseen_work(self, owed: int) -> float:
         """A guess at the work from here to the samples; inf if no end is in sight."""
         compiling = (compiler.foreseen_work for compiler in self._exact_compilers)
-        return min(self._drawing_work(owed, 0.0), min(compiling, default=math.inf))
+        return min(self._drawing_work(owed, surcharge=0.0), min(compiling, default=math.inf))
 
     @property
     def can_compile(self) -> bool:
@@ -167,7 +174,7 @@ class Planner:
     def _exact_compilers(self) -> list[Compiler]:
         return [compiler for compiler in self._compilers if not compiler.leaves_hidden]
 
-    def _refine(self, owed: int, most_work: float, surcharge: float, limits: Limits) -> bool:
+    def _refine(self, owed: int, max_work: float, surcharge: float, limits: Limits) -> bool:
         """Refine until that no longer pays. False if the work or the steps ran out first."""
         while self._exact is None:
             refiner = next_in_turn(self.refiners, lambda r: self._lag(r, surcharge))
@@ -176,12 +183,11 @@ class Planner:
             planning = self.spent + refiner.next_work
             # Stop once even an exact envelope would save no more than the planning costs. Work on a
             # poor prospect counts with its handicap.
-            planning_cost = max(planning, turn(refiner, self._lag(refiner, surcharge)))
-            if self._drawing_work(owed, surcharge) <= planning_cost + self._min_drawing_work(
-                owed, surcharge
-            ):
+            planning_cost = max(planning, virtual_time(refiner, self._lag(refiner, surcharge)))
+            ideal_drawing_work = self._min_drawing_work(owed, surcharge)
+            if self._drawing_work(owed, surcharge) <= planning_cost + ideal_drawing_work:
                 break
-            if planning > most_work and self._trials:
+            if planning > max_work and self._trials:
                 return False
             self._step(refiner, limits)
             if self._exact is None and self._trials:
@@ -202,11 +208,11 @@ class Planner:
             if isinstance(envelope, DiagramEnvelope) and envelope.relaxed is None:
                 self._retire_tables()
         if not self._pilots.hits:
-            self.feasibility.doubt(self._spent, limits)
+            self.feasibility.check_if_due(self._spent, limits)
 
     def _pilot(self, work: float, surcharge: float, limits: Limits) -> None:
         """Spend up to `work` on trial proposals from the best envelope, and update the status."""
-        self._pilots.go_on(self._best(surcharge), work, limits)
+        self._pilots.run(self._best_trial(surcharge), work, limits)
         is_measured = self._pilots.hits >= _MIN_HITS
         self.status = Status(self.status.phase, self._sampler(surcharge), is_measured)
 
@@ -217,7 +223,7 @@ class Planner:
         self.refiners = []
         self._compilers = []
         self._relaxer = None
-        self.status = Status("drawing", self._sampler(0.0), is_measured=True)
+        self.status = Status("drawing", self._sampler(surcharge=0.0), is_measured=True)
 
     def _retire_tables(self) -> None:
         """Keep only the refiners that see hidden variables, once all other rows are compiled."""
@@ -231,45 +237,47 @@ class Planner:
             if compiler.leaves_hidden:
                 compiler.release()
 
-    def _best(self, surcharge: float) -> Trial:
+    def _best_trial(self, surcharge: float) -> Trial:
         return min(self._trials.values(), key=lambda trial: trial.log_cost(surcharge))
 
     def _lag(self, refiner: Refiner, surcharge: float) -> float:
         """A factor on the refiner's handicap, which grows as its envelope falls behind the best."""
         if (trial := self._trials.get(refiner)) is None:
             return 1.0
-        behind = trial.log_cost(surcharge) - self._best(surcharge).log_cost(surcharge)
+        behind = trial.log_cost(surcharge) - self._best_trial(surcharge).log_cost(surcharge)
         return min(1 + _LAG_PER_NAT * behind, _MAX_LAG)
 
     def _drawing_work(self, owed: int, surcharge: float) -> float:
         """The work of drawing the samples now; inf while that is unknown."""
         if not self._trials or self._pilots.hits < _MIN_HITS:
             return math.inf
-        best = self._best(surcharge)
+        best = self._best_trial(surcharge)
         return owed * best.charged_work(surcharge) / self._pilots.sampler(best).rate
 
     def _min_drawing_work(self, owed: int, surcharge: float) -> float:
         """The work of drawing the samples if no proposal were rejected."""
         extension = self.target.extension
-        test = costs.solve_work(extension.entries) if extension and not extension.program else 0.0
-        return owed * (costs.POINT_CELL * self.target.program.size + test + surcharge)
+        # Hidden variables that no integer `program` describes cannot be summed out by a compiler,
+        # so each sample needs an LP.
+        lp = costs.solve_work(extension.entries) if extension and not extension.program else 0.0
+        return owed * (costs.POINT_CELL * self.target.program.size + lp + surcharge)
 
     def _sampler(self, surcharge: float) -> RejectionSampler:
         if self._exact:
             cells = 1 + self._exact.diagram.graph.variables
-            return RejectionSampler(
-                self.target, self._exact, 1.0, cells * (costs.DIAGRAM_STEP + costs.POINT_CELL)
-            )
-        return self._pilots.sampler(self._best(surcharge))
+            work = cells * (costs.DIAGRAM_STEP + costs.POINT_CELL)
+            return RejectionSampler(self.target, self._exact, rate=1.0, proposal_work=work)
+        return self._pilots.sampler(self._best_trial(surcharge))
 
     def _refuse_if_hopeless(self, owed: int, surcharge: float, limits: Limits) -> None:
         """LimitError if no proposal passes, or if drawing would take a month with no deadline."""
         if not self._trials:
             raise LimitError("no envelope fits in memory_limit")
         if self._pilots.hits < _MIN_HITS:
-            self._pilot(_LAST_PILOT, surcharge, limits)
+            self._pilot(_LAST_PILOT_WORK, surcharge, limits)
         sampler = self._sampler(surcharge)
-        if not self._pilots.hits or (owed * sampler.work > _MONTH and limits.deadline == math.inf):
+        is_endless = owed * sampler.work > _MONTH_OF_WORK and limits.deadline == math.inf
+        if not self._pilots.hits or is_endless:
             raise LimitError(
                 f"the best envelope found accepts fewer than {2 * sampler.rate:.0e} "
                 "of its proposals"

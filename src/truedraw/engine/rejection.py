@@ -1,8 +1,9 @@
-"""Rejection sampling from an envelope: the Gumbel search without its branching.
+"""Rejection sampling from an envelope.
 
-The arrivals of an envelope's Gumbel process, taken in order, are independent draws from the
-envelope q. Keeping each with probability p̃(x)/q(x), where p̃ is the target's unnormalised weight,
-leaves the arrivals of the target's process: exact samples.
+Points are drawn independently from the envelope q, and each is kept with probability p̃(x)/q(x),
+where p̃ is the target's unnormalised weight. Those kept are exact samples. It is the Gumbel search
+without its branching. The envelope tests the rows, and the target's `extension` then tests the
+hidden variables.
 """
 
 import math
@@ -39,35 +40,47 @@ class RejectionSampler:
         """Whether what the envelope accepts has yet to be tested on the hidden variables."""
         return self.target.extension is not None and not self.envelope.exact
 
-    def accept(self, most: int, wanted: int, rng: np.random.Generator, limits: Limits) -> Accepted:
-        """One batch of exact samples: it stops at `wanted` points, or after `most` proposals.
+    def accept(
+        self, max_proposals: int, wanted: int, rng: np.random.Generator, limits: Limits
+    ) -> Accepted:
+        """One batch of exact samples, which stops at `wanted` points or after `max_proposals`.
 
         The test on the hidden variables comes afterwards, and may leave fewer points.
         """
         limits.check_time()
-        batch = self.envelope.accept(most, wanted, rng)
+        batch = self.envelope.accept(max_proposals, wanted, rng)
         extension = self.target.extension
         if extension is None or self.envelope.exact:
             return batch
         # A second, independent test makes up the hidden variables' factor of p̃/q.
         before = costs.extension_work(extension)
-        log_ratio = extension.heaviest(batch.points, batch.points, limits) - batch.hidden
+        hidden_log_weight = extension.heaviest(
+            lower=batch.points, upper=batch.points, limits=limits
+        )
+        log_ratio = hidden_log_weight - batch.hidden_log_bound
         kept = rng.standard_exponential(len(log_ratio)) >= -log_ratio  # with chance exp(log_ratio)
         work = batch.work + costs.extension_work(extension) - before
-        return Accepted(batch.points[:, kept], 0.0, batch.proposed, work)
+        return Accepted(
+            batch.points[:, kept], hidden_log_bound=0.0, proposed=batch.proposed, work=work
+        )
 
     def draw(
-        self, n: int, rng: np.random.Generator, limits: Limits, tally: Tally, most: float = math.inf
+        self,
+        n: int,
+        rng: np.random.Generator,
+        limits: Limits,
+        tally: Tally,
+        max_proposals: float = math.inf,
     ) -> Floats:
-        """n samples, a column each; fewer if `most` proposals do not give so many."""
+        """n samples, a column each; fewer if `max_proposals` do not give so many."""
         batches: list[Floats] = []
-        while n > 0 and most >= 1:
-            size = int(min(1 + costs.SLICE / self.proposal_work, most))
+        while n > 0 and max_proposals >= 1:
+            size = int(min(1 + costs.SLICE / self.proposal_work, max_proposals))
             batch = self.accept(size, n, rng, limits)
             accepted = batch.points.shape[1]
-            if accepted or not batches:
+            if accepted or not batches:  # an empty first batch gives the result its shape
                 batches.append(batch.points)
             n -= accepted
-            most -= batch.proposed
-            tally.add(Tally(batch.proposed, accepted))
+            max_proposals -= batch.proposed
+            tally.add(Tally(proposed=batch.proposed, accepted=accepted))
         return batches[0] if len(batches) == 1 else np.concatenate(batches, axis=1)

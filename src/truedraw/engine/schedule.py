@@ -1,4 +1,8 @@
-"""Share work and memory among refiners, so that none starves."""
+"""Share work and memory among refiners, so that none starves.
+
+This is weighted fair queueing: the refiner with the least *virtual time* goes next. Its virtual
+time is its work times its *handicap*, so twice the handicap earns half the work.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -15,7 +19,7 @@ _MAX_HANDICAP = 64.0
 _IDLE_SHARE = 0.25  # of the memory, that unfinished work may hold while it waits
 
 
-def turn(refiner: Refiner, lag: float = 1.0) -> float:
+def virtual_time(refiner: Refiner, lag: float = 1.0) -> float:
     """The refiner's place in the queue: its work after its next step, times its handicap.
 
     `lag` is a further factor on the handicap, for how its envelopes have done so far.
@@ -25,9 +29,9 @@ def turn(refiner: Refiner, lag: float = 1.0) -> float:
 
 
 def next_in_turn(refiners: Sequence[R], lag: Callable[[R], float] = lambda _: 1.0) -> R | None:
-    """The one with the earliest turn; None if no refiner has a step left."""
-    able = (refiner for refiner in refiners if refiner.next_work < math.inf)
-    return min(able, key=lambda refiner: turn(refiner, lag(refiner)), default=None)
+    """The refiner with the least virtual time; None if no refiner has a step left."""
+    unfinished = (refiner for refiner in refiners if refiner.next_work < math.inf)
+    return min(unfinished, key=lambda refiner: virtual_time(refiner, lag(refiner)), default=None)
 
 
 def room_for(refiner: Refiner, refiners: Sequence[Refiner], limits: Limits) -> Limits:

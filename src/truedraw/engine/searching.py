@@ -1,4 +1,8 @@
-"""Search a network's finite domains for one solution."""
+"""Search a network's finite domains for one solution.
+
+The kernel is a constraint solver's backtracking search. It runs in slices, so that the time limit
+is checked.
+"""
 
 from functools import partial
 
@@ -28,10 +32,11 @@ def first_solution(
     """
     start = partial(kernels.DomainSearch, network.kernel, requirement, kernel_seed(rng), hints)
     search = limits.wait_for(start, network.terms)
-    end = search.work + work / costs.ENUMERATION_UNIT
+    end = search.work + work / costs.ENUMERATION_UNIT  # in the kernel's units
     while search.work < end:
         limits.check_time()
-        found, is_exhausted = search.solutions(1, 1 + int(min(end, search.work + costs.SLICE)))
+        slice_end = 1 + int(min(end, search.work + costs.SLICE))
+        found, is_exhausted = search.solutions(1, slice_end)
         if len(found):
             return search.values(), costs.ENUMERATION_UNIT * search.work
         if is_exhausted:

@@ -1,4 +1,9 @@
-"""What is known about a program whatever its weights, each fact found when first needed."""
+"""What is known about a program whatever its weights, each fact found when first needed.
+
+A *describer* finds the program's network, and is None if there is none to find. *Helpers* are
+variables that only stand in for a modeller's constraints. A `transient` is a cached property that
+is not pickled.
+"""
 
 import math
 from functools import cached_property
@@ -19,6 +24,8 @@ _MAX_PAIRS = 1e6  # of rows that share a variable; beyond this, most pairs are r
 
 
 class Structure(HasTransients):
+    """The analyses of one program, which all its refiners share."""
+
     def __init__(self, program: Program, describer: Describer | None = None) -> None:
         self.program = program
         self._describer = describer if program.A.nnz else None
@@ -48,7 +55,7 @@ class Structure(HasTransients):
 
     @property
     def network_handicap(self) -> float:
-        """The handicap of a refiner that works on the network.
+        """The handicap of a refiner that works on the network: a lower one earns it more work.
 
         Such refiners are favoured if the rows have helper variables, since rows are then a poor
         form of the modeller's constraints.
@@ -59,8 +66,8 @@ class Structure(HasTransients):
     def ordering_work(self) -> float:
         """The work of finding shapes, most of which is listing the rows that touch each row."""
         A = self.program.A
-        pairs = np.square(np.bincount(A.indices), dtype=float).sum()
-        return costs.SHAPE_TERM * A.nnz + costs.SHAPE_PAIR * min(float(pairs), _MAX_PAIRS)
+        row_pairs = np.square(np.bincount(A.indices), dtype=float).sum()
+        return costs.SHAPE_TERM * A.nnz + costs.SHAPE_PAIR * min(float(row_pairs), _MAX_PAIRS)
 
     @transient
     def rows(self) -> kernels.Rows:
@@ -68,12 +75,15 @@ class Structure(HasTransients):
 
     @transient
     def definitions(self) -> kernels.RowDefinitions:
+        """The rows that give a variable's value from others: gates and equalities."""
         return kernels.RowDefinitions(self.rows)
 
     @cached_property
     def computed(self) -> Computed:
+        """The variables that those rows define, arranged to be evaluated on boxes."""
         return Computed(self.program, definitions(self.program, self.definitions))
 
     @transient
     def layout(self) -> Layout:
+        """The program as tables see it: in binary digits, and with its shapes."""
         return Layout(self.program, self.rows, self.definitions)

@@ -1,4 +1,10 @@
-"""The number of a target's points, their total weight, and their means."""
+"""The number of a target's points, their total weight, and their means.
+
+All are exact sums over a compiled graph. A graph that is too large to keep comes in *pieces*: the
+sums at one piece's roots are the inputs of the next. Counts are made modulo several numbers, and
+joined by the Chinese remainder theorem. Where no compiler can sum out the hidden variables (the
+target's `extension`), the points are listed instead.
+"""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,7 +25,7 @@ from truedraw.engine.schedule import next_in_turn, room_for
 from truedraw.model import Floats
 
 _MEANS_WORK = 3e9
-_FIRST_TURN = 2e7  # the compilers' work before the listing first runs
+_FIRST_TURN_WORK = 2e7  # the compilers' work before the listing first runs
 _LISTING_SHARE = 0.25  # the listing's work, as a share of the compilers'
 _SPARE_BITS = 2  # added to log2 of a count; far more than its rounding error
 # A count with at most so many bits is found in the first pass over a graph.
@@ -32,17 +38,19 @@ class _Remainders:
 
     def __init__(self, moduli: Sequence[int]) -> None:
         self._moduli = moduli
-        self._of_roots: list[NDArray[np.uint32]] = [np.zeros(0, dtype=np.uint32) for _ in moduli]
+        self._root_counts: list[NDArray[np.uint32]] = [np.zeros(0, dtype=np.uint32) for _ in moduli]
 
     def add(self, piece: kernels.Graph, limits: Limits) -> None:
         for k, modulus in enumerate(limits.checked(self._moduli)):
-            self._of_roots[k] = piece.counts_modulo(modulus, self._of_roots[k])
+            self._root_counts[k] = piece.counts_modulo(modulus, self._root_counts[k])
 
     def count(self, limits: Limits) -> int:
         """The count, by the Chinese remainder theorem. It must be below the moduli's product."""
         total = 0
         product = 1
-        for modulus, (remainder,) in zip(limits.checked(self._moduli), self._of_roots, strict=True):
+        for modulus, (remainder,) in zip(
+            limits.checked(self._moduli), self._root_counts, strict=True
+        ):
             missing = (int(remainder) - total) % modulus
             total += product * (missing * pow(product, -1, modulus) % modulus)
             product *= modulus
@@ -58,21 +66,21 @@ class _Sum:
     pieces: Iterable[kernels.Graph]
 
 
-def count(planner: Planner, limits: Limits, most_work: float = math.inf) -> int:
+def count(planner: Planner, limits: Limits, max_work: float = math.inf) -> int:
     """The exact number of points, or LimitError.
 
     The graph is counted modulo several 32-bit numbers. If the box is small, its size says how many
     are needed. Otherwise a first pass in floats does, and a second pass counts.
     """
     target = planner.target
-    if (listed := _listed(planner, limits, most_work)) is not None:
-        return len(listed)
+    if (log_weights := _listed_log_weights(planner, limits, max_work)) is not None:
+        return len(log_weights)
     if not target.program.A.nnz and not target.extension:
-        widths, times = np.unique(target.program.upper + 1, return_counts=True)
-        return math.prod(int(w) ** int(k) for w, k in zip(widths, times, strict=True))
+        widths, repeats = np.unique(target.program.upper + 1, return_counts=True)
+        return math.prod(int(w) ** int(k) for w, k in zip(widths, repeats, strict=True))
     box_bits = float(np.log2(target.program.upper + 1).sum()) + _SPARE_BITS
     moduli = _coprime_moduli(box_bits, limits) if box_bits <= _MAX_ONE_PASS_BITS else []
-    total = _sum(planner, np.zeros(target.program.size), moduli, limits, most_work)
+    total = _sum(planner, np.zeros(target.program.size), moduli, limits, max_work)
     if total.log_weight == -math.inf:
         return 0
     if moduli:
@@ -83,28 +91,28 @@ def count(planner: Planner, limits: Limits, most_work: float = math.inf) -> int:
     return remainders.count(limits)
 
 
-def log_partition(planner: Planner, limits: Limits, most_work: float = math.inf) -> float:
+def log_partition(planner: Planner, limits: Limits, max_work: float = math.inf) -> float:
     """ln Z by exact summation, or LimitError."""
     target = planner.target
-    if (listed := _listed(planner, limits, most_work)) is not None:
-        value = float(np.logaddexp.reduce(listed))
+    if (log_weights := _listed_log_weights(planner, limits, max_work)) is not None:
+        log_z = float(np.logaddexp.reduce(log_weights))
     elif not target.program.A.nnz and not target.extension:
         upper = target.program.upper
-        value = float(geometric.log_mass(target.c, 0 * upper, upper).sum())
+        log_z = float(geometric.log_mass(target.c, lower=0 * upper, upper=upper).sum())
     else:
-        value = _sum(planner, target.c, [], limits, most_work).log_weight
-    if value == -math.inf:
+        log_z = _sum(planner, target.c, [], limits, max_work).log_weight
+    if log_z == -math.inf:
         raise InfeasibleError
-    return value
+    return log_z
 
 
-def means(planner: Planner, limits: Limits, most_work: float = _MEANS_WORK) -> Floats | None:
+def means(planner: Planner, limits: Limits, max_work: float = _MEANS_WORK) -> Floats | None:
     """Each variable's exact mean; None if the program does not compile with that much work."""
-    envelope = planner.exact_envelope(most_work, limits)
+    envelope = planner.exact_envelope(max_work, limits)
     return envelope.means() if envelope else None
 
 
-def _listed(planner: Planner, limits: Limits, most_work: float) -> Floats | None:
+def _listed_log_weights(planner: Planner, limits: Limits, max_work: float) -> Floats | None:
     """The log weight of each point; None if there is no extension, or a search has summed it out.
 
     The search and the listing take turns, since either may be hopeless where the other is quick.
@@ -112,11 +120,11 @@ def _listed(planner: Planner, limits: Limits, most_work: float) -> Floats | None
     if planner.target.extension is None:
         return None
     listing = Listing(planner.target)
-    work = _FIRST_TURN
-    while not planner.exact_envelope(min(work, most_work), limits):
-        if listing.go_on(min(work, most_work) * _LISTING_SHARE, limits):
+    work = _FIRST_TURN_WORK
+    while not planner.exact_envelope(min(work, max_work), limits):
+        if listing.run(min(work, max_work) * _LISTING_SHARE, limits):
             return listing.log_weights
-        if work >= most_work or (listing.is_full and not planner.can_compile):
+        if work >= max_work or (listing.is_full and not planner.can_compile):
             raise LimitError(
                 "the variables outside `over` cannot be summed out, and listing the points one by "
                 f"one tests over {listing.boxes} boxes"
@@ -125,40 +133,37 @@ def _listed(planner: Planner, limits: Limits, most_work: float) -> Floats | None
     return None
 
 
-def _sum(planner: Planner, c: Floats, moduli: list[int], limits: Limits, most_work: float) -> _Sum:
+def _sum(planner: Planner, c: Floats, moduli: list[int], limits: Limits, max_work: float) -> _Sum:
     """The total of exp(c·x) over the points, from whichever compiler finishes first.
 
     Large graphs are summed in pieces, and not kept.
     """
-    if envelope := planner.exact_envelope(0, limits):
+    if envelope := planner.exact_envelope(work=0, limits=limits):  # one that is compiled already
         diagram = envelope.diagram
         log_weight = diagram.graph.log_sums(diagram.digits.rates(c), _NO_INPUTS)[0]
         remainders = _Remainders(moduli)
         remainders.add(diagram.graph, limits)
         return _Sum(float(log_weight), remainders, [diagram.graph])
-    able = compilers(planner.structure, planner.target)
+    candidates = compilers(planner.structure, planner.target)
     # For each compiler, the sums of its pieces so far, which are the inputs of its next piece.
     so_far: dict[Compiler, tuple[Floats, _Remainders]] = {}
-    while compiler := next_in_turn(able):
-        spent = sum(other.spent for other in able)
-        if spent + compiler.next_work > most_work:
+    while compiler := next_in_turn(candidates):
+        spent = sum(other.spent for other in candidates)
+        if spent + compiler.next_work > max_work:
             raise LimitError("the exact sum takes too much work")
-        planner.feasibility.doubt(spent, limits)
-        if not compiler.running:
+        planner.feasibility.check_if_due(spent, limits)
+        if not compiler.running:  # it starts from the beginning, so its earlier pieces are void
             so_far.pop(compiler, None)
-        for piece in compiler.advance(room_for(compiler, able, limits), in_pieces=True):
+        for piece in compiler.advance(room_for(compiler, candidates, limits), in_pieces=True):
             is_only_piece = compiler not in so_far
             inputs, remainders = so_far.get(compiler) or (_NO_INPUTS, _Remainders(moduli))
-            sums = piece.log_sums(compiler.digits.rates(c), inputs)
+            log_sums = piece.log_sums(compiler.digits.rates(c), inputs)
             remainders.add(piece, limits)
             if compiler.finished:
-                log_weight = float(sums[0]) if len(sums) else -math.inf
-                return _Sum(
-                    log_weight,
-                    remainders,
-                    [piece] if is_only_piece else _recompiled(compiler, limits),
-                )
-            so_far[compiler] = sums, remainders
+                log_weight = float(log_sums[0]) if len(log_sums) else -math.inf
+                pieces = [piece] if is_only_piece else _recompiled(compiler, limits)
+                return _Sum(log_weight, remainders, pieces)
+            so_far[compiler] = log_sums, remainders
     raise LimitError("the exact sum needs larger tables than memory_limit allows")
 
 

@@ -30,11 +30,11 @@ class Assignment:
 
     def log_weights(self, rates: Floats) -> Floats:
         """The log weight of each entry: its variable's rate, 0 for a dummy, or else −inf."""
-        logs = np.full(self.variable.shape, -np.inf)
-        logs[self.variable == _DUMMY] = 0.0
+        log_weights = np.full(self.variable.shape, -np.inf)
+        log_weights[self.variable == _DUMMY] = 0.0
         has_variable = self.variable >= 0
-        logs[has_variable] = rates[self.variable[has_variable]]
-        return logs
+        log_weights[has_variable] = rates[self.variable[has_variable]]
+        return log_weights
 
 
 def find_assignment(program: Program) -> Assignment | None:
@@ -76,9 +76,9 @@ def find_assignment(program: Program) -> Assignment | None:
     others = program.rows(np.setdiff1d(np.arange(len(row_upper)), np.r_[persons, places]))
     table = variable.repeat(copies, axis=1)
     # A draw stops at the first broken row, so let the side choose that completes rows sooner.
-    if _choices_awaited(others.A, place, copies) < _choices_awaited(
-        others.A, person, np.ones(len(persons))
-    ):
+    wait_by_places = _choices_awaited(others.A, owner=place, copies=copies)
+    wait_by_persons = _choices_awaited(others.A, owner=person, copies=np.ones(len(persons)))
+    if wait_by_places < wait_by_persons:
         table = np.ascontiguousarray(table.T)
     return Assignment(table, log_copies, others)
 

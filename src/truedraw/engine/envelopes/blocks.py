@@ -5,6 +5,10 @@ counts on some members, such as the women in a trial, a table of counts for the 
 first, in proportion to its number of arrangements: fixed counts would be biased where a stratum
 does not divide evenly. A few choices that constraints tie together take one of their listed
 solutions, and any other choice takes one of its values.
+
+A group's *members* are choices, and their values fall into *classes*, such as the arms of a trial.
+A *count* limits how many members take a class: a *total* is over all of them, and a *partial count*
+over some. A *stratum* is the members that lie in the same partial counts.
 """
 
 import math
@@ -50,9 +54,9 @@ def _no_numbers() -> Ints:
 class ChoiceBlock:
     """Choices that are drawn together, uniformly from exp(log_size) outcomes.
 
-    Every outcome meets the `enforced` constraints. `values` are as in `Group`. For BY_CLASSES,
-    `numbers` has the tables of counts by class and stratum, `chances` has their cumulative
-    probabilities, and the members are sorted by stratum.
+    Every outcome meets the `enforced` constraints. Member m takes class k by the value
+    `values[m, k]`. For BY_CLASSES, `numbers` has the tables of counts by class and stratum,
+    `chances` has their cumulative probabilities, and the members are sorted by stratum.
     """
 
     kind: Kind
@@ -79,7 +83,7 @@ class Blocks:
         self._network = network
         self._limits = limits
         self._listings: dict[tuple[object, ...], Ints | None] = {}
-        self._room = _MEMORY_SHARE * limits.memory
+        self._bytes_left = _MEMORY_SHARE * limits.memory
 
     def plain(self) -> list[ChoiceBlock]:
         """A shuffle for each group that has one, and each other choice by itself."""
@@ -93,11 +97,15 @@ class Blocks:
         listed = []
         for members, constraints in self._limits.checked(_small_sets(self._network, singles)):
             solutions = self._solutions(self._network.restricted(constraints, members), _MAX_LISTED)
-            if solutions is not None and solutions.nbytes <= self._room:
-                self._room -= solutions.nbytes
+            if solutions is not None and solutions.nbytes <= self._bytes_left:
+                self._bytes_left -= solutions.nbytes
                 listed.append(
                     ChoiceBlock(
-                        Kind.LISTED, members, math.log(len(solutions)), constraints, solutions
+                        Kind.LISTED,
+                        members,
+                        log_size=math.log(len(solutions)),
+                        enforced=constraints,
+                        numbers=solutions,
                     )
                 )
         return self._with_singles(shuffles + listed)
@@ -108,12 +116,13 @@ class Blocks:
         nodes = self._network.nodes
         free = (choice for choice in self._network.choices if choice not in taken)
         singles = [
-            ChoiceBlock(Kind.SINGLE, [choice], math.log(nodes[choice].size)) for choice in free
+            ChoiceBlock(Kind.SINGLE, [choice], log_size=math.log(nodes[choice].size))
+            for choice in free
         ]
         return sorted([*blocks, *singles], key=lambda block: min(block.members))
 
-    def _solutions(self, network: Network, most: int) -> Ints | None:
-        """All solutions; None if there are more than `most`, or if listing them takes too long.
+    def _solutions(self, network: Network, max_solutions: int) -> Ints | None:
+        """All solutions; None if there are more than `max_solutions`, or listing takes too long.
 
         Equal networks are solved once.
         """
@@ -121,7 +130,9 @@ class Blocks:
         if key not in self._listings:
             self._limits.check_time()
             search = kernels.DomainSearch(network.kernel)
-            solutions, is_all = search.solutions(most + 1, most * _WORK_PER_SOLUTION)
+            solutions, is_all = search.solutions(
+                max_solutions + 1, max_solutions * _WORK_PER_SOLUTION
+            )
             self.spent += search.work + costs.NUMPY_STEP
             if is_all and not len(solutions):
                 raise InfeasibleError
@@ -144,7 +155,12 @@ class Blocks:
             met = [c for c in group.totals if len(pool) == size or not c.least]
             enforced = self._without_holes(met)
             return ChoiceBlock(
-                Kind.BY_MEMBERS, group.members, log_size, enforced, pool, group.values
+                Kind.BY_MEMBERS,
+                group.members,
+                log_size,
+                enforced,
+                numbers=pool,
+                values=group.values,
             )
         return self._stratified(group)
 
@@ -189,13 +205,13 @@ class Blocks:
         classes = self._class_order(group)
         return ChoiceBlock(
             Kind.BY_CLASSES,
-            [group.members[member] for member in order],
-            log_size,
-            self._without_holes([*group.totals, *counts]),
-            np.ascontiguousarray(tables[:, classes]),
-            np.ascontiguousarray(group.values[order][:, classes]),
-            np.exp(log_sizes - log_size).cumsum(),
-            np.cumsum([0, *sizes]),
+            members=[group.members[member] for member in order],
+            log_size=log_size,
+            enforced=self._without_holes([*group.totals, *counts]),
+            numbers=np.ascontiguousarray(tables[:, classes]),
+            values=np.ascontiguousarray(group.values[order][:, classes]),
+            chances=np.exp(log_sizes - log_size).cumsum(),
+            stratum_starts=np.cumsum([0, *sizes]),
         )
 
     def _class_order(self, group: Group) -> list[int]:
@@ -206,8 +222,9 @@ class Blocks:
     def _tables(self, group: Group, counts: list[Count]) -> tuple[list[list[int]], Ints] | None:
         """The members in each stratum, and all tables of counts by class and stratum.
 
-        A stratum is the members that are in the same `counts`. The tables are the solutions of a
-        small network with a choice for each cell. None if there are too many cells or tables.
+        The tables are the solutions of a small network with a choice for each cell, whose sums are
+        the strata's sizes, the classes' sizes and the `counts`. None if there are too many cells
+        or tables.
         """
         by_signature = defaultdict(list)
         for member in range(len(group.members)):
@@ -217,17 +234,21 @@ class Blocks:
         cells = np.arange(len(least) * len(strata)).reshape(len(least), len(strata))
         if cells.size > _MAX_CELLS:
             return None
-        nodes = [Node(Operation.CHOICE, ((0, len(stratum)),)) for _ in least for stratum in strata]
-        nodes += [
-            _total(cells[:, at], len(members), len(members)) for at, members in enumerate(strata)
+        nodes = [
+            Node(Operation.CHOICE, domain=((0, len(stratum)),)) for _ in least for stratum in strata
         ]
         nodes += [
-            _total(*row_and_limits) for row_and_limits in zip(cells, least, most, strict=True)
+            _sum_constraint(cells[:, at], len(members), len(members))
+            for at, members in enumerate(strata)
+        ]
+        nodes += [
+            _sum_constraint(*row_and_limits)
+            for row_and_limits in zip(cells, least, most, strict=True)
         ]
         for count in counts:
             is_inside = [stratum[0] in count.members for stratum in strata]
-            nodes.append(_total(cells[count.of_class, is_inside], count.least, count.most))
-        tables = self._solutions(Network(nodes, range(cells.size)), _MAX_TABLES)
+            nodes.append(_sum_constraint(cells[count.of_class, is_inside], count.least, count.most))
+        tables = self._solutions(Network(nodes, outputs=range(cells.size)), _MAX_TABLES)
         return None if tables is None else (strata, tables.reshape(-1, *cells.shape))
 
     def _without_holes(self, counts: Sequence[Count]) -> list[int]:
@@ -236,10 +257,12 @@ class Blocks:
         return [count.node for count in counts if len(nodes[count.node].domain) == 1]
 
 
-def _total(cells: Ints, least: int, most: int) -> Node:
+def _sum_constraint(cells: Ints, least: int, most: int) -> Node:
     """The constraint that these cells add up to between `least` and `most`."""
     terms = tuple((cell, 1) for cell in cells.tolist())
-    return Node(Operation.SUM, ((least, most),), terms, (), (0,), is_constraint=True)
+    return Node(
+        Operation.SUM, domain=((least, most),), arguments=terms, parameters=(0,), is_constraint=True
+    )
 
 
 def _looseness(counts: list[Count]) -> float:
@@ -250,7 +273,7 @@ def _looseness(counts: list[Count]) -> float:
 def _small_sets(network: Network, choices: set[int]) -> Iterator[tuple[list[int], list[int]]]:
     """Disjoint sets of these choices with few combinations, and the constraints inside each."""
 
-    def volume(scope: frozenset[int] | set[int]) -> int:
+    def combinations(scope: frozenset[int] | set[int]) -> int:
         return math.prod(network.nodes[choice].size for choice in scope)
 
     # A node's scope is the choices that it depends on. Nodes with large scopes get no entry.
@@ -259,16 +282,16 @@ def _small_sets(network: Network, choices: set[int]) -> Iterator[tuple[list[int]
         inputs = node.inputs()
         if node.operation != Operation.CHOICE and all(source in scopes for source in inputs):
             scope = frozenset().union(*(scopes[source] for source in inputs))
-            if volume(scope) <= _MAX_LISTED:
+            if combinations(scope) <= _MAX_LISTED:
                 scopes[k] = scope
     small = [k for k in network.constraints if scopes.get(k)]
     # Merge the constraints' scopes, smallest first, while the sets stay small enough to list.
     sets = UnionFind()
     members = {choice: {choice} for choice in choices}
-    for k in sorted(small, key=lambda k: volume(scopes[k])):
+    for k in sorted(small, key=lambda k: combinations(scopes[k])):
         roots = {sets[choice] for choice in scopes[k]}
         joined = set().union(*(members[root] for root in roots))
-        if volume(joined) <= _MAX_LISTED:
+        if combinations(joined) <= _MAX_LISTED:
             sets.union(*sorted(roots))
             members[sets[min(joined)]] = joined
     inside = defaultdict(list)

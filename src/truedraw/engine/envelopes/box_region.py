@@ -1,4 +1,8 @@
-"""A box with a product measure on it, for the Gumbel search."""
+"""A box with a product measure on it, for the Gumbel search.
+
+The box ranges over the *drawn* variables, each an independent truncated geometric. The others are
+*computed* from those by the rows that define them.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -17,7 +21,7 @@ _DECIMALS = 6  # decimal places of an LP's value; the rest is within its toleran
 
 @dataclass(frozen=True, eq=False)
 class BoxRegion:
-    """A box on which ln q(x) = rates·x + offset.
+    """A `Region` that is a box, on which ln q(x) = rates·x + offset.
 
     `lower` and `upper` bound only the drawn variables. The rates of the computed ones are 0.
     """
@@ -30,8 +34,8 @@ class BoxRegion:
 
     @cached_property
     def log_mass(self) -> float:
-        masses = geometric.log_mass(self.rates[self.computed.drawn], self.lower, self.upper)
-        return float(self.offset + masses.sum())
+        log_masses = geometric.log_mass(self.rates[self.computed.drawn], self.lower, self.upper)
+        return float(self.offset + log_masses.sum())
 
     def draw(self, rng: np.random.Generator) -> Floats:
         drawn = geometric.draw(self.rates[self.computed.drawn], self.lower, self.upper, rng)

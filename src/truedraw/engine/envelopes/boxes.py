@@ -1,4 +1,9 @@
-"""An envelope made of disjoint boxes, with a tilted product measure on each."""
+"""An envelope made of disjoint boxes, with a tilted product measure on each.
+
+A draw picks a box by its mass, and then each *drawn* variable from a truncated geometric. The other
+variables are *computed* from those by the rows that define them. `refiners/splitting.py` makes the
+boxes.
+"""
 
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -26,7 +31,7 @@ class BoxBatch:
     mean: Floats
     anchor: Floats  # the point at which the linear bounds on the gates are tight
     offset: Floats
-    hidden: Floats  # the part of the offset that bounds the log weight of an extension
+    hidden_log_bound: Floats  # the term of the offset that bounds the hidden variables' log weight
     log_mass: Floats
     # A guess at ln of the mass that is rejected, and where to split: x[variable] ≤ cut, or above.
     log_waste: Floats
@@ -44,17 +49,17 @@ class BoxBatch:
         matrix = np.empty((variables, 0))
         vector = np.empty(0)
         return BoxBatch(
-            matrix,
-            matrix,
-            matrix,
-            matrix,
-            matrix,
-            vector,
-            vector,
-            vector,
-            vector,
-            vector.astype(int),
-            vector,
+            lower=matrix,
+            upper=matrix,
+            rates=matrix,
+            mean=matrix,
+            anchor=matrix,
+            offset=vector,
+            hidden_log_bound=vector,
+            log_mass=vector,
+            log_waste=vector,
+            variable=vector.astype(int),
+            cut=vector,
         )
 
     @staticmethod
@@ -65,6 +70,8 @@ class BoxBatch:
 
 @dataclass(frozen=True, eq=False)
 class BoxEnvelope(HasTransients):
+    """An `Envelope` with a region for each box. `c` has the target's log weights."""
+
     structure: Structure
     c: Floats
     boxes: BoxBatch
@@ -79,11 +86,13 @@ class BoxEnvelope(HasTransients):
     def nbytes(self) -> int:
         return _ARRAYS * self.boxes.lower.nbytes
 
-    def accept(self, most: int, wanted: int, rng: np.random.Generator) -> Accepted:
-        points, boxes, proposed, steps = self._kernel.accept(most, wanted, kernel_seed(rng))
+    def accept(self, max_proposals: int, wanted: int, rng: np.random.Generator) -> Accepted:
+        points, boxes, proposed, steps = self._kernel.accept(
+            max_proposals, wanted, kernel_seed(rng)
+        )
         work = costs.BOX_STEP * steps + costs.DIAGRAM_STEP * proposed
         work += costs.POINT_CELL * points.size
-        return Accepted(points.T, self.boxes.hidden[boxes], proposed, work)
+        return Accepted(points.T, self.boxes.hidden_log_bound[boxes], proposed, work)
 
     @property
     def region_log_masses(self) -> Floats:
@@ -96,12 +105,12 @@ class BoxEnvelope(HasTransients):
         rates[computed.drawn] = boxes.rates[:, index]
         lower = boxes.lower[:, index]
         upper = boxes.upper[:, index]
-        return BoxRegion(computed, lower, upper, rates, boxes.offset[index])
+        return BoxRegion(computed, lower, upper, rates=rates, offset=boxes.offset[index])
 
     @transient
     def _kernel(self) -> kernels.BoxSampler:
         boxes = self.boxes
-        shares = np.exp(boxes.log_mass - self.log_mass).cumsum()
+        cumulative = np.exp(boxes.log_mass - self.log_mass).cumsum()
         return kernels.BoxSampler(
             self.structure.rows,
             self.structure.definitions,
@@ -110,6 +119,6 @@ class BoxEnvelope(HasTransients):
             upper=boxes.upper.T,
             rates=boxes.rates.T,
             means=boxes.mean.T,
-            offsets=boxes.offset - boxes.hidden,
-            shares=shares / shares[-1],
+            offsets=boxes.offset - boxes.hidden_log_bound,
+            shares=cumulative / cumulative[-1],
         )

@@ -2,7 +2,8 @@
 
 A determined variable is *computed* from its *parents* by the rows that define it. All others are
 *drawn*. Each defining row gives a *limit* on the variable, from above or from below, which is
-linear in the parents.
+linear in the parents. As in a McCormick relaxation, those limits bound a gate's log weight, or
+*rate*, by a linear function of its parents.
 """
 
 from collections import defaultdict
@@ -56,8 +57,8 @@ class _Side:
 class _Layer:
     """Determined variables that are handled as one array.
 
-    They have the same level, and the same numbers of limits above and below. `parents` has a row
-    for each, with a 1 at each of its parents.
+    They have the same depth among the definitions, and the same numbers of limits above and below.
+    `parents` has a row for each, with a 1 at each of its parents.
     """
 
     variables: Ints
@@ -70,7 +71,7 @@ class _Layer:
 class Computed:
     """The determined variables of a program, in layers with parents first.
 
-    Arrays have a row for each variable and a column for each box. `pins_gate` marks the
+    Arrays have a row for each variable and a column for each box. `defines_gate` marks the
     inequalities that define a gate, `work` is that of computing one point, and `depth` is the
     number of layers.
     """
@@ -86,7 +87,7 @@ class Computed:
         is_own_term = rows.G.indices == owner[entry_rows(rows.G)]
         self._own_coefficient = row_sums(rows.G, rows.G.data * is_own_term)
         self._parent_rows = Inequalities(with_data(rows.G, rows.G.data * ~is_own_term), rows.h)
-        self.pins_gate = np.isin(owner, self.gates)
+        self.defines_gate = np.isin(owner, self.gates)
         groups = defaultdict(list)
         is_upper_limit = (self._own_coefficient > 0).tolist()
         for j, d in definitions.items():
@@ -109,11 +110,13 @@ class Computed:
         """
         rows = program.inequalities
         G = self._parent_rows.G
-        single = self.pins_gate & (np.diff(rows.G.indptr) == 2)
-        slope = row_sums(G, G.data)
-        at = np.flatnonzero(single & (slope > 0))
+        has_two_terms = self.defines_gate & (np.diff(rows.G.indptr) == 2)
+        parent_coefficient = row_sums(G, G.data)
+        at = np.flatnonzero(has_two_terms & (parent_coefficient > 0))
         at = at[[len(definitions[j].parents) == 1 for j in owner[at]]]
-        cut = np.floor((rows.h[at] - np.maximum(self._own_coefficient[at], 0)) / slope[at])
+        cut = np.floor(
+            (rows.h[at] - np.maximum(self._own_coefficient[at], 0)) / parent_coefficient[at]
+        )
         parent = row_sums(G, G.indices * (G.data != 0))[at].astype(int)
         shape = program.size, program.size
         thresholds: Matrix = csr_array((np.ones(len(at)), (parent, owner[at])), shape=shape)
@@ -146,8 +149,8 @@ class Computed:
         points = np.empty((len(self._upper), drawn.shape[1]))
         points[self.drawn] = drawn
         for layer in self._layers:
-            most = layer.above.limits(layer.above.rows.slack(points)).min(axis=0)
-            points[layer.variables] = np.clip(np.floor(most), 0, self._upper[layer.variables])
+            limit = layer.above.limits(layer.above.rows.slack(points)).min(axis=0)
+            points[layer.variables] = np.clip(np.floor(limit), 0, self._upper[layer.variables])
         return points
 
     def boxes(self, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
@@ -162,10 +165,10 @@ class Computed:
         """Narrow the determined variables' ranges to what their parents allow, in place."""
         for layer in self._layers:
             at = layer.variables
-            most, least = (
-                np.floor(side.box_limit(lower, upper)) for side in (layer.above, layer.below)
-            )
-            upper[at], lower[at] = np.minimum(upper[at], most), np.maximum(lower[at], -least)
+            highest = np.floor(layer.above.box_limit(lower, upper))
+            lowest = -np.floor(layer.below.box_limit(lower, upper))  # that side limits −x
+            upper[at] = np.minimum(upper[at], highest)
+            lower[at] = np.maximum(lower[at], lowest)
 
     def relax(
         self, rates: Floats, mean: Floats, lower: Floats, upper: Floats
@@ -213,11 +216,12 @@ class Computed:
             below = np.concatenate(
                 [-lower[None, at], layer.below.limits(layer.below.rows.slack(mean))]
             )
-            top, bottom = above.min(axis=0), -below.min(axis=0)
-            mean[at] = np.clip((top + bottom) / 2, lower[at], upper[at])
+            least_above = above.min(axis=0)
+            greatest_below = -below.min(axis=0)  # that side limits −x
+            mean[at] = np.clip((least_above + greatest_below) / 2, lower[at], upper[at])
             if layer.is_gate:
                 decided = lower[at] == upper[at]
-                gap = np.where(decided, 0, np.maximum(top - bottom, 0) + _MIN_GAP)
+                gap = np.where(decided, 0, np.maximum(least_above - greatest_below, 0) + _MIN_GAP)
                 up, down = (
                     _mixture(limits, gap, side.box_limit(lower, upper) <= limits[0])
                     for side, limits in ((layer.above, above), (layer.below, below))
@@ -225,11 +229,12 @@ class Computed:
                 mixtures.append((layer, up, down, gap))
         return mixtures
 
-    def pass_down(self, waste: Floats, spread: Floats) -> Floats:
+    def share_among_parents(self, waste: Floats, spread: Floats) -> Floats:
         """Share each determined variable's waste among its parents, by their spread, in place.
 
-        `waste` scores the rejections that each variable causes. Returns, for each drawn variable,
-        the waste-weighted mean cut of its threshold gates, or NaN if they have no waste.
+        `waste` scores the rejections that each variable causes, and `spread` is its variance
+        relative to its range. Returns, for each drawn variable, the waste-weighted mean cut of the
+        gates whose only parent it is, or NaN if they have no waste.
         """
         for layer in reversed(self._layers):
             share = waste[layer.variables] / (times(layer.parents, spread) + _SPREAD_GUARD)

@@ -1,4 +1,9 @@
-"""A graph of points as an envelope: its rows hold by construction, and any others are tilted."""
+"""A graph of points as an envelope: its rows hold by construction, and any others are tilted.
+
+The graph is over *digits*, since wide variables may be written in binary. A draw walks down from
+the roots, and takes each edge in proportion to the weight below it. `c` and `rates` are log weights
+for each variable: the target's, and the envelope's.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -41,20 +46,21 @@ class Diagram:
 
 @dataclass(frozen=True, eq=False)
 class DiagramEnvelope(HasTransients):
-    """ln q(x) = c·x + the tilt of the `relaxed` rows + hidden, on the diagram's points.
+    """An `Envelope` on the diagram's points.
 
-    `hidden` bounds the log weight of an extension, and is None if no point needs that test.
+    There ln q(x) = c·x + the tilt of the `relaxed` rows + `hidden_log_bound`. That last bounds the
+    log weight of the hidden variables, and is None if no point needs a test on them.
     """
 
     diagram: Diagram
     c: Floats
     relaxed: Relaxed | None = None
-    hidden: float | None = None
+    hidden_log_bound: float | None = None
     skips_misses = False
 
     @property
     def exact(self) -> bool:
-        return self.relaxed is None and self.hidden is None
+        return self.relaxed is None and self.hidden_log_bound is None
 
     @cached_property
     def log_mass(self) -> float:
@@ -64,13 +70,15 @@ class DiagramEnvelope(HasTransients):
     def nbytes(self) -> int:
         return self.diagram.graph.nbytes + _CHANCE_BYTES * self.diagram.graph.edges
 
-    def accept(self, most: int, wanted: int, rng: np.random.Generator) -> Accepted:
-        digits, _, proposed, steps = self._kernel.accept(most, wanted, kernel_seed(rng))
+    def accept(self, max_proposals: int, wanted: int, rng: np.random.Generator) -> Accepted:
+        digits, _, proposed, steps = self._kernel.accept(max_proposals, wanted, kernel_seed(rng))
         step = costs.DIAGRAM_STEP + costs.SCREENED_WORD * self._kernel.screen_breadth
         if self.nbytes > costs.CACHED_BYTES:
             step += costs.CACHE_MISS
         work = step * (steps + proposed) + costs.POINT_CELL * digits.size
-        return Accepted(self.diagram.digits.values(digits.T), self.hidden or 0.0, proposed, work)
+        return Accepted(
+            self.diagram.digits.values(digits.T), self.hidden_log_bound or 0.0, proposed, work
+        )
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         """Draws from q, whatever rows they break."""
@@ -88,9 +96,11 @@ class DiagramEnvelope(HasTransients):
     def region(self, index: int) -> Region:
         diagram = self.diagram
         weighed = WeightedDiagram(
-            diagram.graph, diagram.digits, self._kernel, self._rates, self._offset
+            diagram.graph, diagram.digits, self._kernel, rates=self._rates, offset=self._offset
         )
-        return DiagramRegion(weighed, tuple(diagram.graph.roots), (), self.log_mass)
+        return DiagramRegion(
+            weighed, nodes=tuple(diagram.graph.roots), ranges=(), log_mass=self.log_mass
+        )
 
     @cached_property
     def _rates(self) -> Floats:
@@ -98,7 +108,7 @@ class DiagramEnvelope(HasTransients):
 
     @property
     def _offset(self) -> float:
-        return (self.relaxed.offset if self.relaxed else 0.0) + (self.hidden or 0.0)
+        return (self.relaxed.offset if self.relaxed else 0.0) + (self.hidden_log_bound or 0.0)
 
     @transient
     def _kernel(self) -> kernels.Diagram:

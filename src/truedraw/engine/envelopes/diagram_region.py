@@ -1,4 +1,9 @@
-"""Part of a diagram, for the Gumbel search: the points below some choices of edges."""
+"""Part of a diagram, for the Gumbel search: the points below some choices of edges.
+
+A node of the graph is a union of its edges, an edge is a product of nodes or leaves, and a leaf is
+a product of ranges of *digits*: the variables, with wide ones written in binary. On a region,
+ln q(x) = rates·x + offset.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -39,13 +44,13 @@ class WeightedDiagram:
 
 @dataclass(frozen=True, eq=False)
 class DiagramRegion:
-    """The product of some nodes and leaves of the graph, its `parts`, and of `ranges`.
+    """A `Region` that is the product of some `nodes` of the graph, or leaves, and of `ranges`.
 
     Digits that neither mentions are 0.
     """
 
     weighed: WeightedDiagram
-    parts: tuple[int, ...]
+    nodes: tuple[int, ...]
     ranges: tuple[Range, ...]
     log_mass: float
 
@@ -58,7 +63,7 @@ class DiagramRegion:
         return self.weighed.offset
 
     def draw(self, rng: np.random.Generator) -> Floats:
-        digits = self.weighed.kernel.expand(self.parts, 1, kernel_seed(rng))[0]
+        digits = self.weighed.kernel.expand(self.nodes, 1, kernel_seed(rng))[0]
         if self.ranges:
             at, lower, upper = np.array(self.ranges).T
             digits[at] = geometric.draw(self.weighed.digit_rates[at], lower, upper, rng)
@@ -76,24 +81,25 @@ class DiagramRegion:
     def split(self, fractional: Floats | None) -> list[Region]:
         """One region for each edge of the next node that has several, or else halves of a range."""
         graph = self.weighed.graph
-        parts = list(self.parts)
+        nodes = list(self.nodes)
         ranges = list(self.ranges)
-        while parts:
-            part = parts.pop()
-            if part < 0:  # a leaf
-                ranges += graph.ranges_of(part)
-            elif len(edges := graph.edges_of(part)) == 1:
-                parts += edges[0].tolist()
+        while nodes:
+            node = nodes.pop()
+            if node < 0:  # a leaf
+                ranges += graph.ranges_of(node)
+            elif len(edges := graph.edges_of(node)) == 1:
+                nodes += edges[0].tolist()
             else:
                 log_sums = self.weighed.log_sums
-                masses = self.log_mass - log_sums[part] + log_sums[edges].sum(axis=1)
+                log_masses = self.log_mass - log_sums[node] + log_sums[edges].sum(axis=1)
                 return [
-                    DiagramRegion(self.weighed, (*parts, *edge), tuple(ranges), mass)
-                    for edge, mass in zip(edges.tolist(), masses.tolist(), strict=True)
+                    DiagramRegion(self.weighed, (*nodes, *edge), tuple(ranges), log_mass)
+                    for edge, log_mass in zip(edges.tolist(), log_masses.tolist(), strict=True)
                 ]
-        return replace(self, parts=(), ranges=tuple(ranges))._halves()
+        return replace(self, nodes=(), ranges=tuple(ranges))._halves()
 
     def _halves(self) -> list[Region]:
+        """The region cut in two across its first range of several values; [] if there is none."""
         wide = [k for k, (_, low, high) in enumerate(self.ranges) if low < high]
         if not wide:
             return []
@@ -102,9 +108,14 @@ class DiagramRegion:
         middle = (low + high) // 2
         lower = np.array([low, middle + 1])
         upper = np.array([middle, high])
-        masses = geometric.log_mass(self.weighed.digit_rates[[digit, digit]], lower, upper)
-        masses += self.log_mass - np.logaddexp(*masses)
+        log_masses = geometric.log_mass(self.weighed.digit_rates[[digit, digit]], lower, upper)
+        log_masses += self.log_mass - np.logaddexp(*log_masses)
         return [
-            DiagramRegion(self.weighed, (), (*others, (digit, int(a), int(b))), float(mass))
-            for a, b, mass in zip(lower, upper, masses, strict=True)
+            DiagramRegion(
+                self.weighed,
+                nodes=(),
+                ranges=(*others, (digit, int(a), int(b))),
+                log_mass=float(log_mass),
+            )
+            for a, b, log_mass in zip(lower, upper, log_masses, strict=True)
         ]

@@ -20,9 +20,9 @@ def _steepness(rates: Floats) -> Floats:
 
 def log_mass(rates: Floats, lower: Floats, upper: Floats) -> Floats:
     a = _steepness(rates)
-    tail = np.log(np.expm1(-a * (upper - lower + 1)) / np.expm1(-a))
-    mass: Floats = np.maximum(rates * lower, rates * upper) + tail
-    return mass
+    log_series = np.log(np.expm1(-a * (upper - lower + 1)) / np.expm1(-a))
+    log_total: Floats = np.maximum(rates * lower, rates * upper) + log_series
+    return log_total
 
 
 def mean(rates: Floats, lower: Floats, upper: Floats) -> Floats:

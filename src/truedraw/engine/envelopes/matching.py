@@ -29,56 +29,60 @@ _ARRAYS = 6  # of the size of the weights, here and in the kernel
 
 
 class MatchingEnvelope(HasTransients):
-    """ln q(x) = c·x + the tilt + hidden on the assignments. The rest of its mass is rejected.
+    """An `Envelope` on the assignments. The rest of its mass is rejected.
 
-    Person k takes the free place j with chance shares[k, j]·exp(Σ shrinks[k, i] over the free
-    places i).
+    There ln q(x) = c·x + the tilt + `hidden_log_bound`, the most that hidden variables can add.
+    Person k takes the free place j with chance shares[k, j]·exp(Σ log_shrinks[k, i] over the free
+    places i), where log_shrinks[k, i] is the change in place i's log bound once k has chosen.
     """
 
     exact = False
     skips_misses = False
 
-    def __init__(self, assignment: Assignment, c: Floats, hidden: float, limits: Limits) -> None:
+    def __init__(
+        self, assignment: Assignment, c: Floats, hidden_log_bound: float, limits: Limits
+    ) -> None:
         self.assignment = assignment
-        self._hidden = hidden
+        self._hidden_log_bound = hidden_log_bound
         self._relaxed = _tilted(assignment, c, limits)
         self.rates = self._relaxed.rates(c)
-        self.offset = self._relaxed.offset + hidden
+        self.offset = self._relaxed.offset + hidden_log_bound
         weights, log_scale = _balanced(assignment, self.rates)
         column_max = np.maximum(weights.max(axis=0), _MIN_WEIGHT)
         weights /= column_max
         # Row k is ln h(r)/e of each place once k persons have chosen.
         r = np.vstack([weights[::-1].cumsum(axis=0)[::-1], np.zeros(len(weights))])
-        bounds = log_h(r) - 1
-        self.shrinks = np.diff(bounds, axis=0)
-        self.shares = weights * np.exp(-bounds[1:])
-        log_permanent = log_scale + np.log(column_max).sum() + bounds[0].sum()
-        self.log_mass = float(log_permanent - assignment.log_copies + self.offset)
+        log_bounds = log_h(r) - 1
+        self.log_shrinks = np.diff(log_bounds, axis=0)
+        self.shares = weights * np.exp(-log_bounds[1:])
+        log_permanent_bound = log_scale + np.log(column_max).sum() + log_bounds[0].sum()
+        # Each point is counted exp(log_copies) times, as places and dummy persons can be permuted.
+        self.log_mass = float(log_permanent_bound - assignment.log_copies + self.offset)
         self.nbytes = _ARRAYS * weights.nbytes
 
-    def accept(self, most: int, wanted: int, rng: np.random.Generator) -> Accepted:
-        points, _, proposed, steps = self.kernel.accept(most, wanted, kernel_seed(rng))
+    def accept(self, max_proposals: int, wanted: int, rng: np.random.Generator) -> Accepted:
+        points, _, proposed, steps = self.kernel.accept(max_proposals, wanted, kernel_seed(rng))
         work = costs.MATCHING_STEP * (steps + proposed) + costs.POINT_CELL * points.size
-        return Accepted(points.T, self._hidden, proposed, work)
+        return Accepted(points.T, self._hidden_log_bound, proposed, work)
 
     @property
     def region_log_masses(self) -> Floats:
         return np.array([self.log_mass])
 
     def region(self, index: int) -> Region:
-        return _Prefix(self, (), self.log_mass)
+        return _Prefix(self, taken=(), log_mass=self.log_mass)
 
     @transient
     def kernel(self) -> kernels.Matching:
         variables = self.assignment.variable.astype(np.int32)
         rows = self._relaxed.program.compiled()
         relaxed = self._relaxed.compiled()
-        return kernels.Matching(variables, self.shares, self.shrinks, rows, relaxed)
+        return kernels.Matching(variables, self.shares, self.log_shrinks, rows, relaxed)
 
 
 @dataclass(frozen=True, eq=False)
 class _Prefix:
-    """The region in which the first persons have `taken` these places."""
+    """The `Region` in which the first persons have `taken` these places."""
 
     envelope: MatchingEnvelope
     taken: tuple[int, ...]
@@ -96,13 +100,13 @@ class _Prefix:
         places = self.envelope.kernel.complete(self.taken, kernel_seed(rng))
         if not places:
             return None
-        return self._marked(self.envelope.assignment.variable[np.arange(len(places)), places])
+        return self._indicator(self.envelope.assignment.variable[np.arange(len(places)), places])
 
     def bounds(self) -> tuple[Floats, Floats]:
         variable = self.envelope.assignment.variable
         done = len(self.taken)
-        lower = self._marked(variable[np.arange(done), list(self.taken)])
-        return lower, lower + self._marked(variable[done:, self._free])
+        lower = self._indicator(variable[np.arange(done), list(self.taken)])
+        return lower, lower + self._indicator(variable[done:, self._free])
 
     def split(self, fractional: Floats | None) -> list[Region]:
         """One region for each place that the next person can take. Any other mass is a miss."""
@@ -110,7 +114,7 @@ class _Prefix:
             return []
         person = len(self.taken)
         shares = self.envelope.shares[person]
-        log_mass = self.log_mass + self.envelope.shrinks[person, self._free].sum()
+        log_mass = self.log_mass + self.envelope.log_shrinks[person, self._free].sum()
         return [
             _Prefix(self.envelope, (*self.taken, place), log_mass + np.log(shares[place]))
             for place in self._free.tolist()
@@ -121,7 +125,7 @@ class _Prefix:
     def _free(self) -> np.ndarray:
         return np.delete(np.arange(len(self.envelope.shares)), list(self.taken))
 
-    def _marked(self, variables: np.ndarray) -> Floats:
+    def _indicator(self, variables: np.ndarray) -> Floats:
         """The point with a 1 at these entries of the table, leaving out those with no variable."""
         point = np.zeros(len(self.rates))
         point[variables[variables >= 0]] = 1
@@ -160,13 +164,13 @@ def _balanced(assignment: Assignment, rates: Floats) -> tuple[Floats, float]:
 
     Also returns ln of the factor by which that has divided every assignment's weight.
     """
-    logs = assignment.log_weights(rates)
+    log_weights = assignment.log_weights(rates)
     log_scale = 0.0
     for axis in (0, 1):
-        top = logs.max(axis=axis, keepdims=True)
-        logs -= top
-        log_scale += top.sum()
-    weights = np.exp(logs)
+        log_max = log_weights.max(axis=axis, keepdims=True)
+        log_weights -= log_max
+        log_scale += log_max.sum()
+    weights = np.exp(log_weights)
     for axis in (0, 1) * _BALANCING_ROUNDS:
         total = weights.sum(axis=axis, keepdims=True)
         weights /= total

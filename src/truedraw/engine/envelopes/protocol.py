@@ -1,4 +1,9 @@
-"""What the engine asks of an envelope: a measure q ≥ exp(c·x) on the feasible points."""
+"""What the engine asks of an envelope: a measure q ≥ exp(c·x) on the feasible points.
+
+Here c has the target's log weight for each variable, and `rates` are the same for q. A target with
+hidden variables has an *extension*, which multiplies each point's weight by a factor that q must
+bound too.
+"""
 
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
@@ -13,11 +18,11 @@ class Accepted:
     """The points, a column each, that were kept of `proposed` draws from q, in order.
 
     Under an extension, q has a factor for the hidden variables, which the test for keeping a point
-    left out. `hidden` is its log at each point.
+    left out. `hidden_log_bound` is its log at each point.
     """
 
     points: Floats
-    hidden: Floats | float
+    hidden_log_bound: Floats | float
     proposed: int
     work: float
 
@@ -70,6 +75,8 @@ class Searchable(Protocol):
 
 
 class Envelope(Searchable, Protocol):
+    """Adds what planning and rejection sampling need to what the Gumbel search does."""
+
     @property
     def log_mass(self) -> float:
         """ln Σ q(x), which is at least ln Z."""
@@ -81,10 +88,10 @@ class Envelope(Searchable, Protocol):
     def skips_misses(self) -> bool:
         """Whether its regions are `Skipping`."""
 
-    def accept(self, most: int, wanted: int, rng: np.random.Generator) -> Accepted:
+    def accept(self, max_proposals: int, wanted: int, rng: np.random.Generator) -> Accepted:
         """Draw from q, and keep each feasible x with chance exp(c·x)/q(x).
 
-        It stops once `wanted` points are kept, or `most` are drawn.
+        It stops once `wanted` points are kept, or `max_proposals` are drawn.
         """
 
 
@@ -96,7 +103,7 @@ def kernel_seed(rng: np.random.Generator) -> list[int]:
 
 @dataclass
 class Tally:
-    """What a run has done."""
+    """Counts of a run's proposals, samples, Gumbel search nodes and LPs."""
 
     proposed: int = 0
     accepted: int = 0

@@ -1,4 +1,8 @@
-"""Rows that an envelope does not enforce. They are tilted, and each draw is tested on them."""
+"""Rows that an envelope does not enforce. They are tilted, and each draw is tested on them.
+
+With the rows as Gx ≤ h and multipliers λ ≥ 0, the envelope is ln q(x) = c·x + λ·(h − Gx), as in a
+Lagrangian relaxation.
+"""
 
 from dataclasses import dataclass
 from functools import cache
@@ -27,6 +31,7 @@ class Relaxed:
         return float(self.multipliers @ self.program.inequalities.h)
 
     def compiled(self) -> kernels.Relaxed:
+        """The kernel's form: two multipliers a row, for its upper and lower side, 0 if infinite."""
         program = self.program
         by_side = np.zeros((2, len(program.row_upper)))
         by_side[np.isfinite([program.row_upper, program.row_lower])] = self.multipliers
@@ -37,5 +42,5 @@ class Relaxed:
 def none_relaxed() -> tuple[kernels.Rows, kernels.Relaxed]:
     """The arguments with which a kernel tests no row."""
     none = np.zeros(0)
-    program = Program(csr_array((0, 0)), none, none, none)
-    return program.compiled(), Relaxed(program, none).compiled()
+    program = Program(csr_array((0, 0)), row_lower=none, row_upper=none, upper=none)
+    return program.compiled(), Relaxed(program, multipliers=none).compiled()

@@ -1,6 +1,7 @@
 """Tilting: for multipliers λ ≥ 0, exp(c·x + λ·(h − Gx)) is at least exp(c·x) wherever Gx ≤ h.
 
-Every λ ≥ 0 gives a valid envelope, so the optimiser's accuracy affects speed alone.
+The log of the envelope's mass is convex in λ, and is minimised here. Every λ ≥ 0 gives a valid
+envelope, so the optimiser's accuracy affects speed alone.
 """
 
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from truedraw.engine.envelopes import geometric
 from truedraw.model import Floats
 from truedraw.program.inequalities import Inequalities, row_sums
 
-_GRADIENT_TOLERANCE = 0.02  # a slope, in `row_units`, at which there is little left to gain
+_GRADIENT_TOLERANCE = 0.02  # in `row_units`; below it, there is little left to gain
 _PRODUCT_ITERATIONS = 150
 
 
@@ -47,9 +48,9 @@ def minimise(
         value, gradient = function(z / unit)
         return value, gradient / unit
 
-    slope = scaled(start * unit)[1]
+    _, start_gradient = scaled(start * unit)
     # If the projected gradient is already small, the optimiser need not even be imported.
-    if (np.abs(np.minimum(slope, start * unit)) < _GRADIENT_TOLERANCE).all():
+    if (np.abs(np.minimum(start_gradient, start * unit)) < _GRADIENT_TOLERANCE).all():
         return start
     from scipy.optimize import Bounds, minimize
 

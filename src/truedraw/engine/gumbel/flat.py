@@ -14,7 +14,7 @@ from truedraw.program.target import Target
 
 @dataclass(frozen=True, eq=False)
 class FlatEnvelope:
-    """A constant envelope for the Gumbel search, whose one region is the whole box."""
+    """A constant envelope, whose one region is the whole box. It implements `Searchable`."""
 
     box: BoxRegion
     exact = False

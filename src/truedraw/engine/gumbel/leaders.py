@@ -7,7 +7,7 @@ from truedraw.model import Floats
 
 
 class Leaders:
-    """A point may be offered many times, and is worth its best offer."""
+    """Keeps the k distinct points of highest value. A point offered again keeps its best value."""
 
     def __init__(self, k: int) -> None:
         self._k = k
@@ -17,7 +17,7 @@ class Leaders:
 
     @property
     def threshold(self) -> float:
-        """What an offer must beat to matter."""
+        """The k-th best value, which an offer must beat; −inf while there are fewer points."""
         return self._offers[0][0] if len(self._best) == self._k else -math.inf
 
     def offer(self, point: Floats, value: float) -> None:

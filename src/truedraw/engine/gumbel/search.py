@@ -5,6 +5,9 @@ sample, where p̃ is the target's unnormalised weight. The noise is drawn lazily
 q, as in A* sampling (Maddison, Tarlow and Minka, 2014). An *arrival* is the largest value g of ln q
 + noise in a region, at a point drawn from q there. That point is worth g + excess(x), where excess
 = ln p̃ − ln q ≤ 0. An LP bounds the excess over a region.
+
+A *miss* is a draw from mass of q that belongs to no point. A `Skipping` region is never split or
+bounded: its kernel draws past a run of misses in one call, and counts them.
 """
 
 import heapq
@@ -40,14 +43,14 @@ class SearchNode:
     """A region, and what is known of it. Nothing here depends on the noise."""
 
     region: Region
-    bound: float = 0.0  # an upper bound on the excess of its feasible points
-    solved: bool = False
+    max_excess: float = 0.0  # an upper bound, over its feasible points
+    is_solved: bool = False  # whether `max_excess` is final
     fractional: Floats | None = None  # the LP's optimum
     children: "list[SearchNode] | None" = None
 
 
 class Arrival(NamedTuple):
-    """The largest noise in a node. `point` is given if it has been drawn and valued already."""
+    """A node's largest ln q + noise, as `noise`. Its `point` is None until drawn and valued."""
 
     node: SearchNode
     noise: float
@@ -66,7 +69,7 @@ class Search:
     """Searches under one envelope. They share the tree and its LP bounds, but no noise.
 
     The `plain` form is that of Kim et al. It needs regions that are boxes, with no variable
-    computed.
+    computed from others. `backend` names the LP solver.
     """
 
     def __init__(
@@ -87,7 +90,7 @@ class Search:
         self._lp = relaxation(backend, program.A, program.row_lower, program.row_upper)
         self._roots: dict[int, SearchNode] = {}
         self._max_nodes = limits.memory // (_NODE_BYTES + _NODE_BYTES_PER_VARIABLE * program.size)
-        self._kept = 0
+        self._kept_nodes = 0
 
     def top(self, k: int, rng: np.random.Generator, stop: float = math.inf) -> Top:
         """The k best perturbed points, or all if there are fewer; at time `stop`, those seen.
@@ -100,35 +103,37 @@ class Search:
         if k > 1 or not self._envelope.exact or target.program.A.nnz or target.extension:
             refuse_steep(float(np.maximum(target.c, 0) @ target.program.upper))
         leaders = Leaders(k)
-        waiting: list[tuple[float, int, Arrival]] = []  # the highest ceiling first
-        ticket = count()  # breaks ties in the heap
+        waiting: list[tuple[float, int, Arrival]] = []  # a min-heap, so ceilings are negated
+        tie_breaker = count()
         gap = 0.0
         roots = self._root_arrivals(rng)
         root = next(roots, None)
 
-        def highest() -> float:
+        def best_possible() -> float:
+            """The highest ceiling that is waiting, or the k-th best value if that is higher."""
             return max(-waiting[0][0] if waiting else -math.inf, leaders.threshold)
 
         while True:
             # Roots come in falling order of noise, so each is opened only when it could lead.
-            while root and root.noise > highest():
-                heapq.heappush(waiting, (-self.ceiling(root), next(ticket), root))
+            while root and root.noise > best_possible():
+                heapq.heappush(waiting, (-self.ceiling(root), next(tie_breaker), root))
                 root = next(roots, None)
-            if highest() <= leaders.threshold:
+            if best_possible() <= leaders.threshold:
                 break
             if stop < math.inf and (time.time() >= stop or len(waiting) > self._max_nodes):
-                gap = highest() - leaders.threshold
+                gap = best_possible() - leaders.threshold
                 break
             self._check_limits(len(waiting))
-            for arrival in self._visit(heapq.heappop(waiting)[2], leaders, rng):
+            _, _, highest = heapq.heappop(waiting)
+            for arrival in self._visit(highest, leaders, rng):
                 if (ceiling := self.ceiling(arrival)) > leaders.threshold:
-                    heapq.heappush(waiting, (-ceiling, next(ticket), arrival))
+                    heapq.heappush(waiting, (-ceiling, next(tie_breaker), arrival))
         ranked = leaders.ranked()
         return Top([point for _, point in ranked], [value for value, _ in ranked], gap)
 
     def ceiling(self, arrival: Arrival) -> float:
         """An upper bound on the worth of the feasible points in the arrival's node."""
-        return arrival.noise + arrival.node.bound
+        return arrival.noise + arrival.node.max_excess
 
     def branch(self, arrival: Arrival, rng: np.random.Generator) -> list[Arrival]:
         """The next arrival in each child.
@@ -147,16 +152,15 @@ class Search:
     def _visit(self, arrival: Arrival, leaders: Leaders, rng: np.random.Generator) -> list[Arrival]:
         """Bound the node, or else value its point and branch. Returns what is left to visit."""
         node, _, point = arrival
-        if not node.solved:
+        if not node.is_solved:
             self._solve(node)
             return [arrival]
         self._tally.nodes += 1
         if point is None:
             arrival = self._drawn(arrival, rng)
             if arrival.point is not None:
-                leaders.offer(
-                    arrival.point, arrival.noise + self._excess(node.region, arrival.point)
-                )
+                value = arrival.noise + self._excess(node.region, arrival.point)
+                leaders.offer(arrival.point, value)
         if self.ceiling(arrival) <= leaders.threshold:
             return []
         return self.branch(arrival, rng)
@@ -175,7 +179,8 @@ class Search:
         point, misses = node.region.draw_past_misses(rng)
         self._tally.proposed += misses
         if misses:
-            noise = -float(np.logaddexp(-noise, math.log(rng.gamma(misses)) - node.region.log_mass))
+            log_delay = math.log(rng.gamma(misses)) - node.region.log_mass
+            noise = -float(np.logaddexp(-noise, log_delay))
         return Arrival(node, noise, point)
 
     def _root_arrivals(self, rng: np.random.Generator) -> Iterator[Arrival]:
@@ -195,31 +200,31 @@ class Search:
         if (point > program.upper).any() or (program.inequalities.slack(column) < 0).any():
             return -math.inf
         linear = (self._target.c - region.rates) @ point - region.offset
-        return float(linear) + self._hidden(point, point)
+        return float(linear) + self._hidden_log_weight(point, point)
 
     def _solve(self, node: SearchNode) -> None:
         """Bound the excess, which is linear in a region, by the LP."""
-        node.solved = True
+        node.is_solved = True
         region = node.region
         if isinstance(region, Skipping):  # the excess is 0 at its points, but for hidden variables
             return
         lower, upper = region.bounds()
         upper = np.minimum(upper, self._target.program.upper)
         if (lower > upper).any():
-            node.bound = -math.inf
+            node.max_excess = -math.inf
             return
         if (lower == upper).all():  # a single point is simply valued
             return
         solves = self._lp.solves
-        bound = self._lp.maximise(self._target.c - region.rates, lower, upper)
+        optimum = self._lp.maximise(self._target.c - region.rates, lower, upper)
         self._tally.lp_solves += self._lp.solves - solves
-        max_excess = bound.value - region.offset
+        max_excess = optimum.value - region.offset
         if max_excess > -math.inf:
-            max_excess += self._hidden(lower, upper)
-        node.bound = min(node.bound, max_excess)
-        node.fractional = bound.point
+            max_excess += self._hidden_log_weight(lower, upper)
+        node.max_excess = min(node.max_excess, max_excess)
+        node.fractional = optimum.point
 
-    def _hidden(self, lower: Floats, upper: Floats) -> float:
+    def _hidden_log_weight(self, lower: Floats, upper: Floats) -> float:
         """The largest log weight of an extension in the box, or 0 if none has to be tested."""
         extension = self._target.extension
         if extension is None or self._envelope.exact:
@@ -232,13 +237,13 @@ class Search:
         if isinstance(node.region, Skipping):
             return [node]
         # Under an exact envelope the excess is 0 throughout, so no further LP can lower a bound.
-        solved = self._envelope.exact
         children = [
-            SearchNode(child, node.bound, solved) for child in node.region.split(node.fractional)
+            SearchNode(child, node.max_excess, is_solved=self._envelope.exact)
+            for child in node.region.split(node.fractional)
         ]
-        if self._kept < min(self._max_nodes, _MAX_KEPT_NODES):
+        if self._kept_nodes < min(self._max_nodes, _MAX_KEPT_NODES):
             node.children = children
-            self._kept += len(children)
+            self._kept_nodes += len(children)
         return children
 
     def _check_limits(self, waiting: int) -> None:

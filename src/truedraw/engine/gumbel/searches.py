@@ -27,7 +27,8 @@ class Searches:
     """A target with its envelope, ready for Gumbel searches.
 
     An *anytime* run has a `fallback`: a feasible point, which is returned if a search finds none.
-    Its searches may stop early, and are then not exact.
+    Its searches may stop early, and are then not exact. A `plain` search is that of Kim et al.
+    (2016), under a constant envelope. `backend` names the LP solver.
     """
 
     target: Target
@@ -41,6 +42,7 @@ class Searches:
     def plan(
         cls, planner: Planner, owed: int, backend: Any, plain: bool, anytime: bool, limits: Limits
     ) -> "Searches":
+        """Choose an envelope for the planner's target, given that `owed` samples are wanted."""
         fallback = planner.feasible_point(limits) if anytime else None
         envelope: Searchable
         if plain:
@@ -49,14 +51,15 @@ class Searches:
             envelope = _anytime_envelope(planner, owed, limits)
         else:
             envelope = planner.plan(owed, limits, surcharge=costs.ARRIVAL).envelope
-        return cls(planner.target, envelope, backend, plain, fallback)
+        return cls(planner.target, envelope, backend=backend, plain=plain, fallback=fallback)
 
     def tops(
         self, n: int, k: int, rng: np.random.Generator, limits: Limits, tally: Tally, stop: float
     ) -> Iterator[Top]:
-        """n independent searches for the top k, on a new LP that has no trace of earlier ones.
+        """The k best perturbed points of each of n independent searches.
 
-        In an anytime run, each gets an equal share of the time that is left until `stop`.
+        They run on a new LP, which has no trace of earlier calls. In an anytime run, each gets an
+        equal share of the time that is left until `stop`.
         """
         anytime = self.fallback is not None
         limits = replace(limits, deadline=math.inf) if anytime else limits
@@ -65,7 +68,7 @@ class Searches:
             search_stop = min(time.time() + (stop - time.time()) / (n - done), _FAR_OFF)
             top = search.top(k, rng, search_stop if anytime else math.inf)
             if self.fallback is not None and not top.points:
-                top = Top([self.fallback], [-math.inf], math.inf)
+                top = Top(points=[self.fallback], values=[-math.inf], gap=math.inf)
             tally.accepted += len(top.points)
             yield top
 

@@ -1,4 +1,9 @@
-"""The ways to compile a program. Each wins on some models by orders of magnitude."""
+"""The ways to compile a program. Each wins on some models by orders of magnitude.
+
+Each class is a `Compiler`: it starts one kernel, and states that kernel's prices. A lower
+*handicap* earns a compiler more of the work. `limits.wait_for(job, terms)` runs a set-up of that
+size which cannot check the clock itself.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -28,14 +33,14 @@ _ELIMINATION_ORDERING = (10**6, 6000, 5 * 10**8)
 
 
 class TableCompiler(Compiler):
-    """Bottom up, along one of the program's shapes."""
+    """Joins tables bottom up, along the shape of this `rank`, where 0 is the most promising."""
 
     price = costs.TABLE_UNIT
 
     def __init__(self, structure: Structure, target: Target, rank: int) -> None:
         super().__init__(structure, target)
         self._rank = rank
-        self.prior = _SHAPE_HANDICAPS[rank]
+        self.base_handicap = _SHAPE_HANDICAPS[rank]
         self.setup_work = structure.ordering_work
 
     @property
@@ -48,13 +53,13 @@ class TableCompiler(Compiler):
 
 
 class Eliminator(Compiler):
-    """Bottom up, by variable elimination."""
+    """Compiles bottom up, by variable (bucket) elimination."""
 
     price = costs.ELIMINATION_UNIT
 
     def __init__(self, structure: Structure, target: Target) -> None:
         super().__init__(structure, target)
-        self._ordering_budget = _ordering_work(structure.program, *_ELIMINATION_ORDERING)
+        self._ordering_budget = _ordering_budget(structure.program, *_ELIMINATION_ORDERING)
         self.setup_work = self._ordering_budget * self.price
 
     def start(self, limits: Limits) -> kernels.Compilation | None:
@@ -62,13 +67,14 @@ class Eliminator(Compiler):
         plan = partial(
             kernels.Elimination, structure.rows, structure.definitions, self._ordering_budget
         )
-        return limits.wait_for(plan, structure.program.A.nnz)
+        return limits.wait_for(plan, terms=structure.program.A.nnz)
 
 
 class SearchRows:
     """What the searches of one program share: its rows with any hidden integers, simplified."""
 
     def __init__(self, structure: Structure, target: Target) -> None:
+        # None unless there are hidden variables, and all are bounded integers with no weight.
         self.with_hidden = target.extension.program if target.extension else None
         self.program = self.with_hidden or structure.program
         self.is_simplified = False
@@ -81,7 +87,9 @@ class SearchRows:
 
 
 class Searcher(Compiler):
-    """Top down, with learned clauses. It alone can search over hidden integers, and sum them out.
+    """Compiles top down, by a search with component caching and learned clauses.
+
+    It alone can search over hidden integers, and sum them out.
 
     There are two. The quick one starts at once, and branches close to a tree decomposition. The
     thorough one first simplifies the clauses, and gives its conflicts more say in branching. Once
@@ -100,7 +108,7 @@ class Searcher(Compiler):
         self._has_simplified_rows = is_thorough
         terms = rows.program.A.nnz
         if not target.extension and terms > _LONG_ROW * rows.program.A.shape[0]:
-            self.prior *= _LONG_ROW_HANDICAP
+            self.base_handicap *= _LONG_ROW_HANDICAP
         self.setup_work = costs.NUMPY_STEP + costs.SEARCH_TERM * terms
         if is_thorough:
             self.setup_work += min(costs.SIMPLIFYING_TERM * terms, _MAX_SIMPLIFYING_WORK)
@@ -120,11 +128,11 @@ class Searcher(Compiler):
             self._rows.simplify(limits)
         program = self._rows.program
         ordering = _THOROUGH_ORDERING if self._has_simplified_rows else _SEARCH_ORDERING
-        work = _ordering_work(program, *ordering)
+        ordering_budget = _ordering_budget(program, *ordering)
         tree_weight = 0 if self._is_thorough else _TREE_WEIGHT
         sampled = self.structure.program.size
-        begin = partial(kernels.Search, program.compiled(), sampled, work, tree_weight)
-        return limits.wait_for(begin, _START_PASSES * program.A.nnz)
+        begin = partial(kernels.Search, program.compiled(), sampled, ordering_budget, tree_weight)
+        return limits.wait_for(begin, terms=_START_PASSES * program.A.nnz)
 
 
 class Enumerator(Compiler):
@@ -136,17 +144,17 @@ class Enumerator(Compiler):
 
     def __init__(self, structure: Structure, target: Target) -> None:
         super().__init__(structure, target)
-        self.prior = structure.network_handicap
+        self.base_handicap = structure.network_handicap
         self.setup_work = structure.network_work
 
     def start(self, limits: Limits) -> kernels.Compilation | None:
         network = self.structure.network(limits)
-        if network is None or not network.has_structure:
+        if network is None or not network.has_structure:  # it says no more than the rows
             return None
         return limits.wait_for(partial(kernels.Enumeration, network.kernel), network.terms)
 
 
-def _ordering_work(program: Program, base: int, per_term: int, cap: int) -> int:
+def _ordering_budget(program: Program, base: int, per_term: int, cap: int) -> int:
     return int(min(base + per_term * program.A.nnz, cap))
 
 

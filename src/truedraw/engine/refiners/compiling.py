@@ -1,4 +1,9 @@
-"""Compile every row into one graph, a slice of work at a time. The result is an exact envelope."""
+"""Compile every row into one graph, a slice of work at a time. The result is an exact envelope.
+
+This is knowledge compilation, and `compilers.py` has the kernels that do it. Here is what they
+share: budgets of work and memory, and a *handicap*, which divides a compiler's share of the work
+and grows with the kernel's *forecast* of its total work.
+"""
 
 import math
 from abc import ABC, abstractmethod
@@ -36,7 +41,7 @@ class Compiler(HasTransients, ABC):
     phase = "compiling"
     price: float  # of a unit of the kernel's work
     setup_work: float
-    prior = 1.0  # its handicap before it has shown anything
+    base_handicap = 1.0  # its handicap before it has shown anything
     # The share of its forecast work that each other refiner gets before it finishes.
     others_share = 0.1
 
@@ -45,8 +50,8 @@ class Compiler(HasTransients, ABC):
         self.target = target
         self.spent = 0.0
         self.finished = False
-        self._reached = 0.0  # the most work that one run has done
-        self._done = 0.0  # by the present run
+        self._furthest_work = 0.0  # the most work that one run has done
+        self._run_work = 0.0  # the work of the present run
         self._forecasts: deque[float] = deque(maxlen=_FORECASTS_KEPT)  # of a whole run's work
         self._will_overflow = False
         self._stopped = False
@@ -57,31 +62,33 @@ class Compiler(HasTransients, ABC):
 
     @property
     def digits(self) -> Digits:
-        return Digits(None, self.structure.program.upper)
+        """How the graph spells the variables. By default each is one digit."""
+        return Digits(places=None, upper=self.structure.program.upper)
 
     @property
     def running(self) -> bool:
+        """Whether a run is under way. This reads the cached property without filling it."""
         return vars(self).get("_compilation") is not None
 
     @property
     def next_work(self) -> float:
         if self._stopped:
             return math.inf
-        if self._done:
-            return self._goal - self._done
-        return self.setup_work + self._goal
+        if self._run_work:
+            return self._goal_work - self._run_work
+        return self.setup_work + self._goal_work
 
     @property
     def handicap(self) -> float:
         if not self._forecasts:
-            return self.prior
+            return self.base_handicap
         if self._will_overflow:
-            return self.prior * _HOPELESS_HANDICAP
+            return self.base_handicap * _HOPELESS_HANDICAP
         latest = self._forecasts[-1]
         # If the forecasts keep growing, the end is further off than the latest says.
         total_work = latest * math.sqrt(max(1.0, latest / self._forecasts[0]))
-        return self.prior * min(
-            self.others_share * max(1.0, total_work / self._goal), _HOPELESS_HANDICAP
+        return self.base_handicap * min(
+            self.others_share * max(1.0, total_work / self._goal_work), _HOPELESS_HANDICAP
         )
 
     @property
@@ -89,7 +96,7 @@ class Compiler(HasTransients, ABC):
         """What it has yet to do, by its latest forecast."""
         if self._stopped or self._will_overflow or not self._forecasts:
             return math.inf
-        return self._forecasts[-1] - self._done
+        return self._forecasts[-1] - self._run_work
 
     @property
     def nbytes(self) -> int:
@@ -97,14 +104,16 @@ class Compiler(HasTransients, ABC):
 
     def release(self) -> None:
         vars(self).pop("_compilation", None)
-        self._done = 0.0
+        self._run_work = 0.0
 
     def refine(self, limits: Limits) -> DiagramEnvelope | None:
         graphs = list(self.advance(limits, in_pieces=False))
         if not graphs:
             return None
-        hidden = self.target.hidden_log_weight_bound(limits) if self.leaves_hidden else None
-        return DiagramEnvelope(Diagram(graphs[0], self.digits), self.target.c, hidden=hidden)
+        bound = self.target.hidden_log_weight_bound(limits) if self.leaves_hidden else None
+        return DiagramEnvelope(
+            Diagram(graphs[0], self.digits), self.target.c, hidden_log_bound=bound
+        )
 
     @property
     def leaves_hidden(self) -> bool:
@@ -117,8 +126,8 @@ class Compiler(HasTransients, ABC):
         With `in_pieces`, it also yields the graph so far whenever that grows large. Such pieces can
         be summed, but not drawn from.
         """
-        goal = self._goal
-        self.spent += 0 if self._done else self.setup_work
+        goal = self._goal_work
+        self.spent += 0 if self._run_work else self.setup_work
         try:
             yield from self._run(goal, limits, in_pieces)
         except MemoryError:  # also a graph that is too large to index
@@ -136,14 +145,14 @@ class Compiler(HasTransients, ABC):
         """Make the next step repeat a finished compilation from start to end."""
         self.release()
         self.finished = self._stopped = False
-        self._reached = math.inf
+        self._furthest_work = math.inf
 
     @property
-    def _goal(self) -> float:
+    def _goal_work(self) -> float:
         """The work that the run should have done by the end of the next step."""
         # A run that was released must first catch up, so it goes further to make that worthwhile.
-        growth = _GROWTH if self._done else 2 * _GROWTH
-        return max((1 + growth) * self._reached, self._reached + _FIRST_WORK)
+        growth = _GROWTH if self._run_work else 2 * _GROWTH
+        return max((1 + growth) * self._furthest_work, self._furthest_work + _FIRST_WORK)
 
     @transient
     def _compilation(self) -> kernels.Compilation | None:
@@ -152,40 +161,44 @@ class Compiler(HasTransients, ABC):
 
     def _run(self, goal: float, limits: Limits, in_pieces: bool) -> Iterator[kernels.Graph]:
         """Run in slices until the work reaches `goal`, the graph is finished, or memory is full."""
-        if fresh := not self.running:
+        if is_new_run := not self.running:
             self._compilation = self.start(limits)
         if (compilation := self._compilation) is None:
             self._stopped = True
             return
-        if fresh:
+        if is_new_run:
             self._bytes_after_cut = compilation.nbytes
-        room = int(limits.memory * (_STREAMED_SHARE if in_pieces else _KEPT_SHARE))
+        max_bytes = int(limits.memory * (_STREAMED_SHARE if in_pieces else _KEPT_SHARE))
         while not self._stopped and self.price * compilation.work < goal:
             limits.check_time()
             until = min(goal, self.price * compilation.work + costs.SLICE) / self.price
-            # One slice can fill the whole room, so it pauses when a piece is due.
-            piece_due = self._bytes_after_cut + int(_PIECE_SHARE * limits.memory)
-            pause = min(room, piece_due) if in_pieces and compilation.nbytes <= piece_due else room
-            self.finished = compilation.run(math.ceil(until) + 1, pause)
-            full = compilation.nbytes > room
+            # One slice can fill all of `max_bytes`, so it pauses when a piece is due.
+            piece_bytes = self._bytes_after_cut + int(_PIECE_SHARE * limits.memory)
+            pause_bytes = (
+                min(max_bytes, piece_bytes)
+                if in_pieces and compilation.nbytes <= piece_bytes
+                else max_bytes
+            )
+            self.finished = compilation.run(math.ceil(until) + 1, pause_bytes)
+            full = compilation.nbytes > max_bytes
             if self.finished:
                 del self._compilation  # it is spent, even if Ctrl-C comes before the next line ends
                 yield compilation.take()
-            elif in_pieces and compilation.nbytes > piece_due and (piece := compilation.cut()):
+            elif in_pieces and compilation.nbytes > piece_bytes and (piece := compilation.cut()):
                 self._bytes_after_cut = compilation.nbytes
                 yield piece
-                full = compilation.nbytes > room
+                full = compilation.nbytes > max_bytes
             self._stopped = self.finished or full
         done = self.price * compilation.work
-        self.spent += done - self._done
-        self._reached = self._done = done
+        self.spent += done - self._run_work
+        self._furthest_work = self._run_work = done
         if not self._stopped:
-            self._forecast(compilation, room, in_pieces)
+            self._forecast(compilation, max_bytes, in_pieces)
 
-    def _forecast(self, compilation: kernels.Compilation, room: int, in_pieces: bool) -> None:
-        """Note the kernel's forecast, if it has one, and whether the graph will outgrow `room`."""
+    def _forecast(self, compilation: kernels.Compilation, max_bytes: int, in_pieces: bool) -> None:
+        """Note the kernel's forecast, if any, and whether the graph will outgrow `max_bytes`."""
         if work_left := compilation.work_left:
-            self._forecasts.append(self._done + self.price * work_left)
+            self._forecasts.append(self._run_work + self.price * work_left)
             grown = compilation.nbytes - self._bytes_after_cut
-            final_bytes = grown * self._forecasts[-1] / self._done
-            self._will_overflow = not in_pieces and final_bytes > _OVERFLOW_FACTOR * room
+            final_bytes = grown * self._forecasts[-1] / self._run_work
+            self._will_overflow = not in_pieces and final_bytes > _OVERFLOW_FACTOR * max_bytes

@@ -1,7 +1,11 @@
-"""Learn rows from the proposals that do not extend, and plan again with those rows.
+"""Learn Benders cuts from the proposals that do not extend, and plan again with those rows.
 
 Every point that extends satisfies the cuts. So an envelope of the program with its cuts is an
 envelope of the target, and each proposal is still tested for an extension.
+
+A *block* is a connected component of the hidden variables, with its rows. Its `columns` are the
+sampled variables in those rows, and it is *small* if they are not all of them. To *separate* points
+is to find cuts that remove those which do not extend.
 """
 
 import math
@@ -25,7 +29,7 @@ from truedraw.program.target import Target
 
 _FIRST_SOLVES = 16  # the work of the first step, in LPs over all the rows
 _GROWTH = 0.3  # of the work so far, in each step
-_POINTS = 64  # in one round
+_ROUND_POINTS = 64
 _ENOUGH_PASSED = 0.9  # of a round's points, for a block to need no more cuts of its own
 _MAX_ROUNDS = 20  # for one block
 _BLOCK_WORK = 5e8  # of planning one round of a block
@@ -33,8 +37,8 @@ _ROW_TERM = 200.0  # the work of copying and tidying rows, for each term
 _ROWS_WORK = 4 * costs.NUMPY_STEP  # the same, however few they are
 
 
-class Plans(Protocol):
-    """What is needed of a planner."""
+class SubPlanner(Protocol):
+    """What a cutter needs of a `Planner`, which it cannot import because the planner imports it."""
 
     @property
     def spent(self) -> float: ...
@@ -81,7 +85,7 @@ def can_cut(target: Target) -> bool:
 
 
 class Cutter:
-    """Learns Benders cuts in rounds: draw points, and cut off those that do not extend.
+    """A `Refiner` that learns cuts in rounds: draw points, and cut off those that do not extend.
 
     Blocks on only some of the variables go first, each with points of its own rows, which are quick
     to draw. Then the points come from the whole program. The cuts of an `old` cutter are kept,
@@ -91,15 +95,18 @@ class Cutter:
     phase = "learning cuts"
 
     def __init__(
-        self, target: Target, planner: Callable[[Target], Plans], old: "Cutter | None" = None
+        self,
+        target: Target,
+        new_planner: Callable[[Target], SubPlanner],
+        old: "Cutter | None" = None,
     ) -> None:
         assert target.extension
         self._target = target
-        self._new_planner = planner
+        self._new_planner = new_planner
         self._program: Program = old._program if old else target.program
         self._blocks: list[HiddenBlock] | None = old._blocks if old else None
-        self._small: list[HiddenBlock] = old._small if old else []  # those that wait for their turn
-        self._planner: Plans | None = None
+        self._pending_small: list[HiddenBlock] = old._pending_small if old else []
+        self._planner: SubPlanner | None = None
         self._rng = np.random.default_rng(0)
         self._solve_work = costs.solve_work(target.extension.entries)
         self._log_mass = math.inf
@@ -122,10 +129,10 @@ class Cutter:
         end = self.spent + work
         if self._blocks is None:
             self._find_blocks(limits)
-        while self._small and self.spent < end:
-            self._cut_small(self._small[-1], limits)
-            self._small.pop()
-        if self._small or (sampler := self._cut_whole(work, limits)) is None:
+        while self._pending_small and self.spent < end:
+            self._cut_small(self._pending_small[-1], limits)
+            self._pending_small.pop()
+        if self._pending_small or (sampler := self._cut_whole(work, limits)) is None:
             return None
         if sampler.envelope.log_mass >= self._log_mass:
             return None
@@ -136,9 +143,10 @@ class Cutter:
         system = self._target.system(limits)
         size = self._program.size
         whole = blocks(system, size, limits)
+        # Loose blocks leave out the longest row, often a cap on the cost that joins them all.
         finest = max(whole, loose_blocks(system, size, limits), key=len)
         self._blocks = whole
-        self._small = [block for block in finest if len(block.columns) < size]
+        self._pending_small = [block for block in finest if len(block.columns) < size]
         self.spent += 2 * self._solve_work
 
     def _cut_small(self, block: HiddenBlock, limits: Limits) -> None:
@@ -150,13 +158,13 @@ class Cutter:
         cuts: list[WholeRow] = []
         for _ in range(_MAX_ROUNDS):
             planner = self._new_planner(Target(program, self._target.c[columns]))
-            sampler = planner.plan_within(_POINTS, _BLOCK_WORK, limits)
+            sampler = planner.plan_within(_ROUND_POINTS, _BLOCK_WORK, limits)
             self.spent += planner.spent
             if sampler is None:
                 break
-            found = self._separate(block, self._draw(sampler, _POINTS, limits), limits)
+            found = self._separate(block, self._draw(sampler, _ROUND_POINTS, limits), limits)
             cuts += found.cuts
-            if not found.cuts or found.passed >= _ENOUGH_PASSED * _POINTS:
+            if not found.cuts or found.passed >= _ENOUGH_PASSED * _ROUND_POINTS:
                 break
             program = self._with_cuts(program, found.cuts, limits)
         self._program = self._with_cuts(self._program, _in_columns(cuts, columns), limits)
@@ -179,7 +187,8 @@ class Cutter:
             found = self._separate(block, points[block.columns], limits)
             cuts += _in_columns(found.cuts, block.columns)
             failed += n - found.passed
-        # Cuts that remove only the points they came from will never add up to much.
+        # Cuts that remove only the points they came from will never add up to much. So the handicap
+        # is the number of cuts for each further point that they removed.
         self.handicap = max(1.0, len(cuts) / (1 + failed - len(cuts)))
         if cuts:
             self._program = self._with_cuts(self._program, cuts, limits)

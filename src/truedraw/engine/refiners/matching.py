@@ -1,4 +1,8 @@
-"""The envelope for assignment rows, as a refiner that finds them and then builds it."""
+"""Refine by Huber and Law's bound on the permanent, where rows say that persons take places.
+
+The first step looks for such assignment rows. The second balances their weights by Sinkhorn scaling
+and gives the envelope. There is no third.
+"""
 
 import math
 
@@ -14,6 +18,8 @@ _CELL_WORK = 1000.0  # for each person at each place
 
 
 class Matcher:
+    """A `Refiner` that gives at most one `MatchingEnvelope`."""
+
     phase = "balancing an assignment"
     handicap = 0.5  # favoured, since its one envelope settles whether it helps
     nbytes = 0
@@ -29,9 +35,8 @@ class Matcher:
         self.spent += self.next_work
         self.next_work = math.inf
         if self._assignment:
-            return MatchingEnvelope(
-                self._assignment, target.c, target.hidden_log_weight_bound(limits), limits
-            )
+            hidden_log_bound = target.hidden_log_weight_bound(limits)
+            return MatchingEnvelope(self._assignment, target.c, hidden_log_bound, limits)
         self._assignment = find_assignment(target.program)
         if self._assignment:
             self.next_work = _BALANCING_WORK + _CELL_WORK * self._assignment.variable.size

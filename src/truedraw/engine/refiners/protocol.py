@@ -7,6 +7,8 @@ from truedraw.engine.envelopes.protocol import Envelope
 
 
 class Refiner(Protocol):
+    """Builds envelopes of one target, in steps whose work it can guess beforehand."""
+
     @property
     def phase(self) -> str:
         """What it does, for a progress bar."""

@@ -3,6 +3,10 @@
 Each *level* allows more edges in a join. The relaxed rows are tilted, and draws estimate the *loss*
 of relaxing each: about −ln of the acceptance rate that it costs. The losses tell the next level's
 tables which rows to keep.
+
+Shapes are referred to by their rank in the structure's `layout`, which also adds implied rows to
+the program. `program.sides` gives the row of each one-sided inequality, and a tilt has a multiplier
+for each of those.
 """
 
 import math
@@ -23,7 +27,7 @@ from truedraw.program.inequalities import times
 from truedraw.program.program import Program
 from truedraw.program.target import Target
 
-_FIRST_EDGES = 2**8  # the most in one join, at level 0
+_FIRST_JOIN_EDGES = 2**8  # the most in one join, at level 0
 _GROWTH = 6  # of those edges, from one level to the next
 _EDGE_BYTES = 64  # while a graph is built and weighed, and the one before it is still in use
 _TRIED_SHAPES = (3, 2, 2)  # shapes kept after each level, since the bound that ranks them is rough
@@ -46,7 +50,7 @@ _NO_MEMORY_LIMIT = 2**62  # on the kernel, which is limited in edges instead
 
 
 @dataclass(frozen=True, eq=False)
-class _Built:
+class _Candidate:
     """A tilted diagram, the rows that it relaxes, and the rank of its shape."""
 
     envelope: DiagramEnvelope
@@ -59,12 +63,16 @@ class _Built:
 
         The work of a proposal is measured, since some shapes detect a broken row far sooner.
         """
-        batch = self.envelope.accept(_PROPOSALS, _PROPOSALS, np.random.default_rng(0))
+        batch = self.envelope.accept(
+            max_proposals=_PROPOSALS, wanted=_PROPOSALS, rng=np.random.default_rng(0)
+        )
         return self.envelope.log_mass + math.log(1 + batch.work / batch.proposed)
 
 
 class Relaxer:
-    """Starts with a product measure, which relaxes every row that it can, and then adds levels.
+    """A `Refiner` that starts with a product measure, and then adds a level in each step.
+
+    The product measure relaxes every row that it can.
 
     After a change of weights, it takes over the `old` relaxer's diagram and tilts it again.
     """
@@ -76,20 +84,20 @@ class Relaxer:
         self._target = target
         self._level: int = old._level if old else 0
         self._shapes: list[int] = old._shapes if old else []
-        self._built: _Built | None = old._built if old else None
+        self._built: _Candidate | None = old._built if old else None
         self._multipliers: Floats | None = old._multipliers if old else None  # of all inequalities
         self._losses: Floats | None = old._losses if old else None  # of relaxing each row
-        self._build_work: float = old._build_work if old else 0.0
-        self._outdated = self._built is not None
+        self._next_level_work: float = old._next_level_work if old else 0.0
+        self._needs_new_tilt = self._built is not None
         self.spent = 0.0
 
     @property
     def next_work(self) -> float:
         if self._built is None:
             return _FIRST_WORK + _FIRST_TERM_WORK * self._structure.program.A.nnz
-        if self._outdated:
+        if self._needs_new_tilt:
             return _MIN_ITERATIONS * _pass_work(self._built.envelope.diagram)
-        return self._build_work
+        return self._next_level_work
 
     @property
     def handicap(self) -> float:
@@ -106,28 +114,30 @@ class Relaxer:
     def refine(self, limits: Limits) -> DiagramEnvelope:
         if self._built is None:
             self._built = self._product(limits)
-        elif self._outdated:
+        elif self._needs_new_tilt:
             old = self._built
             self._built = self._tilted(old.envelope.diagram, old.relaxed_rows, old.shape, limits)
         else:
             self._built = self._larger(self._built, limits)
-        self._outdated = False
-        self._learn(self._built)
+        self._needs_new_tilt = False
+        self._update_losses(self._built)
         return self._built.envelope
 
-    def _product(self, limits: Limits) -> _Built:
+    def _product(self, limits: Limits) -> _Candidate:
+        """The first envelope: independent choices, with the rows between them relaxed."""
         self.spent += self.next_work / 2
         layout = self._structure.layout
         shape = layout.shapes(limits)[0]
         self._shapes = list(range(len(layout.shapes(limits))))
         open_rows = shape.open_rows().astype(int)
-        built = self._tilted(Diagram(shape.product(), layout.digits), open_rows, 0, limits)
-        self._build_work = (
+        diagram = Diagram(shape.product(), layout.digits)
+        built = self._tilted(diagram, relaxed_rows=open_rows, shape=0, limits=limits)
+        self._next_level_work = (
             2 * self.spent * len(self._shapes) if len(built.relaxed_rows) else math.inf
         )
         return built
 
-    def _larger(self, best: _Built, limits: Limits) -> _Built:
+    def _larger(self, best: _Candidate, limits: Limits) -> _Candidate:
         """Build each shape that is still in the running, and keep the cheapest to draw from."""
         before = self.spent
         log_costs = {}
@@ -136,7 +146,7 @@ class Relaxer:
         for shape in self._shapes:
             built, short_of_memory = self._build(shape, limits)
             if not len(built.relaxed_rows):
-                self._build_work = math.inf
+                self._next_level_work = math.inf
                 return built
             log_costs[shape] = built.log_cost
             can_grow |= not short_of_memory
@@ -147,16 +157,16 @@ class Relaxer:
         margin = _CLOSE_NATS + _CLOSE_SHARE * (log_cost_before - best.log_cost)
         self._shapes = [s for s in ranked if log_costs[s] <= log_costs[ranked[0]] + margin]
         work_per_shape = (self.spent - before) / len(log_costs)
-        self._build_work = (
+        self._next_level_work = (
             _WORK_GROWTH * work_per_shape * len(self._shapes) if can_grow else math.inf
         )
         return best
 
-    def _build(self, shape: int, limits: Limits) -> tuple[_Built, bool]:
+    def _build(self, shape: int, limits: Limits) -> tuple[_Candidate, bool]:
         """The tables of one shape at this level, and whether memory limited their size."""
         assert self._losses is not None
         layout = self._structure.layout
-        max_join_edges = _FIRST_EDGES * _GROWTH**self._level
+        max_join_edges = _FIRST_JOIN_EDGES * _GROWTH**self._level
         max_total_edges = min(limits.memory / _EDGE_BYTES, _MAX_EDGES)
         tables = kernels.Tables(
             layout.shapes(limits)[shape], self._losses, max_join_edges, max_total_edges
@@ -168,15 +178,19 @@ class Relaxer:
         relaxed_rows = tables.relaxed_rows().astype(int)
         return self._tilted(diagram, relaxed_rows, shape, limits), tables.short_of_memory
 
-    def _tilted(self, diagram: Diagram, relaxed_rows: Ints, shape: int, limits: Limits) -> _Built:
+    def _tilted(
+        self, diagram: Diagram, relaxed_rows: Ints, shape: int, limits: Limits
+    ) -> _Candidate:
         """The diagram as an envelope, with multipliers that about minimise its mass.
 
         The gradient of the log mass in the multipliers is the relaxed rows' mean slack.
         """
         c = self._target.c
-        hidden = self._target.hidden_log_weight_bound(limits) if self._target.extension else None
+        bound = self._target.hidden_log_weight_bound(limits) if self._target.extension else None
         if not len(relaxed_rows):
-            return _Built(DiagramEnvelope(diagram, c, None, hidden), relaxed_rows, shape)
+            return _Candidate(
+                DiagramEnvelope(diagram, c, hidden_log_bound=bound), relaxed_rows, shape
+            )
         whole = self._structure.layout.program
         program = whole.rows(relaxed_rows)
         rows = program.inequalities
@@ -194,10 +208,12 @@ class Relaxer:
         iterations = int(np.clip(affordable, _MIN_ITERATIONS, _MAX_ITERATIONS))
         multipliers = minimise(log_mass, start, row_units(rows, program.upper), iterations)
         self.spent += 2 * _pass_work(diagram)
-        envelope = DiagramEnvelope(diagram, c, Relaxed(program, multipliers), hidden)
-        return _Built(envelope, relaxed_rows, shape)
+        envelope = DiagramEnvelope(
+            diagram, c, Relaxed(program, multipliers), hidden_log_bound=bound
+        )
+        return _Candidate(envelope, relaxed_rows, shape)
 
-    def _learn(self, built: _Built) -> None:
+    def _update_losses(self, built: _Candidate) -> None:
         """Note each relaxed row's tilt, and what relaxing it costs, for the next tables."""
         if (relaxed := built.envelope.relaxed) is None:
             return
@@ -218,6 +234,7 @@ class Relaxer:
         structure = self._structure
         gates = (d for d in structure.definitions.parents_first() if d.is_gate)
         implied = range(len(structure.program.row_upper), len(structure.layout.program.row_upper))
+        # The kernel numbers a row's sides 2·row and 2·row + 1.
         return [*(side // 2 for gate in gates for side in gate.sides), *implied]
 
 

@@ -1,4 +1,9 @@
-"""Shuffle envelopes, as a refiner of two steps."""
+"""Refine by drawing a network's choices in blocks, each uniformly.
+
+The first step shuffles each group, and draws every other choice as a single block. The second
+merges small sets of those single choices into blocks that take one of their listed solutions. There
+is no third.
+"""
 
 import math
 
@@ -13,7 +18,7 @@ _LISTING_WORK = 100 * costs.NUMPY_STEP
 
 
 class Shuffler:
-    """Shuffles the network's groups. A second step lists the solutions of small sets of choices."""
+    """A `Refiner` that gives up to two `ShuffleEnvelope`s."""
 
     phase = "finding the model's structure"
     nbytes = 0
@@ -21,7 +26,7 @@ class Shuffler:
     def __init__(self, structure: Structure, target: Target) -> None:
         self._structure = structure
         self._target = target
-        self._plain: list[ChoiceBlock] = []
+        self._first_blocks: list[ChoiceBlock] = []
         self.spent = 0.0
         self.next_work = structure.network_work
         self.handicap = structure.network_handicap
@@ -33,12 +38,12 @@ class Shuffler:
         if network is None or not network.has_structure or not network.choices:
             return None
         builder = Blocks(network, limits)
-        if not self._plain:
-            blocks = self._plain = builder.plain()
+        if not self._first_blocks:
+            blocks = self._first_blocks = builder.plain()
             if any(block.kind == Kind.SINGLE for block in blocks):
                 self.next_work = _LISTING_WORK + self._structure.network_work
         else:
-            blocks = builder.with_listed(self._plain)
+            blocks = builder.with_listed(self._first_blocks)
         self.spent += builder.spent
         target = self._target
         return ShuffleEnvelope(network, blocks, target.c, target.hidden_log_weight_bound(limits))

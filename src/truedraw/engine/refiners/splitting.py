@@ -1,8 +1,10 @@
-"""Tighten a box envelope: tilt it, then split the boxes that reject most.
+"""Tighten an envelope of boxes, as in adaptive rejection sampling: split those that reject most.
 
-Boxes range over the *drawn* variables, and the others are computed from those. A box's *waste* is a
-guess at its mass that is rejected. Its *anchor* is the point at which the linear bounds on its
-gates are tight.
+Boxes range over the *drawn* variables, and the others are *computed* from those. Arrays have a
+column for each box. On a box, ln q(x) = rates·x + offset, which is a product of truncated
+geometrics. A box's *waste* is a guess at its mass that is rejected, and a *cut* is the value at
+which it would be split. Its *anchor* is the point at which the linear bounds on its gates are
+tight.
 """
 
 from functools import cached_property
@@ -48,7 +50,7 @@ _ROUNDING = 1e-6  # keeps a mean of integer thresholds from being rounded down b
 
 
 class Splitter(HasTransients):
-    """The first step takes one box, the second tilts it, and each later one splits more boxes."""
+    """A `Refiner` whose first step bounds one box. The second tilts it, and later ones split it."""
 
     phase = "splitting boxes"
 
@@ -91,8 +93,8 @@ class Splitter(HasTransients):
     def _rows(self) -> Inequalities:
         """The inequalities, but for those that define gates, which `Computed.relax` handles."""
         rows = self._target.program.inequalities
-        pins_gate = self._structure.computed.pins_gate
-        return rows[np.flatnonzero(~pins_gate)] if pins_gate.any() else rows
+        defines_gate = self._structure.computed.defines_gate
+        return rows[np.flatnonzero(~defines_gate)] if defines_gate.any() else rows
 
     @property
     def _root_work(self) -> float:
@@ -102,12 +104,16 @@ class Splitter(HasTransients):
 
     def _root(self, limits: Limits) -> BoxEnvelope:
         upper = self._target.program.upper[self._structure.computed.drawn, None]
-        return self._envelope(self._bound(0 * upper, upper, upper / 2, limits, _ROOT_PASSES))
+        box = self._bounded_boxes(
+            0 * upper, upper, anchor=upper / 2, limits=limits, passes=_ROOT_PASSES
+        )
+        return self._envelope(box)
 
     def _tilted(self, flat: BoxEnvelope, limits: Limits) -> BoxEnvelope:
         """The first box with its rows tilted, or `flat` if that has no more mass."""
         computed = self._structure.computed
         c = self._target.c.copy()
+        # The flat box's rates already include the weight that the gates passed to their inputs.
         c[computed.drawn] = flat.boxes.rates[:, 0]
         c[computed.gates] = 0
         self._multipliers = tilt_product(self._rows, c, self._target.program.upper, limits)
@@ -129,7 +135,7 @@ class Splitter(HasTransients):
         box_work = _BOX_TERM_WORK * self._rows.G.nnz + _BOX_COMPUTED_WORK * computed.work
         box_work += _BOX_VARIABLE_WORK * size + _BOX_WORK
         box_work += self._box_extension_work
-        batch_size = max(_MIN_BATCH, _BATCH_CELLS // (size + len(computed.pins_gate) + 1))
+        batch_size = max(_MIN_BATCH, _BATCH_CELLS // (size + len(computed.defines_gate) + 1))
         max_boxes = _MEMORY_SHARE * limits.memory / (_BOX_BYTES * (len(boxes.lower) + 1))
         work = 0.0
         while len(boxes) and work < self.next_work:
@@ -147,14 +153,15 @@ class Splitter(HasTransients):
         return self._envelope(boxes)
 
     def _halves(self, boxes: BoxBatch, limits: Limits) -> BoxBatch:
+        """Each box split at its cut: the lower halves, then the upper, less any found empty."""
         lower = np.tile(boxes.lower, 2)
         upper = np.tile(boxes.upper, 2)
         box = np.arange(len(boxes))
         upper[boxes.variable, box] = boxes.cut
         lower[boxes.variable, box + len(boxes)] = boxes.cut + 1
-        return self._bound(lower, upper, np.tile(boxes.anchor, 2), limits, passes=1)
+        return self._bounded_boxes(lower, upper, np.tile(boxes.anchor, 2), limits, passes=1)
 
-    def _bound(
+    def _bounded_boxes(
         self, lower: Floats, upper: Floats, anchor: Floats, limits: Limits, passes: int
     ) -> BoxBatch:
         """An envelope on each box that is not found empty. `anchor` is a guess at its mean."""
@@ -163,7 +170,7 @@ class Splitter(HasTransients):
         rows = self._rows
         drawn = computed.drawn
         lower, upper = computed.boxes(lower, upper)
-        alive, hidden = self._propagate(lower, upper, limits)
+        alive, hidden_log_bound = self._propagate(lower, upper, limits)
         if not alive.any():
             return BoxBatch.empty(len(drawn))
         lower, upper, anchor = (a.compress(alive, axis=1) for a in (lower, upper, anchor))
@@ -173,7 +180,7 @@ class Splitter(HasTransients):
         multipliers = np.zeros(undecided.shape)
         if self._multipliers is not None:
             multipliers = self._multipliers[:, None] * undecided
-        tilted = self._target.c[:, None] - rows.combine(multipliers)
+        tilted_rates = self._target.c[:, None] - rows.combine(multipliers)
         low = lower[drawn]
         high = upper[drawn]
         mean = np.empty_like(lower)
@@ -181,16 +188,16 @@ class Splitter(HasTransients):
         # Bound the gates linearly at the anchor, and move it toward the mean that results.
         for _ in range(passes if len(computed.gates) else 1):
             mean[drawn] = (
-                anchor if len(computed.gates) else geometric.mean(tilted[drawn], low, high)
+                anchor if len(computed.gates) else geometric.mean(tilted_rates[drawn], low, high)
             )
-            all_rates, offset, waste = computed.relax(tilted, mean, lower, upper)
+            all_rates, offset, waste = computed.relax(tilted_rates, mean, lower, upper)
             rates = all_rates[drawn]
             mean[drawn] = geometric.mean(rates, low, high)
             anchor += _DAMPING * (mean[drawn] - anchor)
         # Any weight that is left on computed variables is bounded by its maximum over the box.
         rest = np.maximum(all_rates * lower, all_rates * upper)
         rest[drawn] = 0
-        offset += rest.sum(axis=0) + rows.h @ multipliers + hidden[alive]
+        offset += rest.sum(axis=0) + rows.h @ multipliers + hidden_log_bound[alive]
         log_mass = offset + geometric.log_mass(rates, low, high).sum(axis=0)
         log_rejected, variable, cut = self._choose_cuts(
             lower, upper, mean, undecided, multipliers, waste
@@ -202,7 +209,7 @@ class Splitter(HasTransients):
             mean=mean[drawn],
             anchor=anchor,
             offset=offset,
-            hidden=hidden[alive],
+            hidden_log_bound=hidden_log_bound[alive],
             log_mass=log_mass,
             log_waste=log_mass + log_rejected,
             variable=variable,
@@ -215,18 +222,18 @@ class Splitter(HasTransients):
         Returns whether each may still have a point, and a bound on its extensions' log weight.
         """
         rows = self._rows
-        alive = self._ungated.propagate(lower, upper).astype(bool)
+        alive = self._rows_without_gates.propagate(lower, upper).astype(bool)
         self._structure.computed.narrow(lower, upper)
         alive &= (lower <= upper).all(axis=0) & (rows.most_slack(lower, upper) >= 0).all(axis=0)
-        hidden = np.zeros(len(alive))
+        hidden_log_bound = np.zeros(len(alive))
         if extension := self._target.extension:
             before = costs.extension_work(extension)
-            hidden[alive] = extension.bounds(lower[:, alive], upper[:, alive], limits)
+            hidden_log_bound[alive] = extension.bounds(lower[:, alive], upper[:, alive], limits)
             work = costs.extension_work(extension) - before
             self._extension_work += work
             self._box_extension_work = work / max(1, alive.sum())
-        alive &= hidden > -np.inf
-        return alive, hidden
+        alive &= hidden_log_bound > -np.inf
+        return alive, hidden_log_bound
 
     def _choose_cuts(
         self,
@@ -247,15 +254,15 @@ class Splitter(HasTransients):
         width = upper - lower
         # The largest variance that a variable with this range and mean can have (Bhatia-Davis).
         variance = (mean - lower) * (upper - mean) + _MIN_VARIANCE * width
-        row_variance = times(self._squares, variance) + _MIN_ROW_VARIANCE
+        row_variance = times(self._squared_coefficients, variance) + _MIN_ROW_VARIANCE
         slack = np.maximum(self._rows.slack(mean), 0)
         # A Gaussian tail for the chance that the row breaks, plus what its tilt rejects.
         risk = np.exp(-(slack**2) / (2 * row_variance)) + multipliers * slack + _MIN_RISK
-        waste += (self._squares.T @ (undecided * risk / row_variance)) * variance
+        waste += (self._squared_coefficients.T @ (undecided * risk / row_variance)) * variance
         spread = variance / np.maximum(width, 1) ** 2
         if self._target.extension:
             waste += spread
-        threshold = computed.pass_down(waste, spread)
+        threshold = computed.share_among_parents(waste, spread)
         # The extra row of zeros keeps `argmax` defined when no variable is drawn.
         waste = np.vstack([waste[drawn] * (width[drawn] > 0), np.zeros(waste.shape[1])])
         variable = np.minimum(waste.argmax(axis=0), len(drawn) - 1)
@@ -267,11 +274,11 @@ class Splitter(HasTransients):
             return np.log(-np.expm1(-waste.sum(axis=0))), variable, cut
 
     @cached_property
-    def _squares(self) -> Matrix:
+    def _squared_coefficients(self) -> Matrix:
         return with_data(self._rows.G, self._rows.G.data**2)
 
     @transient
-    def _ungated(self) -> kernels.Rows:
+    def _rows_without_gates(self) -> kernels.Rows:
         """The rows worth propagating: what they imply about a gate would not be kept."""
         program = self._target.program
         gates = self._structure.computed.gates

@@ -21,6 +21,7 @@ class Digits:
 
     @staticmethod
     def of(upper: Floats) -> "Digits":
+        """The digits of variables 0 ≤ x ≤ upper. `places` gets each digit's place value."""
         wide = upper > _MAX_DIGIT
         if not wide.any():
             return Digits(None, upper)
@@ -32,7 +33,7 @@ class Digits:
         places = csr_array((2.0 ** (last_digit - digits), digits, starts))
         return Digits(places, np.where(wide, 1, upper)[entry_rows(places)])
 
-    def caps(self, upper: Floats) -> Program:
+    def bound_rows(self, upper: Floats) -> Program:
         """Rows that hold each variable to `upper`, where its digits could spell more."""
         capped = np.flatnonzero(self.values(self.upper) > upper)
         rows = csr_array(eye_array(len(upper), format="csr"))[capped]

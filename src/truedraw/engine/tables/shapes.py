@@ -1,4 +1,9 @@
-"""A *shape* is an order in which tables join the variables."""
+"""Find and rank shapes: the orders in which tables may join a program's variables.
+
+As with the variable order of a decision diagram, the shape decides how large the tables get.
+Several heuristic orders are ranked by a bound on their edges. Wide variables are first written as
+binary *digits*. A *switch* is the binary variable of a big-M row (see `switches.py`).
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -40,12 +45,12 @@ class Layout:
         # The kernel numbers a row's sides 2·row and 2·row + 1.
         self._switches = [(side // 2, variable) for side, variable in switches]
         if (places := self.digits.places) is not None:
-            self.program = self.program.with_rows(self.digits.caps(source.upper))
+            self.program = self.program.with_rows(self.digits.bound_rows(source.upper))
             self._switches = [(row, int(places.indptr[j])) for row, j in self._switches]
         self._rows = (
             rows if self.program is source else self.digits.rewrite(self.program).compiled()
         )
-        self._inputs = self._in_digits(*definitions.gate_inputs(rows, _MAX_GATE_INPUTS))
+        self._gate_inputs = self._in_digits(*definitions.gate_inputs(rows, _MAX_GATE_INPUTS))
         self._shapes: list[kernels.Shape] = []
 
     def shapes(self, limits: Limits) -> list[kernels.Shape]:
@@ -55,14 +60,14 @@ class Layout:
         return self._shapes
 
     def _ranked(self, limits: Limits) -> list[kernels.Shape]:
-        maker = kernels.Shapes(self._rows, *self._inputs, self._switches)
-        written = limits.wait_for(maker.written, self.program.A.nnz)
-        if (written_size := _log_edges(written)) <= _FEW_EDGES_LOG2:
+        maker = kernels.Shapes(self._rows, *self._gate_inputs, self._switches)
+        written = limits.wait_for(maker.written, terms=self.program.A.nnz)
+        if (written_log2_edges := _log2_edges(written)) <= _FEW_EDGES_LOG2:
             return [written]
         terms = self.program.A.nnz
         others = (limits.wait_for(partial(order, maker), terms) for order in ORDERS.values())
-        sized = [(written_size - _WRITTEN_BONUS_LOG2, written)]
-        sized += [(_log_edges(shape), shape) for shape in others if shape is not None]
+        sized = [(written_log2_edges - _WRITTEN_BONUS_LOG2, written)]
+        sized += [(_log2_edges(shape), shape) for shape in others if shape is not None]
         return [shape for _, shape in sorted(sized, key=lambda pair: pair[0])]
 
     def _in_digits(self, starts: np.ndarray, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -83,6 +88,6 @@ class Layout:
         return np.r_[0, lengths.cumsum()].astype(np.int64), input_digits.indices.astype(np.int32)
 
 
-def _log_edges(shape: kernels.Shape) -> float:
+def _log2_edges(shape: kernels.Shape) -> float:
     """log2 of a bound on the edges of all the shape's tables."""
     return float(np.logaddexp2.reduce(shape.log_edges(), initial=0))

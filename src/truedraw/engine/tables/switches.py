@@ -12,9 +12,13 @@ from truedraw.program.program import Program
 
 
 def switch_rows(program: Program, switches: list[tuple[int, int]]) -> Program:
-    """The implied rows, given each side that has a switch, as from `kernels.find_switches`."""
+    """The implied rows of these (side, switch variable) pairs.
+
+    Side 2·r is the upper bound of row r, and side 2·r + 1 its lower bound.
+    """
     sides, variables = np.array(switches).T
     rows, is_lower = np.divmod(sides, 2)
+    # Write each side as Gx ≤ h.
     sign = np.where(is_lower, -1.0, 1.0)
     A = program.rows(rows).A
     G = with_data(A, A.data * sign[entry_rows(A)])
