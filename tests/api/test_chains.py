@@ -15,7 +15,7 @@ from truedraw.api import sources
 from truedraw.engine.chain import ensemble, mode_search
 from truedraw.engine.chain.landscape import Landscape
 from truedraw.engine.chain.portfolio import ChainPortfolio
-from truedraw.engine.chain.protocol import Attempt
+from truedraw.engine.chain.protocol import SearchOutcome
 
 
 def chain(model, n, **keywords):
@@ -222,7 +222,7 @@ def test_the_solver_finds_a_heavy_mode_by_itself(monkeypatch):
 def test_an_unfinished_search_is_no_agreement(monkeypatch):
     monkeypatch.setattr(ensemble.Chains, "patience", 5e8)
     monkeypatch.setattr(mode_search.ModeSearch, "_extremes", lambda *_: ())
-    monkeypatch.setattr(Landscape, "mend", lambda *_: Attempt(None, 1e6))
+    monkeypatch.setattr(Landscape, "mend", lambda *_: SearchOutcome(None, 1e6))
     monkeypatch.setattr(mode_search, "point_in", lambda *_: None)
     with pytest.raises(td.LimitError, match=r"may have missed solutions.* values of 'flag0000'"):
         chain(heavy_modes.passwords(40, 30, 1, 1).problem, 10, beta=1)

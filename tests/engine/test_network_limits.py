@@ -59,7 +59,9 @@ def searching(planner, rng, limits):
 
 
 def annealing(planner, rng, limits):
-    ChoiceMoves(planner.structure.network(limits), planner.target.c).attempt(1e13, rng, limits)
+    ChoiceMoves(planner.structure.network(limits), planner.target.c).find_feasible(
+        1e13, rng, limits
+    )
 
 
 def mending(planner, rng, limits):

@@ -8,16 +8,16 @@ import numpy as np
 from truedraw._errors import ModelError
 from truedraw.model import Bools, Ints
 
-_ROUNDING = 1e-5  # how far from an integer a MIP solver may leave a value
-_LARGEST = 2.0**61  # fits in int64, and is beyond the bounds of any sampled variable
+_INTEGER_TOLERANCE = 1e-5  # how far from an integer a MIP solver may leave a value
+_MAX_MAGNITUDE = 2.0**61  # fits in int64, and is beyond the bounds of any sampled variable
 
 
 def read_points(values: Any, names: tuple[str, ...]) -> tuple[Ints, Bools]:
     """The samples rounded to integers, with a column for each name.
 
-    Also returns which samples were integers already, to within `_ROUNDING`.
+    Also returns which samples were integers already, to within `_INTEGER_TOLERANCE`.
     """
-    import pandas as pd
+    import pandas as pd  # here, since it is slow to load
 
     if hasattr(values, "to_pandas"):
         values = values.to_pandas()
@@ -46,7 +46,7 @@ def read_points(values: Any, names: tuple[str, ...]) -> tuple[Ints, Bools]:
             "give one row a sample, in the order of samples.names"
         )
     points = np.empty(frame.shape, dtype=np.int64, order="F")
-    whole = np.ones(len(frame), bool)
+    is_integral = np.ones(len(frame), bool)
     for j, (_, column) in enumerate(frame.items()):
         numbers = pd.to_numeric(column, errors="coerce").to_numpy(np.float64, na_value=np.nan)
         if not np.isfinite(numbers).all():
@@ -55,6 +55,6 @@ def read_points(values: Any, names: tuple[str, ...]) -> tuple[Ints, Bools]:
                 f"sample {i + 1} (counting from 1) has no number for {names[j]!r}: "
                 f"found {str(column.iat[i])[:40]!r}"
             )
-        points[:, j] = np.rint(numbers).clip(-_LARGEST, _LARGEST)
-        whole &= np.abs(numbers - points[:, j]) <= _ROUNDING
-    return points, whole
+        points[:, j] = np.rint(numbers).clip(-_MAX_MAGNITUDE, _MAX_MAGNITUDE)
+        is_integral &= np.abs(numbers - points[:, j]) <= _INTEGER_TOLERANCE
+    return points, is_integral

@@ -3,6 +3,8 @@
 Every question asked of a point is a yes-or-no event, chosen without looking at which set the point
 came from. The number of yeses in the first set is then hypergeometric, so Fisher's test is exact at
 any sample size, and Bonferroni's bound joins the tests whatever their dependence.
+
+The first set, *theirs*, has the samples under test, and the second, *ours*, has exact draws.
 """
 
 from collections.abc import Iterator
@@ -34,18 +36,19 @@ def compare(
     # Row-major, so that equal points round alike in the products below.
     x = np.ascontiguousarray((pooled - pooled.min(axis=0))[:, varying], dtype=np.float64)
     by_variable[varying], n_events = _test_columns(x, is_theirs)
+    # 1 where a variable is above its mean, for a random subset of the variables.
     high = _above_mean(x[:, np.sort(rng.permutation(len(varying))[:_MAX_PAIRED])])
     ids = point_ids(pooled)
     # One score a distinct point: rounding must not tell two copies of a point apart.
-    distinct = np.unique(ids, return_index=True)[1]
+    representatives = np.unique(ids, return_index=True)[1]  # the first point with each id
     by_direction, n_direction_events = _test_columns(
-        (x[distinct] @ directions[:, varying].T)[ids], is_theirs
+        (x[representatives] @ directions[:, varying].T)[ids], is_theirs
     )
     families = [
         by_variable.min() * n_events,
         by_direction.min(initial=1) * max(n_direction_events, 1),
         _test_pairs(high, is_theirs),
-        _test_learned_scores(x, high, ids, distinct, is_theirs, rng),
+        _test_learned_scores(x, high, ids, representatives, is_theirs, rng),
     ]
     return min(1.0, len(families) * float(min(families))), by_variable
 
@@ -58,22 +61,22 @@ def point_ids(points: Ints) -> Ints:
     return np.unique(rows, return_inverse=True)[1]
 
 
-def _fisher(hits: Floats, totals: Floats, first: Bools) -> Floats:
+def _fisher(hits: Floats, totals: Floats, is_theirs: Bools) -> Floats:
     """Two-sided p-values of Fisher's exact test, one for each event.
 
-    An event holds at `totals` points, of which `hits` are in the first set, which `first` marks.
+    An event holds at `totals` points, of which `hits` are among those that `is_theirs` marks.
     """
-    from scipy.stats import hypergeom
+    from scipy.stats import hypergeom  # here, since it is slow to load
 
-    size = len(first)
-    n = int(first.sum())
+    size = len(is_theirs)
+    n = int(is_theirs.sum())
     # This is proportional to the chi-squared statistic, and only ranks the events.
     deviation = (hits - totals * n / size) ** 2 / np.maximum(totals * (size - totals), 1)
-    top = np.argsort(-deviation)[:_MAX_EXACT_TAILS]
-    k = hits[top].astype(np.int64)
-    parameters = (size, totals[top].astype(np.int64), n)
+    most_deviant = np.argsort(-deviation)[:_MAX_EXACT_TAILS]
+    k = hits[most_deviant].astype(np.int64)
+    parameters = (size, totals[most_deviant].astype(np.int64), n)
     p = np.ones(len(hits))
-    p[top] = np.minimum(
+    p[most_deviant] = np.minimum(
         1, 2 * np.minimum(hypergeom.cdf(k, *parameters), hypergeom.sf(k - 1, *parameters))
     )
     return p
@@ -94,25 +97,25 @@ def _events(column: Floats) -> Iterator[Bools]:
         yield column % 2 == 1
 
 
-def _test_columns(x: Floats, first: Bools) -> tuple[Floats, int]:
+def _test_columns(x: Floats, is_theirs: Bools) -> tuple[Floats, int]:
     """The least p-value among each column's events, and how many events there are in all."""
     counts = [
-        (j, np.count_nonzero(event & first), np.count_nonzero(event))
+        (j, np.count_nonzero(event & is_theirs), np.count_nonzero(event))
         for j, column in enumerate(map(np.ascontiguousarray, x.T))
         for event in _events(column)
     ]
-    least = np.ones(x.shape[1])
+    min_p = np.ones(x.shape[1])
     if counts:
         columns, hits, totals = np.array(counts).T
-        np.minimum.at(least, columns, _fisher(hits, totals, first))
-    return least, len(counts)
+        np.minimum.at(min_p, columns, _fisher(hits, totals, is_theirs))
+    return min_p, len(counts)
 
 
 def _above_mean(x: Floats) -> Floats:
     return np.where(x > x.mean(axis=0), 1.0, 0.0)
 
 
-def _test_pairs(high: Floats, first: Bools) -> float:
+def _test_pairs(high: Floats, is_theirs: Bools) -> float:
     """The corrected p-value of five events for each pair of variables.
 
     They are: both high, only the first, only the second, exactly one, and at least one. The tests
@@ -127,12 +130,17 @@ def _test_pairs(high: Floats, first: Bools) -> float:
         right = gram[j, j] - both
         return np.concatenate([both, left, right, left + right, left + right + both])
 
-    p = _fisher(cells(high[first]), cells(high), first)
+    p = _fisher(cells(high[is_theirs]), cells(high), is_theirs)
     return float(p.min() * len(p)) if len(p) else 1.0
 
 
 def _test_learned_scores(
-    x: Floats, high: Floats, ids: Ints, distinct: Ints, first: Bools, rng: np.random.Generator
+    x: Floats,
+    high: Floats,
+    ids: Ints,
+    representatives: Ints,
+    is_theirs: Bools,
+    rng: np.random.Generator,
 ) -> float:
     """The corrected p-value of a classifier two-sample test.
 
@@ -140,9 +148,9 @@ def _test_learned_scores(
     three scores add up evidence that is too thin in any one place: over variables, over pairs and
     over whole points. The last also sees repeated points, and bias of any order.
     """
-    train = rng.random(len(first)) < 0.5
-    ours, theirs = train & ~first, train & first
-    if not (theirs.any() and ours.any() and (first & ~train).any()):
+    train = rng.random(len(is_theirs)) < 0.5
+    ours, theirs = train & ~is_theirs, train & is_theirs
+    if not (theirs.any() and ours.any() and (is_theirs & ~train).any()):
         return 1.0
     # contrast·f is the mean of f in their training points, less its mean in ours.
     contrast = theirs / theirs.sum() - ours / ours.sum()
@@ -151,10 +159,12 @@ def _test_learned_scores(
     np.fill_diagonal(excess_correlation, 0)
     scores = np.column_stack(
         [
-            x[distinct] @ (contrast @ x),
-            np.einsum("ij,ij->i", high[distinct] @ excess_correlation, high[distinct]),
+            x[representatives] @ (contrast @ x),
+            np.einsum(
+                "ij,ij->i", high[representatives] @ excess_correlation, high[representatives]
+            ),
             np.bincount(ids, contrast) / np.bincount(ids),
         ]
     )
-    least, events = _test_columns(scores[ids[~train]], first[~train])
-    return float(least.min() * max(events, 1))
+    min_p, n_events = _test_columns(scores[ids[~train]], is_theirs[~train])
+    return float(min_p.min() * max(n_events, 1))

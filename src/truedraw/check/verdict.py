@@ -2,7 +2,8 @@
 
 Every sample is tested against the rows, and a value within 10⁻⁵ of an integer counts as that
 integer. One infeasible sample makes the p-value 0. Up to 100,000 samples, or fewer for over 10
-variables, are then compared with four times as many exact draws, and at least 2,000.
+variables, are then compared with four times as many exact draws, and at least 2,000. The
+comparison is a family of Fisher's exact tests with Bonferroni's correction, in `two_sample.py`.
 """
 
 import time
@@ -23,7 +24,7 @@ from truedraw.check.two_sample import compare
 from truedraw.model import Floats, Ints, Model
 
 _MIN_TESTED, _MAX_TESTED = 1000, 100_000  # samples, if there are so many
-_MAX_VALUES = 1_000_000  # in the samples tested
+_MAX_VALUES = 1_000_000  # samples tested, times their variables
 _MIN_EXACT_DRAWS = 2000
 _EXACT_DRAWS_PER_SAMPLE = 4
 _MAX_ROWS_TESTED = 50
@@ -104,18 +105,20 @@ def check(
     model, sampled = model_columns(blank)
     columns = np.array(sampled, dtype=int)
     names = tuple(blank.names)
-    points, whole = read_points(values, names)
+    points, is_integral = read_points(values, names)
     n = len(points)
-    tested = min(n, _MAX_TESTED, max(_MIN_TESTED, _MAX_VALUES // max(len(names), 1)))
-    exact = sampler.sample(max(_MIN_EXACT_DRAWS, _EXACT_DRAWS_PER_SAMPLE * tested)).values
+    n_tested = min(n, _MAX_TESTED, max(_MIN_TESTED, _MAX_VALUES // max(len(names), 1)))
+    exact_draws = sampler.sample(max(_MIN_EXACT_DRAWS, _EXACT_DRAWS_PER_SAMPLE * n_tested)).values
 
     limits = Limits() if time_limit is None else Limits(deadline=started + time_limit)
-    infeasible = np.flatnonzero(~(whole & are_feasible(model, columns, points, exact, limits)))
+    infeasible = np.flatnonzero(
+        ~(is_integral & are_feasible(model, columns, points, exact_draws, limits))
+    )
 
-    points = points[rng.permutation(n)[:tested]]
-    p_value, by_variable = compare(points, exact, _directions(model, columns, rng), rng)
+    points = points[rng.permutation(n)[:n_tested]]
+    p_value, by_variable = compare(points, exact_draws, _directions(model, columns, rng), rng)
     p_value = 0.0 if len(infeasible) else p_value
-    observed, expected = points.mean(axis=0), exact.mean(axis=0)
+    observed, expected = points.mean(axis=0), exact_draws.mean(axis=0)
     # By p-value, and in a tie by the larger difference of means.
     worst = np.lexsort((-np.abs(observed - expected), by_variable))[:_SKEWS_SHOWN]
     return Check(

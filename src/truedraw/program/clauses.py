@@ -1,4 +1,8 @@
-"""Simplify the rows that are clauses, and eliminate hidden variables from them."""
+"""Simplify the rows that are clauses, and eliminate hidden variables from them.
+
+This is SAT preprocessing, done by the kernel `simplified`. Hidden variables go by resolution, which
+keeps the set of values of the other variables that extend to a solution.
+"""
 
 from functools import partial
 
@@ -29,7 +33,8 @@ def simplified(
     else:
         work = min(_QUICK_STEPS_PER_TERM * program.A.nnz, _MAX_QUICK_STEPS)
     simplify = partial(kernels.simplified, program.compiled(), kept, is_thorough, work)
-    rest = Program.from_compiled(limits.wait_for(simplify, work // _QUICK_STEPS_PER_TERM))
+    # The kernel cannot check the clock, so `wait_for` enforces the deadline if the job is large.
+    rest = Program.from_compiled(limits.wait_for(simplify, terms=work // _QUICK_STEPS_PER_TERM))
     is_used = np.bincount(rest.A.indices, minlength=rest.size) > 0
     is_used[:kept] = True
     variables = np.flatnonzero(is_used)

@@ -2,7 +2,7 @@
 
 If the LP that extends a point is infeasible, Farkas's multipliers add its rows up to one that the
 point breaks, whatever the hidden variables are. The sum is made in exact arithmetic, so the cut
-holds at every feasible point.
+holds at every feasible point. The LP splits into independent *blocks*, which are cut one by one.
 """
 
 import math
@@ -56,20 +56,20 @@ class HiddenBlock:
         """
         lp = Lp(self.system)
         upper = [int(end) for end in self.system.upper[: len(self.columns)]]
-        distinct, repeats = np.unique(points, axis=1, return_counts=True)
-        alive = np.ones(len(repeats), dtype=bool)
+        distinct, multiplicity = np.unique(points, axis=1, return_counts=True)
+        is_uncut = np.ones(len(multiplicity), dtype=bool)
         cuts = []
         for k, point in enumerate(distinct.T.astype(np.int64).tolist()):
-            if alive[k] and (proof := self._refutation(lp, point, limits)):
-                cut = coarse_row(self._implied(proof), upper)
+            if is_uncut[k] and (proof := self._farkas_proof(lp, point, limits)):
+                cut = coarse_row(self._implied(proof), upper)  # relaxed, to short coefficients
                 cuts.append(cut)
-                alive[k] = False
+                is_uncut[k] = False
                 # Other points that this cut removes need no LP of their own.
                 activity = np.array([*cut.terms.values()]) @ distinct[[*cut.terms]]
-                alive &= activity <= cut.high
-        return Separation(cuts, lp.solves, int(repeats[alive].sum()))
+                is_uncut &= activity <= cut.high
+        return Separation(cuts, lp.solves, int(multiplicity[is_uncut].sum()))
 
-    def _refutation(self, lp: Lp, point: list[int], limits: Limits) -> Farkas | None:
+    def _farkas_proof(self, lp: Lp, point: list[int], limits: Limits) -> Farkas | None:
         """A Farkas proof that the point does not extend; None if none is found.
 
         It first minimises the excess in floats, and then refutes a slightly smaller excess exactly.
@@ -78,8 +78,9 @@ class HiddenBlock:
         """
         lower = [*point, *self.system.lower[len(point) :]]
         upper = [*point, *self.system.upper[len(point) :]]
-        upper[-1] = math.inf
-        status = lp.suggest({len(upper) - 1: 1}, float_ends(lower), float_ends(upper), limits)
+        upper[-1] = math.inf  # the last variable is the excess
+        excess_cost = {len(upper) - 1: 1}
+        status = lp.suggest(excess_cost, float_ends(lower), float_ends(upper), limits)
         upper[-1] = 0
         if status == Status.kOptimal:
             if (excess := lp.solution()[0][-1]) <= TOLERANCE:
@@ -92,19 +93,20 @@ class HiddenBlock:
         """The sum of the rows times the proof's multipliers, with each hidden term at its least."""
         system = self.system
         if not proof.multipliers:  # a hidden variable's bounds cross
-            return Constraint({}, -1)
+            return Constraint(terms={}, bound=-1)  # 0 ≤ −1, which cuts off every point
         total: dict[int, int] = defaultdict(int)
         bound: Number = 0
         for i, multiplier in whole_terms(proof.multipliers)[0].items():
             row = system.rows[i]
             assert multiplier > 0 or row.equal
+            # A row of inexact numbers may miss its bound by `noise`, on either side.
             bound += multiplier * row.bound + abs(multiplier) * row.noise
             for j, a in row.terms.items():
                 total[j] += multiplier * a
         terms = {j: a for j, a in total.items() if a}
         for j in [j for j in terms if j >= len(self.columns)]:
             end = system.lower[j] if terms[j] > 0 else system.upper[j]
-            assert not isinstance(end, float)
+            assert not isinstance(end, float)  # only an infinite bound is a float
             bound -= terms.pop(j) * end
         return Constraint(terms, bound)
 
@@ -127,6 +129,7 @@ def _hidden_rows(system: System, sampled: int, limits: Limits) -> list[Constrain
 def _blocks(
     system: System, rows: list[Constraint], sampled: int, limits: Limits
 ) -> list[HiddenBlock]:
+    """Group `rows` by the connected components of their hidden variables."""
     hidden = [[j for j in row.terms if j >= sampled] for row in limits.checked(rows)]
     starts = np.cumsum([0, *map(len, hidden)], dtype=np.int64)
     columns = np.array([j for in_row in hidden for j in in_row], dtype=np.int32)
@@ -150,7 +153,8 @@ def _block(system: System, rows: Sequence[Constraint], sampled: int, limits: Lim
     lower = [*(system.lower[j] for j in variables), 0]
     upper = [*(system.upper[j] for j in variables), 0]
     columns = np.array([j for j in variables if j < sampled], dtype=np.int64)
-    return HiddenBlock(columns, System(block_rows, lower, upper, np.zeros(len(lower), dtype=bool)))
+    relaxation = System(block_rows, lower, upper, integer=np.zeros(len(lower), dtype=bool))
+    return HiddenBlock(columns, relaxation)
 
 
 def _length(row: Constraint) -> int:

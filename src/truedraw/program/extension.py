@@ -1,4 +1,9 @@
-"""Whether values of the sampled variables extend to the hidden ones, in exact arithmetic."""
+"""Whether values of the sampled variables extend to the hidden ones, in exact arithmetic.
+
+A point *extends* if some values of the hidden variables satisfy every row with it. The question is
+also asked of a *box*, a range for each sampled variable. A short integer search answers it where it
+can, and exact branch and bound otherwise. An `End` is a bound: an exact number, or ±inf.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -66,7 +71,7 @@ class Extension(HasTransients):
     def __init__(self, joint: Joint, weight: Floats) -> None:
         self.weight = weight
         self._joint = joint
-        self._sampled = joint.program.size + len(joint.lower) - len(weight)
+        self._n_sampled = joint.program.size + len(joint.lower) - len(weight)
         self._system: System | None = None
         self._cache: dict[bytes, float] = {}
         self.searched = 0
@@ -112,7 +117,7 @@ class Extension(HasTransients):
                 else:
                     lp = lp or Lp(system)
                     value = self._solve(lp, point, high.tolist(), limits)
-                if len(self._cache) * max(1, self._sampled // _SMALL_BOX) < _MAX_CACHED:
+                if len(self._cache) * max(1, self._n_sampled // _SMALL_BOX) < _MAX_CACHED:
                     self._cache[key] = value
             result[k] = value
         return result
@@ -128,8 +133,8 @@ class Extension(HasTransients):
         boxes = zip(lower.T.tolist(), upper.T.tolist(), strict=True)
         self.solves += lower.shape[1]
         ends = (self._box(lp, low, high) for low, high in boxes)
-        empty = [lp.refutes({}, float_ends(low), float_ends(high), limits) for low, high in ends]
-        return np.where(empty, -np.inf, 0.0)
+        is_empty = [lp.refutes({}, float_ends(low), float_ends(high), limits) for low, high in ends]
+        return np.where(is_empty, -np.inf, 0.0)
 
     def determines(self, limits: Limits) -> bool:
         """Whether any two extensions of the same point have the same weight.
@@ -138,47 +143,47 @@ class Extension(HasTransients):
         share the sampled ones.
         """
         system = self.system(limits)
-        n = self._sampled
-        twin = [*range(n), *range(system.size, 2 * system.size - n)]
+        n = self._n_sampled
+        second_copy = [*range(n), *range(system.size, 2 * system.size - n)]
         pair = System(
-            [*system.rows, *(row.renumbered(twin) for row in limits.checked(system.rows))],
+            [*system.rows, *(row.renumbered(second_copy) for row in limits.checked(system.rows))],
             [*system.lower, *system.lower[n:]],
             [*system.upper, *system.upper[n:]],
             np.concatenate([system.integer, system.integer[n:]]),
         )
-        one_cost, _ = self._cost
-        cost = one_cost | {twin[j]: -a for j, a in one_cost.items()}
+        first_cost, _ = self._cost
+        cost = first_cost | {second_copy[j]: -a for j, a in first_cost.items()}
         try:
             point = optimum(Lp(pair), cost, pair.lower, pair.upper, limits)
         except Unbounded:
             return False
         if point is None:
             return True
-        difference = -point.value(cost)
-        return difference / max(map(abs, one_cost.values())) <= _WEIGHT_TOLERANCE
+        difference = -point.value(cost)  # `optimum` minimises
+        return difference / max(map(abs, first_cost.values())) <= _WEIGHT_TOLERANCE
 
     @cached_property
     def _cost(self) -> tuple[Terms, int]:
         """The negated weights as integer terms, and the factor by which they were scaled."""
-        return read_form(np.concatenate([np.zeros(self._sampled), -self.weight]))
+        return read_form(np.concatenate([np.zeros(self._n_sampled), -self.weight]))
 
     @transient
-    def _rows(self) -> kernels.Rows | None:
+    def _kernel_rows(self) -> kernels.Rows | None:
         return self.program.compiled() if self.program else None
 
     def _search(self, low: Ints, high: Ints) -> bool | None:
         """Whether the box has a point that extends; None if a short search cannot tell."""
-        if self._rows is None:
+        if self._kernel_rows is None:
             return None
-        most_work = min(_BASE_SEARCH + _SEARCH_PER_ENTRY * self.entries, _MAX_SEARCH)
-        found, work = kernels.has_point(self._rows, low, high, most_work)
+        max_work = min(_BASE_SEARCH + _SEARCH_PER_ENTRY * self.entries, _MAX_SEARCH)
+        found, work = kernels.has_point(self._kernel_rows, low, high, max_work)
         self.searched += work + _SETUP_PER_ENTRY * self.entries
         return found
 
     def _box(self, lp: Lp, low: Sequence[End], high: Sequence[End]) -> tuple[list[End], list[End]]:
         """Bounds on all variables, from those on the sampled ones."""
         system = lp.system
-        n = self._sampled
+        n = self._n_sampled
         return [*low, *system.lower[n:]], [*high, *system.upper[n:]]
 
     def _solve(self, lp: Lp, low: list[int], high: list[int], limits: Limits) -> float:
@@ -188,4 +193,5 @@ class Extension(HasTransients):
         if lp.refutes(cost, float_ends(lower), float_ends(upper), limits):
             return -np.inf
         point = optimum(lp, cost, lower, upper, limits)
+        # The cost is the negated log weight, times `scale`.
         return -np.inf if point is None else -float(point.value(cost) / scale)

@@ -43,6 +43,8 @@ def row_sums(matrix: Matrix, entries: NDArray[Any]) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Inequalities:
+    """The rows Gx ≤ h. Indexing selects some of them."""
+
     G: Matrix
     h: Floats
 
@@ -67,6 +69,7 @@ class Inequalities:
         return times(self.transposed, multipliers)
 
     def slack(self, points: NDArray[Any]) -> Floats:
+        """h − Gx for each point, a column. It is negative where a row is broken."""
         return self.h[:, None] - times(self.G, points)
 
     def most_slack(self, lower: Floats, upper: Floats) -> Floats:

@@ -1,8 +1,9 @@
 """A program's points, described by their structure: choices, what they define, and their groups.
 
-A *node* is a choice, or an operation on earlier nodes. Every node has a domain, and a solution is
-a value for each choice such that each computed node is in its own. So a row is a sum with a narrow
-domain. Solutions are one to one with the program's points, which the `outputs` spell out.
+This is the program as a constraint network. A *node* is a *choice*, which is a free variable, or an
+operation on earlier nodes. Every node has a domain, and a solution is a value for each choice such
+that each computed node is in its own domain. So a row is a sum with a narrow domain. Solutions are
+one to one with the program's points. A *group* is a global cardinality constraint on some choices.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -59,7 +60,7 @@ class Node(NamedTuple):
 
 @dataclass(frozen=True)
 class Count:
-    """The constraint `node`: from `least` to `most` of these members of a group take the class."""
+    """The constraint at `node`: from `least` to `most` of these `members` take `of_class`."""
 
     node: int
     of_class: int
@@ -131,6 +132,7 @@ class Network(HasTransients):
 
     @cached_property
     def terms(self) -> int:
+        """The network's size: its nodes, and all their inputs."""
         return sum(1 + len(node.arguments) + len(node.literals) for node in self.nodes)
 
     def weights(self, c: Floats) -> Floats:
@@ -162,6 +164,7 @@ class Network(HasTransients):
 
     @transient
     def kernel(self) -> kernels.Network:
+        """A copy in flat arrays, for the C++ kernels."""
         nodes = self.nodes
         parameters = [node.parameters for node in nodes]
         is_constraint = np.array([node.is_constraint for node in nodes], dtype=np.uint8)
@@ -194,6 +197,7 @@ class Describer(Protocol):
 
 
 def _starts(lists: Sequence[Sequence[object]]) -> Ints:
+    """Where each list starts in their concatenation, and then its length, as in a CSR matrix."""
     return np.cumsum([0, *map(len, lists)], dtype=np.int64)
 
 

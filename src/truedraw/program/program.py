@@ -1,4 +1,4 @@
-"""The form in which the engine sees a model."""
+"""The engine's form of a model, a bounded integer program, and affine changes of its variables."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -43,7 +43,7 @@ class Program:
         bounds = np.concatenate([self.row_upper, -self.row_lower])
         G = self.A[self.sides]
         upper_sides = np.isfinite(self.row_upper).sum()
-        G.data[entry_rows(G) >= upper_sides] *= -1
+        G.data[entry_rows(G) >= upper_sides] *= -1  # Ax ≥ lower becomes −Ax ≤ −lower
         return Inequalities(G, bounds[np.isfinite(bounds)])
 
     def compiled(self) -> kernels.Rows:
@@ -67,12 +67,14 @@ class Program:
             span = slice(starts[i], starts[i + 1])
             terms = dict(zip(columns[span], data[span], strict=True))
             if high < np.inf:
-                rows.append(Constraint(terms, int(high), low == high))
+                rows.append(Constraint(terms, int(high), equal=low == high))
             # An equality was added whole above.
-            if -np.inf < low != high:
+            if low > -np.inf and low != high:
                 rows.append(Constraint({j: -a for j, a in terms.items()}, -int(low)))
         upper = self.upper.astype(np.int64).tolist()
-        return System(rows, [0] * self.size, upper, np.ones(self.size, dtype=bool))
+        return System(
+            rows, lower=[0] * self.size, upper=upper, integer=np.ones(self.size, dtype=bool)
+        )
 
     @staticmethod
     def from_compiled(rows: kernels.Rows) -> "Program":
@@ -81,6 +83,7 @@ class Program:
         return Program(A, row_lower, row_upper, upper.astype(float))
 
     def rows(self, kept: Ints) -> "Program":
+        """The program with only the rows at these indices."""
         if np.array_equal(kept, np.arange(len(self.row_lower))):
             return self
         return Program(self.A[kept], self.row_lower[kept], self.row_upper[kept], self.upper)
@@ -107,6 +110,7 @@ class Program:
         return Program(A, self.row_lower - shift, self.row_upper - shift, change.upper)
 
     def with_rows(self, other: "Program") -> "Program":
+        """This program and the rows of `other`, which has the same variables."""
         return Program(
             csr_array(vstack([self.A, other.A], format="csr")),
             np.concatenate([self.row_lower, other.row_lower]),
@@ -117,7 +121,9 @@ class Program:
     def rewritten(self, change: "Substitution") -> "Program":
         """As `substitute`, but the old bounds become rows, since the new may not imply them."""
         identity = csr_array(eye_array(self.size))
-        bounds = Program(identity, np.zeros(self.size), self.upper, self.upper)
+        bounds = Program(
+            identity, row_lower=np.zeros(self.size), row_upper=self.upper, upper=self.upper
+        )
         return self.with_rows(bounds).substitute(change)
 
 

@@ -1,4 +1,4 @@
-"""A condition on a program's points."""
+"""A condition on a program's points: a linear form must lie in a union of intervals."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

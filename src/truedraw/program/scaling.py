@@ -2,7 +2,7 @@
 
 A row whose range is too large first has its coefficients reduced in ways that keep its points. If
 that is not enough it is rounded outward, and is then only a relaxation unless it is shown to keep
-its points.
+its points. *Whole* means integer, and a row's *activity* is the sum of its terms.
 """
 
 import math
@@ -44,7 +44,7 @@ class WholeRow:
 
 def whole_row(row: Constraint, upper: Sequence[int]) -> WholeRow:
     """A row whose range is at most MAX_EXACT_SUM, and that every point of `row` satisfies."""
-    exact = _exact(row, upper)
+    exact = _with_integer_bounds(row, upper)
     if _span(exact.terms, upper) <= MAX_EXACT_SUM:
         return exact
     return _rounded(_shortened(exact, upper), upper, _BITS)
@@ -52,7 +52,7 @@ def whole_row(row: Constraint, upper: Sequence[int]) -> WholeRow:
 
 def coarse_row(row: Constraint, upper: Sequence[int]) -> WholeRow:
     """A row with short coefficients that every point of `row` satisfies, and few others."""
-    short = _shortened(_exact(row, upper), upper)
+    short = _shortened(_with_integer_bounds(row, upper), upper)
     bits = _COARSE_BITS + sum(upper[j] for j in short.terms).bit_length()
     return _rounded(short, upper, min(bits, _BITS))
 
@@ -64,13 +64,14 @@ def has_same_points(whole: WholeRow, row: Constraint, upper: Sequence[int]) -> b
     """
     if not whole.widening:
         return True
-    # A row of inexact numbers may be widened by a tiny share of its range without a check.
+    # `noise` marks a row of inexact numbers, which may be widened by a tiny share of its range
+    # without a check.
     if row.noise and whole.widening <= INEXACT_STEPS_PER_TERM * len(row.terms):
         return True
-    exact = _exact(row, upper)
+    exact = _with_integer_bounds(row, upper)
     # `whole` has every point of the row, so equal counts mean equal sets.
-    points = _count(exact, list(exact.terms), upper)
-    if points is not None and points == _count(whole, list(exact.terms), upper):
+    points = _count_points(exact, list(exact.terms), upper)
+    if points is not None and points == _count_points(whole, list(exact.terms), upper):
         return True
     if whole.widening > _MAX_WIDENING:
         raise too_many_digits(row.name)
@@ -78,12 +79,14 @@ def has_same_points(whole: WholeRow, row: Constraint, upper: Sequence[int]) -> b
 
 
 def as_program(rows: Iterable[WholeRow], upper: Floats, limits: Limits) -> Program:
+    """The rows as a `Program` over 0 ≤ x ≤ upper."""
+    # Each row gets a divisor of 1, since it fits in floats already.
     undivided = ((row.terms, row.low, row.high, 1) for row in limits.checked(rows))
     floats = divided_rows(undivided, len(upper))
     return Program(floats.A, floats.low, floats.high, upper)
 
 
-def _exact(row: Constraint, upper: Sequence[int]) -> WholeRow:
+def _with_integer_bounds(row: Constraint, upper: Sequence[int]) -> WholeRow:
     """The same points, with integer bounds that are clipped to the range of the sum."""
     terms = {j: a for j, a in row.terms.items() if upper[j]}
     least, most = _activity(terms, upper)
@@ -114,14 +117,15 @@ def _shortened(row: WholeRow, upper: Sequence[int]) -> WholeRow:
     low = row.low
     high = row.high
     if low > high:
-        return WholeRow({}, 1, 0)
+        return WholeRow(terms={}, low=1, high=0)  # no point satisfies it
     least, most = _activity(terms, upper)
     one_sided = low == least
     if one_sided:
         # From the greatest sum, a fall of `most − high` satisfies the row. From the least sum, a
         # rise past the slack breaks it. Larger coefficients than those change nothing.
-        terms, high = _capped(terms, high, most - high, 1, upper)
-        terms, high = _capped(terms, high, high - _activity(terms, upper)[0] + 1, -1, upper)
+        terms, high = _capped(terms, high, cap=most - high, sign=1, upper=upper)
+        max_slack = high - _activity(terms, upper)[0]
+        terms, high = _capped(terms, high, cap=max_slack + 1, sign=-1, upper=upper)
         low = _activity(terms, upper)[0]
     divisor = math.gcd(*terms.values()) or 1
     divided = {j: a // divisor for j, a in terms.items()}
@@ -162,7 +166,7 @@ def _rounded(row: WholeRow, upper: Sequence[int], bits: int) -> WholeRow:
     return WholeRow(terms, low, high, widening=_ceil_div(most_error - least_error, unit))
 
 
-def _count(row: WholeRow, variables: list[int], upper: Sequence[int]) -> int | None:
+def _count_points(row: WholeRow, variables: list[int], upper: Sequence[int]) -> int | None:
     """The number of points, by meeting in the middle; None if either half has too many sums."""
     halves = [Counter({0: 1}), Counter({0: 1})]
     for j in sorted(variables, key=lambda j: -upper[j]):

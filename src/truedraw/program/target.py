@@ -15,7 +15,11 @@ _MAX_NATS = 1e12  # beyond this, float64 no longer tells the weights of neighbou
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """p(x) ∝ exp(c·x) on the program's points, times the weight of x's extension, if any."""
+    """p(x) ∝ exp(c·x) on the program's points, times the weight of x's extension, if any.
+
+    `extension` tests whether a point extends to the hidden variables, and weighs it. `describer`
+    finds the program's network on demand.
+    """
 
     program: Program
     c: Floats
@@ -31,10 +35,11 @@ class Target:
         if self.extension is None or not self.extension.weight.any():
             return 0.0
         upper = self.program.upper[:, None]
-        bound = float(self.extension.heaviest(0 * upper, upper, limits)[0])
-        if bound == -float("inf"):
+        # The heaviest extension of any point in the program's whole box.
+        max_log_weight = float(self.extension.heaviest(0 * upper, upper, limits)[0])
+        if max_log_weight == -float("inf"):
             raise InfeasibleError
-        return bound
+        return max_log_weight
 
 
 def refuse_steep(nats: float) -> None:

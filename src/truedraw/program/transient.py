@@ -11,6 +11,8 @@ class transient(cached_property[T]):
 
 
 class HasTransients:
+    """A base class whose `transient` properties are left out when it is pickled."""
+
     def __getstate__(self) -> dict[str, Any]:
         return {
             name: value

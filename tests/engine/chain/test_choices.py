@@ -55,7 +55,7 @@ def with_weights(model, scale):
 def fit(model, n=3000, spacing=60):
     whole, rng = Whole(model), np.random.default_rng(0)
     moves = choices.ChoiceMoves(whole.planner.structure.network(LIMITS), whole.planner.target.c)
-    start = moves.attempt(1e7, rng, LIMITS).point
+    start = moves.find_feasible(1e7, rng, LIMITS).point
     points, _ = moves.chain(Penalties.linear(1.5, 4), start, rng).watch(spacing, spacing, n, 10**10)
     assert len(points) == n
     own = len(model.names) - len(model.helpers)

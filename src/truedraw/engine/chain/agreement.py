@@ -1,8 +1,9 @@
 """Convergence diagnostics: whether several chains agree, and how fast their correlations decay.
 
-The statistics are the variables, the log weight, the sum of the variables and some inequality rows.
-The spacing of the records doubles until each statistic passes on split R-hat and on its
-autocorrelation two and six records apart. Values that were met only a few times are discounted.
+A *record* is a point saved from a chain, and a *trace* holds equally many from each. The statistics
+are the variables, the log weight, the sum of the variables and some inequality rows. Chains agree
+if each statistic passes on split R-hat and on its autocorrelation two and six records apart. Values
+that were met only a few times are discounted.
 """
 
 import math
@@ -22,14 +23,14 @@ _LAGS = (1, 2, 6)
 # The largest autocorrelations at lags 2 and 6. With 8 chains, they allow an effective sample size
 # down to about 300. The second is what chance alone gives to the worst of thousands of variables,
 # so a slowly decaying tail does not pass.
-_MAX_NEAR_CORRELATION, _MAX_FAR_CORRELATION = 0.3, 0.17
+_MAX_LAG2_CORRELATION, _MAX_LAG6_CORRELATION = 0.3, 0.17
 _MIN_DECAY = 0.1  # a decay below this cannot be told from noise
 _MAX_HOPEFUL_CORRELATION = 0.6  # at lag 6, for a longer run to be expected to agree
-NAMED = 5  # how many of the slowest variables are reported
+MAX_NAMED_VARIABLES = 5  # how many of the slowest variables are reported
 _FEW_EVENTS = 12  # a value that was met only about this often says little about mixing
 _MIN_VARIANCE = 0.05  # so that one rare value does not make a point far away
 # A factor on the radius, since records are a little nearer to their own mean than new points are.
-_MARGIN = 1.02
+_RADIUS_MARGIN = 1.02
 _ROUNDING = 1e-9  # the relative error of a log weight
 _CHUNK = 256  # statistics at a time, so that they stay in the cache
 # Caps the share of the variance that is between chains, so that R-hat stays finite.
@@ -40,33 +41,34 @@ _MAX_BETWEEN = 0.999
 class Agreement:
     """The worst split R-hat and autocorrelations over all statistics.
 
-    `adjacent`, `near` and `far` are at lags of 1, 2 and 6 records. `noise` is about how much chance
-    adds to the worst of so many correlations.
+    Lags are counted in records. `noise` is about how much chance adds to the worst of so many
+    correlations.
     """
 
     rhat: float
-    adjacent: float
-    near: float
-    far: float
+    lag1: float
+    lag2: float
+    lag6: float
     noise: float
     slowest: Ints  # the variables with the largest autocorrelations, worst first
 
     @property
     def holds(self) -> bool:
+        """Whether the chains agree."""
         return (
             self.rhat <= MAX_RHAT
-            and self.near <= _MAX_NEAR_CORRELATION
-            and self.far <= _MAX_FAR_CORRELATION
+            and self.lag2 <= _MAX_LAG2_CORRELATION
+            and self.lag6 <= _MAX_LAG6_CORRELATION
         )
 
     @property
     def is_in_sight(self) -> bool:
         """Whether every autocorrelation is seen to decay, so that a longer run should agree."""
-        return self.far <= _MAX_HOPEFUL_CORRELATION
+        return self.lag6 <= _MAX_HOPEFUL_CORRELATION
 
     def decay(self, noise: float) -> float:
         """The factor by which the worst correlation falls from one record to the next."""
-        return max(self.adjacent - noise, math.sqrt(max(self.near - noise, 0)), _MIN_DECAY)
+        return max(self.lag1 - noise, math.sqrt(max(self.lag2 - noise, 0)), _MIN_DECAY)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,26 +76,28 @@ class VisitedRegion:
     """A summary of where the chains have been.
 
     The `constants` are the variables that had one value in every record. A typical new point
-    differs in `leeway` of them. No record was further than `radius` from the `mean`, with squared
-    differences weighted by `precision`, and none had a log weight above `heaviest`.
+    differs in `typical_departures` of them. No record was further than `radius` from the `mean`,
+    with squared differences weighted by `precision`, and none had a log weight above
+    `max_log_weight`.
     """
 
     mean: Floats
     precision: Floats
     radius: float
     constants: Ints
-    leeway: int
-    heaviest: float
+    typical_departures: int
+    max_log_weight: float
 
     def departures(self, point: Ints) -> Bools:
         """For each of the constants, whether the point has another value."""
         departs: Bools = point[self.constants] != self.mean[self.constants]
         return departs
 
-    def holds(self, point: Ints, log_weight: float) -> bool:
+    def contains(self, point: Ints, log_weight: float) -> bool:
+        """Whether the point could pass for one of the records."""
         is_near = (point - self.mean) ** 2 @ self.precision <= self.radius**2
-        is_ordinary = self.departures(point).sum() <= self.leeway
-        return bool(is_near and is_ordinary and log_weight <= self.heaviest)
+        is_ordinary = self.departures(point).sum() <= self.typical_departures
+        return bool(is_near and is_ordinary and log_weight <= self.max_log_weight)
 
 
 class Trace:
@@ -133,9 +137,8 @@ class Trace:
         constants = np.flatnonzero(least.min(axis=0) == most.max(axis=0))
         # Hold out the first chain, to see how often a new point differs from the others' constants.
         constant_in_others = np.flatnonzero(least[1:].min(axis=0) == most[1:].max(axis=0))
-        departures = (self._records[0][:, constant_in_others] != least[1, constant_in_others]).sum(
-            axis=1
-        )
+        held_out = self._records[0][:, constant_in_others]
+        departures = (held_out != least[1, constant_in_others]).sum(axis=1)
         mean = self._records.mean(axis=(0, 1))
         mean[constants] = least[0, constants]
         variance = (
@@ -143,11 +146,18 @@ class Trace:
         )
         precision = 1 / (variance + _MIN_VARIANCE)
         furthest = max(np.square(record - mean) @ precision for record in self._all_records())
-        radius = _MARGIN * math.sqrt(furthest)
-        heaviest = max(log_weights(records.astype(np.int64)).max() for records in self._records)
-        heaviest += _ROUNDING * (1 + abs(heaviest))
+        radius = _RADIUS_MARGIN * math.sqrt(furthest)
+        max_log_weight = max(
+            log_weights(records.astype(np.int64)).max() for records in self._records
+        )
+        max_log_weight += _ROUNDING * (1 + abs(max_log_weight))
         return VisitedRegion(
-            mean, precision, radius, constants, int(np.median(departures)), heaviest
+            mean=mean,
+            precision=precision,
+            radius=radius,
+            constants=constants,
+            typical_departures=int(np.median(departures)),
+            max_log_weight=max_log_weight,
         )
 
     def agreement(self, forms: Matrix) -> Agreement:
@@ -155,11 +165,12 @@ class Trace:
         diagnostics = np.concatenate(
             [_diagnose(chunk) for chunk in self._statistics(forms)], axis=1
         )
-        rhat, adjacent, near, far = diagnostics.max(axis=1).tolist()
+        rhat, lag1, lag2, lag6 = diagnostics.max(axis=1).tolist()
+        # The variables come first among the statistics. Row 0, which is R-hat, is left out.
         slowness = diagnostics[1:, : self._records.shape[2]].sum(axis=0)
-        slowest = np.argsort(-slowness, kind="stable")[:NAMED]
+        slowest = np.argsort(-slowness, kind="stable")[:MAX_NAMED_VARIABLES]
         noise = math.sqrt(math.log(diagnostics.shape[1]) / self.counts.sum())
-        return Agreement(rhat, adjacent, near, far, noise, slowest)
+        return Agreement(rhat, lag1, lag2, lag6, noise, slowest)
 
     def _all_records(self) -> NDArray[Any]:
         return self._records.reshape(-1, self._records.shape[2])

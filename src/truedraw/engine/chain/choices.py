@@ -1,8 +1,12 @@
-"""Chains that move a network's choices, and keep its groups whole where they can.
+"""Markov chains that move a network's choices, and keep its groups' counts where they can.
+
+A *choice* is a free variable with a finite domain, and every other *node* is computed from the
+choices. A *group* is a set of choices whose values fall into *classes*, with limits on how many
+members take each, as in a permutation or a split into teams.
 
 A point has the choices, then the user's other variables and those with a weight, and then some of
 the nodes between, each counted from its lower bound. All but the choices are only there to be
-watched. The kernel is `_core/choice_chain.hpp`.
+*watched* by the convergence tests. The kernel is `_core/choice_chain.hpp`.
 
 The moves are symmetric. Any choice may change its value. Choices in a group, or with one domain,
 exchange two values or rotate three. A stretch of a sequence is reversed or rotated, and a stretch
@@ -23,9 +27,9 @@ from scipy.sparse import csr_array
 
 from truedraw._core import kernels
 from truedraw._limits import Limits
-from truedraw.engine.chain.annealing import SLOPES, UNIT_PENALTIES, cool
+from truedraw.engine.chain.annealing import PENALTY_WEIGHTS, UNIT_PENALTIES, anneal_to_feasible
 from truedraw.engine.chain.penalties import Penalties
-from truedraw.engine.chain.protocol import Attempt, Change
+from truedraw.engine.chain.protocol import Change, SearchOutcome
 from truedraw.engine.envelopes.protocol import kernel_seed
 from truedraw.engine.searching import first_solution
 from truedraw.model import Floats, Ints
@@ -52,6 +56,7 @@ class ChoiceMoves(HasTransients):
     def __init__(self, network: Network, c: Floats) -> None:
         self._network = network
         self._weights = network.weights(c)
+        # The primary nodes: the choices, the user's own variables, and those with a weight.
         primary = [network.outputs[j] for j in (*network.shown, *np.flatnonzero(c).tolist())]
         primary = list(dict.fromkeys([*network.choices, *primary]))
         inner = sorted(set(network.ancestors(network.constraints)).difference(primary))
@@ -91,21 +96,21 @@ class ChoiceMoves(HasTransients):
     ) -> kernels.MarkovChain:
         return kernels.ChoiceChain(
             self._kernel,
-            penalties.table,
-            penalties.tail_slope,
-            is_weighted,
-            point,
-            kernel_seed(rng),
+            penalties=penalties.table,
+            tail_slope=penalties.tail_slope,
+            is_weighted=is_weighted,
+            point=point,
+            seed=kernel_seed(rng),
         )
 
-    def attempt(self, work: float, rng: np.random.Generator, limits: Limits) -> Attempt:
+    def find_feasible(self, work: float, rng: np.random.Generator, limits: Limits) -> SearchOutcome:
         """Look for a feasible point by annealing, and then by a search of the domains."""
         chain = self.chain(UNIT_PENALTIES, self.draw_base(rng), rng, is_weighted=False)
-        annealed = cool(chain, SLOPES, work, limits)
+        annealed = anneal_to_feasible(chain, PENALTY_WEIGHTS, work, limits)
         if annealed.point is not None:
             return annealed
-        searched = self._search(None, None, work, rng, limits)
-        return searched._replace(work=annealed.work + searched.work)
+        searched = self._search(requirement=None, hints=None, work=work, rng=rng, limits=limits)
+        return searched._replace(work_spent=annealed.work_spent + searched.work_spent)
 
     def mend(
         self,
@@ -114,7 +119,8 @@ class ChoiceMoves(HasTransients):
         work: float,
         rng: np.random.Generator,
         limits: Limits,
-    ) -> Attempt:
+    ) -> SearchOutcome:
+        """Search the domains, trying the values of `point` first. A change narrows one domain."""
         requirement = None
         if change:
             k = int(self._watched[change.variable])
@@ -127,7 +133,9 @@ class ChoiceMoves(HasTransients):
 
     @cached_property
     def inverse(self) -> Substitution:
+        """The linear map from the target's variables to a point. Inner nodes get empty rows."""
         network = self._network
+        # A spelling is a node as a linear form in the target's variables: terms and a constant.
         outputs = {node: ({j: 1}, 0) for j, node in enumerate(network.outputs)}
         spellings = {**outputs, **dict(zip(network.choices, network.spellings, strict=True))}
         rows = [spellings[k] for k in self._watched[self.switches].tolist()]
@@ -148,6 +156,7 @@ class ChoiceMoves(HasTransients):
         return np.array(watched - self._lower, dtype=float).T
 
     def sources(self, variables: Ints) -> Ints:
+        """For each entry of a point, a target's variable in the first choice it depends on."""
         network = self._network
         spelling = dict(zip(network.choices, network.spellings, strict=True))
         choices = (network.ancestors([k])[0] for k in self._watched[variables].tolist())
@@ -164,9 +173,10 @@ class ChoiceMoves(HasTransients):
         work: float,
         rng: np.random.Generator,
         limits: Limits,
-    ) -> Attempt:
+    ) -> SearchOutcome:
+        """Backtracking search for a solution. `requirement` is (node, lower, upper)."""
         values, spent = first_solution(self._network, work, rng, limits, requirement, hints)
-        return Attempt(None if values is None else values[self._watched] - self._lower, spent)
+        return SearchOutcome(None if values is None else values[self._watched] - self._lower, spent)
 
     @transient
     def _kernel(self) -> kernels.Neighbourhood:
@@ -221,10 +231,12 @@ def _exchanges(network: Network) -> Iterator[kernels.Exchange]:
             len(members) == 1 or network.nodes[members[0]].size > _MAX_EXCHANGED_VALUES
         )
         no_classes = np.zeros(0, dtype=np.int64)
-        yield exchange(members, no_classes, 1.0 if never_exchanges else _CHANGES_IF_FREE, False)
+        change_share = 1.0 if never_exchanges else _CHANGES_IF_FREE
+        yield exchange(members, no_classes, change_share, is_circuit=False)
 
 
 def _change_share(group: Group) -> float:
+    """The share of the group's moves that change one value, rather than exchange values."""
     if not group.has_fixed_sizes:
         return _CHANGES_IF_LOOSE
     return _CHANGES_IF_FIXED if (group.values == ABSENT).any() else 0.0

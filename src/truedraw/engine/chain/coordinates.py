@@ -1,9 +1,9 @@
-"""Coordinates in which a wide integer can take long steps.
+"""Change variables by Gauss-Jordan elimination, so that a chain can move wide integers far.
 
-In x + y = 10⁶, neither variable can move far alone. So such a row is solved for its widest
-variable, whose bounds then become a row. A row with a narrow range is solved likewise, and its
-slack takes the variable's place. Only coefficients of ±1 are pivots, so no integer point is lost
-or gained.
+In x + y = 10⁶, neither variable can move far alone. So such a row is solved for its *widest*
+variable, the one with the largest range, whose bounds then become a row. A row with a narrow range
+is solved likewise, and its slack takes the variable's place. Only coefficients of ±1 are pivots, so
+no integer point is lost or gained.
 """
 
 from collections import defaultdict
@@ -27,7 +27,10 @@ Terms = dict[int, int]
 
 @dataclass(frozen=True, eq=False)
 class Coordinates:
-    """`program` has a point y for each point x of the original: x = change(y), y = inverse(x)."""
+    """The `PointMap` of chains on rows.
+
+    `program` has a point y for each point x of the original: x = change(y), y = inverse(x).
+    """
 
     program: Program
     change: Substitution
@@ -41,6 +44,7 @@ class Coordinates:
         return times(self.inverse.matrix, points) + self.inverse.offset[:, None]
 
     def sources(self, variables: Ints) -> Ints:
+        """For each of these y, the x that it moves most."""
         moved = abs(self.change.matrix[:, variables])
         return np.asarray(moved.argmax(axis=0)) if len(variables) else variables
 
@@ -58,13 +62,15 @@ def free_coordinates(program: Program, limits: Limits) -> Coordinates:
         for row in rows[narrowest_then_shortest].tolist():
             limits.check_time()
             elimination.solve(row)
-        if elimination.solved and _fits(solved := elimination.coordinates()):
+        if elimination.solved and _is_exact_in_floats(solved := elimination.coordinates()):
             return solved
-    same = Substitution(eye_array(program.size, format="csr"), 0 * program.upper, program.upper)
-    return Coordinates(program, same, same)
+    identity = Substitution(
+        matrix=eye_array(program.size, format="csr"), offset=0 * program.upper, upper=program.upper
+    )
+    return Coordinates(program, change=identity, inverse=identity)
 
 
-def _fits(coordinates: Coordinates) -> bool:
+def _is_exact_in_floats(coordinates: Coordinates) -> bool:
     """Whether all sums stay exact in float64."""
     least, most = coordinates.program.activity
     largest = max((most - least).max(initial=0), np.abs(coordinates.change.offset).max())
@@ -78,10 +84,10 @@ class _Elimination:
         self._program = program
         self._terms: list[Terms] = [{j: 1} for j in range(program.size)]
         self._offset = [0] * program.size
-        self._users = [{j} for j in range(program.size)]  # the x that each y appears in
+        self._appears_in = [{j} for j in range(program.size)]  # the x that each y appears in
         self._upper = program.upper.copy()
         self._column_sizes = np.bincount(program.A.indices, minlength=program.size).tolist()
-        self._room = _MAX_FILL_RATIO * program.A.nnz + _SPARE_ENTRIES
+        self._fill_left = _MAX_FILL_RATIO * program.A.nnz + _SPARE_ENTRIES
         self.solved: dict[int, int] = {}  # the row whose slack has replaced each variable
 
     def solve(self, row: int) -> None:
@@ -95,9 +101,9 @@ class _Elimination:
         # The widest variable, and among those the one that causes the least fill.
         pivot = min(pivots, key=lambda j: (-self._upper[j], self._entries(j), j))
         fill = len(terms) * self._entries(pivot)
-        if pivot in self.solved or fill > self._room:
+        if pivot in self.solved or fill > self._fill_left:
             return
-        self._room -= fill
+        self._fill_left -= fill
         sign = terms.pop(pivot)
         replacement = {j: -sign * a for j, a in terms.items()}
         if high > low:
@@ -125,10 +131,10 @@ class _Elimination:
 
         # The pivots' old bounds become rows. Rows that now always hold are dropped.
         bounded = Program(
-            vstack([program.A, identity[pivots]], format="csr"),
-            np.r_[program.row_lower, np.zeros(len(pivots))],
-            np.r_[program.row_upper, program.upper[pivots]],
-            program.upper,
+            A=vstack([program.A, identity[pivots]], format="csr"),
+            row_lower=np.r_[program.row_lower, np.zeros(len(pivots))],
+            row_upper=np.r_[program.row_upper, program.upper[pivots]],
+            upper=program.upper,
         ).substitute(change)
         least, most = bounded.activity
         binding = (least < bounded.row_lower) | (most > bounded.row_upper)
@@ -136,7 +142,7 @@ class _Elimination:
 
     def _entries(self, variable: int) -> int:
         """About how many entries the column of y[variable] has, in the rows and the bounds."""
-        return sum(1 + self._column_sizes[user] for user in self._users[variable])
+        return sum(1 + self._column_sizes[x] for x in self._appears_in[variable])
 
     def _substituted(self, row: int) -> tuple[Terms, int]:
         """The row's terms in the present y, and its constant."""
@@ -152,18 +158,18 @@ class _Elimination:
 
     def _replace(self, pivot: int, replacement: Terms, constant: int) -> None:
         """Substitute replacement·y + constant for y[pivot] in every x."""
-        users = self._users[pivot]
-        self._users[pivot] = set()
-        for x in users:
+        affected = self._appears_in[pivot]
+        self._appears_in[pivot] = set()
+        for x in affected:
             terms = self._terms[x]
             factor = terms.pop(pivot)
             self._offset[x] += factor * constant
             for y, a in replacement.items():
                 terms[y] = terms.get(y, 0) + factor * a
-                self._users[y].add(x)
+                self._appears_in[y].add(x)
                 if not terms[y]:
                     del terms[y]
-                    self._users[y].remove(x)
+                    self._appears_in[y].remove(x)
 
 
 def _matrix(rows: list[Terms]) -> Matrix:

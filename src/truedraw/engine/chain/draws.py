@@ -1,4 +1,4 @@
-"""Settled chains as a source of samples."""
+"""Hand out samples from Markov chains that have settled (converged), and say how well they mix."""
 
 import math
 from collections.abc import Iterable
@@ -35,7 +35,7 @@ class ChainDraws:
     """Draws for one call of the sampler.
 
     Every chain gives the same number of samples at a time, and those left over wait for the next
-    draw.
+    draw. `work` is that of one sample.
     """
 
     def __init__(self, chains: Chains) -> None:
@@ -48,8 +48,10 @@ class ChainDraws:
         return Mixing(self._chains.rhat, self._chains.correlation)
 
     def draw(self, n: int, rng: np.random.Generator, limits: Limits, tally: Tally) -> Floats:
+        """n samples of the target's variables, a column each. Steps are counted in `tally`."""
         if n > len(self._waiting):
-            stretch = self._chains.sample(math.ceil((n - len(self._waiting)) / CHAINS), rng, limits)
+            samples_per_chain = math.ceil((n - len(self._waiting)) / CHAINS)
+            stretch = self._chains.sample(samples_per_chain, rng, limits)
             tally.add(Tally(proposed=int(stretch.histogram.sum()), accepted=stretch.accepted))
             self._waiting = np.concatenate([self._waiting, stretch.points])
         points, self._waiting = np.split(self._waiting, [n])

@@ -1,6 +1,8 @@
-"""What a chain walks on: the rows, the moves that mend each, and what breaking each costs.
+"""Set up Markov chains that move one variable at a time, and may break rows at a cost.
 
-Nothing here changes the weight of a feasible point, so all of it affects speed alone.
+This file works out what breaking each row costs, and which moves can *mend* (repair) it, so that
+proposals can focus on broken rows, as in WalkSAT. Nothing here changes the weight of a feasible
+point, so all of it affects speed alone.
 
 As in `_core/chain.hpp`, a *move* is a variable and a direction: 2j lowers variable j, and 2j + 1
 raises it. A *side* is a way to break a row: 2r if row r is too high, and 2r + 1 if too low.
@@ -15,9 +17,14 @@ from scipy.sparse import csr_array, kron
 
 from truedraw._core import kernels
 from truedraw._limits import Limits
-from truedraw.engine.chain.annealing import COLD_SLOPES, SLOPES, UNIT_PENALTIES, cool
+from truedraw.engine.chain.annealing import (
+    HIGH_PENALTY_WEIGHTS,
+    PENALTY_WEIGHTS,
+    UNIT_PENALTIES,
+    anneal_to_feasible,
+)
 from truedraw.engine.chain.penalties import Penalties
-from truedraw.engine.chain.protocol import Attempt, Change
+from truedraw.engine.chain.protocol import Change, SearchOutcome
 from truedraw.engine.envelopes import geometric
 from truedraw.engine.envelopes.protocol import kernel_seed
 from truedraw.engine.envelopes.tilt import tilt_product
@@ -42,10 +49,10 @@ _VARIABLE_WORK, _TERM_WORK = 100, 10  # in a sweep
 class Landscape:
     """The `Moves` of a chain on rows.
 
-    `base` has the rates of a product measure that meets the rows on average, and 0 for gates. The
-    multipliers of that tilt are also the `prices` of violating each side. They cancel the pull of
-    the weights and of entropy, which would otherwise break each row mostly on one side. Each row's
-    violation is counted in its own `units`.
+    The log weight of x is c·x. `base` replaces c in a product measure that meets the rows on
+    average, and is 0 for gates. The Lagrange multipliers of that tilt are also the `prices` of
+    violating each side. They cancel the pull of the weights and of entropy, which would otherwise
+    break each row mostly on one side. Each row's violation is counted in its own `units`.
     """
 
     program: Program
@@ -63,7 +70,7 @@ class Landscape:
         units = _units(program, base)
         base[list(gates)] = 0
         prices = np.column_stack([multipliers, -multipliers]) + _UNIT_PRICE / units[:, None]
-        return Landscape(program, c, gates, base, prices.ravel(), units)
+        return Landscape(program, c, gates=gates, base=base, prices=prices.ravel(), units=units)
 
     def unweighted(self) -> "Landscape":
         """A copy for finding any feasible point: its weights are `base`, and prices are nominal."""
@@ -118,20 +125,21 @@ class Landscape:
         """A chain that starts at `point`. The variable `fixed`, if given, keeps its value."""
         return kernels.Chain(
             self.kernel,
-            self.c,
-            self.base,
-            self.prices,
-            penalties.table,
-            penalties.tail_slope,
-            FOCUS,
-            point,
-            kernel_seed(rng),
-            fixed,
+            c=self.c,
+            base=self.base,
+            prices=self.prices,
+            penalties=penalties.table,
+            tail_slope=penalties.tail_slope,
+            focus=FOCUS,
+            point=point,
+            seed=kernel_seed(rng),
+            fixed=fixed,
         )
 
-    def attempt(self, work: float, rng: np.random.Generator, limits: Limits) -> Attempt:
+    def find_feasible(self, work: float, rng: np.random.Generator, limits: Limits) -> SearchOutcome:
+        """Anneal from a draw of the product measure, raising the penalties until no row breaks."""
         chain = self.unweighted().chain(UNIT_PENALTIES, self.draw_base(rng), rng)
-        return cool(chain, SLOPES, work, limits)
+        return anneal_to_feasible(chain, PENALTY_WEIGHTS, work, limits)
 
     def mend(
         self,
@@ -140,31 +148,33 @@ class Landscape:
         work: float,
         rng: np.random.Generator,
         limits: Limits,
-    ) -> Attempt:
+    ) -> SearchOutcome:
+        """Anneal from `point` at high penalties, with the changed variable held fixed."""
         fixed = _NO_VARIABLE
         if change:
             fixed = change.variable
             point = point.copy()
             point[fixed] = change.value + change.direction
         chain = self.unweighted().chain(UNIT_PENALTIES, point, rng, fixed)
-        return cool(chain, COLD_SLOPES, work, limits)
+        return anneal_to_feasible(chain, HIGH_PENALTY_WEIGHTS, work, limits)
 
     @cached_property
     def kernel(self) -> kernels.Landscape:
         mending = self.mending()
-        sides = self.program.sides
-        gate_rows = [np.unique(sides[list(rule.rows)]) for rule in self.gates.values()]
+        row_of_inequality = self.program.sides
+        gate_rows = [np.unique(row_of_inequality[list(rule.rows)]) for rule in self.gates.values()]
         return kernels.Landscape(
             self.program.compiled(),
-            self.units,
-            mending.indptr.astype(np.int64),
-            mending.indices.astype(np.int32),
-            np.array(list(self.gates), dtype=np.int32),
-            np.cumsum([0, *map(len, gate_rows)], dtype=np.int64),
-            np.concatenate([[], *gate_rows]).astype(np.int32),
+            units=self.units,
+            move_starts=mending.indptr.astype(np.int64),
+            move_sides=mending.indices.astype(np.int32),
+            gates=np.array(list(self.gates), dtype=np.int32),
+            gate_starts=np.cumsum([0, *map(len, gate_rows)], dtype=np.int64),
+            gate_rows=np.concatenate([[], *gate_rows]).astype(np.int32),
         )
 
     def __getstate__(self) -> dict[str, Any]:
+        """Leave out the kernel, which does not pickle and is made again on demand."""
         return {name: value for name, value in vars(self).items() if name != "kernel"}
 
     def mending(self) -> Matrix:
@@ -203,11 +213,12 @@ def _row_multipliers(program: Program, c: Floats, limits: Limits) -> Floats:
     if not program.A.nnz:
         return np.zeros(len(program.row_lower))
     rows = program.inequalities
-    sides = program.sides
-    slack = _TILT_SLACK * (program.row_lower < program.row_upper)[sides]
+    row_of_inequality = program.sides
+    slack = _TILT_SLACK * (program.row_lower < program.row_upper)[row_of_inequality]
     multipliers = tilt_product(Inequalities(rows.G, rows.h + slack), c, program.upper, limits)
+    # Inequalities for upper bounds come first. The rest are negated rows, for lower bounds.
     multipliers[np.isfinite(program.row_upper).sum() :] *= -1
-    return np.bincount(sides, multipliers, len(program.row_lower)).astype(float)
+    return np.bincount(row_of_inequality, multipliers, len(program.row_lower)).astype(float)
 
 
 def _units(program: Program, rates: Floats) -> Floats:

@@ -1,7 +1,8 @@
 """ln Z from chains, by annealed importance sampling in both directions.
 
-A *blend* interpolates between a product measure, at 0, and the chains' own distribution, at 1. The
-*potential* is the derivative of the log weight in the blend.
+A *blend* interpolates between a product measure (the *base*), at 0, and the chains' own
+distribution, at 1, in which rows may break at a penalty. The *potential* is the derivative of the
+log weight in the blend.
 
 The log weights of annealing runs toward the target average below ln Z, and those of runs away from
 it average above (Neal, 2001; Grosse, Ghahramani and Adams, 2015). Bennett's acceptance ratio (1976)
@@ -20,11 +21,11 @@ from truedraw._errors import LimitError
 from truedraw._limits import Limits
 from truedraw.engine.chain.draws import ChainDraws
 from truedraw.engine.chain.ensemble import CHAINS, Chains
-from truedraw.engine.chain.hidden import QUESTION_WORK
+from truedraw.engine.chain.hidden import EXTENSION_TEST_WORK
 from truedraw.engine.chain.landscape import Landscape
 from truedraw.engine.chain.penalties import Penalties
 from truedraw.engine.chain.space import RowSpace
-from truedraw.engine.chain.walker import NEVER, SLICE_WORK, Orders
+from truedraw.engine.chain.walker import SLICE_WORK, WalkRequest
 from truedraw.engine.envelopes.protocol import Tally
 from truedraw.engine.estimates import Estimate
 from truedraw.model import Floats, Ints
@@ -32,7 +33,7 @@ from truedraw.program.target import Target
 
 _ROUNDS = 3  # of one run each way for each chain
 _PILOT_SHARE = 0.1  # of the work, to see where annealing must be slow
-_WATCH_SHARE = 0.15  # of the work, for the share of feasible steps
+_FEASIBILITY_SHARE = 0.15  # of the work, to measure the share of feasible steps
 _PILOT_BLENDS = np.r_[0, np.geomspace(1e-4, 1, 48)]
 _MAX_BLENDS = 2**14
 _MIN_TRIALS, _MAX_TRIALS = 200, 20_000  # points that are asked for an extension
@@ -52,55 +53,61 @@ def log_mass(
     work: float,
     rng: np.random.Generator,
     limits: Limits,
-    whole: Chains | None = None,
+    chains_with_hidden: Chains | None = None,
 ) -> Estimate:
     """ln Z, from tuned chains in the `RowSpace` of `visible(target)`.
 
     If the target has hidden variables, `chains` must be settled. If those variables have weights,
-    `whole` must be settled chains on the target itself.
+    `chains_with_hidden` must be settled chains on the target itself.
     """
-    estimate = _annealed(chains, work, rng, limits)
+    estimate = _annealed_log_mass(chains, work, rng, limits)
     if not (extension := target.extension):
         return estimate
-    n = max(_MIN_TRIALS, int(work / (chains.record_work + QUESTION_WORK)))
+    n = max(_MIN_TRIALS, int(work / (chains.record_work + EXTENSION_TEST_WORK)))
 
     def log_weights(source: Chains) -> Floats:
+        """The hidden variables' log weight at fresh samples; -inf where one does not extend."""
         points = ChainDraws(source).draw(min(n, _MAX_TRIALS), rng, limits, Tally())
-        return extension.heaviest(points, points, limits)
+        return extension.heaviest(lower=points, upper=points, limits=limits)
 
     forward = log_weights(chains)
     extended = forward[np.isfinite(forward)]
     estimate += _log_extended_share(len(extended), len(forward))
-    if whole:
-        estimate += bennett(extended, log_weights(whole)[: len(extended)])
+    if chains_with_hidden:
+        estimate += bennett(extended, log_weights(chains_with_hidden)[: len(extended)])
     return estimate
 
 
-def _annealed(chains: Chains, work: float, rng: np.random.Generator, limits: Limits) -> Estimate:
+def _annealed_log_mass(
+    chains: Chains, work: float, rng: np.random.Generator, limits: Limits
+) -> Estimate:
     """ln Z: the product measure's mass, times the annealed ratio, times the feasible share."""
     space = chains.space
     assert isinstance(space, RowSpace)
     annealer = _Annealer(space.landscape, chains.penalties, rng, limits)
-    watch = [Orders(NEVER, 1, _WATCH_SHARE * work / (CHAINS * (_ROUNDS + 1)))] * CHAINS
+    stretch_work = _FEASIBILITY_SHARE * work / (CHAINS * (_ROUNDS + 1))
+    requests = [WalkRequest.unrecorded(stretch_work)] * CHAINS
     # Chains stand at feasible points after sampling, so their first stretch is not counted.
-    first = chains.walk(chains.penalties, watch, rng, limits)
-    steps = work * sum(s.histogram.sum() for s in first) / sum(s.work for s in first)
-    blends, steps_per_blend = annealer.schedule(steps)
+    burn_in = chains.walk(chains.penalties, requests, rng, limits)
+    burn_in_steps = sum(stretch.histogram.sum() for stretch in burn_in)
+    affordable_steps = work * burn_in_steps / sum(stretch.work for stretch in burn_in)
+    blends, steps_per_blend = annealer.schedule(affordable_steps)
     forward = []
     backward = []
     histograms = []
     for _ in range(_ROUNDS):
         histograms += [
-            stretch.histogram for stretch in chains.walk(chains.penalties, watch, rng, limits)
+            stretch.histogram for stretch in chains.walk(chains.penalties, requests, rng, limits)
         ]
         for walker in chains.walkers:
             forward.append(
                 annealer.log_weight(annealer.landscape.draw_base(rng), blends, steps_per_blend)
             )
+            # A backward run estimates the inverse ratio, so its log weight is negated.
             backward.append(-annealer.log_weight(walker.point, blends[::-1], steps_per_blend))
-    base = Estimate(space.log_shift + space.landscape.log_base_mass, 0)
+    log_base_mass = Estimate(space.log_shift + space.landscape.log_base_mass, variance=0)
     return (
-        base
+        log_base_mass
         + bennett(np.array(forward), np.array(backward))
         + _log_feasible_share(np.array(histograms))
     )
@@ -113,7 +120,7 @@ def _log_extended_share(extended: int, trials: int) -> Estimate:
             f"only {extended} of {trials} trial points extend to the variables outside `over`"
         )
     # One more point that does not extend keeps the error honest when all of them do.
-    return Estimate(math.log(extended / trials), 1 / extended - 1 / (trials + 1))
+    return Estimate(math.log(extended / trials), variance=1 / extended - 1 / (trials + 1))
 
 
 def bennett(forward: Floats, backward: Floats) -> Estimate:
@@ -121,24 +128,28 @@ def bennett(forward: Floats, backward: Floats) -> Estimate:
 
     `forward` and `backward` are equally many log weights, from runs in each direction.
     """
+    # Imported here, since these are slow to load.
     from scipy.optimize import brentq
     from scipy.special import expit, log_expit, logsumexp
 
-    def imbalance(value: float) -> float:
-        return float(logsumexp(log_expit(forward - value)) - logsumexp(log_expit(value - backward)))
+    def imbalance(log_ratio: float) -> float:
+        return float(
+            logsumexp(log_expit(forward - log_ratio)) - logsumexp(log_expit(log_ratio - backward))
+        )
 
     both = np.r_[forward, backward]
-    value = float(brentq(imbalance, both.min() - 1, both.max() + 1))
-    sides = expit(forward - value), expit(value - backward)
+    log_ratio = float(brentq(imbalance, both.min() - 1, both.max() + 1))
+    acceptances = expit(forward - log_ratio), expit(log_ratio - backward)
     runs = len(forward)
     # The two means enclose the truth whatever the runs' spread, but for their own errors.
     bracket_error = max(
-        abs(side.mean() - value) / 2 + side.std(ddof=1) / math.sqrt(runs)
+        abs(side.mean() - log_ratio) / 2 + side.std(ddof=1) / math.sqrt(runs)
         for side in (forward, backward)
     )
-    if min(side.sum() for side in sides) < 1:  # the two directions hardly overlap
-        return Estimate(value, float(bracket_error) ** 2)
-    return Estimate(value, float(sum(side.var(ddof=1) / side.mean() ** 2 for side in sides)) / runs)
+    if min(side.sum() for side in acceptances) < 1:  # the two directions hardly overlap
+        return Estimate(log_ratio, variance=float(bracket_error) ** 2)
+    relative_variance = sum(side.var(ddof=1) / side.mean() ** 2 for side in acceptances)
+    return Estimate(log_ratio, variance=float(relative_variance) / runs)
 
 
 def _log_feasible_share(histograms: Ints) -> Estimate:
@@ -150,10 +161,12 @@ def _log_feasible_share(histograms: Ints) -> Estimate:
     share = feasible.sum() / steps.sum()
     # The variance of a ratio estimator, with the stretches as batches.
     spread = (feasible - share * steps).var(ddof=1) * len(steps)
-    return Estimate(math.log(share), float((spread + 1) / feasible.sum() ** 2))
+    return Estimate(math.log(share), variance=float((spread + 1) / feasible.sum() ** 2))
 
 
 class _Annealer:
+    """Chooses the schedule of blends, and makes annealing runs along it."""
+
     def __init__(
         self, landscape: Landscape, penalties: Penalties, rng: np.random.Generator, limits: Limits
     ) -> None:
@@ -171,7 +184,7 @@ class _Annealer:
         lengths = np.diff(_PILOT_BLENDS) * ((spreads[1:] + spreads[:-1]) / 2 + 1)
         travelled = np.r_[0, lengths.cumsum()]
 
-        steps_per_run = (1 - _PILOT_SHARE - _WATCH_SHARE) * steps / (2 * _ROUNDS * CHAINS)
+        steps_per_run = (1 - _PILOT_SHARE - _FEASIBILITY_SHARE) * steps / (2 * _ROUNDS * CHAINS)
         steps_per_blend = math.ceil(steps_per_run / _MAX_BLENDS)
         marks = np.linspace(0, travelled[-1], 2 + int(steps_per_run / steps_per_blend))
         return np.interp(marks, travelled, _PILOT_BLENDS), steps_per_blend
@@ -181,7 +194,7 @@ class _Annealer:
         return float(np.diff(blends) @ self._potentials(point, blends, steps_per_blend)[1:])
 
     def _potentials(self, point: Ints, blends: Floats, steps_per_blend: int) -> Floats:
-        """The potential just before each blend is taken up, in one run from `point`."""
+        """The potential just before the chain moves to each blend, in one run from `point`."""
         chain = self.landscape.chain(self._penalties, point, self._rng)
         pieces = []
         done = 0

@@ -12,16 +12,19 @@ import numpy as np
 
 from truedraw.model import Floats, Ints
 
-FEASIBLE_SHARE = 0.2  # of a chain's steps; the other levels share the rest
-_UNSEEN = 0.1  # a level that was never seen counts as having had this much of its share
-_WALL = 1.0  # added to the slope past the table, so that a chain always comes back
+FEASIBLE_SHARE = 0.2  # of a chain's steps; the other levels of violation share the rest
+_UNSEEN_SHARE = 0.1  # a level that was never seen counts as having had this much of its share
+_EXTRA_TAIL_SLOPE = 1.0  # past the table, so that a chain always comes back
 _STEEPENING = 0.25  # of the tail's slope, added when a chain stays past the table
 _FAIR_UPPER_SHARE = 0.15  # of the steps, in the upper half of the table
 
 
 @dataclass(frozen=True, eq=False)
 class Penalties:
-    """`table` runs from a violation of 0, which costs nothing. Past it, the cost is linear."""
+    """The log weight that a point loses for its total violation v.
+
+    That is `table[v]`, which is 0 at v = 0. Past the table, each further unit costs `tail_slope`.
+    """
 
     table: Floats
     tail_slope: float
@@ -29,7 +32,7 @@ class Penalties:
     @staticmethod
     def walled(table: Floats) -> "Penalties":
         """These penalties, with a tail that is steeper than the table is on average."""
-        return Penalties(table, _WALL + float(table[-1]) / (len(table) - 1))
+        return Penalties(table, _EXTRA_TAIL_SLOPE + float(table[-1]) / (len(table) - 1))
 
     @staticmethod
     def linear(slope: float, height: int) -> "Penalties":
@@ -50,7 +53,8 @@ class Penalties:
             steeper = _STEEPENING * self.tail_slope * np.arange(self.height + 1)
             return self.walled(self.table + steeper)
         wanted = np.r_[FEASIBLE_SHARE, np.full(self.height, (1 - FEASIBLE_SHARE) / self.height)]
-        table = self.table + np.log(histogram[:-1] / histogram.sum() / wanted + _UNSEEN)
+        # The multicanonical update: add the log of each level's share over its wanted share.
+        table = self.table + np.log(histogram[:-1] / histogram.sum() / wanted + _UNSEEN_SHARE)
         # A level that few points have must not become a trap, so no violation earns a reward.
         return self.walled(np.maximum.accumulate(table) - table[0])
 

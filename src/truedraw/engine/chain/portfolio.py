@@ -1,8 +1,9 @@
-"""The two kinds of chain take turns, until one of them settles.
+"""Run the two kinds of Markov chain in turn, until one *settles*: its chains agree.
 
-Chains that mend rows are quick on plain rows. Chains on choices are needed where helper variables
-stand between the user's variables and the constraints. One kind leads, and the other shares the
-work only while the leader is slow and shows no sign of settling.
+Chains on rows change one variable at a time, and are quick on plain rows. Chains on a network's
+choices are needed where *helper* variables, which only encode a modeller's constraints, stand
+between those and the user's variables. One kind leads, and the other shares the work only while the
+leader is slow and shows no sign of settling.
 """
 
 import numpy as np
@@ -22,6 +23,8 @@ _PLAIN_OPERATIONS = Operation.CHOICE, Operation.SUM, Operation.MEMBER, Operation
 
 
 class ChainPortfolio:
+    """The chains of one part: the leading kind, and later perhaps the second."""
+
     def __init__(
         self, target: Target, structure: Structure, rng: np.random.Generator, limits: Limits
     ) -> None:
@@ -35,60 +38,61 @@ class ChainPortfolio:
         else:
             space = RowSpace(target, limits)
         space.has_weak_rows = self._choices_lead
-        self._all = [Chains(space, rng, limits)]
-        self._may_add = True
+        self._kinds = [Chains(space, rng, limits)]
+        self._may_add_second = True
 
     @property
     def best(self) -> Chains:
         """Chains that have settled, or else that look as if they will, or else the leader."""
-        return max(self._all, key=lambda chains: (chains.settled, chains.is_in_sight))
+        return max(self._kinds, key=lambda chains: (chains.settled, chains.is_in_sight))
 
     @property
     def spent(self) -> float:
-        return sum(chains.space.spent for chains in self._all)
+        return sum(chains.space.spent for chains in self._kinds)
 
     @property
     def is_out_of_patience(self) -> bool:
         return self.spent > self.best.patience
 
     def use_threads(self, threads: int) -> None:
-        for chains in self._all:
+        for chains in self._kinds:
             chains.threads = threads
 
     def advance(self, limits: Limits) -> None:
         """Do the next piece of settling, for the kind whose turn it is."""
         chains = self.best
         if not chains.is_in_sight and chains.space.spent > _HEAD_START:
-            if self._may_add:
+            if self._may_add_second:
                 self._add_second(limits)
-            leader, second = self._all[0], self._all[-1]
+            leader, second = self._kinds[0], self._kinds[-1]
             chains = second if second.space.spent < _SECOND_SHARE * leader.space.spent else leader
         chains.advance(limits)
 
     def _add_second(self, limits: Limits) -> None:
+        """Add the kind that does not lead, unless it is on choices and the network offers none."""
         if self._choices_lead:
             space = RowSpace(self._target, limits)
             space.has_weak_rows = True
-            self._all.append(Chains(space, self._rng, limits))
+            self._kinds.append(Chains(space, self._rng, limits))
         elif (
             (network := self._structure.network(limits))
             and network.has_structure
             and network.choices
         ):
-            self._all.append(Chains(choice_space(self._target, network), self._rng, limits))
-        self.use_threads(self._all[0].threads)
-        self._may_add = False
+            self._kinds.append(Chains(choice_space(self._target, network), self._rng, limits))
+        self.use_threads(self._kinds[0].threads)
+        self._may_add_second = False
 
 
 def _needs_choices(network: Network, target: Target) -> bool:
-    """Whether it has groups, weights on thresholds, or definitions that rows hold badly."""
+    """Whether there are groups, weights on thresholds, or definitions that rows hold badly."""
     nodes = network.nodes
-    live = [nodes[k] for k in network.ancestors(network.constraints)]
-    compared = (nodes[k] for node in live for k, _, _ in node.literals)
+    constrained_nodes = [nodes[k] for k in network.ancestors(network.constraints)]
+    value_tested_nodes = (nodes[k] for node in constrained_nodes for k, _, _ in node.literals)
     weighted = np.flatnonzero(target.c).tolist()
     return bool(network.choices) and (
         bool(network.groups)
         or any(nodes[network.outputs[j]].operation == Operation.MEMBER for j in weighted)
-        or any(node.operation not in _PLAIN_OPERATIONS for node in live)
-        or any(node.operation != Operation.CHOICE for node in compared)
+        or any(node.operation not in _PLAIN_OPERATIONS for node in constrained_nodes)
+        or any(node.operation != Operation.CHOICE for node in value_tested_nodes)
     )

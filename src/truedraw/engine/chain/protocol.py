@@ -1,4 +1,9 @@
-"""What the ensemble asks of a kind of chain. A point is a row of integers from 0 up."""
+"""The interface between the ensemble of chains and each kind of chain.
+
+`Landscape` (chains on rows) and `ChoiceMoves` (chains on a network's choices) implement `Moves`.
+Each kind has its own coordinates, in which a point is a vector of integers from 0 to `upper`. A
+`PointMap` converts between those and the target's variables.
+"""
 
 from typing import NamedTuple, Protocol
 
@@ -13,25 +18,27 @@ from truedraw.program.program import Substitution
 
 
 class Change(NamedTuple):
-    """A variable has always had this value, and might go past it in this direction."""
+    """A variable that has had one `value` in every record, and a `direction`, ±1, to move it in."""
 
     variable: int
     value: int
     direction: int
 
 
-class Attempt(NamedTuple):
-    """A feasible point or None, and the work spent.
+class SearchOutcome(NamedTuple):
+    """The result of one search for a feasible point. `point` is None if it found none.
 
-    If annealing found the point, `slope` is what a unit of violation cost at that moment.
+    If annealing found the point, `penalty_weight` is what a unit of violation cost at that moment.
     """
 
     point: Ints | None
-    work: float
-    slope: float | None = None
+    work_spent: float
+    penalty_weight: float | None = None
 
 
 class Moves(Protocol):
+    """One kind of chain: its variables, its kernel, and its searches for feasible points."""
+
     @property
     def upper(self) -> Floats: ...
 
@@ -49,7 +56,7 @@ class Moves(Protocol):
 
     @property
     def long_sums(self) -> Matrix:
-        """Sums that can drift while no single variable shows it."""
+        """Linear forms, a row each, that can drift while no single variable shows it."""
 
     @property
     def sweep_work(self) -> float:
@@ -63,10 +70,11 @@ class Moves(Protocol):
 
     def chain(
         self, penalties: Penalties, point: Ints, rng: np.random.Generator
-    ) -> kernels.MarkovChain: ...
+    ) -> kernels.MarkovChain:
+        """A kernel chain that starts at `point`, and pays `penalties` for broken constraints."""
 
-    def attempt(self, work: float, rng: np.random.Generator, limits: Limits) -> Attempt:
-        """Look for any feasible point. InfeasibleError if that shows that there is none."""
+    def find_feasible(self, work: float, rng: np.random.Generator, limits: Limits) -> SearchOutcome:
+        """Spend about `work` on finding a feasible point. InfeasibleError if none can exist."""
 
     def mend(
         self,
@@ -75,8 +83,8 @@ class Moves(Protocol):
         work: float,
         rng: np.random.Generator,
         limits: Limits,
-    ) -> Attempt:
-        """As `attempt`, but near this point, and with the change made if there is one."""
+    ) -> SearchOutcome:
+        """As `find_feasible`, but near this point, and with the change made if there is one."""
 
 
 class PointMap(Protocol):

@@ -9,17 +9,19 @@ import numpy as np
 from truedraw.model import Ints
 
 _MIN_EXCESS_REPEATS = 3  # repeats beyond twice those expected by chance, that raise an alarm
-_MAX_ALARMS = 3  # each doubles the work, and a chain that is stuck for good fails to agree
+_MAX_ALARMS = 3  # each doubles the thinning; a chain that is stuck for good fails R-hat
 
 
 class Repeats:
+    """Counts repeated samples, and raises an *alarm* when they are more than chance explains."""
+
     def __init__(self) -> None:
         self._last: Ints | None = None
         self._excess = 0
         self._alarms = 0
 
     def are_too_many(self, points: Ints) -> bool:
-        """Take the next sample of each chain. After True, the count starts again."""
+        """Count each chain's next sample (a row). True is an alarm, and resets the count."""
         if self._last is not None:
             repeats = (points == self._last).all(axis=1).sum()
             # Matches with another chain's last sample show how often independent samples coincide.

@@ -1,4 +1,8 @@
-"""A target as chains see it: their moves, their coordinates, and its hidden variables."""
+"""The state space of one kind of chain on a target.
+
+A `Space` joins the chains' moves, the map from their coordinates to the target's variables, and the
+test of whether a point extends to the hidden variables. A *walker* is one chain in that space.
+"""
 
 import math
 from functools import cached_property
@@ -8,7 +12,7 @@ import numpy as np
 from truedraw._limits import Limits
 from truedraw.engine.chain.choices import ChoiceMoves
 from truedraw.engine.chain.coordinates import free_coordinates
-from truedraw.engine.chain.hidden import QUESTION_WORK, Hidden, HiddenWalker
+from truedraw.engine.chain.hidden import EXTENSION_TEST_WORK, Hidden, HiddenWalker
 from truedraw.engine.chain.landscape import Landscape
 from truedraw.engine.chain.protocol import Moves, PointMap
 from truedraw.engine.chain.walker import Walker
@@ -35,11 +39,12 @@ class Space:
 
     @cached_property
     def optimum(self) -> Ints | None:
-        known = self.target.describer.optimum() if self.target.describer else None
-        return None if known is None else self.point_at(known)
+        """The model's optimum in the chains' coordinates, if `within` has found one."""
+        values = self.target.describer.optimum() if self.target.describer else None
+        return None if values is None else self.point_at(values)
 
     def point_at(self, values: Floats) -> Ints:
-        """The chains' point for a feasible point of the target's system."""
+        """The chains' point for a solver's solution. Its hidden variables are dropped."""
         visible = values[: self.target.program.size, None]
         return self.coordinates.from_originals(visible)[:, 0].astype(np.int64)
 
@@ -54,13 +59,13 @@ class Space:
         """A chain at a point that meets the program's rows. None if it does not extend."""
         if not self.hidden:
             return Walker(point)
-        self.spent += QUESTION_WORK
+        self.spent += EXTENSION_TEST_WORK
         log_weight = self.hidden.log_weight(point, limits)
         return HiddenWalker(self.hidden, point, log_weight) if log_weight > -math.inf else None
 
 
 class RowSpace(Space):
-    """The space of chains that mend rows, a variable at a time.
+    """The space of chains that change one variable at a time, usually to repair a broken row.
 
     `log_shift` is the constant that the change of coordinates takes out of the log weight.
     """
@@ -70,9 +75,10 @@ class RowSpace(Space):
         c = np.asarray(target.c @ coordinates.change.matrix)
         self.landscape = Landscape.of(coordinates.program, c, limits)
         self.log_shift = float(target.c @ coordinates.change.offset)
-        super().__init__(target, self.landscape, coordinates)
+        super().__init__(target, moves=self.landscape, coordinates=coordinates)
 
 
 def choice_space(target: Target, network: Network) -> Space:
+    """The space of chains on the network's choices. One object is both moves and coordinates."""
     moves = ChoiceMoves(network, target.c)
-    return Space(target, moves, moves)
+    return Space(target, moves=moves, coordinates=moves)

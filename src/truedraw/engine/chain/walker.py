@@ -1,4 +1,8 @@
-"""One chain's state between calls of the kernel."""
+"""Run one Markov chain in the C++ kernel, and keep its state between runs.
+
+A *feasible step* is one that ends with no row broken. A *record* is the chain's point, saved at
+every so many feasible steps. A *stretch* is what one run, or *walk*, produced.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,17 +15,22 @@ from truedraw.engine.chain.protocol import Moves
 from truedraw.model import Ints
 
 SLICE_WORK = 5e7  # of one call of the kernel, after which limits and Ctrl-C are seen
-NEVER = 2**62  # a spacing at which no record is taken
-_MAX_CELLS = 2**20  # of the records from one call of the kernel
+_NEVER = 2**62  # a spacing at which no record is taken
+_MAX_CELLS = 2**20  # numbers in the records from one call of the kernel
 
 
 @dataclass(frozen=True)
-class Orders:
-    """Record every `spacing`-th feasible step, until there are `count` or `budget` is spent."""
+class WalkRequest:
+    """Record every `spacing`-th feasible step, for `count` records or `budget` of work at most."""
 
     spacing: int
     count: int
     budget: float
+
+    @staticmethod
+    def unrecorded(budget: float) -> "WalkRequest":
+        """A walk that spends the whole budget, since its one record never comes."""
+        return WalkRequest(spacing=_NEVER, count=1, budget=budget)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,29 +58,34 @@ class Stretch:
 
 @dataclass(eq=False)
 class Walker:
+    """A chain that ignores any hidden variables. Between walks, `point` may be infeasible."""
+
     point: Ints
-    waited: int = field(default=0, init=False)  # feasible steps since the last record
+    steps_since_record: int = field(default=0, init=False)  # feasible steps only
 
     def walk(
         self,
         moves: Moves,
         penalties: Penalties,
-        orders: Orders,
+        request: WalkRequest,
         rng: np.random.Generator,
         limits: Limits,
     ) -> Stretch:
+        """Continue the chain from `point` until the request is met, or its budget is spent."""
         chain = moves.chain(penalties, self.point, rng)
-        stop = chain.work + orders.budget
-        wait = max(1, orders.spacing - self.waited)
+        final_work = chain.work + request.budget
+        steps_to_record = max(1, request.spacing - self.steps_since_record)
         max_records = 1 + _MAX_CELLS // len(self.point)
         records = [np.empty((0, len(self.point)), dtype=np.int64)]
-        owed = orders.count
-        while owed and chain.work < stop:
+        records_left = request.count
+        while records_left and chain.work < final_work:
             limits.check_time()
-            budget = 1 + int(min(SLICE_WORK, stop - chain.work))
-            points, wait = chain.watch(wait, orders.spacing, min(owed, max_records), budget)
+            budget = 1 + int(min(SLICE_WORK, final_work - chain.work))
+            points, steps_to_record = chain.watch(
+                steps_to_record, request.spacing, min(records_left, max_records), budget
+            )
             records.append(points)
-            owed -= len(points)
+            records_left -= len(points)
         self.point = chain.point()
-        self.waited = orders.spacing - wait
+        self.steps_since_record = request.spacing - steps_to_record
         return Stretch(np.concatenate(records), chain.histogram(), chain.work, chain.accepted)
