@@ -10,7 +10,7 @@ from truedraw.audit.columns.checks import compare
 from truedraw.audit.columns.joint import joint_relation
 from truedraw.audit.columns.matched import match
 from truedraw.cluster import audit
-from truedraw.data.tables.parsed import Parsed
+from truedraw.data.tables.parsed import ParsedTable
 from truedraw.data.tables.read import as_table
 from truedraw.ui import load_items
 
@@ -20,7 +20,7 @@ ROWS = np.arange(500)
 
 def found(real, generated, alpha=0.01, state="alarm"):
     """The findings on the columns alone, which are quick."""
-    tables = (Parsed("table", as_table(frame)) for frame in (real, generated))
+    tables = (ParsedTable("table", as_table(frame)) for frame in (real, generated))
     findings = compare(*tables, (), Budget.of(alpha, has_columns=True)).findings
     return [one for one in findings if one.state == state]
 
@@ -143,7 +143,7 @@ def test_the_joint_test_keeps_its_level_on_sets_of_unequal_size():
     alarms = 0
     for seed in range(60):
         frame = thinly_related(330, seed)
-        tables = (Parsed("table", as_table(part)) for part in (frame[:300], frame[300:]))
+        tables = (ParsedTable("table", as_table(part)) for part in (frame[:300], frame[300:]))
         alarms += len(joint_relation(match(*tables, ())[0], level=0.1))
     assert alarms <= 6
 

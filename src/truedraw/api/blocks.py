@@ -117,7 +117,7 @@ class BlockDrawer:
         Threads then suit better than processes: they share the envelopes, and start at once.
         """
         return all(
-            isinstance(source, RejectionSampler) and not source.asks_extension
+            isinstance(source, RejectionSampler) and not source.tests_hidden_variables
             for source in self.sources
         )
 

@@ -122,7 +122,7 @@ class SourceChooser:
                     raise LimitError(_OUT_OF_WORK)
                 horizon = _HORIZON if part.status.is_measured else _GUESSED_HORIZON
                 is_exact_near = part.foreseen_work(n_samples) <= horizon * portfolio.spent
-                is_converging = portfolio.best.is_in_sight
+                is_converging = portfolio.best.is_converging
                 favours_chains = is_converging and not is_exact_near
                 chain_share = _CONVERGING_CHAIN_SHARE if favours_chains else _CHAIN_SHARE
                 if portfolio.spent < work * chain_share:
@@ -174,7 +174,7 @@ class SourceChooser:
                 rhat = chains.agreement.rhat
                 trouble = f"the chains do not agree on variables such as {names} (R-hat {rhat:.2f})"
             unsettled = UnsettledError(f"{trouble}, and {error}")
-            unsettled.is_converging = chains.agreement.is_in_sight
+            unsettled.is_converging = chains.agreement.is_converging
             raise unsettled from None
 
 

@@ -23,7 +23,7 @@ from truedraw.model.core import Floats, Ints
 
 if TYPE_CHECKING:
     from truedraw.data.source import Source
-    from truedraw.data.tables.parsed import Parsed
+    from truedraw.data.tables.parsed import ParsedTable
 
 _MIN_ITEMS, _MAX_ITEMS = 10, 200_000
 _CHANNELS = (1, 3, 4)
@@ -50,7 +50,7 @@ class Dataset:
     first_number: int = 0
     notes: tuple[str, ...] = ()
     picture: Callable[[int], str | None] | None = None
-    table: "Parsed | None" = None
+    table: "ParsedTable | None" = None
     excluded: Collection[int] = ()
     leading: tuple[str, ...] = ()  # the columns to show first
     specs: tuple[FeatureSpec, ...] = ()

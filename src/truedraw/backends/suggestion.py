@@ -13,7 +13,7 @@ from truedraw.backends.running import run_mip
 
 UNLIMITED_NODES = 2**31 - 1
 _MAX_UNSHIFTED = 1000  # larger values are measured from the LP's point, or HiGHS loses points
-WIDEST = 1e8  # branching on wider integers, HiGHS loses points or never returns
+MAX_BRANCHING_RANGE = 1e8  # branching on wider integers, HiGHS loses points or never returns
 # Limits on a well scaled system, in which the smallest step stays far above TOLERANCE.
 _MAX_COEFFICIENT_RATIO = 1e6  # within a row
 _MIN_COST_GAP = 1e-8  # between two sizes of cost, as a share of the largest
@@ -37,7 +37,7 @@ def suggest(
     if lp.suggest(cost, low, high, limits) != Status.kOptimal:
         return Suggestion()
     lp_point, _ = lp.solution()
-    if (np.minimum(np.abs(lp_point), high - low)[lp.system.integer] > WIDEST).any():
+    if (np.minimum(np.abs(lp_point), high - low)[lp.system.integer] > MAX_BRANCHING_RANGE).any():
         return Suggestion(too_wide=True)
     origin = [round(value) if abs(value) > _MAX_UNSHIFTED else 0 for value in lp_point.tolist()]
     system = replace(lp.system, lower=lower, upper=upper).shifted(origin)

@@ -137,7 +137,7 @@ def _with_features(saved: Saved, given: Data) -> tuple[Data, CellHashes, RowMatc
     if items is None or recipe is None or items.departs_from(recipe):
         return *matched(given), items is not None
     fits = items.has_columns_of(recipe)
-    data, cells, row_match = matched(Data.of(items.as_begun(recipe)) if fits else given)
+    data, cells, row_match = matched(Data.of(items.encoded_by_recipe(recipe)) if fits else given)
     wanted = set(map(bare, columns_used(recipe)))
     used = {at for at, name in enumerate(before.names) if bare(name) in wanted}
     # Scales that were fitted to a column's old values do not suit its new ones.

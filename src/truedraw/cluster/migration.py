@@ -37,7 +37,7 @@ from truedraw.data.features.kinds import Choice
 from truedraw.data.features.spec import FeatureSpec, spans
 from truedraw.data.items import Items
 from truedraw.data.source import Source
-from truedraw.data.tables.parsed import Parsed
+from truedraw.data.tables.parsed import ParsedTable
 from truedraw.model.core import Floats, Ints
 
 _MAX_DONORS = 2000  # rows that the first release filled gaps from
@@ -171,10 +171,10 @@ def _candidate_encodings(given: Data, recipe: Recipe | None, rows: int) -> Itera
     """The data on each set of features that the journal may have been begun with."""
     items = given.items
     if recipe is not None and items is not None and items.has_columns_of(recipe):
-        yield Data.of(items.as_begun(recipe))
+        yield Data.of(items.encoded_by_recipe(recipe))
         if recipe["kind"] == "table" and not items.source.parsed.body[:-1].all():
             source = _SourceWithUnits(items.name, items.source.content, items.source.spelling)
-            yield Data.of(replace(items, source=source).as_begun(recipe))
+            yield Data.of(replace(items, source=source).encoded_by_recipe(recipe))
         return
     yield given
     if recipe is not None or not given.sets:
@@ -193,11 +193,11 @@ class _SourceWithUnits(Source):
     """Version 1 counted a row of units under the header among the data."""
 
     @functools.cached_property
-    def parsed(self) -> Parsed:
+    def parsed(self) -> ParsedTable:
         spelling = self.spelling
         body = Source(self.name, self.content, spelling).parsed.body.copy()
         body[:-1] = True
-        return Parsed(self.name, self.table, spelling.decimal, spelling.day_first, body=body)
+        return ParsedTable(self.name, self.table, spelling.decimal, spelling.day_first, body=body)
 
 
 def _why_unproved(data: Data, recipe: Recipe | None) -> str:
@@ -366,7 +366,7 @@ class _FirstTableEncoder(TableEncoder):
             )
         return cls(source, tuple(specs), reasons, choice.scale, rows).standardised()
 
-    def read(self, spec: FeatureSpec, table: Parsed, at: int) -> Floats:
+    def read(self, spec: FeatureSpec, table: ParsedTable, at: int) -> Floats:
         if spec.kind == "number":
             return spec.values(table, at)
         words = _words(table, at)[:, None]
@@ -393,7 +393,7 @@ def _filled_from_itself(z_scores: Floats) -> Floats:
     return filled
 
 
-def _words(table: Parsed, at: int) -> Any:
+def _words(table: ParsedTable, at: int) -> Any:
     """Each row's text in column `at`, stripped and case-folded, or empty if it is blank."""
     column = table.columns[at]
     words = np.array([str(cell).strip().casefold() for cell in column.cells], dtype=object)

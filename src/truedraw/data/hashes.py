@@ -19,7 +19,7 @@ from truedraw._errors import ModelError
 from truedraw.data.items import Items
 
 if TYPE_CHECKING:
-    from truedraw.data.tables.parsed import Parsed
+    from truedraw.data.tables.parsed import ParsedTable
 
 Hashes = NDArray[np.uint64]
 Sketches = NDArray[np.uint8]
@@ -104,7 +104,7 @@ def _no_sketches(rows: int) -> Sketches:
     return np.empty((rows, 0), dtype=np.uint8)
 
 
-def _shared_columns(tables: Sequence["Parsed"]) -> tuple[list[str], list[list[int]]]:
+def _shared_columns(tables: Sequence["ParsedTable"]) -> tuple[list[str], list[list[int]]]:
     """The first table's columns that the others have too, and their places in each table."""
     names = []
     places: list[list[int]] = [[] for _ in tables]
@@ -120,7 +120,7 @@ def _shared_columns(tables: Sequence["Parsed"]) -> tuple[list[str], list[list[in
     return names, places
 
 
-def _of_column(table: "Parsed", at: int) -> Hashes:
+def _of_column(table: "ParsedTable", at: int) -> Hashes:
     values = _values(table, at)
     hashes = _of_numbers(values)
     # A cell is hashed as text if its value is NaN, or too large for a float to keep every digit.
@@ -132,7 +132,7 @@ def _of_column(table: "Parsed", at: int) -> Hashes:
     return hashes
 
 
-def _values(table: "Parsed", at: int) -> Floats:
+def _values(table: "ParsedTable", at: int) -> Floats:
     """Each cell as a date, number, time or flag. NaN where it is none, or is ambiguous."""
     # Imported here, since they need pandas.
     from truedraw.data.tables.dates import holds_serials

@@ -87,7 +87,7 @@ class Items(Encoded):
 
     @property
     def recipe(self) -> Recipe:
-        """What a journal keeps, so that `as_begun` can make the same features again."""
+        """What a journal keeps, so that `encoded_by_recipe` can make the same features again."""
         how = {"file": asdict(self.source.spelling), "asked": self.asked}
         return {"version": recipes.VERSION, **how, **self.encoder.recipe}
 
@@ -111,7 +111,7 @@ class Items(Encoded):
             names = list(self.table.columns)
             return all(matching(names, name) for name in recipes.columns_used(recipe))
 
-    def as_begun(self, recipe: Recipe) -> "Items":
+    def encoded_by_recipe(self, recipe: Recipe) -> "Items":
         """These items, encoded by the recipe that a journal was begun with."""
         return _restored(self.source, recipe, self.choice)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from truedraw._errors import ModelError
-from truedraw.data.tables.parsed import Parsed
+from truedraw.data.tables.parsed import ParsedTable
 from truedraw.data.tables.read import Table, as_table, read_table
 
 
@@ -86,10 +86,10 @@ class Source:
         return self.content
 
     @functools.cached_property
-    def parsed(self) -> Parsed:
+    def parsed(self) -> ParsedTable:
         """The table, with its cells ready to be read as numbers, dates, flags or words."""
         earlier = self.earlier.parsed if self.earlier else None
-        return Parsed(
+        return ParsedTable(
             self.name,
             self.table,
             decimal=self.spelling.decimal,

@@ -26,7 +26,7 @@ from truedraw.api.thresholds import ModelExtender
 from truedraw.api.within import Within, near_optimal
 from truedraw.backends.mip import Mip, Unbounded
 from truedraw.backends.reading import CappedModel, Reading
-from truedraw.backends.suggestion import WIDEST
+from truedraw.backends.suggestion import MAX_BRANCHING_RANGE
 from truedraw.decisions.spreading import Spread
 from truedraw.model import Bools, Floats, Ints, Model, as_model
 from truedraw.presolve.bounds import implied_bounds
@@ -77,7 +77,7 @@ def diverse(
         limits = limits.holding_back_time(_RESERVED_TIME_SHARE)
         points = None
         lower, upper = box
-        if (upper - lower)[columns].max() > WIDEST:  # too wide for HiGHS to branch on
+        if (upper - lower)[columns].max() > MAX_BRANCHING_RANGE:  # too wide for HiGHS to branch on
             points = _from_samples(model, columns, spread, n, rng, limits)
         if points is None:
             spreading_limits = (

@@ -36,7 +36,7 @@ class RejectionSampler:
         return self.proposal_work / self.rate
 
     @property
-    def asks_extension(self) -> bool:
+    def tests_hidden_variables(self) -> bool:
         """Whether what the envelope accepts has yet to be tested on the hidden variables."""
         return self.target.extension is not None and not self.envelope.exact
 

@@ -72,12 +72,12 @@ class Inequalities:
         """h − Gx for each point, a column. It is negative where a row is broken."""
         return self.h[:, None] - times(self.G, points)
 
-    def most_slack(self, lower: Floats, upper: Floats) -> Floats:
+    def max_slack(self, lower: Floats, upper: Floats) -> Floats:
         """The maximum of h − Gx over each box."""
         positive, negative = self._signed
         slack: Floats = self.h[:, None] - positive @ lower - negative @ upper
         return slack
 
-    def least_slack(self, lower: Floats, upper: Floats) -> Floats:
+    def min_slack(self, lower: Floats, upper: Floats) -> Floats:
         """The minimum of h − Gx over each box, which is at the opposite corner."""
-        return self.most_slack(upper, lower)
+        return self.max_slack(upper, lower)

@@ -17,7 +17,7 @@ from truedraw.audit.columns.ranges import out_of_range
 from truedraw.audit.columns.relations import MAX_COLUMNS, relations
 from truedraw.audit.columns.shares import blanks, distributions
 from truedraw.audit.finding import Finding
-from truedraw.data.tables.parsed import Parsed
+from truedraw.data.tables.parsed import ParsedTable
 from truedraw.model.core import Ints
 
 _CHECKS = ("distribution", "categories", "range", "blanks", "relations")
@@ -33,8 +33,8 @@ class ColumnComparison:
 
 
 def compare(
-    real: Parsed,
-    generated: Parsed,
+    real: ParsedTable,
+    generated: ParsedTable,
     excluded: Collection[int],
     budget: Budget,
     items: Ints | None = None,

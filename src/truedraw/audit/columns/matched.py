@@ -11,15 +11,15 @@ import pandas as pd
 
 from truedraw.audit.columns.column import Categories, Numbers, PooledColumn
 from truedraw.data.features.kinds import content_of
-from truedraw.data.tables.parsed import Parsed
+from truedraw.data.tables.parsed import ParsedTable
 from truedraw.model.core import Bools, Floats, Ints
 
 # A table, and the position of a column in it.
-_Place = tuple[Parsed, int]
+_Place = tuple[ParsedTable, int]
 
 
 def match(
-    real: Parsed, generated: Parsed, excluded: Collection[int], items: Ints | None = None
+    real: ParsedTable, generated: ParsedTable, excluded: Collection[int], items: Ints | None = None
 ) -> tuple[list[PooledColumn], dict[str, str]]:
     """The columns to test, and why each other one is left out, wholly or in part.
 
@@ -53,7 +53,9 @@ def _column(content: str, *places: _Place) -> PooledColumn:
     table, at = places[0]
     name = table.names[at]
     n_real = int(table.body.sum())
-    read = {"number": Parsed.numbers, "date": Parsed.days, "time": Parsed.times}.get(content)
+    read = {"number": ParsedTable.numbers, "date": ParsedTable.days, "time": ParsedTable.times}.get(
+        content
+    )
     if read is None:
         return _categories(name, n_real, places, is_flag=content == "flag")
     values = _at_one_precision([read(table, at)[table.body] for table, at in places])

@@ -24,7 +24,7 @@ from truedraw.data.features.gaps import fill
 from truedraw.data.features.kinds import Choice, choose
 from truedraw.data.features.spec import YES_OR_NO, FeatureSpec, log_scaled, spans
 from truedraw.data.source import Source
-from truedraw.data.tables.parsed import Parsed
+from truedraw.data.tables.parsed import ParsedTable
 
 _MAX_ABS_VALUE = 1e150  # its square must fit in a float
 _MAX_CELLS = 200_000_000  # rows × features: 1.6 GB for each copy
@@ -136,7 +136,7 @@ class TableEncoder:
         # Dates and times stay standardised: they have no unit of their own to keep.
         return np.where(np.isin(_kinds(self.specs), ("date", "time")), X, as_given)
 
-    def read(self, spec: FeatureSpec, table: Parsed, at: int) -> Floats:
+    def read(self, spec: FeatureSpec, table: ParsedTable, at: int) -> Floats:
         return spec.values(table, at)
 
     def standard(self, values: Floats) -> Floats:
@@ -158,7 +158,7 @@ class TableEncoder:
         positions = [spec.at for spec in self.specs]
         return self._values(self.source.parsed, positions)[0][: self.rows]
 
-    def _values(self, table: Parsed, positions: list[int]) -> tuple[Floats, Bools]:
+    def _values(self, table: ParsedTable, positions: list[int]) -> tuple[Floats, Bools]:
         """The features in their own units, for the rows that have any, and which rows those are."""
         width = sum(len(spec.features) for spec in self.specs)
         if width * len(table.body) > _MAX_CELLS:
@@ -183,7 +183,7 @@ class TableEncoder:
             raise ModelError("a value is above 1e150, too large for distances: rescale its column")
         return values, kept
 
-    def _check_unit(self, spec: FeatureSpec, table: Parsed, at: int) -> None:
+    def _check_unit(self, spec: FeatureSpec, table: ParsedTable, at: int) -> None:
         before = self.source.parsed.columns[spec.at].unit
         now = table.columns[at].unit
         if spec.kind in ("number", "amount") and before and now and before != now:
@@ -226,7 +226,7 @@ class TableEncoder:
         ]
 
 
-def _column_positions(table: Parsed, specs: tuple[FeatureSpec, ...]) -> list[int]:
+def _column_positions(table: ParsedTable, specs: tuple[FeatureSpec, ...]) -> list[int]:
     """The position of each spec's column in this table. A missing column is an error."""
     positions = [table.position_of(spec.name, spec.at) for spec in specs]
     if missing := [

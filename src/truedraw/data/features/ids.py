@@ -8,7 +8,7 @@ import re
 
 import numpy as np
 
-from truedraw.data.tables.parsed import Parsed
+from truedraw.data.tables.parsed import ParsedTable
 
 ID_NAME = re.compile(
     r"(?i:|#|unnamed: \d+|index|idx|key|row|rowid|rownames|serial|zip|id[\W_].*"
@@ -22,7 +22,7 @@ _MAX_RANGE_PER_ID = 1.25  # measurements that were packed this densely would rep
 _MIN_RISING_ROWS = 30  # few measurements rise this many times in succession
 
 
-def why_no_measure(table: Parsed, at: int) -> str | None:
+def why_no_measure(table: ParsedTable, at: int) -> str | None:
     """Why the numeric column `at` is no measurement: "labels", "id" or "constant". Else None."""
     column = table.columns[at]
     if LABEL_NAME.fullmatch(column.name):

@@ -26,7 +26,7 @@ from truedraw.data.features.ids import ID_NAME, LABEL_NAME, why_no_measure
 from truedraw.data.features.spec import FeatureSpec, has_value
 from truedraw.data.tables.dates import holds_serials
 from truedraw.data.tables.names import find_columns
-from truedraw.data.tables.parsed import Parsed
+from truedraw.data.tables.parsed import ParsedTable
 from truedraw.data.tables.times import holds_times
 
 Content = Literal["empty", "date", "time", "flag", "number", "category", "id", "free text"]
@@ -69,16 +69,16 @@ class Choice:
     ignore: tuple[str, ...] = ()
     scale: bool = True
 
-    def chosen(self, table: Parsed) -> list[int]:
+    def chosen(self, table: ParsedTable) -> list[int]:
         return find_columns(table.names, self.columns, table.name)
 
-    def excluded(self, table: Parsed) -> set[int]:
+    def excluded(self, table: ParsedTable) -> set[int]:
         chosen = self.chosen(table)
         others = set(range(len(table.names))) - set(chosen) if chosen else set()
         return others | set(find_columns(table.names, self.ignore, table.name))
 
 
-def choose(table: Parsed, choice: Choice) -> tuple[tuple[FeatureSpec, ...], dict[int, str]]:
+def choose(table: ParsedTable, choice: Choice) -> tuple[tuple[FeatureSpec, ...], dict[int, str]]:
     """The specs of the columns to use, and by position why each other column is only shown.
 
     A row with no value in the chosen columns gets no cluster, so the choice is made again without
@@ -94,7 +94,9 @@ def choose(table: Parsed, choice: Choice) -> tuple[tuple[FeatureSpec, ...], dict
         rows = rows[kept]
 
 
-def _choose_once(table: Parsed, choice: Choice) -> tuple[tuple[FeatureSpec, ...], dict[int, str]]:
+def _choose_once(
+    table: ParsedTable, choice: Choice
+) -> tuple[tuple[FeatureSpec, ...], dict[int, str]]:
     excluded = choice.excluded(table)
     named = bool(choice.chosen(table))
     specs = []
@@ -116,7 +118,7 @@ def _choose_once(table: Parsed, choice: Choice) -> tuple[tuple[FeatureSpec, ...]
     return tuple(specs), reasons
 
 
-def content_of(table: Parsed, at: int, named: bool = False) -> Content:
+def content_of(table: ParsedTable, at: int, named: bool = False) -> Content:
     """What a column holds. One that the user `named` as a feature is never an id."""
     column = table.columns[at]
     filled = table.body & ~column.blank
@@ -142,7 +144,7 @@ def content_of(table: Parsed, at: int, named: bool = False) -> Content:
     return "id" if has_id_name else "free text"
 
 
-def _are_measurements(table: Parsed, specs: list[FeatureSpec]) -> bool:
+def _are_measurements(table: ParsedTable, specs: list[FeatureSpec]) -> bool:
     """Whether the table is many numbers without units, of which few have a long tail.
 
     Those few weigh little in a distance, so a log gains nothing. And far values in such a table are
@@ -157,7 +159,7 @@ def _are_measurements(table: Parsed, specs: list[FeatureSpec]) -> bool:
     )
 
 
-def _numeric_content(table: Parsed, at: int, has_id_name: bool, named: bool) -> Content:
+def _numeric_content(table: ParsedTable, at: int, has_id_name: bool, named: bool) -> Content:
     """What a column holds, given that most of its filled cells are numbers."""
     column = table.columns[at]
     filled = table.body & ~column.blank
@@ -183,17 +185,17 @@ def _are_serial_numbers(distinct: Floats) -> bool:
     return len(numbers) > _MAX_CODES and len(lengths) == 1 and not (numbers % 1).any()
 
 
-def _is_mostly_blank(table: Parsed, at: int, content: Content) -> bool:
+def _is_mostly_blank(table: ParsedTable, at: int, content: Content) -> bool:
     """Whether a column has too many blanks to impute. In a category, a blank is a level."""
     blank = table.columns[at].blank[table.body]
     return content in ("number", "date", "time") and bool(blank.mean() > _MAX_BLANK_SHARE)
 
 
-def _has_few_words(table: Parsed, at: int) -> bool:
+def _has_few_words(table: ParsedTable, at: int) -> bool:
     return len(table.words(at).normalised) <= _MAX_CODES
 
 
-def _why_no_feature(table: Parsed, at: int, content: Content) -> str | None:
+def _why_no_feature(table: ParsedTable, at: int, content: Content) -> str | None:
     """Why a column that the user did not name is only shown, or None if it is a feature."""
     if LABEL_NAME.fullmatch(table.names[at]):
         return "labels"
@@ -215,7 +217,7 @@ def _why_no_feature(table: Parsed, at: int, content: Content) -> str | None:
     return None
 
 
-def _spec(table: Parsed, at: int, content: Content, scale: bool) -> FeatureSpec:
+def _spec(table: ParsedTable, at: int, content: Content, scale: bool) -> FeatureSpec:
     name = table.names[at]
     if content == "flag":
         return FeatureSpec(name, at, content)
@@ -247,7 +249,7 @@ def _spec(table: Parsed, at: int, content: Content, scale: bool) -> FeatureSpec:
     )
 
 
-def _common_words(table: Parsed, at: int) -> list[int]:
+def _common_words(table: ParsedTable, at: int) -> list[int]:
     """The codes of the words that get a feature, alphabetically. A blank counts as a word."""
     words = table.words(at)
     counts = words.counts(table.body)

@@ -13,7 +13,7 @@ from truedraw._arrays import Bools, Floats
 from truedraw._text import counted, excerpt, listed
 from truedraw.data.features.spec import FeatureSpec, has_value
 from truedraw.data.tables.dates import format_date, from_serials, may_hold_serials
-from truedraw.data.tables.parsed import Parsed
+from truedraw.data.tables.parsed import ParsedTable
 
 _MAX_NAMES = 40  # of columns, in one line
 _MAX_NOTES = 10  # of one sort
@@ -29,7 +29,9 @@ _HEADINGS = {
 }
 
 
-def summary(table: Parsed, specs: tuple[FeatureSpec, ...], reasons: dict[int, str]) -> list[str]:
+def summary(
+    table: ParsedTable, specs: tuple[FeatureSpec, ...], reasons: dict[int, str]
+) -> list[str]:
     """How each column was read, or why it was not."""
     using = f"Using {counted(len(specs), 'column')}"
     if all(spec.kind == "number" for spec in specs):
@@ -45,7 +47,7 @@ def summary(table: Parsed, specs: tuple[FeatureSpec, ...], reasons: dict[int, st
     return notes + ambiguous_dates(table, reasons) + truncated(_possible_dates(table, specs))
 
 
-def grouped(table: Parsed, reasons: dict[int, str]) -> str:
+def grouped(table: ParsedTable, reasons: dict[int, str]) -> str:
     """The columns that are only shown, grouped by reason: "a, b (id); c (constant)"."""
     groups = defaultdict(list)
     for at, reason in reasons.items():
@@ -53,14 +55,14 @@ def grouped(table: Parsed, reasons: dict[int, str]) -> str:
     return "; ".join(f"{listed(names)} ({reason})" for reason, names in groups.items())
 
 
-def ambiguous_dates(table: Parsed, reasons: dict[int, str]) -> list[str]:
+def ambiguous_dates(table: ParsedTable, reasons: dict[int, str]) -> list[str]:
     """A note for each column that is left out because its dates are ambiguous."""
     return [
         str(table.date_ambiguity(at)) for at, why in reasons.items() if why == "ambiguous dates"
     ]
 
 
-def _possible_dates(table: Parsed, specs: tuple[FeatureSpec, ...]) -> list[str]:
+def _possible_dates(table: ParsedTable, specs: tuple[FeatureSpec, ...]) -> list[str]:
     notes = []
     for spec in specs:
         if spec.kind == "number" and may_hold_serials(table.columns[spec.at]):
@@ -76,7 +78,7 @@ def _date_range(days: Floats) -> str:
     return f"{format_date(np.nanmin(days))} to {format_date(np.nanmax(days))}"
 
 
-def _described(table: Parsed, spec: FeatureSpec, rows: Bools) -> str:
+def _described(table: ParsedTable, spec: FeatureSpec, rows: Bools) -> str:
     name = excerpt(spec.name, 40)
     if spec.kind == "date":
         scale = ", by the log of how long ago" if spec.knee else ""
@@ -88,7 +90,7 @@ def _described(table: Parsed, spec: FeatureSpec, rows: Bools) -> str:
     return name
 
 
-def gaps(table: Parsed, at: int, missing: Bools) -> str:
+def gaps(table: ParsedTable, at: int, missing: Bools) -> str:
     """A note on the cells of a column that were imputed, which are in the rows `missing`."""
     odd = table.table.cells.iloc[missing & ~table.columns[at].blank, at]
     example = f", such as {excerpt(str(odd.iloc[0]), 20)!r}," if len(odd) else ""
@@ -98,7 +100,7 @@ def gaps(table: Parsed, at: int, missing: Bools) -> str:
     )
 
 
-def left_out(table: Parsed, kept: Bools) -> list[str]:
+def left_out(table: ParsedTable, kept: Bools) -> list[str]:
     """Notes on the rows that get no cluster: empty ones, and those of units or totals."""
     notes = []
     if (empty := table.body & ~kept).any():
@@ -113,7 +115,7 @@ def left_out(table: Parsed, kept: Bools) -> list[str]:
     return notes
 
 
-def unseen(table: Parsed, at: int, rows: Bools, seen: set[str]) -> list[str]:
+def unseen(table: ParsedTable, at: int, rows: Bools, seen: set[str]) -> list[str]:
     """A note on the words in `rows` of a column that are not among those `seen`, if any."""
     words = table.words(at)
     new = np.array([word not in seen for word in words.normalised])

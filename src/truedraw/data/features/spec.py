@@ -9,7 +9,7 @@ import numpy as np
 from truedraw._arrays import Bools, Floats
 
 if TYPE_CHECKING:
-    from truedraw.data.tables.parsed import Parsed
+    from truedraw.data.tables.parsed import ParsedTable
 
 Kind = Literal["number", "amount", "flag", "category", "date", "time", "filled"]
 YES_OR_NO = ("flag", "filled")
@@ -48,7 +48,7 @@ class FeatureSpec:
             return [f"{self.name}={level}" for level in self.levels]
         return [self.name]
 
-    def values(self, table: "Parsed", at: int) -> Floats:
+    def values(self, table: "ParsedTable", at: int) -> Floats:
         """An array (rows, features) in the column's own units, with NaN for a gap."""
         if self.kind != "category":
             readers = {
@@ -85,7 +85,7 @@ class FeatureSpec:
         return float(self.latest + self.knee * np.sinh(log_value)) if self.knee else log_value
 
 
-def has_value(specs: tuple[FeatureSpec, ...], table: "Parsed") -> Bools:
+def has_value(specs: tuple[FeatureSpec, ...], table: "ParsedTable") -> Bools:
     """For each row, whether it has a value in any of the columns that `specs` were fitted to."""
     found = np.zeros(len(table.body), dtype=bool)
     for spec in specs:

@@ -38,7 +38,7 @@ class Words:
         return np.bincount(self.codes[rows], minlength=len(self.normalised))
 
 
-class Parsed:
+class ParsedTable:
     """A table whose columns can be read as any type. Methods take a column's position, `at`.
 
     An ambiguous decimal mark or order of day and month is settled by the keywords, by the table's
@@ -55,7 +55,7 @@ class Parsed:
         table: Table,
         decimal: str | None = None,
         day_first: bool | None = None,
-        earlier: "Parsed | None" = None,
+        earlier: "ParsedTable | None" = None,
         body: Bools | None = None,
     ) -> None:
         if not len(table.cells):
@@ -78,13 +78,13 @@ class Parsed:
         self._dates: dict[int, Dates] = {}
         self._words: dict[int, Words] = {}
 
-    def only(self, rows: Ints) -> "Parsed":
+    def only(self, rows: Ints) -> "ParsedTable":
         """The table as it would be read if these rows of its body were all that it held."""
         if len(rows) == len(self.body):
             return self
         table = replace(self.table, cells=self.table.cells.iloc[rows])
         body = np.ones(len(rows), dtype=bool)
-        return Parsed(self.name, table, self._decimal, self._day_first, self._earlier, body)
+        return ParsedTable(self.name, table, self._decimal, self._day_first, self._earlier, body)
 
     def position_of(self, name: str, usual: int) -> int | None:
         """The position of the column `name`, or None. Of several, it is the one at `usual`."""

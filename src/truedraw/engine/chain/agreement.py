@@ -62,7 +62,7 @@ class Agreement:
         )
 
     @property
-    def is_in_sight(self) -> bool:
+    def is_converging(self) -> bool:
         """Whether every autocorrelation is seen to decay, so that a longer run should agree."""
         return self.lag6 <= _MAX_HOPEFUL_CORRELATION
 

@@ -96,9 +96,9 @@ class Chains:
         return self._tuning_rounds >= _MAX_TUNING_ROUNDS
 
     @property
-    def is_in_sight(self) -> bool:
+    def is_converging(self) -> bool:
         """Whether autocorrelations are seen to decay, so that a longer run should agree."""
-        return self.agreement is not None and self.agreement.is_in_sight
+        return self.agreement is not None and self.agreement.is_converging
 
     @property
     def phase(self) -> str:
@@ -120,7 +120,7 @@ class Chains:
     def patience(self) -> float:
         """The work after which chains that do not agree are given up, if no time limit is set."""
         patience = _MIN_PATIENCE + _PATIENT_SWEEPS * self.space.moves.sweep_work
-        return patience * (_CONVERGING_FACTOR if self.is_in_sight else 1)
+        return patience * (_CONVERGING_FACTOR if self.is_converging else 1)
 
     @property
     def is_searching_modes(self) -> bool:
@@ -279,7 +279,7 @@ class Chains:
         height = self.penalties.height
         self.penalties = best_height(self.penalties, walk, work)
         # Stop trying once a trial keeps the height, and the chains' correlations are seen to decay.
-        self._may_change_height = self.penalties.height != height or not self.is_in_sight
+        self._may_change_height = self.penalties.height != height or not self.is_converging
 
     def _next_record(self, limits: Limits, walker: AnyWalker) -> Ints:
         """A trial chain's next record as one row, or no row if it takes too long."""

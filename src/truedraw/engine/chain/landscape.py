@@ -27,7 +27,7 @@ from truedraw.engine.chain.penalties import Penalties
 from truedraw.engine.chain.protocol import Change, SearchOutcome
 from truedraw.engine.envelopes import geometric
 from truedraw.engine.envelopes.protocol import kernel_seed
-from truedraw.engine.envelopes.tilt import tilt_product
+from truedraw.engine.envelopes.tilt import product_tilt_multipliers
 from truedraw.model import Floats, Ints
 from truedraw.presolve.determined import RowDefinition, definitions
 from truedraw.program.inequalities import Inequalities, Matrix, entry_rows, row_sums, with_data
@@ -215,7 +215,9 @@ def _row_multipliers(program: Program, c: Floats, limits: Limits) -> Floats:
     rows = program.inequalities
     row_of_inequality = program.sides
     slack = _TILT_SLACK * (program.row_lower < program.row_upper)[row_of_inequality]
-    multipliers = tilt_product(Inequalities(rows.G, rows.h + slack), c, program.upper, limits)
+    multipliers = product_tilt_multipliers(
+        Inequalities(rows.G, rows.h + slack), c, program.upper, limits
+    )
     # Inequalities for upper bounds come first. The rest are negated rows, for lower bounds.
     multipliers[np.isfinite(program.row_upper).sum() :] *= -1
     return np.bincount(row_of_inequality, multipliers, len(program.row_lower)).astype(float)

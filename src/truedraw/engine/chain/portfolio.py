@@ -44,7 +44,7 @@ class ChainPortfolio:
     @property
     def best(self) -> Chains:
         """Chains that have settled, or else that look as if they will, or else the leader."""
-        return max(self._kinds, key=lambda chains: (chains.settled, chains.is_in_sight))
+        return max(self._kinds, key=lambda chains: (chains.settled, chains.is_converging))
 
     @property
     def spent(self) -> float:
@@ -61,7 +61,7 @@ class ChainPortfolio:
     def advance(self, limits: Limits) -> None:
         """Do the next piece of settling, for the kind whose turn it is."""
         chains = self.best
-        if not chains.is_in_sight and chains.space.spent > _HEAD_START:
+        if not chains.is_converging and chains.space.spent > _HEAD_START:
             if self._may_add_second:
                 self._add_second(limits)
             leader, second = self._kinds[0], self._kinds[-1]

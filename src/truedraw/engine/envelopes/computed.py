@@ -49,7 +49,7 @@ class _Side:
 
     def box_limit(self, lower: Floats, upper: Floats) -> Floats:
         """An upper bound on ±x[v] that holds throughout each box."""
-        bound: Floats = self.limits(self.rows.most_slack(lower, upper)).min(axis=0)
+        bound: Floats = self.limits(self.rows.max_slack(lower, upper)).min(axis=0)
         return bound
 
 

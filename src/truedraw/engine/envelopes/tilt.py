@@ -18,7 +18,9 @@ _GRADIENT_TOLERANCE = 0.02  # in `row_units`; below it, there is little left to 
 _PRODUCT_ITERATIONS = 150
 
 
-def tilt_product(rows: Inequalities, c: Floats, upper: Floats, limits: Limits) -> Floats:
+def product_tilt_multipliers(
+    rows: Inequalities, c: Floats, upper: Floats, limits: Limits
+) -> Floats:
     """The multipliers that minimise the mass of the product-form envelope on 0 ≤ x ≤ upper."""
     lower = np.zeros(len(upper))
 

@@ -17,7 +17,7 @@ from truedraw._limits import Limits
 from truedraw.engine import costs
 from truedraw.engine.envelopes import geometric
 from truedraw.engine.envelopes.boxes import BoxBatch, BoxEnvelope
-from truedraw.engine.envelopes.tilt import tilt_product
+from truedraw.engine.envelopes.tilt import product_tilt_multipliers
 from truedraw.engine.structure import Structure
 from truedraw.model import Bools, Floats, Ints
 from truedraw.program.inequalities import Inequalities, Matrix, row_sums, times, with_data
@@ -116,7 +116,9 @@ class Splitter(HasTransients):
         # The flat box's rates already include the weight that the gates passed to their inputs.
         c[computed.drawn] = flat.boxes.rates[:, 0]
         c[computed.gates] = 0
-        self._multipliers = tilt_product(self._rows, c, self._target.program.upper, limits)
+        self._multipliers = product_tilt_multipliers(
+            self._rows, c, self._target.program.upper, limits
+        )
         tilted = self._root(limits)
         if tilted.log_mass < flat.log_mass:
             return tilted
@@ -176,7 +178,7 @@ class Splitter(HasTransients):
         lower, upper, anchor = (a.compress(alive, axis=1) for a in (lower, upper, anchor))
 
         # A row that holds throughout a box needs no tilt there.
-        undecided = rows.least_slack(lower, upper) < 0
+        undecided = rows.min_slack(lower, upper) < 0
         multipliers = np.zeros(undecided.shape)
         if self._multipliers is not None:
             multipliers = self._multipliers[:, None] * undecided
@@ -224,7 +226,7 @@ class Splitter(HasTransients):
         rows = self._rows
         alive = self._rows_without_gates.propagate(lower, upper).astype(bool)
         self._structure.computed.narrow(lower, upper)
-        alive &= (lower <= upper).all(axis=0) & (rows.most_slack(lower, upper) >= 0).all(axis=0)
+        alive &= (lower <= upper).all(axis=0) & (rows.max_slack(lower, upper) >= 0).all(axis=0)
         hidden_log_bound = np.zeros(len(alive))
         if extension := self._target.extension:
             before = costs.extension_work(extension)

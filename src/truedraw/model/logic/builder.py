@@ -16,9 +16,9 @@ from truedraw._limits import Limits
 from truedraw.model.core import Model
 from truedraw.model.definitions import Definition, Definitions, Operation
 from truedraw.model.indicators import Indicator, matrix_of, with_indicators
-from truedraw.model.logic.known import BoundPropagator, Row
 from truedraw.model.logic.linear import ZERO, Linear, Span, number, total, weighted
 from truedraw.model.logic.one_hots import OneHotVariable, rewritten
+from truedraw.model.logic.propagator import BoundPropagator, Row
 from truedraw.model.numbers import exact, integer_bounds
 
 MAX_HELPERS = 500_000

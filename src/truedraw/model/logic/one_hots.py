@@ -10,8 +10,8 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from truedraw.model.logic.known import Row
 from truedraw.model.logic.linear import FALSE, Linear, total, weighted
+from truedraw.model.logic.propagator import Row
 
 _MAX_MAGNITUDE = 2**40  # of a rewritten number, so that a float holds it and the sums that it is in
 _MAX_ADDED_TERMS = 1000  # a variable that would add more to the rows is left alone
