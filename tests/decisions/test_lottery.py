@@ -118,7 +118,7 @@ def test_the_rule_is_fixed_for_every_release():
 
 @pytest.mark.parametrize("step", ["_add_greedily", "_minimise"])
 def test_at_the_time_limit_it_returns_the_best_so_far(step, monkeypatch):
-    def stop(*_):
+    def stop(*_, **__):
         raise td.LimitError("time_limit was reached")
 
     monkeypatch.setattr(Maximin, step, stop)

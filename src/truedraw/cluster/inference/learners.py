@@ -105,7 +105,8 @@ def extra_trees(columns: Singles, rows: Ints, indicators: Floats) -> tuple[Fitte
                 is_out = (folds == fold) & (len(rows) > _FOLDS)
                 max_features = "sqrt" if len(trees) % 2 else None
                 tree = ExtraTreeRegressor(max_features=max_features, random_state=state)
-                trees.append(tree.fit(training, indicators, 1.0 - is_out, check_input=False).tree_)
+                tree.fit(training[~is_out], indicators[~is_out], check_input=False)
+                trees.append(tree.tree_)
                 held_out[is_out] += trees[-1].value[trees[-1].apply(training[is_out]), :, 0]
     leaves = [tree.value[:, :, 0].astype(np.float32) for tree in trees]
 

@@ -172,6 +172,8 @@ def _by_formats(texts: Any, formats: tuple[str, ...]) -> Floats:
         if not len(rest):
             break
         dates = pd.to_datetime(texts.iloc[rest], format=form, errors="coerce")
+        if dates.isna().all():  # as for most formats, so the slow steps below are spared
+            continue
         dates = dates.where(dates.dt.year.between(*_YEARS))
         if "%y" in form:
             dates = dates.mask(dates.dt.year > _LAST_SHORT_YEAR, dates - pd.DateOffset(years=100))
