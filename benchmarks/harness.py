@@ -119,7 +119,8 @@ def import_everything():
         path = import_module(f"truedraw.{package}").__path__
         for module in walk_packages(path, f"truedraw.{package}."):
             import_module(module.name)
-    for library in ("scipy.optimize", "scipy.sparse.csgraph", "scipy.special", "flint"):
+    scipy = [f"scipy.{name}" for name in ("optimize", "sparse.csgraph", "spatial", "special")]
+    for library in (*scipy, "flint", "networkx"):
         import_module(library)
 
 

@@ -333,7 +333,7 @@ def test_numbers_from_a_text_file_are_stored_as_numbers(suffix):
     assert list(first)[:4] == [1.5, 3750, 7, "007"]
 
 
-def test_sampling_and_help_import_neither_pandas_nor_sklearn():
+def test_sampling_and_help_import_no_slow_library():
     Path("m.cnf").write_text("p cnf 2 1\n1 2 0\n")
     script = """
 import json, sys
@@ -344,4 +344,5 @@ print(json.dumps(list(sys.modules)))
 """
     printed = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120)
     assert Path("out.csv").exists()
-    assert not {"pandas", "sklearn"} & set(json.loads(printed.splitlines()[-1]))
+    slow = {"pandas", "sklearn", "networkx", "scipy.linalg", "scipy.special", "scipy.optimize"}
+    assert not slow & set(json.loads(printed.splitlines()[-1]))

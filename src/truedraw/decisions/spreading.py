@@ -12,8 +12,6 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import block_array, csr_array
-from scipy.sparse.csgraph import dijkstra
-from scipy.spatial.distance import cdist
 
 from truedraw._limits import Limits
 from truedraw.backends.exploring import Explorer, MaxMin, Outcome
@@ -164,6 +162,8 @@ class Spread:
         edge lengths. Half of the time, those that the LP would change come first, as in RINS (Danna
         and others, 2005).
         """
+        from scipy.sparse.csgraph import dijkstra  # slow to import
+
         rng = self._rng
         A = self._explorer.rows.A
         terms = np.diff(A.indptr)
@@ -206,6 +206,8 @@ class Spread:
 
     def _distances_from(self, k: int, point: Floats) -> Floats:
         """The distance to each solution from a point for solution k, with infinity for k itself."""
+        from scipy.spatial.distance import cdist  # slow to import
+
         solutions = self._points[:, self._columns]
         distances: Floats = cdist(
             [point[self._columns]], solutions, "cityblock", w=self.inverse_ranges

@@ -18,8 +18,6 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 import numpy as np
-from networkx.utils import UnionFind
-from scipy.special import gammaln, logsumexp
 
 from truedraw._core import kernels
 from truedraw._errors import InfeasibleError
@@ -141,6 +139,8 @@ class Blocks:
 
     def _shuffle(self, group: Group) -> ChoiceBlock | None:
         """The block that arranges a group; None if it would need too many tables of counts."""
+        from scipy.special import gammaln  # slow to import
+
         least, most = group.class_sizes
         if (least > most).any():
             raise InfeasibleError
@@ -183,6 +183,8 @@ class Blocks:
 
         The tightest partial counts are enforced first, for as long as their tables can be listed.
         """
+        from scipy.special import gammaln, logsumexp  # slow to import
+
         counts: list[Count] = []
         found = self._tables(group, counts)
         by_members = defaultdict(list)
@@ -272,6 +274,7 @@ def _looseness(counts: list[Count]) -> float:
 
 def _small_sets(network: Network, choices: set[int]) -> Iterator[tuple[list[int], list[int]]]:
     """Disjoint sets of these choices with few combinations, and the constraints inside each."""
+    from networkx.utils import UnionFind  # slow to import
 
     def combinations(scope: frozenset[int] | set[int]) -> int:
         return math.prod(network.nodes[choice].size for choice in scope)

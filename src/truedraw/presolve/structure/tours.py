@@ -12,8 +12,6 @@ and `tables` with the coefficient of each option.
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-import networkx as nx
-
 from truedraw.model.definitions import Operation
 from truedraw.presolve.structure.forms import INT_INFINITY, Bounded, Call, Form, scaled
 
@@ -35,6 +33,8 @@ def place_rules(
     forward = _precedences(rows)
     if not forward:
         return
+    import networkx as nx  # slow to import
+
     exclusive = defaultdict(set)  # by option, its rows that allow at most one of their options
     for at, row in enumerate(counting_rows):
         options = [(v, *entry) for v, table in row.form.tables.items() for entry in table.items()]
