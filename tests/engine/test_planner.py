@@ -116,7 +116,7 @@ def test_a_released_compiler_comes_to_the_same_graph(kind, arguments):
 def test_a_hopeless_model_is_refused_with_no_time_limit(monkeypatch):
     monkeypatch.setattr(planning, "_GIVE_UP_WORK", 5e7)
     monkeypatch.setattr(planning, "_LAST_PILOT_WORK", 2e7)
-    with pytest.raises(td.LimitError, match="accepts fewer than"):
+    with pytest.raises(td.LimitError, match=r"accepts fewer than.*gave up.*Try a time_limit"):
         td.sample(market_split())
 
 

@@ -17,6 +17,7 @@ from truedraw.api.options import Options
 from truedraw.api.progress import Progress, duration
 from truedraw.api.sources import UnsettledError
 from truedraw.engine.chain.ensemble import DisagreementError
+from truedraw.engine.planner import GaveUpError
 
 _TIME_MARGIN = 2  # the suggested time limit, as a multiple of the estimated time
 _MAX_SUGGESTED_WAIT = 86400.0  # seconds
@@ -44,7 +45,11 @@ def advice(
     suggestions = [] if options.method in ("auto", "chain") else ['method="auto"']
     seconds_left = progress.seconds_left()
     suggests_loosening = False
-    if not limits.has_expired:  # so the limit that was reached is not the time
+    if isinstance(error, GaveUpError):
+        outlook = "Planning gave up, as it does when there is no time_limit. "
+        suggestions.append("a time_limit of some minutes, until which it goes on")
+        suggests_loosening = True
+    elif not limits.has_expired:  # so the limit that was reached is not the time
         outlook = "More time would not help. "
         suggestions.append("a higher memory_limit")
         suggests_loosening = True

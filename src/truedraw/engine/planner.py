@@ -44,6 +44,10 @@ _GIVE_UP_WORK = 3e10  # with no time limit, the work after which hopeless planni
 _MONTH_OF_WORK = 30 * 24 * 3600 * 1e9
 
 
+class GaveUpError(LimitError):
+    """Planning looked hopeless, and stopped although it had steps left. A deadline prolongs it."""
+
+
 @dataclass(frozen=True)
 class Status:
     """The best `sampler` so far. `is_measured` if enough proposals passed to estimate its rate."""
@@ -278,7 +282,8 @@ class Planner:
         sampler = self._sampler(surcharge)
         is_endless = owed * sampler.work > _MONTH_OF_WORK and limits.deadline == math.inf
         if not self._pilots.hits or is_endless:
-            raise LimitError(
+            kind = LimitError if next_in_turn(self.refiners) is None else GaveUpError
+            raise kind(
                 f"the best envelope found accepts fewer than {2 * sampler.rate:.0e} "
                 "of its proposals"
             )
