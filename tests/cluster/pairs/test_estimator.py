@@ -136,6 +136,30 @@ def test_an_oracle_that_raises_loses_no_answer(method, error, tmp_path):
     assert person.asked == whole.asked
 
 
+def test_a_warm_start_never_ignores_its_journal(tmp_path):
+    X, y = blobs(2)
+    first, other = tmp_path / "first.jsonl", tmp_path / "other.jsonl"
+    for journal in (None, first):
+        model = ActiveClustering(3, 2, warm_start=True).fit(X, oracle=Person(y), journal=journal)
+        with pytest.raises(ModelError, match="not saved in"):
+            model.fit(X, oracle=Person(y), journal=other)
+    model.set_params(max_queries=4).fit(X, oracle=Person(y), journal=str(first))
+    assert len(InteractiveClustering.resume(first, X).answers) == 4
+
+
+def test_an_oracle_that_is_an_empty_list_is_asked():
+    X, y = blobs(2)
+
+    class Recorder(list):
+        def __call__(self, i, j):
+            self.append((i, j))
+            return y[i] == y[j]
+
+    recorder = Recorder()
+    ActiveClustering(3, 4).fit(X, oracle=recorder)
+    assert len(recorder) == 4
+
+
 @METHODS
 def test_cant_tell_skips_a_pair_for_good_and_the_questions_run_out(method):
     X, y = blobs(2)

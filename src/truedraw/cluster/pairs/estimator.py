@@ -8,6 +8,7 @@ import os
 import warnings
 from collections.abc import Callable
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -33,10 +34,14 @@ class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, Bas
     """Cluster by asking whether two rows belong together, at most `max_queries` times.
 
     `method="auto"` uses the posterior over labellings, and `n_clusters` is optional.
-    `method="aqm"` is query-augmented metric learning, which alone reads `metric` ("diagonal" or
-    "full"), `augment` and `n_penalized`. `strategy` is "mee", "npu" or "random". With an
-    `error_rate` above 0, some questions check suspicious answers. With `warm_start`, `fit` goes
-    on from the answers that it has, or from its journal.
+    `method="aqm"` is query-augmented metric learning. It alone reads `metric` ("diagonal" or
+    "full"), `augment` (whether to learn from inferred pairs too) and `n_penalized` (how many of
+    the least useful columns to shrink).
+
+    `strategy` picks the row to ask about: "mee" (minimum expected entropy), "npu" (normalised
+    point-based uncertainty) or "random". With an `error_rate` above 0, some questions check
+    suspicious answers. With `warm_start`, `fit` goes on from the answers that it has, or from its
+    journal, and `max_queries` counts those too.
 
     After `fit`: `labels_`, `feature_weights_` (a Series that sums to 1), `n_queries_`,
     `dropped_` (answers found wrong) and `run_`, the `InteractiveClustering` that holds the rest.
@@ -84,21 +89,23 @@ class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, Bas
         if callable(y) or not (oracle is None or callable(oracle)):
             raise ModelError("call fit(X, oracle=same), where same(i, j) is True, False or None")
         is_continuing = self.warm_start and hasattr(self, "_interview")
-        if is_continuing and not np.array_equal(table, self._interview.X):
-            raise ModelError("warm_start needs the same X as before, since answers name its rows")
+        if is_continuing:
+            self._check_same_run(table, journal)
+        validate_data(self, X if np.ndim(X) == 2 else table, skip_check_array=True)
         interview = self._interview if is_continuing else Interview(self._start(X, journal))
         if interview.k != self.n_clusters:
             raise ModelError(f"these answers began with n_clusters={interview.k}: keep it so")
         if oracle is None and budget and not interview.run.answers:
             warnings.warn("fit got no oracle=, so it asks no questions", stacklevel=2)
-        validate_data(self, X if np.ndim(X) == 2 else table, skip_check_array=True)
         self._interview: Interview = interview
         self._columns = list(X.columns) if hasattr(X, "columns") else None
         self.run_ = interview.run
-        interview.expect_slips(options.error_rate)
-        del table
+        interview.set_error_rate(options.error_rate)
+        del table  # to free its memory: the interview has a copy
         try:
-            while oracle and interview.asked < budget and (pair := interview.ask(options)):
+            while oracle is not None and interview.asked < budget:
+                if (pair := interview.ask(options)) is None:
+                    break
                 interview.tell(_answer(oracle(*pair), *pair), options)
         finally:
             self._finish(options)
@@ -156,6 +163,16 @@ class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, Bas
             augment=self.augment,
             n_penalized=n_penalized,
         )
+
+    def _check_same_run(self, table: Floats, journal: str | os.PathLike[str] | None) -> None:
+        """Raise unless a warm start has the data of the last `fit`, and names no other journal."""
+        if not np.array_equal(table, self._interview.X):
+            raise ModelError("warm_start needs the same X as before, since answers name its rows")
+        if journal is not None and Path(journal).resolve() != self._interview.journal_path:
+            raise ModelError(
+                f"the answers so far are not saved in {journal}, so a warm start cannot save to "
+                "it: give journal= from the first fit on, or begin again with clone(estimator)"
+            )
 
     def _start(self, X: Any, journal: str | os.PathLike[str] | None) -> InteractiveClustering:
         if journal is not None and is_begun(journal):

@@ -4,6 +4,7 @@ AQM is query-augmented metric learning, the published method in `aqm/`.
 """
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -48,6 +49,11 @@ class Interview:
         self._deviation = deviations(self.X, constant=1.0)
         self._method: tuple[PairOptions, AQM] | None = None
         self._is_check = False
+
+    @property
+    def journal_path(self) -> Path | None:
+        journal = self._history.journal
+        return journal.path if journal else None
 
     def standardise(self, table: Floats) -> Floats:
         z_scores: Floats = (table - self._mean) / self._deviation
@@ -97,7 +103,7 @@ class Interview:
             return self.run.labels_, factor
         return constrained_labels(chances, evidence.together, evidence.apart), factor
 
-    def expect_slips(self, error_rate: float) -> None:
+    def set_error_rate(self, error_rate: float) -> None:
         """Set the rate of wrong answers in the posterior, in place of its default."""
         self._loop.model.error_rate = error_rate
         self._loop.clear_cache()
