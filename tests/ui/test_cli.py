@@ -171,6 +171,16 @@ def test_check_reads_tables_as_people_save_them():
         assert run("check m.lp v.csv").exit_code == 2
 
 
+def test_check_does_not_guess_between_names_that_differ_in_case():
+    write("case.lp", "min\n Ab\nst\n Ab - aB <= 0\nbinary\n Ab aB\nend\n")
+    write("exact.csv", "aB,Ab\n0,0\n1,0\n1,1\n")
+    assert run("check case.lp exact.csv").exit_code == 0
+    write("lower.csv", "Ab,ab\n0,0\n0,1\n1,1\n")
+    result = run("check case.lp lower.csv")
+    assert result.exit_code == 2
+    assert "'Ab' or 'aB'" in result.stderr
+
+
 def test_dangerous_names_stay_text_and_come_back():
     write(
         "n.mps",

@@ -1,11 +1,13 @@
 """`truedraw check`: test a file of samples against the exact distribution of a model."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
 
+from truedraw._errors import ModelError
 from truedraw._limits import Limits
 from truedraw._text import printable, spreadsheet_safe
 from truedraw.check.verdict import check as check_samples
@@ -21,12 +23,14 @@ _ROWS_SHOWN = 10
 @options.weights
 @options.within
 @options.over
-@click.option("--seed", type=click.IntRange(min=0), help="For the exact draws compared with [0].")
+@click.option("--seed", type=click.IntRange(min=0), help="Seed of the exact reference draws [0].")
 @click.option("--alpha", type=float, help="Fail below this p-value [0.001].")
 @options.time_limit
 @options.memory_limit
 @options.decimal
-@click.option("--model-encoding", metavar="NAME", help="Of MODEL; --encoding is that of SAMPLES.")
+@click.option(
+    "--model-encoding", metavar="NAME", help="Text encoding of MODEL; --encoding is for SAMPLES."
+)
 def check(
     model: Path, samples: Path, decimal: str | None, encoding: str | None, **keywords: Any
 ) -> None:
@@ -35,6 +39,7 @@ def check(
     SAMPLES is a table file with the variables' names as its header, and one sample a row. The exit
     status is 0 if they pass, 1 if they are biased or infeasible, and 2 on an error.
     """
+    # `load` reads the model with `encoding`, and drops the options that were not given.
     keywords["encoding"] = keywords.pop("model_encoding")
     file, keywords = options.load(model, keywords)
     limits = Limits.of(keywords.get("time_limit"))
@@ -69,21 +74,31 @@ def read_samples(
     from truedraw.data.tables.numbers import Column
     from truedraw.data.tables.read import read_table
 
-    # Each way in which a header may spell a variable. An exact name comes last, so that it wins.
-    spellings = {
-        spell(name): name
-        for spell in (str.casefold, spreadsheet_safe, str)
-        for name in limits.checked(names)
+    # The variables that each header may stand for: as written, as escaped for spreadsheets, or in
+    # any letter case. An exact name comes last, so that it wins.
+    written = {
+        spell(name): [name] for spell in (spreadsheet_safe, str) for name in limits.checked(names)
     }
+    caseless = defaultdict(list)
+    for name in limits.checked(names):
+        caseless[name.casefold()].append(name)
 
-    def variable(cell: str) -> str | None:
-        return spellings.get(cell.strip(), spellings.get(cell.strip().casefold()))
+    def variables(cell: str) -> list[str]:
+        return written.get(cell.strip()) or caseless.get(cell.strip().casefold(), [])
 
-    table = read_table(path, encoding=encoding, known=variable, limits=limits)
+    table = read_table(path, encoding=encoding, known=variables, limits=limits)
     found = []
     columns = []
     for header, cells in limits.checked(table.cells.items()):
-        if name := variable(header):
+        matches = variables(header)
+        if len(matches) > 1:
+            raise ModelError(
+                f"the samples' column {header!r} could be the variable {matches[0]!r} or "
+                f"{matches[1]!r}: write its name in the model's letter case"
+            )
+        if matches:
+            [name] = matches
+            # With no `marks`, no text stands for a missing value.
             values = Column.of(name, cells).values(decimal, marks=set(), separator=table.separator)
             unread = np.isnan(values)  # left as written, for the message about them
             found.append(name)
