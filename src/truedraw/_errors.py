@@ -21,6 +21,16 @@ class LimitError(TruedrawError):
     """Exact results are out of reach within the time or memory allowed."""
 
 
+class PrecisionError(LimitError):
+    """The model's numbers defeat exact arithmetic, whatever the time and memory."""
+
+
+def explained(outcome: str, cause: LimitError, advice: str) -> LimitError:
+    """The error that the user sees. `advice` is about limits, so a PrecisionError goes without."""
+    message = f"{outcome}: {cause}"
+    return LimitError(message if isinstance(cause, PrecisionError) else f"{message}. {advice}")
+
+
 def warn(message: str) -> None:
     """Issue a UserWarning, attributed to the first caller outside this package."""
     package = Path(__file__).parent

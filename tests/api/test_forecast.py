@@ -106,6 +106,12 @@ def test_a_run_that_was_on_its_way_gives_a_limit_that_would_do():
         sum(map(len, batches))
 
 
+def test_a_run_that_would_draw_for_years_says_so():
+    batches = td.Sampler(MODELS["knapsack"](), time_limit=0.5).batches(10**15)
+    with pytest.raises(td.LimitError, match=r"the rest takes .*a longer limit may not help"):
+        sum(map(len, batches))
+
+
 def test_the_commands_say_what_they_wrote(tmp_path, monkeypatch):
     path = tmp_path / "m.lp"
     path.write_text("min\n x\nst\n budget: 2 x + 3 y + 4 z <= 5\nbinary\n x y z\nend\n")

@@ -36,8 +36,10 @@ def test_moving_a_model_far_from_zero_changes_no_count(offset, bounds_as_rows):
 
 def test_hidden_integers_too_wide_for_highs_are_refused():
     model = arrays([[7, 8, 55, 35]], 94_797_673_001, 94_797_673_001, 0, [3, 3, 1e11, 1e11])
-    with pytest.raises(td.LimitError, match="under 10\\^8"):
+    with pytest.raises(td.LimitError, match=r"under 10\^8$"):
         td.count(model, over=["x0", "x1"])
+    with pytest.raises(td.LimitError, match="More time or memory would not help"):
+        td.sample(model, 100, over=["x0", "x1"], seed=0)
 
 
 def test_noise_in_a_row_does_not_count_a_point_twice():

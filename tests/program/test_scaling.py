@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import truedraw as td
 from truedraw.backends.linear import Constraint
-from truedraw.program.scaling import MAX_EXACT_SUM, has_same_points, whole_row
+from truedraw.program.scaling import MAX_EXACT_SUM, has_same_points, integer_row
 
 arrays = td.Model.from_arrays
 SIZES = st.sampled_from([0, 1, 10**9, 10**17, 3 * 10**17, 10**30])
@@ -28,7 +28,7 @@ def test_a_whole_row_loses_no_point_and_knows_when_it_gains_one(entries, equal, 
     miss = Fraction(data.draw(st.integers(-4, 4)), 2)
     row = Constraint(terms, sum(a * through[j] for j, a in terms.items()) + miss, equal)
 
-    whole = whole_row(row, upper)
+    whole = integer_row(row, upper)
     sums = {x: sum(a * x[j] for j, a in whole.terms.items()) for x in box}
     kept = {x for x in box if whole.low <= sums[x] <= whole.high}
     truth = set(filter(row.holds, box))

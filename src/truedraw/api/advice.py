@@ -1,7 +1,7 @@
 """Write the advice that follows a LimitError: whether more time would help, and what else to try.
 
-It tells apart chains that did not converge, a limit on memory, slow but steady drawing, and
-planning that found no usable envelope.
+It tells apart chains that did not converge, numbers that are too large, a limit on memory, slow but
+steady drawing, and planning that found no usable envelope.
 """
 
 import time
@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from truedraw._errors import LimitError
+from truedraw._errors import LimitError, PrecisionError
 from truedraw._limits import Limits
 from truedraw.api.costliest_rows import costliest_rows
 from truedraw.api.distribution import Distribution
@@ -25,7 +25,9 @@ _MAX_SUGGESTED_WAIT = 86400.0  # seconds
 _NAMING_SECONDS = 0.25
 _MAX_NAMING_TERMS = 20_000
 _MAX_NAMED_ROWS = 3
-_WITHOUT_HIDDEN = "stating the rules without the continuous variables, which cost an LP a point"
+_WITHOUT_CONTINUOUS = (
+    "stating the rules without the continuous variables, which need an LP for each point"
+)
 
 
 def advice(
@@ -36,43 +38,46 @@ def advice(
     distribution: Distribution | None,
 ) -> str:
     """Whether more time would help, and the call that is likeliest to work on this model."""
-    if isinstance(error, UnsettledError):
+    if isinstance(error, PrecisionError):
+        return "More time or memory would not help"
+    if isinstance(error, UnsettledError):  # the chains never agreed
         return _chain_advice(error, options, distribution)
-    if isinstance(error, DisagreementError):
+    if isinstance(error, DisagreementError):  # they agreed at first, and some samples were drawn
         return (
-            "Discard those. Call this sampler again, and its chains run longer; or change the seed"
+            "Discard those samples. Call this sampler again, and its chains run longer; "
+            "or change the seed"
         )
     suggestions = [] if options.method in ("auto", "chain") else ['method="auto"']
-    seconds_left = progress.seconds_left()
+    needed = progress.estimated_seconds()  # for the remaining samples
     suggests_loosening = False
     if isinstance(error, GaveUpError):
         outlook = "Planning gave up, as it does when there is no time_limit. "
-        suggestions.append("a time_limit of some minutes, until which it goes on")
+        suggestions.append("a time_limit of some minutes, for which planning then goes on")
         suggests_loosening = True
     elif not limits.has_expired:  # so the limit that was reached is not the time
         outlook = "More time would not help. "
         suggestions.append("a higher memory_limit")
         suggests_loosening = True
-    elif seconds_left is not None and seconds_left < _MAX_SUGGESTED_WAIT:
+    elif needed is not None and needed < _MAX_SUGGESTED_WAIT:
         assert options.time_limit is not None
-        outlook = f"At this rate the rest takes {duration(seconds_left)}. "
+        outlook = f"At this rate the rest takes {duration(needed)}. "
         # Rounded to two significant digits.
-        enough = float(f"{max(1, _TIME_MARGIN * (options.time_limit + seconds_left)):.2g}")
+        enough = float(f"{max(1, _TIME_MARGIN * (options.time_limit + needed)):.2g}")
         suggestions.append(f"time_limit={enough:.0f}")
-    elif progress.is_planning:
+    elif needed is not None or progress.is_planning:
         pace = "Hardly any proposal was accepted"
-        if seconds_left is not None:
-            pace = f"At this rate the rest takes {duration(seconds_left)}"
+        if needed is not None:
+            pace = f"At this rate the rest takes {duration(needed)}"
         outlook = f"{pace}, so a longer limit may not help: `forecast` will tell. "
         suggests_loosening = True
     else:
         outlook = ""
         suggestions.append("a longer time_limit")
     if _needs_lp_per_point(distribution):
-        suggestions.append(_WITHOUT_HIDDEN)
+        suggestions.append(_WITHOUT_CONTINUOUS)
     elif not options.allows_chains:
         chains = "exact=False (--no-exact), which uses Markov chains where exact draws are slow"
-        suggestions.append(chains if options.method == "auto" else f"that with {chains}")
+        suggestions.append(chains if options.method == "auto" else f'method="auto" with {chains}')
     if suggests_loosening:
         suggestions.append(_loosening_advice(distribution))
     return f"{outlook}Try {', or '.join(suggestions)}"
@@ -81,19 +86,19 @@ def advice(
 def _chain_advice(
     error: UnsettledError, options: Options, distribution: Distribution | None
 ) -> str:
-    """The advice for chains that did not converge, by whether they were on their way."""
+    """The advice for chains that did not converge, by whether they were converging."""
     if error.is_converging:
-        return "They were on their way, so a longer time_limit should help"
+        return "They were converging, so a longer time_limit should help"
     # Models with few, scattered solutions defeat chains, and suit a search.
     suggestions = ['method="auto" with exact=False'] if options.method == "chain" else []
     if _needs_lp_per_point(distribution):
-        suggestions.append(_WITHOUT_HIDDEN)
-    if error.is_converging is None:
+        suggestions.append(_WITHOUT_CONTINUOUS)
+    if error.is_converging is None:  # too few steps to tell
         suggestions += ["a longer time_limit", _loosening_advice(distribution)]
         return f"Try {', or '.join(suggestions)}"
     suggestions += ["fixing those variables with given= and sampling each case apart"]
     return (
-        "They show no sign of meeting, so a longer time_limit may not help. "
+        "They show no sign of converging, so a longer time_limit may not help. "
         f"Try {', or '.join([*suggestions, _loosening_advice(distribution)])}"
     )
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from truedraw._errors import LimitError
+from truedraw._errors import LimitError, explained
 from truedraw._limits import Limits
 from truedraw.api.costliest_rows import costliest_rows
 from truedraw.api.distribution import Distribution
@@ -124,7 +124,7 @@ def forecast(
                 unweighted = Options(over=distribution.names)
                 parts = _forecast_parts(Distribution(plain, unweighted, limits), 1, rng, limits)
     except LimitError as error:
-        raise LimitError(f"no forecast: {error}. Try a higher limit") from None
+        raise explained("no forecast", error, "Try a higher limit") from None
     log_count = sum((part.log_z for part in parts), Estimate(value=0, variance=0))
     return Forecast(
         n=n,

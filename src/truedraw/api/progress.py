@@ -72,7 +72,7 @@ class Progress:
     def is_planning(self) -> bool:
         return isinstance(self._followed, Planner)
 
-    def seconds_left(self) -> float | None:
+    def estimated_seconds(self) -> float | None:
         """The time to finish at the present rate, or None if there is no estimate yet."""
         owed = self.total - self.done
         followed = self._followed
@@ -103,7 +103,7 @@ class Progress:
             words = ["preparing" if self._sample_work is None else "drawing"]
             if tally.proposed:
                 words.append(f"acceptance {min(1, tally.accepted / tally.proposed):.2g}")
-        if (left := self.seconds_left()) is not None and self.done < self.total:
+        if (left := self.estimated_seconds()) is not None and self.done < self.total:
             words.append(f"{duration(left)} left")
         return ", ".join(words)
 

@@ -43,7 +43,7 @@ _OUT_OF_WORK = "the work allowed without a time_limit was spent"
 
 
 class UnsettledError(LimitError):
-    """Chains did not come to agree. `is_converging`: whether they were on their way, if known."""
+    """Chains did not come to agree. `is_converging`: whether they were getting closer, if known."""
 
     is_converging: bool | None = None
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from truedraw._errors import InfeasibleError, LimitError
+from truedraw._errors import InfeasibleError, LimitError, explained
 from truedraw._limits import Limits
 from truedraw.api.distribution import Distribution
 from truedraw.api.options import Options, Seed, seed_sequence, whole_number
@@ -61,9 +61,8 @@ def count(
     except InfeasibleError:
         return 0
     except LimitError as error:
-        raise LimitError(
-            f"no exact count: {error}. Try a higher limit, or log_partition for an estimate"
-        ) from None
+        advice = "Try a higher limit, or log_partition for an estimate"
+        raise explained("no exact count", error, advice) from None
 
 
 def log_partition(
@@ -114,7 +113,7 @@ def log_partition(
             ]
     except LimitError as error:
         advice = _ADVICE_BY_METHOD.get(method, 'a smaller n, or method="chain"')
-        raise LimitError(f"no ln Z: {error}. Try a higher limit, or {advice}") from None
+        raise explained("no ln Z", error, f"Try a higher limit, or {advice}") from None
     value = math.fsum([distribution.log_constant, *(log_z.value for log_z in part_log_zs)])
     variance = sum(log_z.variance for log_z in part_log_zs)
     return LogPartition(value, math.sqrt(variance), exact=variance == 0)

@@ -18,7 +18,7 @@ from truedraw._limits import Limits
 from truedraw.backends.highs import Status
 from truedraw.backends.linear import (
     Constraint,
-    End,
+    ExactBound,
     Number,
     Terms,
     as_float,
@@ -64,7 +64,12 @@ class BranchAndBound:
     """A depth-first search for the least cost in a box, which can be stopped and continued."""
 
     def __init__(
-        self, lp: Lp, cost: Terms, lower: Sequence[End], upper: Sequence[End], limits: Limits
+        self,
+        lp: Lp,
+        cost: Terms,
+        lower: Sequence[ExactBound],
+        upper: Sequence[ExactBound],
+        limits: Limits,
     ) -> None:
         self.best: Vertex | None = None
         self._lp = lp
@@ -199,7 +204,7 @@ class BranchAndBound:
                 return
         self._set_incumbent(outcome)
 
-    def _fails_gcd_test(self, lower: list[End], upper: list[End]) -> bool:
+    def _fails_gcd_test(self, lower: list[ExactBound], upper: list[ExactBound]) -> bool:
         """Whether some equality on integers asks for a sum that its free terms' gcd rules out."""
         integer = self._lp.system.integer
         for row in self._lp.system.rows:

@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from truedraw.model import Bools, Floats, Ints
 
 Number = int | Fraction  # an int where possible, which is many times faster
-End = Number | float  # a bound: the only floats are ±inf
+ExactBound = Number | float  # the only floats are ±inf
 Terms = dict[int, int]  # coefficients by variable, none of them 0
 
 _FLOAT_BITS = 20  # the size to which long integers are scaled for a solver
@@ -29,7 +29,7 @@ def ratio(numerator: Number, denominator: Number) -> Number:
     return Fraction(numerator, denominator) if rest else whole
 
 
-def as_float(number: End, divisor: int = 1) -> float:
+def as_float(number: ExactBound, divisor: int = 1) -> float:
     """The float nearest to number / divisor, or ±inf if there is none."""
     if isinstance(number, float):
         return number
@@ -67,7 +67,7 @@ class Constraint:
         return self.bound + self.noise
 
     @property
-    def low(self) -> End:
+    def low(self) -> ExactBound:
         """The least that the sum may be."""
         return self.bound - self.noise if self.equal else -math.inf
 
@@ -126,7 +126,7 @@ def float_rows(rows: Iterable[Constraint], size: int) -> FloatRows:
     return divided_rows(((r.terms, r.low, r.high, float_divisor(r.terms)) for r in rows), size)
 
 
-def divided_rows(rows: Iterable[tuple[Terms, End, End, int]], size: int) -> FloatRows:
+def divided_rows(rows: Iterable[tuple[Terms, ExactBound, ExactBound, int]], size: int) -> FloatRows:
     """Float rows from tuples of a row's terms, its lower and upper ends, and its divisor."""
     data: list[float] = []
     columns: list[int] = []
@@ -145,7 +145,7 @@ def divided_rows(rows: Iterable[tuple[Terms, End, End, int]], size: int) -> Floa
     return FloatRows(A, np.array(low, dtype=float), np.array(high, dtype=float))
 
 
-def float_ends(ends: Sequence[End]) -> Floats:
+def float_ends(ends: Sequence[ExactBound]) -> Floats:
     """Exact bounds as the nearest floats, with ±inf for those too large."""
     try:
         return np.array(ends, dtype=float)
@@ -158,8 +158,8 @@ class System:
     """Rows over lower ≤ x ≤ upper. An integer variable has whole or infinite bounds."""
 
     rows: Sequence[Constraint]
-    lower: Sequence[End]
-    upper: Sequence[End]
+    lower: Sequence[ExactBound]
+    upper: Sequence[ExactBound]
     integer: Bools
 
     @property

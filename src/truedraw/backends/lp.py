@@ -13,7 +13,7 @@ import numpy as np
 from truedraw._limits import Limits
 from truedraw.backends.duality import Rows
 from truedraw.backends.highs import Status, load
-from truedraw.backends.linear import End, Number, System, Terms, float_divisor, float_ends
+from truedraw.backends.linear import ExactBound, Number, System, Terms, float_divisor, float_ends
 from truedraw.backends.running import run_lp
 from truedraw.backends.simplex import Farkas, Simplex, Vertex, first_finite_bound
 from truedraw.model import Floats
@@ -66,7 +66,7 @@ class Lp:
         )
 
     def minimise(
-        self, cost: Terms, lower: Sequence[End], upper: Sequence[End], limits: Limits
+        self, cost: Terms, lower: Sequence[ExactBound], upper: Sequence[ExactBound], limits: Limits
     ) -> Vertex | Farkas:
         """An exact optimum in the box, or a proof that it has no point. May raise Unbounded."""
         if any(low > high for low, high in zip(lower, upper, strict=True)):
@@ -125,7 +125,9 @@ class Lp:
         _, found, ray = self._highs.getDualRay()
         return -ray if found else None
 
-    def _nonbasic(self, lower: Sequence[End], upper: Sequence[End]) -> dict[int, Number]:
+    def _nonbasic(
+        self, lower: Sequence[ExactBound], upper: Sequence[ExactBound]
+    ) -> dict[int, Number]:
         """HiGHS's last basis as `Simplex` takes it: the value of each nonbasic quantity."""
         basis = self._highs.getBasis()
         if not basis.valid:

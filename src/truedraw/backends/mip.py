@@ -10,10 +10,10 @@ A *hint* is HiGHS's answer. It is `finished` if HiGHS claims an optimum or infea
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from truedraw._errors import LimitError
+from truedraw._errors import PrecisionError
 from truedraw._limits import Limits
 from truedraw.backends.branching import BranchAndBound, TooWide
-from truedraw.backends.linear import End, System, Terms
+from truedraw.backends.linear import ExactBound, System, Terms
 from truedraw.backends.lp import Lp
 from truedraw.backends.reading import Reading, read_form
 from truedraw.backends.simplex import Unbounded, Vertex
@@ -32,15 +32,15 @@ _MAX_WORK = 2 * 10**8  # about a minute
 def optimum(
     lp: Lp,
     cost: Terms,
-    lower: Sequence[End],
-    upper: Sequence[End],
+    lower: Sequence[ExactBound],
+    upper: Sequence[ExactBound],
     limits: Limits,
 ) -> Vertex | None:
     """An exactly feasible point of least cost in the box, or None if there is no point.
 
     Our search has no cutting planes, so HiGHS closes gaps that it never would. HiGHS's claim that
     nothing is better is therefore trusted when a proof is not quick and the system is well scaled.
-    Raises Unbounded, or LimitError if the question stays open.
+    Raises Unbounded, or PrecisionError if the question stays open.
     """
     search = BranchAndBound(lp, cost, lower, upper, limits)
     node_work = _NODE_OVERHEAD + lp.rows.A.nnz
@@ -66,7 +66,7 @@ def optimum(
         raise
     except TooWide:
         pass  # an integer is too large to branch on, which the error below covers
-    raise LimitError(
+    raise PrecisionError(
         "a search over integer variables could not be finished in exact arithmetic: rescale very "
         "large or very small coefficients, and bound integer variables to ranges under 10^8"
     )

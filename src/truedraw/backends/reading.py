@@ -19,7 +19,7 @@ from scipy.sparse import csr_array, vstack
 
 from truedraw._errors import ModelError
 from truedraw._limits import Limits
-from truedraw.backends.linear import Constraint, End, Number, System, Terms, ratio
+from truedraw.backends.linear import Constraint, ExactBound, Number, System, Terms, ratio
 from truedraw.model import Bools, Floats, Ints, Model
 from truedraw.model.numbers import MAX_STEPS, NOISE, fractions, integer_bounds, steps
 
@@ -173,10 +173,12 @@ class Reading:
             rows += _rows_between({j: 1}, sides, self.model.names[j])
         return rows
 
-    def ends(self, variables: Ints, limits: Limits) -> tuple[list[End], list[End]]:
+    def exact_bounds(
+        self, variables: Ints, limits: Limits
+    ) -> tuple[list[ExactBound], list[ExactBound]]:
         """The exact lower and upper bounds of some variables."""
-        lower: list[End] = []
-        upper: list[End] = []
+        lower: list[ExactBound] = []
+        upper: list[ExactBound] = []
         for above, below in self._bound_sides(variables, limits):
             lower.append(-(below.bound + below.noise) if below else -math.inf)
             upper.append(above.bound + above.noise if above else math.inf)
@@ -186,7 +188,7 @@ class Reading:
         """All the variables, with all the rows or the given ones."""
         all_rows, variables = map(np.arange, self.model.A.shape)
         constraints = self.constraints(all_rows if rows is None else rows, limits)
-        return System(constraints, *self.ends(variables, limits), self.model.integer)
+        return System(constraints, *self.exact_bounds(variables, limits), self.model.integer)
 
     def _bound_sides(self, variables: Ints, limits: Limits) -> Iterator[list["_Side | None"]]:
         """For each variable, the upper bounds on x and on −x. None stands for no bound."""

@@ -15,10 +15,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from truedraw._errors import LimitError, ModelError
+from truedraw._errors import ModelError, PrecisionError
 from truedraw._limits import Limits
 from truedraw.backends.elimination import Singular, solve
-from truedraw.backends.linear import Constraint, End, Number, Terms, ratio
+from truedraw.backends.linear import Constraint, ExactBound, Number, Terms, ratio
 from truedraw.model import Floats
 
 _MAX_PIVOTS_PER_QUANTITY = 50  # far more than the method needs, even from no basis at all
@@ -70,8 +70,8 @@ class Simplex:
     def __init__(
         self,
         rows: Sequence[Constraint],
-        lower: Sequence[End],
-        upper: Sequence[End],
+        lower: Sequence[ExactBound],
+        upper: Sequence[ExactBound],
         nonbasic: dict[int, Number],
         limits: Limits,
     ) -> None:
@@ -165,7 +165,7 @@ class Simplex:
         self._limits.check_time()
         self._pivots_left -= 1
         if self._pivots_left < 0:
-            raise LimitError(
+            raise PrecisionError(
                 "an LP could not be solved exactly: rescale very large or very small coefficients"
             )
         end = self._upper[leaving] if side > 0 else self._lower[leaving]
@@ -216,7 +216,7 @@ class Simplex:
         return {quantity: rate for quantity, rate in reduced_costs.items() if rate}
 
 
-def first_finite_bound(first: End, second: End) -> Number:
+def first_finite_bound(first: ExactBound, second: ExactBound) -> Number:
     """The first of two bounds that is finite, or else 0."""
     if not isinstance(first, float):
         return first

@@ -7,7 +7,7 @@ import numpy as np
 
 from truedraw._limits import Limits
 from truedraw.backends.highs import Status, load
-from truedraw.backends.linear import End, System, Terms, float_ends
+from truedraw.backends.linear import ExactBound, System, Terms, float_ends
 from truedraw.backends.lp import TOLERANCE, Lp, float_cost, scaled_rows
 from truedraw.backends.running import run_mip
 
@@ -30,7 +30,12 @@ class Suggestion:
 
 
 def suggest(
-    lp: Lp, cost: Terms, lower: Sequence[End], upper: Sequence[End], nodes: int, limits: Limits
+    lp: Lp,
+    cost: Terms,
+    lower: Sequence[ExactBound],
+    upper: Sequence[ExactBound],
+    nodes: int,
+    limits: Limits,
 ) -> Suggestion:
     """HiGHS's best point in the box within so many nodes, and how far its claims can be trusted."""
     low, high = float_ends(lower), float_ends(upper)

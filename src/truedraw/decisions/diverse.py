@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from truedraw._errors import InfeasibleError, LimitError, ModelError, warn
+from truedraw._errors import InfeasibleError, LimitError, ModelError, explained, warn
 from truedraw._limits import Limits
 from truedraw._text import counted, listed
 from truedraw.api.distribution import explaining_infeasibility
@@ -73,7 +73,7 @@ def diverse(
             box, is_unbounded = _box(model, optimum, limits)
             spread = Spread(model, columns, box, optimum, n, rng, limits)
         except LimitError as error:
-            raise LimitError(f"no optimum to start from: {error}. Try a higher limit") from None
+            raise explained("no optimum to start from", error, "Try a higher limit") from None
         limits = limits.holding_back_time(_RESERVED_TIME_SHARE)
         points = None
         lower, upper = box

@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from truedraw._errors import LimitError, ModelError, warn
+from truedraw._errors import LimitError, ModelError, explained, warn
 from truedraw._limits import Limits
 from truedraw._text import counted, listed, spreadsheet_safe
 from truedraw.api.distribution import explaining_infeasibility
@@ -168,7 +168,7 @@ def _solved(
             maximin.solve()
     except LimitError as error:
         if maximin is None or not maximin.points:
-            raise LimitError(f"no solution was found: {error}. Try a higher limit") from None
+            raise explained("no solution was found", error, "Try a higher limit") from None
         warn(f"the lottery is the best found while {steps.state}: {error}")
     never_chosen = [
         j for k in np.delete(np.arange(len(groups)), maximin.choosable_groups) for j in groups[k]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from truedraw._errors import InfeasibleError, LimitError, ModelError
+from truedraw._errors import InfeasibleError, LimitError, ModelError, explained
 from truedraw._limits import Limits
 from truedraw.api.distribution import explaining_infeasibility
 from truedraw.api.options import Options
@@ -57,10 +57,9 @@ def ranges(
                 if not _by_compiling(model, ends, over is not None, limits):
                     _by_solving(model, ends, limits)
     except LimitError as error:
-        raise LimitError(
-            f"no ranges: {error}, with {steps.done:,} of {steps.total:,} ends proved. Try a higher "
-            "time_limit, or fewer variables in over= (--over)"
-        ) from None
+        outcome = f"no ranges, with {steps.done:,} of {steps.total:,} ends proved"
+        advice = "Try a higher time_limit, or fewer variables in over= (--over)"
+        raise explained(outcome, error, advice) from None
     values = ends.seen[:, columns].T + 0.0  # which turns −0 into 0
     is_whole = model.integer[columns].all() and (np.abs(values) < 2**63).all()
     names = [model.names[j] for j in columns]

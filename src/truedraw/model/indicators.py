@@ -17,7 +17,7 @@ from truedraw.model.propagation import fill_bounds
 
 @dataclass(frozen=True)
 class Indicator:
-    """If column `switch` equals `value`, then low ≤ Σ terms[j]·x[j] ≤ high."""
+    """If the binary column `switch` equals `value`, then low ≤ Σ terms[j]·x[j] ≤ high."""
 
     name: str
     switch: int
@@ -90,17 +90,18 @@ def _big_m(model: Model, name: str, terms: Mapping[int, float], side: float) -> 
             )
         summands.append(coefficient * bound)
     magnitude = sum(map(abs, summands))
-    if magnitude >= MAX_STEPS:
+    if magnitude >= MAX_STEPS:  # past this, floats do not count exactly
         raise _too_wide(name)
-    is_whole = all(float(number).is_integer() for number in (*terms.values(), *summands))
-    rounding = 0.0 if is_whole else NOISE * magnitude
+    is_integral = all(float(number).is_integer() for number in (*terms.values(), *summands))
+    rounding = 0.0 if is_integral else NOISE * magnitude  # NOISE is a float's relative error
     return max(0, math.ceil(math.fsum(summands) + rounding))
 
 
 def _add_exactly(number: float, shift: int, indicator: Indicator) -> float:
-    """number + shift, or ModelError if the sum of a short decimal would not be read exactly.
+    """Return number + shift, as a float that is read as their exact sum.
 
-    Rounding it could cut off points on the row's boundary.
+    If `number` stands for a simple fraction and no float does that, raise ModelError: rounding
+    could cut off points on the row's boundary. Any other number is inexact already.
     """
     total = exact(number) + shift
     if simple_fraction(float(number)) is not None and exact(float(total)) != total:

@@ -12,7 +12,7 @@ import numpy as np
 
 from truedraw._errors import InfeasibleError, ModelError
 from truedraw._limits import Limits
-from truedraw.backends.linear import Constraint, End, System, as_float
+from truedraw.backends.linear import Constraint, ExactBound, System, as_float
 from truedraw.backends.lp import Lp
 from truedraw.backends.mip import is_feasible
 from truedraw.backends.reading import Reading
@@ -110,7 +110,7 @@ class _LocalLps:
             try:
                 outcome = Lp(system).minimise(cost, system.lower, system.upper, self._limits)
             except Unbounded:
-                maximum: End = math.inf
+                maximum: ExactBound = math.inf
             else:
                 if isinstance(outcome, Farkas):  # a proof of infeasibility
                     raise InfeasibleError

@@ -1,8 +1,11 @@
-"""Write a projected model in integer rows, with each variable measured from its lower bound.
+"""Write a model in integer rows, with each variable measured from its lower bound.
+
+The input is a `Reading`, the model with its floats read as exact numbers, and a `Projection`, what
+remains after eliminating hidden variables: the model's `untouched` rows, and some new `rows`.
 
 The engine's `Program` holds only bounded integers, in rows whose sums are exact in floats. A
 `Joint` is such a program plus what does not fit: the *leftover* rows, and the *other* variables,
-which are hidden and either continuous or too wide. A `WholeRow` is a row scaled to fit, which
+which are hidden and either continuous or too wide. An `IntegerRow` is a row scaled to fit, which
 rounding may have relaxed.
 """
 
@@ -15,7 +18,7 @@ import numpy as np
 
 from truedraw._core import kernels
 from truedraw._limits import Limits
-from truedraw.backends.linear import Constraint, End, Number, ratio
+from truedraw.backends.linear import Constraint, ExactBound, Number, ratio
 from truedraw.backends.reading import Reading
 from truedraw.model import Floats, Ints
 from truedraw.presolve.hidden import Projection
@@ -23,7 +26,13 @@ from truedraw.program.clauses import simplified
 from truedraw.program.extension import Joint
 from truedraw.program.inequalities import row_sums, with_data
 from truedraw.program.program import Program
-from truedraw.program.scaling import MAX_EXACT_SUM, WholeRow, as_program, has_same_points, whole_row
+from truedraw.program.scaling import (
+    MAX_EXACT_SUM,
+    IntegerRow,
+    as_program,
+    has_same_points,
+    integer_row,
+)
 
 _MAX_ADOPTED_RATIO = 8  # hidden integers that may become known, per known variable
 
@@ -42,12 +51,13 @@ class IntegerForm:
     origin: Floats
 
     def simplified(self, limits: Limits) -> "IntegerForm":
-        """The form with hidden integers eliminated from its clauses. They must have no weight.
+        """The form with hidden integers eliminated from its clauses, by resolution.
 
-        It is unchanged unless `joint.program` holds the whole model and has hidden integers.
+        The caller ensures that they have no weight. The form is unchanged unless `joint.program`
+        holds the whole model and has hidden integers.
         """
         n_known = self.relaxed.size
-        if self.joint.rows or self.joint.lower or self.joint.program.size == n_known:
+        if self.joint.has_leftovers or self.joint.program.size == n_known:
             return self
         program, kept = simplified(self.joint.program, n_known, limits)
         joint = replace(self.joint, program=program)
@@ -69,7 +79,8 @@ class IntegerForm:
         if program.size == n_known:
             return self.columns[:0]
         given = (np.arange(program.size) < n_known).astype(np.uint8)
-        found = np.flatnonzero(kernels.determined(program.compiled(), given))[n_known:]
+        is_determined = kernels.determined(program.compiled(), given)
+        found = n_known + np.flatnonzero(is_determined[n_known:])
         if len(found) > _MAX_ADOPTED_RATIO * n_known:
             return self.columns[:0]
         return self.columns[found]
@@ -80,6 +91,7 @@ def integer_form(
 ) -> IntegerForm:
     """Write the projected model in integer rows. The known variables must be within ±MAX_EXACT_SUM.
 
+    `lower` and `upper` are exact for integers, and rounded outward for continuous variables.
     The variables are ordered as `Joint` has them: known, hidden bounded integers, and the others.
     """
     model = reading.model
@@ -93,13 +105,12 @@ def integer_form(
     origin[integers] = lower[integers]
     ranges = (upper - lower)[integers]
 
-    # Most rows are converted together, in floats that hold them exactly. They must be `plain`: the
-    # reading has them as integer coefficients `data`, between `low` and `high`. A row with one of
-    # the `others` gets an infinite size, and so is not among them.
-    sizes = np.where(projection.known | bounded, np.maximum(max_abs_x, 1), np.inf)
-    fits = reading.plain & (
-        reading.row_sums(np.abs(reading.data) * sizes[model.A.indices]) <= MAX_EXACT_SUM
-    )
+    # Most rows are converted together, in floats that hold them exactly. They must be `plain`,
+    # which means read as low ≤ data·x ≤ high with integer `data`. A row with one of the `others`
+    # gets an infinite magnitude, and so is not among them.
+    magnitudes = np.where(projection.known | bounded, np.maximum(max_abs_x, 1), np.inf)
+    max_activity = reading.row_sums(np.abs(reading.data) * magnitudes[model.A.indices])
+    fits = reading.plain & (max_activity <= MAX_EXACT_SUM)
     bulk_rows = np.flatnonzero(projection.untouched & fits)
     single_rows = np.flatnonzero(projection.untouched & ~fits)
     A = with_data(model.A, reading.data)
@@ -116,27 +127,27 @@ def integer_form(
 
     # The rest go one by one. A row joins the program if it has an equivalent in small integers.
     # Otherwise the joint keeps it as it is, and the relaxation gets what it implies.
-    exact: list[WholeRow] = []
+    exact: list[IntegerRow] = []
     leftover: list[Constraint] = []
-    implied: list[WholeRow] = []
+    implied: list[IntegerRow] = []
     if rows := [*projection.rows, *reading.constraints(single_rows, limits)]:
         position = np.zeros(len(lower), dtype=np.int64)
         position[columns] = np.arange(len(columns))
         position_list = position.tolist()
         int_origin = _as_ints(origin)
         int_ranges = _as_ints(ranges)
-        ends = (lower - origin)[columns].tolist(), (upper - origin)[columns].tolist()
+        bounds = (lower - origin)[columns].tolist(), (upper - origin)[columns].tolist()
         for given in limits.checked(rows):
             row = given.shifted(int_origin).renumbered(position_list)
             has_no_others = max(row.terms, default=-1) < len(integers)
             if has_no_others:
-                whole = whole_row(row, int_ranges)
-                if has_same_points(whole, row, int_ranges):
-                    exact.append(whole)
+                scaled = integer_row(row, int_ranges)
+                if has_same_points(scaled, row, int_ranges):
+                    exact.append(scaled)
                     continue
             leftover.append(row)
             implied += [
-                whole_row(side, int_ranges) for side in _relaxed_row(row, len(known), *ends)
+                integer_row(side, int_ranges) for side in _relaxed_row(row, len(known), *bounds)
             ]
 
     program = _with_rows(program, exact, limits)
@@ -146,24 +157,25 @@ def integer_form(
 
 
 def _as_ints(numbers: Floats) -> list[int]:
-    whole: list[int] = numbers.astype(np.int64).tolist()
-    return whole
+    integers: list[int] = numbers.astype(np.int64).tolist()
+    return integers
 
 
 def _relaxed_row(
     row: Constraint, n_known: int, lower: list[float], upper: list[float]
 ) -> Iterator[Constraint]:
     """What a row implies for the first `n_known` variables, whatever values the others take."""
-    for side in row.sides():
-        ends = {j: lower[j] if a > 0 else upper[j] for j, a in side.terms.items() if j >= n_known}
-        if len(ends) < len(side.terms) and all(map(math.isfinite, ends.values())):
-            min_hidden_sum = sum(side.terms[j] * _exact_number(end) for j, end in ends.items())
+    for side in row.sides():  # each is Σ terms ≤ high
+        # The values of the hidden variables that make the sum least.
+        least = {j: lower[j] if a > 0 else upper[j] for j, a in side.terms.items() if j >= n_known}
+        if len(least) < len(side.terms) and all(map(math.isfinite, least.values())):
+            min_hidden_sum = sum(side.terms[j] * _exact_number(x) for j, x in least.items())
             terms = {j: a for j, a in side.terms.items() if j < n_known}
             yield Constraint(terms, side.high - min_hidden_sum)
 
 
-def _exact_number(end: float) -> Number:
-    return int(end) if end.is_integer() else Fraction(end)
+def _exact_number(bound: float) -> Number:
+    return int(bound) if bound.is_integer() else Fraction(bound)
 
 
 def _relaxed_program(program: Program, n_known: int) -> Program:
@@ -177,7 +189,7 @@ def _relaxed_program(program: Program, n_known: int) -> Program:
     return Program(A[:, :n_known], low, high, program.upper[:n_known])
 
 
-def _with_rows(program: Program, rows: list[WholeRow], limits: Limits) -> Program:
+def _with_rows(program: Program, rows: list[IntegerRow], limits: Limits) -> Program:
     return program.with_rows(as_program(rows, program.upper, limits)) if rows else program
 
 
@@ -189,7 +201,7 @@ def _as_joint(
     A row on just one of those variables becomes a bound on it.
     """
     integer = reading.model.integer[others]
-    lower, upper = reading.ends(others, limits)
+    lower, upper = reading.exact_bounds(others, limits)
     kept = []
     for row in limits.checked(rows):
         other = min(row.terms, default=-1) - program.size  # its position among the `others`
@@ -198,7 +210,7 @@ def _as_joint(
             continue
         for side in row.sides():
             [a] = side.terms.values()
-            limit: End = side.high // abs(a) if integer[other] else ratio(side.high, abs(a))
+            limit: ExactBound = side.high // abs(a) if integer[other] else ratio(side.high, abs(a))
             if a > 0:
                 upper[other] = min(upper[other], limit)
             else:

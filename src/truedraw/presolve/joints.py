@@ -22,7 +22,7 @@ from truedraw.program.program import Program, Substitution
 
 def adds_to_program(joint: Joint, n_known: int) -> bool:
     """Whether a joint holds more than integer rows over its first `n_known` variables."""
-    return bool(joint.program.size > n_known or joint.rows or joint.lower)
+    return joint.program.size > n_known or joint.has_leftovers
 
 
 def reduced_joint(

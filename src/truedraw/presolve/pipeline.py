@@ -102,7 +102,7 @@ class Presolved:
             # The engine's search decides hidden variables that are unweighted bounded integers in
             # integer rows, and LPs decide the rest. Bundle only for the search: it takes a bundle
             # apart again, and the LPs do not.
-            needs_lps = joint.rows or joint.lower or weight[self._hidden].any()
+            needs_lps = joint.has_leftovers or weight[self._hidden].any()
             ranges = joint.program.upper if bundle and not needs_lps else None
             self._parts = components(sparsity_pattern(joint, limits), ranges)
         else:

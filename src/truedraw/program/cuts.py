@@ -20,7 +20,7 @@ from truedraw.backends.linear import Constraint, Number, System, float_ends, who
 from truedraw.backends.lp import TOLERANCE, Lp
 from truedraw.backends.simplex import Farkas
 from truedraw.model import Floats, Ints
-from truedraw.program.scaling import WholeRow, coarse_row
+from truedraw.program.scaling import IntegerRow, coarse_row
 
 _EXCESS_SHARE = 0.999  # of the least excess: just below it, the LP is infeasible
 
@@ -29,7 +29,7 @@ _EXCESS_SHARE = 0.999  # of the least excess: just below it, the LP is infeasibl
 class Separation:
     """The `cuts` found from some points, the LPs solved, and how many points `passed` every cut."""
 
-    cuts: list[WholeRow]
+    cuts: list[IntegerRow]
     solves: int
     passed: int
 

@@ -2,7 +2,7 @@
 
 A point *extends* if some values of the hidden variables satisfy every row with it. The question is
 also asked of a *box*, a range for each sampled variable. A short integer search answers it where it
-can, and exact branch and bound otherwise. An `End` is a bound: an exact number, or ±inf.
+can, and exact branch and bound otherwise. An `ExactBound` is an exact number, or ±inf.
 """
 
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ import numpy as np
 
 from truedraw._core import kernels
 from truedraw._limits import Limits
-from truedraw.backends.linear import Constraint, End, System, Terms, float_ends
+from truedraw.backends.linear import Constraint, ExactBound, System, Terms, float_ends
 from truedraw.backends.lp import Lp
 from truedraw.backends.mip import Unbounded, optimum
 from truedraw.backends.reading import read_form
@@ -44,9 +44,14 @@ class Joint:
 
     program: Program
     rows: Sequence[Constraint]
-    lower: Sequence[End]
-    upper: Sequence[End]
+    lower: Sequence[ExactBound]
+    upper: Sequence[ExactBound]
     integer: Bools
+
+    @property
+    def has_leftovers(self) -> bool:
+        """Whether there are rows or variables that `program` cannot hold."""
+        return bool(self.rows or self.lower)
 
     def system(self, limits: Limits) -> System:
         bounded = self.program.system(limits)
@@ -81,7 +86,7 @@ class Extension(HasTransients):
     def program(self) -> Program | None:
         """The rows in integers, if the hidden variables are bounded integers with no weight."""
         joint = self._joint
-        return None if joint.rows or joint.lower or self.weight.any() else joint.program
+        return None if joint.has_leftovers or self.weight.any() else joint.program
 
     @property
     def has_continuous(self) -> bool:
@@ -180,7 +185,9 @@ class Extension(HasTransients):
         self.searched += work + _SETUP_PER_ENTRY * self.entries
         return found
 
-    def _box(self, lp: Lp, low: Sequence[End], high: Sequence[End]) -> tuple[list[End], list[End]]:
+    def _box(
+        self, lp: Lp, low: Sequence[ExactBound], high: Sequence[ExactBound]
+    ) -> tuple[list[ExactBound], list[ExactBound]]:
         """Bounds on all variables, from those on the sampled ones."""
         system = lp.system
         n = self._n_sampled

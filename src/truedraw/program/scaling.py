@@ -2,7 +2,7 @@
 
 A row whose range is too large first has its coefficients reduced in ways that keep its points. If
 that is not enough it is rounded outward, and is then only a relaxation unless it is shown to keep
-its points. *Whole* means integer, and a row's *activity* is the sum of its terms.
+its points. A row's *activity* is the sum of its terms.
 """
 
 import math
@@ -29,7 +29,7 @@ _MAX_SUMS = 2**14  # distinct sums in each half of a row, when its points are co
 
 
 @dataclass(frozen=True, slots=True)
-class WholeRow:
+class IntegerRow:
     """low ≤ Σ terms ≤ high in integers, over 0 ≤ x ≤ upper.
 
     Neither bound is more than 1 outside the range of the sum.
@@ -42,7 +42,7 @@ class WholeRow:
     widening: int = 0
 
 
-def whole_row(row: Constraint, upper: Sequence[int]) -> WholeRow:
+def integer_row(row: Constraint, upper: Sequence[int]) -> IntegerRow:
     """A row whose range is at most MAX_EXACT_SUM, and that every point of `row` satisfies."""
     exact = _with_integer_bounds(row, upper)
     if _span(exact.terms, upper) <= MAX_EXACT_SUM:
@@ -50,35 +50,35 @@ def whole_row(row: Constraint, upper: Sequence[int]) -> WholeRow:
     return _rounded(_shortened(exact, upper), upper, _BITS)
 
 
-def coarse_row(row: Constraint, upper: Sequence[int]) -> WholeRow:
+def coarse_row(row: Constraint, upper: Sequence[int]) -> IntegerRow:
     """A row with short coefficients that every point of `row` satisfies, and few others."""
     short = _shortened(_with_integer_bounds(row, upper), upper)
     bits = _COARSE_BITS + sum(upper[j] for j in short.terms).bit_length()
     return _rounded(short, upper, min(bits, _BITS))
 
 
-def has_same_points(whole: WholeRow, row: Constraint, upper: Sequence[int]) -> bool:
-    """Whether `whole` can stand for `row`. False also when that is too much work to prove.
+def has_same_points(scaled: IntegerRow, row: Constraint, upper: Sequence[int]) -> bool:
+    """Whether `scaled` can stand for `row`. False also when that is too much work to prove.
 
     Raises an error if it cannot, and is too loose even to serve as a relaxation.
     """
-    if not whole.widening:
+    if not scaled.widening:
         return True
     # `noise` marks a row of inexact numbers, which may be widened by a tiny share of its range
     # without a check.
-    if row.noise and whole.widening <= INEXACT_STEPS_PER_TERM * len(row.terms):
+    if row.noise and scaled.widening <= INEXACT_STEPS_PER_TERM * len(row.terms):
         return True
     exact = _with_integer_bounds(row, upper)
-    # `whole` has every point of the row, so equal counts mean equal sets.
+    # `scaled` has every point of the row, so equal counts mean equal sets.
     points = _count_points(exact, list(exact.terms), upper)
-    if points is not None and points == _count_points(whole, list(exact.terms), upper):
+    if points is not None and points == _count_points(scaled, list(exact.terms), upper):
         return True
-    if whole.widening > _MAX_WIDENING:
+    if scaled.widening > _MAX_WIDENING:
         raise too_many_digits(row.name)
     return False
 
 
-def as_program(rows: Iterable[WholeRow], upper: Floats, limits: Limits) -> Program:
+def as_program(rows: Iterable[IntegerRow], upper: Floats, limits: Limits) -> Program:
     """The rows as a `Program` over 0 ≤ x ≤ upper."""
     # Each row gets a divisor of 1, since it fits in floats already.
     undivided = ((row.terms, row.low, row.high, 1) for row in limits.checked(rows))
@@ -86,13 +86,13 @@ def as_program(rows: Iterable[WholeRow], upper: Floats, limits: Limits) -> Progr
     return Program(floats.A, floats.low, floats.high, upper)
 
 
-def _with_integer_bounds(row: Constraint, upper: Sequence[int]) -> WholeRow:
+def _with_integer_bounds(row: Constraint, upper: Sequence[int]) -> IntegerRow:
     """The same points, with integer bounds that are clipped to the range of the sum."""
     terms = {j: a for j, a in row.terms.items() if upper[j]}
     least, most = _activity(terms, upper)
     low = math.ceil(row.low) if row.equal else least
     high = math.floor(row.high)
-    return WholeRow(terms, min(max(low, least), most + 1), max(min(high, most), least - 1))
+    return IntegerRow(terms, min(max(low, least), most + 1), max(min(high, most), least - 1))
 
 
 def _activity(terms: Terms, upper: Sequence[int]) -> tuple[int, int]:
@@ -111,13 +111,13 @@ def _span(terms: Terms, upper: Sequence[int]) -> int:
     return most - least
 
 
-def _shortened(row: WholeRow, upper: Sequence[int]) -> WholeRow:
+def _shortened(row: IntegerRow, upper: Sequence[int]) -> IntegerRow:
     """The same points, after coefficient tightening (of a big M, say) and division by the gcd."""
     terms = row.terms
     low = row.low
     high = row.high
     if low > high:
-        return WholeRow(terms={}, low=1, high=0)  # no point satisfies it
+        return IntegerRow(terms={}, low=1, high=0)  # no point satisfies it
     least, most = _activity(terms, upper)
     one_sided = low == least
     if one_sided:
@@ -129,7 +129,7 @@ def _shortened(row: WholeRow, upper: Sequence[int]) -> WholeRow:
         low = _activity(terms, upper)[0]
     divisor = math.gcd(*terms.values()) or 1
     divided = {j: a // divisor for j, a in terms.items()}
-    return WholeRow(divided, _ceil_div(low, divisor), high // divisor)
+    return IntegerRow(divided, _ceil_div(low, divisor), high // divisor)
 
 
 def _ceil_div(numerator: int, divisor: int) -> int:
@@ -148,7 +148,7 @@ def _capped(
     return {j: a for j, a in capped.items() if a}, high
 
 
-def _rounded(row: WholeRow, upper: Sequence[int], bits: int) -> WholeRow:
+def _rounded(row: IntegerRow, upper: Sequence[int], bits: int) -> IntegerRow:
     """A relaxation of the row whose range fits in `bits` bits."""
     span = _span(row.terms, upper)
     if span <= 1 << bits:
@@ -163,10 +163,10 @@ def _rounded(row: WholeRow, upper: Sequence[int], bits: int) -> WholeRow:
     terms = {j: a for j, a in terms.items() if a}
     low = math.ceil(Fraction(row.low + least_error, unit))
     high = (row.high + most_error) // unit
-    return WholeRow(terms, low, high, widening=_ceil_div(most_error - least_error, unit))
+    return IntegerRow(terms, low, high, widening=_ceil_div(most_error - least_error, unit))
 
 
-def _count_points(row: WholeRow, variables: list[int], upper: Sequence[int]) -> int | None:
+def _count_points(row: IntegerRow, variables: list[int], upper: Sequence[int]) -> int | None:
     """The number of points, by meeting in the middle; None if either half has too many sums."""
     halves = [Counter({0: 1}), Counter({0: 1})]
     for j in sorted(variables, key=lambda j: -upper[j]):

@@ -24,7 +24,7 @@ from truedraw.model import Floats, Ints
 from truedraw.program.cuts import HiddenBlock, Separation, blocks, loose_blocks
 from truedraw.program.inequalities import row_sums
 from truedraw.program.program import Program
-from truedraw.program.scaling import WholeRow, as_program
+from truedraw.program.scaling import IntegerRow, as_program
 from truedraw.program.target import Target
 
 _FIRST_SOLVES = 16  # the work of the first step, in LPs over all the rows
@@ -155,7 +155,7 @@ class Cutter:
         columns = block.columns
         rows_inside = np.flatnonzero(row_sums(A, ~np.isin(A.indices, columns)) == 0)
         program = self._program.part(columns, rows_inside)
-        cuts: list[WholeRow] = []
+        cuts: list[IntegerRow] = []
         for _ in range(_MAX_ROUNDS):
             planner = self._new_planner(Target(program, self._target.c[columns]))
             sampler = planner.plan_within(_ROUND_POINTS, _BLOCK_WORK, limits)
@@ -181,7 +181,7 @@ class Cutter:
         if sampler is None:
             return None
         points = self._draw(sampler, n, limits)
-        cuts: list[WholeRow] = []
+        cuts: list[IntegerRow] = []
         failed = 0
         for block in self._blocks:
             found = self._separate(block, points[block.columns], limits)
@@ -204,13 +204,13 @@ class Cutter:
         self.spent += (1 + found.solves) * costs.solve_work(block.entries)
         return found
 
-    def _with_cuts(self, program: Program, cuts: list[WholeRow], limits: Limits) -> Program:
+    def _with_cuts(self, program: Program, cuts: list[IntegerRow], limits: Limits) -> Program:
         program = program.with_rows(as_program(cuts, program.upper, limits))
         self.spent += _ROWS_WORK + _ROW_TERM * program.A.nnz
         return Program.from_compiled(kernels.tidy(program.compiled()))
 
 
-def _in_columns(cuts: list[WholeRow], columns: Ints) -> list[WholeRow]:
+def _in_columns(cuts: list[IntegerRow], columns: Ints) -> list[IntegerRow]:
     """A block's cuts, in the variables of the whole program."""
     place = columns.tolist()
     return [replace(cut, terms={place[j]: a for j, a in cut.terms.items()}) for cut in cuts]
