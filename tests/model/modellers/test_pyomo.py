@@ -127,6 +127,31 @@ def test_a_disjunct_in_no_disjunction_binds_where_it_is_chosen():
     assert set(td.sample(model, 50, over=model.x, seed=0).of(model.x)) == {0, 3}
 
 
+@pytest.mark.parametrize("order", [("outer", "inner"), ("inner", "outer")])
+def test_the_order_of_declaring_disjuncts_makes_no_difference(order):
+    model = pyo.ConcreteModel()
+    model.x = pyo.Var(domain=pyo.Integers, bounds=(0, 3))
+    for name in order:
+        model.add_component(name, gdp.Disjunct())
+    model.inner.rule = pyo.Constraint(expr=model.x == 0)
+    model.outer.choice = gdp.Disjunction(expr=[model.inner])
+    assert td.count(model) == 1 + 2 * 4  # `inner` and x are free unless `outer` is chosen
+
+
+def test_a_disjunct_on_a_deactivated_block_keeps_the_disjuncts_in_it():
+    model = pyo.ConcreteModel()
+    model.x = pyo.Var(domain=pyo.Integers, bounds=(0, 3))
+    model.off = pyo.Block()
+    model.off.listed = listed = gdp.Disjunct()
+    listed.loose = gdp.Disjunct()
+    listed.loose.rule = pyo.Constraint(expr=model.x == 0)
+    listed.loose.indicator_var.fix(True)
+    model.choice = gdp.Disjunction(expr=[listed])
+    model.off.deactivate()
+    listed.activate()
+    assert td.count(model, over=model.x) == 1
+
+
 def test_disjuncts_that_pyomo_cannot_transform_are_refused():
     model = nested_choice()
     model.b.deactivate()

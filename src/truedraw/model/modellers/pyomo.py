@@ -1,7 +1,8 @@
 """Pyomo: algebraic and logical constraints, and the disjunctions of Pyomo.GDP.
 
-A disjunct that is declared on a deactivated block, in an active disjunction, binds with all the
-disjuncts nested in it. In Pyomo 6.11, `gdp.bigm` keeps its constraints but loses theirs.
+The plain linear rows go to the `Encoder` first, since they narrow the ranges from which it takes
+big-M values. A *column* here is a variable as a one-term `Linear` expression, and `when` lists the
+indicators that must all be 1 for a constraint to be enforced.
 """
 
 import math
@@ -42,7 +43,7 @@ _PASSIVE = {
 
 
 class Adapter:
-    """The `Modeller` protocol for Pyomo."""
+    """Reads a Pyomo model, names its variables as columns, and writes a sample back into it."""
 
     def read(self, problem: Any, limits: Limits) -> Model:
         if not isinstance(problem, BlockData):
@@ -69,6 +70,7 @@ class Adapter:
         return dict(thing.items()) if is_indexed else None
 
     def variables(self, problem: Any) -> dict[str, Any]:
+        """Each column's name, with the variables that share it: a binary, and its Boolean."""
         found: dict[str, list[Any]] = {}
         for variable in _declared(problem.model(), active=None):
             found.setdefault(_underlying(variable).name, []).append(variable)
@@ -90,6 +92,7 @@ class _Reader:
         self._expressions = Expressions(self._encoder, self._column)
         self._columns: dict[int, Linear] = {}
         self._disjuncts_read: set[int] = set()
+        self._blocks_read: list[tuple[Any, list[Linear]]] = []  # each with its `when`
         # Constraints that need big-M values wait until the plain rows have narrowed the ranges.
         self._deferred: list[tuple[Any, list[Linear]]] = []
 
@@ -97,11 +100,12 @@ class _Reader:
         encoder = self._encoder
         for variable in _declared(problem, active=True):
             column = self._column(variable)
+            # Fixing a Boolean need not fix the binary that it is linked to, which owns the column.
             if variable.fixed and _underlying(variable) is not variable:
                 with encoder.named_after(f"the fixed value of {variable.name}"):
                     encoder.require(equal(column, number(pyo.value(variable))))
         self._add_block(problem, when=[])
-        self._add_loose_disjuncts(problem, when=[])
+        self._add_loose_disjuncts()
         for constraint, when in self._deferred:
             with encoder.named_after(constraint.name):
                 encoder.require(self._constraint(constraint), when)
@@ -117,6 +121,7 @@ class _Reader:
 
     def _add_block(self, block: Any, when: list[Linear]) -> None:
         """Add or defer a block's constraints, which hold where all indicators in `when` are 1."""
+        self._blocks_read.append((block, when))
         for component in block.component_objects(active=True):
             kind = component.ctype
             if kind not in _SUPPORTED and kind.__name__ not in _PASSIVE:
@@ -139,8 +144,10 @@ class _Reader:
     def _add_disjunct(self, disjunct: Any, when: list[Linear]) -> None:
         """Add a disjunct's constraints.
 
-        As in `gdp.bigm`, they bind if it and all the disjuncts around its disjunction are chosen.
-        So an inner indicator is free where an outer one is 0.
+        As in `gdp.bigm`, they are enforced if it and all the disjuncts around its disjunction are
+        chosen. So an inner indicator is free where an outer one is 0. It makes no difference if the
+        disjunct is declared on a deactivated block, though `gdp.bigm` in Pyomo 6.11 then loses the
+        constraints of the disjuncts nested in it.
         """
         self._disjuncts_read.add(id(disjunct))
         indicator = self._column(disjunct.indicator_var)
@@ -154,15 +161,25 @@ class _Reader:
                 "fix its indicator_var to False"
             )
 
-    def _add_loose_disjuncts(self, block: Any, when: list[Linear]) -> None:
-        """Add the disjuncts that no disjunction lists.
+    def _add_loose_disjuncts(self) -> None:
+        """Add the disjuncts that no active disjunction lists.
 
-        Such a one binds if it and the disjuncts that contain it are chosen.
+        Each is enforced where it is chosen, and the block that declares it is enforced.
         """
-        for disjunct in block.component_data_objects(Disjunct, active=True):
-            if id(disjunct) not in self._disjuncts_read:
+        while unread := self._unread_disjuncts():
+            # Those that a disjunction within another lists are added along with that other.
+            listed = {id(each) for disjunct, _ in unread for each in _listed_within(disjunct)}
+            loose = [(disjunct, when) for disjunct, when in unread if id(disjunct) not in listed]
+            for disjunct, when in loose or unread:  # none is loose only if they list each other
                 self._add_disjunct(disjunct, when)
-            self._add_loose_disjuncts(disjunct, [*when, self._column(disjunct.indicator_var)])
+
+    def _unread_disjuncts(self) -> list[tuple[Any, list[Linear]]]:
+        return [
+            (disjunct, when)
+            for block, when in self._blocks_read
+            for disjunct in block.component_data_objects(Disjunct, active=True)
+            if id(disjunct) not in self._disjuncts_read
+        ]
 
     def _column(self, variable: Any) -> Linear:
         """The variable's column, which is added at its first use."""
@@ -178,7 +195,7 @@ class _Reader:
         if variable.fixed:
             if variable.value is None:
                 raise ModelError(f"{name!r} is fixed, but has no value: give it one")
-            lower = upper = number(variable.value)
+            lower = upper = number(variable.value)  # an int if it is whole, whatever the domain
             integer = isinstance(lower, int)
         elif not integer and (variable.domain.isfinite() or not variable.is_continuous()):
             values = list(map(number, variable.domain)) if variable.domain.isfinite() else None
@@ -210,6 +227,13 @@ def _declared(block: Any, active: bool | None) -> Any:
     return block.component_data_objects(
         (pyo.Var, pyo.BooleanVar), active=active, descend_into=inside
     )
+
+
+def _listed_within(block: Any) -> list[Any]:
+    """The disjuncts of the active disjunctions in a block, at any depth."""
+    inside = (pyo.Block, Disjunct)
+    disjunctions = block.component_data_objects(Disjunction, active=True, descend_into=inside)
+    return [disjunct for disjunction in disjunctions for disjunct in disjunction.disjuncts]
 
 
 def _underlying(variable: Any) -> Any:
