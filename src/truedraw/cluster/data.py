@@ -1,4 +1,8 @@
-"""A run's data: the features, and the user's own input that they were made from."""
+"""A run's data: the features, and the user's own input that they were made from.
+
+`Items` is a loaded table, or a set of texts or images, with its features and their encoding. A
+*journal* is the file of a run's saved answers.
+"""
 
 import hashlib
 from collections.abc import Sequence
@@ -36,6 +40,7 @@ class Data:
 
     @classmethod
     def joined(cls, sets: Sequence[Items]) -> "Data":
+        """Sets with one encoding, stacked: an audit's real and generated items."""
         return cls(as_table(np.vstack([items.X for items in sets])), tuple(sets))
 
     @property
@@ -51,8 +56,8 @@ class Data:
             else CellHashes.of_numbers(self.X, self.columns)
         )
 
-    def title(self, row: int) -> str:
-        """A row of X as its owner would look for it: by file, by line, or by index in an array."""
+    def location(self, row: int) -> str:
+        """Where to find a row, for messages: an image's file, a table's row number, or X[i]."""
         for items in self.sets:
             if row < len(items):
                 if items.kind == "images":
@@ -62,12 +67,12 @@ class Data:
         return f"X[{row}]"
 
     def by_column(self, shares: Floats) -> Any:
-        """A share for each feature, summed into a Series over the columns of the user's table."""
+        """Sum each feature's share of the importance into the column that it came from."""
         import pandas as pd
 
         if (items := self.items) is None:
             return pd.Series(shares, self.columns, name="importance")
-        # Each feature's column. All the features of a text or an image come from one.
+        # Each feature's column. A text or an image has all its features from the one column used.
         owners = items.owners if items.kind == "table" else np.full(len(shares), items.used[0])
         totals = np.bincount(owners, shares, items.table.shape[1])
         return pd.Series(totals, items.table.columns, name="importance")
@@ -87,5 +92,8 @@ class Data:
 
 
 def digest(X: Floats) -> str:
-    """The SHA-256 of X as little-endian doubles. Adding 0.0 turns −0.0 into 0.0."""
+    """A checksum by which a journal tells whether the features as a whole have changed.
+
+    It is the SHA-256 of X as little-endian doubles. Adding 0.0 turns −0.0 into 0.0.
+    """
     return hashlib.sha256(np.ascontiguousarray(X + 0.0, dtype="<f8").data).hexdigest()

@@ -77,7 +77,7 @@ def follow(saved: Saved, given: Data, same_rows: bool) -> Followed:
         source = np.where(np.arange(len(data.X)) < m, np.arange(len(data.X)), -1)
         row_match = replace(row_match, source=source, corrected={})
         changes = [CONFIRMED] if needs_confirmation else []
-    changes += row_changes(row_match, before.names, m, data.title)
+    changes += row_changes(row_match, before.names, m, data.location)
 
     fingerprint = Fingerprint.of(cells)
     numbers = register.numbered(fingerprint, row_match.source)

@@ -279,7 +279,7 @@ def _corrected_cell(
         values = items.values.copy()
         values[row, at] = old
         if has_stored_hash(encoder.features(values, own=True)):
-            return f"{data.title(row)} ({excerpt(column.name, 40)})"
+            return f"{data.location(row)} ({excerpt(column.name, 40)})"
     return None
 
 

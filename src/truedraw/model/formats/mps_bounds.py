@@ -19,7 +19,8 @@ _INTEGER = ("LI", "UI", "BV")
 class Bounds:
     """The sides that entries have set so far, and the line of the last entry.
 
-    SCIP starts a column as a binary if it is `marked`: between integer markers, or by BV.
+    A column is `marked` if it stands between integer markers, or has had a BV entry. SCIP starts
+    such a column as a binary.
     """
 
     column: DraftColumn
@@ -34,21 +35,22 @@ class Bounds:
         Of two entries for one side, HiGHS and Gurobi keep the first, and SCIP the last.
         """
         lower, upper = _sides(kind, value)
-        require_satisfiable(lower or 0.0, upper or 0.0, line)
+        require_satisfiable(lower or 0.0, upper or 0.0, line)  # refuses lower = ∞ and upper = −∞
         name = brief(self.column.name)
         repeats_lower = lower is not None and self.lower is not None
         repeats_upper = upper is not None and self.upper is not None
         if (repeats_lower or repeats_upper) and not self._is_redundant(kind, lower, upper):
             raise error(
                 line,
-                f"{name!r} has two different bounds on one side, this {kind} and one further up, "
-                "which solvers read in different ways: give each side one entry",
+                f"{name!r} has two different bounds on one side, or of two types: this {kind} and "
+                "one further up, which solvers read in different ways. Give each side one entry",
             )
+        # A lower bound alone makes SCIP turn a binary into an integer with no upper bound.
         if upper is None and self.marked and self.upper is not None and self.upper <= 1:
             raise error(
                 line,
                 f"SCIP drops the upper bound of {name!r} at this {kind}, and other solvers keep "
-                f"it: give the lower bound first, before line {self.line}",
+                f"it: give the lower bound first, before line {self.line}, or leave it out if 0",
             )
         self.column.integer |= kind in _INTEGER
         self.marked |= kind == "BV"
@@ -67,7 +69,7 @@ class Bounds:
         column = self.column
         if kind in _INTEGER and not column.integer:
             return False
-        if kind == "BV":  # which narrows the bounds, and never widens them
+        if kind == "BV":  # it is intersected with the bounds so far
             return 0 <= column.lower <= column.upper <= 1
         return lower in (None, column.lower) and upper in (None, column.upper)
 
