@@ -1,4 +1,7 @@
-// Binds the graph of a set of points, with its sums, its conditioning and its pickling.
+// Binds the AND/OR graph that every compiler builds (graph.hpp), with its weighted model counts
+// (sums.hpp), its conditioning on further constraints (conditioning.hpp, requirement.hpp) and its
+// pickling. Here a *part* is a node or a leaf of a graph. `rates` has a log weight for each
+// variable, and `terms` are pairs of a variable and a coefficient.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/tuple.h>
@@ -87,19 +90,30 @@ void make_requirement(Requirement* self, const Terms& terms,
 
 void bind_graph(nb::module_& module) {
     nb::class_<Requirement>(module, "Requirement",
-                            "A sum of (variable, coefficient) terms lies in one of sorted runs.")
-        .def("__init__", make_requirement, "terms"_a, "allowed"_a);
-    nb::class_<Graph>(module, "Graph",
-                      "A set of points. A part is a node if it is 0 or more, and otherwise a leaf.")
-        .def_ro("variables", &Graph::variables)
-        .def_ro("roots", &Graph::roots, "None if there is no point.")
-        .def_prop_ro("edges", [](const Graph& self) { return self.edges.size(); })
-        .def_prop_ro("leaves", [](const Graph& self) { return self.leaves.size(); })
-        .def_prop_ro("nbytes", &Graph::bytes)
+                            "A constraint that a linear sum has one of some values.")
+        .def("__init__", make_requirement, "terms"_a, "allowed"_a,
+             "`terms` are (variable, coefficient). Their sum must lie in one of `allowed`, which\n"
+             "are sorted, disjoint, closed intervals (lower, upper).");
+    nb::class_<Graph>(
+        module, "Graph",
+        "A set of points. A leaf gives some variables a range each, an edge is the product\n"
+        "of two parts, and a node is the disjoint union of its edges. Part p is a node if\n"
+        "it is 0 or more, and otherwise leaf ~p. A variable that no leaf of a point\n"
+        "mentions is 0 there.")
+        .def_ro("variables", &Graph::variables, "The number of variables.")
+        .def_ro(
+            "roots", &Graph::roots,
+            "The part that holds all points, in a list that is empty if there are none. A graph\n"
+            "from `Compilation.cut` may have several.")
+        .def_prop_ro(
+            "edges", [](const Graph& self) { return self.edges.size(); }, "The number of edges.")
+        .def_prop_ro(
+            "leaves", [](const Graph& self) { return self.leaves.size(); }, "The number of leaves.")
+        .def_prop_ro("nbytes", &Graph::bytes, "The memory in use, in bytes.")
         .def("edges_of", edges_of, "node"_a,
-             "The node is the union of these products of two parts.")
+             "The node's edges, a row each: the two parts whose product it is.")
         .def("ranges_of", ranges_of, "leaf"_a,
-             "Variables with their bounds. Those that no leaf mentions are 0.")
+             "The (variable, lower, upper) of each range of a leaf, given as a negative part.")
         .def(
             "log_sums",
             [](const Graph& self, const Input<double>& rates, const Input<double>& inputs) {
@@ -107,32 +121,43 @@ void bind_graph(nb::module_& module) {
                     return log_sums(self, to_vector(rates), to_vector(inputs), self.roots);
                 }));
             },
-            "rates"_a, "inputs"_a, "ln of the sum of exp(rates . x) under each root.")
+            "rates"_a, "inputs"_a,
+            "ln of the sum of `exp(rates . x)` under each root. `inputs` is this result for the\n"
+            "graph that `Compilation.cut` gave just before, or empty if there was none.")
         .def(
             "moments",
             [](const Graph& self, const Input<double>& rates) {
                 Moments found = without_gil([&] { return moments(self, to_vector(rates)); });
                 return std::pair(found.log_sum, to_array(std::move(found.means)));
             },
-            "rates"_a, "ln of the sum of exp(rates . x) under the root, and each variable's mean.")
+            "rates"_a,
+            "ln of the sum of `exp(rates . x)` under the root, and each variable's mean under\n"
+            "those weights. The graph must have a point.")
         .def(
             "counts_modulo",
             [](const Graph& self, uint32_t modulus, const Input<uint32_t>& inputs) {
                 return to_array(
                     without_gil([&] { return counts_modulo(self, modulus, to_vector(inputs)); }));
             },
-            "modulus"_a, "inputs"_a, "The number of points under each root.")
+            "modulus"_a, "inputs"_a,
+            "The number of points under each root, modulo `modulus`. `inputs` is this result\n"
+            "for the graph before, as in `log_sums`.")
         .def(
             "range_of",
             [](const Graph& self, const Terms& terms) {
                 const auto [least, most] = range_of(self, entries(terms));
                 return std::pair(least, most);
             },
-            "terms"_a, WithoutGil(), "The least and the most that the terms add up to.")
+            "terms"_a, WithoutGil(),
+            "The least and the most that the terms add up to, over the graph's points. It must\n"
+            "have some.")
         .def("conditioned", conditioned, "requirements"_a, "most_work"_a, WithoutGil(),
-             "The points that meet the requirements; None if that takes more work.")
-        .def_static("product", product_of, "graphs"_a, WithoutGil(),
-                    "All combinations of their points, in the variables of each in turn.")
+             "The graph of the points that meet all the requirements; None if that takes more\n"
+             "than about `most_work`.")
+        .def_static(
+            "product", product_of, "graphs"_a, WithoutGil(),
+            "The Cartesian product of the graphs. Each one's variables follow those of the one\n"
+            "before.")
         .def("__getstate__", state_of)
         .def("__setstate__", restore);
 }

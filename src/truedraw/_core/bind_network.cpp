@@ -1,4 +1,8 @@
-// Binds networks, and the kernels that work on them: search, shuffles and the chain on choices.
+// Binds the constraint network (network.hpp), whose *choices* are free variables and whose other
+// nodes are functions of earlier ones. A solution keeps every node in its domain. Three kernels
+// work on it: backtracking search with propagation (domain_search.hpp), rejection sampling from
+// random permutations and other uniform blocks (shuffle.hpp, narrowing.hpp), and a Metropolis chain
+// on the choices (choice_chain.hpp).
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
@@ -61,7 +65,17 @@ void bind_nodes(nb::module_& module) {
             },
             "operations"_a, "argument_starts"_a, "arguments"_a, "literal_starts"_a, "literals"_a,
             "parameter_starts"_a, "parameters"_a, "domain_starts"_a, "domains"_a, "is_constraint"_a,
-            "is_implied"_a, "outputs"_a)
+            "is_implied"_a, "outputs"_a,
+            "The nodes are in topological order. `operations` has each one's `Operation`, from\n"
+            "model/definitions.py. Each `*_starts` divides the next array among the nodes, as\n"
+            "in CSR, and counts whole items:\n"
+            "`arguments` are (node, coefficient), and only sums use the coefficient;\n"
+            "`literals` are (node, value, coefficient), added to a sum if node = value;\n"
+            "`parameters` are the operation's constants;\n"
+            "`domains` are sorted, disjoint intervals (lower, upper).\n"
+            "`is_constraint` marks the nodes whose operation can leave their domain, and\n"
+            "`is_implied` those that are redundant but help a search. `outputs` has the node of\n"
+            "each of the program's variables.")
         .def(
             "computed",
             [](const Network& self, Numbers choices) {
@@ -75,15 +89,20 @@ void bind_nodes(nb::module_& module) {
                 }
                 return to_array(std::move(values));
             },
-            "choices"_a, "The value of every node, clamped to its bounds.");
-    nb::class_<Group>(module, "Group", "Choices, and the value of each for each class.")
+            "choices"_a,
+            "The value of every node, clamped to its bounds, from the values of the choices in\n"
+            "their order.");
+    nb::class_<Group>(module, "Group",
+                      "Choices whose values fall into common classes, such as people and teams.")
         .def(
             "__init__",
             [](Group* self, const Input<int32_t>& members, Numbers values) {
                 const auto classes = static_cast<int64_t>(values.size() / members.size());
                 new (self) Group{to_vector(members), classes, to_vector(values)};
             },
-            "members"_a, "values"_a);
+            "members"_a, "values"_a,
+            "`members` are choice nodes. `values[m, k]` is the value by which member m takes\n"
+            "class k, or -2**63 if it cannot. It is empty if there are no classes.");
 }
 
 std::pair<Output<int64_t>, bool> solutions(DomainSearch& search, size_t most, int64_t until) {
@@ -103,7 +122,8 @@ std::pair<Output<int64_t>, bool> solutions(DomainSearch& search, size_t most, in
 }
 
 void bind_domain_search(nb::module_& module) {
-    nb::class_<DomainSearch>(module, "DomainSearch", "Finds each solution of a network once.")
+    nb::class_<DomainSearch>(module, "DomainSearch",
+                             "A depth-first search that finds each solution of a network once.")
         .def(
             "__init__",
             [](DomainSearch* self, const Network& network,
@@ -122,17 +142,25 @@ void bind_domain_search(nb::module_& module) {
                     [&] { new (self) DomainSearch(network, required, seed, std::move(values)); });
             },
             "network"_a, "requirement"_a = nb::none(), "seed"_a = nb::none(),
-            "hints"_a = nb::none(), nb::keep_alive<1, 2>())
+            "hints"_a = nb::none(), nb::keep_alive<1, 2>(),
+            "`requirement` is (node, lower, upper), a range that solutions must also meet. With\n"
+            "a `seed`, it tries values at random. `hints` has a value to try first for every\n"
+            "node.")
         .def("solutions", solutions, "most"_a, "until"_a,
-             "The outputs of further solutions, a row each, and whether there are no more.")
+             "Go on until it has `most` further solutions, or `work` reaches `until`. Returns\n"
+             "their values at the network's outputs, a row each, and whether the search is\n"
+             "exhausted.")
         .def(
             "values", [](const DomainSearch& self) { return to_array(self.values()); },
-            "Of every node, at the last solution.")
-        .def_prop_ro("work", &DomainSearch::work);
-    nb::class_<Enumeration, Compilation>(module, "Enumeration", "Lists a network's solutions.")
-        .def(nb::init<const Network&>(), "network"_a, nb::keep_alive<1, 2>());
+            "The value of every node, at the last solution.")
+        .def_prop_ro("work", &DomainSearch::work, "The work so far, with that of construction.");
+    nb::class_<Enumeration, Compilation>(
+        module, "Enumeration", "Compiles a network by listing its solutions, a leaf each.")
+        .def(nb::init<const Network&>(), "network"_a, nb::keep_alive<1, 2>(),
+             "The graph's variables are the network's outputs.");
 }
 
+// `accept` (bindings.hpp) proposes until `wanted` points are accepted or `most` are proposed.
 void bind_shuffle(nb::module_& module) {
     nb::class_<ChoiceBlock>(module, "ChoiceBlock", "Choices that are drawn together.")
         .def(
@@ -146,8 +174,18 @@ void bind_shuffle(nb::module_& module) {
                                        to_vector(stratum_starts),
                                        std::nullopt};
             },
-            "kind"_a, "group"_a, "numbers"_a, "chances"_a, "stratum_starts"_a);
-    nb::class_<Shuffle>(module, "Shuffle", "Draws a network's choices, block by block.")
+            "kind"_a, "group"_a, "numbers"_a, "chances"_a, "stratum_starts"_a,
+            "`kind` says how the members of `group` are drawn:\n"
+            "0: the one member takes any value of its domain.\n"
+            "1: they take a random row of `numbers` as their values.\n"
+            "2: they take classes from the pool `numbers`, without replacement.\n"
+            "3: `numbers` has tables of counts by class and stratum, and `chances` their\n"
+            "cumulative probabilities. One table is drawn, and each stratum is dealt its counts\n"
+            "at random. Strata are runs of members, which `stratum_starts` delimits.");
+    nb::class_<Shuffle>(
+        module, "Shuffle",
+        "A rejection sampler that draws a network's choices block by block, and gives the\n"
+        "values of its outputs.")
         .def(
             "__init__",
             [](Shuffle* self, const Network& network, std::vector<ChoiceBlock> blocks,
@@ -155,19 +193,36 @@ void bind_shuffle(nb::module_& module) {
                 new (self) Shuffle(network, std::move(blocks), to_vector(checked),
                                    to_vector(weights), ceiling);
             },
-            "network"_a, "blocks"_a, "checked"_a, "weights"_a, "ceiling"_a, nb::keep_alive<1, 2>())
+            "network"_a, "blocks"_a, "checked"_a, "weights"_a, "ceiling"_a, nb::keep_alive<1, 2>(),
+            "The `blocks` must have each choice once. `checked` marks the constraint nodes to\n"
+            "test, which are those that no block enforces. A draw that passes is kept with\n"
+            "chance `exp(weights . values - ceiling)`, where `weights` is by node and `ceiling`\n"
+            "bounds that product from above.")
         .def("accept", accept<Shuffle>, "most"_a, "wanted"_a, "seed"_a, kAcceptDoc);
-    nb::class_<NarrowedShuffle>(module, "NarrowedShuffle", "A shuffle under requirements.")
+    nb::class_<NarrowedShuffle>(
+        module, "NarrowedShuffle",
+        "A shuffle under further requirements, which draws from the values that their\n"
+        "propagation leaves.")
         .def(nb::init<const Shuffle&, const std::vector<Requirement>&>(), "shuffle"_a,
-             "requirements"_a, WithoutGil())
+             "requirements"_a, WithoutGil(),
+             "The requirements' terms are in the program's variables. Raises InfeasibleError if\n"
+             "it notices that no solution meets them.")
         .def("accept", accept<NarrowedShuffle>, "most"_a, "wanted"_a, "seed"_a, kAcceptDoc);
 }
 
 void bind_choice_chain(nb::module_& module) {
-    nb::class_<Exchange>(module, "Exchange", "Choices that exchange classes, or values.")
+    nb::class_<Exchange>(
+        module, "Exchange",
+        "The moves of a chain on one group, whose members swap classes. If it has no\n"
+        "classes, they share one domain and swap values.")
         .def(nb::init<Group, double, bool, bool>(), "group"_a, "change_share"_a, "is_sequence"_a,
-             "is_circuit"_a);
-    nb::class_<Neighbourhood>(module, "Neighbourhood", "What every chain on a network shares.")
+             "is_circuit"_a,
+             "`change_share` is the share of moves that change one member instead; 0 keeps the\n"
+             "sizes of the classes. `is_sequence` adds moves that reverse or rotate a stretch of\n"
+             "members. `is_circuit` says that class k means member k comes next in a tour, and\n"
+             "adds 2-opt moves.");
+    nb::class_<Neighbourhood>(module, "Neighbourhood",
+                              "The moves and weights that all chains on a network share.")
         .def(
             "__init__",
             [](Neighbourhood* self, const Network& network, std::vector<Exchange> exchanges,
@@ -176,9 +231,17 @@ void bind_choice_chain(nb::module_& module) {
                 new (self) Neighbourhood(network, std::move(exchanges), to_vector(weights),
                                          to_vector(units), to_vector(watched));
             },
-            "network"_a, "exchanges"_a, "weights"_a, "units"_a, "watched"_a,
-            nb::keep_alive<1, 2>());
-    nb::class_<ChoiceChain, MarkovChain>(module, "ChoiceChain", "A chain on a network's choices.")
+            "network"_a, "exchanges"_a, "weights"_a, "units"_a, "watched"_a, nb::keep_alive<1, 2>(),
+            "The `exchanges` must have each choice once. `weights` and `units` are by node: the\n"
+            "log weight is `weights . values`, and a unit is the distance from the node's\n"
+            "domain that counts as a violation of 1. A chain's point is the values of the\n"
+            "`watched` nodes less their lower bounds. The choices must come first, in their\n"
+            "order.");
+    nb::class_<ChoiceChain, MarkovChain>(
+        module, "ChoiceChain",
+        "A Metropolis chain on a network's choices, in which computed nodes may leave their\n"
+        "domains. Its log weight is `blend * potential`, where the potential is\n"
+        "`weights . values - penalty`.")
         .def(
             "__init__",
             [](ChoiceChain* self, const Neighbourhood& neighbourhood,
@@ -188,7 +251,10 @@ void bind_choice_chain(nb::module_& module) {
                                        is_weighted, to_vector(point), seed);
             },
             "neighbourhood"_a, "penalties"_a, "tail_slope"_a, "is_weighted"_a, "point"_a, "seed"_a,
-            nb::keep_alive<1, 2>());
+            nb::keep_alive<1, 2>(),
+            "`penalties[v]` is the log weight lost at total violation v. Past the end of that\n"
+            "table, it grows by `tail_slope` a unit. Unless `is_weighted`, the weights are\n"
+            "taken as 0. `point` is the start, of which only the choices are read.");
 }
 
 }  // namespace

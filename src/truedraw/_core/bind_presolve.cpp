@@ -1,4 +1,8 @@
-// Binds the reductions of rows, and the search for variables that others determine.
+// Binds the presolve kernels: normalising rows (tidy.hpp), removing fixed and duplicate variables
+// (renaming.hpp), SAT preprocessing (simplify.hpp), and finding connected components, big-M rows
+// (switches.hpp) and variables that others determine (definitions.hpp, proof.hpp). The reductions
+// raise InfeasibleError if they prove that there is no point. A *side* is one inequality of row r:
+// 2r for its upper bound, and 2r + 1 for its lower.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
@@ -47,34 +51,60 @@ Output<uint8_t> determined(const Rows& rows, const Input<uint8_t>& given) {
 void bind_presolve(nb::module_& module) {
     module.def("tidy", tidy, "rows"_a, WithoutGil(),
                "Equivalent rows: none redundant, no two parallel, with small coefficients.");
-    nb::class_<Renaming>(module, "Renaming",
-                         "x = offsets + signs * y[sources]; a source of -1 is 0.")
-        .def("then", &Renaming::then, "next"_a, WithoutGil())
-        .def("applied_to", &Renaming::applied_to, "rows"_a, WithoutGil())
-        .def("sources", [](const Renaming& self) { return to_array(self.sources); })
-        .def("signs", [](const Renaming& self) { return to_array(self.signs); })
-        .def("offsets", [](const Renaming& self) { return to_array(self.offsets); });
+    nb::class_<Renaming>(
+        module, "Renaming",
+        "A substitution of new variables y for the old ones x, one to one on feasible\n"
+        "points: `x = offsets + signs * y[sources]`, or just the offset where the source is\n"
+        "-1.")
+        .def("then", &Renaming::then, "next"_a, WithoutGil(),
+             "The composition: this renaming, followed by `next`.")
+        .def("applied_to", &Renaming::applied_to, "rows"_a, WithoutGil(),
+             "The same rows, in the new variables.")
+        .def(
+            "sources", [](const Renaming& self) { return to_array(self.sources); },
+            "For each old variable, its new one, or -1 if it is fixed.")
+        .def(
+            "signs", [](const Renaming& self) { return to_array(self.signs); },
+            "For each old variable, the coefficient of its new one.")
+        .def(
+            "offsets", [](const Renaming& self) { return to_array(self.offsets); },
+            "For each old variable, its constant term.");
     module.def("simplified", simplified, "rows"_a, "kept"_a, "is_thorough"_a, "most_work"_a,
                WithoutGil(),
-               "Rows under which the same assignments of the first `kept` variables extend.");
-    module.def("tighten_bounds", tighten_bounds, "rows"_a, WithoutGil());
-    module.def("merge_copies", merge_copies, "rows"_a, WithoutGil());
+               "Rows over the same variables, with their clauses simplified, under which the same\n"
+               "assignments of the first `kept` extend to a point. Other variables may be\n"
+               "eliminated. With `is_thorough`, it also asks a SAT solver for shorter clauses. It\n"
+               "stops after about `most_work` steps.");
+    module.def("tighten_bounds", tighten_bounds, "rows"_a, WithoutGil(),
+               "The renaming that propagates bounds, shifts each lower bound to 0 and drops the\n"
+               "fixed variables; None if nothing changes.");
+    module.def("merge_copies", merge_copies, "rows"_a, WithoutGil(),
+               "The renaming that writes x in terms of y wherever a row says `x + y = b` or\n"
+               "`x - y = b`; None if nothing changes.");
     module.def("component_labels", component_labels, "starts"_a, "columns"_a, "variables"_a,
-               "For each variable, the first one that a chain of rows links it to.");
+               "For each of the `variables` columns of a CSR matrix (`starts`, `columns`), the\n"
+               "lowest column that a path of rows links it to.");
     module.def("determined", determined, "rows"_a, "known"_a,
-               "The known variables, and each that they are proved to determine.");
+               "Extend the 0/1 mask `known` by each variable that the known ones are proved to\n"
+               "determine, and return it. Some may be missed.");
     module.def(
         "find_switches", find_switches, "rows"_a, WithoutGil(),
-        "Each side (2 * row, or 2 * row + 1 for the lower) that has a switch, with that switch.");
+        "The big-M inequalities, as pairs of a side and its switch: a binary variable that,\n"
+        "set one way, holds the row's other variables at a bound.");
 
-    nb::class_<RowDefinition>(module, "RowDefinition")
-        .def_ro("variable", &RowDefinition::variable)
-        .def_ro("sides", &RowDefinition::sides)
-        .def_ro("parents", &RowDefinition::parents)
-        .def_ro("is_gate", &RowDefinition::is_gate);
+    nb::class_<RowDefinition>(module, "RowDefinition",
+                              "How the rows determine one variable from others.")
+        .def_ro("variable", &RowDefinition::variable, "The variable that is determined.")
+        .def_ro("sides", &RowDefinition::sides,
+                "The sides that leave it at most one value, given its parents.")
+        .def_ro("parents", &RowDefinition::parents, "The variables that it is computed from.")
+        .def_ro("is_gate", &RowDefinition::is_gate,
+                "True if inequalities pin it, and False if an equality does.");
     nb::class_<RowDefinitions>(module, "RowDefinitions", "The variables that others determine.")
-        .def(nb::init<const Rows&>(), "rows"_a, WithoutGil())
-        .def("parents_first", [](const RowDefinitions& self) { return self.all; })
+        .def(nb::init<const Rows&>(), "rows"_a, WithoutGil(), "Find the definitions in these rows.")
+        .def(
+            "parents_first", [](const RowDefinitions& self) { return self.all; },
+            "The definitions, each after those of its parents.")
         .def(
             "gate_inputs",
             [](const RowDefinitions& self, const Rows& rows, size_t most) {
@@ -83,7 +113,9 @@ void bind_presolve(nb::module_& module) {
                                       to_array(std::move(inputs.items)));
             },
             "rows"_a, "most"_a,
-            "The starts and items of each variable's inputs: none unless it is a gate.");
+            "Each variable's inputs, as the starts and items of CSR lists. A gate's inputs are\n"
+            "its parents, with any that has inputs replaced by those. Other variables have\n"
+            "none, and nor has a gate with more than `most`.");
 }
 
 }  // namespace truedraw

@@ -1,4 +1,5 @@
-// Binds `Rows`: its conversion from and to arrays, and bound propagation on boxes.
+// Binds `Rows` (rows.hpp), the sparse integer constraints and variable bounds that other kernels
+// take: its conversion from and to CSR arrays, and bound propagation on boxes (propagator.hpp).
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
@@ -109,10 +110,17 @@ Output<uint8_t> propagate_boxes(const Rows& rows, const Columns& lower, const Co
 void bind_rows(nb::module_& module) {
     nb::class_<Rows>(module, "Rows", "Integers 0 <= x <= upper with row_lower <= Ax <= row_upper.")
         .def("__init__", make_rows, "starts"_a, "columns"_a, "coefficients"_a, "row_lower"_a,
-             "row_upper"_a, "upper"_a)
-        .def("arrays", arrays_of, "The arguments that make these rows.")
+             "row_upper"_a, "upper"_a,
+             "`starts`, `columns` and `coefficients` are A in CSR form. Row bounds are whole\n"
+             "numbers or infinite. Raises OverflowError if a row's activity can span more than\n"
+             "2**60.")
+        .def("arrays", arrays_of,
+             "The constructor's arguments for these rows, but with float coefficients. A bound\n"
+             "that cannot be broken becomes infinite, except in an equality.")
         .def("propagate", propagate_boxes, "lower"_a.noconvert(), "upper"_a.noconvert(),
-             "Tighten boxes, a column each, in place. 0 marks those found empty.");
+             "Tighten boxes in place, losing no feasible point. `lower` and `upper` have a row\n"
+             "for each variable and a column for each box. Returns 0 for each box that is proved\n"
+             "empty, and 1 for the others.");
 }
 
 }  // namespace truedraw
