@@ -127,6 +127,34 @@ def test_a_wide_variable_meets_a_target_anywhere_in_its_range(target):
     assert result.means["x0"] == pytest.approx(target, rel=1e-4)
 
 
+@pytest.mark.usefixtures("nothing_compiles")
+@pytest.mark.parametrize("target", [500_005, 500_025])
+def test_a_search_by_samples_moves_a_variable_that_spreads_little_within_wide_bounds(target):
+    model = td.Model.from_arrays([[1, -1]], 500_000, 500_000, upper=[1e6, 30])
+    result = td.Sampler(model, seed=0).match({"x0": target})
+    assert result.met
+    assert result.error < 4 * result.stderr
+
+
+@pytest.mark.usefixtures("nothing_compiles")
+def test_a_search_by_samples_moves_a_total_of_many_terms():
+    terms = 100
+    model = td.Model.from_arrays([[-1] + [1] * terms], 0, 0, upper=[10 * terms] + [10] * terms)
+    result = td.Sampler(model, seed=0).match({"x0": 600})  # three standard deviations up
+    assert result.met
+    assert result.error < 4 * result.stderr
+
+
+@pytest.mark.usefixtures("nothing_compiles")
+@pytest.mark.parametrize("seed", range(4))
+def test_a_search_by_samples_is_not_carried_off_by_a_rare_far_value(seed):
+    """x0 is 2,000 to 2,010, or once in 8,000 samples 1,000 more."""
+    model = td.Model.from_arrays(
+        [[1, -1000, -1]], 2000, 2000, upper=[4000, 1, 10], log_weight=[0, -9, 0]
+    )
+    assert td.Sampler(model, seed=seed).match({"x0": 2007}).error < 5
+
+
 def test_a_second_match_replaces_the_first():
     sampler = td.Sampler(td.Model.from_arrays(np.zeros((0, 2)), None, None))
     sampler.match({"x0": 0.9})

@@ -1,8 +1,9 @@
 """Find log weights that give stated means: by L-BFGS on exact sums, or Newton steps on samples.
 
-This is maximum-entropy moment matching. Both methods minimise the convex dual ln Z(λ) − λ·aim over
-the log weights λ, whose gradient is the means less the aim. The *goal* is the means that the user
-wants, and the *aim* is those that one fit tries for: the goal, or the nearest that seem attainable.
+This is the maximum-entropy moment matching of `Sampler.match`. Both methods minimise the convex
+dual ln Z(λ) − λ·aim over the log weights λ, whose gradient is the means less the aim. The *goal* is
+the means that the user wants, and the *aim* is those that one fit tries for: the goal, or the
+nearest that seem attainable.
 """
 
 from collections.abc import Callable, Mapping
@@ -17,8 +18,8 @@ from truedraw.model import Floats, Ints
 # The weights for unattainable means grow without end, so the search gives up at this size.
 _MAX_TRIAL_LOG_WEIGHT = 60.0
 # The limit for means that are known to be attainable. Those on a face of the convex hull need
-# weights along its normal, large enough that the variable with the smallest coefficient in the
-# normal gets about 20. Variables with larger coefficients get proportionally more.
+# infinite weights along its normal. A log weight of 20 leaves an error of e⁻²⁰, and this limit
+# gives every variable that much if the normal's coefficients are within a factor of 50,000.
 _MAX_LOG_WEIGHT = 1e6
 _GRADIENT_TOLERANCE = 1e-8  # about the least that L-BFGS can resolve in float64
 _MEAN_TOLERANCE = 1e-5  # as a share of each variable's scale
@@ -31,6 +32,7 @@ _SETTLING_ROUNDS = 3  # ever shorter steps at the end, which average the noise a
 _DAMPING = 0.02  # of a variable's variance; it bounds steps in directions that the samples miss
 _STEP_TOLERANCE = 1e-4  # of the conjugate gradients that find a step
 _MAX_STEP = 2.0  # in nats, for a change of one variable by its scale
+_OVERSHOOT = 8.0  # likewise: a step that proves to be this long is taken back
 # At the solution, the errors of the means hold the sampling noise of this round and of the last
 # step, so their z-scores have a mean square of about 2.
 _MAX_MEAN_SQUARE_Z = 2.5
@@ -70,7 +72,7 @@ class ExponentialFamily:
         self.columns = columns = np.array(list(goal))
         self.goal = np.array(list(goal.values()))
         presolved = distribution.presolved
-        max_abs = presolved.reach[presolved.known.searchsorted(columns)]
+        max_abs = presolved.max_abs[presolved.known.searchsorted(columns)]
         self.lower = np.maximum(self.model.lower[columns], -max_abs)
         self.upper = np.minimum(self.model.upper[columns], max_abs)
         self._distribution = distribution
@@ -105,7 +107,7 @@ class ExponentialFamily:
     def log_partition(self) -> float:
         return self._distribution.log_partition(self._limits)
 
-    def draw(self) -> Floats:
+    def draw_round(self) -> Floats:
         """The columns' values in one round of samples.
 
         They are drawn in doubling batches, so that a round which is cut short still records its
@@ -174,15 +176,27 @@ def fit_from_samples(family: ExponentialFamily, aim: Floats) -> Fit:
     The last round only measures, so the means returned are those of the final weights.
     """
     log_weights = np.zeros(len(aim))
-    scale = family.scale(aim)
+    max_scale = family.scale(aim)
+    last_step = np.zeros(len(aim))
+    least_seen = most_seen = aim
     step_size = 1.0
     last_mean_square_z = np.inf
     settled_rounds = 0
     for rounds_left in reversed(range(_MAX_ROUNDS)):
         family.set_log_weights(log_weights)
-        values = family.draw()
+        values = family.draw_round()
         means = values.mean(axis=0)
-        # A value that was seldom seen has too small a variance, and would get too long a step.
+        # A variable may spread far less than its bounds allow, as a sum of many terms does.
+        least_seen = np.minimum(least_seen, values.min(axis=0))
+        most_seen = np.maximum(most_seen, values.max(axis=0))
+        scale = np.clip(most_seen - least_seen, 1, max_scale)
+        if rounds_left and np.abs(last_step * scale).max() > _OVERSHOOT:
+            # The step brought out far values, which the rounds before it had not seen.
+            log_weights = log_weights - last_step
+            last_step = np.zeros(len(aim))
+            continue
+        # A value that was seldom seen has too small a variance. This floor keeps the variable's own
+        # step within 2 / scale.
         variance = np.maximum(values.var(axis=0), np.abs(aim - means) * scale / 2)
         variance = np.maximum(variance, 1 / len(values))
         z_scores = (aim - means) / np.sqrt(variance / len(values))
@@ -200,7 +214,8 @@ def fit_from_samples(family: ExponentialFamily, aim: Floats) -> Fit:
         step = _newton_step(values - means, variance, aim - means)
         step /= max(1.0, np.abs(step * scale).max() / _MAX_STEP)
         fraction = min(step_size, 1 / (1 + settled_rounds)) if within_noise else step_size
-        log_weights = log_weights + step * fraction
+        last_step = step * fraction
+        log_weights = log_weights + last_step
     return Fit(means, _stderr(values), exact=False, reached=bool(within_noise))
 
 

@@ -34,8 +34,8 @@ class Presolved:
     """A model as independent parts, whose points are one to one with the samples.
 
     The reduced variables are those of the target that `whole` returns, and `parts` lists each
-    part's. `known` has the model's columns that they determine, `reach` the largest absolute value
-    of each of those, and `columns` the ones that the user sees.
+    part's. `known` has the model's columns that they determine, `max_abs` the largest absolute
+    value of each of those, and `columns` the ones that the user sees.
     """
 
     def __init__(
@@ -79,7 +79,7 @@ class Presolved:
         self._projection = projection
         self.known = np.flatnonzero(projection.known)
         self.columns = without_helpers(model, self.known) if over is None else over
-        self.reach = max_abs_x[self.known]
+        self.max_abs = max_abs_x[self.known]
         # The integer form measures each variable from an origin, and has the known ones first.
         origin, self._hidden_origin = np.split(form.origin, [len(self.known)])
         self._hidden = form.columns[len(self.known) :]
