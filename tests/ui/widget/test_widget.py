@@ -346,3 +346,25 @@ def test_a_card_shows_the_columns_that_fit(show):
     assert sorted(shown) == sorted(items.table.columns)
     assert shown[0] == run.feature_importances_.idxmax()
     assert lines.evaluate("(lines) => lines.scrollWidth <= lines.clientWidth")
+
+
+def test_after_an_interrupt_no_reply_goes_to_a_pair_that_was_not_shown(monkeypatch):
+    run, X = blobs(3)
+    widget = ClusterWidget(run, X)
+
+    def send(command, *arguments):
+        message = {"do": command, "of": arguments, "turn": widget.get_state()["_screen"]["turn"]}
+        widget._receive(None, message, None)
+
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    send("mode", "pairs")
+    with monkeypatch.context() as patch:
+        patch.setattr(InteractiveClustering, "review", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            send("reply", True)
+    send("reply", True)  # on the screen that still shows the first pair
+    assert len(run.answers) == 1
+    send("reply", True)
+    assert len(run.answers) == 2

@@ -3,7 +3,8 @@
 The page sends a command, `Session` turns it into an answer, and `View` builds the next screen as
 JSON, which a synced trait carries back. The *mode* is "clusters" (a card for each), "rows" (name
 one), "pairs" (compare two) or "found" (search results). The *guess* is the run's `labels_`. With no
-`tolerance` for wrong rows in an answer, the cards show a finer clustering than the guess.
+`tolerance` for wrong rows in an answer, the cards are the question instead: smaller clusters,
+chosen so that any split or merge is informative. The *lineup* is the clusters on show, in order.
 """
 
 from collections.abc import Callable, Sequence
@@ -48,9 +49,10 @@ class ClusterWidget(_Base):  # type: ignore[misc]
     is thinned to 5,000 points.
 
     A letter is a command if no other follows within 0.7 seconds, and otherwise begins a name. A
-    small `n` and the keys for a pair act at once. A comma or a pause ends a cluster's number, so
-    click the box first for a name that begins with a digit. A letter that is a name in use counts
-    as that name. Shift+Enter, and keys with Ctrl, Alt or Cmd, go to the notebook.
+    lower-case `n` and the keys for a pair act at once. A comma or a pause ends a cluster's number,
+    so click the box first for a name that begins with a digit. A letter that is a name in use
+    counts as that name. Shift+Enter, and keys with Ctrl, Alt or Cmd, go to the notebook.
+    docs/screens.md lists the keys.
     """
 
     # anywidget loads a single module, which cannot import its neighbours.
@@ -58,7 +60,7 @@ class ClusterWidget(_Base):  # type: ignore[misc]
     _css = _HERE / "widget.css"
     _map = _traitlets.Dict().tag(sync=True)  # what never changes
     _screen = _traitlets.Dict().tag(sync=True)
-    _looked = _traitlets.Dict().tag(sync=True)  # the row that was last picked up, in full
+    _looked = _traitlets.Dict().tag(sync=True)  # the row that was last picked, in full
 
     def __init__(
         self,
@@ -72,9 +74,10 @@ class ClusterWidget(_Base):  # type: ignore[misc]
         if not isinstance(run, InteractiveClustering):
             raise ModelError("give the run first, then its data: ClusterWidget(run, X)")
         if isinstance(data, Items) and run.items and run.items.table is data.table:
-            data = run.items  # a journal may have kept other features, and so other rows
+            # A resumed run uses its journal's columns, which can leave out different rows.
+            data = run.items
         items = as_items(data, run)
-        points, axes = plane(items, xy)
+        points, axes = plane(items, xy)  # the map's coordinates
         notes = items.notes if isinstance(data, Items) else ()
         items = _shown_as(items, texts, images)
         check_present(items)
@@ -109,7 +112,15 @@ class ClusterWidget(_Base):  # type: ignore[misc]
             self._looked = self._view.item(arguments[0], large=True)
             return
         try:
-            if message.get("turn") != self._screen["turn"] or self._was_told_elsewhere():
+            self._respond(command, arguments, message.get("turn"))
+        except BaseException as error:  # such as an interrupt: the page must not stay waiting
+            self._amend(message=f"Stopped by {type(error).__name__}.", tone="error")
+            raise
+
+    def _respond(self, command: str, arguments: list[Any], turn: int | None) -> None:
+        """Send the screen that follows a command, or one that says why it was refused."""
+        try:
+            if turn != self._screen["turn"] or self._was_told_elsewhere():
                 self._reasked_number = None
                 raise ModelError("the question had changed, so nothing was recorded")
             self._draw(**self._obey(command, arguments))
@@ -118,9 +129,6 @@ class ClusterWidget(_Base):  # type: ignore[misc]
             self._amend(message=sentence(error), tone="error", conflict=conflict)
         except (TruedrawError, OSError) as error:
             self._draw(message=sentence(error), tone="error")
-        except BaseException as error:  # such as an interrupt: the page must not stay waiting
-            self._amend(message=f"Stopped by {type(error).__name__}.", tone="error")
-            raise
 
     def _obey(self, command: str, arguments: list[Any]) -> Json:
         """Carry out a command, and return the keywords for `_draw`.
@@ -140,7 +148,7 @@ class ClusterWidget(_Base):  # type: ignore[misc]
                 self._enter("found")
                 self._found = found
                 return {"reveal": "first"}
-            case "check":
+            case "check":  # ask an earlier answer's question again
                 said = describe(self._session.answer(arguments[0]), self._session.items)
                 self._enter(
                     "rows" if len(self._session.rows_to_ask_again(arguments[0])) == 1 else "pairs"
@@ -166,7 +174,9 @@ class ClusterWidget(_Base):  # type: ignore[misc]
     def _answer(self, command: str, arguments: list[Any]) -> Json:
         """Carry out a command that gives or takes back answers. Returns keywords for `_draw`."""
         session = self._session
-        followed = None  # a row whose cluster the person will want to see next
+        # A row whose cluster the person will want to see next. The arguments of split, merge and
+        # name end with clusters, those of label with rows, and move has a row and then a cluster.
+        followed = None
         if command in ("split", "merge", "name"):
             followed = session.lineup.cluster(arguments[-1]).central(1)[0]
         elif command == "move":
@@ -182,11 +192,11 @@ class ClusterWidget(_Base):  # type: ignore[misc]
             "move": session.move,
             "label": session.label,
             "reply": self._reply,
-            "take back": session.take_back,
-            "confirm": session.confirm,
-            "accept": session.accept,
-            "undo": session.undo,
-            "insist": session.insist,
+            "take back": session.take_back,  # one answer, by its number
+            "confirm": session.confirm,  # that a suspected answer is right
+            "accept": session.accept,  # the clustering, which ends the run
+            "undo": session.undo,  # the last command
+            "insist": session.insist,  # on an answer that contradicts earlier ones
         }
         message = answer[command](*arguments)
         self._reasked_number = None
@@ -210,18 +220,17 @@ class ClusterWidget(_Base):  # type: ignore[misc]
         """Send the next screen, scrolled to the cluster of the row `followed` if there is one."""
         run = self.run
         lineup = self._session.lineup
-        self._answers_when_drawn = run.answers
         if run.done:
             self._mode, self._found = "clusters", None
         self.history = {n: labels for n, labels in self.history.items() if n < len(run.answers)}
         self.history[len(run.answers)] = labels = run.labels_
-        self._asked = self._rows_to_ask()
-        if self._mode in ("rows", "pairs") and not self._asked:
+        asked = self._rows_to_ask()
+        if self._mode in ("rows", "pairs") and not asked:
             left = f"No {self._mode.removesuffix('s')} is left to ask about."
             screen["message"] = f"{screen.get('message', '')} {left}".strip()
             self._mode = "clusters"
         try:
-            # With no tolerance, a question is cut finer than the guess, and only for cards.
+            # At tolerance 0, the cards show the question until the run is done.
             shows_guess = self._mode != "clusters" or (run.done and not run.tolerance)
             clusters = lineup.guess() if shows_guess else lineup.clusters()
         except (NoFitError, LimitError) as error:
@@ -235,12 +244,12 @@ class ClusterWidget(_Base):  # type: ignore[misc]
             screen |= self._view.found(self._found)
         else:
             screen |= self._view.page(cards, holding=screen.get("reveal"), relate=not run.done)
-        screen["asked"] = [self._view.item(row, large=True) for row in self._asked]
+        screen["asked"] = [self._view.item(row, large=True) for row in asked]
         if self._mode == "rows":
-            screen["guess"] = names_of(run).get(labels[self._asked[0]])
+            screen["guess"] = names_of(run).get(labels[asked[0]])
         if image_errors := self._view.take_image_errors():
             screen |= {"message": f"{screen.get('message', '')} {image_errors[0]}", "tone": "error"}
-        self._screen = screen | {
+        screen |= {
             "turn": self._screen.get("turn", 0) + 1,
             "mode": self._mode,
             "answers": len(run.answers),
@@ -249,6 +258,9 @@ class ClusterWidget(_Base):  # type: ignore[misc]
             "question": bool(cards) and not run.tolerance and not run.done,
             "names": self._session.names(),
         }
+        # These change last and together, so that after an interrupt no reply is taken for an answer
+        # to a question that was never shown.
+        self._asked, self._answers_when_drawn, self._screen = asked, run.answers, screen
 
     def _advice(self) -> Json:
         session = self._session
@@ -260,7 +272,7 @@ class ClusterWidget(_Base):  # type: ignore[misc]
         else:
             how = f"{advice.next.title()}, key {advice.next[0].upper()}"
         screen: Json = {"advice": advice.sentence("" if self.run.done else how)}
-        if number := advice.suspect:
+        if number := advice.suspect:  # the earlier answer that is likeliest to be wrong
             text, rows = session.describe_suspect(number), session.rows_to_ask_again(number)
             screen["suspect"] = {"number": number, "text": text, "askable": bool(rows)}
         return screen
@@ -282,6 +294,7 @@ def _shown_as(items: Items, texts: Sequence[str] | None, images: Sequence[Any] |
                 f"there are {len(given):,} {name}, but the data has {len(items):,} rows"
             )
     if texts is not None or (images is not None and items.kind == "table"):
+        # One text column replaces the table. It is blank beside images, so that no cells show.
         table = pd.DataFrame({"text": [""] * len(items) if texts is None else list(texts)})
         rows = np.arange(len(items))
         items = replace(items, kind="text", table=table, rows=rows, used=(0,), specs=())
