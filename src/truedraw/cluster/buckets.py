@@ -1,8 +1,9 @@
 """From a batch of sampled clusters to a partition that makes a good question.
 
-This is the bucket step of docs/clustering-method.md. A *column* of the batch is a row of the table,
-or a group of rows that are tied together. A *bucket* is a set of columns grown around one of them,
-its *anchor*. Its *purity* is the share of the samples holding the anchor that hold it all.
+This is the bucket step of docs/clustering-method.md. Each *sample* is one candidate cluster, drawn
+from the posterior. It is a set of *columns*, each of which stands for a row of the table, or for
+rows that the answers put together. A *bucket* is a set of columns grown around one of them, its
+*anchor*. Its *purity* is the share of the samples holding the anchor that hold it all.
 """
 
 import math
@@ -17,17 +18,18 @@ from truedraw.model.core import Bools, Ints
 
 Bits = NDArray[np.uint64]
 
-_PURITIES = (3 / 4, 2 / 3, 3 / 5, 1 / 2, 1 / 3, 1 / 4)  # the proof needs 1/4 to 3/4
+# The bound on the number of questions needs a purity from 1/4 to 3/4.
+_PURITIES = (3 / 4, 2 / 3, 3 / 5, 1 / 2, 1 / 3, 1 / 4)
 _MAX_BUCKETS_PER_CLUSTER = 5  # buckets for each true cluster that a person should have to look over
 _THINNED_COLUMNS = 2048  # columns, about, on which most of a bucket is grown
 
 
 def partition(members: Bools, group: Ints, k: int | None) -> Ints:
-    """Each row's bucket, at the highest purity that leaves few enough of them.
+    """Each row's bucket, at the highest purity that leaves few enough, or else at the lowest.
 
     `members` says which columns each sample holds, and `group` has each row's column. Purer buckets
-    lead to more merges, which settle more than splits do. `k` is the number of true clusters, or
-    None to estimate it.
+    are smaller, so the person merges more often. A merge ties rows together, while a split says
+    only that some pair differs. `k` is the number of true clusters, or None to estimate it.
     """
     holders = pack(members)
     if k is None:
@@ -54,8 +56,8 @@ def buckets(holders: Bits, purity: float) -> Iterator[Ints]:
     `holders` has a bit for each sample that holds a column, as `pack` writes it.
 
     Of the samples that hold a bucket's anchor, a share of at least `purity` holds all of it, and
-    adding any column of a later bucket would break that. A split then removes that share of the
-    anchor's weight, and a merge removes the rest.
+    adding any column of a later bucket would break that. If the person splits the bucket, that
+    share is ruled out. If they merge it, the rest are.
     """
     coverage = _count(holders)
     unplaced = np.argsort(-coverage, kind="stable")
@@ -70,19 +72,19 @@ def buckets(holders: Bits, purity: float) -> Iterator[Ints]:
 def _grow(holders: Bits, needed: float) -> Bools:
     """Which columns are in the bucket of column 0.
 
-    The likeliest column is added for as long as `needed` samples hold the whole bucket. Most of the
-    steps are taken on a thinned set of columns, and only the last few on all of them.
+    The column that keeps the most samples is added, for as long as `needed` hold the whole bucket.
+    Most of the steps are taken on a thinned set of columns, and only the last few on all of them.
     """
     alive = holders[:, :1]  # the samples that hold the whole bucket so far
     stride = 1 + holders.shape[1] // _THINNED_COLUMNS
     for rest in (holders[:, ::stride], holders):
         while True:
-            left = _count(rest & alive)
+            survivors = _count(rest & alive)
             # A column that every live sample holds costs nothing, and joins at the end.
-            fits = (left >= needed) & (left < _count(alive))
+            fits = (survivors >= needed) & (survivors < _count(alive))
             if not fits.any():
                 break
-            alive = alive & rest[:, np.where(fits, left, -1).argmax(), None]
+            alive = alive & rest[:, np.where(fits, survivors, -1).argmax(), None]
             rest = rest.compress(fits, axis=1)
     return np.asarray(((holders & alive) == alive).all(axis=0))
 

@@ -79,7 +79,7 @@ def test_the_full_metric_is_the_optimum_of_its_program(seed):
     def margin(flat):
         return means(dissimilar, lambda w, delta: w * np.linalg.norm(delta @ flat.reshape(D, D)))
 
-    L = metric.full_metric(metric.weigh_pairs(X, same, different, H), extra)
+    L = metric.full_factor(metric.weigh_pairs(X, same, different, H), extra)
     assert margin(L) == pytest.approx(1)
     assert cost(L) == pytest.approx(least(cost, margin, np.eye(D).ravel()).fun, rel=3e-3)
 

@@ -2,6 +2,8 @@
 
 A `Space` joins the chains' moves, the map from their coordinates to the target's variables, and the
 test of whether a point extends to the hidden variables. A *walker* is one chain in that space.
+Chains may pass through infeasible points, and only feasible ones are kept. `c` is the log weight of
+a unit of each coordinate.
 """
 
 import math
@@ -24,9 +26,10 @@ AnyWalker = Walker | HiddenWalker
 
 
 class Space:
-    """A target with one kind of chain. `spent` counts all the work that is done on it.
+    """A target with one kind of chain. `spent` counts the work that is done on it.
 
-    `has_weak_rows` says that the target's rows encode constraints on which a MIP solver is slow.
+    `portfolio.py` sets `has_weak_rows` if the target's rows encode constraints on which a MIP
+    solver is slow.
     """
 
     def __init__(self, target: Target, moves: Moves, coordinates: PointMap) -> None:
@@ -39,17 +42,17 @@ class Space:
 
     @cached_property
     def optimum(self) -> Ints | None:
-        """The model's optimum in the chains' coordinates, if `within` has found one."""
+        """The model's optimum in the chains' coordinates, if `within=` made a solver find it."""
         values = self.target.describer.optimum() if self.target.describer else None
         return None if values is None else self.point_at(values)
 
     def point_at(self, values: Floats) -> Ints:
-        """The chains' point for a solver's solution. Its hidden variables are dropped."""
+        """The chains' point for a solver's exact solution, less the hidden variables at its end."""
         visible = values[: self.target.program.size, None]
         return self.coordinates.from_originals(visible)[:, 0].astype(np.int64)
 
     def log_weights(self, points: Ints, limits: Limits) -> Floats:
-        """The log weight of each feasible point (a row), up to a constant."""
+        """The log weight of each feasible `points[i]`, up to a constant."""
         log_weights: Floats = points @ self.moves.c
         if self.hidden and self.hidden.has_weight:
             log_weights += [self.hidden.log_weight(point, limits) for point in points]
@@ -67,7 +70,8 @@ class Space:
 class RowSpace(Space):
     """The space of chains that change one variable at a time, usually to repair a broken row.
 
-    `log_shift` is the constant that the change of coordinates takes out of the log weight.
+    The coordinates y solve the equalities by x = matrix·y + offset, and `log_shift` is the log
+    weight of the offset. The `landscape` has the rows and the moves in those coordinates.
     """
 
     def __init__(self, target: Target, limits: Limits) -> None:

@@ -3,11 +3,14 @@
 - Augmentation fits fuzzy memberships to the known pairs, and infers further pairs from them.
 - The metric minimises the distance of similar pairs, with that of dissimilar ones held at 1 or
   more.
-- The selective penalty shrinks the columns of lowest mean rank over the refits.
+- The selective penalty shrinks the features whose weights rank lowest, on average over the refits.
 - PCKMeans clusters in that metric, from the neighbourhoods' centres.
 - The next row leaves the least expected entropy over all pairs (MEE), by a random forest's chances.
 
-A *neighbourhood* is a group of rows that the answers tie together, and that stands for one cluster.
+A *group* is a must-link component of the rows, and its *rivals* are the groups that it has a
+cannot-link with. The *neighbourhoods* (`anchors`) are groups that all differ from each other, so
+each stands for one cluster. A row is *placed* once its neighbourhood is known, and has the label −1
+until then. Its *worth* is the strategy's score for asking about it.
 """
 
 from collections.abc import Sequence
@@ -78,7 +81,11 @@ def project(X: Floats, factor: Floats) -> Floats:
 
 @dataclass(eq=False)
 class AQM:
-    """The method on a standardised table X, for k clusters. `ActiveClustering` has the options."""
+    """The method on a standardised table X, for k clusters.
+
+    `strategy` is "mee", "npu" (normalised point-based uncertainty) or "random". `full` learns a
+    whole matrix in place of a diagonal, and `augment` uses inferred pairs too.
+    """
 
     X: Floats
     k: int
@@ -107,11 +114,17 @@ class AQM:
         factor = self.learn(given, self._least_useful(answers))
         centres, labels = self._cluster(given, factor)
         chances = softmax(-cdist(project(self.X, factor), centres, "sqeuclidean") / 2, axis=1)
+        # An asked row gets half its membership from PCKMeans, so that answers outweigh distance.
         chances[given.rows[given.asked]] += np.eye(len(centres))[labels[given.asked]]
         return chances / chances.sum(axis=1, keepdims=True), factor
 
     def learn(self, given: Constraints, penalized: Ints) -> Floats:
-        """The square root of the learned metric, scaled so that a feature's mean weight is 1."""
+        """The square root of the learned metric, scaled so that a feature's mean weight is 1.
+
+        The metric A minimises the similar pairs' squared distances plus tr(A·extra). `extra` adds
+        up a ridge, the penalty on the `penalized` features, and the scatter of the rows about the
+        centres of the fuzzy memberships H.
+        """
         X = self.X[given.rows]
         extra = np.full(X.shape[1], _RIDGE)
         extra[penalized] += metric.GAMMA
@@ -124,8 +137,9 @@ class AQM:
         if not np.any(pairs.dissimilar * cdist(pairs.X, pairs.X)):
             return np.ones(X.shape[1])  # no metric meets the constraint yet
         if self.full:
-            U, root, _ = np.linalg.svd(metric.full_metric(pairs, extra))
-            factor = (U * root) @ U.T  # the symmetric root, whose columns keep their names
+            # The symmetric root, under which a projected column still corresponds to its feature.
+            U, root, _ = np.linalg.svd(metric.full_factor(pairs, extra))
+            factor = (U * root) @ U.T
         else:
             factor = np.sqrt(metric.diagonal_metric(pairs, extra))
         scaled: Floats = factor * np.sqrt(X.shape[1]) / np.linalg.norm(factor)
@@ -170,7 +184,7 @@ class AQM:
             factor = self.learn(given, penalized=np.arange(0))
             labels = self._cluster(given, factor)[1]
             r = forest_chances(project(self.X[given.rows], factor), labels, placed, rng)
-        if self.strategy == "random" or placed.max() == 0:
+        if self.strategy == "random" or placed.max() <= 0:
             return given.rows, r, rng.random(len(r))
         return given.rows, r, mee(r) if self.strategy == "mee" else npu(r)
 
@@ -179,15 +193,15 @@ class AQM:
         from scipy.stats import rankdata
 
         ranks = np.zeros(self.X.shape[1])
-        placed = 0
+        n_placed = 0
         count = min(self.n_penalized, len(ranks) // 2)
         evidence = Evidence.of(len(self.X), [])
         step = 1 + len(answers) // _MAX_RANKINGS
         for start in range(0, len(answers) if count else 0, step):
             evidence = evidence.given(answers[start : start + step])
             neighbourhoods = find_neighbourhoods(evidence, k=None)
-            if np.count_nonzero(neighbourhoods.labels >= 0) > placed:
-                placed = int(np.count_nonzero(neighbourhoods.labels >= 0))
+            if np.count_nonzero(neighbourhoods.labels >= 0) > n_placed:
+                n_placed = int(np.count_nonzero(neighbourhoods.labels >= 0))
                 factor = self.learn(constraints(neighbourhoods, self.seed), penalized=np.arange(0))
                 ranks += rankdata(weights(factor))
         return np.argsort(ranks, kind="stable")[: count if np.ptp(ranks) else 0]

@@ -80,7 +80,7 @@ def diagonal_metric(pairs: Pairs, extra: Floats) -> Floats:
     return a
 
 
-def full_metric(pairs: Pairs, extra: Floats, tolerance: float = 1e-3) -> Floats:
+def full_factor(pairs: Pairs, extra: Floats, tolerance: float = 1e-3) -> Floats:
     """L for the A = LLᵀ that minimises tr(AB) subject to g(A) = Σ dissimilar·‖δ‖_A / 2 ≥ 1.
 
     B is the similar pairs' weighted sum of δδᵀ, times LAMBDA, plus `extra`. In coordinates that
