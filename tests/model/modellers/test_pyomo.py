@@ -234,3 +234,15 @@ def test_a_model_that_lacks_its_data_is_explained(model):
     model.limit = pyo.Constraint(expr=model.x["a", 0] <= model.most)
     with pytest.raises(td.ModelError, match=r"cannot evaluate.*most"):
         td.count(model)
+
+
+def test_a_deactivated_block_is_not_read_as_an_empty_model(model):
+    model.parts = pyo.Block(range(2))
+    part = model.parts[0]
+    part.y = pyo.Var(domain=pyo.Binary)
+    for block in (part, model):
+        block.deactivate()
+        with pytest.raises(td.ModelError, match=r"is deactivated: call its activate\(\)"):
+            td.count(block)
+    part.activate()
+    assert td.count(part) == 2

@@ -50,6 +50,8 @@ class Adapter:
             raise not_a_model(problem, "a ConcreteModel or a Block of pyomo.environ")
         if not problem.parent_component().is_constructed():
             raise ModelError("this Pyomo model is abstract: pass its create_instance()")
+        if not problem.active:  # Pyomo would list none of its variables or constraints
+            raise ModelError(f"the block {problem.name} is deactivated: call its activate() first")
         try:
             return _Reader(limits).model(problem)
         except ModelError:
