@@ -198,3 +198,10 @@ def test_what_cannot_be_read_is_named():
         td.count(cp.Model(cp.intvar(0, 1, name="y") < cp.intvar(0, 5, name="y")))
     with pytest.raises(td.ModelError, match=r"cpmpy.Model, not"):
         td.count(x[0] < x[1])
+
+
+@pytest.mark.parametrize("constraint", [cp.AllDifferentExceptN, cp.AllEqualExceptN])
+def test_a_variable_as_the_exempt_value_is_refused(constraint):
+    x = cp.intvar(0, 3, shape=3)
+    with pytest.raises(td.ModelError, match="except_n #0: 'idle' is not a constant"):
+        td.count(cp.Model(constraint(x, cp.intvar(0, 3, name="idle"))))

@@ -11,6 +11,7 @@ from typing import Any
 
 from cpmpy.expressions.utils import flatlist
 
+from truedraw._errors import ModelError
 from truedraw.model.logic import circuits, constraints, counting
 from truedraw.model.logic.conditions import (
     Condition,
@@ -95,7 +96,16 @@ def counting_function(encoder: Encoder, node: Any, read: Callable[[Any], Any]) -
 
 
 def _numbers(constants: Iterable[Any]) -> list[float]:
-    return [number(each) for each in constants]
+    numbers = []
+    for each in constants:
+        try:
+            numbers.append(number(each))
+        except TypeError:  # CPMpy lets a variable be the exempt value of AllDifferentExceptN
+            raise ModelError(
+                f"{str(each)!r} is not a constant: give integers, or write the constraint with "
+                "== and !="
+            ) from None
+    return numbers
 
 
 def _each_with_next(compare: Callable[[Linear, Linear], Condition], items: Items) -> Condition:
