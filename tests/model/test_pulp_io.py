@@ -99,6 +99,13 @@ def test_round_trip_keeps_ranges_empty_rows_and_unmentioned_variables():
     assert points(Model.from_pulp(model.to_pulp())).tolist() == points(model).tolist()
 
 
+def test_names_that_pulp_would_spell_alike_stay_apart():
+    model = Model.from_arrays([[1, 2, 3, 4]], 0, 4, names=["a-b", "a_b", "x[-1]", "x[+1]"])
+    copy = Model.from_pulp(model.to_pulp())
+    weights = dict(zip(copy.names, copy.A.toarray()[0], strict=True))
+    assert weights == {"a_b_0": 1, "a_b": 2, "x__1_": 3, "x__1__3": 4}
+
+
 @pytest.mark.parametrize("objective", [True, False])
 @pytest.mark.parametrize("writer", ["writeLP", "writeMPS"])
 def test_files_written_by_pulp(tmp_path, writer, objective):

@@ -16,6 +16,7 @@ from truedraw._text import natural_key
 
 _DUMMY = "__dummy"  # left behind when a problem with no objective is solved or written
 _VERSION_4 = hasattr(pulp.LpProblem, "has_sos")
+_ILLEGAL = re.compile(r"[-+\[\] >/]")  # in a name, PuLP replaces each of these by an underscore
 
 
 def pulp_fields(problem: Any) -> dict[str, Any]:
@@ -111,7 +112,9 @@ def pulp_problem(
             finite(high),
             pulp.LpInteger if is_whole else pulp.LpContinuous,
         )
-        for name, low, high, is_whole in zip(names, lower, upper, integer, strict=True)
+        for name, low, high, is_whole in zip(
+            _legal_names(names), lower, upper, integer, strict=True
+        )
     ]
     sign = -1.0 if maximise else 1.0
     # Zero terms too: a variable that nothing mentions would not be part of the problem.
@@ -128,13 +131,26 @@ def pulp_problem(
         sides = [] if low is None else [row == low if low == high else row >= low]
         sides += [] if high is None or low == high else [row <= high]
         for side in sides:
-            # PuLP replaces these characters, and reserves a leading underscore.
-            name = re.sub(r"[-+\[\] >/]", "_", name).lstrip("_") or "row"
+            name = _ILLEGAL.sub("_", name).lstrip("_") or "row"  # PuLP reserves a leading "_"
             while name in taken:
                 name += f"_{i}"
             taken.add(name)
             problem.addConstraint(side, name)
     return problem
+
+
+def _legal_names(names: Sequence[str]) -> list[str]:
+    """The names as PuLP spells them. One that would turn into another gets its position too."""
+    taken = set(names)
+    legal = []
+    for j, name in enumerate(names):
+        if _ILLEGAL.search(name):
+            name = _ILLEGAL.sub("_", name)
+            while name in taken:
+                name += f"_{j}"
+            taken.add(name)
+        legal.append(name)
+    return legal
 
 
 def add_variable(
