@@ -147,6 +147,22 @@ def test_another_encoding_is_refused_until_it_is_named(tmp_path, encoding):
     assert fields(read(path, encoding=encoding)) == fields(read(write(path, text)))
 
 
+def test_advice_names_the_function_that_takes_the_keyword(tmp_path):
+    (tmp_path / "m.lp").write_bytes("café".encode("cp1252"))
+    with pytest.raises(ModelError, match=r"td\.read's encoding="):
+        td.count(tmp_path / "m.lp")
+    with pytest.raises(ModelError, match=r"td\.read's evidence="):
+        td.count(write(tmp_path / "m.uai.evid", "0"))
+
+
+def test_what_is_no_path_is_refused(tmp_path):
+    path = write(tmp_path / "m.uai", CLEAN["uai"][0])
+    with path.open() as stream, pytest.raises(ModelError, match="path of a file, not TextIO"):
+        read(stream)
+    with pytest.raises(ModelError, match="evidence must be the path of a file, not dict"):
+        read(path, evidence={0: 1})
+
+
 @pytest.mark.parametrize("encoding", ["cp-none", "hex"])
 def test_an_unknown_encoding(tmp_path, encoding):
     with pytest.raises(ModelError, match="not a text encoding"):

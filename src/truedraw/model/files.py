@@ -29,7 +29,8 @@ _FORMATS = {
 }
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 _ENCODING_ADVICE = (
-    "save it as UTF-8, or name its encoding with encoding= (--encoding; --model-encoding for check)"
+    "save it as UTF-8, or name its encoding with td.read's encoding= (--encoding; "
+    "--model-encoding for check)"
 )
 
 
@@ -79,6 +80,9 @@ def read(
     UAI evidence file, whose variables are fixed at their observed values. Past `time_limit`
     seconds, LimitError.
     """
+    _require_path("the model", path)
+    if evidence is not None:
+        _require_path("evidence", evidence)
     return ModelFile(path, encoding, evidence).read(Limits.of(time_limit))
 
 
@@ -102,6 +106,11 @@ def as_model(problem: Any, limits: Limits = UNLIMITED) -> Model:
     )
 
 
+def _require_path(what: str, given: object) -> None:
+    if not isinstance(given, str | os.PathLike):
+        raise ModelError(f"{what} must be the path of a file, not {type(given).__name__}")
+
+
 @contextmanager
 def _errors_naming(file: Path) -> Iterator[None]:
     """Put the file's name in any error, and turn an OSError into a ModelError."""
@@ -121,7 +130,9 @@ def _format_of(file: Path) -> str:
     plain = file.with_suffix("") if file.suffix.lower() in _COMPRESSIONS else file
     extension = plain.suffix.lower()
     if extension == ".evid":
-        raise ModelError("this is evidence: give the .uai file, and this as evidence= (--evidence)")
+        raise ModelError(
+            "this is evidence: give the .uai file, and this as td.read's evidence= (--evidence)"
+        )
     if extension not in _FORMATS:
         raise ModelError(
             f"the extension {extension!r} is not a supported format: use one of "
