@@ -7,8 +7,11 @@ import contextlib
 import csv
 import io
 import itertools
+import math
 import re
 from collections.abc import Mapping
+from decimal import Decimal
+from numbers import Integral, Real
 from typing import Any
 
 import pandas as pd
@@ -23,6 +26,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 # Nothing, or a number that loses nothing as a float: no unit, leading zero or long id.
 _PLAIN_NUMBER = re.compile(r"(-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]?\d\d?)?)?")
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_TEXT = 1_048_575, 16_384, 32_767
+_XLSX_DIGITS = 15  # that a spreadsheet keeps of a number
 _MAX_ADDED_COLUMNS = 2  # the cluster, and the confidence
 
 
@@ -143,7 +147,9 @@ def _workbook(frame: Any) -> bytes:
     sheet = book.create_sheet("clusters")
 
     def typed(value: Any) -> Any:
-        if not isinstance(value, str) and not getattr(value, "tzinfo", None):
+        if isinstance(value, bytes):
+            value = value.decode(errors="backslashreplace")
+        if not _needs_text_cell(value):
             try:
                 return WriteOnlyCell(sheet, value)
             except ValueError:  # a type that a workbook lacks
@@ -158,10 +164,24 @@ def _workbook(frame: Any) -> bytes:
     return buffer.getvalue()
 
 
+def _needs_text_cell(value: Any) -> bool:
+    """Whether a workbook keeps the value only as text, as it does a long id or a time zone."""
+    if isinstance(value, Integral | Decimal):
+        return len(str(abs(int(value)))) > _XLSX_DIGITS
+    if isinstance(value, Real):
+        return math.isinf(value)
+    return isinstance(value, str) or bool(getattr(value, "tzinfo", None))
+
+
 def _parquet(frame: Any) -> bytes:
+    """A Parquet column has one type, so one that mixes several, as a workbook's may, is text."""
     frame = frame.copy()
     for name, column in frame.select_dtypes(object, exclude="string").items():
-        if column.map(lambda cell: isinstance(cell, str)).any():  # from text, or a mixed column
+        is_empty = column.map(lambda cell: isinstance(cell, str) and not cell)
+        types = {float if type(cell) is int else type(cell) for cell in column[~is_empty].dropna()}
+        if str in types or len(types) > 1:
             texts = column.map(str, na_action="ignore")
             frame[name] = texts.map(_escaped, na_action="ignore")
+        elif types:
+            frame[name] = column.mask(is_empty)
     return bytes(frame.to_parquet(index=False))
