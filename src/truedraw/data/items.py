@@ -7,7 +7,7 @@ since they need pandas.
 
 import weakref
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from os import PathLike
 from pathlib import Path
@@ -49,19 +49,18 @@ class Items(Encoded):
         """
         from truedraw.data.source import Source
 
+        given = {name: value for name, value in read_options.items() if value is not None}
         if isinstance(source, Items):
+            if given:
+                raise ModelError(f"these items are read already: give {min(given)}= to load_items")
             opened = replace(source.source, earlier=self.source)
         else:
             inherited = self.source.spelling
-            is_workbook = (
-                isinstance(source, str | PathLike) and Path(source).suffix.lower() in _WORKBOOKS
-            )
             inherited = replace(
                 inherited,
-                sheet=inherited.sheet if is_workbook else None,
+                sheet=inherited.sheet if _is_workbook(source) else None,
                 header=0 if inherited.header == 0 else None,  # 0 means that there is none
             )
-            given = {name: value for name, value in read_options.items() if value is not None}
             opened = Source.open(
                 source, replace(inherited, **given), earlier=self.source, name="the new table"
             )
@@ -163,8 +162,15 @@ def load_sets(
         "model": None if model is None else str(model),
     }
     asked = {name: value for name, value in keywords.items() if value is not None}
-    first = Source.open(sources[0], ReadOptions(**read_options))
-    others = [Source.open(source, first.spelling, earlier=first) for source in sources[1:]]
+    spelling = ReadOptions(**read_options)
+    # A sheet is named for the workbooks among the sources. With none, reading refuses it.
+    for_others = replace(spelling, sheet=None) if any(map(_is_workbook, sources)) else spelling
+
+    def opened(source: Any, earlier: Source | None) -> Source:
+        return Source.open(source, spelling if _is_workbook(source) else for_others, earlier)
+
+    first = opened(sources[0], earlier=None)
+    others = [opened(source, earlier=first) for source in sources[1:]]
     encoder = encoders.fit(first, choice, text, model)
     return [_encoded(source, encoder, choice, asked) for source in (first, *others)]
 
@@ -230,5 +236,12 @@ def _restored(source: "Source", recipe: Recipe, choice: "Choice") -> Items:
         return _encoded(source, encoder, choice, recipe.get("asked", {}))
 
 
-def _names(names: Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(map(str, names))
+def _is_workbook(source: Any) -> bool:
+    return isinstance(source, str | PathLike) and Path(source).suffix.lower() in _WORKBOOKS
+
+
+def _names(names: object) -> tuple[str, ...]:
+    """The names in a keyword that may hold several, one or None. An array's are numbers."""
+    if isinstance(names, Iterable) and not isinstance(names, str):
+        return tuple(map(str, names))
+    return () if names is None else (str(names),)

@@ -8,9 +8,11 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from scipy.sparse import csr_matrix
 from sklearn.datasets import load_iris
 
 from truedraw import ModelError
+from truedraw.data.items import load_sets
 from truedraw.data.tables import read
 from truedraw.ui import load_items
 
@@ -179,3 +181,37 @@ def test_limits(load, monkeypatch, limit):
     monkeypatch.setattr(read, limit, 10)
     with pytest.raises(ModelError, match="over the limit of 10"):
         load("x,y\n" + "1,2\n3,4\n" * 10)
+
+
+SMALL = pd.DataFrame({"a": [1.5, 2.5, 4.0], "b": [3.5, 1.0, 2.0]})
+
+
+def test_a_sheet_is_named_for_the_workbooks_among_several_sets(tmp_path):
+    book, text = tmp_path / "real.xlsx", tmp_path / "generated.csv"
+    with pd.ExcelWriter(book) as writer:
+        SMALL.to_excel(writer, sheet_name="all", index=False)
+        SMALL[:2].to_excel(writer, sheet_name="few", index=False)
+    SMALL.to_csv(text, index=False)
+    assert list(map(len, load_sets([book, text], sheet="few"))) == [2, 3]
+    assert list(map(len, load_sets([text, book], sheet="few"))) == [3, 2]
+    with pytest.raises(ModelError, match="only an xlsx workbook has sheets"):
+        load_sets([text, text], sheet="few")
+
+
+def test_columns_may_be_none_or_one_number():
+    assert load_items(SMALL.to_numpy(), columns=None, ignore=0).features == ("1",)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [(csr_matrix(SMALL), "dense array"), ({"a": [1]}, "DataFrame"), ([[1, 2], [3]], "rows do not")],
+)
+def test_what_is_no_table_is_refused_with_the_cause(data, message):
+    with pytest.raises(ModelError, match=message):
+        load_items(data)
+
+
+def test_read_options_are_refused_for_items_that_are_read_already():
+    items = load_items(SMALL)
+    with pytest.raises(ModelError, match="give decimal= to load_items"):
+        items.transform(items, decimal=",")

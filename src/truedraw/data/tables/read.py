@@ -112,7 +112,13 @@ def read_table(
 def as_table(data: Any) -> Table:
     """A DataFrame, or an array with one item along its first axis."""
     if not isinstance(data, pd.DataFrame | pd.Series):
-        data = np.asarray(data)
+        kind = type(data).__name__
+        try:
+            data = np.asarray(data)
+        except ValueError as error:
+            raise ModelError(f"the rows do not make an array: {error}") from None
+        if data.ndim == 0 and data.dtype == object:  # numpy wraps what it does not know
+            raise ModelError(f"a {kind} is not read: pass a DataFrame or a dense array")
         if data.ndim == 0 or data.size == 0:
             raise ModelError("the array has no rows")
         data = data if data.dtype.names else data.reshape(len(data), -1)
