@@ -227,3 +227,22 @@ def test_durations_are_tested_as_numbers():
     [text] = report.findings.query("check == 'range'").text
     assert text.startswith("call is 2:00:00 in 20 generated rows. The real values run from 0:01:")
     assert not report.untested
+
+
+def measurements(seed):
+    values = np.random.default_rng(seed).normal(50, 10, (60, 3))
+    return pd.DataFrame(values, columns=["age", "height", "weight"])
+
+
+def test_a_real_frame_is_read_as_the_generated_items_were():
+    report = audit(measurements(0), load_items(measurements(1), ignore="weight"))
+    assert report.alarms == ()
+    assert report.untested == {"weight": "as asked"}
+
+
+def test_ignored_columns_stay_ignored_in_transformed_items():
+    items = load_items(measurements(0).assign(note=1), ignore=["weight", "note"])
+    real, generated = measurements(1).iloc[:, ::-1], measurements(2).assign(weight=0)
+    report = audit(items.transform(real), items.transform(generated))
+    assert report.alarms == ()
+    assert report.untested == {"weight": "as asked"}

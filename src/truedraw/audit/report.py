@@ -129,7 +129,8 @@ def audit(
 
     `real` is what it was trained on. Both are DataFrames, arrays, or what `load_items` returns.
     Numbers with no gap are used as given, and any other table is read as by `load_items`. An array
-    of shape (n, height, width) holds images, and may have channels second or last.
+    of shape (n, height, width) holds images, and may have channels second or last. An array beside
+    a result of `load_items` is compared with its `X`, and so must be on those scales.
 
     The coarse clusters are found by k-means, by asking `user` as `InteractiveClustering.fit` does,
     or are the given `labels`; either way the real items come first. Items within

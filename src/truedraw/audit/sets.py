@@ -18,7 +18,8 @@ from truedraw._errors import ModelError
 from truedraw._text import excerpt, listed
 from truedraw.cluster.table import as_table
 from truedraw.data.features.spec import FeatureSpec, spans
-from truedraw.data.items import Items, load_sets
+from truedraw.data.items import Items, load_items, load_sets
+from truedraw.data.tables.names import matching
 from truedraw.model.core import Floats, Ints
 
 if TYPE_CHECKING:
@@ -78,6 +79,8 @@ def as_sets(real: Any, generated: Any) -> tuple[Dataset, Dataset]:
             raise ModelError(
                 f"{name} must be an array or a DataFrame: `truedraw audit` reads files"
             )
+    if hasattr(real, "columns") and isinstance(generated, Items) and generated.kind == "table":
+        real = load_items(real, **generated.asked)  # or raw numbers would meet standardised ones
     if isinstance(real, Items) and (isinstance(generated, Items) or hasattr(generated, "columns")):
         is_alike = isinstance(generated, Items) and generated.encoder is real.encoder
         first, second = map(
@@ -115,9 +118,20 @@ def _from_items(items: Items) -> Dataset:
     side = replace(side, table=table, specs=items.specs, values=items.values)
     if items.kind == "text":
         side = replace(side, leading=(table.names[items.used[0]],))
-    if items.source.earlier is None:  # the real table, whose columns the user's choice names
-        side = replace(side, excluded=items.choice.excluded(table))
-    return side
+    return replace(side, excluded=_excluded(items))
+
+
+def _excluded(items: Items) -> set[int]:
+    """The positions of the columns that the user left out.
+
+    They were named in the table that was loaded first. One from `transform` may lack some, or have
+    them in other places.
+    """
+    first = items.source
+    while first.earlier:
+        first = first.earlier
+    left_out = {first.parsed.names[at] for at in items.choice.excluded(first.parsed)}
+    return {at for name in left_out for at in matching(items.source.parsed.names, name)}
 
 
 def _from_frames(real: Any, generated: Any) -> tuple[Dataset, Dataset]:
