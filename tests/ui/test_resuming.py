@@ -143,3 +143,15 @@ def test_the_widget_says_what_changed_and_shows_the_runs_own_rows():
     assert len(again) > len(items)
     widget = ClusterWidget(InteractiveClustering(again, tolerance=0.25, journal="j"), again)
     assert "after 1 answer. The rows are in another order" in widget._screen["message"]
+
+
+def test_a_plot_shows_the_runs_own_rows():
+    figures = pytest.importorskip("matplotlib.figure")
+    from truedraw.ui import plot_clustering
+
+    items = load_items("t.csv", columns=["score"])
+    InteractiveClustering(items, journal="j")
+    again = load_items("t.csv")
+    run = InteractiveClustering(again, journal="j")
+    ax = plot_clustering(run, again, ax=figures.Figure().subplots())
+    assert sum(len(dots.get_offsets()) for dots in ax.collections) == len(items) < len(again)

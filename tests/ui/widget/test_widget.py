@@ -10,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from truedraw import ModelError
 from truedraw.cluster import (
+    Boxes,
     Different,
     InteractiveClustering,
     Label,
@@ -348,17 +349,23 @@ def test_a_card_shows_the_columns_that_fit(show):
     assert lines.evaluate("(lines) => lines.scrollWidth <= lines.clientWidth")
 
 
-def test_after_an_interrupt_no_reply_goes_to_a_pair_that_was_not_shown(monkeypatch):
-    run, X = blobs(3)
-    widget = ClusterWidget(run, X)
+def sender(widget):
+    """A function that sends a command as the page would."""
 
     def send(command, *arguments):
         message = {"do": command, "of": arguments, "turn": widget.get_state()["_screen"]["turn"]}
         widget._receive(None, message, None)
 
-    def interrupt(*_, **__):
-        raise KeyboardInterrupt
+    return send
 
+
+def interrupt(*_, **__):
+    raise KeyboardInterrupt
+
+
+def test_after_an_interrupt_no_reply_goes_to_a_pair_that_was_not_shown(monkeypatch):
+    run, X = blobs(3)
+    send = sender(ClusterWidget(run, X))
     send("mode", "pairs")
     with monkeypatch.context() as patch:
         patch.setattr(InteractiveClustering, "review", interrupt)
@@ -368,3 +375,31 @@ def test_after_an_interrupt_no_reply_goes_to_a_pair_that_was_not_shown(monkeypat
     assert len(run.answers) == 1
     send("reply", True)
     assert len(run.answers) == 2
+
+
+def test_after_an_interrupt_no_reply_corrects_an_answer_that_was_not_shown(monkeypatch):
+    run, X = blobs(3)
+    run.tell(Label(0, "ants"))
+    send = sender(widget := ClusterWidget(run, X))
+    send("mode", "rows")
+    with monkeypatch.context() as patch:
+        patch.setattr(InteractiveClustering, "review", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            send("check", 1)
+    [shown] = widget.get_state()["_screen"]["asked"]
+    send("reply", "bees")
+    assert run.answers == [Label(0, "ants"), Label(shown["row"], "bees")]
+
+
+def test_clusters_that_a_cell_has_replaced_are_not_accepted():
+    X = np.random.default_rng(0).normal(size=(16, 2))
+    run = InteractiveClustering(X, tolerance=0)
+    run.tell([Same(0, 1), Different(0, 2)])
+    send = sender(ClusterWidget(run, X))
+    shown = [rows.tolist() for rows in run.ask().clusters]
+    run.continue_with(Boxes())
+    assert [rows.tolist() for rows in run.ask().clusters] != shown
+    send("accept")
+    assert not run.done
+    send("accept")
+    assert run.done

@@ -24,6 +24,9 @@ def colour(id: int) -> str:
 
 def as_items(data: Any, run: InteractiveClustering) -> Items:
     """What is shown for each of the run's rows."""
+    if isinstance(data, Items) and run.items and run.items.table is data.table:
+        # A resumed run uses its journal's columns, which can leave out different rows.
+        data = run.items
     items = _loaded(data)
     if (count := len(run.labels_)) != len(items):
         raise ModelError(f"the run has {count:,} rows, but the data has {len(items):,}")

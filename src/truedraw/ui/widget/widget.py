@@ -20,6 +20,7 @@ from truedraw._errors import LimitError, ModelError, TruedrawError
 from truedraw._extras import need
 from truedraw._text import counted
 from truedraw.cluster import InteractiveClustering, NoFitError
+from truedraw.cluster.run import loop_of
 from truedraw.data.items import Items
 from truedraw.model.core import Ints
 from truedraw.ui.review.chart import as_items, plane
@@ -73,9 +74,6 @@ class ClusterWidget(_Base):  # type: ignore[misc]
     ) -> None:
         if not isinstance(run, InteractiveClustering):
             raise ModelError("give the run first, then its data: ClusterWidget(run, X)")
-        if isinstance(data, Items) and run.items and run.items.table is data.table:
-            # A resumed run uses its journal's columns, which can leave out different rows.
-            data = run.items
         items = as_items(data, run)
         points, axes = plane(items, xy)  # the map's coordinates
         notes = items.notes if isinstance(data, Items) else ()
@@ -88,7 +86,8 @@ class ClusterWidget(_Base):  # type: ignore[misc]
         self._view = View(self._session.lineup, items)
         self._mode = "clusters"
         self._asked: tuple[int, ...] = ()  # the pair or the row on the screen
-        self._reasked_number: int | None = None  # of the answer that is being asked again
+        self._reasked_number: int | None = None  # of the answer that is to be asked again
+        self._replaced_number: int | None = None  # of the one that the screen does ask again
         self._found: SearchResult | None = None  # in the mode "found"
         self._map = self._view.map(points, axes, notes) | {"meanings": meanings(run.tolerance)}
         resumed = f"Going on after {counted(len(run.answers), 'answer')}." if run.answers else ""
@@ -203,13 +202,17 @@ class ClusterWidget(_Base):  # type: ignore[misc]
         return {"message": message, "followed": followed}
 
     def _reply(self, reply: str | bool | None) -> str:
-        return self._session.reply(self._asked, reply, again=self._reasked_number)
+        return self._session.reply(self._asked, reply, again=self._replaced_number)
 
     def _was_told_elsewhere(self) -> bool:
-        """Whether a cell of the notebook gave or took back an answer since the screen was drawn."""
+        """Whether a cell of the notebook has changed the question since the screen was drawn."""
         return any(
-            then is not now for then, now in zip_longest(self._answers_when_drawn, self.run.answers)
+            then is not now for then, now in zip_longest(self._told_when_drawn, self._told())
         )
+
+    def _told(self) -> list[object]:
+        """What the question depends on: the concept class, and the answers."""
+        return [loop_of(self.run).concepts, *self.run.answers]
 
     def _amend(self, **changes: Any) -> None:
         """Send the same screen again with these changes, such as a message."""
@@ -260,7 +263,8 @@ class ClusterWidget(_Base):  # type: ignore[misc]
         }
         # These change last and together, so that after an interrupt no reply is taken for an answer
         # to a question that was never shown.
-        self._asked, self._answers_when_drawn, self._screen = asked, run.answers, screen
+        shown = asked, self._reasked_number, self._told(), screen
+        self._asked, self._replaced_number, self._told_when_drawn, self._screen = shown
 
     def _advice(self) -> Json:
         session = self._session
