@@ -223,3 +223,20 @@ def test_markup_and_escapes_stay_text(page):  # noqa: F811
     assert MARKUP in shown
     assert "<u>kind is “<s>\\x1b[2m”" in shown
     assert page.locator("script, img, u, s, bdi *").count() == 0
+
+
+def test_a_report_that_appears_meanwhile_is_not_replaced(monkeypatch):
+    def beside_another(*sets, **keywords):
+        Path("audit.html").write_text("another audit's")
+        return audit(*sets, **keywords)
+
+    monkeypatch.setattr("truedraw.cluster.audit", beside_another)
+    assert "to audit-2.html" in run("real.csv", "fair.csv").stderr
+    assert Path("audit.html").read_text() == "another audit's"
+
+
+def test_an_accepted_journal_says_why_nothing_is_asked(monkeypatch):
+    report = audit(table(0, 3), table(1, 3))
+    monkeypatch.setattr("truedraw.cluster.audit", lambda *_, **__: report)
+    run("real.csv", "fair.csv", "-i", typed="a\n")
+    assert "were accepted" in run("real.csv", "fair.csv", "-i").stderr

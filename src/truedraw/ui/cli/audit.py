@@ -4,6 +4,8 @@ With a *journal*, a file of saved answers, a person first shapes the clusters th
 slow imports are inside the functions, so that `--help` starts quickly.
 """
 
+import os
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -67,9 +69,9 @@ def audit(real: Path, generated: Path, output: Path | None, **flags: Any) -> Non
     keywords = {name: flags.pop(name) for name in ("duplicate_distance", "alpha", "seed")}
     if interactive and journal is None:
         journal = Path(f"{generated.resolve()}.audit.jsonl")
-    if output is None:  # a name that the user did not choose never replaces a file
-        output = next(path for path in numbered_paths(Path("audit.html")) if not path.exists())
-    if journal and output.resolve() == journal.resolve():
+    if output is None and not os.access(".", os.W_OK):
+        raise ModelError("cannot write audit.html in this folder: name another place with -o")
+    if journal and output and output.resolve() == journal.resolve():
         raise ModelError(f"the output {output} is where the answers are saved: choose another name")
 
     sets = load_sets([real, generated], **flags)
@@ -78,12 +80,18 @@ def audit(real: Path, generated: Path, output: Path | None, **flags: Any) -> Non
         for note in items.notes:
             say(note)
     pictures = [image for items in sets for image in items.images if isinstance(image, Path)]
-    with atomic_output(output, [real, generated, *pictures]) as stream:
+    with ExitStack() as stack:
+        if output:  # opened before the work, so that a bad name is refused at once
+            stream = stack.enter_context(atomic_output(output, [real, generated, *pictures]))
         if journal:
             report = _guided(sets, journal, same_rows, keywords)
         else:
             report = library.audit(*sets, **keywords)
-        stream.write(report.to_html().encode())
+        content = report.to_html().encode()
+        if not output:  # chosen only now, since another audit may have taken a name meanwhile
+            output = next(path for path in numbered_paths(Path("audit.html")) if not path.exists())
+            stream = stack.enter_context(atomic_output(output))
+        stream.write(content)
     piped = str(output) == "-"
     click.echo(repr(report), err=piped)
     say(f"Wrote the report to {'standard output' if piped else output}.")
@@ -125,6 +133,8 @@ def _guided(sets: list[Items], journal: Path, same_rows: bool, keywords: dict[st
             raise ModelError(f"{error}. To start again, name another --journal") from None
         say(f"Resuming after {counted(len(run.answers), 'answer')} from {journal}.")
         resuming.report_and_save_changes(run)
+        if run.done:
+            say("These clusters were accepted. To start again, name another --journal.")
     else:
         start = library.audit(*sets, **keywords).labels["coarse"]
         run = library.InteractiveClustering(
