@@ -346,3 +346,33 @@ print(json.dumps(list(sys.modules)))
     assert Path("out.csv").exists()
     slow = {"pandas", "sklearn", "networkx", "scipy.linalg", "scipy.special", "scipy.optimize"}
     assert not slow & set(json.loads(printed.splitlines()[-1]))
+
+
+def test_reopen_takes_back_the_acceptance_and_no_later_answer():
+    cluster("t.csv", "a")
+    saved().tell(Same(0, 1))
+    cluster("t.csv --reopen")
+    assert saved().answers == [Same(0, 1)]
+
+
+def test_nobody_is_told_to_repeat_a_restart():
+    assert "The same command without --restart" in cluster("t.csv --restart", "y 1 2").stderr
+
+
+def test_no_letter_is_offered_as_a_command_once_it_is_a_name():
+    said = cluster("t.csv --init kind", "name 0 y", "name 1 k", "name 2 n", "label").stderr
+    assert "Type its name.\nOr skip can't tell" in said
+
+
+def test_no_memory_limit_is_advised_where_there_is_none(monkeypatch):
+    def run_out(*_, **__):
+        raise MemoryError
+
+    monkeypatch.setattr(InteractiveClustering, "__init__", run_out)
+    assert cluster("t.csv", status=2).stderr.endswith("ran out of memory\n")
+
+
+def test_rows_that_are_looked_at_do_not_pass_for_the_question():
+    said = cluster("t.csv --pairs", "r 3 4", "y").stderr
+    [same] = saved().answers
+    assert f"still about row {same.i + 1} and row {same.j + 1}.\npair> y" in said

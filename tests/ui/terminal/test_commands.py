@@ -65,3 +65,21 @@ def test_the_commands_while_a_row_waits():
 )
 def test_tab_finishes_a_name(line, finished):
     assert completions(line, ["2 for 1", "lost", "Refunds", "return it"]) == finished
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("label cluster 2 bees", "Name Row 3 bees", "merge rows 1 and 3", "split row 3"),
+        *("same clusters 1 2", "n cluster 1 and 2", "undo row 3", "v row 3", "split 2 into 3"),
+        *("move cluster 2 to 3", "move 2 to row 3", "move rows 2, 3", "mv 2 and 3"),
+    ],
+)
+def test_a_number_is_never_taken_for_another_thing_than_the_line_says(line):
+    assert parse(line).numbers is None
+
+
+def test_the_right_nouns_and_those_in_a_name_are_fine():
+    assert parse("move row 2 into cluster 3") == Command("move", [2, 3])
+    assert parse("name 2 row boats") == Command("name", [2], "row boats")
+    assert parse("label 2 cluster 3") == Command("label", [2], "cluster 3")

@@ -122,7 +122,7 @@ def cluster(
         say(f"Resuming after {counted(len(run.answers), 'answer')} from {journal}{kept}.")
         resuming.report_and_save_changes(run)
     if run.done and reopen:
-        run.undo()  # the last answer is the one that accepted
+        _reopen(run)
     elif run.done:
         say("This clustering was accepted: --reopen goes on with it, and --restart starts again.")
     if truth is None:
@@ -136,7 +136,7 @@ def cluster(
     for line in written:
         say(line)
     if journal and run.answers and not run.done:
-        say("The same command goes on from here.")
+        say(f"The same command{' without --restart' if restart else ''} goes on from here.")
 
 
 def _labels(items: Items, column: str) -> list[str]:
@@ -160,6 +160,14 @@ def _resume(items: Items, journal: Path, same_rows: bool, may_ask: bool) -> "Int
         return resuming.resume(journal, items, same_rows, may_ask)
     except ModelError as error:
         raise ModelError(f"{error}. To set the answers aside, pass --restart") from None
+
+
+def _reopen(run: "InteractiveClustering") -> None:
+    """Take back the acceptance. It need not be the last answer: a program may have told more."""
+    from truedraw.cluster import Accept
+
+    while run.done:
+        run.undo(max(at for at, answer in enumerate(run.answers) if isinstance(answer, Accept)))
 
 
 def _start(items: Items, journal: Path | None, settings: dict[str, Any]) -> "InteractiveClustering":

@@ -63,7 +63,10 @@ class _Commands(click.Group):
             place = f"{error.filename}: " if error.filename else ""
             raise _Failure(f"{place}{error.strerror or error}") from None
         except MemoryError:
-            raise _Failure("the machine ran out of memory: set a lower --memory-limit") from None
+            command = self.get_command(ctx, ctx.invoked_subcommand or "")
+            has_limit = command and any(flag.name == "memory_limit" for flag in command.params)
+            advice = ": set a lower --memory-limit" if has_limit else ""
+            raise _Failure(f"the machine ran out of memory{advice}") from None
         except KeyboardInterrupt:
             raise _Failure("interrupted", exit_code=_INTERRUPTED) from None
 

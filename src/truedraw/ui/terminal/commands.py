@@ -47,6 +47,17 @@ _FULL_NAMES = {short: name for name, (short, _, _) in COMMANDS.items()} | {
 _NUMBER = r"[0-9]{1,12}"
 # What may stand between numbers, as in "merge clusters 0 and 3".
 _FILLER = r"[,+&#]|\b(and|to|with|into|rows?|clusters?)\b"
+# For each verb, the fillers which show that a number means something else than the verb would take
+# it for, as in "label cluster 2 refunds" or "split 2 into 3". Such a line is refused.
+_MISFITS = {
+    **dict.fromkeys(("merge", "clusters", "view"), r"\brow"),
+    **dict.fromkeys(("same", "different", "row"), r"\bcluster"),
+    **dict.fromkeys(("undo", "check"), r"\b(row|cluster)"),
+    "split": r"\b(row|to|into)",
+    "name": r"^\s*row",
+    "label": r"^\s*cluster",
+    "move": r"^\W*cluster|\d.*\brow|\b(rows|and)\b|[+&]",
+}
 _BEFORE_NAME = r"[:=]|\s+[:=]\s|\s"  # in "2: a", "2 = a" and "2 a"; "2 =a" keeps its sign
 _NUMBERS_AND_NAME = (
     rf"\s*(?:clusters?|rows?)?\s*#?({_NUMBER}(?:,\s*{_NUMBER})*)(?:{_BEFORE_NAME})(.*)"
@@ -89,6 +100,8 @@ def parse(line: str) -> Command:
     verb = typed_verb.lower() or line  # a line that starts with no letter is an unknown verb
     arguments = line[len(typed_verb) :]
     verb = _FULL_NAMES.get(verb, verb)
+    if verb in _MISFITS and re.search(_MISFITS[verb], arguments, re.IGNORECASE):
+        return Command(verb, None)
     if verb == "find":
         return Command(verb, [], _unquoted(arguments))
     if verb == "label" and (match := re.fullmatch(_ALL_AND_NAME, arguments, re.IGNORECASE)):
@@ -115,6 +128,12 @@ def parse_name(line: str, names: Collection[str] = ()) -> Command:
     if looks_like_command and line not in names:
         return parse(line)
     return Command("label", [], _unquoted(line))
+
+
+def spelling(verb: str, names: Collection[str]) -> str:
+    """What to type for the verb: its short form, unless `parse_name` takes that for a name."""
+    short = COMMANDS[verb][0]
+    return verb if short in names else short
 
 
 def usage(verb: str) -> str:

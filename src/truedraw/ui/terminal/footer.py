@@ -5,11 +5,13 @@ search found. If the run has no `tolerance` for wrong rows in an answer, the clu
 are a finer *question*, and not its best guess.
 """
 
+from collections.abc import Collection
 from typing import Literal
 
 from truedraw.cluster.review import Step
 from truedraw.ui.review.session import Session
 from truedraw.ui.review.wording import meanings
+from truedraw.ui.terminal.commands import spelling
 from truedraw.ui.terminal.text import fit, terminal_width
 
 Mode = Literal["clusters", "pair", "name", "found"]
@@ -21,7 +23,7 @@ def status_lines(session: Session, mode: Mode) -> list[str]:
     """The columns that matter, the advice, and any answer that looks wrong."""
     advice = session.advice()
     lines = [_QUESTION] if mode == "clusters" and not session.run.tolerance else []
-    lines += [*_columns(session), advice.sentence(_how(advice.next, mode))]
+    lines += [*_columns(session), advice.sentence(_how(advice.next, mode, session.names()))]
     if number := advice.suspect:
         lines.append(
             f"{session.describe_suspect(number)} check corrects it, u {number} takes it back."
@@ -39,14 +41,18 @@ def closing(session: Session) -> list[str]:
     return lines
 
 
-def hints(mode: Mode, tolerance: float, guess: str | None) -> list[str]:
-    """The lines on what may be typed. `guess` is the name offered for the row on the screen."""
+def hints(mode: Mode, tolerance: float, guess: str | None, names: Collection[str]) -> list[str]:
+    """The lines on what may be typed. `guess` is the name offered for the row on the screen.
+
+    A letter that is one of the `names` in use is no command while a row is named.
+    """
     if mode == "pair":
         return ["Same cluster? y yes, n no, k can't tell. Or undo, clusters, quit, help"]
     if mode == "name":
+        offer = f", or y for {guess!r}" if guess and "y" not in names else ""
         return [
-            f"What is this row? Type its name{f', or y for {guess!r}' if guess else ''}.",
-            "Or k can't tell, /WORD find, undo, clusters, quit, help",
+            f"What is this row? Type its name{offer}.",
+            f"Or {spelling('skip', names)} can't tell, /WORD find, undo, clusters, quit, help",
         ]
     if mode == "found":
         return [
@@ -66,10 +72,10 @@ def _columns(session: Session) -> list[str]:
     return [fit(sentence, terminal_width()).rstrip()] if sentence else []
 
 
-def _how(step: Step, mode: Mode) -> str:
+def _how(step: Step, mode: Mode, names: Collection[str]) -> str:
     """What to type, in this mode, to take the advised step."""
     if step == "clusters":
-        return "s, m" if mode == "clusters" else "type c"
+        return "s, m" if mode == "clusters" else f"type {spelling('clusters', names)}"
     if step == "rows":
         return "as here" if mode == "name" else "type label"
-    return "a accepts" if mode == "clusters" else "type q"
+    return "a accepts" if mode == "clusters" else f"type {spelling('quit', names)}"

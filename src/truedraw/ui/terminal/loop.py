@@ -14,7 +14,7 @@ from truedraw.cluster import InteractiveClustering, Neighbors, NoFitError
 from truedraw.data.items import Items
 from truedraw.ui.review.session import Contradiction, Session
 from truedraw.ui.review.wording import describe, names_of, sentence
-from truedraw.ui.terminal.commands import COMMANDS, Command, parse, parse_name, usage
+from truedraw.ui.terminal.commands import COMMANDS, Command, parse, parse_name, spelling, usage
 from truedraw.ui.terminal.footer import Mode, closing, hints, status_lines
 from truedraw.ui.terminal.pager import FoundPager, Pager
 from truedraw.ui.terminal.prompt import agrees, read
@@ -89,7 +89,7 @@ class _Conversation:
             message = f"{message} No {noun} is left to ask about.".strip()
             self.mode = "clusters"
         state = status_lines(self.session, self.mode)
-        keys = hints(self.mode, self.run.tolerance, self.guessed_name())
+        keys = hints(self.mode, self.run.tolerance, self.guessed_name(), self.session.names())
         lines_taken = lines_above + _line_count([*state, message, *keys, "the prompt"])
         if self.asked:
             names = names_of(self.run) if self.mode == "name" else {}
@@ -167,7 +167,8 @@ class _Conversation:
                 "split" | "merge" | "name" | "move" | "accept" | "view",
                 _,
             ):
-                raise ModelError(f"to {command.verb}, first look at the clusters with c")
+                key = spelling("clusters", session.names())
+                raise ModelError(f"to {command.verb}, first look at the clusters with {key}")
             case "pair", "same" | "different" | "skip", []:
                 return self.reply({"same": True, "different": False}.get(command.verb))
             case "name", "label", []:
@@ -239,6 +240,9 @@ class _Conversation:
                 return self.check(numbers[0] if numbers else self.session.advice().suspect)
             case _:
                 self.display(command)
+                if self.asked:  # other rows may now stand where the question stood
+                    rows = (f"row {self.session.items.number(row)}" for row in self.asked)
+                    say(f"The question is still about {' and '.join(rows)}.", fg="yellow")
                 return None
         return ""
 
@@ -251,7 +255,7 @@ class _Conversation:
         if rows := session.rows_to_ask_again(number):
             self.enter("name" if len(rows) == 1 else "pair")
             self.reasked_number = number
-            return f"{said} Answer again, or k takes it back."
+            return f"{said} Answer again, or {spelling('skip', session.names())} takes it back."
         say(said, fg="yellow")
         self.screen.examples([session.answer(number)])
         self.reasked_number = None
