@@ -23,7 +23,7 @@ from truedraw.data.tables.names import bare, matching
 if TYPE_CHECKING:
     from truedraw.data.encoders import FeatureEncoder
     from truedraw.data.features.kinds import Choice
-    from truedraw.data.source import Source
+    from truedraw.data.source import ReadOptions, Source
 
 _WORKBOOKS = (".xlsx", ".xlsm")
 
@@ -45,7 +45,8 @@ class Items(Encoded):
         """New rows, with the same columns, scales and categories.
 
         `sheet`, `header`, `encoding`, `decimal` and `day_first` are as in `load_items`. Those not
-        given carry over from this table, except the line of the header.
+        given carry over from this table, except the line of the header, and a decimal mark or an
+        order of dates that the new rows contradict.
         """
         from truedraw.data.source import Source
 
@@ -60,10 +61,13 @@ class Items(Encoded):
                 inherited,
                 sheet=inherited.sheet if _is_workbook(source) else None,
                 header=0 if inherited.header == 0 else None,  # 0 means that there is none
+                decimal=None,
+                day_first=None,
             )
             opened = Source.open(
                 source, replace(inherited, **given), earlier=self.source, name="the new table"
             )
+            opened = _with_inherited_spelling(opened, self.source.spelling)
         return _encoded(opened, self.encoder, self.choice, self.asked)
 
     def features_of(self, data: Any) -> Any:
@@ -223,17 +227,31 @@ def _restored(source: "Source", recipe: Recipe, choice: "Choice") -> Items:
     with recipes.checked(recipe):
         # The file is read already, but what its numbers and dates mean can still be set.
         before, now = ReadOptions(**recipe["file"]), source.spelling
-        decimal = now.decimal
-        if decimal is None and before.decimal and source.is_table:
-            # The file may since have been saved with the other decimal mark.
-            has_other_mark = source.parsed.decimal_marks == {".", ","} - {before.decimal}
-            decimal = None if has_other_mark else before.decimal
+        decimal = now.decimal or _inherited_decimal(before.decimal, source)
         day_first = before.day_first if now.day_first is None else now.day_first
         settled = replace(now, decimal=decimal, day_first=day_first)
         if settled != now:
             source = replace(source, spelling=settled)
         encoder = encoders.from_recipe(source, recipe)
         return _encoded(source, encoder, choice, recipe.get("asked", {}))
+
+
+def _with_inherited_spelling(source: "Source", earlier: "ReadOptions") -> "Source":
+    """The source with an earlier one's decimal mark and order of dates, unless contradicted."""
+    now = source.spelling
+    decimal = now.decimal or _inherited_decimal(earlier.decimal, source)
+    day_first = now.day_first
+    if day_first is None and earlier.day_first is not None and source.is_table:
+        has_other_order = source.parsed.date_orders == {not earlier.day_first}
+        day_first = None if has_other_order else earlier.day_first
+    return replace(source, spelling=replace(now, decimal=decimal, day_first=day_first))
+
+
+def _inherited_decimal(mark: str | None, source: "Source") -> str | None:
+    """An earlier file's decimal mark, unless this one shows that it was saved with the other."""
+    if mark and source.is_table and source.parsed.decimal_marks != {".", ","} - {mark}:
+        return mark
+    return None
 
 
 def _is_workbook(source: Any) -> bool:

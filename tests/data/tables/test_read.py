@@ -215,3 +215,23 @@ def test_read_options_are_refused_for_items_that_are_read_already():
     items = load_items(SMALL)
     with pytest.raises(ModelError, match="give decimal= to load_items"):
         items.transform(items, decimal=",")
+
+
+def test_new_rows_inherit_a_decimal_mark_unless_they_show_the_other(tmp_path):
+    old, same, other = (tmp_path / f"{name}.csv" for name in ("old", "same", "other"))
+    old.write_text("a;b\n1,234;7\n2,500;3\n3,125;4\n")
+    same.write_text("a;b\n1,234;7\n2,500;3\n")
+    other.write_text("a;b\n1.234;7\n2.5;3\n")
+    items = load_items(old, decimal=",", scale=False)
+    for new in (same, other):
+        assert items.transform(new).X[:, 0].tolist() == [1.234, 2.5]
+
+
+def test_new_rows_inherit_an_order_of_dates_unless_they_show_the_other(tmp_path):
+    old, same, other = (tmp_path / f"{name}.csv" for name in ("old", "same", "other"))
+    old.write_text("d,b\n03/04/2020,1\n05/06/2020,2\n01/02/2021,5\n")
+    same.write_text("d,b\n03/04/2020,1\n")
+    other.write_text("d,b\n04/03/2020,1\n12/25/2020,2\n")
+    items = load_items(old, day_first=True)
+    for new in (same, other):
+        assert items.transform(new).X[0].tolist() == items.X[0].tolist()
