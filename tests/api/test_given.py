@@ -2,6 +2,7 @@ import pickle
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from exact import FITS, MODELS, log_weights, p_value
 
@@ -194,3 +195,31 @@ def test_a_range_is_a_set_for_a_pattern_and_a_list_beside_a_collection():
     assert sampler.sample(given=[(names, range(2, 5))]).values.tolist() == [[2, 3, 4]]
     mixed = sampler.sample(200, given=[(names, [range(2), {4, 8}, 7])]).values
     assert [set(column) for column in mixed.T] == [{0, 1}, {4, 8}, {7}]
+
+
+def test_a_set_beside_a_collection_is_for_each_of_its_variables():
+    sampler = td.Sampler(td.Model.from_arrays(np.zeros((0, 2)), None, None, upper=9), seed=0)
+    values = sampler.sample(100, given=[(["x0", "x1"], {1, 8})]).values
+    assert set(map(tuple, values)) == {(1, 1), (1, 8), (8, 1), (8, 8)}
+
+
+def test_labels_that_repeat_lose_no_variable():
+    sampler = td.Sampler(td.Model.from_arrays(np.zeros((0, 2)), None, None, upper=99), seed=0)
+    table = pd.DataFrame({"variable": ["x0", "x1"], "value": [3, 4]}, index=[0, 0])
+    assert sampler.sample(given=[(table.variable, table.value)]).values.tolist() == [[3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("variables", "numbers"),
+    [
+        ({"x0", "x1"}, [1, 2]),
+        (pd.Series(["x1", "x0"], [1, 0]), [2, 1]),
+        (["x1", "x0"], pd.Series([2, 1], [1, 0])),
+        (pd.Series(["x0", "x1"], ["a", "a"]), {"a": 1}),
+        (pd.DataFrame({"a": ["x0"], "b": ["x1"]}), pd.DataFrame({"b": [2], "a": [1]})),
+    ],
+)
+def test_collections_that_could_pair_in_two_ways_are_refused(variables, numbers):
+    model = td.Model.from_arrays(np.zeros((0, 2)), None, None, upper=9)
+    with pytest.raises(td.ModelError, match="which variable each value is for"):
+        td.sample(model, given=[(variables, numbers)])

@@ -85,8 +85,8 @@ class Columns:
         """An Entry for each variable in `given`, which is a mapping or a list of pairs.
 
         A key may be a collection of variables. Its value is then a collection of the same shape, or
-        a single item for them all: a scalar, or anything that `is_single` accepts. `kind` describes
-        the values in an error.
+        a single item for them all: a scalar, a set, or anything that `is_single` accepts. `kind`
+        describes the values in an error.
         """
         entries = []
         for variables, item in self._pairs(given, is_single, kind):
@@ -127,10 +127,18 @@ class Columns:
             variable = reference if modeller_of(variables) else variables
             yield variable, items
             return
-        is_scalar = isinstance(items, str) or not isinstance(items, Iterable)
-        if is_scalar or (is_single and is_single(items)):
+        # A set has no order in which to pair its members with the variables.
+        is_one_item = isinstance(items, str | set | frozenset) or not isinstance(items, Iterable)
+        if is_one_item or (is_single and is_single(items)):
             yield variables, items
             return
+        if _have_equal_labels(variables, items):  # by position, since labels may repeat
+            variables, items = variables.to_numpy(), items.to_numpy()
+        elif _is_order_unclear(variables, items):
+            raise ModelError(
+                f"{self._keyword} cannot tell which variable each value is for, from a set or from "
+                "labels that repeat or are in another order: give two lists in the same order"
+            )
         members = _by_key(plain_collection(variables))
         items_by_key = _by_key(plain_collection(items))
         if members.keys() != items_by_key.keys():
@@ -182,6 +190,35 @@ class Columns:
 def _by_key(collection: Any) -> dict[Any, Any]:
     """The members of a mapping or a Series by their keys, and of anything else by position."""
     return dict(collection.items() if hasattr(collection, "items") else enumerate(collection))
+
+
+def _labels(collection: Any) -> list[list[Any]]:
+    """The labels along each axis of a Series or a DataFrame. Other collections have no axes."""
+    return [list(axis) for axis in getattr(collection, "axes", [])]
+
+
+def _have_equal_labels(variables: Any, items: Any) -> bool:
+    labels = _labels(variables)
+    return bool(labels) and labels == _labels(items)
+
+
+def _is_order_unclear(variables: Any, items: Any) -> bool:
+    """Whether `_by_key` could pair members that the user did not mean to, or leave some out."""
+    if isinstance(variables, set | frozenset):
+        return len(variables) > 1
+    for one, other in ((variables, items), (items, variables)):
+        match _labels(one), _labels(other):
+            case [index], _ if len(set(index)) < len(index):
+                return True
+            case [index], _ if not hasattr(other, "items"):  # is it by label, or by position?
+                return _is_reordering(index, list(range(len(index))))
+            case [rows, columns], [other_rows, other_columns]:  # DataFrames pair by position
+                return _is_reordering(rows, other_rows) or _is_reordering(columns, other_columns)
+    return False
+
+
+def _is_reordering(labels: list[Any], others: list[Any]) -> bool:
+    return labels != others and set(labels) == set(others)
 
 
 def is_by_variable(numbers: Any) -> bool:
