@@ -296,3 +296,44 @@ def test_chances_are_found_by_a_modellers_variable_and_by_its_negation():
     result = td.Sampler(model).match([(size, {0: 0.2, 6: 0.5}), (~write, {0: 0.1})])
     assert result.means[size] == pytest.approx({0: 0.2, 6: 0.5}, abs=1e-4)
     assert result.targets[[write, ~write]] == [{1: 0.1}, {0: 0.1}]
+
+
+@pytest.mark.filterwarnings("ignore:the targets cannot all be met")
+@pytest.mark.parametrize(("target", "nearest"), [(-10, 0), (5, 5), (33, 30)])
+def test_an_exact_match_is_judged_by_the_range_that_the_rows_leave(target, nearest):
+    offset = 20_000_000
+    model = td.Model.from_arrays([[1, -1]], offset, offset, upper=[1e8, 30])
+    result = td.Sampler(model).match({"x0": offset + target})
+    assert result.met == (target == nearest)
+    assert result.means["x0"] - offset == pytest.approx(nearest, abs=1e-3)
+
+
+def test_a_negated_variable_has_the_opposite_log_weight():
+    cp_model = pytest.importorskip("ortools.sat.python.cp_model")
+    model = cp_model.CpModel()
+    a, b = model.NewBoolVar("a"), model.NewBoolVar("b")
+    model.AddBoolOr([a, b])
+    result = td.Sampler(model).match({~a: 0.8})
+    assert result.means[~a] == pytest.approx(0.8)
+    assert result.log_weight[~a] == -result.log_weight[a] == pytest.approx(np.log(8))
+
+
+def test_a_match_that_measures_nothing_says_that_the_earlier_one_is_gone(monkeypatch):
+    sampler = td.Sampler(MODELS["knapsack"](), seed=0, time_limit=60)
+    unmatched = sampler.marginals()["mean"]["x0"]
+    sampler.match({"x0": 0.9})
+
+    def at_the_limit(_):
+        monkeypatch.setattr(Limits, "has_expired", True)
+        raise td.LimitError("time_limit was reached")
+
+    monkeypatch.setattr(ExponentialFamily, "means", at_the_limit)
+    with pytest.warns(UserWarning, match="as they were before any match"):
+        sampler.match({"x0": 0.8})
+    assert sampler.marginals()["mean"]["x0"] == pytest.approx(unmatched)
+
+
+def test_an_exact_match_that_falls_short_does_not_ask_for_more_samples(monkeypatch):
+    monkeypatch.setattr("truedraw.api.fitting._MAX_EVALUATIONS", 1)
+    with pytest.warns(UserWarning, match="were not reached: "):
+        td.Sampler(MODELS["knapsack"]()).match({"x0": 0.9})

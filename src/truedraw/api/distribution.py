@@ -143,6 +143,13 @@ class Distribution:
         sampled = means.take(presolved.known.searchsorted(columns))
         return np.clip(sampled, self.model.lower[columns], self.model.upper[columns])
 
+    def widths(self, columns: Ints) -> Floats:
+        """For each of these known columns, presolve's bound on the width of its range."""
+        presolved = self.presolved
+        upper = presolved.join([part.target.program.upper[:, None] for part in self.parts], 1)[:, 0]
+        widths = presolved.term_sizes(upper) - presolved.term_sizes(0 * upper)
+        return widths.take(presolved.known.searchsorted(columns))
+
     def log_partition(self, limits: Limits) -> float:
         """The exact ln Z. Raises LimitError if some part cannot be summed within the limits."""
         return self.log_constant + math.fsum(totals.log_partition(p, limits) for p in self.parts)

@@ -75,6 +75,7 @@ class ExponentialFamily:
         max_abs = presolved.max_abs[presolved.known.searchsorted(columns)]
         self.lower = np.maximum(self.model.lower[columns], -max_abs)
         self.upper = np.minimum(self.model.upper[columns], max_abs)
+        self._widths = distribution.widths(columns)
         self._distribution = distribution
         self._draw = draw
         self._n = n
@@ -132,7 +133,9 @@ class ExponentialFamily:
 
     def scale(self, means: Floats) -> Floats:
         """About the most that each variable can spread around its mean, and at least 1."""
-        scale: Floats = np.maximum(1, np.minimum(means - self.lower, self.upper - means))
+        to_bound = np.minimum(means - self.lower, self.upper - means)
+        # The rows may keep a variable in a range that is far narrower than its bounds.
+        scale: Floats = np.maximum(1, np.minimum(to_bound, self._widths))
         return scale
 
 

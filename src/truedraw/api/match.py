@@ -24,6 +24,7 @@ from truedraw.api.fitting import ExponentialFamily, Fit, fit_exactly, fit_from_s
 from truedraw.api.targets import Targets
 from truedraw.api.variables import ByVariable
 from truedraw.model import Floats, Ints, Model
+from truedraw.model.modellers import Reference
 
 _MAX_NAMES_SHOWN = 5
 _MET_TOLERANCE = 1e-4  # a target counts as met within this much, as a share of its variable's scale
@@ -50,6 +51,14 @@ class Match:
         noise = "exact" if self.exact else f"standard error {self.stderr:.2g}"
         verdict = "met" if self.met else "NOT met"
         return f"<Match: {len(self.targets)} targets {verdict}, within {self.error:.2g} ({noise})>"
+
+
+class _LogWeights(ByVariable):
+    """Log weights by variable. A weight of w on x is one of −w on its negation, 1 − x."""
+
+    @staticmethod
+    def _for_reference(number: Any, reference: Reference) -> Any:
+        return reference.sign * number
 
 
 def match(
@@ -86,7 +95,7 @@ def match(
     return Match(
         targets=targets.by_variable(family.goal),
         means=targets.by_variable(fit.means),
-        log_weight=targets.by_variable(distribution.model.log_weight[family.columns]),
+        log_weight=targets.by_variable(distribution.model.log_weight[family.columns], _LogWeights),
         error=float(np.abs(fit.means - family.goal).max()),
         stderr=fit.stderr,
         exact=fit.exact,
@@ -108,7 +117,10 @@ def _fit_in_time(family: ExponentialFamily, labels: list[str], limits: Limits) -
         log_weights, fit = family.best
         family.set_log_weights(log_weights, Limits(memory=limits.memory))
         if np.isnan(fit.means).any():
-            warn("time_limit came before any mean was measured, so the weights are as they were")
+            warn(
+                "time_limit came before any mean was measured, so the weights are as they were "
+                "before any match"
+            )
         else:
             _warn("were not reached by time_limit", labels, fit.means != goal, goal, fit.means)
         return fit
@@ -119,7 +131,8 @@ def _fit_in_time(family: ExponentialFamily, labels: list[str], limits: Limits) -
     elif not fit.reached:
         misses = np.abs(fit.means - goal)
         far = misses >= misses.max() / 2
-        _warn("were not reached (a larger n may help)", labels, far, goal, fit.means)
+        hint = "" if fit.exact else " (a larger n may help)"
+        _warn(f"were not reached{hint}", labels, far, goal, fit.means)
     return replace(fit, reached=fit.reached and not missed.any())
 
 

@@ -86,7 +86,7 @@ class Targets:
                 statistics[:, k] = statistics[:, k] == value
         return statistics
 
-    def by_variable(self, numbers: Floats) -> ByVariable:
+    def by_variable(self, numbers: Floats, kind: type[ByVariable] = ByVariable) -> ByVariable:
         """One number for each statistic, keyed by variable, and by value for a probability."""
         by_name: dict[str, Any] = {}
         for (j, value), number in zip(self._statistics, numbers.tolist(), strict=True):
@@ -94,7 +94,7 @@ class Targets:
                 by_name[self.model.names[j]] = number
             else:
                 by_name.setdefault(self.model.names[j], {})[value] = number
-        return ByVariable.of(by_name, by_name.values(), self.model)
+        return kind.of(by_name, by_name.values(), self.model)
 
 
 def _chances(entry: Entry) -> dict[_Statistic, float]:

@@ -163,11 +163,16 @@ class ByVariable(dict[str, Any]):
 
     def _value(self, reference: Reference) -> Any:
         if not reference.sign:
-            return reference.offset
+            return self._for_reference(0, reference)
         stored = self[name_among(self, reference)]
         if isinstance(stored, dict):  # by value, as `match` has its chances
             return {
                 reference.offset + reference.sign * value: number
                 for value, number in stored.items()
             }
-        return reference.offset + reference.sign * stored
+        return self._for_reference(stored, reference)
+
+    @staticmethod
+    def _for_reference(number: Any, reference: Reference) -> Any:
+        """The number for the user's object, from that for its variable."""
+        return reference.offset + reference.sign * number
