@@ -131,3 +131,12 @@ def test_a_model_with_nothing_left_to_draw():
     for method in METHODS:
         assert td.sample(model, 3, method=method).values.tolist() == [[1, 1]] * 3
     assert td.sample(model, 0).values.shape == (0, 2)
+
+
+def test_the_batches_of_one_call_never_mix_two_distributions():
+    sampler = td.Sampler(td.Model.from_arrays([[1] * 8], None, 50, upper=9), replace=False, seed=0)
+    batches = sampler.batches(2000)
+    next(batches)
+    sampler.reweight({"x0": 3})
+    with pytest.raises(td.TruedrawError, match="reweighted between two batches"):
+        list(batches)

@@ -64,3 +64,12 @@ def test_the_intervals_of_marginals_cover_at_their_rate():
     frames = (sampler.sample(200).marginals(0.9) for _ in range(300))
     covered = np.mean([(frame.low <= means) & (means <= frame.high) for frame in frames], axis=0)
     assert np.abs(covered - 0.9).max() < 0.06
+
+
+def test_indexing_by_several_variables_says_what_to_use():
+    problem, x, y = shop()
+    samples = td.sample(problem, 3, seed=0)
+    for index in ([x, y], np.array([x, y]), ["x", "y"], (0, 1)):
+        with pytest.raises(TypeError, match="indexed by position"):
+            samples[index]
+    assert len(samples[[]]) == 0

@@ -102,3 +102,9 @@ def test_hidden_variables_must_extend():
 def test_bad_values(values, message):
     with pytest.raises(td.ModelError, match=message):
         check(KNAPSACK, values)
+
+
+def test_the_advice_at_a_limit_offers_no_keyword_that_check_lacks():
+    with pytest.raises(td.LimitError, match="Try a longer time_limit") as error:
+        check(KNAPSACK, uniform(), time_limit=1e-9)
+    assert "exact=False" not in str(error.value)

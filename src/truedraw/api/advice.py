@@ -36,6 +36,7 @@ def advice(
     progress: Progress,
     limits: Limits,
     distribution: Distribution | None,
+    suggests_chains: bool = True,
 ) -> str:
     """Whether more time would help, and the call that is likeliest to work on this model."""
     if isinstance(error, PrecisionError):
@@ -75,7 +76,7 @@ def advice(
         suggestions.append("a longer time_limit")
     if _needs_lp_per_point(distribution):
         suggestions.append(_WITHOUT_CONTINUOUS)
-    elif not options.allows_chains:
+    elif suggests_chains and not options.allows_chains:
         chains = "exact=False (--no-exact), which uses Markov chains where exact draws are slow"
         suggestions.append(chains if options.method == "auto" else f'method="auto" with {chains}')
     if suggests_loosening:

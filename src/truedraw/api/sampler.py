@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from truedraw._errors import LimitError, ModelError
+from truedraw._errors import LimitError, ModelError, TruedrawError
 from truedraw._limits import UNLIMITED, Limits
 from truedraw.api.advice import advice
 from truedraw.api.blocks import Block, BlockDrawer
@@ -67,6 +67,8 @@ class Sampler:
         progress: Whether to show a bar; by default, on a terminal once a run is slow. "lines"
             also prints a line now and then when there is no terminal.
     """
+
+    _suggests_chains = True  # in its advice, since the caller can pass exact=False
 
     def __init__(
         self,
@@ -225,13 +227,25 @@ class Sampler:
         limits: Limits,
     ) -> Iterator[Block]:
         """The blocks of n samples under the condition, with or without replacement."""
+        log_weight = self._distribution.log_weight
+
+        def check_weights() -> None:
+            """Plans that are already made keep their weights, but new ones would not."""
+            if not np.array_equal(log_weight, self._distribution.log_weight):
+                raise TruedrawError(
+                    "the sampler was reweighted between two batches of one call, so the rest would "
+                    "come from another distribution: call `batches` again after `reweight` or "
+                    "`match`"
+                )
 
         def prepared() -> AbstractContextManager[Distribution]:
+            check_weights()
             if condition:
                 return self._conditioner.replanned(condition, limits)
             return self._whole_model(limits)
 
         def independent(n: int) -> Iterator[Block]:
+            check_weights()
             # Under a condition, rejection gives what it can cheaply, and new plans give the rest.
             if condition and self._options.method in ("auto", "compile"):
                 for block in self._conditioner.draw_by_rejection(n, condition, seeds, limits):
@@ -323,9 +337,18 @@ class Sampler:
             yield
         except LimitError as error:
             distribution = vars(self).get("_distribution")  # unset if preparing the model failed
-            advised = advice(error, self._options, progress or Progress(0), limits, distribution)
+            progress = progress or Progress(0)
+            advised = advice(
+                error, self._options, progress, limits, distribution, self._suggests_chains
+            )
             kind = DisagreementError if isinstance(error, DisagreementError) else LimitError
             raise kind(f"{error}, {where()}. {advised}") from None
+
+
+class ExactOnlySampler(Sampler):
+    """A Sampler for a function that has no `exact` keyword, so that its errors do not offer one."""
+
+    _suggests_chains = False
 
 
 def sample(problem: Any, n: int = 1, *, given: Any = None, **keywords: Any) -> Samples:

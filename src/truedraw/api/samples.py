@@ -64,9 +64,9 @@ class Samples:
 
     def __getitem__(self, index: Any) -> "ByVariable | Samples":
         """One sample; or, for a slice, a list of positions or a mask, those samples."""
-        if isinstance(index, slice) or np.ndim(index) == 1:
+        if isinstance(index, slice) or _is_selection(index):
             return replace(self, values=self.values[index], gaps=self.gaps[index])
-        if not isinstance(index, SupportsIndex):
+        if np.ndim(index) or not isinstance(index, SupportsIndex):
             raise TypeError(
                 "samples are indexed by position: use samples[0][x] or samples.of(x) for a variable"
             )
@@ -152,6 +152,13 @@ def model_columns(samples: Samples) -> tuple[Model, list[int]]:
     """The model that was sampled, with the row that `within` adds, and its sampled columns."""
     position = {name: j for j, name in enumerate(samples._model.names)}
     return samples._model, [position[name] for name in samples.names]
+
+
+def _is_selection(index: Any) -> bool:
+    """Whether it is a list of positions or a mask, rather than of variables or names."""
+    array = np.asarray(index)
+    holds_positions = array.dtype.kind in "iub" or not array.size
+    return array.ndim == 1 and holds_positions and not isinstance(index, tuple)
 
 
 def _wilson(share: Floats, n: int, quantile: float) -> tuple[Floats, Floats]:

@@ -15,7 +15,7 @@ import numpy as np
 from truedraw._errors import ModelError
 from truedraw._limits import Limits
 from truedraw.api.options import Seed, seed_sequence
-from truedraw.api.sampler import Sampler
+from truedraw.api.sampler import ExactOnlySampler
 from truedraw.api.samples import model_columns
 from truedraw.api.within import Within
 from truedraw.check.feasibility import are_feasible
@@ -91,7 +91,7 @@ def check(
     started = time.time()
     # Not the seed's own stream: the samples under test may have come from that.
     rng = np.random.default_rng([*seed_sequence(seed).generate_state(4).tolist(), 1])
-    sampler = Sampler(
+    sampler = ExactOnlySampler(
         problem,
         beta=beta,
         weights=weights,
