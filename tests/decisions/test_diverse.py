@@ -1,3 +1,4 @@
+import sys
 import warnings
 from dataclasses import replace
 
@@ -110,3 +111,13 @@ def test_an_infinite_time_limit_is_no_limit(monkeypatch):
     monkeypatch.delattr(Spread, "move_a_copy")  # so only samples can answer
     model = td.Model.from_arrays([[1, -4096]], 0, 0, upper=2**40)
     assert len(td.diverse(model, 3, seed=0, time_limit=np.inf)) == 3
+
+
+def test_no_bar_shows_for_wide_ranges_without_progress(monkeypatch):
+    bars = []
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr(
+        "truedraw.api.progress._bar", lambda progress, *_, **__: bars.append(progress)
+    )
+    td.diverse(td.Model.from_arrays([[1, 1]], None, 1e9, upper=1e9), 2, seed=0, progress=False)
+    assert not bars

@@ -137,7 +137,7 @@ def _from_samples(
     unweighted = replace(model, log_weight=0 * model.log_weight)
     try:
         pool = sample(
-            unweighted, _POOL_SIZE + 10 * n, over=over, seed=rng, time_limit=seconds
+            unweighted, _POOL_SIZE + 10 * n, over=over, seed=rng, time_limit=seconds, progress=False
         ).values
     except (LimitError, ModelError):
         return None
