@@ -70,7 +70,12 @@ def follow(saved: Saved, given: Data, same_rows: bool) -> Followed:
         check_count(saved.path, data, m, cause)
         has_moved = row_match.has_moved or are_scattered(data.X, saved.clusters)
         check_same_rows_claim(saved.path, cause, has_moved, same_rows)
+    fingerprint = Fingerprint.of(cells)
     if row_match.is_sure:
+        # A row that is back unchanged is itself, however like a newly removed row it is.
+        unequal = np.array([*np.flatnonzero(row_match.source < 0), *row_match.corrected], dtype=int)
+        returned, _ = register.returned(fingerprint, unequal)
+        row_match = row_match.without(returned)
         changes = column_changes(row_match, before.names, cells.names)
     else:
         # Match by position: the first m rows are the old ones, and any others are new.
@@ -79,7 +84,6 @@ def follow(saved: Saved, given: Data, same_rows: bool) -> Followed:
         changes = [CONFIRMED] if needs_confirmation else []
     changes += row_changes(row_match, before.names, m, data.location)
 
-    fingerprint = Fingerprint.of(cells)
     numbers = register.numbered(fingerprint, row_match.source)
     features = digest(data.X)
     record: Record = {}

@@ -101,6 +101,11 @@ class History:
         return len(self._aside)
 
     @property
+    def in_conflict(self) -> int:
+        """How many of the answers that are set aside have their rows, but gave way to others."""
+        return sum(moved_answer(e.told, self._places[e.numbers]) is not None for e in self._aside)
+
+    @property
     def cover(self) -> Cover | None:
         """The driver's latest state, so that undoing and resuming lead to the same question."""
         for entry in reversed(self._entries):
@@ -343,10 +348,19 @@ class History:
         return sorted(kept, key=_serial)
 
     def _forget_boards_without(self, returned: Ints) -> None:
-        """Go back to the last board that had these rows, so that their answers are heeded."""
-        having = [at for at, (_, rows) in self._boards.items() if np.isin(returned, rows).any()]
-        if having:
-            self._boards = {at: board for at, board in self._boards.items() if at <= max(having)}
+        """Forget the boards made since any of these rows left, so that its answers are heeded."""
+        if not len(returned):
+            return
+        # An undo forgets boards, so a row may be known only from the table of an answer.
+        tables = {entry.serial: entry.numbers for entry in (*self._entries, *self._aside)}
+        tables |= {serial: numbers for serial, (_, numbers) in self._boards.items()}
+        was_there = np.zeros(len(returned), dtype=bool)
+        for serial in sorted(tables):
+            is_there = np.isin(returned, tables[serial])
+            if serial in self._boards and (was_there & ~is_there).any():
+                self._boards = {at: board for at, board in self._boards.items() if at < serial}
+                return
+            was_there |= is_there
 
 
 def _serial(entry: _Entry) -> int:

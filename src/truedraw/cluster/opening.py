@@ -120,8 +120,11 @@ def reopen(
     if followed.was_confirmed or (converted and converted.why_unproved):
         journal.append()  # writes what is pending
     changes = [*changes, *followed.changes]
-    if aside := history.set_aside:
-        changes.append(f"{counted(aside, 'answer')} set aside, about rows that are missing.")
+    in_conflict = history.in_conflict
+    if missing := history.set_aside - in_conflict:
+        changes.append(f"{counted(missing, 'answer')} set aside, about rows that are missing.")
+    if in_conflict:
+        changes.append(f"{counted(in_conflict, 'answer')} set aside, contradicted by another.")
     settings = replace(settings, init=history.moved_from_first_table(settings.init))
     return Opened(
         followed.data, concepts, settings, history, header=lines[first], changes=tuple(changes)

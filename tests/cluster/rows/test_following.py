@@ -24,6 +24,7 @@ from truedraw.cluster import (
     Same,
     SimulatedUser,
     Split,
+    Unsure,
 )
 from truedraw.cluster.errors import DataMismatchError, SetAsideWarning, UnconfirmedRowsError
 from truedraw.ui import load_items
@@ -147,6 +148,41 @@ def test_some_columns_of_an_array_or_its_own_features_are_enough():
     assert answered(items, "k").answers == resume("k", items.X.copy()).answers
 
 
+def test_columns_of_flags_whose_counts_an_edit_swapped_are_not_taken_for_each_other():
+    X = np.random.default_rng(0).integers(2, size=(40, 6))
+    X[:, 0], X[:, 1] = np.arange(40) < 10, np.arange(40) > 28
+    answers = [Label(row, row) for row in (0, 5, 30, 38)]
+    InteractiveClustering(X, journal="j", tolerance=0).tell(answers)
+    X[39, :2] = 1, 0
+    again = resume("j", X)
+    assert again.answers == answers
+    assert again.changes == ("1 row added: X[39].", "1 row removed, or no longer usable.")
+
+
+def test_a_row_that_comes_back_is_not_taken_for_a_like_one_that_leaves():
+    X = np.random.default_rng(0).normal(size=(30, 4))
+    X[11, :3] = X[10, :3]
+    InteractiveClustering(X, journal="j", tolerance=0).tell([Label(10, "a"), Label(11, "b")])
+    quietly("j", np.delete(X, 10, axis=0)).tell(Same(0, 1))
+    assert quietly("j", np.delete(X, 11, axis=0)).answers == [Label(10, "a"), Same(0, 1)]
+
+
+@pytest.mark.parametrize("undoes", [False, True])
+def test_a_row_that_comes_back_has_its_label_whenever_it_left(undoes):
+    X, y = blobs(10)
+    run = InteractiveClustering(X, init=y, journal="j")
+    run.tell(Same(20, 21))
+    run.tell([Label(0, "ants"), Label(1, "ants"), Label(2, "bees")])
+    part = quietly("j", np.delete(X, 2, axis=0))
+    if undoes:
+        part.undo(0)
+    part.tell(Same(10, 11))
+    if not undoes:
+        quietly("j", np.delete(X, [2, 29], axis=0)).tell(Unsure(12, 13))
+    whole = resume("j", X)
+    assert whole.names_[whole.labels_[2]] == "bees"
+
+
 def test_a_row_that_was_replaced_does_not_inherit_an_answer():
     run = answered(load_items(SHOP))
     table = SHOP.copy()
@@ -227,7 +263,8 @@ def test_an_answer_that_comes_back_gives_way_to_a_later_one():
     X, _ = blobs(10)
     InteractiveClustering(X, journal="j", tolerance=0).tell([Same(0, 1), Same(0, 2)])
     quietly("j", X[1:]).tell(Different(0, 1))
-    assert quietly("j", X).answers == [Same(0, 2), Different(1, 2)]
+    with pytest.warns(SetAsideWarning, match=r"X\[0\]. 1 answer set aside, contradicted"):
+        assert resume("j", X).answers == [Same(0, 2), Different(1, 2)]
 
 
 def test_a_split_that_lost_its_only_stray_misleads_no_exact_run():

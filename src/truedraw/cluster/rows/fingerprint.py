@@ -37,15 +37,18 @@ class Fingerprint:
     def take(self, rows: Ints) -> Self:
         return replace(self, fields=self.fields[rows], sketches=self.sketches[rows])
 
-    def places(self, cells: CellHashes) -> dict[int, int]:
-        """For each old column that is still there, its position in `cells`."""
+    def places(self, cells: CellHashes, trust_positions: bool) -> dict[int, int]:
+        """For each old column that is still there, its position in `cells`.
+
+        An array's columns are named by their positions. Unless `trust_positions`, those count for
+        less than their values.
+        """
         old = list(zip(map(bare, self.names), self.sums, strict=True))
         new = list(zip(map(bare, cells.names), _sums(cells), strict=True))
-        # Columns are matched by each of these keys in turn, the most reliable first. An array's
-        # columns are named by their positions, which say less than their values.
+        # Columns are matched by each of these keys in turn, the most reliable first.
         match_keys: list[Callable[[str, str], Hashable]] = [
             lambda name, total: (name, total),
-            lambda name, total: total if name.isdigit() else name,
+            lambda name, total: total if name.isdigit() and not trust_positions else name,
             lambda name, total: name,
             lambda name, total: total,
         ]

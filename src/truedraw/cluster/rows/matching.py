@@ -5,7 +5,8 @@ cells. A field is *steady* if most rows still have their old value in it, and on
 used. A row's *key* is one hash of those. *Sketches* are SimHashes of texts or images.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -44,10 +45,33 @@ class RowMatch:
     places: dict[int, int]
     rewritten: list[int]
 
+    def without(self, rows: Ints) -> Self:
+        """A copy in which these new rows have no partner."""
+        source = self.source.copy()
+        source[rows] = -1
+        corrected = {row: columns for row, columns in self.corrected.items() if source[row] >= 0}
+        return replace(self, source=source, corrected=corrected)
+
 
 def match(before: Fingerprint, cells: CellHashes) -> RowMatch:
+    """The pairing of the rows, under the reading of the columns that leaves the most unchanged.
+
+    An array's column that has another's old values may have moved. But in a table of flags or
+    counts, a small edit does that by chance, so the columns are also tried where they stand.
+    """
+    by_values = before.places(cells, trust_positions=False)
+    by_position = before.places(cells, trust_positions=True)
+    readings = [by_values] if by_values == by_position else [by_values, by_position]
+    return max((_match(before, cells, places) for places in readings), key=_unchanged_cells)
+
+
+def _unchanged_cells(row_match: RowMatch) -> int:
+    rows = int(np.count_nonzero(row_match.source >= 0)) - len(row_match.corrected)
+    return rows * (len(row_match.places) - len(row_match.rewritten))
+
+
+def _match(before: Fingerprint, cells: CellHashes, places: dict[int, int]) -> RowMatch:
     """Pair the equal rows first, and the corrected ones if that shows the table to be the same."""
-    places = before.places(cells)
     columns = field_columns(len(before.names))
     shared = np.array([at for at, run in enumerate(columns) if set(run) <= set(places)], dtype=int)
     old = before.fields[:, shared]

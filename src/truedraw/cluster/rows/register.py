@@ -52,14 +52,21 @@ class Register:
         """
         numbers = np.full(len(source), -1)
         numbers[source >= 0] = self.numbers[source[source >= 0]]
-        seen_count = len(self.seen.fields)
-        if table.names == self.seen.names:
-            absent = np.setdiff1d(np.arange(seen_count), self.numbers)
-            new = np.flatnonzero(source < 0)
-            i, j = ordered_pairs(row_keys(self.seen.fields[absent]), row_keys(table.fields[new]))
-            numbers[new[j]] = absent[i]
-        numbers[numbers < 0] = seen_count + np.arange(np.count_nonzero(numbers < 0))
+        rows, old_numbers = self.returned(table, np.flatnonzero(source < 0))
+        numbers[rows] = old_numbers
+        numbers[numbers < 0] = len(self.seen.fields) + np.arange(np.count_nonzero(numbers < 0))
         return numbers
+
+    def returned(self, table: Fingerprint, rows: Ints) -> tuple[Ints, Ints]:
+        """Those of these rows that equal a row which left the table earlier, and their numbers.
+
+        Of equal rows, those that come first in `rows` are taken.
+        """
+        if table.names != self.seen.names:
+            return rows[:0], self.numbers[:0]
+        absent = np.setdiff1d(np.arange(len(self.seen.fields)), self.numbers)
+        i, j = ordered_pairs(row_keys(self.seen.fields[absent]), row_keys(table.fields[rows]))
+        return rows[j], absent[i]
 
     def record(self, table: Fingerprint, numbers: Ints, features: str) -> Record:
         """The journal's `data` entry for this table, with hashes only for new or changed rows."""
