@@ -317,3 +317,13 @@ def test_the_shape_of_the_class_undoes_no_answer(concepts, seed):
 def test_a_bad_tolerance(tolerance):
     with pytest.raises(td.ModelError, match="share of a cluster's rows"):
         InteractiveClustering([[0], [1]], tolerance=tolerance)
+
+
+def test_a_name_goes_with_the_last_label_that_gave_it():
+    X, y = blobs(10)
+    run = InteractiveClustering(X, init=y)
+    run.tell([Label(0, "typo"), Label(1, "typo")])
+    run.tell(Label(0, "ants"), drop_conflicts=True)
+    assert run.names_[run.labels_[1]] == "typo"
+    run.tell(Label(1, "ants"), drop_conflicts=True)
+    assert set(run.names_.values()) == {"ants", None}

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from truedraw.cluster.answers import Answer, Different, Label, Question, Same
+from truedraw.cluster.answers import Answer, Different, Label, Name, Question, Same, name_key
 from truedraw.cluster.board import Board
 from truedraw.cluster.cells import cells_of
 from truedraw.cluster.concepts.protocol import Encoding
@@ -33,7 +33,8 @@ class TolerantLoop(Loop):
         while True:
             kept = [answer for at, answer in enumerate(answers) if at not in drop]
             evidence = self.history.evidence_of(kept) if drop else self.history.evidence
-            editor = Editor(self.model, board, kept, evidence)
+            dropped = [answers[at] for at in drop]
+            editor = Editor(self.model, _without_names(board, dropped, kept), kept, evidence)
             for answer in new:
                 editor.apply(answer)
             in_the_way = {id(answer) for answer in editor.obstacles}
@@ -88,3 +89,13 @@ class TolerantLoop(Loop):
         if any(isinstance(answer, Label | Same | Different) for answer in new):
             board = relabelled(self.model, board, editor.answers, editor.evidence)
         return self.recut(board, editor.evidence, editor.answers)
+
+
+def _without_names(board: Board, dropped: Sequence[Answer], kept: Sequence[Answer]) -> Board:
+    """The board without the names that dropped labels gave, unless a kept answer gives them too."""
+    lost = {name_key(answer.name) for answer in dropped if isinstance(answer, Label)}
+    lost -= {name_key(answer.name) for answer in kept if isinstance(answer, Name | Label)}
+    for id, name in board.names.items():
+        if name_key(name) in lost:
+            board = board.unnamed(id)
+    return board
