@@ -21,6 +21,7 @@ from truedraw.cluster import (
     driver,
 )
 from truedraw.cluster.partition import carry_ids
+from truedraw.ui import load_items
 
 X, Y = blobs()
 
@@ -248,3 +249,21 @@ def test_when_no_draws_come_in_time_the_guess_is_cut_finer(monkeypatch):
     assert all(np.ptp(run.labels_[rows]) == 0 for rows in run.ask().clusters)
     assert same_partition(run.fit(SimulatedUser(y), 100).labels_, y)
     assert run.done
+
+
+def test_a_dataframe_of_new_rows_is_put_on_the_scales_of_the_items():
+    frame = pd.DataFrame(X + 100, columns=["a", "b"])
+    items = load_items(frame)
+    run = InteractiveClustering(items, init=Y)
+    for new in (frame, frame[["b", "a"]].assign(note="x"), pd.DataFrame(items.X)):
+        assert run.predict(new).tolist() == Y.tolist()
+    frame.loc[3] = np.nan
+    with pytest.raises(td.ModelError, match="only 17 of the 18 rows"):
+        run.predict(frame)
+
+
+def test_a_journal_that_is_no_path_is_refused():
+    with pytest.raises(td.ModelError, match="journal must be a file's path"):
+        InteractiveClustering(X, journal=False)
+    with pytest.raises(td.ModelError, match="journal must be a file's path"):
+        InteractiveClustering.resume(None, X)

@@ -15,6 +15,8 @@ from truedraw._errors import ModelError
 from truedraw.cluster.table import as_table
 from truedraw.data.hashes import CellHashes
 from truedraw.data.items import Items, items_of
+from truedraw.data.recipes import columns_used
+from truedraw.data.tables.names import matching
 from truedraw.model.core import Floats
 
 
@@ -78,8 +80,13 @@ class Data:
         return pd.Series(totals, items.table.columns, name="importance")
 
     def features_of(self, given: Any) -> Floats:
-        """The features of new rows, encoded as those of X were."""
+        """The features of new rows, encoded as those of X were.
+
+        A DataFrame with the columns that the items were made from holds cells, and not features.
+        """
         if self.items is not None:
+            if _has_columns(given, columns_used(self.items.recipe)):
+                given = _every_row(self.items, given)
             given = self.items.features_of(given)
         if self.columns and hasattr(given, "columns") and list(given.columns) != self.columns:
             if missing := [name for name in self.columns if name not in given.columns]:
@@ -89,6 +96,23 @@ class Data:
         if new.shape[1] != self.X.shape[1]:
             raise ModelError(f"X_new has {new.shape[1]} columns, but X has {self.X.shape[1]}")
         return new
+
+
+def _has_columns(given: Any, wanted: list[str]) -> bool:
+    """Whether it is a DataFrame with these named columns. Positions, as in an array, are none."""
+    names = [name for name in getattr(given, "columns", ()) if isinstance(name, str)]
+    return bool(wanted) and all(matching(names, name) for name in wanted)
+
+
+def _every_row(items: Items, frame: Any) -> Items:
+    """The DataFrame encoded as the items were. No row may be left out, or the rest would shift."""
+    new = items.transform(frame)
+    if len(new) != len(frame):
+        raise ModelError(
+            f"only {len(new):,} of the {len(frame):,} rows of X_new are usable: pass "
+            "new = run.items.transform(X_new), and new.rows says which they are"
+        )
+    return new
 
 
 def digest(X: Floats) -> str:

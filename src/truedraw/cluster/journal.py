@@ -107,6 +107,7 @@ def is_begun(path: PathLike) -> bool:
 
     That is any file but a journal which was cut short within its header, and so holds no answer.
     """
+    _check_path(path)
     try:
         with open(path, "rb") as file:
             first = file.readline()
@@ -167,6 +168,7 @@ def reading_line(path: PathLike, line: int) -> Iterator[None]:
 
 def _read(path: PathLike) -> tuple[bytes, bytes, dict[int, Record]]:
     """The bytes of the whole records, those of a write that was cut short, and the records."""
+    _check_path(path)
     try:
         content = Path(path).read_bytes()
     except OSError as error:
@@ -188,6 +190,12 @@ def _read(path: PathLike) -> tuple[bytes, bytes, dict[int, Record]]:
             break
     _check_header(next(iter(records.values()), {}), path)
     return content.removesuffix(torn), torn, records
+
+
+def _check_path(path: object) -> None:
+    """`open` would take True or False for a file descriptor, and close stdout or stdin."""
+    if not isinstance(path, str | os.PathLike):
+        raise ModelError(f"journal must be a file's path, such as 'answers.jsonl', not {path!r}")
 
 
 def _check_header(header: Record, path: PathLike) -> None:
