@@ -171,6 +171,12 @@ def test_check_reads_tables_as_people_save_them():
         assert run("check m.lp v.csv").exit_code == 2
 
 
+def test_a_value_with_two_weights_is_refused():
+    result = run("sample m.lp --weights a=1:0,1:5")
+    assert result.exit_code == 2
+    assert "two weights" in result.stderr
+
+
 def test_check_does_not_guess_between_names_that_differ_in_case():
     write("case.lp", "min\n Ab\nst\n Ab - aB <= 0\nbinary\n Ab aB\nend\n")
     write("exact.csv", "aB,Ab\n0,0\n1,0\n1,1\n")

@@ -31,9 +31,12 @@ def _parse_weights(text: str) -> tuple[str, dict[range, float]]:
     if not names or not all(weights):
         raise ValueError(f"{text!r} is not like size=0:1,6:5 or length=1..4:10.")
     entries = (match.groups() for match in weights if match)
-    return names, {
+    by_values = {
         range(int(first), int(last or first) + 1): float(weight) for first, last, weight in entries
     }
+    if len(by_values) < len(weights):
+        raise ValueError(f"{text!r} gives a value two weights.")
+    return names, by_values
 
 
 output = click.option(
