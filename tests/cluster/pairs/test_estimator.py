@@ -19,6 +19,7 @@ from truedraw.cluster import (
     InteractiveClustering,
     Same,
     SimulatedUser,
+    Split,
 )
 from truedraw.cluster.table import as_table
 
@@ -236,3 +237,32 @@ def test_bad_calls():
         model.set_params(n_clusters=2).fit(X, oracle=Person(y))
     with pytest.raises(ModelError, match="at most 1000 columns"):
         ActiveClustering(2, method="aqm", metric="full").fit(np.ones((3, 1001)), oracle=Person(y))
+
+
+@METHODS
+def test_the_labels_keep_a_split_that_needs_more_than_n_clusters(method):
+    X, y = blobs()
+    model = ActiveClustering(3, 2, method, warm_start=True).fit(X, oracle=Person(y))
+    for position in range(3):
+        rows = model.run_.ask().clusters[position]
+        model.run_.tell(Split(position))
+        assert np.bincount(model.fit(X).labels_[rows]).max() < 0.75 * len(rows)
+        model.run_.undo()
+
+
+def test_a_refused_fit_leaves_the_fitted_columns_alone(tmp_path):
+    X, y = blobs(3)
+    frame, journal = pd.DataFrame(X, columns=["a", "b"]), tmp_path / "answers.jsonl"
+    model = ActiveClustering(3, 1).fit(frame, oracle=Person(y), journal=journal)
+    with pytest.raises(ModelError, match="already exists"):
+        model.fit(frame[["b", "a"]], oracle=Person(y), journal=journal)
+    assert np.array_equal(model.predict(frame), model.labels_)
+
+
+def test_aqm_resumed_between_the_comparisons_of_a_row_asks_the_same_questions(tmp_path):
+    X, y = bundled("wine")
+    whole, parts, journal = Person(y), Person(y), tmp_path / "answers.jsonl"
+    model = ActiveClustering(3, 12, "aqm", n_penalized=0, warm_start=True)
+    clone(model).fit(X, oracle=whole, journal=journal).run_.undo()
+    model.fit(X, oracle=parts, journal=journal)
+    assert parts.asked == whole.asked[-1:]

@@ -91,17 +91,21 @@ class ActiveClustering(OneToOneFeatureMixin, TransformerMixin, ClusterMixin, Bas
         is_continuing = self.warm_start and hasattr(self, "_interview")
         if is_continuing:
             self._check_same_run(table, journal)
-        validate_data(self, X if np.ndim(X) == 2 else table, skip_check_array=True)
+        # `validate_data` stores X's columns, so a blank estimator takes them until nothing can be
+        # refused. The last fit then stays whole, and names that it refuses leave no journal behind.
+        named = X if np.ndim(X) == 2 else table
+        validate_data(ActiveClustering(), named, skip_check_array=True)
         interview = self._interview if is_continuing else Interview(self._start(X, journal))
         if interview.k != self.n_clusters:
             raise ModelError(f"these answers began with n_clusters={interview.k}: keep it so")
         if oracle is None and budget and not interview.run.answers:
             warnings.warn("fit got no oracle=, so it asks no questions", stacklevel=2)
+        validate_data(self, named, skip_check_array=True)
         self._interview: Interview = interview
         self._columns = list(X.columns) if hasattr(X, "columns") else None
         self.run_ = interview.run
         interview.set_error_rate(options.error_rate)
-        del table  # to free its memory: the interview has a copy
+        del table, named  # to free its memory: the interview has a copy
         try:
             while oracle is not None and interview.asked < budget:
                 if (pair := interview.ask(options)) is None:

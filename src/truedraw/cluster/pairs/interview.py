@@ -99,7 +99,9 @@ class Interview:
             chances = self._loop.labelling().joint.chances + np.eye(labels.max() + 1)[labels]
             chances = chances[:, np.argsort(-np.bincount(labels), kind="stable")[: self.k]]
             factor = np.sqrt(self._loop.importances() * self.X.shape[1])
-        if self.run.done:
+        # With a tolerance, `evidence` lacks the answers about clusters. The run's labels keep them.
+        answers = (answer for answer in self.run.answers if not isinstance(answer, Unsure))
+        if self.run.done or not all(map(self._history.is_hard, answers)):
             return self.run.labels_, factor
         return constrained_labels(chances, evidence.together, evidence.apart), factor
 
@@ -120,5 +122,7 @@ class Interview:
                 augment=options.augment,
                 n_penalized=options.n_penalized,
             )
+            history = self._history
+            method.catch_up(list(filter(history.is_hard, history.answers)), history.skipped)
             self._method = options, method
         return self._method[1]

@@ -107,6 +107,19 @@ class AQM:
         rows, r, worth = self._latest_fit[key]
         return next(Questions(neighbourhoods, skipped, rows, r).placings(worth), None)
 
+    def catch_up(self, answers: Sequence[Answer], skipped: Sequence[Pair]) -> None:
+        """Refit as of the last answer that placed a row, as a run that never stopped would have."""
+
+        def placed(count: int) -> Ints:
+            return find_neighbourhoods(Evidence.of(len(self.X), answers[:count]), k=None).labels
+
+        count = len(answers)
+        now = placed(count)
+        while count and np.array_equal(placed(count - 1), now):
+            count -= 1
+        if count < len(answers):
+            self.next_pair(Evidence.of(len(self.X), answers[:count]), skipped)
+
     def result(self, answers: Sequence[Answer]) -> tuple[Floats, Floats]:
         """Each row's memberships, and the metric's factor, after the selective penalty."""
         neighbourhoods = find_neighbourhoods(Evidence.of(len(self.X), answers), k=None)
