@@ -64,3 +64,27 @@ def test_a_64_bit_range_that_the_rows_narrow_is_sampled():
 def test_a_missing_bound_is_called_that(upper):
     with pytest.raises(td.ModelError, match="'x0' is unbounded"):
         td.sample(arrays([[1, -1]], None, 3, 0, upper))
+
+
+@pytest.mark.parametrize("infinity", [1e20, 1e30])
+def test_a_solvers_infinity_may_stand_in_both_rows_and_bounds(infinity):
+    assert td.count(arrays([[1, 1]], -infinity, 3, 0, infinity)) == 10
+
+
+def test_a_solvers_infinity_in_a_row_does_not_hide_a_real_bound():
+    """x1 = x0 and x2 = x1, but the last row is the first to give x2 a lower bound."""
+    A = [[1, -1, 0], [0, 1, -1], [1, 0, 1]]
+    model = td.Model.from_arrays(
+        A, [0, 0, -1e30], [0, 0, 4], [0, None, None], [5, None, None], integrality=[1, 0, 0]
+    )
+    samples = td.sample(model, 3, replace=False, seed=0)
+    assert sorted(samples.values.tolist()) == [[0, 0, 0], [1, 1, 1], [2, 2, 2]]
+
+
+@pytest.mark.parametrize(("is_integer", "over"), [(1, ["x0"]), (0, None)])
+def test_a_determined_variable_that_is_not_sampled_may_be_huge(is_integer, over):
+    model = td.Model.from_arrays(
+        [[10**9, -1]], 0, 0, upper=[10**7, None], integrality=[1, is_integer]
+    )
+    assert td.count(model, over=over) == 10**7 + 1
+    assert td.sample(model, over=over, seed=0).names == ["x0"]

@@ -72,6 +72,12 @@ def test_a_continuous_slack_is_accepted():
     assert td.count(replace(model, integer=[True, True, False])) == 6
 
 
+def test_a_determined_fraction_is_refused_for_being_one():
+    half = td.Model.from_arrays([[1, -2]], 0, 0, upper=3, integrality=[1, 0])
+    with pytest.raises(td.ModelError, match=r"'x1' is continuous.*whole number"):
+        td.sample(half, over=["x1"])
+
+
 def test_a_row_too_long_to_sum_exactly_is_refused():
     model = td.Model.from_arrays([[10**9 + 1, 10**9 + 3]], None, 10**17, upper=10**9)
     with pytest.raises(td.ModelError, match="'r0' needs more than 15 digits"):

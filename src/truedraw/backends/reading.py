@@ -26,6 +26,7 @@ from truedraw.model.numbers import MAX_STEPS, NOISE, fractions, integer_bounds, 
 _MAX_SCALE = 2**256  # a row with a larger common denominator is read as inexact
 _MAX_SHORT_SCALE = 10**6  # up to this scale, one step is a difference that the user means
 _NO_BOUND = 1e18  # modellers write numbers past this for a missing bound
+_SOLVER_INFINITY = 1e20  # solvers take a variable's bound of this size for infinite
 _MAX_NARROW_RANGE = 2.0**20  # a wider range says little about the values that a variable takes
 _BATCH = 2**16  # of coefficients, between looks at the clock
 _CONTINUOUS_SUBSTEPS = 1000  # a bound on continuous terms may have three more decimal places
@@ -228,16 +229,15 @@ class Reading:
         A = self.model.A
         max_abs_x = np.maximum(np.abs(model.lower), np.abs(model.upper))
         max_activity = self.row_sums(np.abs(A.data) * max_abs_x[A.indices])
+        is_unbounded = self.row_sums(max_abs_x[A.indices] >= _SOLVER_INFINITY) > 0
         suspect = self._steps.blurred & self.plain & (self._scale <= _MAX_SHORT_SCALE)
         for side, row in np.argwhere(suspect).tolist():
             size = abs(self._sides[side, row])
-            if np.isfinite(max_activity[row]):
-                binds = size <= max_activity[row] * (1 + NOISE)
-            else:
-                # Such as 10^15 or 999,999,999,999,999, which are written for "no bound".
-                repeats_a_digit = len(set(f"{size:.0f}"[1:])) == 1
-                binds = not (size >= _NO_BOUND or repeats_a_digit)
-            if binds:
+            # Such as 10^15 or 999,999,999,999,999, which are written for "no bound".
+            repeats_a_digit = len(set(f"{size:.0f}"[1:])) == 1
+            if is_unbounded[row] and (size >= _NO_BOUND or repeats_a_digit):
+                continue
+            if size <= max_activity[row] * (1 + NOISE):
                 raise too_many_digits(model.row_names[row])
 
     def _read_slowly(self, row: int, continuous: bool) -> tuple[Terms, list["_Side | None"]]:

@@ -76,7 +76,10 @@ def _propagated(
     """The bounds, with the loose ones tightened by bound propagation through single rows."""
     model = reading.model
     start = np.where(_loose(lower, upper), [[-np.inf], [np.inf]], [lower, upper])
-    low, high = fill_bounds(model.A, model.row_lower, model.row_upper, start[0], start[1], limits)
+    # Propagation keeps the first finite bound that it finds, so a side such as 1e30 must give none.
+    row_lower = np.where(model.row_lower > -_NO_BOUND, model.row_lower, -np.inf)
+    row_upper = np.where(model.row_upper < _NO_BOUND, model.row_upper, np.inf)
+    low, high = fill_bounds(model.A, row_lower, row_upper, start[0], start[1], limits)
     lower = np.maximum(lower, np.where(model.integer, np.ceil(low), low))
     upper = np.minimum(upper, np.where(model.integer, np.floor(high), high))
     if (lower > upper).any():

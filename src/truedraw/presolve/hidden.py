@@ -22,6 +22,7 @@ from truedraw.backends.reading import Reading
 from truedraw.model import Bools, Floats, Ints
 from truedraw.model.numbers import NOISE
 from truedraw.presolve.proof import single_valued
+from truedraw.program.scaling import MAX_EXACT_SUM
 
 # The most that one step of Fourier–Motzkin may add.
 _MAX_NEW_ROWS = 8
@@ -148,12 +149,16 @@ class _System:
             self._add(row)
 
     def adopt_determined(self) -> None:
-        """Mark as known each variable that the known ones pin to an integer, to a fixed point."""
+        """Mark as known each variable that the known ones pin to an integer, to a fixed point.
+
+        One that is too large to be sampled stays unknown, for the later steps to remove.
+        """
         waiting = dict.fromkeys(self._unknown())  # a stack without duplicates
         while waiting:
             self._limits.check_time()
             j, _ = waiting.popitem()
-            if self._pinned_to_integer(j):
+            fits = max(-self._lower[j], self._upper[j]) <= MAX_EXACT_SUM
+            if fits and self._pinned_to_integer(j):
                 self.known[j] = True
                 for row in self._rows_of[j].values():
                     if len(rest := self._unknown_in(row)) == 1:

@@ -216,7 +216,7 @@ class Presolved:
 
 
 def _refuse_continuous(model: Model, projection: Projection, over: Ints | None) -> None:
-    """Raise ModelError if the samples would have to include a free continuous variable."""
+    """Raise ModelError if the samples would have to include a variable that is not an integer."""
     if over is not None:
         undetermined = over[~projection.known[over]].tolist()
         advice = "leave it out of `over`, or make it an integer"
@@ -228,6 +228,6 @@ def _refuse_continuous(model: Model, projection: Projection, over: Ints | None) 
     if undetermined:
         name = shown_name(model, min(undetermined))
         raise ModelError(
-            f"variable {name!r} is continuous and the integer variables "
-            f"do not determine it, so there is no finite set of points to draw from: {advice}"
+            f"variable {name!r} is continuous and the integer variables do not pin it to a whole "
+            f"number within ±2^50, so it cannot be sampled: {advice}"
         )
