@@ -49,8 +49,7 @@ def costliest_rows(
     excess = np.maximum(
         activity - model.row_upper[rows, None], model.row_lower[rows, None] - activity
     )
-    max_abs_x = presolved.max_abs
-    rounding = _ROUNDING * (1 + row_sums(A, np.abs(A.data) * max_abs_x[A.indices]))
+    rounding = _ROUNDING * (1 + row_sums(A, np.abs(A.data) * presolved.max_abs[A.indices]))
     violation_rate = (excess > rounding[:, None]).mean(axis=1)
     violation_rate[np.ptp(activity, axis=1) == 0] = 0  # a row of a part that was left at zero
     # A minimum and a maximum on the same sum are two rows, but cost as one. Such rows are found by

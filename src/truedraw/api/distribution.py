@@ -138,8 +138,7 @@ class Distribution:
             finer, _ = _means(recentred, parts, limits)
             means = np.where(lost_digits & ~np.isnan(finer), finer, means)
         # Rounding can leave a mean just outside its variable's range.
-        max_abs_x = presolved.max_abs
-        means = np.clip(means, -max_abs_x, max_abs_x)
+        means = np.clip(means, -presolved.max_abs, presolved.max_abs)
         sampled = means.take(presolved.known.searchsorted(columns))
         return np.clip(sampled, self.model.lower[columns], self.model.upper[columns])
 

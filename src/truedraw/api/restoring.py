@@ -27,8 +27,7 @@ class Restorer:
         if len(known) < len(model.names):
             rows = rows[row_sums(A, ~np.isin(A.indices, known)) == 0]
             A = A[rows][:, known]
-        max_abs_x = presolved.max_abs
-        tolerance = _ROUNDING * (1 + row_sums(A, np.abs(A.data) * max_abs_x[A.indices]))
+        tolerance = _ROUNDING * (1 + row_sums(A, np.abs(A.data) * presolved.max_abs[A.indices]))
         self._A = A
         self._row_lower = model.row_lower[rows] - tolerance
         self._row_upper = model.row_upper[rows] + tolerance

@@ -21,12 +21,18 @@ from truedraw._errors import ModelError
 from truedraw._limits import Limits
 from truedraw.backends.linear import Constraint, ExactBound, Number, System, Terms, ratio
 from truedraw.model import Bools, Floats, Ints, Model
-from truedraw.model.numbers import MAX_STEPS, NOISE, fractions, integer_bounds, steps
+from truedraw.model.numbers import (
+    MAX_STEPS,
+    NOISE,
+    SOLVER_INFINITY,
+    fractions,
+    integer_bounds,
+    steps,
+)
 
 _MAX_SCALE = 2**256  # a row with a larger common denominator is read as inexact
 _MAX_SHORT_SCALE = 10**6  # up to this scale, one step is a difference that the user means
 _NO_BOUND = 1e18  # modellers write numbers past this for a missing bound
-_SOLVER_INFINITY = 1e20  # solvers take a variable's bound of this size for infinite
 _MAX_NARROW_RANGE = 2.0**20  # a wider range says little about the values that a variable takes
 _BATCH = 2**16  # of coefficients, between looks at the clock
 _CONTINUOUS_SUBSTEPS = 1000  # a bound on continuous terms may have three more decimal places
@@ -229,7 +235,7 @@ class Reading:
         A = self.model.A
         max_abs_x = np.maximum(np.abs(model.lower), np.abs(model.upper))
         max_activity = self.row_sums(np.abs(A.data) * max_abs_x[A.indices])
-        is_unbounded = self.row_sums(max_abs_x[A.indices] >= _SOLVER_INFINITY) > 0
+        is_unbounded = self.row_sums(max_abs_x[A.indices] >= SOLVER_INFINITY) > 0
         suspect = self._steps.blurred & self.plain & (self._scale <= _MAX_SHORT_SCALE)
         for side, row in np.argwhere(suspect).tolist():
             size = abs(self._sides[side, row])

@@ -12,7 +12,6 @@ TABLE_UNIT = 2.5
 SEARCH_UNIT = 7.0
 ELIMINATION_UNIT = 1.5
 ENUMERATION_UNIT = 1.7
-ORDERING_UNIT = 8.0  # of finding a tree decomposition
 
 # Setting up, for each term (nonzero coefficient) of the rows.
 SHAPE_TERM = 150.0

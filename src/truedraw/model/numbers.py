@@ -23,6 +23,7 @@ MAX_STEPS = 2.0**52
 # A row with inexact numbers is scaled to a range of about 2^49 steps and rounded. It may be widened
 # by this many steps for each term, 10^-13 of its range, without proof that no new point gets in.
 INEXACT_STEPS_PER_TERM = 64
+SOLVER_INFINITY = 1e20  # CPLEX, SCIP and HiGHS take a bound of this size for infinite
 
 _MAX_PLACES = 18  # 10^18 fits in 64 bits
 # Limits on a decimal's digits, read as one integer. Up to 12 digits are recognised within NOISE,

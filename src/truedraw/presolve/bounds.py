@@ -18,11 +18,11 @@ from truedraw.backends.mip import is_feasible
 from truedraw.backends.reading import Reading
 from truedraw.backends.simplex import Farkas, Unbounded
 from truedraw.model import Bools, Floats
+from truedraw.model.numbers import SOLVER_INFINITY
 from truedraw.model.propagation import fill_bounds
 from truedraw.program.scaling import MAX_EXACT_SUM
 
 _LOOSE_BOUND = 2.0**31  # a bound beyond this may only stand for "none", so the rows are asked too
-_NO_BOUND = 1e20  # solvers take a bound of this size for infinite
 _MAX_HIDDEN_LPS = 100  # if more hidden integers need an LP, they all go without bounds
 _FEASIBILITY_NODES = 1000
 _FIRST_ROWS = 32  # in the first LP for a bound
@@ -53,7 +53,7 @@ def implied_bounds(reading: Reading, sampled: Bools, limits: Limits) -> tuple[Fl
 def too_wide(reading: Reading, variable: int, end: float) -> ModelError:
     """The error for a variable to be sampled, which reaches as far as `end`."""
     name = reading.model.names[variable]
-    if abs(end) >= _NO_BOUND:
+    if abs(end) >= SOLVER_INFINITY:
         return ModelError(
             f"variable {name!r} is unbounded, so its values cannot be sampled: give it lower and "
             "upper bounds"
@@ -77,8 +77,8 @@ def _propagated(
     model = reading.model
     start = np.where(_loose(lower, upper), [[-np.inf], [np.inf]], [lower, upper])
     # Propagation keeps the first finite bound that it finds, so a side such as 1e30 must give none.
-    row_lower = np.where(model.row_lower > -_NO_BOUND, model.row_lower, -np.inf)
-    row_upper = np.where(model.row_upper < _NO_BOUND, model.row_upper, np.inf)
+    row_lower = np.where(model.row_lower > -SOLVER_INFINITY, model.row_lower, -np.inf)
+    row_upper = np.where(model.row_upper < SOLVER_INFINITY, model.row_upper, np.inf)
     low, high = fill_bounds(model.A, row_lower, row_upper, start[0], start[1], limits)
     lower = np.maximum(lower, np.where(model.integer, np.ceil(low), low))
     upper = np.minimum(upper, np.where(model.integer, np.floor(high), high))

@@ -6,12 +6,12 @@ from decimal import Decimal
 from fractions import Fraction
 
 from truedraw._errors import ModelError
+from truedraw.model.numbers import SOLVER_INFINITY
 
 MAX_VARIABLES = 2_000_000
 MAX_ROWS = 20_000_000
 MAX_EXACT_INTEGER = 2**53  # floats hold every integer up to here
 _MIN_MAGNITUDE = 1e-308  # below this a float loses digits
-_INFINITE = 1e20  # CPLEX, SCIP and HiGHS treat a bound of this size as infinite
 
 # Group 1 is the mantissa, without its sign.
 _DECIMAL = re.compile(r"[+-]?([0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
@@ -72,7 +72,9 @@ def number(token: str, line: int) -> float:
 
 def bound(token: str, line: int) -> float:
     """A number that may be infinite."""
-    if _INFINITY.fullmatch(token) or (_DECIMAL.fullmatch(token) and abs(float(token)) >= _INFINITE):
+    if _INFINITY.fullmatch(token) or (
+        _DECIMAL.fullmatch(token) and abs(float(token)) >= SOLVER_INFINITY
+    ):
         return -math.inf if token[0] == "-" else math.inf
     return number(token, line)
 
@@ -80,7 +82,7 @@ def bound(token: str, line: int) -> float:
 def decimal_sum(a: float, b: float, line: int) -> float:
     """a + b as the file's author would add them: 0.3 − 0.1 is 0.2, not the float below it."""
     total = a + b
-    if a and b and abs(total) < _INFINITE:
+    if a and b and abs(total) < SOLVER_INFINITY:
         return float(Fraction(repr(a)) + Fraction(repr(b)))
     if math.isnan(total) or (math.isinf(total) and math.isfinite(a) and math.isfinite(b)):
         raise error(line, f"{a:g} and {b:g} cannot be added")

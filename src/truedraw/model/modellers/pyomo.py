@@ -35,6 +35,7 @@ _SUPPORTED = (
     pyo.Objective,
     pyo.Block,
 )
+_CONTAINERS = (pyo.Block, Disjunct)
 # These say nothing about which points are feasible.
 _PASSIVE = {
     *("Var", "BooleanVar", "Param", "Set", "SetOf", "RangeSet", "Expression", "Suffix", "Port"),
@@ -225,16 +226,14 @@ class _Reader:
 
 def _declared(block: Any, active: bool | None) -> Any:
     """The variables of a block and all within it. With `active=None`, deactivated blocks too."""
-    inside = (pyo.Block, Disjunct)
     return block.component_data_objects(
-        (pyo.Var, pyo.BooleanVar), active=active, descend_into=inside
+        (pyo.Var, pyo.BooleanVar), active=active, descend_into=_CONTAINERS
     )
 
 
 def _listed_within(block: Any) -> list[Any]:
     """The disjuncts of the active disjunctions in a block, at any depth."""
-    inside = (pyo.Block, Disjunct)
-    disjunctions = block.component_data_objects(Disjunction, active=True, descend_into=inside)
+    disjunctions = block.component_data_objects(Disjunction, active=True, descend_into=_CONTAINERS)
     return [disjunct for disjunction in disjunctions for disjunct in disjunction.disjuncts]
 
 

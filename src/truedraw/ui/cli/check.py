@@ -98,7 +98,7 @@ def read_samples(
             )
         if matches:
             [name] = matches
-            # With no `marks`, no text stands for a missing value.
+            # No `marks`: other columns' decimal marks do not settle this one's.
             values = Column.of(name, cells).values(decimal, marks=set(), separator=table.separator)
             unread = np.isnan(values)  # left as written, for the message about them
             found.append(name)
